@@ -1,0 +1,111 @@
+"""One vocabulary for every agent's tools: what a call does, to what, and which files it edits."""
+
+import difflib
+import re
+from enum import StrEnum
+from typing import Any
+
+from apps.stores.records import Edit
+from apps.stores.values import as_object, as_objects, as_text
+
+MAX_DIFFED_LINES = 2_000  # difflib is quadratic; beyond this a change shows as removed, then added.
+
+
+class Verb(StrEnum):
+    READ = "read"
+    SEARCH = "search"
+    EDIT = "edit"
+    SHELL = "shell"
+    WEB = "web"
+    SUBAGENT = "subagent"
+    SKILL = "skill"
+    OTHER = "other"
+
+
+_TOOLS = {
+    Verb.READ: "read read_file read_many_files notebookread view view_image file_read",
+    Verb.SEARCH: "grep glob ls list list_files list_dir list_directory grep_file grep_search search_file_content "
+    "code_search search_files unified_search",
+    Verb.EDIT: "edit multiedit write notebookedit apply_patch patch edit_file write_file create_file replace "
+    "str_replace file_write file_edit",
+    Verb.SHELL: "bash shell exec_command run_command run_shell_command shell_command local_shell run_pty_cmd "
+    "unified_exec powershell",
+    Verb.WEB: "webfetch websearch web_fetch web_search google_web_search fetch",
+    Verb.SUBAGENT: "agent task delegate spawn_agent invoke_agent",
+    Verb.SKILL: "skill load_skill activate_skill",
+}
+_VERBS = {tool: verb for verb, tools in _TOOLS.items() for tool in tools.split()}
+_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
+_TARGET_KEYS = {
+    Verb.READ: _PATH_KEYS,
+    Verb.SEARCH: ("pattern", "query", *_PATH_KEYS, "dir_path"),
+    Verb.EDIT: _PATH_KEYS,
+    Verb.SHELL: ("command", "cmd"),
+    Verb.WEB: ("url", "query"),
+    Verb.SUBAGENT: ("description", "prompt", "message"),
+    Verb.SKILL: ("skill", "name", "command"),
+}
+_PATCH_HEADER = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+
+
+def verb_of(tool: str) -> Verb:
+    return _VERBS.get(tool.lower(), Verb.OTHER)
+
+
+def mcp_parts(tool: str) -> tuple[str, str]:
+    """The MCP server (empty for a built-in tool) and the tool's own name."""
+    server, found, name = tool.removeprefix("mcp__").partition("__")
+    return (server, name) if found and tool.startswith("mcp__") else ("", tool)
+
+
+def target_of(verb: Verb, arguments: Any) -> str:
+    """The argument that says most about a call: its path, command or query."""
+    if not isinstance(arguments, dict):
+        return as_text(arguments)
+    for key in _TARGET_KEYS.get(verb, ()):
+        if value := arguments.get(key):
+            return " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return ", ".join(f"{key}: {value}" for key, value in arguments.items() if isinstance(value, str | int | float))
+
+
+def edits_of(arguments: Any) -> list[Edit]:
+    """What an editing call's arguments ask to change."""
+    fields = as_object(arguments)
+    patch = as_text(arguments) or _first(fields, "input", "patch", "patchText") or ""
+    if _PATCH_HEADER.search(patch):
+        return _patch_edits(patch)
+    if not (path := _first(fields, *_PATH_KEYS)):
+        return []
+    hunks = []
+    for change in as_objects(fields.get("edits")) or [fields]:
+        before = _first(change, "old_string", "oldString", "old_str", "old_text", "old")
+        after = _first(change, "new_string", "newString", "new_str", "new_text", "new", "content", "new_source")
+        if after is not None:
+            hunks.append(hunk_between(before or "", after))
+    return [Edit(path, "\n".join(hunks))]
+
+
+def hunk_between(before: str, after: str) -> str:
+    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
+    if not old or len(old) + len(new) > MAX_DIFFED_LINES:
+        return "\n".join(["@@", *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+    lines = list(difflib.unified_diff(old, new, lineterm=""))[2:]
+    return "\n".join("@@" if line.startswith("@@") else line for line in lines)
+
+
+def lines_changed(diff: str) -> tuple[int, int]:
+    """Lines added and removed."""
+    return diff.count("\n+"), diff.count("\n-")
+
+
+def _first(fields: dict[str, Any], *keys: str) -> str | None:
+    return next((fields[key] for key in keys if isinstance(fields.get(key), str)), None)
+
+
+def _patch_edits(patch: str) -> list[Edit]:
+    parts = _PATCH_HEADER.split(patch)[1:]
+    edits = []
+    for path, body in zip(parts[::2], parts[1::2], strict=True):
+        lines = ["@@" if line.startswith("@@") else line for line in body.split("\n") if line and line[:3] != "***"]
+        edits.append(Edit(path.strip(), "\n".join(lines if lines[:1] == ["@@"] else ["@@", *lines])))
+    return edits

@@ -1,0 +1,16 @@
+"""Claude Code transcripts: one JSON Lines file per session or subagent."""
+
+from apps.stores.claude_code import layout, reading
+from apps.stores.format import Format
+
+FORMAT = Format(
+    kind="claude-code",
+    label="Claude Code",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    default_places=layout.default_places,
+    folders=("projects",),
+)

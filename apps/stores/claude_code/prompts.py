@@ -1,0 +1,51 @@
+"""Telling what a person typed from everything else that Claude Code files under `user`."""
+
+import re
+from typing import NamedTuple
+
+from apps.stores.records import Kind, Status
+
+_INJECTED = {
+    "<local-command-": "Command output",
+    "<bash-stdout>": "Shell output",
+    "<bash-stderr>": "Shell output",
+    "<task-notification>": "Task notification",
+    "<teammate-message": "Teammate message",
+    "Stop hook feedback:": "Hook feedback",
+}
+_WRAPPER = re.compile(r"\s*<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*", re.DOTALL)
+
+
+class Part(NamedTuple):
+    kind: Kind
+    text: str
+    name: str = ""
+    status: Status | None = None
+
+
+def split_wrappers(text: str) -> tuple[str, str]:
+    """The editor context and reminders that lead a message, and the rest."""
+    end = 0
+    while match := _WRAPPER.match(text, end):
+        end = match.end()
+    return text[:end].strip(), text[end:]
+
+
+def classify(text: str) -> Part:
+    """Only known tags count: people do begin prompts with <div>."""
+    start = text.lstrip()
+    if not start.startswith(("<", "[", "Stop")):
+        return Part(Kind.PROMPT, text)
+    if start.startswith("[Request interrupted"):
+        return Part(Kind.NOTICE, start.strip("[]\n "), "Interrupted", Status.INTERRUPTED)
+    if start.startswith(("<command-name>", "<command-message>", "<command-args>")):
+        name = _element(start, "command-name") or _element(start, "command-message")
+        return Part(Kind.COMMAND, f"/{name.removeprefix('/')} {_element(start, 'command-args')}".strip())
+    if start.startswith("<bash-input>"):
+        return Part(Kind.COMMAND, f"! {_element(start, 'bash-input')}")
+    label = next((label for prefix, label in _INJECTED.items() if start.startswith(prefix)), None)
+    return Part(Kind.CONTEXT, text, label) if label else Part(Kind.PROMPT, text)
+
+
+def _element(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

@@ -1,0 +1,102 @@
+"""A unit's files as one session: the transcript, a subagent's sidecar, and the side requests."""
+
+from contextlib import suppress
+
+import msgspec
+
+from apps.stores.claude_code import layout
+from apps.stores.claude_code.lines import decode_line, tokens_of
+from apps.stores.claude_code.transcript import Header, NeedsEarlierLines, Transcript
+from apps.stores.files import Files
+from apps.stores.format import Unit
+from apps.stores.jsonl import Damaged, decode_object, read_records
+from apps.stores.records import Problem, Reading, Request, Resume, Session
+from apps.stores.values import as_object, as_text, as_time
+
+
+def read(unit: Unit, files: Files) -> Reading:
+    paths = [path for path in unit.present if layout.is_transcript(path)]
+    paths = paths or [path for path in unit.vanished if layout.is_transcript(path)]
+    if not paths:
+        return Reading()
+    if (resume := unit.resume) and paths == [resume.path]:
+        header = msgspec.msgpack.decode(resume.state, type=Header)
+        if _only_appended(unit, files, resume.path, header):
+            with suppress(NeedsEarlierLines):
+                return _read(unit, files, paths, Transcript(unit.key, files, header, resume))
+    return _read(unit, files, paths, Transcript(unit.key, files, Header(), None))
+
+
+def _only_appended(unit: Unit, files: Files, path: str, header: Header) -> bool:
+    outputs = (changed for changed in unit.changed if layout.TOOL_RESULTS in changed)
+    already_wanted = any(output in files.archive or output in header.missing_outputs for output in outputs)
+    return not already_wanted and files.extends(path)
+
+
+def _read(unit: Unit, files: Files, paths: list[str], transcript: Transcript) -> Reading:
+    reading = Reading(resumed=transcript.resumed, titles=transcript.titles)
+    start = transcript.resumed or Resume("", offset=0, line=1, steps=0)
+    for path in paths:
+        for record in read_records(files.blocks(path, start.offset), path, decode_line, start.offset, start.line):
+            if isinstance(record, Problem):
+                reading.problems.append(record)
+            else:
+                transcript.add(*record)
+    if not transcript.header.has_conversation:
+        return reading
+    session = _session(unit.key, paths[0], transcript)
+    for path in (*unit.present, *unit.vanished):
+        if path.endswith(layout.SIDE_REQUESTS):
+            _add_side_requests(session, reading, files, path)
+        elif path.endswith(layout.SIDECAR) and layout.TOOL_RESULTS not in path:
+            _add_sidecar(session, reading, files, path)
+    reading.sessions.append(session)
+    reading.resume = transcript.resume_point() if len(paths) == 1 else None
+    return reading
+
+
+def _session(native_id: str, path: str, transcript: Transcript) -> Session:
+    header = transcript.header
+    facts = {"Version": header.version, "Claude Code's own estimate, with subagents": header.own_estimate}
+    order = (transcript.is_subagent, header.last_copied_at, header.first_at or 0, header.last_at or 0)
+    return Session(
+        native_id=native_id,
+        path=path,
+        title=header.custom_title or header.ai_title or None,
+        parent=header.session_id if transcript.is_subagent and header.session_id not in ("", native_id) else None,
+        subagent=transcript.is_subagent,
+        cwd=header.cwd,
+        branch=header.branch,
+        precedence="{:d} {:015} {:015} {:015}".format(*order),
+        facts={label: value for label, value in facts.items() if value},
+        steps=transcript.steps,
+        requests=list(transcript.requests.values()),
+        anchors=list(transcript.uuids),
+    )
+
+
+def _add_sidecar(session: Session, reading: Reading, files: Files, path: str) -> None:
+    try:
+        sidecar = decode_object(files.read(path))
+    except Damaged as damage:
+        reading.problems.append(Problem(path, damage.line, str(damage), "The subagent was imported without a title."))
+        return
+    session.title = session.title or as_text(sidecar.get("description")) or None
+    session.agent = as_text(sidecar.get("agentType"))
+    session.launched_by = as_text(sidecar.get("toolUseId"))
+
+
+def _add_side_requests(session: Session, reading: Reading, files: Files, path: str) -> None:
+    model = ""
+    for record in read_records(files.blocks(path), path, decode_line):
+        if isinstance(record, Problem):
+            reading.problems.append(record)
+            continue
+        line, attachment = record.value, as_object(record.value.attachment)
+        model = as_text(as_object(attachment.get("sent")).get("model")) or model
+        answer = as_object(attachment.get("came"))
+        if usage := as_object(answer.get("usage")):
+            key = as_text(line.uuid) or as_text(answer.get("requestId")) or f"{session.native_id}:{record.origin.line}"
+            stop_reason = as_text(answer.get("stop_reason"))
+            at = as_time(line.timestamp)
+            session.requests.append(Request(key, model, at, tokens=tokens_of(usage), stop_reason=stop_reason))

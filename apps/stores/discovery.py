@@ -1,0 +1,69 @@
+"""Finding stores: in or around a folder that someone names, and in the agents' default places."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from apps.stores.errors import Invalid
+from apps.stores.format import Format
+from apps.stores.registry import FORMATS
+
+MAX_DEPTH = 4
+MAX_FOLDERS = 5_000
+NEVER_STORES = frozenset({".git", ".venv", "venv", "node_modules", "__pycache__", ".cache", "site-packages"})
+
+
+class Store(NamedTuple):
+    kind: str
+    root: Path
+
+
+def find_stores(folder: Path, kind: str | None = None) -> list[Store]:
+    """The store that `folder` is or lies in, and those a few levels below it."""
+    if kind and kind not in FORMATS:
+        raise Invalid("kind", f"{kind!r} is not one of {', '.join(sorted(FORMATS))}.")
+    folder = Path(os.path.realpath(os.path.expanduser(folder)))
+    if not os.path.isdir(folder):
+        raise Invalid("folder", f"{folder} is not a folder that can be read.")
+    formats = [FORMATS[kind]] if kind else list(FORMATS.values())
+    found: dict[Store, None] = {}
+    owned: set[Path] = set()
+    queue = deque([(folder, 0)])
+    for _ in range(MAX_FOLDERS):
+        if not queue:
+            break
+        place, depth = queue.popleft()
+        for store in _stores_at(place, formats):
+            found[store] = None
+            owned.update(store.root / name for name in FORMATS[store.kind].folders)
+        if depth < MAX_DEPTH and owned.isdisjoint([place, *place.parents]):
+            queue.extend((child, depth + 1) for child in _subfolders(place) if child not in owned)
+    return list(found)
+
+
+def default_stores(home: Path, environ: Mapping[str, str]) -> list[Store]:
+    found: dict[Store, None] = {}
+    for store_format in FORMATS.values():
+        for place in store_format.default_places(home, environ):
+            found.update(dict.fromkeys(_stores_at(Path(os.path.realpath(place)), [store_format])))
+    return list(found)
+
+
+def _stores_at(place: Path, formats: Iterable[Format]) -> Iterator[Store]:
+    for store_format in formats:
+        try:
+            if root := store_format.find_root(place):
+                yield Store(store_format.kind, root)
+        except OSError:
+            continue
+
+
+def _subfolders(place: Path) -> list[Path]:
+    try:
+        with os.scandir(place) as scan:
+            names = [child.name for child in scan if child.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+    return [place / name for name in sorted(names) if name not in NEVER_STORES]

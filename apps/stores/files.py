@@ -1,0 +1,149 @@
+"""A reader's only way to a store's bytes. Whatever it reads is copied for the archive on the way."""
+
+import codecs
+import errno
+import io
+import os
+import stat
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from apps.stores.packing import pack
+
+CHUNK_BYTES = 1024 * 1024
+MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Kept(NamedTuple):
+    """The archive's copy of a file."""
+
+    size: int
+    checksum: int
+    blocks: Callable[[], Iterator[bytes]]
+
+
+@dataclass(slots=True)
+class Copy:
+    """What the archive lacks of a file that was read."""
+
+    size: int
+    checksum: int
+    extends: bool  # The file starts with the archive's copy, and the chunks follow that.
+    chunks: list[tuple[int, bytes]] = field(default_factory=list)  # Offset and packed bytes.
+
+
+def open_regular(path: Path | str) -> BinaryIO:
+    """Open a file without blocking on a FIFO or a device of that name."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a plain file", str(path))
+    return os.fdopen(descriptor, "rb")
+
+
+def as_utf8(data: bytes) -> bytes:
+    if data.startswith(UTF16_MARKS):
+        return data.decode("utf-16", "replace").encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+class Files:
+    """Reads from disk, and from the archive where the file is gone. Raises OSError if neither has it."""
+
+    def __init__(self, root: Path, archive: Mapping[str, Kept] | None = None) -> None:
+        self.root = root
+        self.archive = archive or {}
+        self.copies: dict[str, Copy] = {}
+        self._extends: dict[str, bool] = {}
+
+    def read(self, path: str) -> bytes:
+        """A whole file, as UTF-8 without a byte-order mark if it is text."""
+        document = bytearray()
+        for block in self.blocks(path):
+            document += block
+            if len(document) > MAX_DOCUMENT_BYTES:
+                raise OSError(errno.EFBIG, f"larger than {MAX_DOCUMENT_BYTES >> 20} MB", path)
+        return bytes(document).removeprefix(codecs.BOM_UTF8)
+
+    def read_named(self, path: str) -> bytes | None:
+        """A file that a transcript names, if it is there and inside the store."""
+        try:
+            inside = Path(os.path.realpath(self.root / path)).is_relative_to(os.path.realpath(self.root))
+            return self.read(path) if inside else None
+        except (OSError, ValueError):
+            return None
+
+    def extract(self, path: str, make: Callable[[], bytes | None]) -> bytes | None:
+        """Bytes that `make` takes from something that must not be archived whole, such as a database.
+
+        When `make` finds nothing, the answer is what it found last time.
+        """
+        data = make()
+        if data is None:
+            return b"".join(self._archived(path, 0)) if path in self.archive else None
+        for _ in self._copy(path, io.BytesIO(data), 0):
+            pass
+        return data
+
+    def extends(self, path: str) -> bool:
+        """Whether the file has at most been appended to since it was archived."""
+        try:
+            with self._open(path) as file:
+                return self._starts_with_archive(path, file)
+        except FileNotFoundError:
+            return False
+
+    def blocks(self, path: str, start: int = 0) -> Iterator[bytes]:
+        """Stream a file. A `start` above 0 is only for a file that `extends` its archived copy."""
+        try:
+            file = self._open(path)
+        except (FileNotFoundError, NotADirectoryError):
+            if path not in self.archive:
+                raise
+            yield from self._archived(path, start)
+            return
+        with file:
+            yield from self._copy(path, file, start)
+
+    def _open(self, path: str) -> BinaryIO:
+        file = open_regular(f"{self.root}/{path}")
+        is_utf16 = file.read(2) in UTF16_MARKS
+        file.seek(0)
+        if not is_utf16:
+            return file
+        with file:
+            return io.BytesIO(as_utf8(file.read(MAX_DOCUMENT_BYTES)))
+
+    def _archived(self, path: str, start: int) -> Iterator[bytes]:
+        kept = self.archive[path]
+        self.copies[path] = Copy(kept.size, kept.checksum, extends=True)
+        for block in kept.blocks():
+            if start < len(block):
+                yield block[start:]
+            start = max(0, start - len(block))
+
+    def _starts_with_archive(self, path: str, file: BinaryIO) -> bool:
+        if path not in self._extends and (kept := self.archive.get(path)):
+            left, checksum = kept.size, 0
+            while left and (block := file.read(min(left, CHUNK_BYTES))):
+                left, checksum = left - len(block), zlib.crc32(block, checksum)
+            self._extends[path] = not left and checksum == kept.checksum
+        return self._extends.get(path, False)
+
+    def _copy(self, path: str, file: BinaryIO, start: int) -> Iterator[bytes]:
+        if self._starts_with_archive(path, file):
+            copy = Copy(self.archive[path].size, self.archive[path].checksum, extends=True)
+        else:
+            copy = Copy(0, 0, extends=False)
+        offset = file.seek(start)
+        while block := file.read(CHUNK_BYTES):
+            if fresh := block[max(0, copy.size - offset) :]:
+                copy.chunks.append((copy.size, pack(fresh)))
+                copy.size, copy.checksum = copy.size + len(fresh), zlib.crc32(fresh, copy.checksum)
+            offset += len(block)
+            yield block
+        self.copies[path] = copy

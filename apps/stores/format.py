@@ -1,0 +1,52 @@
+"""What a store format must provide. docs/architecture.md shows how to add one."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from apps.stores.files import Files
+from apps.stores.listing import Entry
+from apps.stores.records import Reading, Resume
+
+SHARED = "*"
+"""The unit of a file that any session may draw on. When it changes, units with problems are read again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """The files that must be read together; nearly always one session's."""
+
+    key: str
+    present: tuple[str, ...]
+    vanished: tuple[str, ...] = ()  # Gone from disk, and still readable from the archive.
+    changed: frozenset[str] = frozenset()
+    resume: Resume | None = None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.present or self.vanished
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    kind: str
+    label: str
+    version: int  # Raise it when `read` gives other records for the same bytes: every unit is then read again.
+
+    find_root: Callable[[Path], Path | None]
+    """The store's root if this folder is one or lies inside one, judged by the files' content."""
+
+    list_files: Callable[[Path], Iterable[Entry]]
+    """Runs at every sync, so it only stats."""
+
+    unit_of: Callable[[Path, str], str | None]
+    """A listed file's unit, normally its session's id; None if it is too damaged to say. Asked once per change."""
+
+    read: Callable[[Unit, Files], Reading]
+    """Takes all bytes through `Files`, reports damage as problems, and carries on."""
+
+    default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]] = lambda home, environ: ()
+    folders: tuple[str, ...] = ()  # Where under the root the sessions are; empty if in the root itself.
+    records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
+    reuses_ids: bool = False  # Steps are written once, so a session that lost some is a new one under an old id.
+    cut_line_is_damage: bool = False  # An unfinished last line is a problem, unless it was seen being written.

@@ -1,0 +1,72 @@
+"""Listing a store's files without opening them, and peeking into one to recognise it."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from apps.stores.files import as_utf8, open_regular
+
+PEEK_BYTES = 256 * 1024
+
+
+class Entry(NamedTuple):
+    path: str  # Relative to the root. "FILE#PART" names a part of a file, such as one session's rows.
+    stamp: str  # Differs whenever the content may.
+    fault: str = ""  # Why this file or folder cannot be read.
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns}:{status.st_size}:{status.st_ino}:{status.st_ctime_ns}"
+
+
+def walk(root: Path, folder: str, wanted: Callable[[str], object], depth: int = 12) -> Iterator[Entry]:
+    """Yield the files up to `depth` folders below `folder` whose relative path is `wanted`.
+
+    Links are followed only to files inside the store, so a loop cannot trap the walk.
+    """
+    prefix = f"{folder}/" if folder else ""
+    try:
+        with os.scandir(f"{root}/{folder}") as scan:
+            children = list(scan)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        yield Entry(folder, "", f"the folder cannot be read ({error.strerror})")
+        return
+    for child in children:
+        path = prefix + child.name
+        if not path.isascii() and (printable := path.encode(errors="replace").decode()) != path:
+            yield Entry(printable, "", "the name is not valid UTF-8")
+        elif child.is_dir(follow_symlinks=False):
+            if depth:
+                yield from walk(root, path, wanted, depth - 1)
+        elif wanted(path) and (entry := _entry(root, path, child)):
+            yield entry
+
+
+def _entry(root: Path, path: str, child: os.DirEntry[str]) -> Entry | None:
+    try:
+        if child.is_symlink() and not Path(os.path.realpath(child)).is_relative_to(os.path.realpath(root)):
+            return Entry(path, "", "it is a link that leads out of the store")
+        status = child.stat()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        return Entry(path, "", f"it cannot be read ({error.strerror})")
+    return Entry(path, stamp_of(status)) if stat.S_ISREG(status.st_mode) else Entry(path, "", "it is not a plain file")
+
+
+def above(folder: Path, name: str, levels: int = 5) -> Path | None:
+    """The parent of the nearest folder called `name`, looking at `folder` and up to `levels` above it."""
+    return next((place.parent for place in [folder, *folder.parents][: levels + 1] if place.name == name), None)
+
+
+def peek(path: Path, size: int = PEEK_BYTES) -> bytes:
+    """The start of a file as UTF-8 without a byte-order mark; empty if it cannot be read."""
+    try:
+        with open_regular(path) as file:
+            return as_utf8(file.read(size))
+    except OSError:
+        return b""

@@ -1,0 +1,38 @@
+"""Making imported text safe to store and show. Done once, at ingest."""
+
+import re
+from typing import Any
+
+from apps.stores.jsonl import MAX_NESTING
+from apps.stores.secrets import mask, mask_named
+
+_TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[ -/]*[0-~])?")
+
+
+def clean(text: str) -> str:
+    """Without NUL, which databases refuse, and without terminal escapes."""
+    if "\x1b" in text:
+        text = _TERMINAL_ESCAPE.sub("", text)
+    return text.replace("\x00", "\ufffd")
+
+
+def safe_text(text: str) -> str:
+    return mask(clean(text))
+
+
+def safe_value(value: Any, depth: int = 0) -> Any:
+    """A JSON value with every string in it cleaned and masked."""
+    if isinstance(value, str):
+        return safe_text(value)
+    if depth >= MAX_NESTING and isinstance(value, dict | list):
+        return f"[nested more than {MAX_NESTING} deep]"
+    if isinstance(value, dict):
+        return {clean(key): mask_named(key, safe_value(item, depth + 1)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [safe_value(item, depth + 1) for item in value]
+    return value
+
+
+def first_line(text: str, length: int = 200) -> str:
+    line = " ".join(text.lstrip()[: length * 4].partition("\n")[0].split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"
