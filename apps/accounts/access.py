@@ -1,0 +1,50 @@
+"""Who is asking, and what their role allows. What they may see is `Source.objects.visible_to`."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django_htmx.middleware import HtmxDetails
+from ninja.security import HttpBearer
+
+from apps.accounts.credentials import user_of_token
+from apps.accounts.models import User
+from apps.stores.errors import Forbidden
+
+
+class SignedInRequest(HttpRequest):
+    """The request that every view and API route gets."""
+
+    user: User
+    htmx: HtmxDetails
+
+
+class BearerToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if user := user_of_token(token):
+            request.user = user
+        return user
+
+
+def token_or_sign_in_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.user.is_authenticated or BearerToken()(request):
+            return view(request, *args, **kwargs)
+        if "text/html" in request.headers.get("Accept", ""):
+            return redirect_to_login(request.get_full_path())
+        return JsonResponse({"detail": "Unauthorized"}, status=401)
+
+    return guarded
+
+
+def require_admin(user: User) -> None:
+    if not user.is_admin:
+        raise Forbidden("Only an admin can do this.")
+
+
+def require_reviewer(user: User) -> None:
+    if not user.can_review:
+        raise Forbidden("Viewers can only read. Ask an admin to make you a reviewer.")

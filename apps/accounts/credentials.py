@@ -1,0 +1,55 @@
+"""API tokens and one-time sign-in links. Both are long and random, and only their hashes are kept."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.audit import audit
+from apps.accounts.models import ApiToken, SignInLink, User
+
+LINK_LIFETIME = timedelta(days=1)
+LAST_USED_PRECISION = timedelta(hours=1)  # So that reading through the API seldom writes.
+
+
+def create_token(user: User, label: str = "", *, by: User | None = None) -> str:
+    secret = f"tdk_{secrets.token_hex(24)}"
+    token = ApiToken.objects.create(user=user, label=label, prefix=secret[:10], digest=_digest(secret))
+    audit(by, "token.create", f"{token} of {user}")
+    return secret
+
+
+def revoke_token(token: ApiToken, *, by: User | None = None) -> None:
+    if ApiToken.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        audit(by, "token.revoke", f"{token} of {token.user}")
+
+
+def user_of_token(secret: str) -> User | None:
+    tokens = ApiToken.objects.filter(digest=_digest(secret), revoked_at=None, user__is_active=True)
+    if not (token := tokens.select_related("user").first()):
+        return None
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at > LAST_USED_PRECISION:
+        tokens.update(last_used_at=now)
+    return token.user
+
+
+def create_sign_in_link(user: User, base_url: str, *, by: User | None = None) -> str:
+    secret, now = secrets.token_urlsafe(32), timezone.now()
+    SignInLink.objects.filter(expires_at__lt=now).delete()
+    SignInLink.objects.create(user=user, digest=_digest(secret), expires_at=now + LINK_LIFETIME)
+    audit(by, "link.create", user)
+    return base_url + reverse("accounts:link", args=[secret])
+
+
+def use_sign_in_link(secret: str) -> User | None:
+    links = SignInLink.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now(), user__is_active=True)
+    link = links.select_related("user").first()
+    # Of two requests with one link, only the one that deletes it signs in.
+    return link.user if link and links.delete()[0] else None
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,1 @@
+"""What every page, API route and command shares."""

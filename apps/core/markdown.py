@@ -1,0 +1,57 @@
+"""Untrusted Markdown and code as safe HTML."""
+
+import html
+import re
+from functools import lru_cache
+
+import comrak
+import nh3
+import pygments
+from django.utils.safestring import SafeString, mark_safe
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+MAX_MARKDOWN_CHARACTERS = 200_000
+MAX_HIGHLIGHTED_CHARACTERS = 20_000
+
+_EXTENSIONS = comrak.ExtensionOptions()
+_EXTENSIONS.table = _EXTENSIONS.strikethrough = _EXTENSIONS.autolink = True
+_RENDERING = comrak.RenderOptions()
+_RENDERING.escape = _RENDERING.hardbreaks = True
+_CLEANER = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS - {"img", "area", "map"},
+    attributes={"a": {"href", "title"}, "code": {"class"}, "ol": {"start"}, "td": {"align"}, "th": {"align"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+_FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
+_IMAGE = re.compile(r'<img src="([^"]*)" alt="([^"]*)"[^>]*>')
+_FENCED = re.compile(r'<pre><code class="language-([\w+#.-]{1,30})">([^<]*)</code></pre>')
+
+
+def render_markdown(text: str) -> SafeString:
+    """HTML in the text stays text, and an image is named but never loaded."""
+    if len(text) > MAX_MARKDOWN_CHARACTERS:
+        return mark_safe(f'<pre tabindex="0">{html.escape(text)}</pre>')
+    markup = comrak.render_markdown(text, extension_options=_EXTENSIONS, render_options=_RENDERING)
+    if "<img" in markup:
+        markup = _IMAGE.sub(lambda image: f"<code>![{image[2]}]({image[1][:200]})</code>", markup)
+    markup = _CLEANER.clean(markup)
+    markup = _FENCED.sub(lambda code: f"<pre><code>{highlight(html.unescape(code[2]), code[1])}</code></pre>", markup)
+    # Whatever scrolls sideways must be reachable by keyboard.
+    return mark_safe(markup.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">'))
+
+
+def highlight(code: str, language: str) -> SafeString:
+    lexer = _lexer(language) if len(code) <= MAX_HIGHLIGHTED_CHARACTERS else None
+    return mark_safe(pygments.highlight(code, lexer, _FORMATTER) if lexer else html.escape(code))
+
+
+@lru_cache(maxsize=128)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, stripnl=False, ensurenl=False)
+    except ClassNotFound:
+        return None

@@ -1,0 +1,74 @@
+"""Cursor paging. A cursor names the last row seen, so rows that arrive meanwhile shift nothing."""
+
+import base64
+import json
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db.models import F, Model, Q, QuerySet
+from ninja import Field, Schema
+
+from apps.stores.errors import Invalid
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+
+class Paging(Schema):
+    limit: int = Field(50, ge=1, le=500)
+    cursor: str | None = Field(None, max_length=2000, description="The `next` of the page before.")
+
+
+class Page(Schema, Generic[T]):
+    items: list[T]
+    next: str | None
+
+
+def ordered(rows: QuerySet[M], order: str) -> QuerySet[M]:
+    """By one field, descending with a leading `-`; unknown values last, ties by id."""
+    field = F(order.removeprefix("-"))
+    if order.startswith("-"):
+        return rows.order_by(field.desc(nulls_last=True), "-pk")
+    return rows.order_by(field.asc(nulls_last=True), "pk")
+
+
+def page_of(rows: QuerySet[M], paging: Paging, order: str = "pk") -> dict[str, Any]:
+    field, beyond = order.removeprefix("-"), "lt" if order.startswith("-") else "gt"
+    if paging.cursor:
+        try:
+            value, last = _decode(paging.cursor)
+            later, unknown = Q(**{f"pk__{beyond}": int(last)}), Q(**{f"{field}__isnull": True})
+            if field != "pk":
+                ahead = Q(**{f"{field}__{beyond}": value}) | Q(**{field: value}) & later | unknown
+                later = unknown & later if value is None else ahead
+            rows = rows.filter(later)
+        except (ValueError, TypeError, OverflowError, ValidationError):
+            raise _bad_cursor() from None
+    items = list(ordered(rows, order)[: paging.limit + 1])
+    final = items[paging.limit - 1] if len(items) > paging.limit else None
+    return {"items": items[: paging.limit], "next": _encode([getattr(final, field), final.pk]) if final else None}
+
+
+def page_of_list(items: Sequence[T], paging: Paging) -> dict[str, Any]:
+    """For results that are computed whole, such as a report."""
+    start = _decode(paging.cursor) if paging.cursor else 0
+    if type(start) is not int or start < 0:
+        raise _bad_cursor()
+    end = start + paging.limit
+    return {"items": items[start:end], "next": _encode(end) if end < len(items) else None}
+
+
+def _encode(value: Any) -> str:
+    return base64.urlsafe_b64encode(json.dumps(value, default=str).encode()).decode().rstrip("=")
+
+
+def _decode(cursor: str) -> Any:
+    try:
+        return json.loads(base64.urlsafe_b64decode(cursor + "=="))
+    except (ValueError, RecursionError):
+        raise _bad_cursor() from None
+
+
+def _bad_cursor() -> Invalid:
+    return Invalid("cursor", "Not a cursor from this list. Start again without one.")

@@ -1,0 +1,37 @@
+"""Runs a command, and turns every expected failure into one line and an exit status."""
+
+import os
+import sys
+from importlib import metadata
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.db import DatabaseError
+
+from apps.stores.errors import Refusal
+
+
+def run(arguments: list[str]) -> int:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    try:
+        if arguments in (["--version"], ["version"]):
+            print(f"tracedesk {metadata.version('tracedesk')}")
+        elif arguments in ([], ["help"], ["-h"], ["--help"]):
+            print(_overview())
+        else:
+            django.setup()
+            execute_from_command_line(["tracedesk", *arguments])
+    except (Refusal, ImproperlyConfigured, DatabaseError) as error:
+        print(f"tracedesk: {' '.join(str(error).split())}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _overview() -> str:
+    django.setup()
+    ours = sorted((name, app) for name, app in get_commands().items() if app.startswith("apps."))
+    lines = [f"  {name:<9}{load_command_class(app, name).help}" for name, app in ours]
+    return "\n".join(["usage: tracedesk COMMAND [options]", "", *lines, "", "`tracedesk COMMAND --help` says more."])

@@ -1,0 +1,121 @@
+"""Safe with nothing set. docs/commands.md lists the variables that change anything."""
+
+from pathlib import Path
+
+from config import environment
+
+BASE_DIR = Path(__file__).resolve().parent.parent
+DATA_DIR = environment.data_folder()
+SECRET_KEY = environment.secret_key(DATA_DIR)
+DATABASES = {"default": environment.database(DATA_DIR)}
+DEBUG = False
+
+_url = environment.public_url()
+_is_https = bool(_url and _url.scheme == "https")
+PUBLIC_URL = _url.geturl() if _url else ""
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([_url.hostname] if _url else [])]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if _url else []
+CSRF_FAILURE_VIEW = "apps.core.views.form_expired"
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _is_https
+# Cookies are shared by every port of a host, so the default names would clash with other Django sites.
+CSRF_COOKIE_NAME = "tracedesk_csrf"
+SESSION_COOKIE_NAME = "tracedesk_session"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024 * 1024
+
+INSTALLED_APPS = [
+    "apps.core",
+    "apps.accounts",
+    "apps.sources",
+    "apps.sessions",
+    "apps.search",
+    "apps.usage",
+    "apps.checkpoints",
+    "apps.configs",
+    "apps.traces",
+    "apps.exports",
+    "apps.sync",
+    "apps.writeback",
+    "apps.chats",
+    "apps.agents",
+    "apps.skills",
+    "apps.mcp",
+    "apps.reviews",
+    "apps.push",
+    "apps.samples",
+    "apps.upkeep",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "ninja",  # Serves its docs page from our static files, not from a CDN.
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "apps.core.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "apps.accounts.middleware.SignInRequired",
+    "apps.core.middleware.viewer_time_zone",
+    "apps.core.middleware.RefusalPage",
+]
+
+ROOT_URLCONF = "config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["apps.core.templatetags.formats", "apps.core.templatetags.frame"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_ADAPTER = "apps.accounts.adapter.ClosedSignup"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+# Sign-in is throttled through the cache, which every web process must therefore share.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "core_cache"}}
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}

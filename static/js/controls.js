@@ -1,0 +1,43 @@
+// Small behaviours that markup asks for by attribute, since the content security policy allows no inline script.
+(() => {
+  function closeMenus(except) {
+    for (const menu of document.querySelectorAll("details.menu[open]")) {
+      if (menu.contains(except)) continue;
+      if (menu.contains(document.activeElement)) menu.querySelector("summary").focus();
+      menu.open = false;
+    }
+  }
+
+  // data-copy holds the text to copy; empty on a link, it copies the link's address.
+  async function copy(control) {
+    await navigator.clipboard.writeText(control.dataset.copy || control.href);
+    if (control.dataset.copied) return;
+    const content = [...control.childNodes];
+    control.dataset.copied = control.textContent = "Copied";
+    setTimeout(() => {
+      control.replaceChildren(...content);
+      delete control.dataset.copied;
+    }, 1200);
+  }
+
+  document.addEventListener("click", (event) => {
+    closeMenus(event.target);
+    if (event.target.closest("[data-back]")) history.back();
+    const copier = event.target.closest("[data-copy]");
+    if (copier && navigator.clipboard) {
+      event.preventDefault();
+      copy(copier);
+    }
+  });
+
+  document.addEventListener("change", ({ target }) => target.closest("[data-submit-on-change]") && target.form.requestSubmit());
+
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") closeMenus(null);
+    const { form } = event.target;
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && form) {
+      event.preventDefault();
+      form.requestSubmit(form.querySelector("button.primary"));
+    }
+  });
+})();

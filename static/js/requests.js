@@ -1,0 +1,51 @@
+// What every htmx request shares: the CSRF token, the progress line, and failures that keep what was typed.
+// An element that polls is marked data-quiet, and shows neither progress nor failure.
+(() => {
+  const line = document.querySelector(".progress-line");
+  const running = new Set();
+  const isQuiet = (event) => event.detail.requestConfig.elt.matches("[data-quiet]");
+
+  document.addEventListener("htmx:configRequest", (event) => {
+    event.detail.headers["X-CSRFToken"] = document.cookie.match(/tracedesk_csrf=(\w+)/)?.[1];
+    // A form's own token is outdated once its person has signed in again.
+    event.detail.formData.delete("csrfmiddlewaretoken");
+  });
+
+  document.addEventListener("htmx:beforeRequest", (event) => {
+    if (isQuiet(event)) return document.hidden && event.preventDefault();
+    const { xhr } = event.detail;
+    running.add(xhr);
+    setTimeout(() => line && (line.hidden = !running.size), 200);
+    xhr.addEventListener("loadend", () => running.delete(xhr) && line && !running.size && (line.hidden = true));
+    document.querySelector(".request-failed")?.remove();
+  });
+
+  // A form that comes back with its errors is an answer, not a failure.
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    const isForm = detail.xhr.getResponseHeader("Content-Type")?.startsWith("text/html");
+    if (isForm && [409, 422].includes(detail.xhr.status)) Object.assign(detail, { shouldSwap: true, isError: false });
+  });
+
+  function explain(xhr) {
+    if (!xhr.status) return "The server cannot be reached. What you typed is still here.";
+    if (xhr.status === 401) return "You are signed out. What you typed is still here.";
+    if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+    return xhr.status === 404 ? "That is no longer here." : `The request failed (${xhr.status}).`;
+  }
+
+  function showFailure(event) {
+    const template = document.getElementById("request-failed");
+    if (isQuiet(event) || !template) return;
+    const { xhr, requestConfig: request, target } = event.detail;
+    const notice = template.content.firstElementChild.cloneNode(true);
+    notice.querySelector("span").textContent = explain(xhr);
+    notice.querySelector("a").hidden = xhr.status !== 401;
+    notice.querySelector("button").addEventListener("click", () => {
+      htmx.ajax(request.verb, request.path, { source: request.elt, target, event: request.triggeringEvent });
+    });
+    document.querySelector(".request-failed")?.remove();
+    document.querySelector("main").append(notice);
+  }
+  document.addEventListener("htmx:responseError", showFailure);
+  document.addEventListener("htmx:sendError", showFailure);
+})();
