@@ -1,0 +1,1 @@
+"""Creating and organising arc-llama chats."""

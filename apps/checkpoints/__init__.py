@@ -1,0 +1,1 @@
+"""The state snapshots of graph runs, and their lineage."""

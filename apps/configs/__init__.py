@@ -1,0 +1,1 @@
+"""Config files, their revisions, and the one way to save them."""

@@ -1,0 +1,1 @@
+"""Sending sessions from a laptop to a team server."""

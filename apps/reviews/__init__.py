@@ -1,0 +1,1 @@
+"""Comments, hand-over, scoring queues, and the effect of config changes."""

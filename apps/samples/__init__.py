@@ -1,0 +1,1 @@
+"""The sample data offered on first run."""

@@ -1,0 +1,1 @@
+"""Sessions and their steps: the list and the transcript."""

@@ -1,0 +1,60 @@
+"""The text of a step as it is stored: cleaned, masked and packed. No Django, since import workers use it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from apps.stores.packing import pack, unpack
+from apps.stores.records import Edit
+
+
+class Content(msgspec.Struct, array_like=True, omit_defaults=True):
+    """Stored by position: add fields only at the end, with a default."""
+
+    text: str = ""
+    arguments: Any = None
+    edits: list[Edit] = []
+    facts: dict[str, Any] = {}
+    subagent: str = ""
+    images: int = 0
+
+    def packed(self) -> bytes:
+        return pack(msgspec.json.encode(self))
+
+    @classmethod
+    def unpacked(cls, data: bytes | memoryview) -> "Content":
+        return _decode_content(unpack(data))
+
+
+class RawSpan(NamedTuple):
+    """Where in the archive one of a step's records is."""
+
+    file_id: int
+    line: int | None
+    offset: int
+    length: int | None
+    pointer: str
+
+
+_decode_content = msgspec.json.Decoder(Content).decode
+decode_spans = msgspec.msgpack.Decoder(list[RawSpan]).decode
+encode_spans = msgspec.msgpack.Encoder().encode
+
+
+def unpacked_output(data: bytes | memoryview | None) -> str | None:
+    return None if data is None else unpack(data).decode()
+
+
+def searchable_text(content: Content, output: str | None) -> str:
+    """What the index holds for a step. Removal needs the very same text, so changing this means a rebuild."""
+    parts = [content.text, *_leaves(content.arguments), output, *_leaves(content.facts)]
+    return "\n".join(filter(None, parts))
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)

@@ -1,0 +1,216 @@
+from datetime import datetime
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from apps.accounts.models import User
+from apps.core.fields import RowIdField
+from apps.core.times import from_ms
+from apps.sessions.content import Content, RawSpan, decode_spans, unpacked_output
+from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range
+from apps.sources.models import Source
+from apps.stores.records import Status
+
+
+class SessionQuerySet(models.QuerySet["Session"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(source__in=Source.objects.visible_to(user))
+
+    def top_level(self) -> Self:
+        """Without the subagents that fold into a parent. One whose parent is missing stands for itself."""
+        return self.filter(parent=None)
+
+
+class Session(models.Model):
+    """Figures are the session's own: without its subagents', inherited history or steps gone from the store."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="sessions", db_index=False)
+    unit = models.TextField()
+    native_id = models.TextField()
+    path = models.TextField()
+    archived = models.BooleanField(default=False)  # Its files are gone, and it lives on here.
+    replaced = models.BooleanField(default=False)  # The store has given its id to another session.
+    revision = models.IntegerField(default=0)  # Rises at every change.
+
+    title = models.TextField()  # The store's, else the first typed prompt.
+    native_title = models.TextField(null=True)  # noqa: DJ001
+    title_is_borrowed = models.BooleanField(default=False)  # The store keeps it in another session's file.
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
+    parent_native_id = models.TextField(null=True)  # noqa: DJ001
+    launched_by = models.TextField(blank=True)
+    is_subagent = models.BooleanField(default=False)
+    agent = models.TextField(blank=True)
+    cwd = models.TextField(blank=True)
+    project = models.TextField(blank=True)
+    branch = models.TextField(blank=True)
+    folder = models.TextField(blank=True)
+    facts = models.JSONField(default=dict)
+    precedence = models.TextField(blank=True)
+    shares_history = models.BooleanField(default=False)  # It is a fork or copy of another session, or has one.
+
+    recorded_start = models.DateTimeField(null=True)  # As the store states them, apart from its steps' times.
+    recorded_end = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    active_at = models.DateTimeField()  # For ordering: ended_at, else when its file last changed.
+
+    step_count = models.IntegerField(default=0)  # Of all steps, so also the last position.
+    checkpoint_count = models.IntegerField(default=0)
+    prompts = models.IntegerField(default=0)
+    tool_calls = models.IntegerField(default=0)
+    tool_errors = models.IntegerField(null=True)
+    tool_ms = models.BigIntegerField(null=True)  # Parallel calls add up.
+    active_ms = models.BigIntegerField(null=True)  # Model and tool time; parallel calls count once.
+    files_changed = models.IntegerField(default=0)
+    lines_added = models.IntegerField(default=0)
+    lines_removed = models.IntegerField(default=0)
+    shape = models.TextField(blank=True)  # See `shape.py`.
+
+    model_names = models.JSONField(default=list)
+    requests = models.IntegerField(default=0)
+    unpriced_requests = models.IntegerField(default=0)
+    input_tokens = models.BigIntegerField(null=True)
+    cache_read_tokens = models.BigIntegerField(null=True)
+    cache_write_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    recorded_cost_microdollars = models.BigIntegerField(null=True)
+    estimated_cost_microdollars = models.BigIntegerField(null=True)  # Only of requests with no recorded cost.
+
+    subagent_count = models.IntegerField(default=0)  # This and the next two cover subagents at any depth.
+    total_cost_microdollars = models.BigIntegerField(null=True)
+    total_cost_is_estimate = models.BooleanField(default=False)
+
+    repeated_failures = models.IntegerField(default=0)  # The most times that one and the same call failed.
+    ended_in_error = models.BooleanField(default=False)
+    interrupted = models.BooleanField(default=False)
+    no_cache_reads = models.BooleanField(default=False)
+
+    objects = SessionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["source", "native_id"], condition=Q(replaced=False), name="one_session_per_native_id"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["source", "unit"]),
+            models.Index(fields=["parent", "-active_at", "-id"]),
+            models.Index(
+                fields=["source", "parent_native_id"],
+                condition=Q(parent_native_id__isnull=False),
+                name="sessions_by_native_parent",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("sessions:transcript", args=[self.pk])
+
+    @property
+    def steps(self) -> "models.QuerySet[Step]":
+        return Step.objects.filter(id__range=id_range(self.pk)).order_by("id")
+
+    @property
+    def tokens(self) -> dict[str, int] | None:
+        if self.input_tokens is None:
+            return None
+        classes = ("input", "cache_read", "cache_write", "output")
+        return {name: getattr(self, f"{name}_tokens") for name in classes}
+
+
+class Step(models.Model):
+    """The narrow part of a step; `apps.stores.records.Step` explains the fields. Reach these by `Session.steps`."""
+
+    id = RowIdField(primary_key=True)
+    key = models.TextField()
+    digest = models.BigIntegerField()  # Of the record it was made from, so that an unchanged one is not rewritten.
+    revision = models.IntegerField()  # The session's, when this row was last written.
+    request_number = models.IntegerField(null=True)
+    spans = models.BinaryField()
+    gone = models.BooleanField(default=False)  # No longer in the store.
+    inherited = models.BooleanField(default=False)  # Copied from another session, and counted there.
+    kind = models.CharField(max_length=16)
+    name = models.TextField(blank=True)
+    summary = models.TextField(blank=True)  # One line: a call's target, or the start of a prompt or notice.
+    status = models.CharField(max_length=16, blank=True)
+    at_ms = models.BigIntegerField(null=True)
+    duration_ms = models.BigIntegerField(null=True)
+    derived = models.BooleanField(default=False)
+    depth = models.SmallIntegerField(default=0)
+    steer = models.BooleanField(default=False)
+    undone = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def session_id(self) -> int:
+        return self.id >> NUMBER_BITS
+
+    @property
+    def position(self) -> int:
+        return self.id & MAX_NUMBER
+
+    @property
+    def at(self) -> datetime | None:
+        return from_ms(self.at_ms)
+
+    @property
+    def raw_spans(self) -> list[RawSpan]:
+        return decode_spans(self.spans)
+
+
+class Body(models.Model):
+    """Apart from its step, to keep that table narrow. Defer `packed_output` unless it is shown: it can be huge."""
+
+    step = models.OneToOneField(Step, models.DO_NOTHING, primary_key=True, db_constraint=False, db_column="id")
+    packed_content = models.BinaryField()
+    packed_output = models.BinaryField(null=True)
+
+    def __str__(self) -> str:
+        return f"Body of step {self.pk}"
+
+    @cached_property
+    def content(self) -> Content:
+        return Content.unpacked(self.packed_content)
+
+    @cached_property
+    def output(self) -> str | None:
+        return unpacked_output(self.packed_output)
+
+
+class Image(models.Model):
+    step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, related_name="images")
+    number = models.IntegerField()
+    media_type = models.CharField(max_length=32)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Image {self.number} of step {self.step_id}"
+
+
+class FileEditQuerySet(models.QuerySet["FileEdit"]):
+    def made(self) -> Self:
+        """The edits that count: the session's own, still in the store, and not known to have failed."""
+        return self.filter(step__status__in=[Status.OK, Status.UNKNOWN], step__inherited=False, step__gone=False)
+
+
+class FileEdit(models.Model):
+    """A file that a call changed or tried to. The diff is in the step's content."""
+
+    step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, related_name="file_edits")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="file_edits")
+    path = models.TextField(db_index=True)  # Relative to the session's project, if it lies inside.
+    added = models.IntegerField()
+    removed = models.IntegerField()
+
+    objects = FileEditQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.path

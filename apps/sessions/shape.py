@@ -1,0 +1,21 @@
+"""The Shape strip: a session's steps, left to right, in a fixed number of columns.
+
+It is stored as two characters a column: the height (1 to 9, or 0 where the context size is unknown) and a mark.
+"""
+
+from collections.abc import Sequence
+
+COLUMNS = 96
+PLAIN, FAILURE, COMPACTION = ".", "x", "|"
+
+
+def encode_shape(context_sizes: Sequence[int | None], marks: Sequence[str]) -> str:
+    """From each step's context size and mark. A step with no size has that of the one before."""
+    count, largest = len(marks), max(filter(None, context_sizes), default=0)
+    columns, size, shape = min(COLUMNS, count), next(filter(None, context_sizes), 0), []
+    for column in range(columns):
+        steps = slice(column * count // columns, (column + 1) * count // columns)
+        size = max(filter(None, context_sizes[steps]), default=size)
+        mark = next((mark for mark in (COMPACTION, FAILURE) if mark in marks[steps]), PLAIN)
+        shape.append(f"{1 + 8 * size // largest if largest else 0}{mark}")
+    return "".join(shape)

@@ -1,0 +1,148 @@
+from pathlib import Path
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.stores.format import Format
+from apps.stores.registry import FORMATS
+
+
+class Visibility(models.TextChoices):
+    TEAM = "team", "Team can read"
+    TOTALS = "totals", "Totals only"
+    PRIVATE = "private", "Private"
+
+
+class SourceQuerySet(models.QuerySet["Source"]):
+    """Access is decided here, and nowhere else. Being an admin gives no sight of anything."""
+
+    def visible_to(self, user: User) -> Self:
+        """Sources whose text, titles and paths this person may read."""
+        return self.filter(Q(owner=user) | Q(visibility=Visibility.TEAM))
+
+    def counted_for(self, user: User) -> Self:
+        """Sources whose figures go into this person's totals."""
+        return self.filter(Q(owner=user) | ~Q(visibility=Visibility.PRIVATE))
+
+
+class Source(models.Model):
+    kind = models.CharField(max_length=32)
+    path = models.TextField()
+    name = models.CharField(max_length=200)
+    machine = models.CharField(max_length=200, blank=True)  # Set when another machine pushes it; it has no files here.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="sources")
+    visibility = models.CharField(max_length=16, choices=Visibility, default=Visibility.TEAM)
+    writable = models.BooleanField(default=False)
+    sample = models.BooleanField(default=False)
+    retention_days = models.PositiveIntegerField(null=True, blank=True)  # None: keep sessions for ever.
+    created_at = models.DateTimeField(default=timezone.now)
+
+    synced_at = models.DateTimeField(null=True)  # When it was last found in step with its files.
+    offline_reason = models.TextField(blank=True)
+    files_done = models.IntegerField(default=0)  # Of the sync in progress; both are 0 between syncs.
+    files_total = models.IntegerField(default=0)
+    listing_digest = models.BigIntegerField(null=True)  # Of the file listing that was last imported whole.
+
+    objects = SourceQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "path"], condition=Q(machine=""), name="one_source_per_store"),
+            models.UniqueConstraint(
+                fields=["owner", "machine", "kind", "path"], condition=~Q(machine=""), name="one_source_per_push"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def root(self) -> Path:
+        return Path(self.path)
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.kind]
+
+
+class ProblemQuerySet(models.QuerySet["Problem"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(source__in=Source.objects.visible_to(user))
+
+    def open(self) -> Self:
+        return self.filter(due_at__lte=timezone.now())
+
+    def waiting(self) -> Self:
+        return self.filter(Q(due_at=None) | Q(due_at__gt=timezone.now()))
+
+
+class Problem(models.Model):
+    """Something in a store that could not be read. It is deleted when its unit reads cleanly."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="problems", db_index=False)
+    unit = models.TextField()
+    path = models.TextField()
+    line = models.IntegerField(null=True)
+    cause = models.TextField()
+    consequence = models.TextField()
+    due_at = models.DateTimeField(null=True, default=timezone.now)  # Until then it may be a write in progress.
+
+    objects = ProblemQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["source", "unit"])]
+
+    def __str__(self) -> str:
+        return self.message
+
+    @property
+    def message(self) -> str:
+        place = f"{self.path} line {self.line}" if self.line else self.path or "The store's folder"
+        return f"{place}: {self.cause}. {self.consequence}"
+
+
+class RawFile(models.Model):
+    """The archive's copy of a transcript file. Its bytes are not masked."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="+", db_index=False)
+    unit = models.TextField()
+    path = models.TextField()
+    size = models.BigIntegerField()
+    checksum = models.BigIntegerField()
+    superseded = models.BooleanField(default=False)  # An older version, kept for the steps that only it holds.
+
+    class Meta:
+        indexes = [models.Index(fields=["source", "unit"])]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class RawChunk(models.Model):
+    file = models.ForeignKey(RawFile, models.CASCADE, related_name="chunks", db_index=False)
+    offset = models.BigIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["file", "offset"], name="one_chunk_per_offset")]
+
+    def __str__(self) -> str:
+        return f"Bytes of file {self.file_id} from {self.offset}"
+
+
+class Write(models.Model):
+    """One change that Tracedesk made to a store, with the bytes needed to undo it. They are not masked."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="writes")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    action = models.CharField(max_length=64)
+    target = models.TextField()
+    changes = models.BinaryField()
+    undone_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.target}"

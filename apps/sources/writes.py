@@ -1,0 +1,59 @@
+"""Every change to a store passes through `write_to_store`."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+from django.dispatch import Signal
+
+from apps.accounts.audit import audit
+from apps.accounts.models import User
+from apps.core.locks import lock
+from apps.sources.models import Source, Write
+from apps.stores.errors import Forbidden, Refusal
+from apps.stores.packing import pack, unpack
+from apps.stores.writing import Change, apply
+
+store_written = Signal()
+"""Sent with `source` after a write. Sync, which is a higher layer, answers by reading the store again."""
+
+
+def why_read_only(source: Source, user: User) -> str:
+    """Empty if this person may write to this source."""
+    if source.machine:
+        return f"{source} is pushed from {source.machine}, so its files are not on this server."
+    if not source.writable:
+        return f"{source} is read-only. An admin can switch writing on under Sources."
+    if not (user.is_admin or source.owner_id == user.pk):
+        return f"Only an admin or its owner can change {source}."
+    if not source.root.is_dir():
+        return f"The folder of {source} cannot be reached."
+    return ""
+
+
+def write_to_store(
+    source: Source, user: User, action: str, target: str, plan: Callable[[], Sequence[Change]]
+) -> Write | None:
+    """Plan under the source's lock, keep the old bytes, write, audit and re-read. None if nothing would change.
+
+    Call it outside any transaction, so that the old bytes are safe before the first file is touched.
+    """
+    if reason := why_read_only(source, user):
+        raise Forbidden(reason)
+    with lock(f"write-{source.pk}"):
+        changes = [change for change in plan() if change.before != change.after]
+        if not changes:
+            return None
+        kept = pack(msgspec.msgpack.encode(changes))
+        write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
+        try:
+            apply(source.root, changes)
+        except Refusal:
+            write.delete()
+            raise
+        audit(user, action, target, source.pk, files=[change.path for change in changes[:100]], write=write.pk)
+    store_written.send(Source, source=source)
+    return write
+
+
+def changes_of(write: Write) -> list[Change]:
+    return msgspec.msgpack.decode(unpack(write.changes), type=list[Change])

@@ -1,0 +1,155 @@
+"""Writing prepared units to the database. Local sync and pushes from other machines both end here."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from apps.checkpoints.ledger import checkpoint_files, write_checkpoints
+from apps.core.times import from_ms
+from apps.sessions.models import Session
+from apps.sessions.projects import project_of
+from apps.sources.models import Source
+from apps.sync import family, figures, ownership, raw, titles
+from apps.sync.models import Tombstone
+from apps.sync.prepare import Prepared, PreparedSession
+from apps.sync.problems import write_problems
+from apps.sync.steps import StoredStep, gone_steps, split_at, stored_steps, write_steps
+from apps.usage.ledger import request_numbers, write_requests
+
+
+@dataclass
+class Update:
+    """One session of a reading, set against what is stored."""
+
+    read: PreparedSession
+    session: Session
+    head: list[StoredStep] = field(default_factory=list)  # Before the point where the reading resumed.
+    stored: list[StoredStep] = field(default_factory=list)
+    gone: list[StoredStep] = field(default_factory=list)
+
+
+def ingest(source: Source, units: Sequence[Prepared]) -> None:
+    """Write units in one transaction. The caller holds the source's sync lock."""
+    with transaction.atomic():
+        sessions = [session for prepared in units for session in _write_unit(source, prepared)]
+        retitled = titles.borrow_titles(source, sessions, everywhere=titles.write_titles(source, units))
+        family.link_relatives(source, sessions)
+        refresh(source, [*sessions, *retitled])
+
+
+def refresh(source: Source, sessions: Sequence[Session]) -> None:
+    """Recompute all that follows from these sessions' rows, in the sessions that share their history too."""
+    by_id = {session.pk: session for session in reversed(sessions)}
+    for session in Session.objects.filter(pk__in=ownership.settle(source, list(by_id)) - by_id.keys()):
+        session.revision += 1
+        by_id[session.pk] = session
+    for session in by_id.values():
+        figures.refresh_figures(source, session)
+    family.refresh_totals(list(by_id.values()))
+
+
+def continues(source: Source, prepared: Prepared) -> bool:
+    """Whether a resumed reading fits after the stored steps. If not, the unit must be read whole."""
+    if not prepared.resumed:
+        return True
+    [read] = prepared.sessions
+    if not (session := source.sessions.filter(native_id=read.record.native_id, replaced=False).first()):
+        return False
+    head, _ = split_at(stored_steps(session), prepared.resumed.steps)
+    numbers = request_numbers(session, read.record.requests)
+    keys, requests = {step.key for step in read.steps}, set(numbers.values())
+    return len(head) >= prepared.resumed.steps and not any(
+        step.key in keys or step.request_number in requests for step in head
+    )
+
+
+def _write_unit(source: Source, prepared: Prepared) -> list[Session]:
+    unit = prepared.unit
+    wanted = [read for read in prepared.sessions if not _is_purged(source, read)]
+    write_problems(source, prepared, purged=bool(prepared.sessions) and not wanted)
+    in_unit = source.sessions.filter(unit=unit.key)
+    if not wanted:
+        # A torn read keeps the last good rows, and the archive keeps the bytes that they came from.
+        if not prepared.problems and not prepared.retry:
+            in_unit.filter(archived=False).update(archived=True, revision=F("revision") + 1)
+        return []
+    files = raw.raw_files_of(source, unit.key)
+    lost = raw.lost_files(files, prepared)
+    updates = [_compare(source, prepared, read, lost) for read in wanted]
+    needed = {file_id for update in updates for step in update.gone for file_id in step.file_ids}
+    if files:
+        others = in_unit.exclude(pk__in=[update.session.pk for update in updates if update.session.pk])
+        others.filter(archived=False).update(archived=True, revision=F("revision") + 1)
+        needed.update(file_id for other in others for step in stored_steps(other) for file_id in step.file_ids)
+        for update in updates:
+            needed |= checkpoint_files(update.session, without={each.key for _, each in update.read.checkpoints})
+    file_ids = raw.keep_copies(source, prepared, files, needed)
+    for update in updates:
+        _write_session(prepared, update, file_ids)
+    return [update.session for update in updates]
+
+
+def _is_purged(source: Source, read: PreparedSession) -> bool:
+    first_key = read.steps[0].key if read.steps else ""
+    times = [read.record.ended_at, *(step.data.columns.at_ms for step in read.steps[-20:] if step.data)]
+    last_active = from_ms(max(filter(None, times), default=read.modified_at))
+    return any(
+        not (tombstone.first_key and first_key and tombstone.first_key != first_key)
+        and not (tombstone.expired_at and last_active and last_active > tombstone.expired_at)
+        for tombstone in Tombstone.objects.filter(source=source, native_id=read.record.native_id)
+    )
+
+
+def _compare(source: Source, prepared: Prepared, read: PreparedSession, lost: Set[int]) -> Update:
+    session = source.sessions.filter(native_id=read.record.native_id, replaced=False).first()
+    if session:
+        head, stored = split_at(stored_steps(session), prepared.resumed.steps if prepared.resumed else 0)
+        gone = gone_steps(stored, read.steps, lost)
+        dropped_steps = not all(step.gone for step in gone) and not prepared.problems
+        if not (dropped_steps and source.format.reuses_ids and not source.machine):
+            return Update(read, session, head, stored, gone)
+        Session.objects.filter(pk=session.pk).update(replaced=True, archived=True, revision=F("revision") + 1)
+    return Update(read, Session(source=source, native_id=read.record.native_id, active_at=timezone.now()))
+
+
+def _write_session(prepared: Prepared, update: Update, file_ids: dict[str, int]) -> None:
+    session, read = update.session, update.read
+    is_new = session.pk is None
+    _describe(session, prepared, read)
+    if is_new:
+        session.save()
+    if read.record.title or not session.title_is_borrowed:
+        titles.set_title(session, read.record.title, borrowed=False)
+    titles.write_anchors(session, read.anchors, extend=bool(prepared.resumed), is_new=is_new)
+    keep = {step.request_number for step in (*update.head, *update.gone)}
+    numbers = write_requests(session, read.record.requests, keep=None if prepared.resumed else keep, is_new=is_new)
+    write_steps(
+        session,
+        update.stored,
+        read.steps,
+        update.gone,
+        after=len(update.head),
+        request_numbers=numbers,
+        file_ids=file_ids,
+    )
+    if read.checkpoints or session.checkpoint_count:
+        spans = [raw.spans_of([checkpoint.origin], file_ids) for _, checkpoint in read.checkpoints]
+        session.checkpoint_count = write_checkpoints(session, read.checkpoints, spans)
+
+
+def _describe(session: Session, prepared: Prepared, read: PreparedSession) -> None:
+    record = read.record
+    paths = {record.path, *(origin.path for step in read.steps for origin in step.origins)}
+    session.archived = not any(path in paths or path.startswith(f"{record.path}/") for path in prepared.unit.present)
+    session.revision += 1
+    session.unit = prepared.unit.key
+    session.parent_native_id = record.parent
+    session.is_subagent = record.subagent or bool(record.parent)
+    session.project = project_of(record.cwd)
+    session.recorded_start, session.recorded_end = from_ms(record.started_at), from_ms(record.ended_at)
+    session.active_at = from_ms(read.modified_at) or session.active_at
+    for name in ("path", "launched_by", "agent", "cwd", "branch", "folder", "facts", "precedence"):
+        setattr(session, name, getattr(record, name))

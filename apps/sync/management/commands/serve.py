@@ -1,0 +1,85 @@
+import os
+import signal
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
+
+from apps.accounts.credentials import create_sign_in_link
+from apps.accounts.people import first_admin
+from apps.core.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, site_url
+from apps.core.commands import TracedeskCommand
+from apps.sources.models import Source, Visibility
+from apps.stores.discovery import default_stores
+from apps.stores.errors import Refusal
+from apps.sync.adding import add_source, stores_in
+from apps.sync.watcher import Watcher
+
+THREADS = 8
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+class Command(TracedeskCommand):
+    help = "Serve the dashboard and keep the sources in sync."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="folders to import first")
+        parser.add_argument("--host", default=DEFAULT_HOST, help="the address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="(default: %(default)s)")
+        parser.add_argument("--no-browser", action="store_true", help="do not open the dashboard")
+        parser.add_argument("--no-discover", action="store_true", help="do not look in the agents' default places")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        stores = [store for folder in options["folders"] for store in stores_in(folder)]
+        server = self._listen(options["host"], options["port"])
+        admin = first_admin()
+        sources = [add_source(store) for store in stores]
+        if not stores and not options["no_discover"] and not Source.objects.exists():
+            found = default_stores(Path.home(), os.environ)
+            sources = [add_source(store, owner=admin, visibility=Visibility.PRIVATE) for store in found]
+        for source in sources:
+            self.tell(f"Found a {source.format.label} store at {source.path}")
+        url = site_url()
+        self.stdout.write(f"Tracedesk is at {url}/ (Ctrl+C stops it)")
+        if admin.last_login is None:
+            url = create_sign_in_link(admin, url)
+            self.stdout.write(f"Sign in as {admin} with this one-time link: {url}")
+        self.stdout.flush()
+        if not options["no_browser"] and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        with Watcher():
+            server.run()
+
+    def _listen(self, host: str, port: int) -> Any:
+        if not 0 <= port <= 65535:
+            raise Refusal(f"--port: {port} is not between 0 and 65535.")
+        try:
+            server: Any = create_server(
+                get_wsgi_application(),
+                host=host,
+                port=port,
+                threads=THREADS,
+                ident="Tracedesk",
+                max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+            )
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise Refusal(f"Cannot listen on {host}:{port}: {reason}. Try another --host or --port.") from None
+        name = DEFAULT_HOST if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append(name)
+        remember_address(f"http://{name}:{getattr(server, 'effective_port', port)}")
+        if host in EVERY_ADDRESS and not settings.PUBLIC_URL:
+            self.tell("warning: other machines will be refused until TRACEDESK_URL names the address they use.")
+        return server
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in this terminal."""
+    return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))

@@ -1,0 +1,15 @@
+from typing import Any
+
+from apps.core.commands import TracedeskCommand
+from apps.sync.run import local_sources
+from apps.sync.terminal import sync_and_report
+
+
+class Command(TracedeskCommand):
+    help = "Sync every source once."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        sources = local_sources()
+        if not sources:
+            self.tell("There is no source yet. Add one with `tracedesk import FOLDER`.")
+        sync_and_report(self, sources)

@@ -1,0 +1,99 @@
+"""Comparing a session's stored steps with a new reading, by key, and writing only what differs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from typing import NamedTuple
+
+from apps.core.bulk import select_range
+from apps.sessions.content import decode_spans
+from apps.sessions.ids import id_range, packed_id
+from apps.sessions.models import Session, Step
+from apps.sync.prepare import PreparedStep
+from apps.sync.raw import spans_of
+from apps.sync.step_rows import StepRow, insert_steps, take_steps
+
+
+class StoredStep(NamedTuple):
+    id: int
+    key: str
+    digest: int
+    request_number: int | None
+    spans: bytes
+    gone: bool
+
+    @property
+    def file_ids(self) -> set[int]:
+        return {span.file_id for span in decode_spans(self.spans)}
+
+
+def stored_steps(session: Session) -> list[StoredStep]:
+    return list(map(StoredStep._make, select_range(Step, StoredStep._fields, id_range(session.pk))))
+
+
+def split_at(stored: list[StoredStep], live_steps: int) -> tuple[list[StoredStep], list[StoredStep]]:
+    """The steps before a resume point, and those that the resumed reading covers again."""
+    live = [position for position, step in enumerate(stored, 1) if not step.gone]
+    cut = live[live_steps - 1] if 0 < live_steps <= len(live) else 0
+    return stored[:cut], stored[cut:]
+
+
+def gone_steps(stored: Sequence[StoredStep], read: Sequence[PreparedStep], lost_files: Set[int]) -> list[StoredStep]:
+    """The steps that the store has dropped.
+
+    A step that is missing although all its bytes are still there was only an earlier interpretation of them.
+    """
+    keys = {step.key for step in read}
+    missing = (step for step in stored if step.key not in keys)
+    return [step for step in missing if step.gone or not step.file_ids or not step.file_ids.isdisjoint(lost_files)]
+
+
+def write_steps(
+    session: Session,
+    stored: Sequence[StoredStep],
+    read: Sequence[PreparedStep],
+    gone: Sequence[StoredStep],
+    *,
+    after: int,
+    request_numbers: Mapping[str, int],
+    file_ids: Mapping[str, int],
+) -> None:
+    """Replace `stored`, which follow position `after`, with the steps `read` and those that are `gone`."""
+    by_key = {step.key: step for step in stored}
+    rows: dict[int, StepRow] = {}
+    moves: dict[int, tuple[int, bool]] = {}
+    staying = set()
+    for position, step in enumerate(_in_order(stored, read, gone), after + 1):
+        pk, old, is_gone = packed_id(session.pk, position), by_key.get(step.key), isinstance(step, StoredStep)
+        if old and old.digest == step.digest:
+            if (old.id, old.gone) == (pk, is_gone):
+                staying.add(pk)
+            else:
+                moves[old.id] = (pk, is_gone)
+        elif isinstance(step, PreparedStep) and step.data:
+            number, spans = request_numbers.get(step.request or ""), spans_of(step.origins, file_ids)
+            rows[pk] = StepRow(step.key, step.digest, number, spans, False, step.data)
+    for old_id, row in take_steps([step.id for step in stored if step.id not in staying]):
+        if old_id in moves:
+            pk, is_gone = moves[old_id]
+            rows[pk] = row._replace(gone=is_gone)
+    insert_steps(session, rows)
+
+
+def _in_order(
+    stored: Sequence[StoredStep], read: Sequence[PreparedStep], gone: Sequence[StoredStep]
+) -> Sequence[StoredStep | PreparedStep]:
+    """A gone step stays right after the step that it followed."""
+    if not gone:
+        return read
+    read_keys, gone_keys = {step.key for step in read}, {step.key for step in gone}
+    following: dict[str | None, list[StoredStep]] = defaultdict(list)
+    previous = None
+    for step in stored:
+        if step.key in read_keys:
+            previous = step.key
+        elif step.key in gone_keys:
+            following[previous].append(step)
+    ordered: list[StoredStep | PreparedStep] = [*following[None]]
+    for each in read:
+        ordered += [each, *following.get(each.key, ())]
+    return ordered

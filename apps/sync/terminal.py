@@ -1,0 +1,55 @@
+"""Syncing from a command: progress on standard error, results on standard output."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from apps.core.commands import TracedeskCommand
+from apps.core.templatetags.formats import counted
+from apps.sources.models import Source
+from apps.stores.text import clean
+from apps.sync.run import Progress, sync_source
+
+LISTED_PROBLEMS = 20
+SECONDS_BETWEEN_LOG_LINES = 2
+
+
+def sync_and_report(command: TracedeskCommand, sources: Sequence[Source]) -> None:
+    for each in sources:
+        with show_progress(each) as progress:
+            source = sync_source(each, progress).source
+        problems = source.problems.open().order_by("path", "line")
+        count = problems.count()
+        for problem in problems[:LISTED_PROBLEMS]:
+            command.tell(f"warning: {clean(problem.message)}")
+        if count > LISTED_PROBLEMS:
+            command.tell(f"warning: {count - LISTED_PROBLEMS:,} more problems are listed on the Sources page.")
+        if source.offline_reason:
+            command.tell(
+                f"warning: {source.path} is offline, and its sessions stay as they were: {source.offline_reason}"
+            )
+        figures = f"{counted(source.sessions.count(), 'session')}, {counted(count, 'problem')}"
+        command.stdout.write(f"{source.format.label} store at {source.path}: {figures}")
+
+
+@contextmanager
+def show_progress(source: Source) -> Iterator[Progress]:
+    """A bar in a terminal, and elsewhere a line now and then. A quick sync shows neither."""
+    if sys.stderr.isatty():
+        from rich import console, progress
+
+        columns = ("{task.description}", progress.BarColumn(), "{task.completed:,.0f} of {task.total:,.0f} files")
+        with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(f"Importing {source.format.label}", total=0, visible=False)
+            yield lambda done, total: bar.update(task, completed=done, total=total, visible=done < total)
+        return
+    last_line = time.monotonic()
+
+    def log(done: int, total: int) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line > SECONDS_BETWEEN_LOG_LINES:
+            last_line = time.monotonic()
+            print(f"Importing {source.path}: {done:,} of {total:,} files", file=sys.stderr, flush=True)
+
+    yield log

@@ -1,0 +1,1 @@
+"""Where a session's time and tokens went."""

@@ -1,0 +1,1 @@
+"""Changing session stores in their own formats."""

@@ -1,0 +1,68 @@
+import os
+import shutil
+
+import pytest
+from django.db import connection
+from hypothesis import HealthCheck, settings
+
+from apps.accounts.people import add_user
+from tests.support.api import Api
+from tests.support.stores import SAMPLES
+
+pytest_plugins = ["tests.support.browser"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("TRACEDESK_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No test may skip here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _empty_search_index(request):
+    """Django empties only the tables of its models after a test that commits."""
+    if {"transactional_db", "live_server"} & set(request.fixturenames):
+        request.getfixturevalue("transactional_db")
+        yield
+        with connection.cursor() as cursor:
+            cursor.execute("INSERT INTO search_index (search_index) VALUES ('delete-all')")
+            cursor.execute("DELETE FROM core_cache")
+    else:
+        yield
+
+
+@pytest.fixture
+def admin(db):
+    return add_user("admin", "admin")
+
+
+@pytest.fixture
+def reviewer(db):
+    return add_user("reviewer", "reviewer")
+
+
+@pytest.fixture
+def viewer(db):
+    return add_user("viewer", "viewer")
+
+
+@pytest.fixture
+def api(admin):
+    return Api(admin)
+
+
+@pytest.fixture
+def signed_in(client, admin):
+    client.force_login(admin)
+    return client
+
+
+@pytest.fixture
+def sample(tmp_path):
+    """`sample("crabtalk/typical")` is a fresh copy of that store."""
+    return lambda case: shutil.copytree(SAMPLES / case / "store", tmp_path / case.replace("/", "-"))

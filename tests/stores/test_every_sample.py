@@ -1,0 +1,97 @@
+"""The contract that every format keeps, checked on each store under tests/samples."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from apps.stores.discovery import Store, find_stores
+from apps.stores.registry import FORMATS
+from apps.sync.adding import add_source
+from apps.sync.run import sync_source
+from tests.support.stores import CASES, SAMPLES, append, import_store, snapshot
+
+pytestmark = [pytest.mark.django_db, pytest.mark.parametrize("case", CASES)]
+
+API_NAMES = {"title": "native_title", "parent": "parent_native_id"}
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.name.endswith(("-wal", "-shm")))
+    return {path: path.read_bytes() for path in sorted(files)}
+
+
+def session_files(store, kind):
+    return sorted(store / entry.path for entry in FORMATS[kind].list_files(store) if (store / entry.path).is_file())
+
+
+def test_figures_are_the_expected_ones(case, sample, api):
+    expected = json.loads((SAMPLES / case / "expected.json").read_text(encoding="utf-8"))
+    source = import_store(sample(case))
+
+    sessions = {item["native_id"]: item for item in api.items("/sessions", include_subagents=True)}
+    assert source.kind == expected["kind"]
+    assert sessions.keys() == {session["native_id"] for session in expected["sessions"]}
+    for want in expected["sessions"]:
+        figures = {API_NAMES.get(key, key): value for key, value in want.items() if key != "contains"}
+        assert {key: sessions[want["native_id"]][key] for key in figures} == figures
+
+
+def test_reading_changes_no_file_and_reading_again_changes_no_row(case, sample):
+    store = sample(case)
+    before = contents(store)
+    source = import_store(store)
+    first = snapshot(source)
+
+    for path in before:
+        path.touch()
+    sync_source(source)
+
+    assert snapshot(source) == first
+    assert contents(store) == before
+
+
+def test_the_store_is_found_from_its_parent_and_its_inner_folders(case, sample):
+    store = sample(case)
+    [found] = find_stores(store)
+
+    inner = {path.parent for path in session_files(found.root, found.kind)}
+    inner = {
+        folder
+        for folder in inner
+        if any(folder.is_relative_to(found.root / name) for name in FORMATS[found.kind].folders)
+    }
+    for folder in {store.parent, *(found.root / name for name in FORMATS[found.kind].folders), *sorted(inner)[:1]}:
+        assert not folder.exists() or find_stores(folder) == [found], folder
+
+
+def test_lines_as_windows_saves_them_give_the_same_result(case, sample, tmp_path):
+    clean = import_store(sample(case))
+    store = shutil.copytree(SAMPLES / case / "store", tmp_path / "Zoë's stores" / "copy 2")
+    for path in store.rglob("*.jsonl"):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+
+    assert snapshot(import_store(store)) == snapshot(clean)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_any_sequence_of_appends_and_syncs_equals_one_import(case, seed, sample, tmp_path):
+    rng = random.Random(seed)
+    whole = import_store(sample(case))
+    store = shutil.copytree(whole.root, tmp_path / "growing" / whole.root.name)
+    source = add_source(Store(whole.kind, store))
+    unwritten = {path: path.read_bytes() for path in session_files(store, whole.kind)}
+    for path in unwritten:
+        path.unlink()
+
+    while unwritten:
+        for path in rng.sample(sorted(unwritten), 1 + len(unwritten) // 3):
+            cut = rng.randint(0, len(unwritten[path]) * 3 // 2 + 1)
+            append(path, unwritten[path][:cut])
+            unwritten[path] = unwritten[path][cut:]
+            if not unwritten[path]:
+                del unwritten[path]
+        sync_source(source)
+
+    assert snapshot(source) == snapshot(whole)
