@@ -14,27 +14,31 @@ from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.calls import Verb, verb_of
 from apps.stores.records import Kind, Status
-from apps.sync.family import set_totals
 from apps.usage.ledger import RequestFacts, refresh_usage, request_facts
+from apps.usage.tool_ledger import refresh_tools
+from apps.usage.totals import set_totals
 
 TITLE_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)
 SPOKEN_KINDS = (Kind.PROMPT, Kind.REPLY, Kind.CALL, Kind.NOTICE)
 
 
 class StepFacts(NamedTuple):
+    id: int
+    digest: int
     kind: str
     name: str
     summary: str
     status: str
     at_ms: int | None
     duration_ms: int | None
+    derived: bool
     request_number: int | None
     inherited: bool
     gone: bool
 
 
 def refresh_figures(source: Source, session: Session) -> None:
-    """Saves the session. Its totals then leave out its subagents, until `family.refresh_totals`."""
+    """Saves the session. Its totals then leave out its subagents, until `refresh_totals`."""
     steps = list(map(StepFacts._make, select_range(Step, StepFacts._fields, id_range(session.pk))))
     own = [step for step in steps if not step.inherited and not step.gone]
     requests = request_facts(session)
@@ -42,10 +46,12 @@ def refresh_figures(source: Source, session: Session) -> None:
     session.title = session.native_title or _first_words([*own, *steps]) or session.folder or session.native_id
     session.prompts = sum(step.kind == Kind.PROMPT for step in own)
     session.shape = _shape(own, requests)
-    _set_calls(session, [step for step in own if step.kind == Kind.CALL], source.format.records_errors)
+    calls = [step for step in own if step.kind == Kind.CALL]
+    _set_calls(session, calls, source.format.records_errors)
     _set_times(session, own, [request for request in requests if not request.inherited])
     _set_ending(session, own)
     refresh_usage(session, requests)
+    refresh_tools(session, calls)
     set_totals(session)
     session.save(update_fields=_SAVED_FIELDS)
 

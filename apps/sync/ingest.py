@@ -18,6 +18,7 @@ from apps.sync.prepare import Prepared, PreparedSession
 from apps.sync.problems import write_problems
 from apps.sync.steps import StoredStep, gone_steps, split_at, stored_steps, write_steps
 from apps.usage.ledger import request_numbers, write_requests
+from apps.usage.totals import refresh_totals
 
 
 @dataclass
@@ -48,7 +49,7 @@ def refresh(source: Source, sessions: Sequence[Session]) -> None:
         by_id[session.pk] = session
     for session in by_id.values():
         figures.refresh_figures(source, session)
-    family.refresh_totals(list(by_id.values()))
+    refresh_totals(list(by_id.values()))
 
 
 def continues(source: Source, prepared: Prepared) -> bool:

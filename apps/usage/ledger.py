@@ -1,16 +1,44 @@
 """Writing a session's model requests, and the figures that follow from them. Only sync calls this."""
 
 from collections.abc import Sequence, Set
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
+from django.db import connection
 
 from apps.core.bulk import delete_rows, insert_rows, select_range
+from apps.core.times import to_ms
 from apps.sessions.ids import MAX_NUMBER, id_range, packed_id
 from apps.sessions.models import Session
 from apps.stores import records
 from apps.stores.keys import digest
-from apps.usage.models import Request
+from apps.usage.models import QUARTER_MS, TOKEN_CLASSES, ModelUse, Request
+from apps.usage.prices import tariffs_of
+from apps.usage.tariffs import Tariff
+
+CACHEABLE_CONTEXT = 4_096  # Providers do not cache shorter prompts.
+REQUESTS_TO_EXPECT_READS = 5
+MAX_ESTIMATE_MICRODOLLARS = 10**13  # More than this for one request is a damaged count, and could overflow a sum.
+
+Costs = tuple[int | None, ...]
+CLASS_COSTS = tuple(f"{name}_cost_microdollars" for name in TOKEN_CLASSES)
+ESTIMATE_COLUMNS = ("estimated_cost_microdollars", *CLASS_COSTS)
+_SESSION_SUMS = (
+    *(f"{name}_tokens" for name in TOKEN_CLASSES),
+    "recorded_cost_microdollars",
+    "estimated_cost_microdollars",
+)
+SUMS = (*_SESSION_SUMS, *CLASS_COSTS)
+
+_ROLL_UP = f"""
+    INSERT INTO usage_modeluse (session_id, quarter, model, requests, unpriced_requests, {", ".join(SUMS)})
+    SELECT %s, COALESCE(at_ms, %s) / {QUARTER_MS}, model, COUNT(*),
+        COUNT(*) FILTER (WHERE COALESCE(recorded_cost_microdollars, estimated_cost_microdollars) IS NULL
+            AND NOT cost_included),
+        {", ".join(f"SUM({name})" for name in SUMS)}
+    FROM usage_request WHERE id BETWEEN %s AND %s AND NOT inherited GROUP BY 2, 3
+"""
 
 
 class RequestFacts(NamedTuple):
@@ -34,6 +62,11 @@ class RequestFacts(NamedTuple):
     @property
     def number(self) -> int:
         return self.id & MAX_NUMBER
+
+    @property
+    def is_priced(self) -> bool:
+        costs = (self.recorded_cost_microdollars, self.estimated_cost_microdollars)
+        return bool(self.cost_included) or costs != (None, None)
 
     @property
     def context_size(self) -> int | None:
@@ -61,6 +94,7 @@ def write_requests(
     """
     stored = {} if is_new else _stored(session)
     next_id = max((pk for pk, _ in stored.values()), default=packed_id(session.pk, 0)) + 1
+    tariffs = tariffs_of(request.model for request in requests if _needs_estimate(request))
     numbers, rows, outdated = {}, [], []
     for request in {request.key: request for request in requests}.values():
         key, request_digest = _key(session, request), digest(msgspec.msgpack.encode(request))
@@ -70,26 +104,43 @@ def write_requests(
         elif old_digest != request_digest:
             outdated.append(pk)
         if old_digest != request_digest:
-            rows.append((key, request_digest, *_facts(pk, request)))
+            rows.append((key, request_digest, *_row(pk, request, tariffs.get(request.model))))
         numbers[request.key] = pk & MAX_NUMBER
     if keep is not None:
         outdated += [pk for pk, _ in stored.values() if pk & MAX_NUMBER not in keep]
     delete_rows(Request, outdated)
-    insert_rows(Request, ("key", "digest", *RequestFacts._fields), rows)
+    insert_rows(Request, ("key", "digest", *RequestFacts._fields, *CLASS_COSTS), rows)
     return numbers
 
 
 def refresh_usage(session: Session, requests: Sequence[RequestFacts]) -> None:
-    """Set the session's token and cost figures from all its requests. The caller saves it."""
+    """Set the session's token and cost figures from all its requests, and roll them up. The caller saves it."""
     own = [request for request in requests if not request.inherited]
     session.requests = len(own)
+    session.unpriced_requests = sum(not request.is_priced for request in own)
     session.model_names = sorted({request.model for request in own if request.model})
-    for name in (*_TOKEN_CLASSES, "recorded_cost_microdollars", "estimated_cost_microdollars"):
-        known = [value for request in own if (value := getattr(request, name)) is not None]
+    for name in _SESSION_SUMS:
+        known = [value for value in map(attrgetter(name), own) if value is not None]
         setattr(session, name, sum(known) if known else None)
+    session.no_cache_reads = _missed_the_cache(session, own)
+    delete_rows(ModelUse, [session.pk], "session_id")
+    if own:
+        start_ms = session.started_at and to_ms(session.started_at)
+        with connection.cursor() as cursor:
+            cursor.execute(_ROLL_UP, [session.pk, start_ms, *id_range(session.pk)])
 
 
-_TOKEN_CLASSES = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+def estimate_columns(tariff: Tariff | None, tokens: records.Tokens | None, at_ms: int | None, summed: bool) -> Costs:
+    """The values of `ESTIMATE_COLUMNS`."""
+    estimate = tariff.estimate(tokens, at_ms, summed=summed) if tariff and tokens else None
+    return estimate if estimate and estimate.total <= MAX_ESTIMATE_MICRODOLLARS else (None,) * len(ESTIMATE_COLUMNS)
+
+
+def _missed_the_cache(session: Session, requests: Sequence[RequestFacts]) -> bool:
+    """A model that has no price and writes no cache, such as a local one, has no cache to miss."""
+    if session.cache_read_tokens != 0 or not (session.cache_write_tokens or session.estimated_cost_microdollars):
+        return False
+    return sum((request.context_size or 0) >= CACHEABLE_CONTEXT for request in requests) >= REQUESTS_TO_EXPECT_READS
 
 
 def _stored(session: Session) -> dict[int, tuple[int, int]]:
@@ -100,10 +151,16 @@ def _key(session: Session, request: records.Request) -> int:
     return digest((request.key if request.shared else f"{session.pk} {request.key}").encode())
 
 
-def _facts(pk: int, request: records.Request) -> RequestFacts:
-    counts: Any = msgspec.structs.astuple(request.tokens) if request.tokens else (None,) * 5
+def _row(pk: int, request: records.Request, tariff: Tariff | None) -> tuple[Any, ...]:
+    """The values of `RequestFacts`, then the estimate's four classes."""
+    counts = msgspec.structs.astuple(request.tokens) if request.tokens else (None,) * 5
     timing = (request.at, request.duration_ms, request.derived)
-    costs = (request.cost_microdollars, request.cost_included, None)
-    return RequestFacts._make(
-        (pk, request.inherited, request.model, *timing, request.summed, request.stop_reason, *counts, *costs)
+    estimate = estimate_columns(
+        tariff if _needs_estimate(request) else None, request.tokens, request.at, request.summed
     )
+    costs = (request.cost_microdollars, request.cost_included, *estimate)
+    return (pk, request.inherited, request.model, *timing, request.summed, request.stop_reason, *counts, *costs)
+
+
+def _needs_estimate(request: records.Request) -> bool:
+    return request.tokens is not None and request.cost_microdollars is None and not request.cost_included

@@ -4,6 +4,10 @@ from django.db import models
 
 from apps.core.fields import RowIdField
 from apps.sessions.ids import MAX_NUMBER, id_range
+from apps.sessions.models import Session
+
+QUARTER_MS = 900_000  # Every time zone's days begin on a quarter hour.
+TOKEN_CLASSES = {"input": "Input", "cache_read": "Cache read", "cache_write": "Cache write", "output": "Output"}
 
 
 class RequestQuerySet(models.QuerySet["Request"]):
@@ -31,7 +35,11 @@ class Request(models.Model):
     cache_write_1h_tokens = models.BigIntegerField(null=True)
     recorded_cost_microdollars = models.BigIntegerField(null=True)
     cost_included = models.BooleanField(default=False)
-    estimated_cost_microdollars = models.BigIntegerField(null=True)
+    estimated_cost_microdollars = models.BigIntegerField(null=True)  # Only if no cost is recorded or included.
+    input_cost_microdollars = models.BigIntegerField(null=True)  # These four add up to the estimate.
+    cache_read_cost_microdollars = models.BigIntegerField(null=True)
+    cache_write_cost_microdollars = models.BigIntegerField(null=True)
+    output_cost_microdollars = models.BigIntegerField(null=True)
 
     objects = RequestQuerySet.as_manager()
 
@@ -41,3 +49,84 @@ class Request(models.Model):
     @property
     def number(self) -> int:
         return self.id & MAX_NUMBER
+
+
+class Rollup(models.Model):
+    """Follows from a session's own rows. What has no time takes the session's start, if that is known."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
+    quarter = models.BigIntegerField(null=True)  # Quarter hours since the epoch.
+
+    class Meta:
+        abstract = True
+
+
+class ModelUse(Rollup):
+    """A session's requests to one model in one quarter hour."""
+
+    model = models.TextField(blank=True)
+    requests = models.IntegerField()
+    unpriced_requests = models.IntegerField()
+    input_tokens = models.BigIntegerField(null=True)
+    cache_read_tokens = models.BigIntegerField(null=True)
+    cache_write_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    recorded_cost_microdollars = models.BigIntegerField(null=True)
+    estimated_cost_microdollars = models.BigIntegerField(null=True)
+    input_cost_microdollars = models.BigIntegerField(null=True)
+    cache_read_cost_microdollars = models.BigIntegerField(null=True)
+    cache_write_cost_microdollars = models.BigIntegerField(null=True)
+    output_cost_microdollars = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["quarter"])]
+
+    def __str__(self) -> str:
+        return f"{self.requests} requests to {self.model}"
+
+
+class ToolUse(Rollup):
+    """A session's calls of one tool in one quarter hour."""
+
+    tool = models.TextField(blank=True)
+    calls = models.IntegerField()
+    successes = models.IntegerField()  # The outcome of a call that is neither of these two is unknown.
+    errors = models.IntegerField()
+    durations_ms = models.TextField(null=True)  # The known ones, with commas between.  # noqa: DJ001
+    derived_durations = models.IntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.calls} calls of {self.tool}"
+
+
+class ToolError(Rollup):
+    """A failed call, and the line that says why."""
+
+    id = RowIdField(primary_key=True)  # Its step's, like the digest.
+    digest = models.BigIntegerField()
+    tool = models.TextField(blank=True)
+    message = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Price(models.Model):
+    """A model's tariffs as JSON, each empty if there is none. An admin's comes before the price list's."""
+
+    model = models.TextField(unique=True)
+    listed = models.TextField(blank=True)
+    list_version = models.CharField(max_length=64)
+    custom = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.model
+
+
+class Budget(models.Model):
+    """The team's one budget, if it has any."""
+
+    daily_microdollars = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.daily_microdollars} microdollars a day"
