@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-postgres lint
 
 run: .venv/.runtime
 	$(BIN)/tracedesk serve $(ARGS)
 
 test: .venv/.development
 	$(BIN)/pytest -n auto $(ARGS)
+
+test-postgres: .venv/.development
+	$(BIN)/python -m tests.support.postgres $(BIN)/pytest -n auto $(ARGS)
 
 # The checks load the settings, which would otherwise create the real data folder.
 lint: export TRACEDESK_HOME := $(CURDIR)/.venv/lint-data

@@ -11,7 +11,14 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
-SQLITE_PRAGMAS = "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-16000"
+SQLITE_PRAGMAS = """
+    PRAGMA page_size=8192;
+    PRAGMA journal_mode=WAL;
+    PRAGMA journal_size_limit=33554432;
+    PRAGMA synchronous=NORMAL;
+    PRAGMA cache_size=-16000;
+    PRAGMA secure_delete=ON
+"""  # The last one makes purged text leave the file.
 
 
 def data_folder() -> Path:

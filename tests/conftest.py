@@ -9,7 +9,7 @@ from apps.accounts.people import add_user
 from tests.support.api import Api
 from tests.support.stores import SAMPLES
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.desk", "tests.support.postgres"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")

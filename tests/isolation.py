@@ -23,3 +23,5 @@ atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 for name in (*AGENT_VARIABLES, "TRACEDESK_URL", "TRACEDESK_DATABASE_URL", "TRACEDESK_TOKEN"):
     os.environ.pop(name, None)
 os.environ.update(HOME=scratch, USERPROFILE=scratch, LOCALAPPDATA=scratch, TRACEDESK_HOME=f"{scratch}/data")
+if url := os.environ.get("TRACEDESK_TEST_DATABASE_URL"):
+    os.environ["TRACEDESK_DATABASE_URL"] = url
