@@ -1,0 +1,79 @@
+"""Which entries may hold a term, as far as the index can tell. Only reading an entry proves that it does."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from apps.search import vocabulary
+from apps.search.engines import Span, engine
+from apps.search.query import Term
+from apps.search.words import LONGEST_WORD, OVERLAP, words_in
+from apps.sessions.ids import NUMBER_BITS, packed_id
+
+EVERYWHERE = (0, 2**63 - 1)
+MOST_EXPANSIONS = 1000  # A fragment of more words than this is so common that reading finds it sooner.
+FEW_ENOUGH_TO_READ = 50
+
+
+class Ids:
+    """Entry ids in order, so that those of one session are a slice."""
+
+    def __init__(self, ids: Iterable[int] = ()) -> None:
+        self.all = sorted(ids)
+
+    def __len__(self) -> int:
+        return len(self.all)
+
+    def of(self, session_id: int) -> list[int]:
+        start = bisect_left(self.all, packed_id(session_id, 0))
+        return self.all[start : bisect_left(self.all, packed_id(session_id + 1, 0), start)]
+
+    def sessions(self) -> Iterator[int]:
+        at = 0
+        while at < len(self.all):
+            yield (session_id := self.all[at] >> NUMBER_BITS)
+            at = bisect_left(self.all, packed_id(session_id + 1, 0), at)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    whole: Ids  # These have the words as whole words, and come first.
+    possible: Ids | None  # No other entry can match. None: any can.
+    certain: bool  # Every possible entry does match.
+
+
+def look_up(term: Term, span: Span) -> Candidates:
+    """The term's inner words are whole words of any text that holds it. Its first and last may be parts of words."""
+    words = words_in(term.folded)
+    inner, fragments = [], []
+    for word in words:
+        starts, ends = word.start() > 0, word.end() < len(term.folded)
+        if starts and ends and len(word[0]) <= LONGEST_WORD:
+            inner.append(word[0])
+        elif len(word[0]) > OVERLAP:
+            fragments.append(word[0][:OVERLAP])
+        else:
+            fragments.append(" " * starts + word[0] + " " * ends)
+    whole = engine().holding_all([word[0] for word in words], span) if words else []
+    possible = set(engine().holding_all(inner, span)) if inner else None
+    for fragment in sorted(fragments, key=len, reverse=True):
+        if possible is not None and len(possible) <= FEW_ENOUGH_TO_READ:
+            break
+        if (expansions := vocabulary.containing(fragment, MOST_EXPANSIONS)) is not None:
+            holding = engine().holding_any(expansions, span)
+            possible = set(holding) if possible is None else possible.intersection(holding)
+    if possible is None:
+        return Candidates(Ids(whole), None, certain=False)
+    return Candidates(Ids(whole), Ids(possible), certain=fragments == [term.folded])
+
+
+def common_to(parts: Sequence[Candidates]) -> Candidates:
+    """With no parts, every entry."""
+    known = [part.possible for part in parts if part.possible is not None]
+    whole = _intersection([part.whole for part in parts]) if parts else Ids()
+    return Candidates(whole, _intersection(known) if known else None, all(part.certain for part in parts))
+
+
+def _intersection(sets: Sequence[Ids]) -> Ids:
+    smallest, *others = sorted(sets, key=len)
+    return Ids(set(smallest.all).intersection(*(other.all for other in others))) if others else smallest

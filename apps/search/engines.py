@@ -1,0 +1,137 @@
+"""The only SQL that differs by database: a table from words to the entries that hold them, with no positions."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+import msgspec
+from django.db import connection
+
+Rows = Sequence[tuple[int, str]]
+"""An entry's id, and its distinct words with spaces between."""
+Span = tuple[int, int]
+"""The lowest and the highest id wanted."""
+
+
+class Engine(Protocol):
+    position_function: str  # SQL for where one text is in another, or 0.
+
+    def lock(self, *, exclusive: bool) -> None:
+        """Until the transaction ends. Writers share the lock; whoever replaces the whole index has it alone."""
+
+    def insert(self, rows: Rows) -> None: ...
+
+    def delete(self, rows: Rows) -> None: ...
+
+    def clear(self) -> None: ...
+
+    def holding_all(self, words: Sequence[str], span: Span) -> list[int]: ...
+
+    def holding_any(self, words: Sequence[str], span: Span) -> list[int]:
+        """May name an entry more than once."""
+
+    def word_counts(self) -> Iterator[tuple[str, int]]:
+        """Each word, with the number of entries that hold it."""
+
+    def compact(self) -> None:
+        """Rewrite the index without what was deleted from it."""
+
+
+class Sqlite:
+    """A contentless FTS5 table. Ids come back as one JSON array, several times faster than as rows."""
+
+    position_function = "instr"
+
+    def lock(self, *, exclusive: bool) -> None:
+        """Every transaction already has the database to itself."""
+
+    def insert(self, rows: Rows) -> None:
+        _execute_many("INSERT INTO search_index (rowid, words) VALUES (%s, %s)", rows)
+
+    def delete(self, rows: Rows) -> None:
+        _execute_many("INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', %s, %s)", rows)
+
+    def clear(self) -> None:
+        execute("INSERT INTO search_index (search_index) VALUES ('delete-all')")
+
+    def holding_all(self, words: Sequence[str], span: Span) -> list[int]:
+        return self._matching([" ".join(f'"{word}"' for word in words)], span)
+
+    def holding_any(self, words: Sequence[str], span: Span) -> list[int]:
+        # One look-up a word: FTS5's own OR visits every word for every entry.
+        return self._matching([f'"{word}"' for word in words], span)
+
+    def word_counts(self) -> Iterator[tuple[str, int]]:
+        return select("SELECT term, doc FROM search_index_words")
+
+    def compact(self) -> None:
+        execute("INSERT INTO search_index (search_index) VALUES ('optimize')")
+
+    def _matching(self, expressions: list[str], span: Span) -> list[int]:
+        [(ids,)] = select(
+            "SELECT json_group_array(search_index.rowid) FROM json_each(%s) AS wanted CROSS JOIN search_index"
+            " WHERE search_index MATCH wanted.value AND search_index.rowid BETWEEN %s AND %s",
+            [json.dumps(expressions), *span],
+        )
+        return msgspec.json.decode(ids, type=list[int])
+
+
+class Postgres:
+    """An array of words under a GIN index. Unlike a tsvector, an array has no size limit that text can reach."""
+
+    position_function = "strpos"
+
+    def lock(self, *, exclusive: bool) -> None:
+        execute(f"LOCK TABLE search_index IN {'EXCLUSIVE' if exclusive else 'ROW EXCLUSIVE'} MODE")
+
+    def insert(self, rows: Rows) -> None:
+        _execute_many("INSERT INTO search_index (id, words) VALUES (%s, string_to_array(%s, ' '))", rows)
+
+    def delete(self, rows: Rows) -> None:
+        execute("DELETE FROM search_index WHERE id = ANY(%s)", [[entry_id for entry_id, _ in rows]])
+
+    def clear(self) -> None:
+        execute("TRUNCATE search_index")
+
+    def holding_all(self, words: Sequence[str], span: Span) -> list[int]:
+        return self._matching("@>", words, span)
+
+    def holding_any(self, words: Sequence[str], span: Span) -> list[int]:
+        return self._matching("&&", words, span)
+
+    def word_counts(self) -> Iterator[tuple[str, int]]:
+        return select("SELECT word, count(*) FROM search_index, unnest(words) AS word GROUP BY word")
+
+    def compact(self) -> None:
+        if not connection.in_atomic_block:
+            execute("VACUUM FULL search_index, search_vocabulary")
+
+    def _matching(self, operator: str, words: Sequence[str], span: Span) -> list[int]:
+        # Shown the words or the span, the planner may choose to unpack every array instead of using the index.
+        [(ids,)] = select(
+            "SELECT coalesce(json_agg(id), '[]')::text FROM search_index"
+            f" WHERE words {operator} (SELECT string_to_array(%s, ' ')) AND id + 0 BETWEEN %s AND %s",
+            [" ".join(words), *span],
+        )
+        return msgspec.json.decode(ids, type=list[int])
+
+
+def engine() -> Engine:
+    return Sqlite() if connection.vendor == "sqlite" else Postgres()
+
+
+def execute(statement: str, values: Sequence[Any] = ()) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+
+
+def select(statement: str, values: Sequence[Any] = ()) -> Iterator[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        while rows := cursor.fetchmany(100):
+            yield from rows
+
+
+def _execute_many(statement: str, rows: Rows) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, rows)

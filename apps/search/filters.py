@@ -1,0 +1,138 @@
+"""The `name:value` parts of a query. Values of one name are alternatives, and different names must all hold."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import reduce
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.search import providers
+from apps.search.words import fold
+from apps.sessions.ids import NUMBER_BITS
+from apps.sessions.models import FileEdit, Session, Step
+from apps.stores.records import Kind, Status
+
+TITLE = "title"
+_AGO = re.compile(r"(\d{1,4})([hdw])")
+_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+
+
+@dataclass(frozen=True)
+class Filter:
+    name: str
+    value: str
+    negated: bool = False
+    typed: str = ""
+
+
+def is_filter(name: str, value: str) -> bool:
+    match name:
+        case "after" | "before":
+            return _moment(value) is not None
+        case "is":
+            return fold(value) == "failed"
+        case "kind":
+            return fold(value) in {*Kind, TITLE, *providers.kinds()}
+    # file:///etc/hosts is an address to find.
+    return bool(value) and not value.startswith("//") and name in {*_ON_SESSIONS, *_ON_STEPS}
+
+
+def sessions_passing(filters: Sequence[Filter], user: User) -> QuerySet[Session]:
+    mine = [
+        Filter("person", user.username, each.negated) if (each.name, fold(each.value)) == ("person", "me") else each
+        for each in filters
+    ]
+    return Session.objects.visible_to(user).filter(_combined(mine, _ON_SESSIONS))
+
+
+def step_condition(filters: Sequence[Filter], *, with_files: bool) -> Q:
+    """Empty if any step will do. Beside words, `file:` picks sessions, and the words may be anywhere in them."""
+    return _combined(filters, {**_ON_STEPS, "file": _naming_file} if with_files else _ON_STEPS)
+
+
+def admits(filters: Sequence[Filter], kind: str) -> bool:
+    """Whether something that is not a step, such as a title or a comment, can be a hit."""
+    wanted = {fold(each.value) for each in filters if each.name == "kind" and not each.negated}
+    refused = {fold(each.value) for each in filters if each.name == "kind" and each.negated}
+    needs_a_step = any(each.name in ("tool", "is") and not each.negated for each in filters)
+    return not needs_a_step and kind not in refused and (not wanted or kind in wanted)
+
+
+def narrows_sessions(filters: Sequence[Filter]) -> bool:
+    return any(each.name in _ON_SESSIONS and not each.negated for each in filters)
+
+
+def _combined(filters: Sequence[Filter], conditions: Mapping[str, Callable[[str], Q]]) -> Q:
+    combined = Q()
+    for name, condition in conditions.items():
+        named = [each for each in filters if each.name == name]
+        combined &= reduce(operator.or_, [condition(each.value) for each in named if not each.negated], Q())
+        combined &= reduce(operator.and_, [~condition(each.value) for each in named if each.negated], Q())
+    return combined
+
+
+def _moment(value: str) -> datetime | None:
+    """The start of a day in the viewer's time zone, or a time such as 7d before now."""
+    value, today = value.lower(), timezone.localdate()
+    if ago := _AGO.fullmatch(value):
+        return timezone.now() - int(ago[1]) * _UNITS[ago[2]]
+    try:
+        day = {"today": today, "yesterday": today - _UNITS["d"]}.get(value) or date.fromisoformat(value)
+    except ValueError:
+        return None
+    return timezone.make_aware(datetime.combine(day, time())) if 1900 < day.year < 9000 else None
+
+
+def _named(rows: QuerySet[Any], field: str, value: str, *, partly: bool = False) -> Q:
+    """Compared here, since each database folds case in its own way."""
+    wanted = fold(value)
+    names: Iterable[str | None] = rows.order_by().values_list(field, flat=True).distinct()
+    found = [name for name in names if name and (wanted in fold(name) if partly else wanted == fold(name))]
+    return Q(**{f"{field}__in": found})
+
+
+def _agent(value: str) -> Q:
+    return _named(Session.objects.all(), "agent", value) | Q(source__kind__contains=fold(value).replace(" ", "-"))
+
+
+def _model(value: str) -> Q:
+    wanted, used = fold(value), Session.objects.values_list("pk", "model_names")
+    return Q(pk__in=[pk for pk, names in used if any(wanted in fold(name) for name in names)])
+
+
+def _tool(value: str) -> Q:
+    """A tool's whole name; for an MCP tool also its server's name or its own."""
+    wanted, names = fold(value), Step.objects.filter(kind=Kind.CALL).values_list("name", flat=True).distinct()
+    return Q(kind=Kind.CALL, name__in=[name for name in names if wanted in (fold(name), *fold(name).split("__"))])
+
+
+def _naming_file(value: str) -> Q:
+    edits = FileEdit.objects.filter(path__icontains=value).values("step")
+    return Q(pk__in=edits) | Q(kind=Kind.CALL, summary__icontains=value)
+
+
+def _file(value: str) -> Q:
+    steps = Step.objects.filter(_naming_file(value))
+    return Q(pk__in=steps.annotate(session=F("id").bitrightshift(NUMBER_BITS)).values("session"))
+
+
+_ON_SESSIONS: dict[str, Callable[[str], Q]] = {
+    "person": lambda value: _named(Session.objects.all(), "source__owner__username", value),
+    "project": lambda value: _named(Session.objects.all(), "project", value, partly=True),
+    "agent": _agent,
+    "model": _model,
+    "file": _file,
+    "after": lambda value: Q(active_at__gte=_moment(value)),
+    "before": lambda value: Q(started_at__lt=_moment(value)) | Q(active_at__lt=_moment(value)),
+}
+_ON_STEPS: dict[str, Callable[[str], Q]] = {
+    "tool": _tool,
+    "kind": lambda value: Q(kind=fold(value)),
+    "is": lambda value: Q(status=Status.FAILED),
+}

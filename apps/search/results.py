@@ -1,0 +1,138 @@
+"""Searching every session that a person may read, a page at a time."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from apps.accounts.models import User
+from apps.core.times import to_ms
+from apps.search import filters, providers
+from apps.search.matching import Matcher, Sample
+from apps.search.query import Query
+from apps.search.snippets import Marked, Snippet, marked, session_url, snippet_of_entry, snippet_of_hit
+from apps.sessions.models import Session
+from apps.stores.errors import Invalid
+
+SNIPPETS = 3
+MOST_OTHERS = 50
+TIME_LIMIT_S = 2.0
+IDS_PER_QUERY = 500
+
+Order = Literal["best", "newest"]
+Hits = list[tuple[str, providers.Hit]]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    session: Session
+    title: Marked
+    url: str
+    snippets: list[Snippet]
+    matches: int | None  # None: more than the snippets, and not counted.
+
+
+@dataclass(frozen=True, slots=True)
+class Other:
+    """A hit that belongs to no session, such as a config."""
+
+    title: Marked
+    snippet: Snippet
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    items: list[Group] = field(default_factory=list)
+    next: str | None = None
+    total: int | None = 0  # None: only reading on would tell.
+    partial: bool = False  # Time ran out before the page was full. `next` carries on from there.
+    shortened: bool = False
+    others: list[Other] = field(default_factory=list)
+
+
+class _Ranked(NamedTuple):
+    rank: tuple[int, ...]  # Highest first. It ends with the id, so it can be a cursor.
+    id: int
+    step_count: int
+
+
+def search(user: User, query: Query, *, limit: int, cursor: str | None = None, order: Order = "best") -> Results:
+    if not query:
+        return Results(shortened=query.shortened)
+    deadline, after = time.monotonic() + TIME_LIMIT_S, _rank_in(cursor)
+    matcher, hits = Matcher(query), _provided(user, query)
+    ranked = _ranked(user, matcher, hits, order)
+    waiting = [each for each in ranked if after is None or each.rank < after]
+    found: dict[int, Sample] = {}
+    last, more, partial = None, False, False
+    for each in waiting:
+        if last and time.monotonic() > deadline:
+            more, partial = True, len(found) < limit
+            break
+        if sample := _sample(matcher, each, has_hits=each.id in hits):
+            if more := len(found) == limit:
+                break
+            found[each.id] = sample
+        last = each
+    sessions = Session.objects.select_related("source__owner", "parent").in_bulk(found)
+    return Results(
+        items=[_group(sessions[pk], sample, hits.get(pk, []), query) for pk, sample in found.items() if pk in sessions],
+        next="_".join(map(str, last.rank)) if last and more else None,
+        total=len(found) if not more and not cursor else len(ranked) if matcher.certain else None,
+        partial=partial,
+        shortened=query.shortened,
+        others=[] if cursor else [_other(*hit, query) for hit in hits.get(None, [])[:MOST_OTHERS]],
+    )
+
+
+def _rank_in(cursor: str | None) -> tuple[int, ...] | None:
+    try:
+        return tuple(map(int, cursor.split("_"))) if cursor else None
+    except ValueError:
+        raise Invalid("cursor", "Not a cursor from this list. Start again without one.") from None
+
+
+def _provided(user: User, query: Query) -> dict[int | None, Hits]:
+    by_session: dict[int | None, Hits] = defaultdict(list)
+    asked = {each.value.lower() for each in query.filters if each.name == "kind"}
+    for kind, provider in providers.kinds().items():
+        if filters.admits(query.filters, kind) and (query.terms or kind in asked):
+            for hit in provider(user, query):
+                if query.matches(hit.text if hit.session_id else f"{hit.title}\n{hit.text}"):
+                    by_session[hit.session_id].append((kind, hit))
+    if filters.narrows_sessions(query.filters):
+        by_session.pop(None, None)
+    return dict(by_session)
+
+
+def _ranked(user: User, matcher: Matcher, hits: dict[int | None, Hits], order: Order) -> list[_Ranked]:
+    sessions, possible = filters.sessions_passing(matcher.query.filters, user), matcher.possible_sessions()
+    if possible is not None and len(possible) + len(hits) <= IDS_PER_QUERY:
+        sessions = sessions.filter(pk__in=[*possible, *filter(None, hits)])
+    ranked = []
+    for pk, active_at, step_count in sessions.values_list("pk", "active_at", "step_count"):
+        if pk in hits or ((possible is None or pk in possible) and matcher.may_match(pk)):
+            in_title, whole, partly = matcher.score(pk) if order == "best" else (0, 0, 0)
+            provided = len(hits.get(pk, [])) if order == "best" else 0
+            ranked.append(_Ranked((int(in_title), whole + provided, partly, to_ms(active_at), pk), pk, step_count))
+    return sorted(ranked, reverse=True)
+
+
+def _sample(matcher: Matcher, session: _Ranked, *, has_hits: bool) -> Sample | None:
+    sample = matcher.sample(session.id, session.step_count, SNIPPETS) or (Sample([], 0) if has_hits else None)
+    return None if sample and matcher.excludes(session.id, session.step_count) else sample
+
+
+def _group(session: Session, sample: Sample, hits: Hits, query: Query) -> Group:
+    """Hits from other apps always get a place, and leave one for the transcript."""
+    provided = [snippet_of_hit(*hit, query) for hit in hits[: SNIPPETS - bool(sample.entries)]]
+    entries = sorted(sample.entries[: SNIPPETS - len(provided)], key=lambda entry: entry.id)
+    snippets = [*(snippet_of_entry(entry, query) for entry in entries), *provided]
+    matches = None if sample.count is None else sample.count + len(hits)
+    first_step = next((entry.key for entry in entries if entry.key is not None), None)
+    url = session_url(session.pk, query, first_step)
+    return Group(session, marked(session.title, query.terms), url, snippets, matches)
+
+
+def _other(kind: str, hit: providers.Hit, query: Query) -> Other:
+    return Other(marked(hit.title, query.terms), snippet_of_hit(kind, hit, query))

@@ -1,0 +1,113 @@
+"""A line of context around a match, with the places to mark."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from apps.search.entries import Entry
+from apps.search.providers import Hit
+from apps.search.query import Query, Term
+from apps.search.words import fold
+from apps.sessions.ids import NUMBER_BITS
+from apps.stores.records import Kind, Status
+
+BEFORE, LENGTH = 60, 220
+_BLOCK = 2048
+
+Mark = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    text: str
+    marks: list[Mark]
+
+    @property
+    def pieces(self) -> list[tuple[str, bool]]:
+        """The text in order, each piece with whether it is marked."""
+        cuts = [0, *(edge for mark in self.marks for edge in mark), len(self.text)]
+        return [(self.text[cuts[at] : cuts[at + 1]], bool(at % 2)) for at in range(len(cuts) - 1)]
+
+
+@dataclass(frozen=True, slots=True)
+class Snippet(Marked):
+    kind: str
+    label: str
+    url: str
+    step_key: str | None = None
+    position: int | None = None
+    failed: bool = False
+
+
+def marked(text: str, terms: Sequence[Term]) -> Marked:
+    """For short text, such as a title."""
+    folded = fold(text)
+    marks: list[Mark] = []
+    for span in sorted(match.span() for term in terms for match in term.pattern.finditer(folded)):
+        start, end = (_unfolded(text, offset) for offset in span)
+        if marks and not text[marks[-1][1] : start].strip():
+            start, earlier_end = marks.pop()
+            end = max(end, earlier_end)
+        marks.append((start, end))
+    return Marked(text, marks)
+
+
+def snippet_of_entry(entry: Entry, query: Query) -> Snippet:
+    failed = entry.status == Status.FAILED
+    held = [sum(bool(term.pattern.search(folded)) for term in query.terms) for folded in entry.folded]
+    in_output = held[1] > held[0] or not entry.texts[0]
+    line = _excerpt(entry.texts[in_output], entry.folded[in_output], query.terms)
+    label = entry.kind.capitalize()
+    if entry.kind == Kind.CALL:
+        label = " · ".join(entry.name.removeprefix("mcp__").split("__")) or label
+        label += " output" if in_output else ""
+    url = session_url(entry.id >> NUMBER_BITS, query, entry.key)
+    return Snippet(line.text, line.marks, entry.kind, label, url, entry.key, entry.position or None, failed)
+
+
+def snippet_of_hit(kind: str, hit: Hit, query: Query) -> Snippet:
+    line = _excerpt(hit.text, fold(hit.text), query.terms)
+    return Snippet(line.text, line.marks, kind, hit.label, hit.url, hit.step_key)
+
+
+def session_url(session_id: int, query: Query, step_key: str | None = None) -> str:
+    step = {} if step_key is None else {"step": step_key}
+    return f"/sessions/{session_id}/?{urlencode({**step, 'q': query.text})}"
+
+
+def _excerpt(text: str, folded: str, terms: Sequence[Term]) -> Marked:
+    longest_first = sorted(terms, key=lambda term: -len(term.text))
+    match = next(filter(None, (_best_match(term, folded) for term in longest_first)), None)
+    at, until = (_unfolded(text, offset) for offset in match.span()) if match else (0, 0)
+    start, end = max(0, at - BEFORE), max(until, max(0, at - BEFORE) + LENGTH)
+    if start and (space := re.search(r"\s", text[start:at])):
+        start += space.end()
+    line = " ".join(text[start:end].split())
+    return marked("…" * bool(start) + line + "…" * (end < len(text)), terms)
+
+
+def _best_match(term: Term, folded: str) -> re.Match[str] | None:
+    """The first that is not inside a longer word, else the first."""
+    first = None
+    for tried, match in enumerate(term.pattern.finditer(folded)):
+        start, end = match.span()
+        if not (folded[start - 1 : start].isalnum() or folded[end : end + 1].isalnum()):
+            return match
+        first = first or match
+        if tried > 100:
+            break
+    return first
+
+
+def _unfolded(text: str, offset: int) -> int:
+    """Where an offset into the folded text is in the text. They differ after letters such as ß."""
+    if text.isascii():
+        return offset
+    start = 0
+    while start + _BLOCK < len(text) and (length := len(fold(text[start : start + _BLOCK]))) < offset:
+        start, offset = start + _BLOCK, offset - length
+    block = text[start : start + _BLOCK]
+    past = bisect_left(range(len(block) + 1), offset + 1, key=lambda end: len(fold(block[:end])))
+    return start + max(0, past - 1)
