@@ -2,7 +2,8 @@ from pathlib import Path
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, Window
+from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from apps.accounts.models import User
@@ -74,6 +75,10 @@ class ProblemQuerySet(models.QuerySet["Problem"]):
 
     def open(self) -> Self:
         return self.filter(due_at__lte=timezone.now())
+
+    def first_of_each_source(self, count: int) -> "ProblemQuerySet":
+        rank = Window(RowNumber(), partition_by="source", order_by=["path", "line"])
+        return self.annotate(rank=rank).filter(rank__lte=count).order_by("source", "path", "line")
 
     def waiting(self) -> Self:
         return self.filter(Q(due_at=None) | Q(due_at__gt=timezone.now()))

@@ -24,6 +24,8 @@ def find_stores(folder: Path, kind: str | None = None) -> list[Store]:
     """The store that `folder` is or lies in, and those a few levels below it."""
     if kind and kind not in FORMATS:
         raise Invalid("kind", f"{kind!r} is not one of {', '.join(sorted(FORMATS))}.")
+    if "\0" in str(folder) or str(folder).encode(errors="ignore").decode() != str(folder):
+        raise Invalid("folder", f"{str(folder)!r} holds NUL or is not valid UTF-8.")
     folder = Path(os.path.realpath(os.path.expanduser(folder)))
     if not os.path.isdir(folder):
         raise Invalid("folder", f"{folder} is not a folder that can be read.")

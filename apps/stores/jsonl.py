@@ -93,7 +93,7 @@ def read_records(
     blocks: Iterable[bytes], path: str, decoder: Callable[[bytes | str], T], offset: int = 0, line: int = 1
 ) -> Iterator[Record[T] | Problem]:
     """Yield each line as a record or a problem. `offset` and `line` say where the blocks start."""
-    for number, (text, size, ended) in enumerate(_lines(blocks), line):
+    for number, (text, size, ended) in enumerate(split_lines(blocks), line):
         if size > MAX_RECORD_BYTES:
             yield Problem(path, number, f"the line is longer than {MAX_RECORD_BYTES >> 20} MB", REST_IMPORTED)
         elif (text := text.removeprefix(codecs.BOM_UTF8)) and not text.isspace():
@@ -105,7 +105,7 @@ def read_records(
         offset += size + 1
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
+def split_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
     """Each line with its size and whether a newline ends it. An overlong line is measured, not held."""
     parts: list[bytes] = []
     size = 0

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from apps.accounts.models import User
 from apps.sessions.models import Session
 from apps.sources.models import Source
 
@@ -68,3 +69,15 @@ class Tombstone(models.Model):
 
     def __str__(self) -> str:
         return self.native_id
+
+
+class DismissedStore(models.Model):
+    """A store whose source was purged. Discovery leaves it alone; naming its folder adds it again."""
+
+    kind = models.CharField(max_length=32)
+    path = models.TextField()
+    machine = models.CharField(max_length=200, blank=True)
+    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return self.path

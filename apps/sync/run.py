@@ -1,12 +1,15 @@
 """Bringing sources in step with their files."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import timedelta
 
 import msgspec
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from apps.core.locks import lock
@@ -17,12 +20,16 @@ from apps.stores.records import Problem
 from apps.sync.ingest import ingest
 from apps.sync.prepare import Prepared, version_of
 from apps.sync.problems import replace_problems
+from apps.sync.purge import expire_sessions
 from apps.sync.reading import read_jobs
 from apps.sync.tracking import Job, plan_jobs, record_job
 
 BATCH_WEIGHT = 5_000  # About a third of a second's writing.
 UNIT_WEIGHT = 30  # What a unit costs to write, in steps.
 PAUSE_BETWEEN_BATCHES_S = 0.02  # Lets other writers, such as a comment, have the database.
+SYNCED_AT_PRECISION = timedelta(seconds=20)
+ACTIVE_FOR_S = 3600
+MAX_ACTIVE_FILES = 16
 LISTING = "listing:"  # The unit of problems with the listing itself.
 
 Progress = Callable[[int, int], None]
@@ -33,6 +40,7 @@ Progress = Callable[[int, int], None]
 class Outcome:
     source: Source
     files_read: int = 0
+    active_files: dict[str, str] = field(default_factory=dict)  # The stamps of those that changed lately.
 
 
 def local_sources() -> list[Source]:
@@ -42,20 +50,40 @@ def local_sources() -> list[Source]:
 def sync_source(source: Source, progress: Progress | None = None, *, wait: bool = True) -> Outcome:
     """One process at a time syncs a source. Without `wait`, raises `Busy` if another is at it."""
     with lock(f"sync-{source.pk}", wait=wait):
-        current = Source.objects.filter(pk=source.pk, machine="").first()
-        return Outcome(current, _sync(current, progress)) if current else Outcome(source)
+        if not (current := Source.objects.filter(pk=source.pk, machine="").first()):
+            return Outcome(source)
+        listing = sorted(current.format.list_files(current.root))
+        if reason := _offline_reason(current, listing):
+            _note(current, offline_reason=reason, files_done=0, files_total=0)
+            return Outcome(current)
+        files_read = _import_changes(current, listing, progress)
+        expire_sessions(current)
+        now = timezone.now()
+        if files_read or not current.synced_at or now - current.synced_at > SYNCED_AT_PRECISION:
+            _note(current, synced_at=now)
+        _note(current, offline_reason="")
+        return Outcome(current, files_read, _active_files(current, listing))
 
 
-def _sync(source: Source, progress: Progress | None) -> int:
-    row = Source.objects.filter(pk=source.pk)
-    listing = sorted(source.format.list_files(source.root))
-    if reason := _offline_reason(source, listing):
-        if reason != source.offline_reason:
-            source.offline_reason = reason
-            row.update(offline_reason=reason)
-        return 0
+def sync_in_background(sources: Sequence[Source]) -> None:
+    def run() -> None:
+        with closing(connection):
+            for source in sources:
+                sync_source(source)
+
+    threading.Thread(target=run, name="import", daemon=True).start()
+
+
+def _note(source: Source, **status: object) -> None:
+    """Writes only what differs, so that an idle sync leaves the database alone."""
+    if changes := {name: value for name, value in status.items() if getattr(source, name) != value}:
+        Source.objects.filter(pk=source.pk).update(**changes)
+        vars(source).update(changes)
+
+
+def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress | None) -> int:
     listing_digest = digest(msgspec.msgpack.encode((version_of(source.kind), listing)))
-    if listing_digest == source.listing_digest and not source.offline_reason:
+    if listing_digest == source.listing_digest:
         return 0
     jobs = plan_jobs(source, listing)
     done, total, complete = 0, sum(len(job.stamps) for job in jobs), True
@@ -66,18 +94,22 @@ def _sync(source: Source, progress: Progress | None) -> int:
             ingest(source, [prepared for _, prepared in batch])
             for job, prepared in batch:
                 record_job(source, job, prepared)
-            row.update(listing_digest=None, files_done=done, files_total=total)
+            _note(source, listing_digest=None, files_done=done, files_total=total)
         if progress:
             progress(done, total)
         if done < total:
             time.sleep(PAUSE_BETWEEN_BATCHES_S)
     faults = [Problem(path, None, fault, "It was left out.") for path, _, fault in listing if fault]
-    source.offline_reason, source.synced_at = "", timezone.now()
     with transaction.atomic():
         replace_problems(source, LISTING, faults)
-        row.update(listing_digest=listing_digest if complete else None, files_done=0, files_total=0)
-        row.update(offline_reason="", synced_at=source.synced_at)
+        _note(source, listing_digest=listing_digest if complete else None, files_done=0, files_total=0)
     return total
+
+
+def _active_files(source: Source, listing: Sequence[Entry]) -> dict[str, str]:
+    since = f"{time.time_ns() - ACTIVE_FOR_S * 10**9}"  # A file's stamp starts with its modification time.
+    recent = sorted((stamp, path) for path, stamp, _ in listing if stamp > since and "#" not in path)
+    return {f"{source.path}/{path}": stamp for stamp, path in recent[-MAX_ACTIVE_FILES:] if stamp.count(":") == 3}
 
 
 def _offline_reason(source: Source, listing: Sequence[Entry]) -> str:

@@ -63,5 +63,14 @@ def borrow_titles(source: Source, sessions: Sequence[Session], *, everywhere: bo
     return changed
 
 
+def forget_titles(session: Session) -> None:
+    """Remove the session's title from the index, and the loose titles that name it."""
+    set_title(session, None, borrowed=False)
+    loose = LooseTitle.objects.filter(source=session.source_id)
+    if loose.exists() and (anchors := Anchors.objects.filter(session=session).first()):
+        own = set(loose.values_list("anchor", flat=True)).intersection(_unpacked(anchors.hashes))
+        loose.filter(anchor__in=own).delete()
+
+
 def _unpacked(hashes: bytes | memoryview) -> tuple[int, ...]:
     return struct.unpack(f"<{len(hashes) // 8}q", hashes)

@@ -1,22 +1,48 @@
-"""Keeping every local source in step while the server runs."""
+"""Keeping every local source in step while the server runs.
+
+File events are only hints: they do not arrive from network or container mounts, nor after a root is recreated. So each
+source is also listed on a timer, and the files that changed last are polled in between.
+"""
 
 import logging
+import os
 import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Self
 
-from django.db import connection
+from django.db import close_old_connections, connection
 
+from apps.core.locks import Busy, lock
+from apps.sources.models import Source
+from apps.stores.listing import stamp_of
+from apps.sync.hints import FileEvents
+from apps.sync.purge import expire_sessions
 from apps.sync.run import local_sources, sync_source
 
 logger = logging.getLogger(__name__)
 
-RESCAN_S = 2
+POLL_S = 0.2
+SOURCES_CHECK_S = 2
+MIN_RESCAN_S, MAX_RESCAN_S = 2, 300
+IDLE_SHARE = 0.003  # Of one core, for all timed rescans together.
+RETRY_S = 5
+RETENTION_CHECK_S = 3600
+
+
+class _Stopping(Exception):
+    pass
 
 
 class Watcher:
-    def __init__(self) -> None:
+    """A thread for each source, so that importing one never delays another."""
+
+    def __init__(self, *, use_events: bool = True) -> None:
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+        self._followers: dict[int, _Follower] = {}
+        self._events = FileEvents(self._hint) if use_events else None
+        self._thread = threading.Thread(target=self._supervise, name="watcher", daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -24,14 +50,103 @@ class Watcher:
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
-        self._thread.join(5)
+        self._thread.join()
 
-    def _run(self) -> None:
+    def _hint(self, source_id: int) -> None:
+        if follower := self._followers.get(source_id):
+            follower.wake.set()
+
+    def _supervise(self) -> None:
+        retention_due = time.monotonic() + RETRY_S
         while not self._stopping.is_set():
-            for source in local_sources():
-                try:
-                    sync_source(source)
-                except Exception:
-                    logger.exception("Syncing %s failed", source.path)
-            self._stopping.wait(RESCAN_S)
+            with _surviving("Watching the sources"):
+                self._follow(local_sources())
+                if time.monotonic() > retention_due:
+                    retention_due = time.monotonic() + RETENTION_CHECK_S
+                    _expire_pushed_sessions()
+            self._stopping.wait(SOURCES_CHECK_S)
+        followers = list(self._followers.values())
+        self._follow([])
+        for follower in followers:
+            follower.join(RETRY_S)
         connection.close()
+
+    def _follow(self, sources: Sequence[Source]) -> None:
+        for gone in self._followers.keys() - {source.pk for source in sources}:
+            self._followers.pop(gone).stop()
+        for source in sources:
+            if source.pk not in self._followers:
+                self._followers[source.pk] = _Follower(source)
+                self._followers[source.pk].start()
+            self._followers[source.pk].idle_share = IDLE_SHARE / len(sources)
+        if self._events:
+            self._events.watch(sources)
+
+
+class _Follower(threading.Thread):
+    def __init__(self, source: Source) -> None:
+        super().__init__(name=f"source-{source.pk}", daemon=True)
+        self.source = source
+        self.wake = threading.Event()
+        self.idle_share = IDLE_SHARE
+        self._stopping = False
+        self._active: dict[str, str] = {}
+        self._listing_s = 0.0
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake.set()
+
+    def run(self) -> None:
+        while not self._stopping:
+            self.wake.clear()
+            pause_s: float = RETRY_S
+            with _surviving(f"Syncing source {self.source.pk}"):
+                pause_s = self._sync()
+            due = time.monotonic() + pause_s
+            while (left := due - time.monotonic()) > 0:
+                if self.wake.wait(min(left, POLL_S) if self._active else left) or self._active_file_changed():
+                    break
+        connection.close()
+
+    def _sync(self) -> float:
+        """Returns how long the next timed rescan may wait."""
+        started = time.thread_time()
+        self._active = {}
+        try:
+            outcome = sync_source(self.source, self._check_stop, wait=False)
+        except Busy:
+            return POLL_S  # The other process may have listed the files before this change.
+        except _Stopping:
+            return 0
+        self._active = outcome.active_files
+        if not outcome.files_read:
+            self._listing_s = time.thread_time() - started
+        return min(MAX_RESCAN_S, max(MIN_RESCAN_S, self._listing_s / self.idle_share))
+
+    def _check_stop(self, done: int, total: int) -> None:
+        if self._stopping and done < total:
+            raise _Stopping
+
+    def _active_file_changed(self) -> bool:
+        try:
+            return any(stamp_of(os.stat(path)) != stamp for path, stamp in self._active.items())
+        except OSError:
+            return True
+
+
+def _expire_pushed_sessions() -> None:
+    """Local sources expire theirs as they sync."""
+    for source in Source.objects.exclude(machine="").exclude(retention_days=None):
+        with lock(f"sync-{source.pk}"):
+            expire_sessions(source)
+
+
+@contextmanager
+def _surviving(activity: str) -> Iterator[None]:
+    """A full disk or a database restart must not end the thread."""
+    try:
+        yield
+    except Exception:
+        logger.exception("%s failed, and will be tried again", activity)
+        close_old_connections()

@@ -15,10 +15,9 @@ from apps.accounts.credentials import create_sign_in_link
 from apps.accounts.people import first_admin
 from apps.core.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, site_url
 from apps.core.commands import TracedeskCommand
-from apps.sources.models import Source, Visibility
-from apps.stores.discovery import default_stores
+from apps.sources.models import Source
 from apps.stores.errors import Refusal
-from apps.sync.adding import add_source, stores_in
+from apps.sync.adding import add_source, discover_sources, stores_in
 from apps.sync.watcher import Watcher
 
 THREADS = 8
@@ -41,8 +40,7 @@ class Command(TracedeskCommand):
         admin = first_admin()
         sources = [add_source(store) for store in stores]
         if not stores and not options["no_discover"] and not Source.objects.exists():
-            found = default_stores(Path.home(), os.environ)
-            sources = [add_source(store, owner=admin, visibility=Visibility.PRIVATE) for store in found]
+            sources = discover_sources(admin)
         for source in sources:
             self.tell(f"Found a {source.format.label} store at {source.path}")
         url = site_url()

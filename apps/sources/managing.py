@@ -1,0 +1,65 @@
+"""Who may change what about a source."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+
+from apps.accounts.audit import audit
+from apps.accounts.models import User
+from apps.sources.models import Source, Visibility
+from apps.stores.errors import Forbidden, Invalid
+
+MAX_RETENTION_DAYS = 36_500
+
+
+def listed_source(user: User, source_id: int) -> Source:
+    return get_object_or_404(Source.objects.counted_for(user).select_related("owner"), pk=source_id)
+
+
+def is_manager(source: Source, user: User) -> bool:
+    return source.owner_id == user.pk or (user.is_admin and source.visibility != Visibility.PRIVATE)
+
+
+def require_manager(source: Source, user: User) -> None:
+    if not is_manager(source, user):
+        raise Forbidden("Only the source's owner or an admin can do this.")
+
+
+def changeable_settings(source: Source, user: User) -> list[str]:
+    """An admin changes nothing that would let them read what an owner has not shared."""
+    if not is_manager(source, user):
+        return []
+    is_owner = source.owner_id == user.pk
+    admin_reads_it = user.is_admin and (is_owner or source.visibility == Visibility.TEAM)
+    allowed = {
+        "name": is_owner or admin_reads_it,
+        "owner": admin_reads_it and not source.machine,
+        "visibility": is_owner or source.owner_id is None,
+        "writable": admin_reads_it and not source.machine,
+        "retention_days": True,
+    }
+    return [name for name, is_allowed in allowed.items() if is_allowed]
+
+
+def change_source(source: Source, *, by: User | None, **settings: Any) -> None:
+    """`by` is None for the command line, whose user holds the database anyway."""
+    changes = {name: value for name, value in settings.items() if value != getattr(source, name)}
+    if by:
+        require_manager(source, by)
+        if refused := changes.keys() - set(changeable_settings(source, by)):
+            raise Forbidden(f"You cannot change this source's {', '.join(sorted(refused))}.")
+    for name, value in changes.items():
+        setattr(source, name, value)
+    check_settings(source)
+    if changes:
+        source.save(update_fields=list(changes))
+        audit(by, "source.change", source, source.pk, **{name: str(value) for name, value in changes.items()})
+
+
+def check_settings(source: Source) -> None:
+    if not source.name.strip() or not source.name.isprintable():
+        raise Invalid("name", "Give it a name, on one line.")
+    if source.visibility != Visibility.TEAM and not source.owner:
+        raise Invalid("owner", "A source that the team cannot read needs an owner, or nobody could read it.")
+    if source.retention_days is not None and not 1 <= source.retention_days <= MAX_RETENTION_DAYS:
+        raise Invalid("retention_days", f"Give 1 to {MAX_RETENTION_DAYS:,} days, or nothing to keep sessions for ever.")

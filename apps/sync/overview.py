@@ -1,0 +1,60 @@
+"""The state of a person's sources, for the Sources page and the rail."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Max, Q
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.sessions.models import Session
+from apps.sources.managing import is_manager
+from apps.sources.models import Problem, Source
+
+
+@dataclass(frozen=True, slots=True)
+class SourceState:
+    source: Source
+    readable: bool  # If not, only its figures may be shown.
+    manageable: bool
+    can_sync: bool
+    sessions: int
+    archived: int
+    newest_at: datetime | None
+    problems: int
+    waiting: int
+
+    @property
+    def importing(self) -> bool:
+        return is_importing(self.source)
+
+
+def is_importing(source: Source) -> bool:
+    never_synced = not (source.synced_at or source.offline_reason or source.machine)
+    return never_synced or source.files_done < source.files_total
+
+
+def can_sync(source: Source, user: User) -> bool:
+    return not source.machine and (user.can_review or source.owner_id == user.pk)
+
+
+def source_states(user: User) -> list[SourceState]:
+    sources = Source.objects.counted_for(user)
+    readable = set(Source.objects.visible_to(user).values_list("pk", flat=True))
+    session_rows = Session.objects.filter(source__in=sources).top_level().values_list("source")
+    counted = session_rows.annotate(Count("pk"), old=Count("pk", filter=Q(archived=True)), newest=Max("ended_at"))
+    sessions = {row[0]: row[1:] for row in counted}
+    problem_rows = Problem.objects.visible_to(user).values_list("source")
+    due = problem_rows.annotate(Count("pk"), due=Count("pk", filter=Q(due_at__lte=timezone.now())))
+    problems = {source_id: (open_count, total - open_count) for source_id, total, open_count in due}
+    return [
+        SourceState(
+            source,
+            source.pk in readable,
+            is_manager(source, user),
+            can_sync(source, user),
+            *sessions.get(source.pk, (0, 0, None)),
+            *problems.get(source.pk, (0, 0)),
+        )
+        for source in sources.select_related("owner").order_by("pk")
+    ]

@@ -1,0 +1,23 @@
+"""Showing the line that a problem is about, from the archive."""
+
+from itertools import islice
+
+from apps.sources.archive import archived_blocks
+from apps.sources.models import Problem, RawFile
+from apps.stores.jsonl import split_lines
+from apps.stores.text import safe_text
+
+SHOWN_CHARACTERS = 4_000
+MASKED_BYTES = 64_000  # More than is shown, so that a secret at the cut is still recognised.
+
+
+def damaged_text(problem: Problem) -> str | None:
+    """None if the archive has no copy of the file."""
+    files = RawFile.objects.filter(source=problem.source_id, unit=problem.unit, path=problem.path, superseded=False)
+    if not (file := files.first()):
+        return None
+    blocks = archived_blocks(file.pk)
+    lines = (text for text, _, _ in split_lines(blocks))
+    data = next(islice(lines, problem.line - 1, None) if problem.line else blocks, b"")
+    text = safe_text(data[:MASKED_BYTES].decode(errors="replace"))
+    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
