@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, settings
 
 from apps.accounts.people import add_user
@@ -66,3 +67,27 @@ def signed_in(client, admin):
 def sample(tmp_path):
     """`sample("crabtalk/typical")` is a fresh copy of that store."""
     return lambda case: shutil.copytree(SAMPLES / case / "store", tmp_path / case.replace("/", "-"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    """The root of a Claude Code store, for `Transcript` to write into."""
+    return tmp_path / "claude"
+
+
+@pytest.fixture
+def same_query_count(db):
+    """Asserts that `request()` makes as many queries after `add_rows()` as before."""
+
+    def count(request):
+        with CaptureQueriesContext(connection) as queries:
+            assert request().status_code == 200
+        return len(queries)
+
+    def check(request, add_rows):
+        request()
+        before = count(request)
+        add_rows()
+        assert count(request) == before
+
+    return check

@@ -1,0 +1,86 @@
+import pytest
+from playwright.sync_api import expect
+
+from apps.sources.models import Source
+from tests.support.api import Api
+from tests.support.browser import assert_accessible
+from tests.support.claude import Transcript
+from tests.support.stores import import_store
+
+pytestmark = pytest.mark.django_db
+
+
+def test_a_preview_shows_what_was_found_and_imports_nothing(store, api):
+    Transcript(store).prompt("Fix the cart")
+
+    [preview] = api.call("POST", "/source-previews", {"folder": str(store.parent)}).json()
+
+    assert (preview["kind"], preview["files"], preview["newest_titles"]) == ("claude-code", 1, ["Fix the cart"])
+    assert not Source.objects.exists()
+
+
+def test_only_an_admin_adds_a_folder_and_only_once(store, api, reviewer):
+    Transcript(store).prompt("Fix the cart")
+    body = {"folder": str(store), "owner": "reviewer"}
+
+    statuses = [person.call("POST", "/sources", body).status_code for person in (Api(reviewer), api, api)]
+
+    assert statuses == [403, 201, 409]
+    assert [(item["title"], item["person"]) for item in api.items("/sessions")] == [("Fix the cart", "reviewer")]
+
+
+@pytest.mark.parametrize("folder", ["", "a\0b", "/no/such/folder"])
+def test_a_bad_folder_is_a_422_that_names_the_field(api, folder):
+    answer = api.call("POST", "/sources", {"folder": folder})
+
+    assert (answer.status_code, answer.json()["detail"][0]["loc"][-1]) == (422, "folder")
+
+
+def test_the_owner_chooses_visibility_and_an_admin_switches_writing_on(store, api, reviewer):
+    Transcript(store).prompt("Hello")
+    route, owner = f"/sources/{import_store(store, owner=reviewer).pk}", Api(reviewer)
+
+    assert owner.call("PATCH", route, {"writable": True}).status_code == 403
+    assert api.call("PATCH", route, {"writable": True}).json()["writable"] is True
+    assert api.call("PATCH", route, {"visibility": "private"}).status_code == 403
+    assert owner.call("PATCH", route, {"visibility": "private"}).json()["visibility"] == "private"
+    assert api.call("PATCH", route, {"owner": "admin"}).status_code == 404
+    assert api.items("/sources") == api.items("/sessions") == []
+
+
+def test_a_totals_only_source_is_listed_without_its_name_or_path(store, signed_in, reviewer):
+    Transcript(store).prompt("Hello")
+    source = import_store(store, owner=reviewer, visibility="totals")
+
+    for path in ("/sources/", f"/sources/{source.pk}/"):
+        page = signed_in.get(path).text
+        assert "reviewer’s Claude Code" in page
+        assert store.parent.name[-12:] not in page
+
+
+def test_the_sources_page_costs_the_same_for_any_number_of_sources(sample, tmp_path, signed_in, same_query_count):
+    import_store(sample("claude-code/traps"))
+
+    def add_more():
+        for number in range(3):
+            Transcript(tmp_path / f"store-{number}").prompt("Hello")
+            import_store(tmp_path / f"store-{number}")
+
+    same_query_count(lambda: signed_in.get("/sources/"), add_more)
+
+
+@pytest.mark.browser
+def test_an_admin_adds_a_folder_and_looks_at_a_problem(visit, admin, sample):
+    page = visit(admin, "/")
+    page.get_by_role("link", name="Add source").click()
+    page.get_by_label("Folder on this server").fill(str(sample("claude-code/traps")))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Found 1 store")).to_be_visible()
+    assert_accessible(page)
+
+    page.get_by_role("button", name="Import 1 store").click()
+    expect(page.get_by_role("link", name="9 sessions")).to_be_visible(timeout=30_000)
+    assert_accessible(page)
+    page.get_by_role("link", name="View").last.click()
+    expect(page.get_by_role("heading", name="Not valid JSON")).to_be_visible()
+    expect(page.locator("pre")).to_contain_text("{")

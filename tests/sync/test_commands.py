@@ -1,0 +1,50 @@
+import re
+import stat
+
+import httpx
+
+from tests.support.claude import Transcript
+
+
+def test_import_lists_damage_and_still_succeeds(new_desk, sample):
+    store = sample("claude-code/traps")
+
+    done = new_desk().run("import", store / "projects")
+
+    assert done.stdout == f"Claude Code store at {store}: 11 sessions, 2 problems\n"
+    assert len(re.findall(r"warning: projects/\S+ line \d+: not valid JSON\.", done.stderr)) == 2
+
+
+def test_a_failure_is_one_line_and_exit_status_1(new_desk, tmp_path):
+    desk = new_desk()
+    Transcript(tmp_path / "claude").prompt("Hello")
+    failures = {
+        "No store was found": desk.run("import", desk.home, status=1),
+        "is not a folder": desk.run("import", desk.home / "missing", status=1),
+        "Nobody is called 'zed'": desk.run("token", "create", "zed", status=1),
+        "needs an owner": desk.run("import", tmp_path / "claude", "--visibility", "private", status=1),
+        "TRACEDESK_URL": new_desk(TRACEDESK_URL="example.com").run("sync", status=1),
+    }
+
+    for expected, done in failures.items():
+        assert (expected in done.stderr, done.stderr.count("\n"), done.stdout) == (True, 1, ""), done.stderr
+
+
+def test_the_first_run_finds_stores_and_prints_a_link_that_works_once(new_desk):
+    desk = new_desk()
+    Transcript(desk.home / ".claude").prompt("Hello from home")
+
+    server = desk.serve()
+
+    link = re.search(r"http://\S+/sign-in/\S+", server.log.read_text())[0]
+    with httpx.Client(base_url=server.url, trust_env=False) as browser:
+        assert browser.get(link).status_code == 302
+        [source] = browser.get("/api/v1/sources").json()["items"]
+    assert (source["kind"], source["owner"], source["visibility"]) == ("claude-code", "admin", "private")
+    assert httpx.get(link, trust_env=False).status_code == 403
+    assert stat.S_IMODE(desk.data.stat().st_mode) == 0o700
+
+    busy = desk.run("serve", "--port", server.url.rpartition(":")[2], status=1)
+    assert "Try another --host or --port" in busy.stderr
+    server.terminate()
+    assert server.wait() == 0

@@ -1,0 +1,91 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from apps.accounts.models import AuditEntry
+from apps.sessions.models import Body, FileEdit, Session, Step
+from apps.sources.models import RawChunk, Source
+from apps.sync.run import sync_source
+from apps.usage.models import Request
+from tests.support.api import Api
+from tests.support.claude import Transcript
+from tests.support.stores import append, import_store
+
+pytestmark = pytest.mark.django_db
+
+IMPORTED = (Session, Step, Body, FileEdit, Request, RawChunk)
+
+
+def row_counts():
+    return [model.objects.count() for model in IMPORTED]
+
+
+def test_a_purged_session_leaves_nothing_and_does_not_come_back(store, api):
+    transcript = Transcript(store).prompt("Pelican plans").call("Write", {"file_path": "a", "content": "b"})
+    append(transcript.path, "damage\n")
+    Transcript(store, "agent-1").prompt("Look", sessionId="s1").reply("Looked")
+    source = import_store(store)
+
+    answer = api.call("POST", f"/sessions/{source.sessions.get(native_id='s1').pk}/purge")
+    transcript.prompt("More pelicans")
+    sync_source(source)
+
+    assert answer.json() == {"sessions": 2}
+    assert row_counts() == [0] * len(IMPORTED)
+    assert api.items("/problems") == api.items("/search", q="pelican") == []
+    assert transcript.path.exists()
+    assert AuditEntry.objects.filter(action="session.purge").count() == 1
+
+
+def test_a_fork_takes_over_the_history_of_its_purged_original(sample, api):
+    source = import_store(sample("claude-code/traps"))
+
+    api.call("POST", f"/sessions/{source.sessions.get(native_id__startswith='c0000007').pk}/purge")
+
+    fork = source.sessions.get(native_id__startswith="c0000006")
+    assert (fork.prompts, fork.tool_calls, fork.output_tokens) == (2, 1, 90 + 150)
+
+
+def test_only_the_owner_or_an_admin_can_purge(store, reviewer, viewer):
+    Transcript(store).prompt("Hello")
+    source = import_store(store, owner=viewer)
+
+    assert Api(reviewer).call("POST", f"/sessions/{source.sessions.get().pk}/purge").status_code == 403
+    assert Api(reviewer).call("POST", f"/sources/{source.pk}/purge").status_code == 403
+    assert Api(viewer).call("POST", f"/sources/{source.pk}/purge").status_code == 204
+    assert row_counts() == [0] * len(IMPORTED)
+    assert not Source.objects.exists()
+
+
+def test_retention_removes_idle_sessions_until_they_are_resumed(store, api):
+    now = timezone.now()
+    old = Transcript(store, "old", start=now - timedelta(days=40)).prompt("Long ago")
+    Transcript(store, "recent", start=now - timedelta(days=20)).prompt("Lately")
+    source = import_store(store)
+
+    api.call("PATCH", f"/sources/{source.pk}", {"retention_days": 30})
+    sync_source(source)
+    old.path.touch()
+    sync_source(source)
+    assert [session.native_id for session in source.sessions.all()] == ["recent"]
+
+    old.now = now
+    old.prompt("Picking this up again")
+    sync_source(source)
+    assert source.sessions.get(native_id="old").prompts == 2
+
+
+def test_purged_words_leave_the_data_folder_and_discovery_leaves_the_store_alone(new_desk):
+    desk = new_desk()
+    Transcript(desk.home / ".claude").prompt("quetzalcoatlus")
+    server = desk.serve()
+    client = desk.client(server)
+    client.post("/sync")
+    assert len(client.get("/search", params={"q": "zalcoa"}).json()["items"]) == 1
+
+    client.post("/sources/1/purge").raise_for_status()
+
+    assert [path for path in desk.data.rglob("*") if path.is_file() and b"zalcoa" in path.read_bytes()] == []
+    server.terminate()
+    assert desk.client(desk.serve()).get("/sources").json()["items"] == []

@@ -1,0 +1,69 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from django.db import connection
+
+from apps.sessions.models import Session
+from apps.stores.discovery import Store
+from apps.sync import watcher
+from apps.sync.adding import add_source
+from apps.sync.run import sync_source
+from tests.support.claude import Transcript
+from tests.support.desk import eventually
+from tests.support.stores import import_store, snapshot
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
+
+def has(native_id, prompts):
+    return lambda: Session.objects.filter(native_id=native_id, prompts=prompts).exists()
+
+
+def test_file_events_bring_new_sessions_without_a_rescan(store, monkeypatch):
+    monkeypatch.setattr(watcher, "MIN_RESCAN_S", 300)
+    Transcript(store).prompt("Hello")
+    add_source(Store("claude-code", store))
+    other = Transcript(store, "s2", cwd="/home/dev/other")
+
+    with watcher.Watcher():
+        eventually(has("s1", 1))
+        eventually(lambda: other.prompt("New") and Session.objects.filter(native_id="s2").exists())
+
+
+def test_without_events_an_active_file_is_polled(store, monkeypatch):
+    monkeypatch.setattr(watcher, "MIN_RESCAN_S", 300)
+    transcript = Transcript(store).prompt("Hello")
+    add_source(Store("claude-code", store))
+
+    with watcher.Watcher(use_events=False):
+        eventually(has("s1", 1))
+        transcript.prompt("Again")
+        eventually(has("s1", 2))
+
+
+def test_without_events_the_rescan_finds_a_root_that_was_recreated(store, monkeypatch):
+    monkeypatch.setattr(watcher, "MAX_RESCAN_S", 0.1)
+    Transcript(store).prompt("Hello")
+    import_store(store)
+
+    with watcher.Watcher(use_events=False):
+        shutil.rmtree(store)
+        Transcript(store, "s2").prompt("New")
+        eventually(has("s2", 1))
+
+
+def test_syncs_at_the_same_time_double_nothing(sample, tmp_path):
+    root = sample("claude-code/traps")
+    source = add_source(Store("claude-code", root))
+
+    def sync(_):
+        with closing(connection):
+            return sync_source(source).files_read
+
+    with ThreadPoolExecutor(4) as pool:
+        files_read = sorted(pool.map(sync, range(4)))
+
+    assert files_read == [0, 0, 0, 14]
+    assert snapshot(source) == snapshot(import_store(shutil.copytree(root, tmp_path / "again")))
