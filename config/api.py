@@ -1,7 +1,8 @@
 """The JSON API: every app's routes behind one sign-in and one error shape."""
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.security import django_auth
 
@@ -32,3 +33,8 @@ def refused(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
 
 for refusal in (Refusal, PermissionDenied, RequestDataTooBig):
     api.add_exception_handler(refusal, refused)
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"detail": "There is no such route. /api/v1/docs lists them."}, status=404)

@@ -2,11 +2,13 @@ import os
 import shutil
 
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, settings
 
 from apps.accounts.people import add_user
+from apps.search import index
 from tests.support.api import Api
 from tests.support.stores import SAMPLES
 
@@ -30,9 +32,8 @@ def _empty_search_index(request):
     if {"transactional_db", "live_server"} & set(request.fixturenames):
         request.getfixturevalue("transactional_db")
         yield
-        with connection.cursor() as cursor:
-            cursor.execute("INSERT INTO search_index (search_index) VALUES ('delete-all')")
-            cursor.execute("DELETE FROM core_cache")
+        index.clear()
+        cache.clear()
     else:
         yield
 

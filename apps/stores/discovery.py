@@ -38,7 +38,8 @@ def find_stores(folder: Path, kind: str | None = None) -> list[Store]:
             break
         place, depth = queue.popleft()
         for store in _stores_at(place, formats):
-            found[store] = None
+            if store not in found and not any(_covers(outer, store) for outer in found):
+                found[store] = None
             owned.update(store.root / name for name in FORMATS[store.kind].folders)
         if depth < MAX_DEPTH and owned.isdisjoint([place, *place.parents]):
             queue.extend((child, depth + 1) for child in _subfolders(place) if child not in owned)
@@ -60,6 +61,14 @@ def _stores_at(place: Path, formats: Iterable[Format]) -> Iterator[Store]:
                 yield Store(store_format.kind, root)
         except OSError:
             continue
+
+
+def _covers(outer: Store, inner: Store) -> bool:
+    """Whether a store's listing takes in a folder that looks like a store itself."""
+    if outer.kind != inner.kind or outer.root not in inner.root.parents:
+        return False
+    folder = f"{inner.root.relative_to(outer.root).as_posix()}/"
+    return any(entry.path.startswith(folder) for entry in FORMATS[outer.kind].list_files(outer.root))
 
 
 def _subfolders(place: Path) -> list[Path]:

@@ -1,14 +1,16 @@
 from pathlib import Path
 from typing import Any
 
-from ninja import Field, Router, Schema, Status
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.people import user_named
+from apps.core.paging import Page, Paging, page_of
 from apps.sessions.access import visible_session
-from apps.sources.api import SourceOut
-from apps.sources.managing import listed_source
+from apps.sources.managing import change_source, listed_source
 from apps.sources.models import Source, Visibility
+from apps.sources.schemas import SourceChanges, SourceOut
 from apps.sync.adding import Preview, add_folder, preview_folder
 from apps.sync.purge import purge_session, purge_source
 from apps.sync.run import local_sources, sync_source
@@ -17,7 +19,7 @@ router = Router(tags=["Sources"])
 
 
 class FolderIn(Schema):
-    folder: str = Field(description="On the server: a store's root, its parent, or a folder inside it.")
+    folder: str = Field(min_length=1, description="On the server: a store's root, its parent, or a folder inside it.")
     kind: str | None = Field(None, description="Look only for this kind of store.")
 
 
@@ -39,6 +41,28 @@ class SyncOut(Schema):
 
 class PurgedOut(Schema):
     sessions: int = Field(description="With its subagents.")
+
+
+@router.get("/sources", response=Page[SourceOut])
+def list_sources(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
+    return page_of(Source.objects.visible_to(request.user).select_related("owner"), paging)
+
+
+@router.get("/sources/{source_id}", response=SourceOut)
+def get_source(request: SignedInRequest, source_id: int) -> Source:
+    return get_object_or_404(Source.objects.visible_to(request.user), pk=source_id)
+
+
+@router.patch("/sources/{source_id}", response=SourceOut)
+def patch_source(request: SignedInRequest, source_id: int, changes: SourceChanges) -> Source:
+    """Its owner chooses the visibility. An admin sets the owner and switches writing on."""
+    source, settings = get_source(request, source_id), changes.model_dump(exclude_unset=True)
+    if settings.get("owner"):
+        settings["owner"] = user_named(settings["owner"])
+    elif "owner" in settings:
+        settings["owner"] = None
+    change_source(source, by=request.user, **settings)
+    return source
 
 
 @router.post("/source-previews", response=list[Preview])

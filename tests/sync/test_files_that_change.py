@@ -92,7 +92,9 @@ def test_a_damaged_line_is_named_and_closes_when_it_is_fixed(store, api):
     transcript.prompt("Second")
     source = import_store(store)
     [problem] = api.items("/problems")
-    assert problem["message"] == "projects/-home-dev-shop/s1.jsonl line 2: not valid JSON. The other lines were imported."
+    assert (
+        problem["message"] == "projects/-home-dev-shop/s1.jsonl line 2: not valid JSON. The other lines were imported."
+    )
 
     transcript.path.write_text(transcript.path.read_text().replace("{not json\n", ""))
     sync_source(source)
