@@ -1,0 +1,17 @@
+"""arc-llama chats: one JSON file per chat, replaced whole at every save."""
+
+from apps.stores.arc_llama import layout, reading
+from apps.stores.format import Format
+
+FORMAT = Format(
+    kind="arc-llama",
+    label="arc-llama",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    default_places=layout.default_places,
+    folders=(layout.CHATS,),
+    records_errors=False,
+)

@@ -1,0 +1,19 @@
+"""crabtalk sessions: a folder with a file per record, or from earlier releases one JSON Lines file."""
+
+from apps.stores.crabtalk import layout, reading
+from apps.stores.format import Format
+
+FORMAT = Format(
+    kind="crabtalk",
+    label="crabtalk",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    default_places=layout.default_places,
+    folders=(layout.SESSIONS,),
+    records_errors=False,
+    reuses_ids=True,
+    cut_line_is_damage=True,
+)

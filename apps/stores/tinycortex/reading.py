@@ -1,0 +1,89 @@
+"""The turn files of one session as its steps."""
+
+from collections.abc import Iterator
+
+from apps.stores.files import Files
+from apps.stores.format import Unit
+from apps.stores.jsonl import Damaged, Object, value_or_text
+from apps.stores.keys import Keys
+from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Status, Step
+from apps.stores.tinycortex import layout
+from apps.stores.tinycortex.turns import Dialect, Turn, decode_turn
+from apps.stores.values import as_count, as_objects, as_text, as_time
+
+_DIALECT_LABELS = {Dialect.PLAIN: "plain", Dialect.JSON: "JSON"}
+
+
+def read(unit: Unit, files: Files) -> Reading:
+    reading = Reading()
+    turns, dialects = {}, {}
+    for path in unit.paths:
+        try:
+            turns[path], dialects[path] = decode_turn(files.read(path))
+        except Damaged as damage:
+            reading.problems.append(Problem(path, damage.line, str(damage), "The other turns were imported."))
+    if not (paths := layout.in_order(turns)):
+        return reading
+    newest = paths[-1]
+    session = Session(layout.session_of(turns[newest], newest), layout.folder_of(newest) or newest)
+    session.facts = {"Dialect": ", then ".join(dict.fromkeys(_DIALECT_LABELS[dialects[path]] for path in paths))}
+    keys = Keys()
+    for path in paths:
+        _add_turn(session, turns[path], path, keys)
+    reading.sessions.append(session)
+    return reading
+
+
+def _add_turn(session: Session, turn: Turn, path: str, keys: Keys) -> None:
+    # Deleting the last turn frees its number, so the number alone would pass a key on to another message.
+    key = keys.of(str(layout.number_of(path)), str(turn.timestamp_ms), turn.role, turn.content)
+    at = as_time(turn.timestamp_ms)
+    steps = list(_calls(turn.tool_calls_json or "", key))
+    if turn.content or turn.role != "assistant" or not steps:
+        steps.insert(len(steps) if turn.role == "assistant" else 0, _message(turn, key, at))
+    if turn.lesson:
+        steps.append(Step(f"{key}.lesson", Kind.LESSON, turn.lesson, at=at))
+    if cost := as_count(turn.cost_microdollars):
+        session.requests.append(Request(key, at=at, cost_microdollars=cost))
+    for step in steps:
+        step.origins, step.request = [Origin(path)], key if cost else None
+    session.steps += steps
+
+
+def _message(turn: Turn, key: str, at: int | None) -> Step:
+    match turn.role:
+        case "user":
+            return Step(key, Kind.PROMPT, turn.content, at=at)
+        case "assistant":
+            return Step(key, Kind.REPLY, turn.content, at=at)
+        case "tool":
+            return Step(key, Kind.CALL, at=at, status=Status.UNKNOWN, output=turn.content)
+    return Step(key, Kind.CONTEXT, turn.content, name=turn.role.capitalize(), at=at)
+
+
+def _calls(text: str, key: str) -> Iterator[Step]:
+    """The library takes any text here. The shape that is understood is OpenHuman's."""
+    if not text.strip():
+        return
+    value = value_or_text(text)
+    calls = [call for call in as_objects(value) if as_text(call.get("name"))]
+    for number, call in enumerate(calls, 1):
+        yield _call(call, f"{key}.{number}")
+    if value is not None and value != calls:
+        yield Step(f"{key}.calls", Kind.CONTEXT, text, name="Tool calls, as recorded")
+
+
+def _call(call: Object, key: str) -> Step:
+    """The turn is stamped after the whole exchange, so when a call started is unknown."""
+    success = call.get("success")
+    understood = ("name", "arguments", "success", "output_summary", "duration_ms")
+    return Step(
+        key,
+        Kind.CALL,
+        name=call["name"],
+        status=Status.OK if success is True else Status.FAILED if success is False else Status.UNKNOWN,
+        arguments=call.get("arguments"),
+        output=as_text(call.get("output_summary")) or None,
+        duration_ms=as_count(call.get("duration_ms")),
+        facts={name: value for name, value in call.items() if name not in understood},
+    )
