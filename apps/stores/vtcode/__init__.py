@@ -1,0 +1,17 @@
+"""VT Code: snapshots of a session's context, merged into one transcript, and the event log beside them."""
+
+from apps.stores.format import Format
+from apps.stores.vtcode import layout, reading
+
+FORMAT = Format(
+    kind="vtcode",
+    label="VT Code",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    default_places=layout.default_places,
+    folders=(layout.HOME,),
+    cut_line_is_damage=True,
+)
