@@ -1,0 +1,16 @@
+"""The tinyagents file checkpointer: one JSON Lines file per thread, each line a graph's whole state."""
+
+from apps.stores.format import Format
+from apps.stores.tinyagents import layout, reading
+
+FORMAT = Format(
+    kind="tinyagents",
+    label="tinyagents",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    records_errors=False,
+    cut_line_is_damage=True,
+)

@@ -1,0 +1,105 @@
+"""A unit's files as sessions: a thread's checkpoints, with the pending writes from its ledger."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Raw
+
+from apps.stores.files import Files
+from apps.stores.format import Unit
+from apps.stores.jsonl import Record, read_records
+from apps.stores.keys import Keys
+from apps.stores.records import Checkpoint, Problem, Reading, Session
+from apps.stores.tinyagents import layout
+from apps.stores.tinyagents.history import History
+from apps.stores.tinyagents.lines import Line, WriteKey, decode_ledger_line, decode_line, writes_by_checkpoint
+from apps.stores.tinyagents.transcript import Transcript
+
+Writes = dict[WriteKey, list[Any]]
+
+
+def read(unit: Unit, files: Files) -> Reading:
+    paths = [path for path in unit.present if not _is_ledger(path, files)]
+    paths = paths or [path for path in unit.vanished if not _is_ledger(path, files)]
+    reading = Reading()
+    threads: dict[str, list[Record[Line]]] = {}
+    # Of a thread's two possible names, the one with fewer escapes is the older.
+    for path in sorted(paths, key=len):
+        for record in read_records(files.blocks(path), path, decode_line):
+            if isinstance(record, Problem):
+                reading.problems.append(record)
+            else:
+                threads.setdefault(record.value.thread_id, []).append(record)
+    ledgers = [path for path in (*unit.present, *unit.vanished) if path in map(layout.ledger_of, paths)]
+    entries = [each for path in ledgers for each in read_records(files.blocks(path), path, decode_ledger_line)]
+    reading.problems += [entry for entry in entries if isinstance(entry, Problem)]
+    writes = writes_by_checkpoint(entry.value for entry in entries if isinstance(entry, Record))
+    reading.sessions = [_session(records, writes, files) for records in threads.values()]
+    return reading
+
+
+def _is_ledger(path: str, files: Files) -> bool:
+    """A thread called `x.writes` has the name of the ledger of `x`, so the content decides."""
+    return path.endswith(layout.LEDGER) and layout.first_thread(Files(files.root, files.archive).blocks(path)) is None
+
+
+def _session(records: list[Record[Line]], writes: Writes, files: Files) -> Session:
+    history = History(records)
+    transcript = Transcript(history)
+    first, path = records[0].value, records[-1].origin.path
+    last = history.main.latest.line if history.main.latest else records[-1].value
+    is_copy = first.source == "fork" or any(event.is_repeat for event in history.events)
+    return Session(
+        native_id=first.thread_id,
+        path=path,
+        precedence=f"{is_copy:d} {_first_seen(files, path):020}",
+        facts={"Status": _status(last)},
+        steps=transcript.steps,
+        requests=transcript.requests,
+        checkpoints=list(_checkpoints(history, writes)),
+    )
+
+
+def _first_seen(files: Files, path: str) -> int:
+    """The file's time when it was first read. Nothing in a copied thread tells it from its original."""
+    note = f"{path}#first-seen"
+
+    def modified_at() -> bytes | None:
+        if note not in files.archive:
+            with suppress(OSError):
+                return b"%d" % (files.root / path).stat().st_mtime_ns
+        return None
+
+    return int(files.extract(note, modified_at) or 0)
+
+
+def _status(line: Line) -> str:
+    if line.error is not None:
+        return "failed"
+    return "waiting" if line.interrupts else "unfinished" if line.next_nodes else "finished"
+
+
+def _checkpoints(history: History, writes: Writes) -> Iterator[Checkpoint]:
+    numbering = Keys()
+    keys = [numbering.of(event.identity) for event in history.events]
+    for key, event, parent in zip(keys, history.events, history.parents, strict=True):
+        line = event.line
+        yield Checkpoint(
+            key=key,
+            checkpoint_id=line.checkpoint_id,
+            parent_id=line.parent_checkpoint_id,
+            parent_key=None if parent is None else keys[parent],
+            run_id=line.run_id,
+            namespace=list(line.namespace),
+            source=line.source,
+            step=line.step,
+            next_nodes=line.next_nodes,
+            completed_tasks=line.completed_tasks,
+            interrupts=line.interrupts,
+            pending_writes=writes.get((line.namespace, line.checkpoint_id), line.pending_writes),
+            metadata=line.metadata,
+            state=bytes(line.state).decode(errors="replace").encode(),
+            origin=event.origin,
+        )
+        line.state = Raw()  # Lets go of the line's bytes, so that a long thread is not held twice.
