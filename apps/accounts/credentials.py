@@ -9,12 +9,15 @@ from django.utils import timezone
 
 from apps.accounts.audit import audit
 from apps.accounts.models import ApiToken, SignInLink, User
+from apps.stores.errors import Invalid
 
 LINK_LIFETIME = timedelta(days=1)
 LAST_USED_PRECISION = timedelta(hours=1)  # So that reading through the API seldom writes.
 
 
 def create_token(user: User, label: str = "", *, by: User | None = None) -> str:
+    if len(label) > 100 or not label.isprintable():
+        raise Invalid("label", "Use one line of at most 100 characters.")
     secret = f"tdk_{secrets.token_hex(24)}"
     token = ApiToken.objects.create(user=user, label=label, prefix=secret[:10], digest=_digest(secret))
     audit(by, "token.create", f"{token} of {user}")
@@ -24,6 +27,10 @@ def create_token(user: User, label: str = "", *, by: User | None = None) -> str:
 def revoke_token(token: ApiToken, *, by: User | None = None) -> None:
     if ApiToken.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
         audit(by, "token.revoke", f"{token} of {token.user}")
+
+
+def token_of(secret: str) -> ApiToken:
+    return ApiToken.objects.get(digest=_digest(secret))
 
 
 def user_of_token(secret: str) -> User | None:
@@ -37,18 +44,28 @@ def user_of_token(secret: str) -> User | None:
 
 
 def create_sign_in_link(user: User, base_url: str, *, by: User | None = None) -> str:
+    return base_url + reverse("accounts:link", args=[create_link_secret(user, by=by)])
+
+
+def create_link_secret(user: User, *, by: User | None = None) -> str:
     secret, now = secrets.token_urlsafe(32), timezone.now()
     SignInLink.objects.filter(expires_at__lt=now).delete()
     SignInLink.objects.create(user=user, digest=_digest(secret), expires_at=now + LINK_LIFETIME)
     audit(by, "link.create", user)
-    return base_url + reverse("accounts:link", args=[secret])
+    return secret
+
+
+def user_of_link(secret: str) -> User | None:
+    """Without using it up."""
+    links = SignInLink.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now(), user__is_active=True)
+    link = links.select_related("user").first()
+    return link.user if link else None
 
 
 def use_sign_in_link(secret: str) -> User | None:
-    links = SignInLink.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now(), user__is_active=True)
-    link = links.select_related("user").first()
+    user = user_of_link(secret)
     # Of two requests with one link, only the one that deletes it signs in.
-    return link.user if link and links.delete()[0] else None
+    return user if user and SignInLink.objects.filter(digest=_digest(secret)).delete()[0] else None
 
 
 def _digest(secret: str) -> str:

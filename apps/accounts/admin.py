@@ -1,0 +1,96 @@
+"""Plain management tables. They only list: every change goes through the function that audits it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
+
+from allauth.account.models import EmailAddress
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+
+from apps.accounts.audit_log import audit_log
+from apps.accounts.credentials import revoke_token
+from apps.accounts.models import ApiToken, AuditEntry, User
+from apps.core.templatetags.formats import when
+
+admin.site.site_header = admin.site.site_title = "Tracedesk"
+admin.site.index_title = "Management tables"
+admin.site.empty_value_display = "–"
+admin.site.enable_nav_sidebar = False
+# Roles are the only permissions, and nobody signs in by email. Importing their admins is what registers these two.
+for module, model in (("django.contrib.auth.admin", Group), ("allauth.account.admin", EmailAddress)):
+    import_module(module)
+    admin.site.unregister(model)
+
+if TYPE_CHECKING:
+    _ModelAdmin = admin.ModelAdmin[Any]
+else:
+    _ModelAdmin = admin.ModelAdmin
+
+
+class ListOnly(_ModelAdmin):
+    list_display_links = None
+    show_facets = admin.ShowFacets.NEVER
+
+    def get_urls(self) -> list[URLPattern]:
+        return [url for url in super().get_urls() if (url.name or "").endswith("_changelist")]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django would filter by any column named in the URL, which spells out a hidden one letter by letter."""
+        return lookup.split("__")[0] in self.list_filter and super().lookup_allowed(lookup, value, request)
+
+
+@admin.register(AuditEntry)
+class AuditEntryAdmin(ListOnly):
+    list_display = ["time", "who", "action", "what", "details"]
+    list_filter = ["at", "actor", "action"]
+    search_fields = ["shown_target", "action", "actor__username"]
+    ordering = ["-pk"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[AuditEntry]:
+        return audit_log(cast(User, request.user))
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Audit log"})
+
+    @admin.display(ordering="at")
+    def time(self, entry: AuditEntry) -> str:
+        return when(entry.at, "j M Y, H:i:s")
+
+    @admin.display(ordering="actor__username")
+    def who(self, entry: AuditEntry) -> str:
+        return str(entry.actor or "a command or rule")
+
+    def what(self, entry: Any) -> str:
+        return "In a source that you cannot read" if entry.shown_target is None else str(entry.shown_target)
+
+    def details(self, entry: Any) -> str:
+        return ", ".join(f"{key}: {value}" for key, value in (entry.shown_detail or {}).items())
+
+
+@admin.register(ApiToken)
+class ApiTokenAdmin(ListOnly):
+    list_display = ["prefix", "user", "label", "created_at", "last_used_at", "revoked_at"]
+    list_filter = ["user"]
+    list_select_related = ["user"]
+    search_fields = ["prefix", "label"]
+    actions = ["revoke"]
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Everyone's API tokens"})
+
+    @admin.action(description="Revoke")
+    def revoke(self, request: HttpRequest, tokens: QuerySet[ApiToken]) -> None:
+        for token in tokens:
+            revoke_token(token, by=cast(User, request.user))

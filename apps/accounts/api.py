@@ -1,0 +1,156 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.shortcuts import get_object_or_404
+from ninja import Field, FilterLookup, FilterSchema, Query, Router, Schema, Status
+from pydantic import AwareDatetime
+
+from apps.accounts import passwords, team
+from apps.accounts.access import SignedInRequest, require_admin
+from apps.accounts.audit_log import audit_log
+from apps.accounts.credentials import create_token, revoke_token, token_of
+from apps.accounts.models import ApiToken, Role, User
+from apps.core.address import site_url
+from apps.core.paging import Page, Paging, page_of
+
+router = Router(tags=["People"])
+
+Printable = Annotated[str | None, Field(pattern=r"^[^\x00]*$")]
+
+
+class PersonOut(Schema):
+    id: int
+    name: str = Field(alias="username")
+    role: Role
+    is_active: bool
+
+
+class ResetOut(Schema):
+    at: datetime
+    by: str = Field(alias="actor.username")
+
+
+class MeOut(PersonOut):
+    has_password: bool = Field(alias="has_usable_password")
+    resets: list[ResetOut] = Field(description="Each time that an admin got a link which signs in as you.")
+
+    @staticmethod
+    def resolve_resets(person: User) -> Any:
+        return team.resets_of(person)
+
+
+class InviteIn(Schema):
+    name: str
+    role: Role
+
+
+class LinkOut(Schema):
+    id: int
+    name: str
+    link: str = Field(description="Signs in as this person once, within a day.")
+
+
+class PersonPatch(Schema):
+    role: Role | None = None
+    is_active: bool | None = None
+
+
+class PasswordIn(Schema):
+    password: str = Field(max_length=1000)
+    current: str = Field("", max_length=1000, description="Needed if you have a password.")
+
+
+class TokenIn(Schema):
+    label: str = ""
+
+
+class TokenOut(Schema):
+    id: int
+    label: str
+    prefix: str
+    created_at: datetime
+    last_used_at: datetime | None
+
+
+class NewTokenOut(TokenOut):
+    token: str = Field(description="Shown only this once.")
+
+
+class AuditFilter(FilterSchema):
+    actor: Annotated[Printable, FilterLookup("actor__username__iexact")] = None
+    action: Annotated[Printable, FilterLookup("action__startswith")] = None
+    q: Annotated[Printable, FilterLookup("shown_target__icontains")] = None
+    after: Annotated[AwareDatetime | None, FilterLookup("at__gte")] = None
+    before: Annotated[AwareDatetime | None, FilterLookup("at__lt")] = None
+
+
+class AuditOut(Schema):
+    id: int
+    at: datetime
+    actor: str | None = Field(None, alias="actor.username")
+    action: str
+    target: str | None = Field(alias="shown_target", description="Null if it is in a source that you cannot read.")
+    detail: dict[str, Any] | None = Field(alias="shown_detail")
+
+
+@router.get("/me", response=MeOut)
+def get_me(request: SignedInRequest) -> User:
+    return request.user
+
+
+@router.post("/me/password", response={204: None})
+def set_password(request: SignedInRequest, body: PasswordIn) -> Status[None]:
+    passwords.set_password(request, body.password, body.current)
+    return Status(204, None)
+
+
+@router.get("/tokens", response=Page[TokenOut])
+def list_tokens(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
+    """Your own."""
+    return page_of(request.user.tokens.filter(revoked_at=None), paging)
+
+
+@router.post("/tokens", response={201: NewTokenOut})
+def add_token(request: SignedInRequest, body: TokenIn) -> Status[dict[str, Any]]:
+    secret = create_token(request.user, body.label, by=request.user)
+    return Status(201, {**TokenOut.from_orm(token_of(secret)).dict(), "token": secret})
+
+
+@router.delete("/tokens/{token_id}", response={204: None})
+def delete_token(request: SignedInRequest, token_id: int) -> Status[None]:
+    """Your own, or anyone's if you are an admin."""
+    tokens = ApiToken.objects.all() if request.user.is_admin else request.user.tokens.all()
+    revoke_token(get_object_or_404(tokens, pk=token_id), by=request.user)
+    return Status(204, None)
+
+
+@router.get("/people", response=Page[PersonOut])
+def list_people(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
+    return page_of(User.objects.all(), paging)
+
+
+@router.post("/people", response={201: LinkOut})
+def invite_person(request: SignedInRequest, body: InviteIn) -> Status[dict[str, Any]]:
+    person, link = team.invite(body.name, body.role, site_url(), by=request.user)
+    return Status(201, {"id": person.pk, "name": person.username, "link": link})
+
+
+@router.patch("/people/{person_id}", response=PersonOut)
+def change_person(request: SignedInRequest, person_id: int, body: PersonPatch) -> User:
+    """409 if it would leave no admin. Deactivating revokes the person's tokens."""
+    require_admin(request.user)
+    return team.change_person(get_object_or_404(User, pk=person_id), by=request.user, **body.dict())
+
+
+@router.post("/people/{person_id}/reset", response=LinkOut)
+def reset_password(request: SignedInRequest, person_id: int) -> dict[str, Any]:
+    """Clears their password and signs them out. They are told who did it."""
+    require_admin(request.user)
+    person = get_object_or_404(User, pk=person_id)
+    return {"id": person.pk, "name": person.username, "link": team.reset_password(person, site_url(), by=request.user)}
+
+
+@router.get("/audit", response=Page[AuditOut])
+def list_audit_entries(request: SignedInRequest, paging: Query[Paging], filters: Query[AuditFilter]) -> dict[str, Any]:
+    """Newest first. `action` is a prefix, such as `token.`."""
+    return page_of(filters.filter(audit_log(request.user)), paging, "-pk")

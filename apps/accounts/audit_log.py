@@ -1,0 +1,22 @@
+"""Reading the audit log. Who did what and when is open to admins; what it was done to follows its source."""
+
+from typing import Any
+
+from django.apps import apps
+from django.db.models import Case, JSONField, Q, QuerySet, TextField, When
+
+from apps.accounts.access import require_admin
+from apps.accounts.models import AuditEntry, User
+
+
+def audit_log(user: User) -> QuerySet[AuditEntry]:
+    """The log as this admin may read it. Show and search `shown_target` and `shown_detail`, never the plain fields."""
+    require_admin(user)
+    # Sources lie a layer above, and they alone decide who reads them.
+    sources: Any = apps.get_model("sources", "Source").objects
+    about_own_removed_source = Q(actor=user) & ~Q(source_id__in=sources.values("pk"))
+    readable = Q(source_id=None) | Q(source_id__in=sources.visible_to(user).values("pk")) | about_own_removed_source
+    return AuditEntry.objects.select_related("actor").annotate(
+        shown_target=Case(When(readable, then="target"), output_field=TextField()),
+        shown_detail=Case(When(readable, then="detail"), output_field=JSONField()),
+    )

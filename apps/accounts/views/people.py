@@ -1,0 +1,57 @@
+"""The admins' list of people."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models.functions import Lower
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from apps.accounts.access import SignedInRequest, require_admin
+from apps.accounts.models import Role, User
+from apps.accounts.team import change_person, invite, reset_password
+from apps.core.address import site_url
+from apps.stores.errors import Conflict, Invalid
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+def people(request: SignedInRequest) -> HttpResponse:
+    require_admin(request.user)
+    if request.method != "POST":
+        return _page(request)
+    try:
+        person, url = invite(request.POST.get("name", ""), request.POST.get("role", ""), site_url(), by=request.user)
+    except Invalid as error:
+        return _page(request, status=422, error=error.message)
+    return _page(request, link=url, link_for=person)
+
+
+@require_POST
+def change(request: SignedInRequest, person_id: int) -> HttpResponse:
+    require_admin(request.user)
+    is_active = {"true": True, "false": False}.get(request.POST.get("is_active", ""))
+    person = get_object_or_404(User, pk=person_id)
+    try:
+        change_person(person, role=request.POST.get("role"), is_active=is_active, by=request.user)
+    except Conflict as error:
+        messages.error(request, str(error))
+    else:
+        state = f"{'an' if person.is_admin else 'a'} {person.role}" if person.is_active else "deactivated"
+        messages.success(request, f"{person} is now {state}.")
+    return redirect("accounts:account" if person == request.user and not person.is_admin else "accounts:people")
+
+
+@require_POST
+@never_cache
+def reset(request: SignedInRequest, person_id: int) -> HttpResponse:
+    require_admin(request.user)
+    person = get_object_or_404(User, pk=person_id)
+    return _page(request, link=reset_password(person, site_url(), by=request.user), link_for=person)
+
+
+def _page(request: SignedInRequest, status: int = 200, **extra: Any) -> HttpResponse:
+    context = {"people": User.objects.order_by("-is_active", Lower("username")), "roles": Role.choices}
+    return render(request, "accounts/people.html", context | extra, status=status)

@@ -1,0 +1,48 @@
+import pytest
+
+from apps.accounts.audit import audit
+from apps.sources.models import Source
+
+TABLE = "/admin/accounts/auditentry/"
+
+
+@pytest.fixture
+def source(reviewer):
+    source = Source.objects.create(kind="claude-code", path="/store", name="laptop", owner=reviewer)
+    audit(reviewer, "session.purge", "Merger plans", source.pk, path="/store/merger.jsonl")
+    return source
+
+
+def test_the_log_is_filtered_by_person_action_text_and_time(api, source):
+    [entry] = api.items("/audit", actor="reviewer", action="session.", q="merger", after="2020-01-01T00:00:00Z")
+    assert (entry["target"], entry["detail"]) == ("Merger plans", {"path": "/store/merger.jsonl"})
+    assert api.items("/audit", before="2020-01-01T00:00:00Z") == []
+
+
+def test_the_table_shows_and_finds_an_entry_of_a_readable_source(signed_in, source):
+    assert "/store/merger.jsonl" in signed_in.get(TABLE, {"q": "plans"}).text
+
+
+@pytest.mark.parametrize("fate", ["totals", "private", "removed"])
+def test_an_entry_about_a_hidden_source_says_only_who_did_what(api, signed_in, source, fate):
+    Source.objects.all().delete() if fate == "removed" else Source.objects.update(visibility=fate)
+
+    [entry] = api.items("/audit", action="session.")
+    assert (entry["actor"], entry["target"], entry["detail"]) == ("reviewer", None, None)
+    assert api.items("/audit", q="merger") == []
+    assert "merger" not in signed_in.get(TABLE).text.lower()
+    assert "merger" not in signed_in.get(f"{TABLE}{entry['id']}/change/").text.lower()
+    assert signed_in.get(TABLE, {"q": "merger"}).context["cl"].result_count == 0
+    assert signed_in.get(TABLE, {"target__startswith": "M"}).status_code == 400
+
+
+def test_the_management_tables_send_strangers_to_the_throttled_sign_in(client, admin):
+    assert client.get(TABLE, follow=True).redirect_chain[-1][0] == f"/sign-in/?next={TABLE}"
+    assert client.post("/admin/login/", {"username": "admin", "password": "x"}).url == "/sign-in/?next=/admin/"
+
+
+def test_every_management_table_opens(signed_in):
+    tables = [model["admin_url"] for app in signed_in.get("/admin/").context["app_list"] for model in app["models"]]
+    assert TABLE in tables
+    assert "/admin/auth/group/" not in tables
+    assert {signed_in.get(table).status_code for table in tables} == {200}

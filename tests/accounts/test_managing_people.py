@@ -1,0 +1,129 @@
+from urllib.parse import urlsplit
+
+import pytest
+from django.test import Client
+
+from apps.accounts.credentials import create_sign_in_link
+from apps.accounts.models import AuditEntry
+from tests.support.api import Api
+from tests.support.browser import assert_accessible
+
+PASSWORD = "plum orchard ladder"
+
+
+def browser_of(person):
+    client = Client()
+    client.force_login(person)
+    return client
+
+
+def test_an_invited_person_joins_and_sets_a_password(api, client):
+    link = urlsplit(api.call("POST", "/people", {"name": "new", "role": "reviewer"}).json()["link"]).path
+    assert Client().get(link).status_code == 200  # A chat program's preview does not use it up.
+
+    assert "You are new, a reviewer" in client.post(link, follow=True).text
+    client.post("/account/password/", {"password": PASSWORD, "again": PASSWORD})
+
+    assert client.get("/account/").status_code == 200
+    assert Client().post("/sign-in/", {"login": "new", "password": PASSWORD}).status_code == 302
+    assert Client().post(link).status_code == 403
+
+
+@pytest.mark.parametrize("name", ["", "ADMIN", "two words", "a\0b", "x" * 65])
+def test_a_bad_or_taken_name_is_refused(api, name):
+    assert api.call("POST", "/people", {"name": name, "role": "viewer"}).status_code == 422
+
+
+def test_only_admins_manage(reviewer, viewer):
+    api, pages = Api(reviewer), browser_of(reviewer)
+    answers = [
+        api.call("POST", "/people", {"name": "new", "role": "admin"}),
+        api.call("PATCH", f"/people/{reviewer.pk}", {"role": "admin"}),
+        api.call("POST", f"/people/{viewer.pk}/reset"),
+        api.call("GET", "/audit"),
+        pages.get("/people/"),
+        pages.post(f"/people/{reviewer.pk}/", {"role": "admin"}),
+        pages.post(f"/people/{viewer.pk}/reset/"),
+        pages.get("/admin/accounts/auditentry/", follow=True),
+    ]
+    assert {answer.status_code for answer in answers} == {403}
+
+
+@pytest.mark.parametrize("change", [{"role": "viewer"}, {"is_active": False}])
+def test_the_last_admin_stays(api, admin, reviewer, change):
+    assert api.call("PATCH", f"/people/{admin.pk}", change).status_code == 409
+    api.call("PATCH", f"/people/{reviewer.pk}", {"role": "admin"})
+    assert api.call("PATCH", f"/people/{admin.pk}", change).json().items() >= change.items()
+
+
+def test_what_deactivation_ended_does_not_come_back(signed_in, reviewer):
+    theirs, script, link = browser_of(reviewer), Api(reviewer), create_sign_in_link(reviewer, "")
+    for is_active in ("false", "true"):
+        signed_in.post(f"/people/{reviewer.pk}/", {"is_active": is_active})
+    assert theirs.get("/account/").status_code == 302
+    assert script.call("GET", "/me").status_code == 401
+    assert Client().get(link).status_code == 403
+
+
+def test_a_reset_signs_the_person_out_is_audited_and_is_told_at_every_sign_in(api, admin, reviewer):
+    reviewer.set_password(PASSWORD)
+    reviewer.save()
+    theirs = browser_of(reviewer)
+
+    link = api.call("POST", f"/people/{reviewer.pk}/reset").json()["link"]
+
+    assert theirs.get("/account/").status_code == 302
+    assert theirs.post("/sign-in/", {"login": "reviewer", "password": PASSWORD}).status_code == 200
+    assert AuditEntry.objects.get(action="password.reset", target="reviewer").actor == admin
+    assert "admin reset your password" in Client().post(urlsplit(link).path, follow=True).text
+    theirs.get(create_sign_in_link(reviewer, ""))
+    assert "admin reset your password" in theirs.get("/account/").text
+    assert [reset["by"] for reset in Api(reviewer).get("/me")["resets"]] == ["admin"]
+
+
+def test_changing_a_password_needs_the_current_one_and_a_good_new_one(reviewer):
+    api = Api(reviewer)
+
+    def change(**body):
+        return api.call("POST", "/me/password", body).status_code
+
+    assert [change(password="short"), change(password=PASSWORD)] == [422, 204]
+    assert [change(password=PASSWORD * 2), change(password=PASSWORD * 2, current=PASSWORD)] == [422, 204]
+
+
+def test_a_link_lets_a_forgotten_password_be_replaced_once(client, reviewer):
+    reviewer.set_password("long since forgotten")
+    reviewer.save()
+    client.get(create_sign_in_link(reviewer, ""))
+    form = {"password": PASSWORD, "again": PASSWORD}
+    assert [client.post("/account/password/", form).status_code for _ in range(2)] == [302, 422]
+
+
+def test_people_manage_only_their_own_tokens(reviewer, viewer):
+    own, other = Api(viewer), Api(reviewer)
+    made = own.call("POST", "/tokens", {"label": "laptop"}).json()
+    assert made["token"].startswith(made["prefix"])
+    assert made["token"] not in str(own.items("/tokens"))
+    assert other.call("DELETE", f"/tokens/{made['id']}").status_code == 404
+    assert own.call("DELETE", f"/tokens/{made['id']}").status_code == 204
+    assert "laptop" not in [token["label"] for token in own.items("/tokens")]
+
+
+@pytest.mark.browser
+def test_the_account_pages_and_management_tables_work_under_the_policy(visit, admin, reviewer):
+    page = visit(admin, "/people/")
+    page.get_by_label("Name").fill("new")
+    page.keyboard.press("Enter")
+    page.get_by_text("Send this link to new").wait_for()
+    assert_accessible(page)
+    page.goto("/account/")
+    page.get_by_role("button", name="Make a token").click()
+    page.get_by_text("Copy your new token").wait_for()
+    assert_accessible(page)
+
+    page.goto("/admin/accounts/apitoken/")
+    page.locator("#action-toggle").check()
+    page.locator("select[name=action]").select_option("revoke")
+    page.get_by_role("button", name="Go").click()
+    page.goto("/admin/accounts/auditentry/?action=token.revoke")
+    assert page.locator("#result_list tbody tr").count() == 1
