@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 from enum import StrEnum
 from typing import Any
 
@@ -25,11 +26,11 @@ class Verb(StrEnum):
 _TOOLS = {
     Verb.READ: "read read_file read_many_files notebookread view view_image file_read",
     Verb.SEARCH: "grep glob ls list list_files list_dir list_directory grep_file grep_search search_file_content "
-    "code_search search_files unified_search",
+    "code_search codesearch search_files unified_search grep_files tool_search",
     Verb.EDIT: "edit multiedit write notebookedit apply_patch patch edit_file write_file create_file replace "
     "str_replace file_write file_edit",
     Verb.SHELL: "bash shell exec_command run_command run_shell_command shell_command local_shell run_pty_cmd "
-    "unified_exec powershell",
+    "unified_exec powershell exec write_stdin container.exec bash_command execute_bash",
     Verb.WEB: "webfetch websearch web_fetch web_search google_web_search fetch",
     Verb.SUBAGENT: "agent task delegate spawn_agent invoke_agent",
     Verb.SKILL: "skill load_skill activate_skill",
@@ -37,15 +38,17 @@ _TOOLS = {
 _VERBS = {tool: verb for verb, tools in _TOOLS.items() for tool in tools.split()}
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
 _TARGET_KEYS = {
-    Verb.READ: _PATH_KEYS,
+    Verb.READ: (*_PATH_KEYS, "include", "paths"),
     Verb.SEARCH: ("pattern", "query", *_PATH_KEYS, "dir_path"),
     Verb.EDIT: _PATH_KEYS,
-    Verb.SHELL: ("command", "cmd"),
-    Verb.WEB: ("url", "query"),
-    Verb.SUBAGENT: ("description", "prompt", "message"),
+    Verb.SHELL: ("command", "cmd", "keystrokes", "chars"),
+    Verb.WEB: ("url", "query", "queries", "prompt"),
+    Verb.SUBAGENT: ("description", "prompt", "message", "task"),
     Verb.SKILL: ("skill", "name", "command"),
 }
 _PATCH_HEADER = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+_SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da)?sh|pwsh|powershell)(?:\.exe)?")
+_APPLY_PATCH = re.compile(r"(?:cd [^\n&]+&& *)?apply_?patch\b")
 
 
 def verb_of(tool: str) -> Verb:
@@ -64,7 +67,7 @@ def target_of(verb: Verb, arguments: Any) -> str:
         return as_text(arguments)
     for key in _TARGET_KEYS.get(verb, ()):
         if value := arguments.get(key):
-            return " ".join(map(str, value)) if isinstance(value, list) else str(value)
+            return _joined(verb, list(map(str, value))) if isinstance(value, list) else str(value)
     return ", ".join(f"{key}: {value}" for key, value in arguments.items() if isinstance(value, str | int | float))
 
 
@@ -85,6 +88,18 @@ def edits_of(arguments: Any) -> list[Edit]:
     return [Edit(path, "\n".join(hunks))]
 
 
+def patch_in_command(arguments: Any) -> list[Edit]:
+    """The edits of a shell call that runs `apply_patch`, which is how some models are taught to edit."""
+    command = target_of(Verb.SHELL, arguments)
+    return _patch_edits(command.partition("\n*** End Patch")[0]) if _APPLY_PATCH.match(command) else []
+
+
+def hunks_of(diff: str) -> str:
+    """A unified diff of one file, without the header that names it."""
+    start = f"\n{diff}".find("\n@@")
+    return diff[start:].removesuffix("\n") if start >= 0 else ""
+
+
 def hunk_between(before: str, after: str) -> str:
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
     if not old or len(old) + len(new) > MAX_DIFFED_LINES:
@@ -96,6 +111,15 @@ def hunk_between(before: str, after: str) -> str:
 def lines_changed(diff: str) -> tuple[int, int]:
     """Lines added and removed."""
     return diff.count("\n+"), diff.count("\n-")
+
+
+def _joined(verb: Verb, words: list[str]) -> str:
+    """A list as one line. A command is shown as it would be typed, without the shell that wraps it."""
+    if verb is not Verb.SHELL:
+        return ", ".join(words)
+    if len(words) == 3 and _SHELL.fullmatch(words[0]) and words[1] in ("-c", "-lc", "-Command"):
+        return words[2]
+    return "\n".join(words) if _APPLY_PATCH.fullmatch(words[0]) else shlex.join(words)
 
 
 def _first(fields: dict[str, Any], *keys: str) -> str | None:

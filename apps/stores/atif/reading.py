@@ -1,0 +1,135 @@
+"""A run's documents as sessions: subagents are sessions of their own, and a continuation joins what it continues."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from apps.stores.atif import layout
+from apps.stores.atif.steps import Builder, own_extra, references
+from apps.stores.files import Files
+from apps.stores.format import Unit
+from apps.stores.jsonl import Damaged, Object, decode_object
+from apps.stores.records import Origin, Problem, Reading, Session
+from apps.stores.values import as_list, as_object, as_objects, as_text
+
+NOT_READ = "Nothing new was imported from it."
+
+
+@dataclass(slots=True, eq=False)
+class Trajectory:
+    fields: Object
+    origin: Origin
+    parent: "Trajectory | None" = None
+    continuation: "Trajectory | None" = None
+    continues: bool = False
+    native_id: str = ""
+
+
+def read(unit: Unit, files: Files) -> Reading:
+    reading, documents = Reading(), dict[str, Trajectory]()
+    for path in sorted([*unit.present, *unit.vanished], key=lambda path: (len(path), path)):
+        if _is_wanted(path, files):
+            found = _document(path, files)
+            if isinstance(found, Problem):
+                reading.problems.append(found)
+            elif found and all(found.fields != other.fields for other in documents.values()):
+                documents[path] = found
+    if reading.problems and any(problem.path in files.archive for problem in reading.problems):
+        return reading  # A file that was whole is being rewritten, and its sessions are not gone.
+    _link(documents)
+    trajectories = [each for document in documents.values() for each in _with_embedded(document) if not each.continues]
+    _name(trajectories)
+    reading.sessions = [_session(trajectory, documents, files) for trajectory in trajectories]
+    return reading
+
+
+def _is_wanted(path: str, files: Files) -> bool:
+    """Other JSON files beside the trajectories are neither archived nor reported."""
+    is_named = posixpath.basename(path) == "trajectory.json"
+    return is_named or path in files.archive or layout.is_trajectory(files.root / path)
+
+
+def _document(path: str, files: Files) -> Trajectory | Problem | None:
+    try:
+        fields = decode_object(files.read(path))
+    except Damaged as damage:
+        return Problem(path, damage.line, str(damage), NOT_READ)
+    version = as_text(fields.get("schema_version"))
+    if not version.startswith("ATIF-"):
+        return None
+    if version.partition(".")[0] != "ATIF-v1":
+        return Problem(path, None, f"the version {version[:40]} is not supported", NOT_READ)
+    if not isinstance(fields.get("steps"), list):
+        return Problem(path, None, "it has no list of steps", NOT_READ)
+    return Trajectory(fields, Origin(path))
+
+
+def _beside(trajectory: Trajectory, path: object) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(trajectory.origin.path), as_text(path)))
+
+
+def _link(documents: dict[str, Trajectory]) -> None:
+    for document in documents.values():
+        following = documents.get(_beside(document, document.fields.get("continued_trajectory_ref")))
+        if following and not following.continues and document not in _chain(following):
+            document.continuation, following.continues = following, True
+    for document in [each for each in documents.values() if not each.continues]:
+        for part in _chain(document):
+            for reference in references(part.fields):
+                child = documents.get(_beside(part, reference.get("trajectory_path")))
+                if child and child is not document:
+                    child.parent = document
+
+
+def _chain(trajectory: Trajectory | None) -> Iterator[Trajectory]:
+    while trajectory:
+        yield trajectory
+        trajectory = trajectory.continuation
+
+
+def _with_embedded(trajectory: Trajectory) -> Iterator[Trajectory]:
+    yield trajectory
+    for part in () if trajectory.continues else _chain(trajectory):
+        for number, fields in enumerate(as_list(part.fields.get("subagent_trajectories"))):
+            origin = replace(part.origin, pointer=f"{part.origin.pointer}/subagent_trajectories/{number}")
+            if isinstance(fields, dict):
+                yield from _with_embedded(Trajectory(fields, origin, parent=trajectory))
+
+
+def _name(trajectories: list[Trajectory]) -> None:
+    """Of those that share an id, the one that is not a subagent keeps it, and the others add their place."""
+    taken = set()
+    for trajectory in sorted(trajectories, key=lambda each: each.parent is not None):
+        place = trajectory.origin.path + trajectory.origin.pointer
+        name = as_text(trajectory.fields.get("trajectory_id")) or as_text(trajectory.fields.get("session_id")) or place
+        trajectory.native_id = f"{name} ({place})" if name in taken else name
+        taken.add(trajectory.native_id)
+
+
+def _session(trajectory: Trajectory, documents: dict[str, Trajectory], files: Files) -> Session:
+    fields, ours = trajectory.fields, own_extra(trajectory.fields)
+    agent = as_object(fields.get("agent"))
+    facts = {"Version": as_text(agent.get("version")), "Notes": as_text(fields.get("notes"))}
+    session = Session(
+        native_id=trajectory.native_id,
+        path=trajectory.origin.path,
+        title=as_text(ours.get("title")) or None,
+        parent=trajectory.parent.native_id if trajectory.parent else as_text(ours.get("parent")) or None,
+        agent=as_text(agent.get("name")),
+        cwd=as_text(ours.get("cwd")),
+        branch=as_text(ours.get("branch")),
+        facts={label: value for label, value in facts.items() if value},
+    )
+
+    def subagent_of(reference: Object) -> str:
+        child = documents.get(_beside(trajectory, reference.get("trajectory_path")))
+        return child.native_id if child else as_text(reference.get("trajectory_id") or reference.get("session_id"))
+
+    builder, parts = Builder(session, files, subagent_of), list(_chain(trajectory))
+    for part in parts:
+        builder.add_trajectory(part.fields, part.origin)
+    if not any(step.get("metrics") for part in parts for step in as_objects(part.fields.get("steps"))):
+        builder.add_totals(as_object(parts[-1].fields.get("final_metrics")), as_text(agent.get("model_name")))
+    return session

@@ -1,0 +1,16 @@
+"""Codex rollouts: one JSON Lines file per thread, and one more for each revert."""
+
+from apps.stores.codex import layout, reading
+from apps.stores.format import Format
+
+FORMAT = Format(
+    kind="codex",
+    label="Codex",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    default_places=layout.default_places,
+    folders=layout.FOLDERS,
+)

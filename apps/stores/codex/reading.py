@@ -1,0 +1,107 @@
+"""A unit's files as one session: its rollouts, its name in the index, and the turns of its original."""
+
+import errno
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any
+
+import zstandard
+
+from apps.stores.codex import layout
+from apps.stores.codex.state import NeedsEarlierLines
+from apps.stores.codex.transcript import Transcript
+from apps.stores.files import CHUNK_BYTES, Files
+from apps.stores.format import Unit
+from apps.stores.jsonl import read_objects
+from apps.stores.records import Problem, Reading, Resume, Session
+
+MAX_DECOMPRESSED_BYTES = 4 * 1024**3
+HISTORY_MODES = ("", "legacy", "paginated")
+
+_TURN_ID = re.compile(rb'"turn_id": ?"([^"\n]{1,200})"')
+
+
+def read(unit: Unit, files: Files) -> Reading:
+    paths = layout.rollouts_of(unit)
+    resume, index = unit.resume, f"{layout.INDEX}#{unit.key}"
+    if resume and paths[-1:] == [resume.path] and unit.changed <= {resume.path, index} and files.extends(resume.path):
+        with suppress(NeedsEarlierLines):
+            return _read(unit, files, paths[-1:], resume)
+    return _read(unit, files, paths, None)
+
+
+def _read(unit: Unit, files: Files, paths: list[str], resumed: Resume | None) -> Reading:
+    transcript = Transcript(resumed, lambda thread: _turns_of(thread, paths[0], files))
+    start = resumed or Resume("", offset=0, line=1, steps=0)
+    problems = []
+    for path in paths:
+        try:
+            for record in read_objects(_blocks(files, path, start.offset), path, start.offset, start.line):
+                if isinstance(record, Problem):
+                    problems.append(record)
+                else:
+                    transcript.add(*record)
+        except zstandard.ZstdError:
+            problems.append(Problem(path, None, "the compressed data is damaged", "What came before was imported."))
+    if (mode := transcript.state.history_mode) not in HISTORY_MODES:
+        cause = f"the history mode {mode!r} of Codex {transcript.state.version} is not supported"
+        problems.append(Problem(paths[-1], None, cause, "The session may be incomplete. Update Tracedesk."))
+    transcript.finish()
+    if not (resumed or transcript.steps or transcript.meter.requests):
+        return Reading(problems=problems)
+    resume = None if paths[-1].endswith(".zst") else transcript.resume_point(paths[-1])
+    return Reading([_session(unit.key, paths[-1], transcript, files)], problems, resumed=resumed, resume=resume)
+
+
+def _session(thread: str, path: str, transcript: Transcript, files: Files) -> Session:
+    state = transcript.state
+    indexed = files.extract(f"{layout.INDEX}#{thread}", lambda: layout.indexed_title(files.root, thread))
+    facts = {"Version": state.version, "Started from": state.originator, "Forked from": state.forked_from}
+    for step in transcript.steps:
+        # Offsets into decompressed lines would point at nothing in the archived file.
+        step.origins = [origin for origin in step.origins if not origin.path.endswith(".zst")]
+    return Session(
+        native_id=thread,
+        path=path,
+        title=(indexed or b"").decode() or state.title or None,
+        parent=state.parent if state.parent not in ("", thread) else None,
+        subagent=state.is_subagent,
+        agent=state.agent,
+        cwd=state.cwd,
+        branch=state.branch,
+        started_at=state.created_at,
+        facts={label: value for label, value in facts.items() if value},
+        steps=transcript.steps,
+        requests=transcript.meter.requests,
+    )
+
+
+def _turns_of(thread: str, fork: str, files: Files) -> frozenset[str]:
+    """The ids of another thread's turns. They are archived with the fork, which may outlive that thread."""
+
+    def scan() -> bytes | None:
+        turns: set[bytes] = set()
+        for path in layout.find_thread(files.root, thread):
+            with suppress(OSError, zstandard.ZstdError):
+                overlap = b""
+                for block in _blocks(Files(files.root), path):
+                    turns.update(_TURN_ID.findall(overlap + block))
+                    overlap = block[-256:]
+        return b"\n".join(sorted(turns)) or None
+
+    return frozenset((files.extract(fork + layout.ORIGINAL, scan) or b"").decode(errors="replace").splitlines())
+
+
+def _blocks(files: Files, path: str, start: int = 0) -> Iterator[bytes]:
+    blocks = files.blocks(path, start)
+    if not path.endswith(".zst"):
+        yield from blocks
+        return
+    source: Any = SimpleNamespace(read=lambda size: next(blocks, b""))
+    stream = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
+    while block := stream.read(CHUNK_BYTES):
+        if stream.tell() > MAX_DECOMPRESSED_BYTES:
+            raise OSError(errno.EFBIG, f"larger than {MAX_DECOMPRESSED_BYTES >> 30} GB when decompressed", path)
+        yield block

@@ -1,0 +1,144 @@
+"""A session's rows as steps and requests."""
+
+import re
+from dataclasses import dataclass, field
+
+from apps.stores.files import Files
+from apps.stores.format import Unit
+from apps.stores.jsonl import Object, read_objects, value_or_text
+from apps.stores.keys import Keys
+from apps.stores.opencode import database, parts, storage
+from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Step, Tokens
+from apps.stores.values import as_count, as_object, as_text, as_time, elapsed
+
+_PLACEHOLDER = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT\S+")
+_ROW_START = re.compile(rb'\{"table":"(\w+)","id":"([^"]*)"')
+
+
+@dataclass(slots=True)
+class Item:
+    id: str
+    at: int | None
+    data: Object
+    origin: Origin
+    parts: list["Item"] = field(default_factory=list)
+
+
+def read(unit: Unit, files: Files) -> Reading:
+    path = min([*unit.present, *unit.vanished], key=lambda path: (path.startswith("storage/"), path in unit.vanished))
+    if (lines := files.extract(path, lambda: _rows(files, path))) is None:
+        return Reading()
+    header, messages, problems = Item(unit.key, None, {}, Origin(path)), list[Item](), []
+    for record in read_objects([lines], path):
+        if isinstance(record, Problem) or not isinstance(record.value["data"], dict):
+            line = record.line if isinstance(record, Problem) else record.origin.line
+            problems.append(_damaged(path, lines, line or 1, messages))
+            continue
+        row = record.value
+        item = Item(str(row["id"]), as_time(row["time_created"]), row["data"], record.origin)
+        if row["table"] == "session":
+            header = item
+        else:
+            (messages if row["table"] == "message" else messages[-1].parts).append(item)
+    return Reading([_session(path, header, messages, files)] if messages else [], problems)
+
+
+def _rows(files: Files, path: str) -> bytes | None:
+    name, _, session_id = path.rpartition("#")
+    if name.startswith("storage/"):
+        return storage.session_rows(files.root, name)
+    return database.session_rows(files.root / name, session_id)
+
+
+def _damaged(path: str, lines: bytes, line: int, messages: list[Item]) -> Problem:
+    """A damaged message still holds the place of its parts."""
+    start = _ROW_START.match(lines.split(b"\n", line)[line - 1])
+    table, row_id = (start[1].decode(), start[2].decode()) if start else ("row", "")
+    if table == "message":
+        messages.append(Item(row_id, None, {}, Origin(path, line)))
+    return Problem(path, None, f"the {table} {row_id} is not a readable JSON object", "The rest was imported.")
+
+
+def _session(path: str, header: Item, messages: list[Item], files: Files) -> Session:
+    title, version = as_text(header.data.get("title")), as_text(header.data.get("version"))
+    session = Session(
+        native_id=header.id,
+        path=path,
+        title=title if title and not _PLACEHOLDER.fullmatch(title) else None,
+        parent=as_text(header.data.get("parentID")) or None,
+        agent=as_text(header.data.get("agent")),
+        cwd=as_text(header.data.get("directory")),
+        started_at=header.at,
+        facts={"Version": version} if version else {},
+    )
+    revert = header.data.get("revert")
+    revert = as_object(value_or_text(revert) if isinstance(revert, str) else revert)
+    keys, undone = Keys(), False
+    for message in messages:
+        # A fork copies its original's rows with their old times.
+        inherited = bool(message.at and header.at and message.at < header.at)
+        steps = _steps(message, files, is_subagent=bool(session.parent))
+        if message.data.get("role") == "assistant":
+            session.requests.append(_request(message, steps, inherited))
+        undone = undone or (message.id == revert.get("messageID") and not revert.get("partID"))
+        for step in steps:
+            undone = undone or step.key == revert.get("partID")
+            step.key, step.inherited, step.undone = keys.native(step.key), inherited, undone
+        undone = undone or message.id == revert.get("messageID")
+        session.steps += steps
+    return session
+
+
+def _steps(message: Item, files: Files, *, is_subagent: bool) -> list[Step]:
+    steps: list[Step] = []
+    is_user = message.data.get("role") == "user"
+    prompt = None
+    for part in message.parts:
+        if not (step := parts.step_of(part.id, part.data, files, is_user=is_user)):
+            continue
+        step.at, step.origins = step.at or message.at, [part.origin]
+        if step.kind is Kind.PROMPT and prompt:
+            prompt.text = "\n".join(filter(None, [prompt.text, step.text]))
+            prompt.images += step.images
+            prompt.origins += step.origins
+            continue
+        if step.kind is Kind.PROMPT:
+            prompt, step.kind = step, Kind.TASK if is_subagent else Kind.PROMPT
+        elif step.kind is Kind.REPLY and message.data.get("summary") is True:
+            step.kind = Kind.COMPACTION
+        steps.append(step)
+    if error := as_object(message.data.get("error")):
+        notice = parts.error_step(f"{message.id}.error", error)
+        notice.at = as_time(as_object(message.data.get("time")).get("completed")) or message.at
+        notice.origins = [message.origin]
+        steps.append(notice)
+    return steps
+
+
+def _request(message: Item, steps: list[Step], inherited: bool) -> Request:
+    data = message.data
+    completed = as_time(as_object(data.get("time")).get("completed"))
+    # A message is completed only after its calls have run, but the model was done when the last one began.
+    at = max((step.at for step in steps if step.kind is Kind.CALL and step.at), default=completed)
+    tokens = _tokens(as_object(data.get("tokens")))
+    for step in steps:
+        step.request = message.id
+    return Request(
+        key=message.id,
+        model=as_text(data.get("modelID")),
+        at=at or message.at,
+        duration_ms=elapsed(message.at, at),
+        tokens=tokens if completed or tokens != Tokens(0, 0) else None,
+        cost_microdollars=as_count(data.get("cost"), 1_000_000) or None,  # 0 where OpenCode knew no price.
+        stop_reason=as_text(data.get("finish")),
+        inherited=inherited,
+    )
+
+
+def _tokens(usage: Object) -> Tokens | None:
+    if not usage:
+        return None
+    prompt, output, reasoning = (as_count(usage.get(name)) or 0 for name in ("input", "output", "reasoning"))
+    cached, written = (as_count(as_object(usage.get("cache")).get(name)) or 0 for name in ("read", "write"))
+    output_has_reasoning = as_count(usage.get("total")) == prompt + output + cached + written
+    return Tokens(prompt, output if output_has_reasoning else output + reasoning, cached, written)

@@ -1,0 +1,57 @@
+"""The `storage` folder of versions before the database: a file for each session, message and part."""
+
+from collections.abc import Iterator, Set
+from itertools import islice
+from pathlib import Path
+
+from apps.stores.files import MAX_DOCUMENT_BYTES, as_utf8, open_regular
+from apps.stores.jsonl import Damaged, decode_object
+from apps.stores.keys import digest
+from apps.stores.listing import Entry, peek, walk
+from apps.stores.opencode.rows import Row, as_lines
+from apps.stores.values import as_object, as_time
+
+
+def holds_sessions(root: Path) -> bool:
+    starts = (peek(root / entry.path, 4096) for entry in islice(_files(root, "session", depth=1), 20))
+    return any(b'"ses_' in start and b'"time"' in start for start in starts)
+
+
+def list_sessions(root: Path, without: Set[str]) -> Iterator[Entry]:
+    for session in _files(root, "session", depth=1):
+        if session.fault:
+            yield session
+        elif _id(session) not in without:
+            messages = list(_files(root, f"message/{_id(session)}"))
+            entries = [*messages, *(part for message in messages for part in _files(root, f"part/{_id(message)}"))]
+            yield from (entry for entry in entries if entry.fault)
+            yield Entry(f"{session.path}#{_id(session)}", f"{session.stamp}:{digest(repr(entries).encode())}")
+
+
+def session_rows(root: Path, path: str) -> bytes | None:
+    if not (root / path).is_file():
+        return None
+    session, rows = _row(root, "session", Entry(path, "")), []
+    messages = [_row(root, "message", entry) for entry in _files(root, f"message/{session.id}") if not entry.fault]
+    for message in sorted(messages, key=lambda row: (row.time_created or 0, row.id)):
+        parts = (_row(root, "part", entry) for entry in _files(root, f"part/{message.id}") if not entry.fault)
+        rows += [message, *parts]
+    return as_lines([*rows, session])
+
+
+def _files(root: Path, folder: str, depth: int = 0) -> list[Entry]:
+    return sorted(walk(root, f"storage/{folder}", lambda path: path.endswith(".json"), depth))
+
+
+def _id(entry: Entry) -> str:
+    return entry.path.rpartition("/")[2].removesuffix(".json")
+
+
+def _row(root: Path, table: str, entry: Entry) -> Row:
+    with open_regular(root / entry.path) as file:
+        data = as_utf8(file.read(min((root / entry.path).stat().st_size, MAX_DOCUMENT_BYTES)))
+    try:
+        created = as_time(as_object(decode_object(data).get("time")).get("created"))
+    except Damaged:
+        created = None
+    return Row(table, _id(entry), created, data)
