@@ -47,14 +47,9 @@ def source_states(user: User) -> list[SourceState]:
     problem_rows = Problem.objects.visible_to(user).values_list("source")
     due = problem_rows.annotate(Count("pk"), due=Count("pk", filter=Q(due_at__lte=timezone.now())))
     problems = {source_id: (open_count, total - open_count) for source_id, total, open_count in due}
-    return [
-        SourceState(
-            source,
-            source.pk in readable,
-            is_manager(source, user),
-            can_sync(source, user),
-            *sessions.get(source.pk, (0, 0, None)),
-            *problems.get(source.pk, (0, 0)),
-        )
-        for source in sources.select_related("owner").order_by("pk")
-    ]
+    states = []
+    for source in sources.select_related("owner").order_by("pk"):
+        rights = (source.pk in readable, is_manager(source, user), can_sync(source, user))
+        count, archived, newest_at = sessions.get(source.pk, (0, 0, None))
+        states.append(SourceState(source, *rights, count, archived, newest_at, *problems.get(source.pk, (0, 0))))
+    return states

@@ -72,7 +72,7 @@ def with_subagents(sessions: Sequence[Session]) -> list[Session]:
 @transaction.atomic
 def _purge_family(source: Source, session_id: int, expired_at: datetime | None = None) -> int:
     family = with_subagents(list(source.sessions.filter(pk=session_id)))
-    affected = {session.parent_id for session in family}
+    affected = {session.parent_id for session in family if session.parent_id}
     for session in family:
         affected |= ownership.relatives_of(source, session.pk)
         _remove(session, expired_at)

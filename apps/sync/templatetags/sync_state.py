@@ -18,7 +18,7 @@ def sync_health(user: User) -> str:
         return "offline"
     if any(map(is_importing, sources)):
         return "importing"
-    return "problems" if any(source.troubled for source in sources) else "synced" if sources else "none"
+    return "problems" if any(vars(source)["troubled"] for source in sources) else "synced" if sources else "none"
 
 
 @register.simple_tag
