@@ -1,5 +1,6 @@
 """Runs a command, and turns every expected failure into one line and an exit status."""
 
+import gc
 import os
 import sys
 from importlib import metadata
@@ -14,6 +15,7 @@ from apps.stores.errors import Refusal
 
 def run(arguments: list[str]) -> int:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    gc.set_threshold(50_000)  # An import makes millions of objects and hardly a cycle.
     try:
         if arguments in (["--version"], ["version"]):
             print(f"tracedesk {metadata.version('tracedesk')}")

@@ -1,9 +1,9 @@
 """Plain SQL for the tables that an import fills. `bulk_create` costs about fifteen times as much a row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
 
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -22,6 +22,39 @@ def delete_rows(model: type[models.Model], ids: Iterable[int], column: str = "id
 def select_range(model: type[models.Model], columns: Sequence[str], ids: tuple[int, int]) -> list[Any]:
     """The rows whose id lies between two bounds, in order."""
     names = ", ".join(f'"{column}"' for column in columns)
+    return select(f"SELECT {names} FROM {model._meta.db_table} WHERE id BETWEEN %s AND %s ORDER BY id", ids)
+
+
+def insert_object(instance: models.Model) -> None:
+    """`save` for a new row, without building a query."""
+    fields = [field for field in instance._meta.concrete_fields if not field.primary_key]
+    names, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    statement = f"INSERT INTO {instance._meta.db_table} ({names}) VALUES ({marks}) RETURNING id"
+    [(instance.pk,)] = select(statement, _stored_values(instance, fields))
+    instance._state.adding, instance._state.db = False, connection.alias
+
+
+def update_object(instance: models.Model, *, leaving: Container[str] = ()) -> None:
+    """`save` for a stored row, without building a query."""
+    fields = [each for each in instance._meta.concrete_fields if not each.primary_key and each.name not in leaving]
+    assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {names} FROM {model._meta.db_table} WHERE id BETWEEN %s AND %s ORDER BY id", ids)
+        values = [*_stored_values(instance, fields), instance.pk]
+        cursor.execute(f"UPDATE {instance._meta.db_table} SET {assignments} WHERE id = %s", values)
+
+
+def select(statement: str, values: Sequence[Any] = ()) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
         return list(cursor.fetchall())
+
+
+def _stored_values(instance: models.Model, fields: Iterable["models.Field[Any, Any]"]) -> list[Any]:
+    database, values = connections[DEFAULT_DB_ALIAS], vars(instance)
+    converted = (models.DateTimeField, models.JSONField)
+    return [
+        field.get_db_prep_save(values[field.attname], database)
+        if isinstance(field, converted)
+        else values[field.attname]
+        for field in fields
+    ]

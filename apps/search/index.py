@@ -7,26 +7,25 @@ from django.db import transaction
 
 from apps.search import vocabulary
 from apps.search.engines import engine
-from apps.search.words import index_words
+from apps.search.words import entry_words
 from apps.sessions.content import searchable_text
 from apps.sessions.ids import packed_id
 from apps.sessions.models import Body, Session
 
-Entries = Iterable[tuple[int, str]]
+Entries = Iterable[tuple[int, bytes]]
+"""Each id with the `entry_words` of its text."""
 
 
 def add(entries: Entries) -> None:
-    rows, words = _rows(entries)
-    if rows:
+    if entries := [entry for entry in entries if entry[1]]:
         with transaction.atomic(savepoint=False):
-            engine().insert(rows)
-            vocabulary.add(words)
+            engine().insert(_rows(entries))
+            vocabulary.add(_distinct_words(entries))
 
 
 def remove(entries: Entries) -> None:
     """The index keeps no text, so it must be given exactly what was added."""
-    rows, _ = _rows(entries)
-    if rows:
+    if rows := _rows(entries):
         engine().delete(rows)
 
 
@@ -46,13 +45,13 @@ def clear() -> None:
 
 def rebuild() -> int:
     """Index every stored title and step afresh, in one transaction. Returns how many there are."""
-    count, words = 0, set()
+    count = 0
+    words: set[bytes] = set()
     with transaction.atomic():
         engine().clear()
         for entries in _stored_entries():
-            rows, found = _rows(entries)
-            engine().insert(rows)
-            words |= found
+            engine().insert(_rows(entries))
+            words |= _distinct_words(entries)
             count += len(entries)
         vocabulary.replace(word.decode() for word in words)
     return count
@@ -64,8 +63,8 @@ def check() -> list[str]:
         engine().lock(exclusive=True)
         stored: Counter[bytes] = Counter()
         for entries in _stored_entries():
-            for _, text in entries:
-                stored.update(index_words(text))
+            for _, words in entries:
+                stored.update(words.split())
         indexed = Counter({word.encode(): count for word, count in engine().word_counts()})
         unlisted = indexed.keys() - map(str.encode, vocabulary.all_words())
     faults = {
@@ -76,19 +75,21 @@ def check() -> list[str]:
     return [f"{fault}: {count:,}." for fault, count in faults.items() if count]
 
 
-def _rows(entries: Entries) -> tuple[list[tuple[int, str]], set[bytes]]:
-    rows, all_words = [], set()
-    for entry_id, text in entries:
-        if words := index_words(text):
-            rows.append((entry_id, b" ".join(words).decode()))
-            all_words |= words
-    return rows, all_words
+def _rows(entries: Entries) -> list[tuple[int, str]]:
+    return [(entry_id, words.decode()) for entry_id, words in entries if words]
 
 
-def _stored_entries() -> Iterator[list[tuple[int, str]]]:
+def _distinct_words(entries: Entries) -> set[bytes]:
+    distinct: set[bytes] = set()
+    for _, words in entries:
+        distinct.update(words.split())
+    return distinct
+
+
+def _stored_entries() -> Iterator[list[tuple[int, bytes]]]:
     titles = Session.objects.order_by("pk").values_list("pk", "native_title")
-    yield [(packed_id(pk, 0), title) for pk, title in titles if title]
+    yield [(packed_id(pk, 0), entry_words(title)) for pk, title in titles if title]
     last = 0
     while bodies := list(Body.objects.filter(pk__gt=last).order_by("pk")[:500]):
-        yield [(body.pk, searchable_text(body.content, body.output)) for body in bodies]
+        yield [(body.pk, entry_words(searchable_text(body.content, body.output))) for body in bodies]
         last = bodies[-1].pk

@@ -35,6 +35,11 @@ def index_words(text: str) -> set[bytes]:
     return words
 
 
+def entry_words(text: str) -> bytes:
+    """What the index is given for a text. Import workers make it, so that the one writer need not."""
+    return b" ".join(index_words(text))
+
+
 def _pieces(word: str) -> list[str]:
     starts = range(0, max(1, len(word) - OVERLAP), LONGEST_WORD - OVERLAP)
     return [word[start : start + LONGEST_WORD] for start in starts]

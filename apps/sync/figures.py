@@ -4,15 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from django.db.models import Count, Sum
-
-from apps.core.bulk import select_range
+from apps.core.bulk import select, select_range, update_object
 from apps.core.times import from_ms, to_ms
 from apps.sessions import shape
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
-from apps.stores.calls import Verb, verb_of
 from apps.stores.records import Kind, Status
 from apps.usage.ledger import RequestFacts, refresh_usage, request_facts
 from apps.usage.tool_ledger import refresh_tools
@@ -53,10 +50,7 @@ def refresh_figures(source: Source, session: Session) -> None:
     refresh_usage(session, requests)
     refresh_tools(session, calls)
     set_totals(session)
-    session.save(update_fields=_SAVED_FIELDS)
-
-
-_SAVED_FIELDS = [field.name for field in Session._meta.fields if field.name not in ("id", "shares_history")]
+    update_object(session, leaving=("source", "native_id", "shares_history"))
 
 
 def _first_words(steps: Sequence[StepFacts]) -> str:
@@ -79,12 +73,13 @@ def _set_calls(session: Session, calls: Sequence[StepFacts], records_errors: boo
     session.tool_errors = failures.total() if records_errors else None
     session.tool_ms = sum(durations) if durations else None
     session.repeated_failures = max(failures.values(), default=0)
-    session.files_changed = session.lines_added = session.lines_removed = 0
-    if any(verb_of(name) is Verb.EDIT for name in {call.name for call in calls}):
-        totals = session.file_edits.made().aggregate(
-            files=Count("path", distinct=True), plus=Sum("added", default=0), minus=Sum("removed", default=0)
-        )
-        session.files_changed, session.lines_added, session.lines_removed = totals.values()
+    made = {call.id for call in calls if call.status in (Status.OK, Status.UNKNOWN)}
+    edits = select(
+        "SELECT step_id, path, added, removed FROM agent_sessions_fileedit WHERE session_id = %s", [session.pk]
+    )
+    edits = [edit for edit in edits if edit[0] in made]
+    session.files_changed = len({path for _, path, _, _ in edits})
+    session.lines_added, session.lines_removed = (sum(edit[column] for edit in edits) for column in (2, 3))
 
 
 def _set_times(session: Session, steps: Sequence[StepFacts], requests: Sequence[RequestFacts]) -> None:

@@ -4,21 +4,39 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from apps.checkpoints.ledger import checkpoint_files, write_checkpoints
+from apps.core.bulk import insert_object
 from apps.core.times import from_ms
+from apps.sessions.ids import packed_id
 from apps.sessions.models import Session
 from apps.sessions.projects import project_of
 from apps.sources.models import Source
 from apps.sync import family, figures, ownership, raw, titles
 from apps.sync.models import Tombstone
 from apps.sync.prepare import Prepared, PreparedSession
-from apps.sync.problems import write_problems
-from apps.sync.steps import StoredStep, gone_steps, split_at, stored_steps, write_steps
+from apps.sync.problems import replace_problems
+from apps.sync.steps import StoredStep, gone_steps, resume_position, stored_steps, write_steps
 from apps.usage.ledger import request_numbers, write_requests
 from apps.usage.totals import refresh_totals
+
+MAX_RESUMED_STEPS = 10_000  # Their keys must fit in one query.
+
+
+class Stored:
+    """What the database has of a batch's units, fetched together."""
+
+    def __init__(self, source: Source, units: Sequence[Prepared]) -> None:
+        keys = [prepared.unit.key for prepared in units]
+        native_ids = [read.record.native_id for prepared in units for read in prepared.sessions]
+        self.sessions = {
+            each.native_id: each for each in source.sessions.filter(native_id__in=native_ids, replaced=False)
+        }
+        self.tombstones = list(source.tombstones.filter(native_id__in=native_ids))
+        self.raw_files = raw.raw_files_of(source, keys)
+        self.units_with_problems = set(source.problems.filter(unit__in=keys).values_list("unit", flat=True))
 
 
 @dataclass
@@ -27,15 +45,16 @@ class Update:
 
     read: PreparedSession
     session: Session
-    head: list[StoredStep] = field(default_factory=list)  # Before the point where the reading resumed.
+    after: int = 0  # The position from which the reading resumed.
     stored: list[StoredStep] = field(default_factory=list)
     gone: list[StoredStep] = field(default_factory=list)
 
 
 def ingest(source: Source, units: Sequence[Prepared]) -> None:
-    """Write units in one transaction. The caller holds the source's sync lock."""
-    with transaction.atomic():
-        sessions = [session for prepared in units for session in _write_unit(source, prepared)]
+    """Write units, each at most once, in one transaction. The caller holds the source's sync lock."""
+    with transaction.atomic(savepoint=False):
+        stored = Stored(source, units)
+        sessions = [session for prepared in units for session in _write_unit(source, prepared, stored)]
         retitled = titles.borrow_titles(source, sessions, everywhere=titles.write_titles(source, units))
         family.link_relatives(source, sessions)
         refresh(source, [*sessions, *retitled])
@@ -59,31 +78,37 @@ def continues(source: Source, prepared: Prepared) -> bool:
     [read] = prepared.sessions
     if not (session := source.sessions.filter(native_id=read.record.native_id, replaced=False).first()):
         return False
-    head, _ = split_at(stored_steps(session), prepared.resumed.steps)
-    numbers = request_numbers(session, read.record.requests)
-    keys, requests = {step.key for step in read.steps}, set(numbers.values())
-    return len(head) >= prepared.resumed.steps and not any(
-        step.key in keys or step.request_number in requests for step in head
+    position = resume_position(session, prepared.resumed)
+    numbers = request_numbers(session, read.record.requests).values()
+    reaches_back = Q(key__in=[step.key for step in read.steps]) | Q(request_number__in=numbers)
+    earlier = session.steps.filter(id__lte=packed_id(session.pk, position))
+    return (
+        position <= session.step_count
+        and len(read.steps) <= MAX_RESUMED_STEPS
+        and not earlier.filter(reaches_back).exists()
     )
 
 
-def _write_unit(source: Source, prepared: Prepared) -> list[Session]:
+def _write_unit(source: Source, prepared: Prepared, stored: Stored) -> list[Session]:
     unit = prepared.unit
-    wanted = [read for read in prepared.sessions if not _is_purged(source, read)]
-    write_problems(source, prepared, purged=bool(prepared.sessions) and not wanted)
-    in_unit = source.sessions.filter(unit=unit.key)
+    wanted = [read for read in prepared.sessions if not _is_purged(read, stored.tombstones)]
+    problems = prepared.problems if wanted or not prepared.sessions else []
+    if problems or unit.key in stored.units_with_problems:
+        replace_problems(source, unit.key, problems, prepared.resumed)
     if not wanted:
         # A torn read keeps the last good rows, and the archive keeps the bytes that they came from.
         if not prepared.problems and not prepared.retry:
-            in_unit.filter(archived=False).update(archived=True, revision=F("revision") + 1)
+            _archive(source.sessions.filter(unit=unit.key))
         return []
-    files = raw.raw_files_of(source, unit.key)
+    files = stored.raw_files[unit.key]
     lost = raw.lost_files(files, prepared)
-    updates = [_compare(source, prepared, read, lost) for read in wanted]
+    updates = [_compare(source, prepared, read, lost, stored) for read in wanted]
     needed = {file_id for update in updates for step in update.gone for file_id in step.file_ids}
     if files:
-        others = in_unit.exclude(pk__in=[update.session.pk for update in updates if update.session.pk])
-        others.filter(archived=False).update(archived=True, revision=F("revision") + 1)
+        others = source.sessions.filter(unit=unit.key).exclude(
+            pk__in=[update.session.pk for update in updates if update.session.pk]
+        )
+        _archive(others)
         needed.update(file_id for other in others for step in stored_steps(other) for file_id in step.file_ids)
         for update in updates:
             needed |= checkpoint_files(update.session, without={each.key for _, each in update.read.checkpoints})
@@ -93,27 +118,35 @@ def _write_unit(source: Source, prepared: Prepared) -> list[Session]:
     return [update.session for update in updates]
 
 
-def _is_purged(source: Source, read: PreparedSession) -> bool:
+def _archive(sessions: QuerySet[Session]) -> None:
+    sessions.filter(archived=False).update(archived=True, revision=F("revision") + 1)
+
+
+def _is_purged(read: PreparedSession, tombstones: Sequence[Tombstone]) -> bool:
+    if not (own := [tombstone for tombstone in tombstones if tombstone.native_id == read.record.native_id]):
+        return False
     first_key = read.steps[0].key if read.steps else ""
-    times = [read.record.ended_at, *(step.data.columns.at_ms for step in read.steps[-20:] if step.data)]
+    times = [read.record.ended_at, *(step.data.columns.at_ms for step in read.steps if step.data)]
     last_active = from_ms(max(filter(None, times), default=read.modified_at))
     return any(
         not (tombstone.first_key and first_key and tombstone.first_key != first_key)
         and not (tombstone.expired_at and last_active and last_active > tombstone.expired_at)
-        for tombstone in Tombstone.objects.filter(source=source, native_id=read.record.native_id)
+        for tombstone in own
     )
 
 
-def _compare(source: Source, prepared: Prepared, read: PreparedSession, lost: Set[int]) -> Update:
-    session = source.sessions.filter(native_id=read.record.native_id, replaced=False).first()
-    if session:
-        head, stored = split_at(stored_steps(session), prepared.resumed.steps if prepared.resumed else 0)
-        gone = gone_steps(stored, read.steps, lost)
+def _compare(source: Source, prepared: Prepared, read: PreparedSession, lost: Set[int], stored: Stored) -> Update:
+    native_id = read.record.native_id
+    if session := stored.sessions.get(native_id):
+        after = resume_position(session, prepared.resumed)
+        steps = stored_steps(session, after)
+        gone = gone_steps(steps, read.steps, lost)
         dropped_steps = not all(step.gone for step in gone) and not prepared.problems
         if not (dropped_steps and source.format.reuses_ids and not source.machine):
-            return Update(read, session, head, stored, gone)
+            return Update(read, session, after, steps, gone)
         Session.objects.filter(pk=session.pk).update(replaced=True, archived=True, revision=F("revision") + 1)
-    return Update(read, Session(source=source, native_id=read.record.native_id, active_at=timezone.now()))
+    stored.sessions[native_id] = Session(source=source, native_id=native_id, active_at=timezone.now())
+    return Update(read, stored.sessions[native_id])
 
 
 def _write_session(prepared: Prepared, update: Update, file_ids: dict[str, int]) -> None:
@@ -121,18 +154,18 @@ def _write_session(prepared: Prepared, update: Update, file_ids: dict[str, int])
     is_new = session.pk is None
     _describe(session, prepared, read)
     if is_new:
-        session.save()
+        insert_object(session)
     if read.record.title or not session.title_is_borrowed:
         titles.set_title(session, read.record.title, borrowed=False)
     titles.write_anchors(session, read.anchors, extend=bool(prepared.resumed), is_new=is_new)
-    keep = {step.request_number for step in (*update.head, *update.gone)}
+    keep = {step.request_number for step in update.gone}
     numbers = write_requests(session, read.record.requests, keep=None if prepared.resumed else keep, is_new=is_new)
     write_steps(
         session,
         update.stored,
         read.steps,
         update.gone,
-        after=len(update.head),
+        after=update.after,
         request_numbers=numbers,
         file_ids=file_ids,
     )

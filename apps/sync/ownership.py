@@ -7,9 +7,9 @@ and time, belongs to the session with the first `precedence` and is inherited in
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from django.db import connection, models
+from django.db import models
 
-from apps.core.bulk import select_range
+from apps.core.bulk import select, select_range
 from apps.sessions.ids import NUMBER_BITS, id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
@@ -25,9 +25,7 @@ _RELATIVES = f"""
 
 
 def relatives_of(source: Source, session_id: int) -> set[int]:
-    with connection.cursor() as cursor:
-        cursor.execute(_RELATIVES, id_range(session_id))
-        ids = [row[0] for row in cursor.fetchall()]
+    ids = [row[0] for row in select(_RELATIVES, id_range(session_id))]
     return set(source.sessions.filter(pk__in=ids).values_list("pk", flat=True)) if ids else set()
 
 

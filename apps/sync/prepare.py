@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from apps.search.words import entry_words
 from apps.sessions.content import Content, searchable_text
 from apps.sessions.ids import MAX_NUMBER
 from apps.sessions.projects import project_path
@@ -53,7 +54,7 @@ class StepData(NamedTuple):
     columns: Columns
     content: bytes
     output: bytes | None
-    text: str  # For the index.
+    words: bytes  # For the index.
     images: list[tuple[str, bytes]]
     edits: list[tuple[str, int, int]]  # Path, lines added, lines removed.
 
@@ -150,7 +151,9 @@ def _session(session: records.Session, version: str, stored: Set[int]) -> Prepar
     )
     seed = f"{version} {record.native_id} {record.cwd}".encode()
     steps = []
-    for step in session.steps:
+    session.steps.reverse()
+    while session.steps:  # Taken one by one, so that a huge session is not in memory twice.
+        step = session.steps.pop()
         step_digest = digest(seed + _encode(step))
         data = None if step_digest in stored else _step_data(step, record.cwd)
         steps.append(PreparedStep(step.key, step_digest, step.request, step.origins, data))
@@ -192,7 +195,8 @@ def _step_data(step: records.Step, cwd: str) -> StepData:
     )
     packed_output = None if output is None else pack(output.encode())
     images = [(image.media_type, image.data) for image in step.images]
-    return StepData(columns, content.packed(), packed_output, searchable_text(content, output), images, edits)
+    words = entry_words(searchable_text(content, output))
+    return StepData(columns, content.packed(), packed_output, words, images, edits)
 
 
 def _checkpoint(checkpoint: records.Checkpoint, seed: bytes, stored: Set[int]) -> tuple[int, records.Checkpoint]:

@@ -7,15 +7,9 @@ from django.utils import timezone
 
 from apps.sources.models import Problem, Source
 from apps.stores import records
-from apps.sync.prepare import Prepared
 
 WRITE_GRACE = timedelta(minutes=2)
 MAX_PROBLEMS_PER_UNIT = 100
-
-
-def write_problems(source: Source, prepared: Prepared, *, purged: bool = False) -> None:
-    problems = [] if purged else prepared.problems
-    replace_problems(source, prepared.unit.key, problems, prepared.resumed)
 
 
 def replace_problems(

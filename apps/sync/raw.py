@@ -1,10 +1,11 @@
 """Keeping a unit's raw bytes in the archive."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 from functools import partial
 
-from apps.core.bulk import insert_rows
-from apps.sessions.content import RawSpan, encode_spans
+from apps.core.bulk import delete_rows, insert_object, insert_rows, update_object
+from apps.sessions.content import encode_spans
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawChunk, RawFile, Source
 from apps.stores.files import Kept
@@ -12,8 +13,12 @@ from apps.stores.records import Origin
 from apps.sync.prepare import Prepared
 
 
-def raw_files_of(source: Source, unit: str) -> dict[str, RawFile]:
-    return {file.path: file for file in RawFile.objects.filter(source=source, unit=unit, superseded=False)}
+def raw_files_of(source: Source, units: Iterable[str]) -> defaultdict[str, dict[str, RawFile]]:
+    """The current copies, by unit and path."""
+    files: defaultdict[str, dict[str, RawFile]] = defaultdict(dict)
+    for file in RawFile.objects.filter(source=source, unit__in=units, superseded=False):
+        files[file.unit][file.path] = file
+    return files
 
 
 def as_archive(files: Mapping[str, RawFile]) -> dict[str, Kept]:
@@ -39,22 +44,25 @@ def keep_copies(source: Source, prepared: Prepared, files: Mapping[str, RawFile]
             file.delete()
         else:
             current[path] = file
-    fresh = []
     for path, copy in prepared.copies.items():
         if (kept := current.get(path)) is None:
-            fresh.append(
-                RawFile(source=source, unit=prepared.unit.key, path=path, size=copy.size, checksum=copy.checksum)
+            current[path] = RawFile(
+                source_id=source.pk, unit=prepared.unit.key, path=path, size=copy.size, checksum=copy.checksum
             )
+            insert_object(current[path])
         elif copy.chunks or not copy.extends:
             if not copy.extends:
-                RawChunk.objects.filter(file=kept).delete()
-            RawFile.objects.filter(pk=kept.pk).update(size=copy.size, checksum=copy.checksum)
-    ids = {file.path: file.pk for file in [*current.values(), *RawFile.objects.bulk_create(fresh)]}
+                delete_rows(RawChunk, [kept.pk], "file_id")
+            kept.size, kept.checksum = copy.size, copy.checksum
+            update_object(kept, leaving=("source", "unit", "path"))
+    ids = {path: file.pk for path, file in current.items()}
     chunks = ((ids[path], *chunk) for path, copy in prepared.copies.items() for chunk in copy.chunks)
     insert_rows(RawChunk, ("file_id", "offset", "data"), chunks)
     return ids
 
 
 def spans_of(origins: Iterable[Origin], file_ids: Mapping[str, int]) -> bytes:
-    kept = (origin for origin in origins if origin.path in file_ids)
-    return encode_spans([RawSpan(file_ids[at.path], at.line, at.offset, at.length, at.pointer) for at in kept])
+    """As `RawSpan`s."""
+    return encode_spans(
+        [(file_ids[at.path], at.line, at.offset, at.length, at.pointer) for at in origins if at.path in file_ids]
+    )

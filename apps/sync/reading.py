@@ -1,44 +1,54 @@
 """Reading the units of one sync: in this process, or for a large import in workers."""
 
+import logging
 import multiprocessing
 import os
-import signal
+import shutil
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
 
 from apps.core.bulk import select_range
 from apps.sessions.ids import id_range
 from apps.sessions.models import Step
 from apps.sources.models import Source
 from apps.stores.format import SHARED
+from apps.sync import worker
 from apps.sync.ingest import continues
 from apps.sync.prepare import Prepared, read_unit
 from apps.sync.raw import as_archive, raw_files_of
 from apps.sync.tracking import Job
 
+logger = logging.getLogger(__name__)
+
 MIN_UNITS_FOR_WORKERS = 200
 MAX_WORKERS = 4
-QUEUED_PER_WORKER = 24
+UNITS_PER_TASK = 10
+QUEUED_PER_WORKER = 6
 
 
 def read_jobs(source: Source, jobs: Sequence[Job]) -> Iterator[tuple[Job, Prepared]]:
-    fresh = deque(job for job in jobs if job.is_new and job.unit.key != SHARED)
+    fresh = {job.unit.key: job for job in jobs if job.is_new and job.unit.key != SHARED}
     for job in jobs:
         if job.only_vanished or job.unit.key == SHARED:
             yield job, Prepared(job.unit)
         elif not job.is_new:
             yield job, _read_again(source, job)
-    workers = min(MAX_WORKERS, (os.cpu_count() or 1) - 1)
-    if workers and len(fresh) >= MIN_UNITS_FOR_WORKERS:
-        yield from _read_in_workers(source, fresh, workers)
-    for job in fresh:
+    workers = min(MAX_WORKERS, os.cpu_count() or 1)
+    if workers > 1 and len(fresh) >= MIN_UNITS_FOR_WORKERS:
+        for job, prepared in _read_in_workers(source, list(fresh.values()), workers):
+            del fresh[job.unit.key]
+            yield job, prepared
+    for job in fresh.values():
         yield job, read_unit(source.kind, source.root, job.unit)
 
 
 def _read_again(source: Source, job: Job) -> Prepared:
-    archive = as_archive(raw_files_of(source, job.unit.key))
+    archive = as_archive(raw_files_of(source, [job.unit.key])[job.unit.key])
     if job.unit.resume:
         prepared = read_unit(source.kind, source.root, job.unit, archive)
         if continues(source, prepared):
@@ -52,18 +62,23 @@ def _read_again(source: Source, job: Job) -> Prepared:
     return read_unit(source.kind, source.root, replace(job.unit, resume=None), archive, stored)
 
 
-def _read_in_workers(source: Source, jobs: deque[Job], workers: int) -> Iterator[tuple[Job, Prepared]]:
-    """Takes jobs off the queue as they are done. If a worker dies, the rest stay on it for the caller."""
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
-    running: deque[Future[Prepared]] = deque()
+def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Prepared]]:
+    """If a worker fails, this ends early and the caller reads the rest."""
+    spool = settings.DATA_DIR / "spool" / str(source.pk)
+    spool.mkdir(parents=True, exist_ok=True)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), worker.start)
+    waiting = deque(jobs)
+    running: dict[Future[Path], list[Job]] = {}
     try:
-        while jobs:
-            while len(running) < min(len(jobs), workers * QUEUED_PER_WORKER):
-                running.append(pool.submit(read_unit, source.kind, source.root, jobs[len(running)].unit))
-            prepared = running.popleft().result()
-            yield jobs.popleft(), prepared
-    except BrokenExecutor:
-        return
+        while waiting or running:
+            while waiting and len(running) < workers * QUEUED_PER_WORKER:
+                share = [waiting.popleft() for _ in range(min(UNITS_PER_TASK, len(waiting)))]
+                units = [job.unit for job in share]
+                running[pool.submit(worker.read_to_spool, source.kind, source.root, units, spool)] = share
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield from zip(running.pop(future), worker.take_from_spool(future.result()), strict=True)
+    except (BrokenExecutor, OSError, OverflowError) as error:
+        logger.warning("An import worker failed (%s), so the import goes on without workers", error)
     finally:
         pool.shutdown(cancel_futures=True)
+        shutil.rmtree(spool, ignore_errors=True)

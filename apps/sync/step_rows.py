@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from apps.core.bulk import delete_rows, insert_rows
 from apps.search import index
+from apps.search.words import entry_words
 from apps.sessions.content import searchable_text
 from apps.sessions.models import Body, FileEdit, Image, Session, Step
 from apps.sync.prepare import Columns, StepData
@@ -32,14 +33,14 @@ def insert_steps(session: Session, rows: Mapping[int, StepRow]) -> None:
     insert_rows(Image, ("step_id", "number", "media_type", "data"), images)
     edits = ((pk, session.pk, *edit) for pk, row in steps for edit in row.data.edits)
     insert_rows(FileEdit, ("step_id", "session_id", "path", "added", "removed"), edits)
-    index.add((pk, row.data.text) for pk, row in steps)
+    index.add((pk, row.data.words) for pk, row in steps)
 
 
 def take_steps(ids: Sequence[int]) -> Iterator[tuple[int, StepRow]]:
     """Remove steps, yielding each as it was, so that the caller can put some back elsewhere."""
     for start in range(0, len(ids), IDS_PER_QUERY):
         rows = _load(ids[start : start + IDS_PER_QUERY])
-        index.remove((pk, row.data.text) for pk, row in rows.items())
+        index.remove((pk, row.data.words) for pk, row in rows.items())
         for model, column in ((Image, "step_id"), (FileEdit, "step_id"), (Body, "id"), (Step, "id")):
             delete_rows(model, rows, column)
         yield from rows.items()
@@ -55,7 +56,7 @@ def _load(ids: Sequence[int]) -> dict[int, StepRow]:
     for step in Step.objects.filter(pk__in=ids).select_related("body").order_by("pk"):
         body, columns = step.body, Columns(*(getattr(step, name) for name in Columns._fields))
         output = None if body.packed_output is None else bytes(body.packed_output)
-        text = searchable_text(body.content, body.output)
-        data = StepData(columns, bytes(body.packed_content), output, text, images[step.pk], edits[step.pk])
+        words = entry_words(searchable_text(body.content, body.output))
+        data = StepData(columns, bytes(body.packed_content), output, words, images[step.pk], edits[step.pk])
         rows[step.pk] = StepRow(step.key, step.digest, step.request_number, bytes(step.spans), step.gone, data)
     return rows

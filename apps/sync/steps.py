@@ -8,6 +8,7 @@ from apps.core.bulk import select_range
 from apps.sessions.content import decode_spans
 from apps.sessions.ids import id_range, packed_id
 from apps.sessions.models import Session, Step
+from apps.stores.records import Resume
 from apps.sync.prepare import PreparedStep
 from apps.sync.raw import spans_of
 from apps.sync.step_rows import StepRow, insert_steps, take_steps
@@ -26,15 +27,18 @@ class StoredStep(NamedTuple):
         return {span.file_id for span in decode_spans(self.spans)}
 
 
-def stored_steps(session: Session) -> list[StoredStep]:
-    return list(map(StoredStep._make, select_range(Step, StoredStep._fields, id_range(session.pk))))
+def stored_steps(session: Session, after: int = 0) -> list[StoredStep]:
+    ids = (packed_id(session.pk, after + 1), id_range(session.pk)[1])
+    return list(map(StoredStep._make, select_range(Step, StoredStep._fields, ids)))
 
 
-def split_at(stored: list[StoredStep], live_steps: int) -> tuple[list[StoredStep], list[StoredStep]]:
-    """The steps before a resume point, and those that the resumed reading covers again."""
-    live = [position for position, step in enumerate(stored, 1) if not step.gone]
-    cut = live[live_steps - 1] if 0 < live_steps <= len(live) else 0
-    return stored[:cut], stored[cut:]
+def resume_position(session: Session, resumed: Resume | None) -> int:
+    """The position of the last step before a resume point, which counts only the steps that are in the store."""
+    position = resumed.steps if resumed else 0
+    if position:
+        for gone_id in session.steps.filter(gone=True).values_list("pk", flat=True):
+            position += gone_id <= packed_id(session.pk, position)
+    return position
 
 
 def gone_steps(stored: Sequence[StoredStep], read: Sequence[PreparedStep], lost_files: Set[int]) -> list[StoredStep]:

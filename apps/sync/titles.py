@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from apps.core.bulk import insert_rows
 from apps.search import index
+from apps.search.words import entry_words
 from apps.sessions.ids import packed_id
 from apps.sessions.models import Session
 from apps.sources.models import Source
@@ -17,8 +18,8 @@ from apps.sync.prepare import Prepared
 def set_title(session: Session, title: str | None, *, borrowed: bool) -> None:
     """The caller saves the session."""
     if title != session.native_title:
-        index.remove([(packed_id(session.pk, 0), session.native_title or "")])
-        index.add([(packed_id(session.pk, 0), title or "")])
+        index.remove([(packed_id(session.pk, 0), entry_words(session.native_title or ""))])
+        index.add([(packed_id(session.pk, 0), entry_words(title or ""))])
     session.native_title, session.title_is_borrowed = title, borrowed
 
 

@@ -1,0 +1,51 @@
+"""What an import worker runs. No Django, so that it starts quickly and stays small.
+
+Results travel through files. Through a pipe, a worker would stand idle whenever the writer is busy.
+"""
+
+import gc
+import multiprocessing
+import os
+import signal
+import struct
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import wait
+from pathlib import Path
+
+import msgspec
+
+from apps.stores.format import Unit
+from apps.sync.prepare import Prepared, read_unit
+
+_SIZE = struct.Struct("<Q")
+
+
+def start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(200_000)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def read_to_spool(kind: str, root: Path, units: Sequence[Unit], spool: Path) -> Path:
+    path = spool / uuid.uuid4().hex
+    with path.open("wb") as file:
+        for unit in units:
+            data = msgspec.msgpack.encode(read_unit(kind, root, unit))
+            file.writelines([_SIZE.pack(len(data)), data])
+    return path
+
+
+def take_from_spool(path: Path) -> Iterator[Prepared]:
+    with path.open("rb") as file:
+        while size := file.read(_SIZE.size):
+            yield msgspec.msgpack.decode(file.read(*_SIZE.unpack(size)), type=Prepared)
+    path.unlink()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot tell its workers to stop."""
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(1)
