@@ -14,8 +14,18 @@ def encode_shape(context_sizes: Sequence[int | None], marks: Sequence[str]) -> s
     count, largest = len(marks), max(filter(None, context_sizes), default=0)
     columns, size, shape = min(COLUMNS, count), next(filter(None, context_sizes), 0), []
     for column in range(columns):
-        steps = slice(column * count // columns, (column + 1) * count // columns)
+        steps = steps_in_column(column, count)
         size = max(filter(None, context_sizes[steps]), default=size)
         mark = next((mark for mark in (COMPACTION, FAILURE) if mark in marks[steps]), PLAIN)
         shape.append(f"{1 + 8 * size // largest if largest else 0}{mark}")
     return "".join(shape)
+
+
+def decode_shape(shape: str) -> list[tuple[int, str]]:
+    """Each column's height and mark."""
+    return list(zip(map(int, shape[::2]), shape[1::2], strict=True))
+
+
+def steps_in_column(column: int, count: int) -> slice:
+    columns = min(COLUMNS, count)
+    return slice(column * count // columns, (column + 1) * count // columns)

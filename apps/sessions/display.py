@@ -1,0 +1,292 @@
+"""Steps made ready for `sessions/_step.html`: in a transcript, a side panel or a file of their own."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.db.models import Q
+from django.db.models.functions import Length
+from django.template.loader import render_to_string
+
+from apps.core.templatetags.formats import compact
+from apps.sessions import outputs
+from apps.sessions.content import Content, unpacked_output
+from apps.sessions.models import Body, Image, Session, Step
+from apps.sessions.projects import project_path
+from apps.sessions.windows import WINDOW_STEPS, steps_between
+from apps.stores import calls
+from apps.stores.calls import Verb
+from apps.stores.records import Edit, Kind, Status
+from apps.stores.text import first_line
+
+MAX_TEXT_CHARACTERS = 12_000
+MAX_DIFF_LINES = 120
+MAX_OPEN_DIFF_LINES = 40  # A longer change starts folded.
+MAX_INLINE_PACKED_BYTES = 64 * 1024  # A larger output is fetched only once its row is open and on the screen.
+IMAGE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"})
+
+_EDIT_ARGUMENTS = re.compile(r"(old|new)(_?(string|str|text|source))?|content|edits|input|patch(Text)?|.*path", re.I)
+_OUTCOMES: dict[str, str] = {
+    Status.FAILED: "failed",
+    Status.UNANSWERED: "no result",
+    Status.INTERRUPTED: "interrupted",
+}
+_LABELS: dict[str, str] = {Kind.CONTEXT: "Injected context", Kind.CHECKPOINT: "State"}
+_TEMPLATES: dict[str, str] = {
+    Kind.PROMPT: "prompt",
+    Kind.TASK: "prompt",
+    Kind.COMMAND: "prompt",
+    Kind.REPLY: "reply",
+    Kind.CALL: "call",
+    Kind.COMPACTION: "compaction",
+    Kind.NOTICE: "notice",
+    Kind.LESSON: "notice",
+}
+
+
+class Value(NamedTuple):
+    name: str
+    text: str
+    language: str = ""
+
+    @property
+    def is_block(self) -> bool:
+        return "\n" in self.text or len(self.text) > 200
+
+
+@dataclass
+class ShownStep:
+    session: Session
+    step: Step
+    content: Content
+    packed_size: int | None  # None: it has no output.
+    subagent: Session | None = None
+    lit: bool = False  # It is the step that was asked for.
+    folded: bool = False  # It is inside a fold.
+    whole: bool = False  # Nothing of its text, arguments or diffs is cut.
+    words: re.Pattern[str] | None = None
+    packed_output: outputs.Packed | None = None  # Loaded only where it is shown.
+
+    @property
+    def template(self) -> str:
+        return f"sessions/steps/_{_TEMPLATES.get(self.step.kind, 'aside')}.html"
+
+    @property
+    def has_row(self) -> bool:
+        """Whether it is one line that opens, rather than text that is always in view."""
+        return _TEMPLATES.get(self.step.kind) not in ("prompt", "reply", "notice")
+
+    @cached_property
+    def query(self) -> str:
+        return urlencode({"step": self.step.key})
+
+    @property
+    def verb(self) -> Verb:
+        return calls.verb_of(self.step.name)
+
+    @property
+    def label(self) -> str:
+        if self.step.kind == Kind.CALL:
+            return tool_label(self.step.name)
+        if self.step.kind == Kind.THINKING:
+            return f"Thinking ({self.step.name.lower()})" if self.step.name else "Thinking"
+        return self.step.name or _LABELS.get(self.step.kind, self.step.kind.capitalize())
+
+    @property
+    def gist(self) -> str:
+        return self.step.summary or first_line(self.content.text, 160)
+
+    @property
+    def outcome(self) -> str:
+        outcome, code = _OUTCOMES.get(self.step.status, ""), self.content.facts.get("Exit code")
+        return ", ".join(filter(None, [outcome, f"exit {code}" if code else ""]))
+
+    @property
+    def is_open(self) -> bool:
+        if self.lit or self.folded:
+            return self.lit
+        lines = sum(edit.diff.count("\n") for edit in self._edits)
+        return self.step.status == Status.FAILED or 0 < lines <= MAX_OPEN_DIFF_LINES
+
+    @property
+    def shows_output(self) -> bool:
+        """Under a diff, a tool's word that the edit was made says nothing new."""
+        return self.packed_size is not None and (self.lit or not self._edits or self.step.status == Status.FAILED)
+
+    @property
+    def text(self) -> str:
+        return self._cut(self.content.text)
+
+    @property
+    def arguments(self) -> list[Value]:
+        return [value._replace(text=self._cut(value.text)) for value in self._arguments]
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [Edit(project_path(edit.path, self.session.cwd), self._cut_diff(edit.diff)) for edit in self._edits]
+
+    @property
+    def is_cut(self) -> bool:
+        texts = [self.content.text, *(value.text for value in self._arguments)]
+        return any(self._cut(text) != text for text in texts) or any(
+            self._cut_diff(edit.diff) != edit.diff for edit in self._edits
+        )
+
+    @property
+    def hides_words(self) -> bool:
+        """Whether the words that were searched for may be in a part that is cut."""
+        if not self.words or not self.is_cut:
+            return False
+        visible = [self.text, *(value.text for value in self.arguments), *(edit.diff for edit in self.edits)]
+        return not any(map(self.words.search, visible))
+
+    @property
+    def lines_changed(self) -> tuple[int, int] | None:
+        counts = [calls.lines_changed(edit.diff) for edit in self._edits]
+        return (sum(added for added, _ in counts), sum(removed for _, removed in counts)) if counts else None
+
+    @property
+    def facts(self) -> list[Value]:
+        return [value._replace(text=self._cut(value.text)) for value in values_of(self.content.facts)]
+
+    @property
+    def shrinkage(self) -> str:
+        """What a compaction did to the context, as far as the store says."""
+        before, after = (self.content.facts.get(f"Tokens {when}") for when in ("before", "after"))
+        if not isinstance(before, int):
+            return ""
+        return f"{compact(before)} → {compact(after)}" if isinstance(after, int) else f"from {compact(before)}"
+
+    @property
+    def output_size(self) -> int:
+        return outputs.size_of(self.packed_output) if self.packed_output else 0
+
+    @cached_property
+    def output_pieces(self) -> list[outputs.Piece]:
+        return outputs.preview_of(self.packed_output, self.words) if self.packed_output else []
+
+    @property
+    def whole_output(self) -> str | None:
+        return unpacked_output(self.packed_output)
+
+    @property
+    def image_numbers(self) -> range:
+        return range(self.content.images)
+
+    @property
+    def embedded_images(self) -> list[str]:
+        images = Image.objects.filter(step=self.step, media_type__in=IMAGE_TYPES).order_by("number")
+        return [f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}" for image in images]
+
+    @cached_property
+    def _edits(self) -> list[Edit]:
+        return [edit for edit in edits_of(self.step, self.content) if edit.diff]
+
+    @cached_property
+    def _arguments(self) -> list[Value]:
+        """Those that neither the row nor the diff already shows in full."""
+        given = self.content.arguments
+        if not isinstance(given, dict):
+            return [] if given in (None, "") or self._edits else values_of({"input": given})
+        if self._edits:
+            given = {name: value for name, value in given.items() if value and not _EDIT_ARGUMENTS.fullmatch(name)}
+        values = values_of(given)
+        if self.verb is Verb.SHELL:
+            values = [each._replace(language="bash") if each.name in ("command", "cmd") else each for each in values]
+        return [value for value in values if value.text != self.step.summary or len(value.text) > 60]
+
+    def _cut(self, text: str) -> str:
+        return text if self.whole else text[:MAX_TEXT_CHARACTERS]
+
+    def _cut_diff(self, diff: str) -> str:
+        return diff if self.whole else "\n".join(self._cut(diff).split("\n")[:MAX_DIFF_LINES])
+
+
+def edits_of(step: Step, content: Content) -> list[Edit]:
+    is_edit = step.kind == Kind.CALL and calls.verb_of(step.name) is Verb.EDIT
+    return content.edits or (calls.edits_of(content.arguments) if is_edit else [])
+
+
+def tool_label(tool: str) -> str:
+    """One word for the shell and for a subagent, whatever the agent calls them. Other tools keep their names."""
+    if (verb := calls.verb_of(tool)) in (Verb.SHELL, Verb.SUBAGENT):
+        return verb.capitalize()
+    return " · ".join(filter(None, calls.mcp_parts(tool))) or "Call"
+
+
+def values_of(fields: dict[str, Any]) -> list[Value]:
+    """Labelled JSON values as text with real newlines."""
+    return [_value(name, value) for name, value in fields.items()]
+
+
+def _value(name: str, value: Any) -> Value:
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        value = "\n".join(value)
+    if isinstance(value, str):
+        return Value(name, value)
+    text = json.dumps(value, ensure_ascii=False)
+    return (
+        Value(name, text) if len(text) <= 80 else Value(name, json.dumps(value, ensure_ascii=False, indent=2), "json")
+    )
+
+
+def shown_steps(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
+    """With their content and subagents. `load_outputs` follows, once it is settled which are open."""
+    bodies = Body.objects.filter(pk__in=[step.pk for step in steps])
+    rows = {row[0]: row[1:] for row in bodies.values_list("pk", "packed_content", Length("packed_output"))}
+    # A sync may have moved a step since it was read. The next live update brings it back.
+    found = [(step, *rows.get(step.pk, (Content().packed(), None))) for step in steps]
+    shown = [ShownStep(session, step, Content.unpacked(content), size) for step, content, size in found]
+    launches = [each for each in shown if each.step.kind == Kind.CALL]
+    children = subagents_of(session, {each.step.key: each.content.subagent for each in launches})
+    for each in launches:
+        each.subagent = children.get(each.step.key)
+    return shown
+
+
+def subagents_of(session: Session, launches: dict[str, str]) -> dict[str, Session]:
+    """By the key of the call that launched each. `launches` gives the native id that a call names, if any."""
+    native_ids = set(launches.values()) - {""}
+    if not native_ids and not session.subagent_count:
+        return {}
+    named = Q(source=session.source_id, native_id__in=native_ids, replaced=False)
+    found = list(Session.objects.filter(named | Q(parent=session, launched_by__in=launches)).exclude(pk=session.pk))
+    by_native_id = {child.native_id: child for child in found}
+    children = {child.launched_by: child for child in found if child.launched_by in launches}
+    return children | {key: by_native_id[name] for key, name in launches.items() if name in by_native_id}
+
+
+def load_outputs(shown: Sequence[ShownStep], *, of_any_size: bool = False) -> None:
+    wanted = {
+        each.step.pk: each
+        for each in shown
+        if each.shows_output
+        and (each.is_open or not each.has_row)
+        and (of_any_size or (each.packed_size or 0) <= MAX_INLINE_PACKED_BYTES)
+    }
+    for pk, packed in Body.objects.filter(pk__in=wanted).values_list("pk", "packed_output"):
+        wanted[pk].packed_output = packed
+
+
+def opened_step(session: Session, step: Step, words: re.Pattern[str] | None = None) -> ShownStep:
+    """One step, unfolded, with the preview of its output."""
+    [shown] = shown_steps(session, [step])
+    shown.lit, shown.words = True, words
+    load_outputs([shown], of_any_size=True)
+    return shown
+
+
+def standalone_steps(session: Session) -> Iterator[str]:
+    """Every step as HTML that needs no server or script, only `tokens`, `components`, `prose` and `steps.css`."""
+    for first in range(1, session.step_count + 1, WINDOW_STEPS):
+        for shown in shown_steps(session, list(steps_between(session, first, first + WINDOW_STEPS - 1))):
+            shown.whole = True
+            if shown.packed_size is not None:
+                shown.packed_output = Body.objects.values_list("packed_output", flat=True).get(pk=shown.step.pk)
+            context = {"session": session, "step": shown.step, "shown": shown, "standalone": True}
+            yield render_to_string("sessions/_step.html", context)

@@ -1,0 +1,85 @@
+"""Which neighbouring steps read as one line: a run of reads, a repeated failure, an abandoned branch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from apps.core.templatetags.formats import counted
+from apps.sessions.filters import REPEATED_FAILURES
+from apps.sessions.models import Step
+from apps.stores.calls import Verb, verb_of
+from apps.stores.records import Kind, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    steps: Sequence[Step]
+    fold: str = ""  # reads, repeats or rewound; empty for a step that stands alone.
+    label: str = ""
+
+    @property
+    def duration_ms(self) -> int | None:
+        known = [step.duration_ms for step in self.steps if step.duration_ms is not None]
+        return sum(known) if known else None
+
+    @property
+    def derived(self) -> bool:
+        return any(step.derived for step in self.steps)
+
+
+def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
+    start = 0
+    while start < len(steps):
+        rest = steps[start:]
+        for block in _rewound(rest) or _reads(rest) or _repeats(rest) or [Block(rest[:1])]:
+            start += len(block.steps)
+            yield block
+
+
+def _leading(steps: Sequence[Step], belongs: Callable[[Step], bool]) -> Sequence[Step]:
+    return steps[: next((at for at, step in enumerate(steps) if not belongs(step)), len(steps))]
+
+
+def _rewound(steps: Sequence[Step]) -> list[Block]:
+    run = _leading(steps, lambda step: step.undone)
+    return [Block(run, "rewound", f"Rewound here · {counted(len(run), 'step')} abandoned")] if run else []
+
+
+def _reads(steps: Sequence[Step]) -> list[Block]:
+    def is_read(step: Step) -> bool:
+        succeeded = step.kind == Kind.CALL and step.status in (Status.OK, Status.UNKNOWN)
+        return succeeded and verb_of(step.name) in (Verb.READ, Verb.SEARCH) and _alike(step, steps[0])
+
+    if len(run := _leading(steps, is_read)) < 2:
+        return []
+    files = len({step.summary for step in run if verb_of(step.name) is Verb.READ})
+    searches = sum(verb_of(step.name) is Verb.SEARCH for step in run)
+    times = {1: "once", 2: "twice"}.get(searches, f"{searches} times")
+    parts = [f"read {counted(files, 'file')}" if files else "", f"searched {times}" if searches else ""]
+    return [Block(run, "reads", ", ".join(filter(None, parts)).capitalize())]
+
+
+def _repeats(steps: Sequence[Step]) -> list[Block]:
+    """The first failure stays in view. The others fold, with what the agent said between them."""
+    first = steps[0]
+
+    def is_repeat(step: Step) -> bool:
+        return (step.kind, step.status, step.name, step.summary) == (
+            Kind.CALL,
+            Status.FAILED,
+            first.name,
+            first.summary,
+        )
+
+    def belongs(step: Step) -> bool:
+        return _alike(step, first) and (is_repeat(step) or step.kind in (Kind.THINKING, Kind.REPLY, Kind.CONTEXT))
+
+    run = _leading(steps, belongs) if is_repeat(first) else []
+    repeats = [at for at, step in enumerate(run) if is_repeat(step)]
+    if len(repeats) < REPEATED_FAILURES:
+        return []
+    noun = "command" if verb_of(first.name) is Verb.SHELL else "call"
+    return [Block([first]), Block(run[1 : repeats[-1] + 1], "repeats", f"Same {noun}, failed {len(repeats)} times")]
+
+
+def _alike(step: Step, other: Step) -> bool:
+    return all(getattr(step, name) == getattr(other, name) for name in ("depth", "undone", "inherited", "gone"))

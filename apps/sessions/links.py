@@ -1,0 +1,15 @@
+from urllib.parse import urlencode
+
+from django.http import HttpRequest
+
+# Each says where on one page the reader is. Any other parameter, such as a review queue's, follows them about.
+PLACE_PARAMETERS = frozenset(
+    {"step", "q", "show", "after", "before", "first", "revision", "nested", "whole", "page", "sort", "file", "to"}
+)
+
+
+def carrying(request: HttpRequest, path: str, **place: object) -> str:
+    """A link to `path` with the given parameters, and those of this request that belong to other apps."""
+    carried = {name: value for name, value in request.GET.items() if name not in PLACE_PARAMETERS}
+    query = urlencode({**carried, **{name: value for name, value in place.items() if value not in (None, "")}})
+    return f"{path}?{query}" if query else path

@@ -1,0 +1,68 @@
+"""The records that a step was read from. The archive's bytes are not masked, so everything here is."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from pydantic_core import from_json
+
+from apps.sessions.content import RawSpan
+from apps.sessions.models import Session, Step
+from apps.sources.archive import archived_bytes
+from apps.sources.models import RawFile
+from apps.stores.text import safe_text, safe_value
+
+MAX_SHOWN_CHARACTERS = 64 * 1024
+MAX_RECORD_BYTES = 512 * 1024  # Well beyond what is shown, so that no secret is cut before it is masked.
+MAX_DOCUMENT_BYTES = 64 * 1024 * 1024  # Of a file that a pointer leads into.
+MAX_RECORDS = 20
+NOT_READABLE = "The record is too large or too damaged to be picked out of its file."
+
+
+@dataclass(frozen=True, slots=True)
+class RawRecord:
+    path: str
+    line: int | None
+    pointer: str
+    text: str
+    truncated: bool
+
+
+def raw_records(session: Session, steps: Sequence[Step], limit: int = MAX_SHOWN_CHARACTERS) -> list[list[RawRecord]]:
+    """For each step, its records as indented JSON of at most `limit` characters."""
+    spans = [step.raw_spans[:MAX_RECORDS] for step in steps]
+    files = RawFile.objects.filter(source=session.source_id, pk__in={span.file_id for some in spans for span in some})
+    paths = dict(files.values_list("pk", "path"))
+    read = lru_cache(maxsize=2)(_read)
+
+    def record(span: RawSpan) -> RawRecord:
+        most = MAX_DOCUMENT_BYTES if span.pointer else MAX_RECORD_BYTES
+        text = _masked(read(span.file_id, span.offset, min(span.length or most, most)), span.pointer)
+        return RawRecord(safe_text(paths[span.file_id]), span.line, span.pointer, text[:limit], len(text) > limit)
+
+    return [[record(span) for span in some if span.file_id in paths] for some in spans]
+
+
+def _read(file_id: int, offset: int, length: int) -> Any:
+    """As much JSON as the bytes hold, or else their text."""
+    text = archived_bytes(file_id, offset, length).decode("utf-8-sig", errors="replace")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        try:
+            return from_json(text, allow_partial="trailing-strings")
+        except ValueError:
+            return text
+
+
+def _masked(value: Any, pointer: str) -> str:
+    try:
+        for token in pointer.split("/")[1:]:
+            value = value[int(token) if isinstance(value, list) else token.replace("~1", "/").replace("~0", "~")]
+    except (LookupError, TypeError, ValueError):
+        return NOT_READABLE
+    value = safe_value(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair, and UTF-8 cannot.

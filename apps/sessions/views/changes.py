@@ -1,0 +1,54 @@
+"""The Changes tab: a session's diffs by file, each under the prompt that led to it."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, Sum
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from apps.accounts.access import SignedInRequest
+from apps.sessions.access import visible_session
+from apps.sessions.display import shown_steps
+from apps.sessions.models import FileEdit, Session
+from apps.sessions.windows import PROMPTS
+from apps.stores.text import clean
+
+EDITS_PER_PAGE = 40
+MAX_LISTED_FILES = 200
+
+
+def changes(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session, path = visible_session(request.user, session_id), clean(request.GET.get("file", ""))
+    edits, made = session.file_edits.all(), Q(pk__in=session.file_edits.made())
+    files = edits.values("path").annotate(
+        plus=Sum("added", filter=made), minus=Sum("removed", filter=made), edits=Count("pk")
+    )
+    listed = (edits.filter(path=path) if path else edits).select_related("step").order_by("path", "step", "pk")
+    page = Paginator(listed, EDITS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "session": session,
+        "tab": "changes",
+        "page": page,
+        "path": path,
+        "files": files.order_by("path")[:MAX_LISTED_FILES],
+        "entries": _entries(session, list(page)),
+        "subagents": session.children.filter(files_changed__gt=0).order_by("started_at", "pk"),
+    }
+    return render(request, "sessions/changes.html", context)
+
+
+def _entries(session: Session, edits: Sequence[FileEdit]) -> list[dict[str, Any]]:
+    prompts = list(session.steps.filter(PROMPTS, depth=0))
+    prompt_ids = [prompt.pk for prompt in prompts]
+    shown = {each.step.pk: each for each in shown_steps(session, list({edit.step for edit in edits}))}
+    entries = []
+    for (path, step_id), _ in groupby(edits, lambda edit: (edit.path, edit.step_id)):
+        passed = bisect(prompt_ids, step_id)
+        diffs = [edit.diff for edit in shown[step_id].edits if edit.path == path]
+        prompt = prompts[passed - 1] if passed else None
+        entries.append({"path": path, "prompt": prompt, "shown": shown[step_id], "diffs": diffs})
+    return entries

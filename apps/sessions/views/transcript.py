@@ -1,0 +1,142 @@
+"""The transcript page, its further windows, its outline and its live updates."""
+
+import re
+from typing import Any
+
+from django.db.models import Sum
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+
+from apps.accounts.access import SignedInRequest
+from apps.sessions.access import find_step, visible_session
+from apps.sessions.display import load_outputs, shown_steps
+from apps.sessions.folds import Block
+from apps.sessions.marking import words_of
+from apps.sessions.models import Session, Step
+from apps.sessions.views.parameters import number_in
+from apps.sessions.windows import (
+    MAX_WINDOW_STEPS,
+    PROMPTS,
+    SHOWN,
+    Window,
+    steps_between,
+    window_after,
+    window_around,
+    window_before,
+)
+
+MAX_STEPS_FOR_INLINE_OUTLINE = 1_000  # The outline scans the session, so a longer one's comes after the page.
+MAX_OUTLINE_PROMPTS = 200
+MAX_OUTLINE_ITEMS = 30
+
+
+def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = visible_session(request.user, session_id)
+    show, key = _show(request), request.GET.get("step")
+    target = find_step(session, key) if key else None
+    if target and not steps_between(session, target.position, target.position, show).exists():
+        show = "everything"
+    found = window_around(session, target.position, show) if target else _asked_window(request, session, show)
+    context = {
+        **_window_context(session, found, show, _words(request), target),
+        "tab": "transcript",
+        "shows": list(SHOWN),
+        "target": target,
+        "step_is_missing": bool(key and not target),
+        "has_earlier": found.has_earlier or bool(not target and number_in(request, "after")),
+        "has_later": found.has_later or (not target and 0 < (number_in(request, "before") or 0) <= session.step_count),
+        "outline": _outline(session, 0) if session.step_count <= MAX_STEPS_FOR_INLINE_OUTLINE else None,
+    }
+    return render(request, "sessions/transcript.html", context)
+
+
+def window(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session, show = visible_session(request.user, session_id), _show(request)
+    context = _window_context(session, _asked_window(request, session, show), show, _words(request))
+    return render(request, "sessions/_window.html", {**context, "nested": request.GET.get("nested")})
+
+
+def outline(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = visible_session(request.user, session_id)
+    context = {"session": session, "outline": _outline(session, number_in(request, "first") or 0)}
+    return render(request, "sessions/_outline.html", context)
+
+
+def live(request: SignedInRequest, session_id: int) -> HttpResponse:
+    """What changed since a revision, for a page that holds the steps from `first` to `after`.
+
+    It is asked several times a second, so with no change it reads one number. `to=end` asks for new steps too.
+    """
+    revision = number_in(request, "revision", 2**31 - 1) or 0
+    current = Session.objects.visible_to(request.user).filter(pk=session_id).values_list("revision", flat=True).first()
+    if current is None:
+        raise Http404
+    if current == revision:
+        return HttpResponse(status=204)
+    session, show, words = visible_session(request.user, session_id), _show(request), _words(request)
+    first, last = number_in(request, "first") or 1, number_in(request, "after") or 0
+    changed = list(steps_between(session, first, last, show).filter(revision__gt=revision)[: MAX_WINDOW_STEPS + 1])
+    if len(changed) > MAX_WINDOW_STEPS:
+        return HttpResponse(status=205)  # The session was rewritten, and the page starts again.
+    added = window_after(session, last, show) if request.GET.get("to") == "end" else Window([])
+    context = {
+        "session": session,
+        "changed": _window_context(session, Window([Block([step]) for step in changed]), show, words),
+        "added": _window_context(session, added, show, words),
+        "outline": _outline(session, 0) if session.step_count <= MAX_STEPS_FOR_INLINE_OUTLINE else None,
+    }
+    return render(request, "sessions/_live.html", context)
+
+
+def _show(request: SignedInRequest) -> str:
+    return request.GET.get("show") or "everything"
+
+
+def _words(request: SignedInRequest) -> re.Pattern[str] | None:
+    return words_of(request.GET.get("q", ""))
+
+
+def _asked_window(request: SignedInRequest, session: Session, show: str) -> Window:
+    if before := number_in(request, "before"):
+        return window_before(session, before, show)
+    return window_after(session, number_in(request, "after") or 0, show)
+
+
+def _window_context(
+    session: Session, found: Window, show: str, words: re.Pattern[str] | None, target: Step | None = None
+) -> dict[str, Any]:
+    shown = {each.step.pk: each for each in shown_steps(session, found.steps)}
+    blocks = []
+    for block in found.blocks:
+        members = [shown[step.pk] for step in block.steps]
+        for each in members:
+            each.lit, each.folded, each.words = each.step == target, bool(block.fold), words
+            each.whole = each.lit and each.hides_words
+        blocks.append({"block": block, "members": members, "is_open": target in block.steps})
+    load_outputs(list(shown.values()))
+    return {
+        "session": session,
+        "window": found,
+        "steps": found.steps,
+        "blocks": blocks,
+        "show": "" if show == "everything" else show,
+        "has_earlier": found.has_earlier,
+        "has_later": found.has_later,
+    }
+
+
+def _outline(session: Session, position: int) -> dict[str, Any]:
+    """Of very many prompts, those around a position."""
+    prompts = list(enumerate(session.steps.filter(PROMPTS, depth=0, undone=False).only("key", "summary"), 1))
+    passed = sum(step.position < position for _, step in prompts)
+    start = max(0, min(passed - MAX_OUTLINE_PROMPTS // 2, len(prompts) - MAX_OUTLINE_PROMPTS))
+    end = start + MAX_OUTLINE_PROMPTS
+    files = session.file_edits.made().values("path").annotate(plus=Sum("added"), minus=Sum("removed")).order_by("path")
+    return {
+        "prompts": prompts[start:end],
+        "earlier": prompts[start - 1][1] if start else None,
+        "later": prompts[end][1] if end < len(prompts) else None,
+        "files": [{**file, "name": file["path"].rpartition("/")[2]} for file in files[:MAX_OUTLINE_ITEMS]],
+        "has_more_files": session.files_changed > MAX_OUTLINE_ITEMS,
+        "subagents": list(session.children.order_by("started_at", "pk")[:MAX_OUTLINE_PROMPTS]),
+    }

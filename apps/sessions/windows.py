@@ -1,0 +1,85 @@
+"""A window of a transcript. Finding one is a range scan, so it costs the same in a session of any size."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from apps.sessions.folds import Block, blocks_of
+from apps.sessions.ids import MAX_NUMBER, packed_id
+from apps.sessions.models import Session, Step
+from apps.stores.errors import Invalid
+from apps.stores.records import Kind, Status
+
+WINDOW_STEPS = 50
+MAX_WINDOW_STEPS = 200  # A window grows up to this rather than end inside a fold.
+STEPS_BEFORE_TARGET = 10
+
+PROMPTS = Q(kind__in=[Kind.PROMPT, Kind.TASK])
+FAILURES = Q(status=Status.FAILED)
+SHOWN = {
+    "everything": Q(),
+    "conversation": Q(kind__in=[Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.REPLY, Kind.COMPACTION]),
+    "failures": Q(status__in=[Status.FAILED, Status.INTERRUPTED]),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    blocks: list[Block]
+    has_earlier: bool = False
+    has_later: bool = False
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for block in self.blocks for step in block.steps]
+
+    @property
+    def first(self) -> int:
+        return self.blocks[0].steps[0].position if self.blocks else 0
+
+    @property
+    def last(self) -> int:
+        return self.blocks[-1].steps[-1].position if self.blocks else 0
+
+
+def steps_between(session: Session, first: int = 1, last: int = MAX_NUMBER, show: str = "everything") -> QuerySet[Step]:
+    """By position, both ends included. One range, since SQLite would scan by the wider of two."""
+    if show not in SHOWN:
+        raise Invalid("show", f"Give one of {', '.join(SHOWN)}.")
+    base = packed_id(session.pk, 0)
+    return Step.objects.filter(SHOWN[show], id__range=(base + first, base + min(last, MAX_NUMBER))).order_by("id")
+
+
+def window_after(session: Session, position: int, show: str) -> Window:
+    steps = list(steps_between(session, position + 1, show=show)[: MAX_WINDOW_STEPS + 1])
+    blocks = _enough(blocks_of(steps[:MAX_WINDOW_STEPS]), WINDOW_STEPS)
+    return Window(blocks, has_later=_count(blocks) < len(steps))
+
+
+def window_before(session: Session, position: int, show: str, size: int = WINDOW_STEPS) -> Window:
+    steps = list(steps_between(session, 1, position - 1, show).reverse()[: MAX_WINDOW_STEPS + 1])
+    blocks = _enough(reversed(list(blocks_of(steps[:MAX_WINDOW_STEPS][::-1]))), size)[::-1]
+    return Window(blocks, has_earlier=_count(blocks) < len(steps))
+
+
+def window_around(session: Session, position: int, show: str) -> Window:
+    before, after = (
+        window_before(session, position, show, STEPS_BEFORE_TARGET),
+        window_after(session, position - 1, show),
+    )
+    return Window(list(blocks_of(before.steps + after.steps)), before.has_earlier, after.has_later)
+
+
+def _enough(blocks: Iterable[Block], size: int) -> list[Block]:
+    """Blocks of at least `size` steps in all, never parting repeats from the failure that they repeat."""
+    taken: list[Block] = []
+    for block in blocks:
+        if _count(taken) >= size and "repeats" not in (block.fold, taken[-1].fold):
+            break
+        taken.append(block)
+    return taken
+
+
+def _count(blocks: Iterable[Block]) -> int:
+    return sum(len(block.steps) for block in blocks)

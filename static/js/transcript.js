@@ -1,0 +1,92 @@
+// Moving about a transcript: windows that load as they near the screen, jumps, and the outline's place.
+(() => {
+  const transcript = document.getElementById("transcript");
+  const UNDER_THE_BAR = 64;
+  const TARGETS = { prompt: ".prompt-step, .task-step", failure: ".failed" };
+  const steps = () => [...transcript.querySelectorAll("[data-position]")];
+  const positionOf = (step) => Number(step?.dataset.position ?? 0);
+  const topStep = () => steps().find((step) => step.checkVisibility() && step.getBoundingClientRect().bottom > UNDER_THE_BAR);
+
+  function unfold(step) {
+    const fold = step.closest(".fold");
+    if (fold) fold.open = true;
+  }
+
+  function goTo(step) {
+    unfold(step);
+    transcript.querySelector(".lit")?.classList.remove("lit");
+    step.tabIndex = -1;
+    step.focus({ preventScroll: true });
+    step.scrollIntoView({ block: "start" });
+    const address = new URL(location);
+    for (const name of ["after", "before"]) address.searchParams.delete(name);
+    address.searchParams.set("step", step.dataset.stepKey);
+    history.replaceState(null, "", address);
+  }
+
+  // To the nearest such step on the page; failing that, the server knows if there is one beyond it.
+  function jump(link) {
+    const backwards = "backwards" in link.dataset;
+    const current = document.activeElement.closest("[data-position]");
+    const from = current ? positionOf(current) : positionOf(topStep()) - (backwards ? 0 : 1);
+    const found = steps().filter((step) => step.matches(TARGETS[link.dataset.jump]));
+    const step = backwards ? found.findLast((each) => positionOf(each) < from) : found.find((each) => positionOf(each) > from);
+    if (step) return goTo(step);
+    const address = new URL(link.href);
+    address.searchParams.set(backwards ? "before" : "after", Math.max(from, backwards ? 1 : 0));
+    htmx.ajax("get", address.href, { source: link, swap: "none" });
+  }
+
+  document.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const link = event.target.closest("[data-jump], [data-step-link]");
+    const step = link && transcript.querySelector(`[data-position="${link.dataset.stepLink}"]`);
+    if (!step && !link?.dataset.jump) return;
+    event.preventDefault();
+    if (step) return goTo(step);
+    link.closest("details").open = false;
+    jump(link);
+  });
+
+  const nearing = new IntersectionObserver(
+    (entries) => entries.forEach(({ target, isIntersecting }) => isIntersecting && htmx.trigger(target, "near")),
+    { rootMargin: "200px 0px 800px" },
+  );
+
+  function prepare() {
+    for (const link of transcript.querySelectorAll("[data-earlier], [data-later]")) nearing.observe(link);
+    // What is written in the margin must not hide in a fold.
+    for (const note of transcript.querySelectorAll(".fold:not([data-seen]) .step-margin > :not(:empty, [hidden])")) unfold(note);
+    for (const fold of transcript.querySelectorAll(".fold")) fold.dataset.seen = "";
+  }
+
+  // Steps that arrive above must not move those being read.
+  let held;
+  transcript.addEventListener("htmx:beforeSwap", ({ target }) => {
+    if (target.matches("[data-earlier]")) held = [target.nextElementSibling, target.nextElementSibling.getBoundingClientRect().top];
+  });
+  transcript.addEventListener("htmx:afterSwap", () => {
+    if (held) scrollBy(0, held[0].getBoundingClientRect().top - held[1]);
+    held = null;
+  });
+  transcript.addEventListener("htmx:afterSettle", prepare);
+  transcript.addEventListener("steps-arrived", prepare);
+
+  function markPlace() {
+    const position = positionOf(topStep());
+    const links = [...document.querySelectorAll("[data-step-link]")];
+    const current = links.findLast((link) => Number(link.dataset.stepLink) <= position) ?? links[0];
+    for (const link of links) link.ariaCurrent = link === current ? "true" : null;
+  }
+  addEventListener("scrollend", markPlace);
+
+  const lit = transcript.querySelector(".lit");
+  if (lit && performance.getEntriesByType("navigation")[0]?.type !== "back_forward") {
+    lit.tabIndex = -1;
+    lit.focus({ preventScroll: true });
+    lit.scrollIntoView({ block: lit.offsetHeight < innerHeight / 2 ? "center" : "start" });
+    lit.querySelector(".step-body mark")?.scrollIntoView({ block: "nearest" });
+  }
+  addEventListener("DOMContentLoaded", prepare);
+  markPlace();
+})();
