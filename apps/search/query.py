@@ -10,8 +10,9 @@ from apps.search.words import fold
 MAX_LENGTH = 1000
 MAX_PARTS = 32
 
-# A quote closes a phrase only before a space, so that "print("x")" needs no escapes.
-_PART = re.compile(r'(?P<minus>-(?=[\w"]))?(?:(?P<name>[a-zA-Z]+):(?=\S))?(?:"(?P<quoted>.*?)(?:"(?= |$)|$)|\S+)')
+# A quote closes a phrase only before a space, and not if it pairs with one inside: "say "hi" now" needs no escapes.
+_PHRASE = r'"(?P<quoted>(?:[^"]|"[^"]*")*?(?="(?: |$))|.*?)(?:"(?= |$)|$)'
+_PART = re.compile(rf'(?P<minus>-(?=[\w"]))?(?:(?P<name>[a-zA-Z]+):(?=\S))?(?:{_PHRASE}|\S+)')
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
