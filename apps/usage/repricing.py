@@ -21,6 +21,8 @@ from apps.usage.prices import decoded, encoded, price_of
 from apps.usage.tariffs import Period, Rates, Tariff
 from apps.usage.totals import refresh_totals, set_totals
 
+MAX_RATE_DOLLARS = 100_000
+MAX_BUDGET_DOLLARS = 100_000_000
 SESSIONS_AT_ONCE = 500
 
 

@@ -1,0 +1,141 @@
+"""Why a day cost what it did, and whether it deserves a notice. The same rows always give the same words."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from statistics import median
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from apps.core.templatetags.formats import compact, counted
+from apps.sessions.models import Step
+from apps.usage.days import DAY
+from apps.usage.figures import SUMS, Figures
+from apps.usage.models import TOKEN_CLASSES, ModelUse, ToolError
+from apps.usage.report import SessionUse, costliest_sessions, daily_budget, daily_costs
+from apps.usage.scope import Scope
+
+USUAL_DAYS = 7
+LOOK_BACK = timedelta(days=60)
+DAYS_TO_KNOW_USUAL = 3
+UNUSUAL_FACTOR = 3
+UNUSUAL_EXCESS_MICRODOLLARS = 5_000_000
+SESSIONS_NAMED = 5
+LOOP_FAILURES = 3
+LONG_CONTEXT_TOKENS = 100_000
+LONG_CONTEXT_REQUESTS = 10
+
+
+class Reason(NamedTuple):
+    text: str
+    session_id: int
+    step_key: str | None = None
+
+
+class Cause(NamedTuple):
+    use: SessionUse
+    share: float | None  # Of the day's cost.
+    reasons: list[Reason]
+
+
+class Part(NamedTuple):
+    name: str
+    label: str
+    cost: int
+
+
+@dataclass(frozen=True)
+class Explanation:
+    day: date
+    figures: Figures
+    usual: int | None  # The median cost of the active days before.
+    usual_days: int
+    budget: int | None
+    causes: list[Cause]
+
+    @property
+    def excess(self) -> int | None:
+        return None if self.usual is None or self.figures.cost is None else self.figures.cost - self.usual
+
+    @property
+    def distance(self) -> int:
+        return abs(self.excess or 0)
+
+    @property
+    def factor(self) -> float | None:
+        return (self.figures.cost or 0) / self.usual if self.usual else None
+
+    @property
+    def is_unusual(self) -> bool:
+        is_far = (self.excess or 0) >= UNUSUAL_EXCESS_MICRODOLLARS and (self.factor or 0) >= UNUSUAL_FACTOR
+        return is_far and self.usual_days >= DAYS_TO_KNOW_USUAL
+
+    @property
+    def over_budget(self) -> int:
+        return 0 if self.budget is None else max(0, (self.figures.cost or 0) - self.budget)
+
+    @property
+    def parts(self) -> list[Part]:
+        """The cost by token class, largest first. A recorded cost cannot be split."""
+        parts = [Part(name, TOKEN_CLASSES[name], cost) for name, cost in (self.figures.estimates or {}).items()]
+        parts.append(Part("recorded", "Recorded, not split", self.figures.recorded_cost_microdollars or 0))
+        return sorted((part for part in parts if part.cost), key=lambda part: -part.cost)
+
+    def as_json(self) -> dict[str, Any]:
+        sessions = [
+            {**use.as_json(), "share": share, "reasons": [reason._asdict() for reason in reasons]}
+            for use, share, reasons in self.causes
+        ]
+        return {
+            "day": self.day,
+            "totals": self.figures.as_json(),
+            "usual_cost_microdollars": self.usual,
+            "usual_days": self.usual_days,
+            "unusual": self.is_unusual,
+            "over_budget_microdollars": None if self.budget is None else self.over_budget,
+            "sessions": sessions,
+        }
+
+
+def explain(scope: Scope, day: date, sessions_named: int = SESSIONS_NAMED) -> Explanation:
+    that_day = scope.between(day, day)
+    sums = that_day.rows(ModelUse).aggregate(**SUMS)
+    figures = Figures.of(sums.values()) if sums["sum_requests"] else Figures()
+    before = list(daily_costs(scope.between(day - LOOK_BACK, day - DAY)).values())[-USUAL_DAYS:]
+    causes = [
+        Cause(use, (use.figures.cost or 0) / figures.cost if figures.cost else None, _reasons(that_day, use))
+        for use in costliest_sessions(that_day, sessions_named)
+    ]
+    budget = None if scope.is_narrowed else daily_budget()
+    return Explanation(day, figures, round(median(before)) if before else None, len(before), budget, causes)
+
+
+def notable_day(scope: Scope) -> Explanation | None:
+    """Today or else yesterday, if it is unusual or over the budget."""
+    today, budget = timezone.localdate(timezone=scope.zone), daily_budget()
+    for day, cost in reversed(daily_costs(scope.between(today - DAY, today)).items()):
+        if cost >= UNUSUAL_EXCESS_MICRODOLLARS or (budget is not None and cost > budget):
+            explanation = explain(scope, day, sessions_named=1)
+            if explanation.is_unusual or explanation.over_budget:
+                return explanation
+    return None
+
+
+def _reasons(scope: Scope, use: SessionUse) -> list[Reason]:
+    if not use.session:
+        return []
+    pk, figures, reasons = use.session.pk, use.figures, []
+    requests, context = counted(figures.requests, "request"), figures.context_tokens // figures.requests
+    if use.session.no_cache_reads and not figures.cache_read_tokens:
+        reasons.append(Reason(f"no cache reads in {requests}", pk))
+    if context >= LONG_CONTEXT_TOKENS and figures.requests >= LONG_CONTEXT_REQUESTS:
+        reasons.append(Reason(f"{requests} with {compact(context)} tokens of context on average", pk))
+    failed = Step.objects.filter(
+        pk__in=scope.rows(ToolError).filter(Q(session=pk) | Q(session__parent=pk)).values("pk")
+    )
+    loop = failed.values("name", "summary").annotate(times=Count("pk")).order_by("-times", "name", "summary").first()
+    if loop and loop["times"] >= LOOP_FAILURES:
+        step = failed.filter(name=loop["name"], summary=loop["summary"]).earliest("pk")
+        reasons.append(Reason(f"same {step.name} call failed {loop['times']:,}×", step.session_id, step.key))
+    return reasons

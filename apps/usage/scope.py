@@ -1,0 +1,138 @@
+"""Which rows a report covers: what a person asked for, within what they may count or read."""
+
+from dataclasses import dataclass, replace
+from datetime import date, tzinfo
+from typing import Annotated, Any, Self, TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from ninja import Field, Schema
+from pydantic import ValidationError
+
+from apps.accounts.models import User
+from apps.core.times import from_ms
+from apps.sessions.models import Session
+from apps.sources.models import Source
+from apps.stores.errors import Invalid
+from apps.usage.days import DAY, first_quarter
+from apps.usage.models import QUARTER_MS, ModelUse, Rollup
+
+Text = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
+Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9998, 12, 31))]
+R = TypeVar("R", bound=Rollup)
+S = TypeVar("S", bound=Schema)
+
+
+class Filters(Schema):
+    """An empty `person`, `project` or `model` selects what has none."""
+
+    first: Day | None = Field(None, alias="from", description="The first day. Without both ends, all time.")
+    last: Day | None = Field(None, alias="to", description="The last day, which is included.")
+    time_zone: Text | None = Field(None, description="Of the days, such as Asia/Kolkata. UTC for a token.")
+    person: Text | None = Field(None, description="The name of the source's owner.")
+    project: Text | None = None
+    agent: Text | None = Field(None, description="The kind of store, such as claude-code.")
+
+
+class UsageFilters(Filters):
+    model: Text | None = None
+
+
+def parsed(schema: type[S], values: dict[str, Any]) -> S:
+    """For pages and commands, which take the same parameters as the API."""
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Invalid(str(fault["loc"][0]), f"{fault['msg']}.") from None
+
+
+@dataclass(frozen=True)
+class Scope:
+    sources: dict[int, Source]  # Those that are counted.
+    readable: frozenset[int]  # Those of them whose text may be shown too.
+    zone: tzinfo
+    first: date | None = None
+    last: date | None = None
+    project: str | None = None
+    model: str | None = None
+    is_narrowed: bool = False  # To a part of the team's use, which its budget says nothing about.
+
+    @classmethod
+    def of(cls, user: User | None, filters: Filters) -> Self:
+        """With no user, all that the database holds: for a command run by someone who has its files."""
+        if filters.first and filters.last and filters.first > filters.last:
+            raise Invalid("from", "The first day is after the last.")
+        counted = Source.objects.counted_for(user) if user else Source.objects.all()
+        sources = {
+            source.pk: source
+            for source in counted.select_related("owner")
+            if filters.person in (None, person_of(source)) and filters.agent in (None, source.kind)
+        }
+        readable = frozenset(sources)
+        if user:
+            readable &= set(Source.objects.visible_to(user).values_list("pk", flat=True))
+        if filters.project is not None:  # Even the total for a guessed project name would tell of a hidden one.
+            sources = {pk: sources[pk] for pk in readable}
+        model = getattr(filters, "model", None)
+        is_narrowed = any(each is not None for each in (filters.person, filters.project, filters.agent, model))
+        zone = _zone(filters.time_zone)
+        return cls(sources, readable, zone, filters.first, filters.last, filters.project, model, is_narrowed)
+
+    @classmethod
+    def whole(cls, user: User) -> Self:
+        return cls.of(user, Filters.model_construct())
+
+    def between(self, first: date | None, last: date | None) -> Self:
+        return replace(self, first=first, last=last)
+
+    def only_readable(self) -> Self:
+        return replace(self, sources={pk: self.sources[pk] for pk in self.readable})
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.first or self.last)
+
+    @property
+    def quarters(self) -> tuple[int, int]:
+        """The first, and the one after the last."""
+        start = first_quarter(self.first, self.zone) if self.first else 0
+        return start, first_quarter(self.last + DAY, self.zone) if self.last else 2**30
+
+    def sessions(self) -> QuerySet[Session]:
+        """At any time."""
+        sessions = Session.objects.filter(source__in=list(self.sources))
+        return sessions if self.project is None else sessions.filter(project=self.project)
+
+    def rows(self, rollup: type[R]) -> QuerySet[R]:
+        conditions: dict[str, object] = {"session__source__in": list(self.sources)}
+        if self.project is not None:
+            conditions["session__project"] = self.project
+        if self.model is not None and rollup is ModelUse:
+            conditions["model"] = self.model
+        if self.is_dated:
+            conditions["quarter__gte"], conditions["quarter__lt"] = self.quarters
+        return rollup._default_manager.filter(**conditions)
+
+    def in_days(self, at_field: str, session_field: str) -> Q:
+        """The rule of the rollups, for steps: one with no time takes its session's start."""
+        if not self.is_dated:
+            return Q()
+        start, end = (quarter * QUARTER_MS for quarter in self.quarters)
+        started = self.sessions().filter(started_at__gte=from_ms(start))
+        if self.last:
+            started = started.filter(started_at__lt=from_ms(end))
+        timed = Q(**{f"{at_field}__gte": start, f"{at_field}__lt": end})
+        return timed | Q(**{at_field: None, f"{session_field}__in": started.values("pk")})
+
+
+def person_of(source: Source) -> str:
+    return source.owner.username if source.owner else ""
+
+
+def _zone(name: str | None) -> tzinfo:
+    try:
+        return ZoneInfo(name) if name else timezone.get_current_timezone()
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Invalid("time_zone", "Not a known time zone. Use a name such as Europe/Berlin.") from None

@@ -1,0 +1,58 @@
+from django.http import HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from apps.accounts.access import SignedInRequest
+from apps.core.paging import ordered, page_of, page_of_list
+from apps.usage import tables
+from apps.usage.files import FileFilters, OneFile, changed_files, edits_in, file_totals, history, mentions, with_prompts
+from apps.usage.paging import page_of_ranking
+from apps.usage.views.filter_bar import FilterBar, download, read_filters, read_paging, wants_csv
+
+EDITS_A_PAGE = 20
+DIFF_LINES_SHOWN = 60
+DIFF_CHARACTERS_SHOWN = 12_000
+COLUMNS = {"edits": "Edits", "failed_edits": "Failed", "sessions": "Sessions", "last_changed": "Last change"}
+
+
+@require_safe
+def files(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, FileFilters)
+    rows = changed_files(bar.scope, asked)
+    if wants_csv(request):
+        return download("files", tables.files_table(rows, bar.scope.zone))
+    page = page_of_ranking(lambda limit, offset: rows[offset : offset + limit], read_paging(request))
+    has_older = not page["items"] and changed_files(bar.scope.between(None, None), asked).exists()
+    context = {"bar": bar, "asked": asked, "sort": asked.sort, "columns": COLUMNS, "page": page, "has_older": has_older}
+    return render(request, "usage/files.html", context)
+
+
+@require_safe
+def file_edits(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, OneFile)
+    edits = history(edits_in(bar.scope, asked.path))
+    if wants_csv(request):
+        return download("edits", tables.edits_table(ordered(edits, "-at_ms"), bar.scope.zone))
+    page = page_of(edits, read_paging(request, EDITS_A_PAGE), "-at_ms")
+    changes = [(change, *_start_of(change.diff)) for change in with_prompts(page["items"])]
+    return render(request, "usage/file_edits.html", {**_file(bar, asked), "page": page, "changes": changes})
+
+
+@require_safe
+def file_mentions(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, OneFile)
+    found = mentions(bar.scope, asked.path)
+    if wants_csv(request):
+        return download("mentions", tables.mentions_table(found, bar.scope.zone))
+    page = page_of_list(found, read_paging(request))
+    return render(request, "usage/file_mentions.html", {**_file(bar, asked), "page": page})
+
+
+def _file(bar: FilterBar, asked: OneFile) -> dict[str, object]:
+    return {"bar": bar, "asked": asked, "totals": file_totals(edits_in(bar.scope, asked.path))}
+
+
+def _start_of(diff: str) -> tuple[str, bool]:
+    """And whether there is more."""
+    start = "\n".join(diff[:DIFF_CHARACTERS_SHOWN].split("\n")[:DIFF_LINES_SHOWN])
+    return start, len(start) < len(diff)

@@ -1,0 +1,131 @@
+"""What the Usage, Tools and Files pages share: filters from the URL, and links that keep them."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+
+from apps.accounts.access import SignedInRequest
+from apps.core.csv import csv_response
+from apps.core.paging import Paging
+from apps.sessions.models import Session
+from apps.sources.models import Source
+from apps.stores.registry import FORMATS
+from apps.usage.days import DAY
+from apps.usage.models import Rollup
+from apps.usage.scope import Filters, Scope, parsed, person_of
+from apps.usage.tables import Table
+
+F = TypeVar("F", bound=Filters)
+
+DEFAULT_DAYS = 30
+RANGES = (7, 30, 90)
+FILTER_NAMES = ("from", "to", "time_zone", "person", "project", "agent", "model")
+
+
+class Choice(NamedTuple):
+    label: str
+    link: str
+    current: bool
+
+
+class Menu(NamedTuple):
+    label: str
+    is_set: bool
+    choices: list[Choice]
+
+
+@dataclass(frozen=True)
+class FilterBar:
+    request: SignedInRequest
+    scope: Scope
+    query: dict[str, str]  # The URL's, with the default range spelled out. Both ends are empty for all time.
+
+    def link(self, **changes: object) -> str:
+        """To this page. None removes a parameter."""
+        return _encoded({**self.query, "cursor": None, "format": None, **changes})
+
+    def filters(self, **changes: object) -> str:
+        """To another page, which takes over only the filters."""
+        return _encoded({**{name: self.query.get(name) for name in FILTER_NAMES}, **changes})
+
+    def api(self) -> str:
+        dropped = {name: self.query.get(name) or None for name in ("from", "to")}
+        page_only = dict.fromkeys(("day", "measure", "view", *(["by"] if self.query.get("by") == "class" else [])))
+        return self.link(**dropped, **page_only, time_zone=self.scope.zone)
+
+    def kept(self) -> dict[str, str]:
+        """For the hidden fields of a form."""
+        return {name: value for name, value in self.query.items() if name not in ("cursor", "format", "day")}
+
+    def all_time(self) -> str:
+        return self.link(**{"from": "", "to": ""})
+
+    def ranges(self) -> list[Choice]:
+        chosen = (self.scope.first, self.scope.last)
+        choices = []
+        for days in RANGES:
+            first, last = _last_days(days)
+            link = self.link(**{"from": first, "to": last, "day": None})
+            choices.append(Choice(f"{days} days", link, chosen == (first, last)))
+        return [*choices, Choice("All time", self.all_time(), not self.scope.is_dated)]
+
+    def has_own_range(self) -> bool:
+        return not any(choice.current for choice in self.ranges())
+
+    def menus(self) -> list[Menu]:
+        user = self.request.user
+        sources = list(Source.objects.counted_for(user).select_related("owner"))
+        projects = Session.objects.visible_to(user).values_list("project", flat=True).distinct()
+        kinds = {source.kind for source in sources}
+        options = {
+            "person": {name: name or "No owner" for name in map(person_of, sources)},
+            "project": {name: name or "No project" for name in projects},
+            "agent": {kind: each.label for kind, each in FORMATS.items() if kind in kinds},
+            "model": {name: name or "Not recorded" for name in [self.scope.model] if name is not None},
+        }
+        return [self._menu(name, labels) for name, labels in options.items() if len(labels) > 1 or name in self.query]
+
+    def _menu(self, name: str, labels: dict[str, str]) -> Menu:
+        chosen = self.query.get(name)
+        ordered = sorted(labels.items(), key=lambda item: item[1].casefold())
+        choices = [Choice(label, self.link(**{name: key}), key == chosen) for key, label in ordered]
+        title = name.capitalize() if chosen is None else f"{name.capitalize()}: {labels.get(chosen, chosen)}"
+        return Menu(title, chosen is not None, [Choice("All", self.link(**{name: None}), chosen is None), *choices])
+
+
+def read_filters(request: SignedInRequest, schema: type[F], recent: type[Rollup] | None = None) -> tuple[F, FilterBar]:
+    """With no range in the URL, the last 30 days if `recent` has rows in them, and else all time."""
+    query: dict[str, Any] = request.GET.dict()
+    if "model" not in schema.model_fields:
+        query.pop("model", None)
+    filters = parsed(schema, {**query, "from": query.get("from") or None, "to": query.get("to") or None})
+    scope = Scope.of(request.user, filters)
+    if recent and not {"from", "to"} & query.keys():
+        lately = scope.between(*_last_days(DEFAULT_DAYS))
+        scope = lately if lately.rows(recent).exists() else scope
+    return filters, FilterBar(request, scope, {**query, "from": str(scope.first or ""), "to": str(scope.last or "")})
+
+
+def read_paging(request: SignedInRequest, limit: int = 50) -> Paging:
+    return parsed(Paging, {"limit": limit, "cursor": request.GET.get("cursor")})
+
+
+def wants_csv(request: SignedInRequest) -> bool:
+    return request.GET.get("format") == "csv"
+
+
+def download(name: str, table: Table) -> StreamingHttpResponse:
+    return csv_response(f"{name}.csv", *table)
+
+
+def _last_days(count: int) -> tuple[date, date]:
+    today = timezone.localdate()
+    return today - (count - 1) * DAY, today
+
+
+def _encoded(query: dict[str, object]) -> str:
+    return "?" + urlencode({name: value for name, value in query.items() if value is not None})

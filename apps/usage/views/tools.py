@@ -1,0 +1,59 @@
+from django.http import HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from apps.accounts.access import SignedInRequest
+from apps.core.paging import ordered, page_of
+from apps.stores.calls import mcp_parts
+from apps.usage import tables
+from apps.usage.models import ToolUse
+from apps.usage.tools import CallFilters, ToolFilters, by_server, described, matching_calls, tool_figures, with_members
+from apps.usage.views.filter_bar import download, read_filters, read_paging, wants_csv
+
+COLUMNS = {"calls": "Calls", "failure_rate": "Failed", "p50_ms": "p50", "p95_ms": "p95", "total_ms": "Total"}
+CALLS_TO_JUDGE = 10  # A failure rate over fewer says little.
+
+
+@require_safe
+def tools(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, ToolFilters, ToolUse)
+    figures = tool_figures(bar.scope, asked.sort)
+    if wants_csv(request):
+        return download("tools", tables.tools_table(figures))
+    total_ms = sum(tool.total_ms or 0 for tool in figures)
+    slowest = max(figures, key=lambda tool: tool.total_ms or 0) if total_ms else None
+    judged = [tool for tool in figures if tool.errors and tool.known_outcomes >= CALLS_TO_JUDGE]
+    context = {
+        "bar": bar,
+        "sort": asked.sort,
+        "columns": COLUMNS,
+        "rows": list(with_members(by_server(figures, asked.sort))),
+        "calls": sum(tool.calls for tool in figures),
+        "known_outcomes": sum(tool.known_outcomes for tool in figures),
+        "known_durations": sum(tool.known_durations for tool in figures),
+        "slowest": slowest,
+        "slowest_share": slowest and (slowest.total_ms or 0) / total_ms,
+        "least_reliable": max(judged, key=lambda tool: tool.failure_rate or 0, default=None),
+        "has_older": not figures and bar.scope.between(None, None).rows(ToolUse).exists(),
+    }
+    return render(request, "usage/tools.html", context)
+
+
+@require_safe
+def calls(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, CallFilters)
+    steps = matching_calls(bar.scope, asked)
+    if wants_csv(request):
+        return download("calls", tables.calls_table(ordered(steps, asked.order), bar.scope.zone))
+    page = page_of(steps, read_paging(request), asked.order)
+    server, tool = mcp_parts(asked.tool or "")
+    server = asked.server or server
+    context = {
+        "bar": bar,
+        "asked": asked,
+        "page": page,
+        "calls": described(page["items"]),
+        "server": server,
+        "heading": " · ".join(filter(None, (server, tool))) or "All calls",
+    }
+    return render(request, "usage/calls.html", context)

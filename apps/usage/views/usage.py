@@ -1,0 +1,83 @@
+from typing import Any, Literal
+
+from django.http import HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from apps.accounts.access import SignedInRequest
+from apps.usage import tables
+from apps.usage.chart import Chart, Measure, daily_chart
+from apps.usage.explanation import explain
+from apps.usage.models import TOKEN_CLASSES, ModelUse
+from apps.usage.paging import page_of_ranking
+from apps.usage.report import By, Report, costliest_sessions, usage_report
+from apps.usage.scope import Day, UsageFilters
+from apps.usage.views.filter_bar import FilterBar, download, read_filters, read_paging, wants_csv
+
+SESSIONS_SHOWN = 5
+STACKS = {"model": "Model", "person": "Person", "project": "Project", "agent": "Agent", "class": "Token class"}
+
+
+class UsageView(UsageFilters):
+    by: By | Literal["class"] = "model"
+    measure: Measure | None = None
+    day: Day | None = None
+    view: Literal["days", "groups"] | None = None
+
+
+@require_safe
+def usage(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, UsageView, ModelUse)
+    report = usage_report(bar.scope, "model" if asked.by == "class" else asked.by)
+    if wants_csv(request):
+        return download("usage", tables.groups_table(report) if asked.view == "groups" else tables.usage_table(report))
+    measure = asked.measure or ("cost" if report.totals.cost else "tokens")
+    budget = None if bar.scope.is_narrowed else report.budget_microdollars
+    chart = daily_chart(report, measure, by_class=asked.by == "class", budget=budget)
+    context = {
+        "bar": bar,
+        "report": report,
+        "totals": report.totals,
+        "asked": asked,
+        "measure": measure,
+        "stacks": STACKS,
+        "chart": chart,
+        "groups": _groups(report, bar, chart),
+        "classes": _classes(report),
+        "day_rows": list(reversed(report.days().items())) if asked.view == "days" or not chart else None,
+        "day_link": bar.link(day=None) + "&day=",
+        "explanation": asked.day and explain(bar.scope, asked.day),
+        "uses": [] if asked.day else costliest_sessions(bar.scope, SESSIONS_SHOWN),
+        "has_older": not report.rows and bar.scope.between(None, None).rows(ModelUse).exists(),
+    }
+    return render(request, "usage/usage.html", context)
+
+
+@require_safe
+def sessions(request: SignedInRequest) -> HttpResponseBase:
+    _, bar = read_filters(request, UsageFilters)
+    if wants_csv(request):
+        return download("usage-by-session", tables.sessions_table(costliest_sessions(bar.scope)))
+    page = page_of_ranking(lambda *part: costliest_sessions(bar.scope, *part), read_paging(request))
+    return render(request, "usage/sessions.html", {"bar": bar, "page": page})
+
+
+def _groups(report: Report, bar: FilterBar, chart: Chart | None) -> list[dict[str, Any]]:
+    rows = []
+    for group, figures in report.groups.items():
+        narrowed = {report.by: group.key}
+        links = {"link": bar.link(**narrowed), "rows": reverse("usage:sessions") + bar.filters(**narrowed)}
+        colour = chart and chart.colours.get(group)
+        rows.append(
+            {"label": group.label, "figures": figures, "colour": colour, **(links if group.key is not None else {})}
+        )
+    return rows
+
+
+def _classes(report: Report) -> list[dict[str, Any]]:
+    tokens, estimates = report.totals.tokens or {}, report.totals.estimates or {}
+    return [
+        {"name": name, "label": label, "tokens": tokens.get(name), "cost": estimates.get(name)}
+        for name, label in TOKEN_CLASSES.items()
+    ]

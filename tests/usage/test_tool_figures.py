@@ -1,0 +1,75 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from apps.sync.run import sync_source
+from apps.usage.tool_ledger import error_message
+from tests.support.claude import Transcript
+from tests.support.stores import import_store
+
+
+def test_percentiles_are_exact_and_unknown_calls_stay_out_of_the_rates(api, store):
+    first, second = Transcript(store, "s1").prompt("Go"), Transcript(store, "s2").prompt("Go")
+    for seconds in range(1, 21):
+        session = first if seconds % 3 else second
+        output = f"timed out after {seconds}.5s" if seconds > 17 else "denied"
+        session.call("Bash", {"command": "make"}, output, seconds=seconds, failed=seconds > 15)
+    first.call("Bash", {"command": "make"}, None)
+    import_store(store)
+
+    [tool] = api.items("/tools")
+
+    assert (tool["calls"], tool["known_outcomes"], tool["errors"], tool["failure_rate"]) == (21, 20, 5, 0.25)
+    assert (tool["known_durations"], tool["p50_ms"], tool["p95_ms"], tool["total_ms"]) == (20, 10_000, 19_000, 210_000)
+    assert (tool["commonest_error"], tool["commonest_error_calls"]) == ("timed out after #s", 3)
+    slowest = api.items("/tools/calls", error=tool["commonest_error"], sort="slowest", limit=2)
+    assert [call["duration_ms"] for call in slowest] == [20_000, 19_000, 18_000]
+    assert len(api.items("/tools/calls", tool="Bash", status="failed")) == 5
+
+
+def test_mcp_tools_are_grouped_under_their_server(api, signed_in, store):
+    session = Transcript(store).prompt("Go").call("Read", {"file_path": "a"}, seconds=35)
+    session.call("mcp__jira__search", {}, seconds=30).call("mcp__jira__get", {}, "down", seconds=10, failed=True)
+    import_store(store)
+
+    [server] = api.items("/tools/servers")
+
+    assert (server["name"], server["calls"], server["failure_rate"], server["total_ms"]) == ("jira", 2, 0.5, 40_000)
+    assert [row.label for row in signed_in.get("/tools/").context["rows"]] == ["jira", "search", "get", "Read"]
+    assert len(api.items("/tools/calls", server="jira")) == 2
+
+
+def test_a_session_over_midnight_has_its_calls_in_both_days(api, store):
+    session = Transcript(store, start=datetime(2026, 9, 1, 23, 59, tzinfo=UTC)).prompt("Go")
+    session.call("Read", {}, seconds=120).call("Read", {}).call("Read", {})
+    import_store(store)
+
+    for days, calls in (({"to": "2026-09-01"}, 1), ({"from": "2026-09-02"}, 2)):
+        assert api.items("/tools", **days)[0]["calls"] == len(api.items("/tools/calls", **days)) == calls
+
+
+def test_a_result_that_arrives_later_changes_the_figures(api, store):
+    session = Transcript(store).prompt("Go").call("Bash", {"command": "make"}, None, call_id="c1")
+    source = import_store(store)
+    assert api.items("/tools")[0]["failure_rate"] is None
+
+    session.result("c1", "No rule", failed=True)
+    sync_source(source)
+
+    [tool] = api.items("/tools")
+    assert (tool["calls"], tool["failure_rate"], tool["commonest_error"]) == (1, 1, "No rule")
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ("<tool_use_error>File does not exist.</tool_use_error>", "File does not exist."),
+        ("Exit code 1\ncollected 3\n=== 1 failed in 0.31s ===\n", "1 failed in #s"),
+        ("Traceback (most recent call last):\n  File x\nKeyError: 'a'", "KeyError: 'a'"),
+        ("\x1b[31mHTTP 503\x1b[0m for request 3fa85f64-5717\nbody", "HTTP 503 for request #"),
+        ("Exit code 127", "Exit code 127"),
+        ("\n", ""),
+    ],
+)
+def test_an_error_is_known_by_the_line_that_says_why(output, message):
+    assert error_message(output) == message
