@@ -128,13 +128,11 @@ def _by_class(report: Report, measure: Measure) -> dict[date, dict[Group, int]]:
 def _days(report: Report, active: list[date]) -> list[date]:
     """A wrong clock in one store must not push all the other days out of the chart."""
     today = timezone.localdate(timezone=report.scope.zone)
-    last = report.scope.last or max((day for day in active if day <= today + DAY), default=max(active))
-    if (last - max(active)).days > MAX_DAYS // 2 and (last - min(active)).days >= MAX_DAYS:
-        last = max(active)
-    recent = [day for day in active if (last - day).days < MAX_DAYS] or [last]
-    first = report.scope.first
+    newest = max((day for day in active if day <= today + DAY), default=max(active))
+    first, last = report.scope.first, report.scope.last or newest
     if not first or (last - first).days >= MAX_DAYS:
-        first = min(*recent, last - (MIN_DAYS - 1) * DAY)
+        last = newest
+        first = min(last - (MIN_DAYS - 1) * DAY, *(day for day in active if (last - day).days < MAX_DAYS))
     return [first + number * DAY for number in range((last - first).days + 1)]
 
 

@@ -6,6 +6,7 @@ from apps.sync.run import sync_source
 from apps.usage.models import Price
 from apps.usage.repricing import adopt_price_list
 from tests.support.api import Api
+from tests.support.claude import Transcript
 from tests.support.stores import import_store
 
 PRICE = {"model": "acme/large-1", "microdollars_per_million": {"input": 1_000_000, "output": 10_000_000}}
@@ -15,9 +16,10 @@ PRICE = {"model": "acme/large-1", "microdollars_per_million": {"input": 1_000_00
 def family(db, store, spend):
     """A priced session whose subagent used a model with no price."""
     spend("s1", "2026-09-01T09:00", 3)
-    child = spend("agent-a1", "2026-09-01T09:01", 1, model="acme/large-1")
-    (child.path.parent / "s1/subagents").mkdir(parents=True)
-    child.path = child.path.rename(child.path.parent / "s1/subagents/agent-a1.jsonl")
+    child = Transcript(store, "s1", model="acme/large-1")
+    child.path = child.path.parent / "s1/subagents/agent-a1.jsonl"
+    child.prompt("Look", isSidechain=True, agentId="a1")
+    child.reply("Seen", usage={"input_tokens": 0, "output_tokens": 200_000}, isSidechain=True, agentId="a1")
     return import_store(store), child
 
 
