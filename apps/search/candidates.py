@@ -13,6 +13,7 @@ from apps.sessions.ids import NUMBER_BITS, packed_id
 EVERYWHERE = (0, 2**63 - 1)
 MOST_EXPANSIONS = 1000  # A fragment of more words than this is so common that reading finds it sooner.
 FEW_ENOUGH_TO_READ = 50
+COMMON = 10_000  # Entries. A word in more of them can fill a page of results as a whole word alone.
 
 
 class Ids:
@@ -40,9 +41,11 @@ class Candidates:
     whole: Ids  # These have the words as whole words, and come first.
     possible: Ids | None  # No other entry can match. None: any can.
     certain: bool  # Every possible entry does match.
+    plain: bool  # Every whole entry does.
+    skipped: bool = False  # The index was not asked what is possible.
 
 
-def look_up(term: Term, span: Span) -> Candidates:
+def look_up(term: Term, span: Span, *, skip_common: bool) -> Candidates:
     """The term's inner words are whole words of any text that holds it. Its first and last may be parts of words."""
     words = words_in(term.folded)
     inner, fragments = [], []
@@ -55,6 +58,9 @@ def look_up(term: Term, span: Span) -> Candidates:
         else:
             fragments.append(" " * starts + word[0] + " " * ends)
     whole = engine().holding_all([word[0] for word in words], span) if words else []
+    plain = [word[0] for word in words] == [term.folded]
+    if skip_common and len(whole) > COMMON:
+        return Candidates(Ids(whole), None, certain=False, plain=plain, skipped=True)
     possible = set(engine().holding_all(inner, span)) if inner else None
     for fragment in sorted(fragments, key=len, reverse=True):
         if possible is not None and len(possible) <= FEW_ENOUGH_TO_READ:
@@ -63,15 +69,16 @@ def look_up(term: Term, span: Span) -> Candidates:
             holding = engine().holding_any(expansions, span)
             possible = set(holding) if possible is None else possible.intersection(holding)
     if possible is None:
-        return Candidates(Ids(whole), None, certain=False)
-    return Candidates(Ids(whole), Ids(possible), certain=fragments == [term.folded])
+        return Candidates(Ids(whole), None, certain=False, plain=plain)
+    return Candidates(Ids(whole), Ids(possible), certain=fragments == [term.folded], plain=plain)
 
 
 def common_to(parts: Sequence[Candidates]) -> Candidates:
     """With no parts, every entry."""
     known = [part.possible for part in parts if part.possible is not None]
     whole = _intersection([part.whole for part in parts]) if parts else Ids()
-    return Candidates(whole, _intersection(known) if known else None, all(part.certain for part in parts))
+    possible = _intersection(known) if known else None
+    return Candidates(whole, possible, all(part.certain for part in parts), all(part.plain for part in parts))
 
 
 def _intersection(sets: Sequence[Ids]) -> Ids:

@@ -16,8 +16,8 @@ Span = tuple[int, int]
 class Engine(Protocol):
     position_function: str  # SQL for where one text is in another, or 0.
 
-    def lock(self, *, exclusive: bool) -> None:
-        """Until the transaction ends. Writers share the lock; whoever replaces the whole index has it alone."""
+    def lock(self) -> None:
+        """Keep other writers out until the transaction ends."""
 
     def insert(self, rows: Rows) -> None: ...
 
@@ -42,7 +42,7 @@ class Sqlite:
 
     position_function = "instr"
 
-    def lock(self, *, exclusive: bool) -> None:
+    def lock(self) -> None:
         """Every transaction already has the database to itself."""
 
     def insert(self, rows: Rows) -> None:
@@ -81,8 +81,8 @@ class Postgres:
 
     position_function = "strpos"
 
-    def lock(self, *, exclusive: bool) -> None:
-        execute(f"LOCK TABLE search_index IN {'EXCLUSIVE' if exclusive else 'ROW EXCLUSIVE'} MODE")
+    def lock(self) -> None:
+        execute("LOCK TABLE search_index IN EXCLUSIVE MODE")
 
     def insert(self, rows: Rows) -> None:
         _execute_many("INSERT INTO search_index (id, words) VALUES (%s, string_to_array(%s, ' '))", rows)

@@ -1,8 +1,9 @@
 """Reading the text behind index entries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from apps.search.engines import select
 from apps.search.filters import TITLE
@@ -36,10 +37,10 @@ class Entry:
         return any(map(term.pattern.search, self.folded))
 
 
-def read_entries(ids: Sequence[int]) -> Iterator[Entry]:
+def read_entries(ids: Iterable[int]) -> Iterator[Entry]:
     """In the order given, in batches that grow, since most callers stop after a few."""
-    start, size = 0, FIRST_BATCH
-    while batch := ids[start : start + size]:
+    remaining, size = iter(ids), FIRST_BATCH
+    while batch := list(islice(remaining, size)):
         rows = {row[0]: row for row in select(_steps_statement(len(batch)), batch)}
         for entry_id in batch:
             if row := rows.get(entry_id):
@@ -48,7 +49,7 @@ def read_entries(ids: Sequence[int]) -> Iterator[Entry]:
                 yield Entry(entry_id, key, kind, name, status, texts)
             elif not entry_id & MAX_NUMBER:
                 yield from _title(entry_id)
-        start, size = start + size, min(size * 4, LARGEST_BATCH)
+        size = min(size * 4, LARGEST_BATCH)
 
 
 def _steps_statement(count: int) -> str:

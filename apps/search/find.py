@@ -9,19 +9,15 @@ from apps.search.entries import read_entries
 from apps.search.matching import Matcher
 from apps.search.query import Query
 from apps.search.snippets import Snippet, snippet_of_entry
-from apps.sessions.ids import MAX_NUMBER, id_range
+from apps.sessions.ids import id_range
 from apps.sessions.models import Session
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
     ids: list[int] = field(default_factory=list)
-    partial: bool = False  # Time ran out, and later steps were not read.
+    partial: bool = False  # Time ran out, and some steps were not read.
     apart: bool = False  # No step has all the terms, so these have any of them.
-
-    @property
-    def positions(self) -> list[int]:
-        return [step_id & MAX_NUMBER for step_id in self.ids]
 
 
 def find_steps(session: Session, query: Query) -> Found:
@@ -30,9 +26,10 @@ def find_steps(session: Session, query: Query) -> Found:
         return Found()
     matcher, deadline = Matcher(query, id_range(session.pk)), time.monotonic() + results.TIME_LIMIT_S
     ids = matcher.steps_to_read(session.pk, session.step_count, together=True)
-    found, partial = (ids, False) if matcher.certain else _confirmed(ids, query, all, deadline)
-    if found or partial or len(query.terms) < 2:
-        return Found(found, partial)
+    sure = set(ids) if matcher.certain else matcher.sure_steps(session.pk).intersection(ids)
+    found, partial = _confirmed([each for each in ids if each not in sure], query, all, deadline)
+    if sure or found or partial or len(query.terms) < 2:
+        return Found(sorted([*sure, *found]), partial)
     ids = matcher.steps_to_read(session.pk, session.step_count, together=False)
     found, partial = _confirmed(ids, query, any, deadline)
     return Found(found, partial, apart=bool(found))

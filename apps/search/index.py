@@ -32,7 +32,7 @@ def remove(entries: Entries) -> None:
 def forget_removed() -> None:
     """Drop the words of removed entries, which linger until then. Call it after a purge has committed."""
     with transaction.atomic():
-        engine().lock(exclusive=True)
+        engine().lock()
         vocabulary.replace([word for word, _ in engine().word_counts()])
     engine().compact()
 
@@ -60,7 +60,7 @@ def rebuild() -> int:
 def check() -> list[str]:
     """What is wrong with the index, as sentences. It reads all stored text, and syncing waits meanwhile."""
     with transaction.atomic():
-        engine().lock(exclusive=True)
+        engine().lock()
         stored: Counter[bytes] = Counter()
         for entries in _stored_entries():
             for _, words in entries:

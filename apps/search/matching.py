@@ -1,8 +1,8 @@
 """Deciding which steps of a session match a query: the index proposes, and the stored text confirms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 
 from django.db.models import Q
 
@@ -24,9 +24,11 @@ class Sample:
 class Matcher:
     """A session matches if it holds every term. Its hits are the steps with all of them, else those with any."""
 
-    def __init__(self, query: Query, span: Span = EVERYWHERE) -> None:
+    def __init__(self, query: Query, span: Span = EVERYWHERE, *, skip_common: bool = False) -> None:
         self.query = query
-        self._each = {term: look_up(term, span) for term in (*query.terms, *query.excluded)}
+        terms = (*query.terms, *query.excluded)
+        self._each = {term: look_up(term, span, skip_common=skip_common and not term.negated) for term in terms}
+        self.skipped_common = any(each.skipped for each in self._each.values())
         self._titles_count = filters.admits(query.filters, filters.TITLE)
         condition = filters.step_condition(query.filters, with_files=not query.terms)
         self._allowed = _steps_passing(condition, span) if condition else None
@@ -52,13 +54,18 @@ class Matcher:
         if not self.query.terms:
             return self._wants_titles or bool(self._allowed.of(session_id))
         wanted = (self._each[term].possible for term in self.query.terms)
-        return all(ids is None or self._passing(session_id, ids.of(session_id)) for ids in wanted)
+        return all(ids is None or any(self._passing(session_id, ids.of(session_id))) for ids in wanted)
 
     def score(self, session_id: int) -> tuple[int, int, int]:
-        """Whether the title has the words, then how many steps have them whole, then how many may have them."""
-        whole, possible = self._passing(session_id, self._together.whole.of(session_id)), self._together.possible
+        """Whether the title has the words, then how many steps have them whole, else how many may have them."""
+        whole = list(self._passing(session_id, self._together.whole.of(session_id)))
+        possible = self._together.possible
         in_title = bool(whole) and not whole[0] & MAX_NUMBER
-        return in_title, len(whole), len(possible.of(session_id)) if possible else 0
+        return in_title, len(whole), len(possible.of(session_id)) if possible and not whole else 0
+
+    def surely_excludes(self, session_id: int) -> bool:
+        unwanted = (self._each[term] for term in self.query.excluded)
+        return any(each.plain and each.whole.of(session_id) for each in unwanted)
 
     def excludes(self, session_id: int, step_count: int) -> bool:
         for term in self.query.excluded:
@@ -74,8 +81,12 @@ class Matcher:
             return Sample([], 0)
         ids = self._ids(self._together, session_id, step_count)
         if found := list(islice(_holding(ids, terms), size + 1)):
-            count = len(found) if len(found) <= size else len(ids) if self._together.certain else None
-            return Sample(found[:size], count)
+            if len(found) <= size:
+                return Sample(found, len(found))
+            counted = self._together.certain
+            return Sample(
+                found[:size], len(list(self._ids(self._together, session_id, step_count))) if counted else None
+            )
         if len(terms) < 2:
             return None
         firsts = []
@@ -84,6 +95,10 @@ class Matcher:
                 return None
             firsts.append(first)
         return Sample(list({entry.id: entry for entry in firsts}.values())[:size], None)
+
+    def sure_steps(self, session_id: int) -> set[int]:
+        """Steps that need no reading to show that they have all the terms and no excluded one."""
+        return set(self._together.whole.of(session_id)) if self._together.plain and not self.query.excluded else set()
 
     def steps_to_read(self, session_id: int, step_count: int, *, together: bool) -> list[int]:
         """In order, the steps that may have all the terms, or any of them."""
@@ -95,27 +110,26 @@ class Matcher:
     def _wants_titles(self) -> bool:
         return self._titles_count and any(each.name == "kind" and not each.negated for each in self.query.filters)
 
-    def _ids(self, candidates: Candidates, session_id: int, step_count: int) -> list[int]:
+    def _ids(self, candidates: Candidates, session_id: int, step_count: int) -> Iterable[int]:
         return self._passing(session_id, _likeliest_first(candidates, session_id, step_count))
 
-    def _passing(self, session_id: int, ids: list[int]) -> list[int]:
+    def _passing(self, session_id: int, ids: Iterable[int]) -> Iterable[int]:
         if self._allowed is None:
             return ids
         allowed = set(self._allowed.of(session_id))
         if self._titles_count if self.query.terms else self._wants_titles:
             allowed.add(packed_id(session_id, 0))
-        return [each for each in ids if each in allowed]
+        return filter(allowed.__contains__, ids)
 
 
-def _likeliest_first(candidates: Candidates, session_id: int, step_count: int) -> list[int]:
-    if candidates.possible is None:
-        possible: Sequence[int] = range(packed_id(session_id, 0), packed_id(session_id, step_count) + 1)
-    else:
-        possible = candidates.possible.of(session_id)
-    return list(dict.fromkeys([*candidates.whole.of(session_id), *possible]))
+def _likeliest_first(candidates: Candidates, session_id: int, step_count: int) -> Iterator[int]:
+    yield from (whole := candidates.whole.of(session_id))
+    every = range(packed_id(session_id, 0), packed_id(session_id, step_count) + 1)
+    possible = every if candidates.possible is None else candidates.possible.of(session_id)
+    yield from filterfalse(set(whole).__contains__, possible)
 
 
-def _holding(ids: Sequence[int], terms: Sequence[Term]) -> Iterator[Entry]:
+def _holding(ids: Iterable[int], terms: Sequence[Term]) -> Iterator[Entry]:
     return (entry for entry in read_entries(ids) if all(map(entry.holds, terms)))
 
 

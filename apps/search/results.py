@@ -56,33 +56,50 @@ class _Ranked(NamedTuple):
     step_count: int
 
 
+@dataclass(slots=True)
+class _Page:
+    samples: dict[int, Sample] = field(default_factory=dict)
+    last: _Ranked | None = None  # The last session that was settled, as a match or not.
+    more: bool = False
+
+
 def search(user: User, query: Query, *, limit: int, cursor: str | None = None, order: Order = "best") -> Results:
     if not query:
         return Results(shortened=query.shortened)
-    deadline, after = time.monotonic() + TIME_LIMIT_S, _rank_in(cursor)
-    matcher, hits = Matcher(query), _provided(user, query)
-    ranked = _ranked(user, matcher, hits, order)
-    waiting = [each for each in ranked if after is None or each.rank < after]
-    found: dict[int, Sample] = {}
-    last, more, partial = None, False, False
-    for each in waiting:
-        if last and time.monotonic() > deadline:
-            more, partial = True, len(found) < limit
+    deadline, after, hits = time.monotonic() + TIME_LIMIT_S, _rank_in(cursor), _provided(user, query)
+    # Whole words rank first. So where a common word fills the page, the many words that it is part of are not needed.
+    for skip_common in (order == "best", False):
+        matcher = Matcher(query, skip_common=skip_common)
+        ranked = _ranked(user, matcher, hits, order)
+        page = _fill(matcher, [each for each in ranked if not after or each.rank < after], hits, limit, deadline)
+        if page.more or not matcher.skipped_common:
             break
-        if sample := _sample(matcher, each, has_hits=each.id in hits):
-            if more := len(found) == limit:
-                break
-            found[each.id] = sample
-        last = each
+    found = page.samples
     sessions = Session.objects.select_related("source__owner", "parent").in_bulk(found)
     return Results(
         items=[_group(sessions[pk], sample, hits.get(pk, []), query) for pk, sample in found.items() if pk in sessions],
-        next="_".join(map(str, last.rank)) if last and more else None,
-        total=len(found) if not more and not cursor else len(ranked) if matcher.certain else None,
-        partial=partial,
+        next="_".join(map(str, page.last.rank)) if page.last and page.more else None,
+        total=len(found) if not page.more and not cursor else len(ranked) if matcher.certain else None,
+        partial=page.more and len(found) < limit,
         shortened=query.shortened,
         others=[] if cursor else [_other(*hit, query) for hit in hits.get(None, [])[:MOST_OTHERS]],
     )
+
+
+def _fill(matcher: Matcher, waiting: list[_Ranked], hits: dict[int | None, Hits], limit: int, deadline: float) -> _Page:
+    """Settles at least one session however late it is, so that paging always ends."""
+    page = _Page()
+    for each in waiting:
+        if page.last and time.monotonic() > deadline:
+            page.more = True
+            break
+        if sample := _sample(matcher, each, has_hits=each.id in hits):
+            if len(page.samples) == limit:
+                page.more = True
+                break
+            page.samples[each.id] = sample
+        page.last = each
+    return page
 
 
 def _rank_in(cursor: str | None) -> tuple[int, ...] | None:
@@ -114,7 +131,9 @@ def _ranked(user: User, matcher: Matcher, hits: dict[int | None, Hits], order: O
         if pk in hits or ((possible is None or pk in possible) and matcher.may_match(pk)):
             in_title, whole, partly = matcher.score(pk) if order == "best" else (0, 0, 0)
             provided = len(hits.get(pk, [])) if order == "best" else 0
-            ranked.append(_Ranked((int(in_title), whole + provided, partly, to_ms(active_at), pk), pk, step_count))
+            if (whole or provided or not matcher.skipped_common) and not matcher.surely_excludes(pk):
+                rank = int(in_title), whole + provided, 0 if provided else partly, to_ms(active_at), pk
+                ranked.append(_Ranked(rank, pk, step_count))
     return sorted(ranked, reverse=True)
 
 

@@ -48,6 +48,6 @@ class FindOut(Schema):
     items: list[SnippetOut]
     next: str | None
     total: int
-    partial: bool = Field(description="Time ran out, and later steps were not read.")
+    partial: bool = Field(description="Time ran out, and some steps were not read.")
     apart: bool = Field(description="No step has all the words, so these are the steps with any of them.")
     shortened: bool = Field(description=SHORTENED)
