@@ -56,9 +56,7 @@ class Mention:
 
 def edits_in(scope: Scope, path: str | None = None) -> QuerySet[FileEdit]:
     """Those that failed too."""
-    edits = FileEdit.objects.filter(session__source__in=scope.readable, step__inherited=False, step__gone=False)
-    if scope.project is not None:
-        edits = edits.filter(session__project=scope.project)
+    edits = FileEdit.objects.filter(scope.only_readable().of_sessions(), step__inherited=False, step__gone=False)
     edits = edits.filter(scope.in_days("step__at_ms", "session"))
     return edits if path is None else edits.filter(path=path)
 

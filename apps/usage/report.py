@@ -14,13 +14,14 @@ from apps.usage.figures import SUMS, Figures
 from apps.usage.models import Budget, ModelUse
 from apps.usage.scope import Scope, person_of
 
-By = Literal["model", "person", "project", "agent"]
+By = Literal["model", "person", "project", "agent", "kind"]
 MAX_DAYS_WALKED = 400  # For a longer range it is quicker to ask which days have rows.
 
 _COLUMNS = {
     "model": ["model"],
     "person": ["session__source"],
-    "agent": ["session__source"],
+    "kind": ["session__source"],
+    "agent": ["session__source", "session__agent"],
     "project": ["session__source", "session__project"],
 }
 _COST = Coalesce("recorded_cost_microdollars", 0) + Coalesce("estimated_cost_microdollars", 0)
@@ -144,12 +145,14 @@ def _with_days(scope: Scope) -> QuerySet[Any]:
     return rows.annotate(day=day_number(scope.zone, utc_days))
 
 
-def _group(scope: Scope, by: By, value: Any, project: str = "") -> Group:
-    if by == "agent":
+def _group(scope: Scope, by: By, value: Any, name: str = "") -> Group:
+    if by == "agent" and name and value in scope.readable:
+        return Group(name, name)
+    if by in ("agent", "kind"):
         return Group(scope.sources[value].kind, scope.sources[value].format.label)
     if by == "project" and value not in scope.readable:
         return Group(None, "Not shared")
-    key = value if by == "model" else project if by == "project" else person_of(scope.sources[value])
+    key = value if by == "model" else name if by == "project" else person_of(scope.sources[value])
     return Group(key, key or _NAMELESS[by])
 
 

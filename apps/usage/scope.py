@@ -29,10 +29,11 @@ class Filters(Schema):
 
     first: Day | None = Field(None, alias="from", description="The first day. Without both ends, all time.")
     last: Day | None = Field(None, alias="to", description="The last day, which is included.")
-    time_zone: Text | None = Field(None, description="Of the days, such as Asia/Kolkata. UTC for a token.")
+    tz: Text | None = Field(None, description="The time zone of the days, such as Asia/Kolkata. UTC by default.")
     person: Text | None = Field(None, description="The name of the source's owner.")
     project: Text | None = None
-    agent: Text | None = Field(None, description="The kind of store, such as claude-code.")
+    agent: Text | None = Field(None, description="A configured agent's name, or a `kind` for its sessions with none.")
+    kind: Text | None = Field(None, description="The kind of store, such as claude-code.")
 
 
 class UsageFilters(Filters):
@@ -56,6 +57,7 @@ class Scope:
     first: date | None = None
     last: date | None = None
     project: str | None = None
+    agent: str | None = None
     model: str | None = None
     is_narrowed: bool = False  # To a part of the team's use, which its budget says nothing about.
 
@@ -68,7 +70,7 @@ class Scope:
         sources = {
             source.pk: source
             for source in counted.select_related("owner")
-            if filters.person in (None, person_of(source)) and filters.agent in (None, source.kind)
+            if filters.person in (None, person_of(source)) and filters.kind in (None, source.kind)
         }
         readable = frozenset(sources)
         if user:
@@ -76,9 +78,10 @@ class Scope:
         if filters.project is not None:  # Even the total for a guessed project name would tell of a hidden one.
             sources = {pk: sources[pk] for pk in readable}
         model = getattr(filters, "model", None)
-        is_narrowed = any(each is not None for each in (filters.person, filters.project, filters.agent, model))
-        zone = _zone(filters.time_zone)
-        return cls(sources, readable, zone, filters.first, filters.last, filters.project, model, is_narrowed)
+        names = (filters.project, filters.agent, model)
+        is_narrowed = any(each is not None for each in (filters.person, filters.kind, *names))
+        zone = _zone(filters.tz)
+        return cls(sources, readable, zone, filters.first, filters.last, *names, is_narrowed)
 
     @classmethod
     def whole(cls, user: User) -> Self:
@@ -102,18 +105,28 @@ class Scope:
 
     def sessions(self) -> QuerySet[Session]:
         """At any time."""
-        sessions = Session.objects.filter(source__in=list(self.sources))
-        return sessions if self.project is None else sessions.filter(project=self.project)
+        return Session.objects.filter(self.of_sessions(""))
+
+    def of_sessions(self, prefix: str = "session__") -> Q:
+        def has(field: str, value: object) -> Q:
+            return Q(**{prefix + field: value})
+
+        condition = has("source__in", list(self.sources))
+        if self.project is not None:
+            condition &= has("project", self.project)
+        if self.agent is not None:
+            readable = has("source__in", list(self.readable))
+            of_kind = has("source__in", [pk for pk, source in self.sources.items() if source.kind == self.agent])
+            condition &= (readable & has("agent", self.agent)) | (of_kind & (has("agent", "") | ~readable))
+        return condition
 
     def rows(self, rollup: type[R]) -> QuerySet[R]:
-        conditions: dict[str, object] = {"session__source__in": list(self.sources)}
-        if self.project is not None:
-            conditions["session__project"] = self.project
+        conditions: dict[str, object] = {}
         if self.model is not None and rollup is ModelUse:
             conditions["model"] = self.model
         if self.is_dated:
             conditions["quarter__gte"], conditions["quarter__lt"] = self.quarters
-        return rollup._default_manager.filter(**conditions)
+        return rollup._default_manager.filter(self.of_sessions(), **conditions)
 
     def in_days(self, at_field: str, session_field: str) -> Q:
         """The rule of the rollups, for steps: one with no time takes its session's start."""
@@ -135,4 +148,4 @@ def _zone(name: str | None) -> tzinfo:
     try:
         return ZoneInfo(name) if name else timezone.get_current_timezone()
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Invalid("time_zone", "Not a known time zone. Use a name such as Europe/Berlin.") from None
+        raise Invalid("tz", "Not a known time zone. Use a name such as Europe/Berlin.") from None

@@ -81,7 +81,8 @@ class ToolFigures:
 
     @property
     def commonest_error(self) -> str | None:
-        return min(self.messages, key=lambda message: (-self.messages[message], message), default=None)
+        most = self.commonest_error_calls
+        return min([message for message, count in self.messages.items() if count == most], default=None)
 
     @property
     def commonest_error_calls(self) -> int | None:

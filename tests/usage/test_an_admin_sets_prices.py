@@ -18,8 +18,9 @@ def family(db, store, spend):
     spend("s1", "2026-09-01T09:00", 3)
     child = Transcript(store, "s1", model="acme/large-1")
     child.path = child.path.parent / "s1/subagents/agent-a1.jsonl"
-    child.prompt("Look", isSidechain=True, agentId="a1")
-    child.reply("Seen", usage={"input_tokens": 0, "output_tokens": 200_000}, isSidechain=True, agentId="a1")
+    child.native_id = "a1"
+    child.prompt("Look", sessionId="s1", isSidechain=True)
+    child.reply("Seen", usage={"input_tokens": 0, "output_tokens": 200_000}, sessionId="s1", isSidechain=True)
     return import_store(store), child
 
 

@@ -19,7 +19,7 @@ def test_a_generated_corpus_gives_the_tokens_and_calls_that_were_written(api, st
     expected = write_corpus(store, sessions=12, seed=3, giant=0, end=date(2026, 10, 1))
     import_store(store)
 
-    usage, tools = api.get("/usage", time_zone="Asia/Kathmandu"), api.items("/tools", limit=3)
+    usage, tools = api.get("/usage", tz="Asia/Kathmandu"), api.items("/tools", limit=3)
 
     assert UsageOut.model_validate(usage).totals.requests == expected["replies"]
     assert usage["totals"]["tokens"] == expected["tokens"]
@@ -107,9 +107,9 @@ def test_days_are_those_of_the_time_zone(api, store, spend, zone, moments, days)
     import_store(store)
     expected = {day: days.count(day) for day in days}
 
-    assert {row["day"]: row["requests"] for row in api.get("/usage", time_zone=zone)["rows"]} == expected
+    assert {row["day"]: row["requests"] for row in api.get("/usage", tz=zone)["rows"]} == expected
     for day, requests in expected.items():
-        [row] = api.get("/usage", time_zone=zone, to=day, **{"from": day})["rows"]
+        [row] = api.get("/usage", tz=zone, to=day, **{"from": day})["rows"]
         assert (row["day"], row["requests"]) == (day, requests)
 
 
@@ -128,7 +128,7 @@ def test_requests_with_no_time_count_in_all_time_and_in_no_day(api, signed_in, s
 
 @pytest.mark.parametrize(
     "query",
-    [{"time_zone": "Mars/Base"}, {"time_zone": "../x"}, {"from": "soon"}, {"from": "0001-01-01"}, {"project": "a\0"},
+    [{"tz": "Mars/Base"}, {"tz": "../x"}, {"from": "soon"}, {"from": "0001-01-01"}, {"project": "a\0"},
      {"from": "2026-02-02", "to": "2026-02-01"}, {"by": "colour"}],
 )  # fmt: skip
 def test_a_bad_parameter_is_refused_by_page_and_api(api, signed_in, query):
@@ -141,7 +141,7 @@ def test_the_command_prints_the_figures_of_the_api(api, store, spend, capsys):
     spend("s2", "2026-09-02T09:00", 1, model="large-1\x1b[2J")
     import_store(store)
 
-    call_command("usage", "--json", "--time-zone", "UTC")
+    call_command("usage", "--json", "--tz", "UTC")
     assert json.loads(capsys.readouterr().out) == api.get("/usage")
 
     call_command("usage")
@@ -152,3 +152,19 @@ def test_the_command_prints_the_figures_of_the_api(api, store, spend, capsys):
     assert "\x1b" not in printed
     with pytest.raises(Invalid, match="from"):
         call_command("usage", "--from", "soon")
+
+
+@pytest.mark.parametrize("visibility", ["team", "totals"])
+@pytest.mark.parametrize("by", ["model", "person", "project", "agent", "kind"])
+def test_a_group_s_key_selects_exactly_its_requests(api, reviewer, sample, store, spend, by, visibility):
+    spend("s1", "2026-09-01T09:00", 3)
+    import_store(store)
+    import_store(sample("crabtalk/typical"), owner=reviewer, visibility=visibility)
+
+    groups = [group for group in api.get("/usage", by=by)["groups"] if group["key"] is not None]
+
+    assert groups
+    for group in groups:
+        assert api.get("/usage", **{by: group["key"]})["totals"]["requests"] == group["requests"]
+    if (by, visibility) == ("agent", "totals"):
+        assert {group["key"] for group in groups} == {"claude-code", "crabtalk"}

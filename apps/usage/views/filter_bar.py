@@ -13,7 +13,6 @@ from apps.core.csv import csv_response
 from apps.core.paging import Paging
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.registry import FORMATS
 from apps.usage.days import DAY
 from apps.usage.models import Rollup
 from apps.usage.scope import Filters, Scope, parsed, person_of
@@ -23,7 +22,8 @@ F = TypeVar("F", bound=Filters)
 
 DEFAULT_DAYS = 30
 RANGES = (7, 30, 90)
-FILTER_NAMES = ("from", "to", "time_zone", "person", "project", "agent", "model")
+LABELS = {"model": "Model", "person": "Person", "project": "Project", "agent": "Agent", "kind": "Store"}
+FILTER_NAMES = ("from", "to", "tz", *LABELS)
 
 
 class Choice(NamedTuple):
@@ -55,7 +55,7 @@ class FilterBar:
     def api(self) -> str:
         dropped = {name: self.query.get(name) or None for name in ("from", "to")}
         page_only = dict.fromkeys(("day", "measure", "view", *(["by"] if self.query.get("by") == "class" else [])))
-        return self.link(**dropped, **page_only, time_zone=self.scope.zone)
+        return self.link(**dropped, **page_only, tz=self.scope.zone)
 
     def kept(self) -> dict[str, str]:
         """For the hidden fields of a form."""
@@ -79,12 +79,13 @@ class FilterBar:
     def menus(self) -> list[Menu]:
         user = self.request.user
         sources = list(Source.objects.counted_for(user).select_related("owner"))
-        projects = Session.objects.visible_to(user).values_list("project", flat=True).distinct()
-        kinds = {source.kind for source in sources}
+        names = list(Session.objects.visible_to(user).values_list("project", "agent").distinct())
+        kinds = {source.kind: source.format.label for source in sources}
         options = {
             "person": {name: name or "No owner" for name in map(person_of, sources)},
-            "project": {name: name or "No project" for name in projects},
-            "agent": {kind: each.label for kind, each in FORMATS.items() if kind in kinds},
+            "project": {name: name or "No project" for name, _ in names},
+            "agent": {**{name: name for _, name in names if name}, **kinds},
+            "kind": kinds,
             "model": {name: name or "Not recorded" for name in [self.scope.model] if name is not None},
         }
         return [self._menu(name, labels) for name, labels in options.items() if len(labels) > 1 or name in self.query]
@@ -93,7 +94,7 @@ class FilterBar:
         chosen = self.query.get(name)
         ordered = sorted(labels.items(), key=lambda item: item[1].casefold())
         choices = [Choice(label, self.link(**{name: key}), key == chosen) for key, label in ordered]
-        title = name.capitalize() if chosen is None else f"{name.capitalize()}: {labels.get(chosen, chosen)}"
+        title = LABELS[name] if chosen is None else f"{LABELS[name]}: {labels.get(chosen, chosen)}"
         return Menu(title, chosen is not None, [Choice("All", self.link(**{name: None}), chosen is None), *choices])
 
 

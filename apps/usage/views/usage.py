@@ -13,10 +13,10 @@ from apps.usage.models import TOKEN_CLASSES, ModelUse
 from apps.usage.paging import page_of_ranking
 from apps.usage.report import By, Report, costliest_sessions, usage_report
 from apps.usage.scope import Day, UsageFilters
-from apps.usage.views.filter_bar import FilterBar, download, read_filters, read_paging, wants_csv
+from apps.usage.views.filter_bar import LABELS, FilterBar, download, read_filters, read_paging, wants_csv
 
 SESSIONS_SHOWN = 5
-STACKS = {"model": "Model", "person": "Person", "project": "Project", "agent": "Agent", "class": "Token class"}
+STACKS = {**LABELS, "class": "Token class"}
 
 
 class UsageView(UsageFilters):
@@ -42,6 +42,7 @@ def usage(request: SignedInRequest) -> HttpResponseBase:
         "asked": asked,
         "measure": measure,
         "stacks": STACKS,
+        "stack": STACKS[asked.by],
         "chart": chart,
         "groups": _groups(report, bar, chart),
         "classes": _classes(report),

@@ -17,18 +17,18 @@ from apps.usage.report import By, Report, usage_report
 from apps.usage.scope import Scope, UsageFilters, parsed
 from apps.usage.tables import usage_table
 
-FILTERS = ("from", "to", "time_zone", "person", "project", "agent", "model")
+FILTERS = ("from", "to", "tz", "person", "project", "agent", "kind", "model")
 
 
 class Command(TracedeskCommand):
-    help = "Print tokens and cost, by day or by model, person, project or agent."
+    help = "Print tokens and cost, by day or by model, person, project, agent or store."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--by", choices=(*get_args(By), "day"), default="model", help="default: model")
         parser.add_argument("--from", metavar="YYYY-MM-DD", help="the first day (default: all time)")
         parser.add_argument("--to", metavar="YYYY-MM-DD", help="the last day")
-        parser.add_argument("--time-zone", metavar="ZONE", help="of the days (default: this machine's)")
-        for name in ("person", "project", "agent", "model"):
+        parser.add_argument("--tz", metavar="ZONE", help="the time zone of the days (default: this machine's)")
+        for name in ("person", "project", "agent", "kind", "model"):
             parser.add_argument(f"--{name}", help=f"only this {name}")
         parser.add_argument("--user", metavar="NAME", help="count what this person may (default: every source)")
         form = parser.add_mutually_exclusive_group()
@@ -39,7 +39,7 @@ class Command(TracedeskCommand):
         user = options["user"] and User.objects.filter(username__iexact=options["user"]).first()
         if options["user"] and not user:
             raise NotFound(f"Nobody is named {options['user']}.")
-        options["time_zone"] = options["time_zone"] or _local_zone()
+        options["tz"] = options["tz"] or _local_zone()
         scope = Scope.of(user or None, parsed(UsageFilters, {name: options[name] for name in FILTERS}))
         report = usage_report(scope, "model" if options["by"] == "day" else options["by"])
         if options["json"]:
