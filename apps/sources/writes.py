@@ -31,11 +31,17 @@ def why_read_only(source: Source, user: User) -> str:
 
 
 def write_to_store(
-    source: Source, user: User, action: str, target: str, plan: Callable[[], Sequence[Change]]
+    source: Source,
+    user: User,
+    action: str,
+    target: str,
+    plan: Callable[[], Sequence[Change]],
+    then: Callable[[Write], None] | None = None,
 ) -> Write | None:
     """Plan under the source's lock, keep the old bytes, write, audit and re-read. None if nothing would change.
 
     Call it outside any transaction, so that the old bytes are safe before the first file is touched.
+    `then` runs after the write, while the lock is still held.
     """
     if reason := why_read_only(source, user):
         raise Forbidden(reason)
@@ -43,7 +49,7 @@ def write_to_store(
         changes = [change for change in plan() if change.before != change.after]
         if not changes:
             return None
-        kept = pack(msgspec.msgpack.encode(changes))
+        kept = pack(msgspec.msgpack.encode([change for change in changes if not change.private]))
         write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
         try:
             apply(source.root, changes)
@@ -51,6 +57,8 @@ def write_to_store(
             write.delete()
             raise
         audit(user, action, target, source.pk, files=[change.path for change in changes[:100]], write=write.pk)
+        if then:
+            then(write)
     store_written.send(Source, source=source)
     return write
 

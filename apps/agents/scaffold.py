@@ -1,0 +1,54 @@
+"""Starting a crabtalk store."""
+
+import os
+from pathlib import Path
+
+from apps.accounts.access import require_admin
+from apps.accounts.models import User
+from apps.configs.listing import visible_entries
+from apps.configs.models import Action, Entry
+from apps.configs.saving import write
+from apps.configs.scan import sync_configs
+from apps.sources.models import Source
+from apps.stores.configs import crabtalk
+from apps.stores.configs.draft import Draft
+from apps.stores.configs.schema import Kind
+from apps.stores.discovery import Store
+from apps.stores.errors import Invalid
+from apps.stores.registry import FORMATS
+from apps.sync.adding import add_source
+
+KIND = "crabtalk"
+
+
+def scaffold_store(user: User, folder: str, model: str) -> Entry:
+    """Make the store's folders and its default agent, and return the first agent. One that has agents keeps them."""
+    require_admin(user)
+    crabtalk.check_model(model)
+    source = _source_at(folder, user)
+
+    def operation(draft: Draft) -> str:
+        crabtalk.scaffold(draft, model)
+        return crabtalk.list_agents(draft)[0].address
+
+    address = write(source, user, Action.CREATE, f"store {source}", "", operation)
+    sync_configs(source)
+    return visible_entries(user).present().get(source=source, kind=Kind.AGENT, address=address)
+
+
+def _source_at(folder: str, user: User) -> Source:
+    if not folder.isprintable() or not os.path.isabs(os.path.expanduser(folder)):
+        raise Invalid("folder", "Give a full path on the machine that runs Tracedesk, such as ~/.crabtalk.")
+    root = Path(os.path.realpath(os.path.expanduser(folder)))
+    if known := Source.objects.filter(kind=KIND, path=str(root), machine="").first():
+        if not Source.objects.visible_to(user).contains(known):
+            raise Invalid("folder", "This folder is someone else's source.")
+        return known
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        is_fit = not os.listdir(root) or FORMATS[KIND].find_root(root) == root
+    except OSError as error:
+        raise Invalid("folder", f"{root} cannot be used: {error.strerror}.") from None
+    if not is_fit:
+        raise Invalid("folder", f"{root} holds other files. Choose an empty or new folder.")
+    return add_source(Store(KIND, root), owner=user, writable=True, by=user)

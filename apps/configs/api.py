@@ -1,0 +1,25 @@
+from typing import Any
+
+from ninja import Query, Router
+
+from apps.accounts.access import SignedInRequest
+from apps.configs.listing import visible_source
+from apps.configs.routes import add_routes
+from apps.configs.schemas import PlaceOut
+from apps.core.paging import Page, Paging, page_of_list
+from apps.stores.configs.draft import Draft
+from apps.stores.configs.reading import open_places
+from apps.stores.configs.schema import Kind
+
+router = Router(tags=["Other configs"])
+add_routes(router, Kind.INSTRUCTIONS, "/instructions")
+add_routes(router, Kind.SETTINGS, "/daemon-settings")
+
+
+@router.get("/sources/{int:source_id}/config-places", response=Page[PlaceOut])
+def list_config_places(request: SignedInRequest, source_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    """Where a new entry can go."""
+    source = visible_source(request.user, source_id)
+    draft = Draft(source.kind, source.root)
+    places = [] if source.machine else [place for kind in Kind for place in open_places(draft, kind)]
+    return page_of_list(places, paging)

@@ -1,0 +1,43 @@
+"""Entries as a list shows them, and finding the one that is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from apps.accounts.models import User
+from apps.configs.models import NOUNS, Entry, EntryQuerySet
+from apps.configs.scan import sync_configs
+from apps.configs.scopes import shadowers
+from apps.configs.uses import Figures, figures_of
+from apps.sources.models import Source
+from apps.stores.configs.schema import Kind
+from apps.stores.errors import NotFound
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    entry: Entry
+    figures: Figures
+    shadowed_by: list[Entry]
+
+
+def rows_of(entries: Sequence[Entry], user: User) -> list[Row]:
+    stronger = shadowers(entries, user)
+    figures = figures_of(entries, user, stronger)
+    return [Row(entry, figures[entry.pk], stronger[entry.pk]) for entry in entries]
+
+
+def visible_entries(user: User) -> EntryQuerySet:
+    return Entry.objects.visible_to(user).select_related("source")
+
+
+def visible_entry(user: User, kind: Kind, entry_id: int) -> Entry:
+    """In step with the disk."""
+    if not (entry := visible_entries(user).filter(kind=kind, pk=entry_id).first()):
+        raise NotFound(f"There is no such {NOUNS[kind]}.")
+    return visible_entries(user).get(pk=entry_id) if sync_configs(entry.source) else entry
+
+
+def visible_source(user: User, source_id: int) -> Source:
+    if not (source := Source.objects.visible_to(user).filter(pk=source_id).first()):
+        raise NotFound("There is no such source.")
+    return source

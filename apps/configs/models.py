@@ -1,0 +1,157 @@
+import json
+import os
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+from django.urls import reverse
+
+from apps.accounts.models import User
+from apps.sources.models import Source, Write
+from apps.stores.configs.data import Fields
+from apps.stores.configs.dialects import DIALECTS
+from apps.stores.configs.schema import Dialect, Fault, Kind, Level
+
+ROUTES = {
+    Kind.AGENT: "agents",
+    Kind.SKILL: "skills",
+    Kind.MCP_SERVER: "mcp",
+    Kind.INSTRUCTIONS: "configs:instructions",
+    Kind.SETTINGS: "configs:settings",
+}
+NOUNS = {
+    Kind.AGENT: "agent",
+    Kind.SKILL: "skill",
+    Kind.MCP_SERVER: "MCP server",
+    Kind.INSTRUCTIONS: "instruction file",
+    Kind.SETTINGS: "settings file",
+}
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(source__in=Source.objects.visible_to(user))
+
+    def present(self) -> Self:
+        return self.filter(gone=False)
+
+
+class Entry(models.Model):
+    """An agent, skill, MCP server, instruction file or settings file, as last read. Its secrets are masked."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="config_entries")
+    kind = models.CharField(max_length=16)
+    dialect_id = models.CharField(max_length=32)
+    address = models.TextField()  # Its file, and its place in that file.
+    native_id = models.TextField(blank=True)  # A crabtalk agent's ULID.
+    name = models.TextField()
+    handle = models.TextField()  # What the agent loads it by: a skill's folder, else its name.
+    path = models.TextField()
+    place = models.TextField()
+    scope = models.CharField(max_length=16)
+    holder = models.TextField(blank=True)  # The project, agent or plugin that it belongs to.
+    position = models.IntegerField(default=0)  # Within a scope, the lower shadows the higher.
+    # As text, because PostgreSQL's JSON type would not keep the file's order of keys.
+    fields_json = models.TextField()
+    digest = models.CharField(max_length=64)  # Covers the secrets too.
+    revision = models.IntegerField(default=0)
+    changed_at = models.DateTimeField()
+    gone = models.BooleanField(default=False)
+    unreadable = models.TextField(blank=True)  # Why its file does not parse now.
+
+    objects = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "config"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return self.url("entry")
+
+    def url(self, page: str, *args: object) -> str:
+        return reverse(f"{ROUTES[Kind(self.kind)]}:{page}", args=[self.pk, *args])
+
+    @property
+    def dialect(self) -> Dialect:
+        return DIALECTS[self.dialect_id]
+
+    @property
+    def noun(self) -> str:
+        return NOUNS[Kind(self.kind)]
+
+    @property
+    def has_name(self) -> bool:
+        """False for what is known by its file's name alone."""
+        return self.kind not in (Kind.INSTRUCTIONS, Kind.SETTINGS)
+
+    @property
+    def full_path(self) -> str:
+        return os.path.normpath(f"{self.source.path}/{self.path}")
+
+    @property
+    def fields(self) -> Fields:
+        fields: Fields = json.loads(self.fields_json)
+        return fields
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        return self.dialect.faults(self.handle, self.fields)
+
+    @property
+    def is_invalid(self) -> bool:
+        return bool(self.unreadable) or any(fault.level == Level.ERROR for fault in self.faults)
+
+
+class Action(models.TextChoices):
+    FOUND = "found", "First seen"
+    CHANGED_ON_DISK = "changed-on-disk", "Changed on disk"
+    REMOVED_ON_DISK = "removed-on-disk", "Removed on disk"
+    CREATE = "create", "Created"
+    EDIT = "edit", "Edited"
+    RENAME = "rename", "Renamed"
+    DELETE = "delete", "Deleted"
+    RESTORE = "restore", "Restored"
+
+
+class Revision(models.Model):
+    """One state of an entry. It was in force from `effective_at` until the next revision's."""
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.IntegerField()
+    action = models.CharField(max_length=16, choices=Action)
+    name = models.TextField()
+    fields_json = models.TextField()  # Masked. A removal holds the fields as they last were.
+    effective_at = models.DateTimeField()  # For an outside edit, when its file was modified.
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+    write = models.ForeignKey(Write, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["entry", "number"], name="one_revision_per_number")]
+
+    def __str__(self) -> str:
+        return f"Revision {self.number} of {self.name}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.entry.url('history')}?to={self.number}"
+
+    @property
+    def fields(self) -> Fields:
+        fields: Fields = json.loads(self.fields_json)
+        return fields
+
+    @property
+    def is_removal(self) -> bool:
+        return self.action in (Action.DELETE, Action.REMOVED_ON_DISK)
+
+
+class Scan(models.Model):
+    """The stamps that a source's config files had when they were last read."""
+
+    source = models.OneToOneField(Source, models.CASCADE, primary_key=True, related_name="+")
+    digest = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Scan of source {self.pk}"

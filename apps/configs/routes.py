@@ -1,0 +1,101 @@
+"""The API routes that every kind of entry has."""
+
+from typing import Any
+
+from ninja import Query, Router, Status
+
+from apps.accounts.access import SignedInRequest
+from apps.configs import saving
+from apps.configs.history import compare
+from apps.configs.listing import rows_of, visible_entries, visible_entry, visible_source
+from apps.configs.models import Entry
+from apps.configs.previews import Preview, preview
+from apps.configs.schemas import (
+    ComparisonOut,
+    EntryFilter,
+    EntryIn,
+    EntryOut,
+    EntryPatch,
+    PreviewIn,
+    PreviewOut,
+    Removal,
+    RestoreIn,
+    RevisionOut,
+)
+from apps.core.paging import Page, Paging, page_of
+from apps.stores.configs.schema import Kind
+
+
+def add_routes(router: Router, kind: Kind, path: str) -> None:
+    noun = path.strip("/").replace("-", "_")
+    _add_reading(router, kind, path, noun)
+    _add_writing(router, kind, path, noun)
+    _add_history(router, kind, path, noun)
+
+
+def described(entry: Entry, request: SignedInRequest) -> dict[str, Any]:
+    return EntryOut.of(rows_of([entry], request.user)[0])
+
+
+def _add_reading(router: Router, kind: Kind, path: str, noun: str) -> None:
+    @router.get(path, response=Page[EntryOut], operation_id=f"{noun}_list", summary="List")
+    def list_all(request: SignedInRequest, paging: Query[Paging], filters: Query[EntryFilter]) -> dict[str, Any]:
+        page = page_of(visible_entries(request.user).filter(kind=kind, **filters.model_dump(exclude_none=True)), paging)
+        return page | {"items": [EntryOut.of(row) for row in rows_of(page["items"], request.user)]}
+
+    @router.get(f"{path}/{{int:entry_id}}", response=EntryOut, operation_id=f"{noun}_load", summary="Load")
+    def load(request: SignedInRequest, entry_id: int) -> dict[str, Any]:
+        return described(visible_entry(request.user, kind, entry_id), request)
+
+
+def _add_writing(router: Router, kind: Kind, path: str, noun: str) -> None:
+    one = f"{path}/{{int:entry_id}}"
+
+    @router.post(path, response={201: EntryOut}, operation_id=f"{noun}_create", summary="Create")
+    def create(request: SignedInRequest, body: EntryIn) -> Status[dict[str, Any]]:
+        edit = saving.creation(visible_source(request.user, body.source_id), kind, body.place, body.name, body.fields)
+        return Status(201, described(saving.save(request.user, edit, body.reason), request))
+
+    @router.patch(one, response=EntryOut, operation_id=f"{noun}_change", summary="Change or rename")
+    def change(request: SignedInRequest, entry_id: int, body: EntryPatch) -> dict[str, Any]:
+        """A mask that is sent back unchanged keeps its secret."""
+        edit = saving.change(visible_entry(request.user, kind, entry_id), body.revision, body.fields)
+        return described(saving.save(request.user, edit, body.reason), request)
+
+    @router.delete(one, response={204: None}, operation_id=f"{noun}_delete", summary="Delete")
+    def delete(request: SignedInRequest, entry_id: int, query: Query[Removal]) -> Status[None]:
+        """Its history stays, and it can be restored."""
+        edit = saving.deletion(visible_entry(request.user, kind, entry_id), query.revision)
+        saving.save(request.user, edit, query.reason)
+        return Status(204, None)
+
+    @router.post(f"{one}/preview", response=PreviewOut, operation_id=f"{noun}_preview", summary="Preview a change")
+    def preview_change(request: SignedInRequest, entry_id: int, body: PreviewIn) -> Preview:
+        """The diff of each file, and what refers to an entry that is renamed or deleted. Nothing is written."""
+        entry = visible_entry(request.user, kind, entry_id)
+        edit = (
+            saving.deletion(entry, body.revision) if body.delete else saving.change(entry, body.revision, body.fields)
+        )
+        return preview(request.user, edit)
+
+
+def _add_history(router: Router, kind: Kind, path: str, noun: str) -> None:
+    one = f"{path}/{{int:entry_id}}"
+
+    @router.get(f"{one}/revisions", response=Page[RevisionOut], operation_id=f"{noun}_revisions", summary="History")
+    def revisions(request: SignedInRequest, entry_id: int, paging: Query[Paging]) -> dict[str, Any]:
+        """Newest first."""
+        rows = visible_entry(request.user, kind, entry_id).revisions.select_related("author")
+        return page_of(rows, paging, "-number")
+
+    @router.get(f"{one}/compare", response=ComparisonOut, operation_id=f"{noun}_compare", summary="Compare revisions")
+    def compare_two(request: SignedInRequest, entry_id: int, older: int, newer: int) -> dict[str, str]:
+        entry = visible_entry(request.user, kind, entry_id)
+        return {"diff": compare(entry, saving.revision_of(entry, older), saving.revision_of(entry, newer))}
+
+    @router.post(f"{one}/restore", response=EntryOut, operation_id=f"{noun}_restore", summary="Restore a revision")
+    def restore(request: SignedInRequest, entry_id: int, body: RestoreIn) -> dict[str, Any]:
+        """This makes a new revision."""
+        entry = visible_entry(request.user, kind, entry_id)
+        edit = saving.restoration(entry, body.revision, saving.revision_of(entry, body.number))
+        return described(saving.save(request.user, edit, body.reason), request)

@@ -1,0 +1,136 @@
+from datetime import datetime
+from typing import Any
+
+from ninja import Field, Schema
+
+from apps.configs.listing import Row
+from apps.configs.models import Action
+from apps.configs.saving import MAX_REASON_LENGTH
+from apps.stores.configs.schema import Kind, Level, Scope
+
+_REVISION = "The revision that you saw. 409 if the entry has changed since, on disk too."
+
+
+class FaultOut(Schema):
+    field: str
+    message: str
+    level: Level = Field(description="`error`: the agent refuses or skips the entry.")
+
+
+class EntryOut(Schema):
+    id: int
+    source_id: int
+    kind: Kind
+    name: str
+    native_id: str | None = Field(description="A crabtalk agent's ULID.")
+    revision: int
+    fields: dict[str, Any] = Field(
+        description="The file's own keys, with secrets masked. The Markdown is an agent's `prompt`, else `body`."
+    )
+    path: str = Field(description="Relative to the source.")
+    scope: Scope
+    holder: str | None = Field(description="The project, agent or plugin that it belongs to.")
+    shadowed_by: list[int]
+    changed_at: datetime
+    gone: bool
+    unreadable: str | None = Field(description="Why its file does not parse now.")
+    faults: list[FaultOut]
+    uses: int | None = Field(description="In the last 30 days: calls of a server or skill, else sessions.")
+    failures: int | None
+    never_used: bool
+    reload: str = Field(description="What the agent needs before it sees a change.")
+
+    @classmethod
+    def of(cls, row: Row) -> dict[str, Any]:
+        entry = row.entry
+        same = ("id", "source_id", "kind", "name", "revision", "fields", "path", "scope", "changed_at", "gone")
+        return {
+            **{name: getattr(entry, name) for name in same},
+            **{name: getattr(entry, name) or None for name in ("native_id", "holder", "unreadable")},
+            **{name: getattr(row.figures, name) for name in ("uses", "failures", "never_used")},
+            "shadowed_by": [other.pk for other in row.shadowed_by],
+            "faults": [fault._asdict() for fault in entry.faults],
+            "reload": entry.dialect.advice,
+        }
+
+
+class EntryFilter(Schema):
+    source_id: int | None = None
+    name: str | None = Field(None, pattern=r"^[^\x00]*$")
+    native_id: str | None = Field(None, pattern=r"^[^\x00]*$", description="A crabtalk agent's ULID.")
+    gone: bool = Field(False, description="List those that are no longer on disk instead.")
+
+
+class Reasoned(Schema):
+    reason: str = Field("", max_length=MAX_REASON_LENGTH, description="Kept with the revision.")
+
+
+class EntryIn(Reasoned):
+    source_id: int
+    name: str = ""
+    place: str = Field("", description="An id from /sources/{id}/config-places; needed if there are several.")
+    fields: dict[str, Any] = {}
+
+
+class EntryPatch(Reasoned):
+    revision: int = Field(description=_REVISION)
+    fields: dict[str, Any] = Field(
+        {}, description="The changed keys, as a JSON Merge Patch: null removes a key, and `name` renames the entry."
+    )
+
+
+class Removal(Reasoned):
+    revision: int = Field(description=_REVISION)
+
+
+class RestoreIn(Reasoned):
+    revision: int = Field(description=_REVISION)
+    number: int = Field(description="The revision to bring back.")
+
+
+class PreviewIn(EntryPatch):
+    delete: bool = False
+
+
+class FileDiffOut(Schema):
+    path: str
+    action: str
+    hunks: str
+
+
+class ReferenceOut(Schema):
+    agent_id: int = Field(alias="agent.id")
+    agent_name: str = Field(alias="agent.name")
+    field: str
+    outcome: str
+
+
+class PreviewOut(Schema):
+    files: list[FileDiffOut]
+    patch: str
+    cautions: list[str]
+    references: list[ReferenceOut]
+    read_only: str = Field(description="Why you cannot write it; empty if you can.")
+
+
+class RevisionOut(Schema):
+    number: int
+    action: Action
+    name: str
+    fields: dict[str, Any]
+    effective_at: datetime = Field(description="For an outside edit, when its file was modified.")
+    author: str | None = Field(None, alias="author.username")
+    reason: str
+
+
+class ComparisonOut(Schema):
+    diff: str
+
+
+class PlaceOut(Schema):
+    id: str
+    kind: Kind = Field(alias="dialect.kind")
+    agent: str = Field(alias="dialect.label")
+    path: str
+    scope: Scope
+    holder: str

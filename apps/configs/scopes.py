@@ -1,0 +1,72 @@
+"""Where an entry applies, and which entries of the same name take its place there."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from apps.accounts.models import User
+from apps.configs.models import Entry
+from apps.sources.models import Source
+from apps.stores.configs.schema import Scope
+
+
+def folder_of(entry: Entry) -> str:
+    """The project that it is limited to; empty if it applies everywhere."""
+    if entry.source.kind == "project":
+        return entry.source.path
+    return entry.holder if entry.scope == Scope.LOCAL else ""
+
+
+def reaches(entry: Entry, source: Source, cwd: str) -> bool:
+    """Whether a session of that source, working in that folder, could load it. The same as `reach`."""
+    folder = folder_of(entry)
+    if folder and cwd != folder and not cwd.startswith(f"{folder}/"):
+        return False
+    if entry.source.kind != "project":
+        return source.pk == entry.source_id
+    return source.kind in entry.dialect.tools and _share_a_machine(source, entry.source)
+
+
+def reach(entry: Entry) -> Q:
+    """The condition on sessions that could load it."""
+    folder, source = folder_of(entry), entry.source
+    inside = Q(cwd=folder) | Q(cwd__startswith=f"{folder}/") if folder else Q()
+    if source.kind != "project":
+        return inside & Q(source=source.pk)
+    neighbours = Source.objects.filter(kind__in=entry.dialect.tools, machine=source.machine)
+    return inside & Q(source__in=neighbours.filter(owner=source.owner_id) if source.machine else neighbours)
+
+
+def overlap(first: Entry, second: Entry) -> bool:
+    """Whether one session could load both."""
+    if set(first.dialect.tools).isdisjoint(second.dialect.tools) or not _share_a_machine(first.source, second.source):
+        return False
+    folders = {folder_of(first), folder_of(second)} - {""}
+    is_personal = "project" not in (first.source.kind, second.source.kind)
+    return len(folders) < 2 and (first.source_id == second.source_id or not is_personal)
+
+
+def shadowers(entries: Iterable[Entry], user: User) -> dict[int, list[Entry]]:
+    """For each entry, by id, those that an agent prefers to it."""
+    entries = list(entries)
+    rivals = defaultdict(list)
+    others = Entry.objects.visible_to(user).present().filter(kind__in={entry.kind for entry in entries})
+    for other in others.select_related("source").defer("fields_json").order_by("pk"):
+        rivals[other.kind, other.handle].append(other)
+    return {
+        entry.pk: [other for other in rivals[entry.kind, entry.handle] if _outranks(other, entry)] for entry in entries
+    }
+
+
+def _outranks(other: Entry, entry: Entry) -> bool:
+    order = entry.dialect.precedence
+    if other.scope not in order or entry.scope not in order or not other.dialect.precedence:
+        return False
+    if other.scope == entry.scope:
+        return other.source_id == entry.source_id and other.position < entry.position and overlap(other, entry)
+    return order.index(Scope(other.scope)) < order.index(Scope(entry.scope)) and overlap(other, entry)
+
+
+def _share_a_machine(first: Source, second: Source) -> bool:
+    return first.machine == second.machine and (not first.machine or first.owner_id == second.owner_id)

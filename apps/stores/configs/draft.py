@@ -1,0 +1,119 @@
+"""A store's config files as they would be after some edits. Nothing here writes."""
+
+import codecs
+import os
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from apps.stores.configs import jsonc, toml
+from apps.stores.configs.data import Fields, KeyPath, Unparsable
+from apps.stores.configs.places import CLAUDE_USER_FILE
+from apps.stores.configs.syntax import Syntax, assign
+from apps.stores.errors import TooLarge
+from apps.stores.files import open_regular
+from apps.stores.writing import Change
+
+MAX_BYTES = 2 * 1024 * 1024
+MAX_USER_FILE_BYTES = 128 * 1024 * 1024
+_INSTRUCTION_FILES = {"CLAUDE.md", "AGENTS.md", "GEMINI.md"}
+
+
+def syntax_of(path: str) -> Syntax:
+    return toml if path.endswith(".toml") else jsonc
+
+
+def is_private(path: str) -> bool:
+    return PurePosixPath(path).name == CLAUDE_USER_FILE
+
+
+def decoded(data: bytes | None) -> str:
+    return (data or b"").decode("utf-8-sig")
+
+
+class Draft:
+    """Each file is read once, so that a plan and its check against the disk rest on the same bytes."""
+
+    def __init__(self, kind: str, root: Path) -> None:
+        self.kind = kind
+        self.root = root
+        self._before: dict[str, bytes | None] = {}
+        self._changes: dict[str, Change] = {}
+        self._parsed: dict[str, Fields] = {}
+
+    @property
+    def changes(self) -> list[Change]:
+        """In the order in which they must reach the disk."""
+        return [change for change in self._changes.values() if change.before != change.after]
+
+    def content(self, path: str) -> bytes | None:
+        if path in self._changes:
+            return self._changes[path].after
+        if path not in self._before:
+            self._before[path] = self._load(path)
+        return self._before[path]
+
+    def text(self, path: str) -> str | None:
+        data = self.content(path)
+        try:
+            return None if data is None else decoded(data)
+        except UnicodeDecodeError as error:
+            raise Unparsable("not valid UTF-8", error.object.count(b"\n", 0, error.start) + 1, path) from None
+
+    def data(self, path: str) -> Fields:
+        """A TOML or JSON file's values; none if it is missing."""
+        if path not in self._parsed:
+            try:
+                self._parsed[path] = syntax_of(path).parse(self.text(path) or "")
+            except Unparsable as error:
+                raise Unparsable(error.cause, error.line, path) from None
+        return self._parsed[path]
+
+    def has_mark(self, path: str) -> bool:
+        return (self.content(path) or b"").startswith(codecs.BOM_UTF8)
+
+    def write(self, path: str, text: str | None) -> None:
+        mark = codecs.BOM_UTF8 if self.has_mark(path) else b""
+        after = None if text is None else mark + text.encode()
+        if after and len(after) > _limit(path):
+            raise TooLarge(f"{path} would be larger than {_limit(path) >> 20} MB.")
+        private = is_private(path)
+        mode = 0o600 if private else None
+        self._changes[path] = Change(path, self._before[path], after, mode, "file", self._outside(path), private)
+        self._parsed.pop(path, None)
+
+    def assign(self, path: str, at: KeyPath, value: object) -> None:
+        self.data(path)
+        self.write(path, assign(syntax_of(path), self.text(path) or "", at, value))
+
+    def arrange(
+        self, form: Literal["folder", "link", "move"], path: str, before: bytes | None, after: bytes | None
+    ) -> None:
+        outside = self._outside(path.rpartition("/")[0])
+        self._changes[f"{path}/"] = Change(path, before, after, form=form, outside=outside)
+
+    def make_folder(self, path: str) -> None:
+        if not (self.root / path).is_dir():
+            self.arrange("folder", path, None, b"")
+
+    def _outside(self, path: str) -> str:
+        real = Path(os.path.realpath(self.root / path))
+        return "" if real.is_relative_to(os.path.realpath(self.root)) else str(real)
+
+    def _load(self, path: str) -> bytes | None:
+        """A link out of the store is followed only to a file of the same name, such as a shared skill's."""
+        names = {Path(self._outside(path) or path).name, Path(path).name}
+        if len(names) > 1 and not names <= _INSTRUCTION_FILES:
+            raise Unparsable("it is a link out of the store to a file of another name", path=path)
+        try:
+            with open_regular(self.root / path) as file:
+                if os.fstat(file.fileno()).st_size > _limit(path):
+                    raise Unparsable(f"it is larger than {_limit(path) >> 20} MB", path=path)
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise Unparsable(f"it cannot be read ({error.strerror})", path=path) from None
+
+
+def _limit(path: str) -> int:
+    return MAX_USER_FILE_BYTES if is_private(path) else MAX_BYTES

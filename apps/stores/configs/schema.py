@@ -1,0 +1,125 @@
+"""What describes one agent's way of writing one kind of entry."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from apps.stores.configs.data import Fields, dig, dotted
+
+
+class Kind(StrEnum):
+    AGENT = "agent"
+    SKILL = "skill"
+    MCP_SERVER = "mcp-server"
+    INSTRUCTIONS = "instructions"
+    SETTINGS = "settings"
+
+
+class Scope(StrEnum):
+    USER = "user"
+    PROJECT = "project"
+    LOCAL = "local"  # One person's, for one project.
+    PLUGIN = "plugin"
+    AGENT = "agent"  # Carried by one agent.
+
+
+class Type(StrEnum):
+    TEXT = "text"
+    PARAGRAPH = "paragraph"
+    MARKDOWN = "markdown"
+    COUNT = "count"
+    NUMBER = "number"
+    FLAG = "flag"
+    LIST = "list"
+    WORDS = "words"  # A list, or one string that holds it.
+    MAP = "map"
+    TEXT_OR_TABLE = "text-or-table"
+
+
+class Level(StrEnum):
+    ERROR = "error"  # The agent would refuse or skip the entry. It is never written.
+    RULE = "rule"  # Against a rule that real files break. An edit may leave it so, but not make it so.
+    NOTE = "note"
+
+
+class Fault(NamedTuple):
+    field: str
+    message: str
+    level: Level = Level.ERROR
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    path: tuple[str, ...]
+    label: str
+    type: Type = Type.TEXT
+    help: str = ""
+    default: Any = None  # What the agent assumes when the key is absent.
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    suggestions: tuple[str, ...] = ()
+    refers_to: Kind | None = None
+    transport: str = ""  # "stdio" or "remote" if it belongs to only one.
+    advanced: bool = False
+    runs: bool = False  # It decides a command that the agent runs.
+
+    @property
+    def name(self) -> str:
+        return dotted(self.path)
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    id: str
+    kind: Kind
+    label: str  # Of the agent that reads it.
+    tools: tuple[str, ...]  # The kinds of source whose sessions can use it.
+    keys: Callable[[Fields], Iterable[Key]]
+    advice: str  # Whether the agent needs a reload.
+    check: Callable[[str, Fields], Iterable[Fault]] = lambda name, fields: ()
+    check_name: Callable[[str], str] = lambda name: ""  # Why a new name is not allowed.
+    body: str = ""  # The field that holds the Markdown.
+    precedence: tuple[Scope, ...] = ()  # Strongest first. Empty if equal names do not shadow each other.
+
+    def faults(self, name: str, fields: Fields) -> list[Fault]:
+        """Rules between keys are checked only once every key has its type."""
+        return [fault for key in self.keys(fields) for fault in _key_faults(key, fields)] or list(
+            self.check(name, fields)
+        )
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+_TEXT = (lambda value: isinstance(value, str), "Must be text.")
+_TYPES: dict[Type, tuple[Callable[[Any], bool], str]] = {
+    Type.TEXT: _TEXT,
+    Type.PARAGRAPH: _TEXT,
+    Type.MARKDOWN: _TEXT,
+    Type.COUNT: (lambda value: type(value) is int and 0 <= value < 2**63, "Must be a whole number, 0 or more."),
+    Type.NUMBER: (lambda value: type(value) in (int, float) and 0 <= value < 2**63, "Must be a number, 0 or more."),
+    Type.FLAG: (lambda value: isinstance(value, bool), "Must be true or false."),
+    Type.LIST: (_is_texts, "Must be a list of text."),
+    Type.WORDS: (lambda value: isinstance(value, str) or _is_texts(value), "Must be text or a list of text."),
+    Type.MAP: (
+        lambda value: isinstance(value, dict) and _is_texts(list(value.values())) and all(value),
+        "Must be a table of names with text values.",
+    ),
+    Type.TEXT_OR_TABLE: (lambda value: isinstance(value, str | dict), "Must be text or a table."),
+}
+
+
+def _key_faults(key: Key, fields: Fields) -> Iterator[Fault]:
+    value = dig(fields, key.path)
+    accepts, complaint = _TYPES[key.type]
+    for depth in range(1, len(key.path)):
+        if not isinstance(dig(fields, key.path[:depth]), dict | None):
+            yield Fault(dotted(key.path[:depth]), "Must be a table.")
+    if key.required and (value is None or (isinstance(value, str) and not value.strip())):
+        yield Fault(key.name, "This cannot be empty.")
+    elif value is not None and not accepts(value):
+        yield Fault(key.name, complaint)
+    elif value is not None and key.choices and value not in key.choices:
+        yield Fault(key.name, f"Must be one of {', '.join(key.choices)}.")
