@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apps.stores.jsonl import Record
+from apps.stores.keys import Keys
 from apps.stores.records import Origin, Tokens
 from apps.stores.tinyagents.lines import Line, parents_of
 from apps.stores.tinyagents.states import Message, State, States, fingerprint
@@ -114,6 +115,11 @@ class History:
         for record, parent in zip(records, self.parents, strict=True):
             self._add(record, states.split(record.value.state), None if parent is None else self.events[parent])
         self._mark_undone()
+
+    def checkpoint_keys(self) -> list[str]:
+        """Made from the content, so that deleting a line does not pass its key to another with the same id."""
+        keys = Keys()
+        return [keys.of(event.identity) for event in self.events]
 
     def _add(self, record: Record[Line], state: State, parent: Event | None) -> None:
         line, messages = record.value, state.messages

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
-from apps.stores.files import Files
 from apps.stores.jsonl import Record, read_records
 from apps.stores.listing import Entry, peek, walk
+from apps.stores.streaming import stream
 from apps.stores.tinyagents.lines import decode_line
 
 THREAD = ".jsonl"
@@ -42,10 +42,7 @@ def unit_of(root: Path, path: str) -> str | None:
 
 def thread_in(root: Path, path: str) -> str | None:
     """The id on a file's first readable checkpoint. It is trusted over the file's name."""
-    try:
-        return first_thread(Files(root).blocks(path))
-    except OSError:
-        return None
+    return first_thread(stream(root / path))
 
 
 def first_thread(blocks: Iterable[bytes]) -> str | None:

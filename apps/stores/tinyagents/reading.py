@@ -9,7 +9,6 @@ from msgspec import Raw
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Record, read_records
-from apps.stores.keys import Keys
 from apps.stores.records import Checkpoint, Problem, Reading, Session
 from apps.stores.tinyagents import layout
 from apps.stores.tinyagents.history import History
@@ -20,8 +19,11 @@ Writes = dict[WriteKey, list[Any]]
 
 
 def read(unit: Unit, files: Files) -> Reading:
-    paths = [path for path in unit.present if not _is_ledger(path, files)]
-    paths = paths or [path for path in unit.vanished if not _is_ledger(path, files)]
+    vanished = [path for path in unit.vanished if path in files.archive]
+    ledgers = [path for path in (*unit.present, *vanished) if _is_ledger(path, files)]
+    paths = [path for path in unit.present if path not in ledgers] or [path for path in vanished if path not in ledgers]
+    if not paths:
+        return Reading()
     reading = Reading()
     threads: dict[str, list[Record[Line]]] = {}
     # Of a thread's two possible names, the one with fewer escapes is the older.
@@ -31,7 +33,6 @@ def read(unit: Unit, files: Files) -> Reading:
                 reading.problems.append(record)
             else:
                 threads.setdefault(record.value.thread_id, []).append(record)
-    ledgers = [path for path in (*unit.present, *unit.vanished) if path in map(layout.ledger_of, paths)]
     entries = [each for path in ledgers for each in read_records(files.blocks(path), path, decode_ledger_line)]
     reading.problems += [entry for entry in entries if isinstance(entry, Problem)]
     writes = writes_by_checkpoint(entry.value for entry in entries if isinstance(entry, Record))
@@ -81,8 +82,7 @@ def _status(line: Line) -> str:
 
 
 def _checkpoints(history: History, writes: Writes) -> Iterator[Checkpoint]:
-    numbering = Keys()
-    keys = [numbering.of(event.identity) for event in history.events]
+    keys = history.checkpoint_keys()
     for key, event, parent in zip(keys, history.events, history.parents, strict=True):
         line = event.line
         yield Checkpoint(

@@ -8,9 +8,10 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.files import MAX_DOCUMENT_BYTES, Files
+from apps.stores.files import MAX_DOCUMENT_BYTES
 from apps.stores.jsonl import Damaged, Object, Record, decode, read_objects
 from apps.stores.listing import Entry, above, peek, walk
+from apps.stores.streaming import stream
 from apps.stores.values import as_object, as_text
 
 HOME = ".vtcode"
@@ -101,10 +102,7 @@ def workspace_of(archive: Path) -> str:
 
 def snapshot_metadata(root: Path, path: str) -> Object:
     """Empty if the file does not start as a snapshot does."""
-    try:
-        first = next(read_objects(Files(root).blocks(path), path), None)
-    except OSError:
-        return {}
+    first = next(read_objects(stream(root / path), path), None)
     return metadata_in(first.value) if isinstance(first, Record) else {}
 
 

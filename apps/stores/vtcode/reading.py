@@ -12,7 +12,7 @@ from apps.stores.values import as_count, as_list, as_object, as_text
 from apps.stores.vtcode import layout
 from apps.stores.vtcode.events import Events, tokens_of, weave
 from apps.stores.vtcode.merging import Merger
-from apps.stores.vtcode.snapshots import Snapshot, read_document, read_history, time_in_name
+from apps.stores.vtcode.snapshots import Snapshot, read_document, read_history, time_in_name, written_order
 from apps.stores.vtcode.transcript import Transcript, facts_of, give_keys
 
 _SUBAGENT = re.compile(r"(?P<parent>.+)-agent-(?P<name>.{1,100})-\d{8}T\d{6,}Z")
@@ -59,8 +59,7 @@ def _snapshots(paths: list[str], files: Files, problems: list[Problem]) -> list[
 def _order(snapshot: Snapshot) -> tuple[object, ...]:
     is_archive = layout.is_archive(snapshot.origin.path)
     at = snapshot.at or (float("inf") if is_archive else 0)
-    fraction = re.search(r"\.\d+", as_text(snapshot.metadata.get("written_at")))
-    below_ms = float(f"0.{fraction[0][4:]}0") if fraction else 0
+    _, below_ms = written_order(snapshot.metadata, snapshot.origin.path)
     return at, is_archive, below_ms, as_count(snapshot.metadata.get("turn_number")) or 0, snapshot.origin.path
 
 

@@ -51,7 +51,7 @@ def read_history(files: Files, path: str, problems: list[Problem]) -> Snapshot |
         cause = f"its first line promises {count:,} messages and it holds {len(lines):,}"
         problems.append(Problem(path, first.origin.line, cause, "Those were imported.", count > len(lines)))
     problems += damage
-    at = as_time(metadata.get("written_at"), 1000) or time_in_name(path)
+    at = written_order(metadata, path)[0] or None
     lost = max(len(damage), (count or 0) - len(lines))
     return Snapshot(metadata["session_id"], at, metadata, first.origin, _messages(lines), lost)
 
@@ -74,6 +74,13 @@ def read_document(files: Files, path: str, problems: list[Problem]) -> Snapshot 
     ]
     origin, started_at = Origin(path, pointer="/metadata"), as_time(document.get("started_at"), 1000)
     return Snapshot(session_id, as_time(at, 1000), metadata, origin, messages, started_at=started_at)
+
+
+def written_order(metadata: Object, path: str) -> tuple[int, float]:
+    """A history file's time in ms, and the part of a millisecond that follows."""
+    fraction = re.search(r"\.[0-9]{3}([0-9]+)", as_text(metadata.get("written_at")))
+    at = as_time(metadata.get("written_at"), 1000) or time_in_name(path)
+    return at or 0, float(f"0.{fraction[1]}") if fraction else 0
 
 
 def time_in_name(name: str) -> int | None:

@@ -36,7 +36,7 @@ class Transcript:
                 case Gap(snapshot):
                     self._add(Kind.NOTICE, MISSING, snapshot.origin)
                 case Snapshot():
-                    text = f"History was saved for {as_text(item.metadata.get('reason')) or 'an unstated reason'}."
+                    text = "The history was saved here."
                     self._add(Kind.NOTICE, text, item.origin, name=SNAPSHOT, at=item.at, facts=facts_of([item]))
 
     def _add_message(self, message: Message) -> None:

@@ -1,0 +1,50 @@
+"""Building tinyagents threads line by line."""
+
+import json
+
+from tests.support.stores import append
+
+
+def user(text):
+    return {"user": {"content": [{"text": text}]}}
+
+
+def assistant(text="", *, calls=(), tokens=10, **members):
+    usage = {"usage": {"input_tokens": 100, "output_tokens": tokens}} if tokens else {}
+    tool_calls = [{"id": call, "name": "shell", "arguments": {"command": call}} for call in calls]
+    return {"assistant": {"content": [{"text": text}] if text else [], "tool_calls": tool_calls, **usage, **members}}
+
+
+def result(call, text):
+    return {"tool": {"tool_call_id": call, "content": [{"text": text}]}}
+
+
+def line(checkpoint_id, state, parent=None, *, thread="t", run="run-1", **members):
+    """A list is taken as the state's messages."""
+    return {
+        "thread_id": thread,
+        "checkpoint_id": checkpoint_id,
+        "run_id": run,
+        "parent_checkpoint_id": parent,
+        "namespace": [],
+        "state": {"messages": state} if isinstance(state, list) else state,
+        "next_nodes": [],
+        "completed_tasks": [],
+        "pending_writes": [],
+        "interrupts": [],
+        "metadata": {"source": "loop", "step": 1},
+        **members,
+    }
+
+
+def write_lines(path, *lines):
+    append(path, "".join(json.dumps(each, separators=(",", ":"), ensure_ascii=False) + "\n" for each in lines))
+    return path
+
+
+def chain(count, **members):
+    """Checkpoints c1, c2 and so on of a counter, each the child of the one before."""
+    return [
+        line(f"c{n}", {"count": n}, f"c{n - 1}" if n > 1 else None, metadata={"source": "loop", "step": n}, **members)
+        for n in range(1, count + 1)
+    ]
