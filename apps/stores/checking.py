@@ -1,6 +1,5 @@
 """Checking values on their way into a JSON Lines store, so that the agent can read back what is written."""
 
-import json
 import re
 from typing import Any, TypeVar
 
@@ -8,6 +7,7 @@ import msgspec
 
 from apps.stores.errors import Invalid
 from apps.stores.jsonl import MAX_RECORD_BYTES
+from apps.stores.plans import checked_json
 
 MAX_NESTING = 120  # Rust's JSON parser stops at 128.
 
@@ -32,14 +32,14 @@ def converted(value: Any, kind: type[T], field: str = "") -> T:
 def json_line(members: dict[str, Any], field: str = "") -> bytes:
     """Compact JSON with the members in the order given, and its newline."""
     for name, value in members.items():
-        check_json(value, f"{field}.{name}".lstrip("."))
+        check_storable(f"{field}.{name}".lstrip("."), value)
     line = msgspec.json.encode(members)
     if len(line) > MAX_RECORD_BYTES:
         raise Invalid(field or "body", f"A record can hold at most {MAX_RECORD_BYTES >> 20} MB.")
     return line + b"\n"
 
 
-def check_json(value: Any, field: str) -> None:
+def check_storable(field: str, value: Any) -> None:
     level = [value]
     for _ in range(MAX_NESTING):
         lists = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
@@ -48,9 +48,4 @@ def check_json(value: Any, field: str) -> None:
             break
     else:
         raise Invalid(field, f"It is nested more than {MAX_NESTING} deep.")
-    try:
-        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
-    except UnicodeEncodeError:
-        raise Invalid(field, "It holds half of a surrogate pair, which UTF-8 cannot store.") from None
-    except (TypeError, ValueError):
-        raise Invalid(field, "It holds a value that JSON cannot store.") from None
+    checked_json(field, value)

@@ -1,4 +1,4 @@
-"""What the tinyagents file checkpointer can do. A write only returns its plan; nothing here touches the disk."""
+"""What the tinyagents file checkpointer can do. A write only returns its plan, and changes no file."""
 
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from apps.stores.errors import Conflict, Invalid, NotFound
 from apps.stores.jsonl import Record, decode
+from apps.stores.plans import Plan
 from apps.stores.tinyagents import layout
 from apps.stores.tinyagents.history import History
 from apps.stores.tinyagents.lines import Line, decode_ledger_line
 from apps.stores.tinyagents.native import NativeCheckpoint, encode
 from apps.stores.tinyagents.threads import LineFile, Thread, is_ledger, thread_files, with_thread_id
 from apps.stores.values import as_count, as_object
-from apps.stores.writing import Change
 
 NEW_STORE_FOLDERS: tuple[str, ...] = ()  # Any empty folder will do.
 
@@ -36,19 +36,8 @@ class CheckpointInfo(msgspec.Struct, frozen=True):
     step: int
 
 
-class Appended(NamedTuple):
-    changes: list[Change]
-    checkpoint_id: str
-
-
-class Copied(NamedTuple):
-    changes: list[Change]
-    copied: int
-
-
 class Removal(NamedTuple):
-    changes: list[Change]
-    removed: list[CheckpointInfo]  # Show these before applying the changes; their number is the result.
+    removed: list[CheckpointInfo]  # What will go, to be shown before the changes are made.
     kept: int
 
 
@@ -73,28 +62,29 @@ def get(
     return None
 
 
-def put(root: Path, checkpoint: NativeCheckpoint) -> Appended:
+def put(root: Path, checkpoint: NativeCheckpoint) -> Plan[str]:
+    """Append a checkpoint. The result is its id."""
     line = encode(checkpoint)
-    return Appended([Thread(root, checkpoint.thread_id).file_to_append_to().appending(line)], checkpoint.checkpoint_id)
+    return Plan([Thread(root, checkpoint.thread_id).file_to_append_to().appending(line)], checkpoint.checkpoint_id)
 
 
-def update_state(root: Path, thread_id: str, state: Any) -> Appended:
+def update_state(root: Path, thread_id: str, state: Any) -> Plan[str]:
     """Append a child of the main graph's latest checkpoint that has this state."""
     latest = _existing(root, thread_id, None)
     edited = replace(latest, state=state, completed_tasks=[], pending_writes=[], interrupts=[])
     return put(root, _derived(edited, "update", latest.checkpoint_id, steps=1))
 
 
-def fork(root: Path, thread_id: str, target_id: str, checkpoint_id: str | None = None) -> Appended:
+def fork(root: Path, thread_id: str, target_id: str, checkpoint_id: str | None = None) -> Plan[str]:
     """Start another thread from one checkpoint of the main graph, by default its latest."""
     return put(root, _derived(replace(_existing(root, thread_id, checkpoint_id), thread_id=target_id), "fork", None))
 
 
-def copy_thread(root: Path, thread_id: str, target_id: str, *, append: bool = False) -> Copied:
-    """Copy every line with only its thread id changed, and the ledger."""
+def copy_thread(root: Path, thread_id: str, target_id: str, *, append: bool = False) -> Plan[int]:
+    """Copy the ledger, and every line with only its thread id changed. The result is how many lines."""
     source, target = Thread(root, thread_id), Thread(root, target_id, field="native_id")
     if not source.records:
-        return Copied([], 0)
+        return Plan([], 0)
     if target.records and not append:
         raise Conflict(f"The thread {target_id!r} already has checkpoints. Choose another id, or ask to append.")
     file = target.file_to_append_to()
@@ -104,30 +94,30 @@ def copy_thread(root: Path, thread_id: str, target_id: str, *, append: bool = Fa
         if not is_ledger(root, path):
             raise Conflict(f"The copy's pending writes would go to {path}, which is a thread. Choose another id.")
         changes.append(LineFile(root, path, decode_ledger_line).appending(entries))
-    return Copied(changes, len(source.records))
+    return Plan(changes, len(source.records))
 
 
-def delete_thread(root: Path, thread_id: str) -> Removal:
+def delete_thread(root: Path, thread_id: str) -> Plan[Removal]:
     return _remove(Thread(root, thread_id), lambda _: True)
 
 
-def delete_checkpoints(root: Path, thread_id: str, checkpoint_ids: Collection[str]) -> Removal:
+def delete_checkpoints(root: Path, thread_id: str, checkpoint_ids: Collection[str]) -> Plan[Removal]:
     """Every record with one of these ids, in whatever run. Children keep their dangling parent."""
     wanted = set(checkpoint_ids)
     return _remove(Thread(root, thread_id), lambda info: info.checkpoint_id in wanted)
 
 
-def delete_by_key(root: Path, thread_id: str, keys: Collection[str]) -> Removal:
+def delete_by_key(root: Path, thread_id: str, keys: Collection[str]) -> Plan[Removal]:
     """Exactly these records, even where another run used their ids."""
     wanted = set(keys)
     return _remove(Thread(root, thread_id), lambda info: info.key in wanted)
 
 
-def delete_by_run(root: Path, thread_id: str, run_id: str) -> Removal:
+def delete_by_run(root: Path, thread_id: str, run_id: str) -> Plan[Removal]:
     return _remove(Thread(root, thread_id), lambda info: info.run_id == run_id)
 
 
-def prune(root: Path, thread_id: str, keep_last: int) -> Removal:
+def prune(root: Path, thread_id: str, keep_last: int) -> Plan[Removal]:
     """Keep each namespace's last records, at least one, and all their ancestors. A chain is never shortened."""
     if keep_last < 0:
         raise Invalid("keep_last", "It cannot be negative.")
@@ -160,11 +150,13 @@ def _paused_subgraphs(history: History) -> set[int]:
     }
 
 
-def _remove(thread: Thread, is_doomed: Callable[[CheckpointInfo], bool], history: History | None = None) -> Removal:
+def _remove(
+    thread: Thread, is_doomed: Callable[[CheckpointInfo], bool], history: History | None = None
+) -> Plan[Removal]:
     infos = _infos(history or History(thread.records))
     doomed = [(record, info) for record, info in zip(thread.records, infos, strict=True) if is_doomed(info)]
     changes = thread.dropping([record for record, _ in doomed])
-    return Removal(changes, [info for _, info in doomed], len(infos) - len(doomed))
+    return Plan(changes, Removal([info for _, info in doomed], len(infos) - len(doomed)))
 
 
 def _infos(history: History) -> list[CheckpointInfo]:

@@ -69,7 +69,7 @@ class States:
 
     def _decode(self, data: bytes) -> Message:
         value = _value(data)
-        message = Message(*_role_and_body(value), fingerprint(value))
+        message = Message(*role_and_body(value), fingerprint(value))
         self._by_bytes[data] = self._by_fingerprint.setdefault(message.fingerprint, message)
         return self._by_bytes[data]
 
@@ -118,7 +118,7 @@ def _value(raw: Raw | bytes) -> Any:
     return value_or_text(bytes(raw).decode(errors="replace"))
 
 
-def _role_and_body(value: Any) -> tuple[str, Any]:
+def role_and_body(value: Any) -> tuple[str, Any]:
     """The library's own messages have the role as their only key; an application's may have it as a member."""
     fields = as_object(value)
     for role in ROLES:

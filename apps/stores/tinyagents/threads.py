@@ -9,15 +9,13 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from apps.stores.checking import check_json
 from apps.stores.errors import Conflict, Invalid
 from apps.stores.files import UTF16_MARKS, as_utf8
 from apps.stores.jsonl import Record, decode, read_records
+from apps.stores.plans import MAX_NAME_BYTES, checked_text
 from apps.stores.tinyagents import layout
 from apps.stores.tinyagents.lines import LedgerLine, Line, decode_ledger_line, decode_line
 from apps.stores.writing import Change, current_bytes
-
-MAX_NAME_BYTES = 255
 
 T = TypeVar("T")
 
@@ -64,7 +62,7 @@ class Thread:
     """It may have no file yet. `field` names the id in errors."""
 
     def __init__(self, root: Path, thread_id: str, field: str = "thread_id") -> None:
-        check_json(thread_id, field)
+        checked_text(field, thread_id)
         self.root, self.id, self._field = root, thread_id, field
         self.files = {path: LineFile(root, path, decode_line) for path in _paths_of(root, thread_id)}
         self.records = [each for file in self.files.values() for each in file.records if self._is_mine(each)]

@@ -1,70 +1,47 @@
 """Saving any session's conversation as one VT Code snapshot."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
-from apps.stores.errors import Conflict, Invalid
+from apps.stores.conversation import Message, Part, losses
+from apps.stores.errors import Conflict
 from apps.stores.jsonl import Object
-from apps.stores.records import Kind, Status, Step
+from apps.stores.plans import Plan, checked_text
 from apps.stores.vtcode import layout
 from apps.stores.vtcode.flattening import messages_to_history_messages
-from apps.stores.vtcode.messages import compact
 from apps.stores.vtcode.operations import Written, write_history
 
-USER_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)
-NOTE_LABELS = {Kind.COMPACTION: "Summary", Kind.LESSON: "Lesson", Kind.CHECKPOINT: "State", Kind.CONTEXT: "Context"}
-
-_LOSSES: dict[str, Callable[[Step], object]] = {
-    "Times and durations are left out.": lambda step: step.at or step.duration_ms is not None,
-    "Models, tokens and cost are left out.": lambda step: step.request,
-    "Images become the text [Image].": lambda step: step.images,
-    "Whether a call failed is left out, unless its output says so.": lambda step: (
-        step.kind == Kind.CALL and step.status in (Status.FAILED, Status.INTERRUPTED)
-    ),
-    "Details beside a step, such as exit codes, are left out.": lambda step: step.facts or step.edits,
-    "The steps of subagents are left out.": lambda step: step.depth or step.subagent,
-    "Branches that were rewound are left out.": lambda step: step.undone,
-    "Notices, such as errors and interruptions, are left out.": lambda step: step.kind == Kind.NOTICE,
-    "Summaries, lessons, state and injected text become system messages.": lambda step: step.kind in NOTE_LABELS,
-    "Commands, tasks and steering become ordinary prompts.": lambda step: step.steer or step.kind in USER_KINDS[1:],
+LACKING = {
+    Part.IMAGES: "Images",
+    Part.FAILURES: "Which calls failed, unless their output says so",
+    Part.DURATIONS: "How long calls took",
 }
 
 
-def losses(steps: Sequence[Step]) -> list[str]:
-    """What the format cannot hold of this conversation, a sentence each."""
-    found = [sentence for sentence, applies in _LOSSES.items() if any(map(applies, steps))]
-    return ["The title is left out.", *found]
+def cannot_hold(messages: Sequence[Message]) -> list[str]:
+    times = ["The time of each message"] if any(message.at for message in messages) else []
+    return ["The title", *times, *losses(messages, LACKING)]
 
 
-def save_conversation(root: Path, session_id: str, steps: Sequence[Step]) -> Written:
-    if not session_id:
-        raise Invalid("native_id", "It cannot be empty.")
-    if any(not entry.fault and layout.session_in(root, entry.path) == session_id for entry in layout.list_files(root)):
-        raise Conflict(f"This store already has a session called {session_id!r}. Choose another id.")
-    messages = messages_to_history_messages(list(_messages(steps)))
-    return write_history(root, session_id, messages, len(messages), "copy")
+def save_conversation(root: Path, native_id: str, title: str, messages: Sequence[Message]) -> Plan[Written]:
+    """The format has no place for the title."""
+    checked_text("native_id", native_id, required=True)
+    if any(not entry.fault and layout.session_in(root, entry.path) == native_id for entry in layout.list_files(root)):
+        raise Conflict(f"This store already has a session called {native_id!r}. Choose another id.")
+    call_ids = (f"call_{number}" for number in count(1))
+    lines = messages_to_history_messages([each for message in messages for each in _as_sent(message, call_ids)])
+    return write_history(root, native_id, lines, len(lines), "copy")
 
 
-def _messages(steps: Sequence[Step]) -> Iterator[Object]:
-    for number, step in enumerate((step for step in steps if not step.depth and not step.undone), 1):
-        if step.kind == Kind.CALL:
-            yield from _call(step, f"call_{number}")
-        elif step.kind == Kind.THINKING and step.text.strip():
-            yield {"role": "assistant", "reasoning": step.text}
-        elif step.kind in NOTE_LABELS:
-            # The label keeps a note from being taken for one of VT Code's own compaction markers.
-            yield {"role": "system", "content": f"{step.name or NOTE_LABELS[step.kind]}:\n{step.text}"}
-        elif step.kind in (*USER_KINDS, Kind.REPLY):
-            yield {"role": "user" if step.kind in USER_KINDS else "assistant", "content": _parts(step.text, step)}
-
-
-def _call(step: Step, call_id: str) -> Iterator[Object]:
-    arguments = step.arguments if isinstance(step.arguments, str) else compact(step.arguments or {})
-    function = {"name": " ".join(step.name.split()), "arguments": arguments}
-    yield {"role": "assistant", "tool_calls": [{"id": call_id, "function": function}]}
-    if step.output is not None or step.status not in (None, Status.UNANSWERED):
-        yield {"role": "tool", "tool_call_id": call_id, "content": _parts(step.output or "", step)}
-
-
-def _parts(text: str, step: Step) -> list[Object]:
-    return [*([{"text": text}] if text else []), *({"type": "image"} for _ in step.images)]
+def _as_sent(message: Message, call_ids: Iterator[str]) -> Iterator[Object]:
+    """Each call gets a message of its own, since a reader can pair results with calls only by name and order."""
+    parts = [*([{"text": message.text}] if message.text else []), *({"type": "image"} for _ in message.images)]
+    if parts or message.thinking or not message.calls:
+        yield {"role": message.role, "content": parts, "reasoning": message.thinking}
+    for call, call_id in zip(message.calls, call_ids, strict=False):
+        arguments = {} if call.arguments is None else call.arguments
+        function = {"name": " ".join(call.name.split()), "arguments": arguments}
+        yield {"role": "assistant", "tool_calls": [{"id": call_id, "function": function}]}
+        if call.output is not None:
+            yield {"role": "tool", "tool_call_id": call_id, "content": call.output}

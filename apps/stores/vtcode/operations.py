@@ -1,4 +1,4 @@
-"""What VT Code's history writer can do. A write only returns its plan; nothing here touches the disk."""
+"""What VT Code's history writer can do. A write only returns its plan, and changes no file."""
 
 import os
 import re
@@ -12,9 +12,10 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from apps.stores.checking import check_json, json_line
+from apps.stores.checking import json_line
 from apps.stores.errors import Conflict, Invalid
 from apps.stores.listing import walk
+from apps.stores.plans import Plan, checked_integer, checked_json, checked_text
 from apps.stores.values import MAX_COUNT, as_time
 from apps.stores.vtcode import layout
 from apps.stores.vtcode.flattening import HistoryMessage, checked_role, rfc3339
@@ -46,7 +47,6 @@ class Metadata(Struct, frozen=True):
 
 
 class Written(NamedTuple):
-    changes: list[Change]
     path: str  # Relative to the workspace.
     metadata: Metadata
     expired: list[str]  # The older snapshots that the changes delete.
@@ -70,7 +70,7 @@ def write_history(
     *,
     settings: Settings = DEFAULTS,
     written_at: str | None = None,
-) -> Written:
+) -> Plan[Written]:
     """A new snapshot, which never replaces a file, and the retention that follows it."""
     _check(session_id, turn_number, settings)
     written_at = _checked_time(written_at or rfc3339(time.time_ns()), "written_at")
@@ -80,13 +80,13 @@ def write_history(
     files, commands = list(modified_files), list(executed_commands)
     metadata = Metadata(session_id, turn_number, reason, len(lines), files, commands, written_at)
     for name, value in asdict(metadata).items():
-        check_json(value, name)
+        checked_json(name, value)
     path = _free_path(root, metadata)
     data = b"".join([json_line({"_type": "metadata", "_metadata": asdict(metadata)}), *lines])
     earlier = snapshots_of(root, session_id)
     expired = earlier[: max(0, len(earlier) + 1 - settings.max_files_per_session)]
     changes = [Change(path, None, data), *(Change(old, current_bytes(root, old), None) for old in expired)]
-    return Written(changes, path, metadata, expired)
+    return Plan(changes, Written(path, metadata, expired))
 
 
 def snapshots_of(root: Path, session_id: str) -> list[str]:
@@ -115,10 +115,8 @@ def safe_id(session_id: str) -> str:
 def _check(session_id: str, turn_number: int, settings: Settings) -> None:
     if not is_enabled(settings):
         raise Conflict("History persistence is disabled")
-    if not session_id:
-        raise Invalid("session_id", "It cannot be empty.")
-    if not 0 <= turn_number <= MAX_COUNT:
-        raise Invalid("turn_number", f"It must be between 0 and {MAX_COUNT:,}.")
+    checked_text("session_id", session_id, required=True)
+    checked_integer("turn_number", turn_number, 0, MAX_COUNT)
     if settings.max_files_per_session < 1:
         raise Invalid("max_files_per_session", "It must be at least 1, or the new snapshot would not be kept.")
 
@@ -126,8 +124,7 @@ def _check(session_id: str, turn_number: int, settings: Settings) -> None:
 def _line(message: HistoryMessage, position: int, written_at: str) -> bytes:
     field = f"messages[{position}]"
     checked_role(message.role, position)
-    if not 0 <= message.turn <= MAX_COUNT:
-        raise Invalid(f"{field}.turn", f"It must be between 0 and {MAX_COUNT:,}.")
+    checked_integer(f"{field}.turn", message.turn, 0, MAX_COUNT)
     members = asdict(message) | {"timestamp": _checked_time(message.timestamp or written_at, f"{field}.timestamp")}
     return json_line({name: value for name, value in members.items() if value is not None}, field)
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.stores.errors import Conflict, Invalid, NotFound
+from apps.stores.plans import Plan
 from apps.stores.tinyagents import operations
 from apps.stores.tinyagents.native import NativeCheckpoint, members_of, parse_checkpoint
 from apps.stores.writing import apply
@@ -30,7 +31,7 @@ def edges(sample):
 
 def done(root, planned):
     apply(root, planned.changes)
-    return planned
+    return planned.result
 
 
 def put(root, members):
@@ -46,9 +47,9 @@ def lines_of(path):
 
 
 def test_put_writes_every_key_in_order(tmp_path):
-    planned = put(tmp_path, {"state": {"é": 1}, "checkpoint_id": "c", "thread_id": "Team/Ops"})
+    checkpoint_id = put(tmp_path, {"state": {"é": 1}, "checkpoint_id": "c", "thread_id": "Team/Ops"})
 
-    assert planned.checkpoint_id == "c"
+    assert checkpoint_id == "c"
     assert (tmp_path / "Team%2FOps.jsonl").read_text(encoding="utf-8") == (
         '{"thread_id":"Team/Ops","checkpoint_id":"c","run_id":null,"parent_checkpoint_id":null,"namespace":[],'
         '"state":{"é":1},"next_nodes":[],"completed_tasks":[],"pending_writes":[],"interrupts":[],"metadata":{}}\n'
@@ -141,7 +142,7 @@ def test_lists_pass_over_damage_ledgers_and_empty_files(edges):
 
 def test_deleting_a_thread_takes_its_ledger_and_says_first_what_will_go(edges):
     removal = operations.delete_thread(edges, "etl")
-    assert (len(removal.removed), removal.kept, (edges / "etl.jsonl").exists()) == (2, 0, True)
+    assert (len(removal.result.removed), removal.result.kept, (edges / "etl.jsonl").exists()) == (2, 0, True)
 
     done(edges, removal)
 
@@ -189,11 +190,11 @@ def test_prune_keeps_every_subgraph_that_a_paused_run_waits_for(tmp_path):
     workers = [line(f"w{n}", n, run=f"w{n}", namespace=["worker"], **paused) for n in range(3)]
     write_lines(tmp_path / "t.jsonl", workers[0], line("old", 0), *workers[1:], line("now", 1, **paused))
 
-    assert ids(operations.prune(tmp_path, "t", 1).removed) == ["w0", "old"]
+    assert ids(operations.prune(tmp_path, "t", 1).result.removed) == ["w0", "old"]
 
 
 def test_a_copy_differs_only_in_its_thread_id(edges):
-    assert done(edges, operations.copy_thread(edges, "rewound", "again")).copied == 4
+    assert done(edges, operations.copy_thread(edges, "rewound", "again")) == 4
 
     original = (edges / "rewound.jsonl").read_bytes()
     assert (edges / "again.jsonl").read_bytes() == original.replace(b'"thread_id":"rewound"', b'"thread_id":"again"')
@@ -215,7 +216,7 @@ def test_copying_onto_a_thread_with_records_needs_append(edges):
     done(edges, operations.copy_thread(edges, "template", "etl", append=True))
 
     assert len(operations.list_checkpoints(edges, "etl")) == 3
-    assert operations.copy_thread(edges, "absent", "etl") == ([], 0)
+    assert operations.copy_thread(edges, "absent", "etl") == Plan([], 0)
 
 
 def test_an_update_is_a_child_and_a_fork_a_root(tmp_path):

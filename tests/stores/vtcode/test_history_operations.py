@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apps.stores.conversation import Call, Message
 from apps.stores.discovery import Store, find_stores
 from apps.stores.errors import Conflict, Invalid
-from apps.stores.records import Kind, Status, Step
 from apps.stores.vtcode import copying, operations
 from apps.stores.vtcode.flattening import HistoryMessage, messages_to_history_messages, rfc3339
 from apps.stores.vtcode.operations import Settings
@@ -30,7 +30,7 @@ def write(root, session_id="s", messages=EXCHANGE, turn_number=3, **options):
     lines = messages_to_history_messages(messages, timestamp=AT)
     written = operations.write_history(root, session_id, lines, turn_number, "compaction", **options)
     apply(root, written.changes)
-    return written
+    return written.result
 
 
 def test_a_snapshot_has_the_bytes_and_the_name_that_vt_code_gives_it(tmp_path):
@@ -149,35 +149,27 @@ def test_the_folders_of_a_new_store_are_recognised(tmp_path):
 @settings(max_examples=40)
 @given(TEXT, TEXT, TEXT)
 def test_a_saved_conversation_is_read_back(session_id, text, output):
-    steps = [
-        Step("1", Kind.PROMPT, text),
-        Step("2", Kind.THINKING, f"a{text}z"),
-        Step("3", Kind.CALL, name="run", arguments={"cmd": text}, output=f"={output}", status=Status.OK),
-        Step("4", Kind.CALL, name="run", arguments={"cmd": output}, status=Status.UNANSWERED),
-        Step("5", Kind.REPLY, output),
-    ]
+    calls = [Call("run", {"cmd": output}), Call("run", {"cmd": text}, f"={output}"), Call("ls", "raw")]
+    messages = [Message("user", text), Message("assistant", output, calls, thinking=f"a{text}z")]
     with tempfile.TemporaryDirectory() as folder:
-        apply(Path(folder), copying.save_conversation(Path(folder), session_id, steps).changes)
+        apply(Path(folder), copying.save_conversation(Path(folder), session_id, "Title", messages).changes)
         sessions, problems = read_store("vtcode", Path(folder))
 
-    def content(step):
-        return step.kind, step.text, step.name, step.arguments, step.output, step.status
-
-    assert (list(map(content, sessions[session_id].steps[:-1])), problems) == (list(map(content, steps)), [])
+    prompt, thinking, reply, *read_calls, _ = sessions[session_id].steps
+    assert (prompt.text, thinking.text, reply.text, problems) == (text, f"a{text}z", output, [])
+    assert [Call(step.name, step.arguments, step.output) for step in read_calls] == calls
 
 
 def test_a_copy_never_joins_a_session_that_exists(tmp_path):
     write(tmp_path)
 
     with pytest.raises(Conflict):
-        copying.save_conversation(tmp_path, "s", [Step("1", Kind.PROMPT, "Hello")])
+        copying.save_conversation(tmp_path, "s", "", [Message("user", "Hello")])
 
 
 def test_only_the_losses_that_apply_are_named():
-    steps = [Step("1", Kind.PROMPT, "Hello", at=1), Step("2", Kind.REPLY, "No", undone=True)]
+    plain = copying.cannot_hold([Message("user", "Hello")])
+    rich = copying.cannot_hold([Message("assistant", calls=[Call("ls", failed=True)], at=1)])
 
-    assert copying.losses(steps) == [
-        "The title is left out.",
-        "Times and durations are left out.",
-        "Branches that were rewound are left out.",
-    ]
+    assert plain == ["The title"]
+    assert rich == ["The title", "The time of each message", "Which calls failed, unless their output says so"]

@@ -39,7 +39,7 @@ def save(root, *contexts):
             root, "s", messages, len(messages), "compaction", settings=Settings(True, 99), written_at=at
         )
         apply(root, written.changes)
-        paths.append(root / written.path)
+        paths.append(root / written.result.path)
     return paths
 
 
