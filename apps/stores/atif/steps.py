@@ -64,7 +64,7 @@ class Builder:
         metrics, request_count = as_object(fields.get("metrics")), as_count(fields.get("llm_call_count"))
         key = None
         if metrics or (
-            fields.get("source") == "agent" and request_count != 0 and not own_extra(fields).get("continues")
+            fields.get("source") == "agent" and request_count != 0 and not own_extra(fields).get("no_request")
         ):
             key = str(len(self.session.requests) + 1)
             request = Request(key, as_text(fields.get("model_name")) or model, at, inherited=inherited)

@@ -21,7 +21,7 @@ def read(unit: Unit, files: Files) -> Reading:
     paths = sorted([*unit.present, *unit.vanished], key=lambda path: (path.endswith(".json"), path in unit.vanished))
     paths = [path for path in paths if path.endswith(".jsonl")] or paths[:1]
     paths = sorted({path.rpartition("/")[2]: path for path in reversed(paths)}.values())
-    log, problems = Log(), []
+    log, problems = Log(), list[Problem]()
     for path in paths:
         problems += _replay(log, path, files)
     if log.messages and "sessionId" in log.header:
