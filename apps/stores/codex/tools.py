@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.calls import Verb, hunk_between, hunks_of, patch_in_command, verb_of
+from apps.stores.calls import Verb, hunk_between, hunks_of, patch_in_command, target_of, verb_of
 from apps.stores.codex.messages import text_and_images
 from apps.stores.jsonl import Object, value_or_text
 from apps.stores.records import Edit, Status, Step
@@ -89,7 +89,7 @@ def apply_event(call: Step, event: Object) -> None:
 def describe_scripted(call: Step, item: Object) -> None:
     """A tool that a script ran, which is recorded only as an event."""
     call.name, call.status = SCRIPTED[item["type"]], Status.OK
-    call.arguments = {"command": item["command"]} if "command" in item else item.get("arguments")
+    call.arguments = {"command": target_of(Verb.SHELL, item)} if "command" in item else item.get("arguments")
     returned = text_and_images(as_object(item.get("result")).get("content"))[0]
     error = as_text(as_object(item.get("error")).get("message"))
     call.output = (

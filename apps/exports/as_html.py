@@ -1,0 +1,30 @@
+"""A session as one HTML file that makes no request and runs no script, drawn by the transcript's own templates."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString, mark_safe
+
+from apps.exports.summary import summary_of
+from apps.sessions.display import standalone_steps
+from apps.sessions.models import Session
+
+STYLESHEETS = ("tokens", "components", "prose", "steps", "exports")
+STEPS_GO_HERE = "<!-- steps -->"
+
+
+def write(session: Session) -> Iterator[str]:
+    context = {"session": session, "summary": summary_of(session), "styles": _styles()}
+    head, _, foot = render_to_string("exports/session.html", context).partition(STEPS_GO_HERE)
+    yield head
+    yield from standalone_steps(session)
+    yield foot
+
+
+@cache
+def _styles() -> SafeString:
+    paths = (Path(str(finders.find(f"css/{name}.css"))) for name in STYLESHEETS)
+    return mark_safe("".join(path.read_text(encoding="utf-8") for path in paths))

@@ -1,0 +1,53 @@
+"""All that is stored of a session, in the API's own terms."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from apps.core.times import from_ms
+from apps.exports.rows import images_of, json_object, steps_of
+from apps.sessions.display import edits_of
+from apps.sessions.models import Session, Step
+from apps.sessions.schemas import SessionOut, StepOut
+from apps.stores.packing import unpack
+from apps.usage.ledger import RequestFacts, request_facts
+
+_CHECKPOINT_FIELDS = (
+    "key checkpoint_id parent_checkpoint_id parent_key run_id namespace source step next_nodes completed_tasks "
+    "interrupts pending_writes metadata gone"
+)
+
+
+def write(session: Session) -> Iterator[str]:
+    return json_object(
+        {
+            "session": SessionOut.from_orm(session).model_dump(mode="json"),
+            "steps": map(_step, steps_of(session)),
+            "requests": map(_request, request_facts(session)),
+            "checkpoints": _checkpoints(session),
+        }
+    )
+
+
+def _step(step: Step) -> dict[str, Any]:
+    return StepOut.from_orm(step).model_dump() | {
+        "request": step.request_number,
+        "subagent": step.body.content.subagent or None,
+        "edits": edits_of(step, step.body.content),
+        "images": [url for _, url in images_of(step)],
+    }
+
+
+def _request(request: RequestFacts) -> dict[str, Any]:
+    fields = {name: value for name, value in request._asdict().items() if name not in ("id", "at_ms")}
+    flags = {name: bool(fields[name]) for name in ("inherited", "derived", "summed", "cost_included")}
+    return {"number": request.number, "at": from_ms(request.at_ms), **fields, **flags}
+
+
+def _checkpoints(session: Session) -> Iterator[dict[str, Any]]:
+    """One at a time: each can hold the whole history."""
+    for pk in list(session.checkpoints.order_by("position").values_list("pk", flat=True)):
+        for row in session.checkpoints.filter(pk=pk):
+            fields = {name: getattr(row, name) for name in _CHECKPOINT_FIELDS.split()}
+            yield fields | {"state": msgspec.Raw(unpack(row.packed_state))}

@@ -1,0 +1,91 @@
+"""A session as Markdown in which nothing that was said can close a block, load an image or become HTML."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import comrak
+
+from apps.core.markdown import MAX_MARKDOWN_CHARACTERS
+from apps.core.templatetags.formats import counted, duration
+from apps.exports.rows import steps_of
+from apps.exports.summary import summary_of
+from apps.sessions.display import edits_of, values_of
+from apps.sessions.models import Session, Step
+from apps.sessions.projects import project_path
+from apps.stores.calls import Verb, target_of, verb_of
+from apps.stores.records import Kind, Status
+
+_WRITTEN_AS_MARKDOWN = (Kind.REPLY, Kind.THINKING, Kind.COMPACTION, Kind.LESSON)
+_OUTCOMES: dict[str, str] = {Status.FAILED: "failed", Status.UNANSWERED: "no result", Status.INTERRUPTED: "interrupted"}
+_MARKS = {"steer": "mid-run", "inherited": "inherited", "undone": "rewound", "gone": "no longer in the store"}
+_SYNTAX = re.compile(r"[\\`*\[\]<>#&|~]|(?<![^\W_])_|_(?![^\W_])")
+_BACKTICKS = re.compile("`+")
+_LINE_END = re.compile(r"\r\n?|\n")
+_TABLES = comrak.ExtensionOptions()
+_TABLES.table = True
+
+
+def write(session: Session) -> Iterator[str]:
+    yield f"# {_inline(session.title)}\n\n"
+    yield "".join(f"- **{label}:** {_inline(text)}\n" for label, text in summary_of(session).items())
+    for step in steps_of(session):
+        yield "".join(f"\n{block}\n" for block in _blocks(step, session.cwd))
+
+
+def _blocks(step: Step, cwd: str) -> Iterator[str]:
+    content = step.body.content
+    yield _heading(step)
+    if content.text:
+        yield _quoted(content.text) if step.kind in _WRITTEN_AS_MARKDOWN else _fenced(content.text)
+    edits = [edit for edit in edits_of(step, content) if edit.diff]
+    for edit in edits:
+        yield f"{_inline(project_path(edit.path, cwd))}:\n\n{_fenced(edit.diff, 'diff')}"
+    if content.arguments not in (None, "", {}) and not (edits and verb_of(step.name) is Verb.EDIT):
+        yield from _arguments(step.name, content.arguments)
+    if step.body.output:
+        yield f"Output:\n\n{_fenced(step.body.output)}"
+    if content.images:
+        yield f"*{counted(content.images, 'image')}, which the HTML export shows*"
+    for name, text, language in values_of(content.facts):
+        yield f"{_inline(name)}:\n\n{_fenced(text, language)}" if "\n" in text else f"{_inline(name)}: {_inline(text)}"
+
+
+def _heading(step: Step) -> str:
+    level = "##" if step.kind in (Kind.PROMPT, Kind.TASK, Kind.COMMAND) else "###"
+    took = "" if step.duration_ms is None else duration(step.duration_ms, step.derived)
+    marks = [words for flag, words in _MARKS.items() if getattr(step, flag)]
+    parts = [step.kind.capitalize(), step.name, _OUTCOMES.get(step.status), took, *marks]
+    return f"{level} {_inline(' · '.join(filter(None, parts)))}"
+
+
+def _arguments(tool: str, arguments: object) -> Iterator[str]:
+    if isinstance(arguments, str):
+        yield _fenced(arguments)
+        return
+    if isinstance(arguments, dict) and verb_of(tool) is Verb.SHELL:
+        commands = {name: arguments[name] for name in ("command", "cmd") if arguments.get(name)}
+        yield from (_fenced(target_of(Verb.SHELL, {name: command}), "sh") for name, command in commands.items())
+        arguments = {name: value for name, value in arguments.items() if name not in commands}
+    if arguments != {}:
+        yield _fenced(json.dumps(arguments, ensure_ascii=False, indent=2), "json")
+
+
+def _inline(text: str) -> str:
+    return _SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _fenced(text: str, language: str = "") -> str:
+    fence = "`" * max(3, 1 + max(map(len, _BACKTICKS.findall(text)), default=0))
+    body = text.removesuffix("\n")
+    return f"{fence}{language or 'text'}\n{body}\n{fence}"
+
+
+def _quoted(text: str) -> str:
+    """A model's Markdown stays Markdown, inside a quote that ends whatever it left open."""
+    if len(text) > MAX_MARKDOWN_CHARACTERS or "![" in text:
+        return _fenced(text)
+    quote = "\n".join(f"> {line}" if line else ">" for line in _LINE_END.split(text))
+    renderings = (comrak.render_markdown(quote), comrak.render_markdown(quote, extension_options=_TABLES))
+    is_risky = any("<!-- raw HTML omitted -->" in markup or 'href=""' in markup for markup in renderings)
+    return _fenced(text) if is_risky else quote

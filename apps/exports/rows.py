@@ -1,0 +1,47 @@
+"""A session's stored rows, a few at a time, so that an export of any size takes little memory."""
+
+import base64
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from apps.sessions.models import Session, Step
+
+STEPS_PER_QUERY = 50
+
+
+def steps_of(session: Session) -> Iterator[Step]:
+    """No cursor stays open between batches, since a slow download would hold its snapshot."""
+    steps, last = session.steps.select_related("body"), 0
+    while batch := list(steps.filter(pk__gt=last)[:STEPS_PER_QUERY]):
+        last = batch[-1].pk
+        while batch:
+            yield batch.pop(0)  # A step keeps its unpacked output for as long as it is held.
+
+
+def images_of(step: Step) -> list[tuple[str, str]]:
+    """Each image's media type and data: URL."""
+    images = step.images.order_by("number") if step.body.content.images else []
+    return [
+        (each.media_type, f"data:{each.media_type};base64,{base64.b64encode(each.data).decode()}") for each in images
+    ]
+
+
+def json_object(fields: dict[str, Any]) -> Iterator[str]:
+    """An object whose iterators are written as arrays, an item a line."""
+    for number, (name, value) in enumerate(fields.items()):
+        yield f'{"," if number else "{"}\n"{name}": '
+        yield from _array(value) if isinstance(value, Iterator) else [_encoded(value)]
+    yield "\n}\n"
+
+
+def _array(items: Iterable[Any]) -> Iterator[str]:
+    yield "["
+    for number, item in enumerate(items):
+        yield f"{',' if number else ''}\n  {_encoded(item)}"
+    yield "\n]"
+
+
+def _encoded(value: Any) -> str:
+    return msgspec.json.encode(value).decode()

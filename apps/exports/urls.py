@@ -1,0 +1,7 @@
+from django.urls import path
+
+from apps.exports import views
+
+app_name = "exports"
+
+urlpatterns = [path("sessions/export/", views.ticked_sessions, name="ticked_sessions")]

@@ -1,0 +1,21 @@
+from django.http import StreamingHttpResponse
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import SignedInRequest
+from apps.exports.downloads import WRITERS, ExportFormat, sessions_zip
+from apps.sessions.models import Session
+from apps.stores.errors import Invalid, NotFound
+from apps.stores.values import as_count
+
+
+@require_POST
+def ticked_sessions(request: SignedInRequest) -> StreamingHttpResponse:
+    if (name := request.POST.get("format", "")) not in WRITERS:
+        raise Invalid("format", f"Choose one of {', '.join(WRITERS)}.")
+    ticked = {as_count(value) for value in request.POST.getlist("session")}
+    if not ticked or None in ticked:
+        raise Invalid("session", "Tick the sessions to export.")
+    sessions = list(Session.objects.visible_to(request.user).filter(pk__in=ticked).select_related("source__owner"))
+    if len(sessions) < len(ticked):
+        raise NotFound("One of the ticked sessions is no longer there. Reload the list.")
+    return sessions_zip(sessions, ExportFormat(name))

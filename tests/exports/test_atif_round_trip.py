@@ -1,0 +1,37 @@
+import json
+
+import atif
+import pytest
+
+from tests.support.exports import exported
+from tests.support.stores import CASES, import_store
+
+KEPT = (
+    "tokens",
+    "recorded_cost_microdollars",
+    "model_names",
+    "native_title",
+    "parent_native_id",
+    "tool_calls",
+    "requests",
+)
+
+
+def figures(source):
+    return {session.native_id: [getattr(session, name) for name in KEPT] for session in source.sessions.all()}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_sample_exports_as_valid_atif_and_imports_again_with_the_same_figures(case, sample, api, tmp_path):
+    source, folder = import_store(sample(case)), tmp_path / "exported"
+    folder.mkdir()
+    for session in source.sessions.all():
+        text = exported(api, session, "atif")
+        atif.Trajectory.model_validate(json.loads(text))
+        (folder / f"{session.pk}.json").write_text(text, encoding="utf-8")
+
+    again = import_store(folder)
+
+    assert again.kind == "atif"
+    assert figures(again) == figures(source)
+    assert not again.problems.exists()
