@@ -1,6 +1,12 @@
+from typing import Any
+
+import msgspec
 from django.db import models
 
+from apps.sessions.content import RawSpan, decode_spans
 from apps.sessions.models import Session
+from apps.stores.packing import unpack
+from apps.stores.values import as_object
 
 
 class Checkpoint(models.Model):
@@ -31,3 +37,16 @@ class Checkpoint(models.Model):
 
     def __str__(self) -> str:
         return self.checkpoint_id
+
+    @property
+    def state(self) -> Any:
+        return msgspec.json.decode(unpack(self.packed_state))
+
+    @property
+    def error(self) -> Any:
+        """Why the step failed, if it did."""
+        return as_object(self.metadata).get("error")
+
+    @property
+    def raw_spans(self) -> list[RawSpan]:
+        return decode_spans(self.spans)
