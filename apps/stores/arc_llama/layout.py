@@ -57,11 +57,21 @@ def list_files(root: Path) -> Iterator[Entry]:
 
 def unit_of(root: Path, path: str) -> str | None:
     """Prefixed, because a chat may have any id, that of the shared unit included."""
+    stored = stored_id(root, path)
+    return stored and f"chat:{stored}"
+
+
+def stored_id(root: Path, path: str) -> str | None:
+    """None if the file is no chat, or too damaged to say which."""
     leading = _LEADING_ID.match(peek(root / path, HEAD_BYTES))
     try:
-        return f"chat:{chat_id(decode_object(leading[0] + b'}' if leading else _whole(root / path)), path)}"
+        return chat_id(decode_chat(leading[0] + b"}" if leading else _whole(root / path)), path)
     except Damaged:
         return None
+
+
+def safe_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", name)
 
 
 def chat_id(document: Object, path: str) -> str:

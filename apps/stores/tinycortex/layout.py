@@ -1,5 +1,6 @@
 """Where tinycortex keeps its turns, and which session a turn belongs to."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -7,9 +8,10 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from apps.stores.errors import Refusal
 from apps.stores.jsonl import MAX_RECORD_BYTES, Damaged
 from apps.stores.listing import Entry, above, peek, walk
-from apps.stores.tinycortex.turns import Turn, decode_turn
+from apps.stores.tinycortex.turns import Dialect, Turn, decode_turn
 
 EPISODIC = "memory_tree/content/episodic"
 HEAD_BYTES = 8 * 1024
@@ -47,8 +49,22 @@ def list_files(root: Path) -> Iterator[Entry]:
     return walk(root, sessions_folder(root), _TURN_FILE.search, depth=1)
 
 
-def turn_files(root: Path, folder: str) -> list[Entry]:
-    return list(walk(root, folder, _TURN_FILE.search, depth=0))
+def turn_paths(root: Path, folder: str) -> list[str]:
+    """One folder's turns, by number."""
+    try:
+        names = os.listdir(root / folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise Refusal(f"{folder} cannot be read: {error.strerror}.") from None
+    return sorted((f"{folder}/{name}" for name in names if _TURN_FILE.search(name)), key=number_of)
+
+
+def folder_name(session_id: str, dialect: Dialect) -> str:
+    name = re.sub(r"[^\w-]", "_", session_id)
+    if dialect is Dialect.PLAIN or (name and name == session_id):
+        return name
+    return f"{name}-{hashlib.sha256(session_id.encode()).hexdigest()[:12]}"
 
 
 def unit_of(root: Path, path: str) -> str | None:

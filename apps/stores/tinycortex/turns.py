@@ -12,6 +12,9 @@ from apps.stores.jsonl import Damaged
 _OPENING = re.compile(r"\s*---[ \t]*(\r?)\n")
 _QUOTED_LINE = re.compile(r'("(?:[^"\\]++|\\.)*+")(?:\n|\Z)', re.DOTALL)
 _NEEDS_QUOTES = re.compile(r"""[\n:#"'\[\]{}]""")
+_LOOKS_LIKE_HEADER = re.compile(
+    r"\n[ \t]*(?:---|(?:session_id|seq|timestamp_ms|role|cost_microdollars|lesson|tool_calls_json)[ \t]*:)"
+)
 _NUMBER = re.compile(r"\s*[+-]?[0-9]{1,20}\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _decode_string = json.JSONDecoder(strict=False).decode
@@ -72,7 +75,7 @@ def encode_turn(turn: Turn, dialect: Dialect) -> bytes:
 def _split(text: str) -> tuple[dict[str, str], set[str], str]:
     """The header's values, the keys of those that were quoted, and what follows the header."""
     header: dict[str, str] = {}
-    quoted = set()
+    quoted: set[str] = set()
     start = 0
     while start < len(text):
         end = newline if (newline := text.find("\n", start)) >= 0 else len(text)
@@ -107,4 +110,7 @@ def _json_string(value: str) -> str:
 
 
 def _plain_string(value: str) -> str:
+    """Newlines stay raw, unless tinycortex would take the next line for a key or for the header's end."""
+    if _LOOKS_LIKE_HEADER.search(value):
+        return _json_string(value)
     return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"')) if _NEEDS_QUOTES.search(value) else value

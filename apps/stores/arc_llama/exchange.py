@@ -1,0 +1,83 @@
+"""Exporting all chats as one file, and importing such a file."""
+
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from apps.stores.arc_llama.chats import document_of, encode_document
+from apps.stores.arc_llama.operations import newest_first
+from apps.stores.arc_llama.shelf import Shelf
+from apps.stores.errors import Conflict, Invalid
+from apps.stores.files import as_utf8
+from apps.stores.jsonl import Damaged, Object, decode
+from apps.stores.plans import Plan, checked_json
+
+
+class ImportSummary(msgspec.Struct):
+    imported: int = 0
+    skipped: int = 0
+    errors: int = 0
+    error_details: list[str] = []
+
+    def add_error(self, detail: str) -> None:
+        self.errors += 1
+        self.error_details.append(detail)
+
+
+def export_all(root: Path) -> list[Object]:
+    """Whole chats, newest first, with their unknown keys and with defaults for the keys that they lack."""
+    return [{**document_of(stored.chat), **stored.document, "id": stored.chat.id} for stored in newest_first(root)]
+
+
+def export_file(chats: Sequence[Object], *, now: float | None = None) -> tuple[str, bytes]:
+    """The name and bytes of a file that arc-llama's import screen accepts."""
+    now = now or time.time()
+    name = f"arc-llama-chats-{datetime.fromtimestamp(now, UTC):%Y-%m-%d}.json"
+    return name, checked_json("chats", {"version": 1, "exported_at": now, "chats": chats}, indent=2)
+
+
+def chats_in_file(data: bytes) -> list[Any]:
+    """The entries of an export file or of a bare array."""
+    try:
+        value = decode(as_utf8(data), msgspec.json.decode)
+    except Damaged as damage:
+        place = f" at line {damage.line}" if damage.line else ""
+        raise Invalid("file", f"It cannot be read{place}: {damage}.") from None
+    chats = value.get("chats") if isinstance(value, dict) else value
+    if not isinstance(chats, list):
+        raise Invalid("file", "It must hold a list of chats, alone or under the key `chats`.")
+    return chats
+
+
+def import_chats(
+    root: Path, entries: Sequence[Any], *, overwrite: bool = False, now: float | None = None
+) -> Plan[ImportSummary]:
+    """A bad entry is counted and described, and the rest are imported."""
+    shelf, summary = Shelf(root), ImportSummary()
+    for entry in entries:
+        if not isinstance(entry, dict):
+            summary.add_error("skipped non-dict entry")
+        elif entry.get("id") in (None, ""):
+            summary.add_error("skipped chat with missing id")
+        else:
+            try:
+                _import(shelf, entry, summary, overwrite, now or time.time())
+            except (Invalid, Conflict) as refusal:
+                label = str(entry["id"]).encode(errors="replace").decode()
+                summary.add_error(f"{label}: could not import chat ({refusal})")
+    return shelf.plan(summary)
+
+
+def _import(shelf: Shelf, entry: Object, summary: ImportSummary, overwrite: bool, now: float) -> None:
+    data, chat_id = encode_document(entry), entry["id"]
+    path, exists = shelf.path_for(chat_id, entry.get("folder", "")), chat_id in shelf.paths
+    if exists and not overwrite:
+        summary.skipped += 1
+        return
+    shelf.refuse_clash(chat_id)
+    shelf.put(chat_id, path, encode_document({**entry, "updated_at": now}) if exists else data)
+    summary.imported += 1
