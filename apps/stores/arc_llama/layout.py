@@ -10,7 +10,7 @@ from pathlib import Path
 from apps.stores.files import MAX_DOCUMENT_BYTES
 from apps.stores.jsonl import Damaged, Object, decode_object
 from apps.stores.listing import Entry, above, peek, walk
-from apps.stores.values import as_object, as_text, as_time
+from apps.stores.values import as_count, as_object, as_text
 
 CHATS = "chats"
 STATE_FOLDER = "arc-llama"
@@ -120,7 +120,7 @@ def _is_chat(path: Path) -> bool:
     except Damaged:
         return False
     created_at = chat.get("created_at")
-    return {"id", "title", "messages"} <= chat.keys() and ":" not in str(created_at) and bool(as_time(created_at))
+    return {"id", "title", "messages"} <= chat.keys() and as_count(created_at) is not None
 
 
 def _whole(path: Path) -> bytes:
