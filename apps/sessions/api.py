@@ -1,15 +1,24 @@
-from typing import Any
+from typing import Any, Literal
 
+from django.http import HttpResponse, StreamingHttpResponse
 from ninja import Query, Router
 
 from apps.accounts.access import SignedInRequest
-from apps.core.paging import Page, Paging, page_of
-from apps.sessions.access import visible_session
+from apps.core.paging import Page, Paging, page_of, page_of_list
+from apps.sessions.access import step_of, visible_session
+from apps.sessions.display import ShownStep, load_outputs, opened_step, shown_steps
+from apps.sessions.downloads import image_file, output_file
 from apps.sessions.filters import filtered_sessions, openapi_parameters, order_of
 from apps.sessions.models import Session
-from apps.sessions.schemas import SessionOut, StepOut
+from apps.sessions.raw import raw_records
+from apps.sessions.schemas import RawRecordOut, SessionOut, StepOut
+from apps.sessions.windows import steps_between
 
 router = Router(tags=["Sessions"])
+
+
+def _file_response(media_type: str) -> dict[str, Any]:
+    return {"responses": {200: {"description": "OK", "content": {media_type: {"schema": {"type": "string"}}}}}}
 
 
 @router.get("/sessions", response=Page[SessionOut], openapi_extra={"parameters": openapi_parameters()})
@@ -25,5 +34,39 @@ def get_session(request: SignedInRequest, session_id: int) -> Session:
 
 
 @router.get("/sessions/{session_id}/steps", response=Page[StepOut])
-def list_steps(request: SignedInRequest, session_id: int, paging: Query[Paging]) -> dict[str, Any]:
-    return page_of(visible_session(request.user, session_id).steps.select_related("body"), paging)
+def list_steps(
+    request: SignedInRequest,
+    session_id: int,
+    paging: Query[Paging],
+    show: Literal["everything", "conversation", "failures"] = "everything",
+) -> dict[str, Any]:
+    session = visible_session(request.user, session_id)
+    page = page_of(steps_between(session, show=show), paging)
+    shown = shown_steps(session, page["items"])
+    load_outputs(shown)
+    return {**page, "items": shown}
+
+
+# A key may hold slashes, so the routes that go on after it come first.
+@router.get("/sessions/{session_id}/steps/{path:key}/output", openapi_extra=_file_response("text/plain"))
+def get_step_output(request: SignedInRequest, session_id: int, key: str) -> StreamingHttpResponse:
+    """The whole output, as text."""
+    return output_file(step_of(visible_session(request.user, session_id), key))
+
+
+@router.get("/sessions/{session_id}/steps/{path:key}/images/{int:number}", openapi_extra=_file_response("image/*"))
+def get_step_image(request: SignedInRequest, session_id: int, key: str, number: int) -> HttpResponse:
+    return image_file(step_of(visible_session(request.user, session_id), key), number)
+
+
+@router.get("/sessions/{session_id}/steps/{path:key}/raw", response=Page[RawRecordOut])
+def list_raw_records(request: SignedInRequest, session_id: int, key: str, paging: Query[Paging]) -> dict[str, Any]:
+    """The store's records that the step was read from. A pushed session has none."""
+    session = visible_session(request.user, session_id)
+    return page_of_list(raw_records(session, [step_of(session, key)])[0], paging)
+
+
+@router.get("/sessions/{session_id}/steps/{path:key}", response=StepOut)
+def get_step(request: SignedInRequest, session_id: int, key: str) -> ShownStep:
+    session = visible_session(request.user, session_id)
+    return opened_step(session, step_of(session, key))

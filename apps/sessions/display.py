@@ -119,6 +119,11 @@ class ShownStep:
         return self.packed_size is not None and (self.lit or not self._edits or self.step.status == Status.FAILED)
 
     @property
+    def sends_output_at_once(self) -> bool:
+        in_view = self.shows_output and (self.is_open or not self.has_row)
+        return in_view and (self.packed_size or 0) <= MAX_INLINE_PACKED_BYTES
+
+    @property
     def text(self) -> str:
         return self._cut(self.content.text)
 
@@ -236,7 +241,7 @@ def _value(name: str, value: Any) -> Value:
 
 
 def shown_steps(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
-    """With their content and subagents. `load_outputs` follows, once it is settled which are open."""
+    """With their content and subagents. `load_outputs` follows, for those whose output is wanted."""
     bodies = Body.objects.filter(pk__in=[step.pk for step in steps])
     rows = {row[0]: row[1:] for row in bodies.values_list("pk", "packed_content", Length("packed_output"))}
     # A sync may have moved a step since it was read. The next live update brings it back.
@@ -261,23 +266,17 @@ def subagents_of(session: Session, launches: dict[str, str]) -> dict[str, Sessio
     return children | {key: by_native_id[name] for key, name in launches.items() if name in by_native_id}
 
 
-def load_outputs(shown: Sequence[ShownStep], *, of_any_size: bool = False) -> None:
-    wanted = {
-        each.step.pk: each
-        for each in shown
-        if each.shows_output
-        and (each.is_open or not each.has_row)
-        and (of_any_size or (each.packed_size or 0) <= MAX_INLINE_PACKED_BYTES)
-    }
-    for pk, packed in Body.objects.filter(pk__in=wanted).values_list("pk", "packed_output"):
-        wanted[pk].packed_output = packed
+def load_outputs(shown: Sequence[ShownStep]) -> None:
+    by_id = {each.step.pk: each for each in shown if each.packed_size is not None}
+    for pk, packed in Body.objects.filter(pk__in=by_id).values_list("pk", "packed_output"):
+        by_id[pk].packed_output = packed
 
 
 def opened_step(session: Session, step: Step, words: re.Pattern[str] | None = None) -> ShownStep:
     """One step, unfolded, with the preview of its output."""
     [shown] = shown_steps(session, [step])
     shown.lit, shown.words = True, words
-    load_outputs([shown], of_any_size=True)
+    load_outputs([shown])
     return shown
 
 
@@ -286,7 +285,6 @@ def standalone_steps(session: Session) -> Iterator[str]:
     for first in range(1, session.step_count + 1, WINDOW_STEPS):
         for shown in shown_steps(session, list(steps_between(session, first, first + WINDOW_STEPS - 1))):
             shown.whole = True
-            if shown.packed_size is not None:
-                shown.packed_output = Body.objects.values_list("packed_output", flat=True).get(pk=shown.step.pk)
+            load_outputs([shown])
             context = {"session": session, "step": shown.step, "shown": shown, "standalone": True}
             yield render_to_string("sessions/_step.html", context)

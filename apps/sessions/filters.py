@@ -100,6 +100,12 @@ def order_of(query: Query) -> str:
     return f"-{field}" if sort.startswith("-") else field
 
 
+def signals_of(session: Session) -> list[str]:
+    """Each signal is named after the session's field for it."""
+    least = {"repeated_failures": REPEATED_FAILURES}
+    return [name for name in SIGNALS if getattr(session, name) >= least.get(name, 1)]
+
+
 def is_on(name: str, value: str) -> bool:
     if value.lower() not in _FLAG_VALUES:
         raise Invalid(name, "Give true or false.")

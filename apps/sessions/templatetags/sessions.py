@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from apps.sessions import shape
 from apps.sessions.display import tool_label, values_of
-from apps.sessions.filters import REPEATED_FAILURES
+from apps.sessions.filters import SIGNALS, signals_of
 from apps.sessions.links import carrying
 from apps.sessions.marking import marked
 from apps.sessions.models import Session
@@ -21,6 +21,7 @@ register.filter("tool_label", tool_label)
 register.filter("values_of", values_of)
 
 FLAT_HEIGHT = 2
+FAILURE_SIGNALS = ("repeated_failures", "ended_in_error")
 
 
 @register.simple_tag(takes_context=True)
@@ -69,14 +70,9 @@ def shape_columns(session: Session) -> list[dict[str, Any]]:
 @register.filter
 def signals(session: Session) -> list[tuple[str, str, str]]:
     """What is unusual about a session: each signal's name, its words and its tone."""
-    repeats = session.repeated_failures
-    found = [
-        (repeats >= REPEATED_FAILURES, "repeated_failures", f"same call failed {repeats:,} times", "bad"),
-        (session.ended_in_error, "ended_in_error", "ended in error", "bad"),
-        (session.interrupted, "interrupted", "interrupted", "warn"),
-        (session.no_cache_reads, "no_cache_reads", "no cache reads", "warn"),
-    ]
-    return [(name, words, tone) for present, name, words, tone in found if present]
+    words = {name: label.lower() for name, (label, _) in SIGNALS.items()}
+    words["repeated_failures"] = f"same call failed {session.repeated_failures:,} times"
+    return [(name, words[name], "bad" if name in FAILURE_SIGNALS else "warn") for name in signals_of(session)]
 
 
 @register.filter

@@ -113,7 +113,7 @@ def _window_context(
             each.lit, each.folded, each.words = each.step == target, bool(block.fold), words
             each.whole = each.lit and each.hides_words
         blocks.append({"block": block, "members": members, "is_open": target in block.steps})
-    load_outputs(list(shown.values()))
+    load_outputs([each for each in shown.values() if each.sends_output_at_once])
     return {
         "session": session,
         "window": found,

@@ -1,0 +1,98 @@
+"""Where a trace's bars, ticks and breaks go, in percent of the chart's size."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from apps.core.templatetags.formats import duration
+from apps.traces.spans import Span, Timing, Trace
+
+BREAK_WIDTH, ALL_BREAKS_WIDTH = 1.5, 15.0
+MIN_BAR_WIDTH = 0.3
+MAX_TICKS = 6
+MIN_TOKEN_COLUMNS = 24
+TICK_STEPS_MS = [round(seconds * 1000) for seconds in (0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800)]
+HOUR_MS = 3_600_000
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    x: str
+    width: str
+
+
+class Axis:
+    """From `start` to `end`, with each idle period shrunk to a narrow break."""
+
+    def __init__(self, start: int, end: int, idle_periods: Sequence[tuple[int, int]] = ()) -> None:
+        self.start = start
+        self.idle = [period for period in idle_periods if start <= period[0] and period[1] <= end]
+        self._idle_ends = [end for _, end in self.idle]
+        self._skipped = [0, *accumulate(end - start for start, end in self.idle)]
+        self.length = max(1, end - start - self._skipped[-1])
+        self._break_width = min(BREAK_WIDTH, ALL_BREAKS_WIDTH / max(1, len(self.idle)))
+        self._scale = (100 - MIN_BAR_WIDTH - self._break_width * len(self.idle)) / self.length
+
+    def bar(self, start: int, end: int) -> Bar:
+        left = self._x(start)
+        return Bar(_percent(left), _percent(max(MIN_BAR_WIDTH, self._x(end) - left)))
+
+    @property
+    def breaks(self) -> list[tuple[Bar, int]]:
+        return [(self.bar(start, end), end - start) for start, end in self.idle]
+
+    @property
+    def ticks(self) -> list[tuple[str, str]]:
+        """Labelled with the time since the start, not counting breaks."""
+        hours = (self.length // (MAX_TICKS * HOUR_MS) + 1) * HOUR_MS
+        step = next((step for step in TICK_STEPS_MS if self.length / step <= MAX_TICKS), hours)
+        break_times = [
+            start - self.start - skipped for (start, _), skipped in zip(self.idle, self._skipped, strict=False)
+        ]
+        ticks = []
+        for time in range(0, self.length, step):
+            x = time * self._scale + bisect_right(break_times, time - 1) * self._break_width
+            label = duration(time).removesuffix(" 00s").removesuffix(" 00m").replace(".0s", "s") if time else "0"
+            ticks += [(_percent(x), label)] if x < 93 else []
+        return ticks
+
+    def _x(self, time: int) -> float:
+        passed = bisect_right(self._idle_ends, time)
+        return (time - self.start - self._skipped[passed]) * self._scale + passed * self._break_width
+
+
+def waterfall(trace: Trace, spans: Sequence[Span], *, by_duration: bool) -> tuple[Axis | None, list[Bar | None]]:
+    """An axis that fits these spans, unless only their order is known, and each one's bar."""
+    if by_duration or trace.timing is Timing.DURATIONS:
+        axis = Axis(0, max((span.duration_ms or 0 for span in spans), default=0))
+        return axis, [None if span.duration_ms is None else axis.bar(0, span.duration_ms) for span in spans]
+    times = [time for span in spans for time in (span.start_ms, span.end_ms) if time is not None]
+    if trace.timing is Timing.ORDER or not times:
+        order = Axis(0, len(spans))
+        return None, [order.bar(at, at) for at in range(len(spans))]
+    axis = Axis(min(times), max(times), trace.idle_periods)
+    return axis, [None if span.start_ms is None else axis.bar(span.start_ms, span.end_ms or 0) for span in spans]
+
+
+def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:
+    """A column for each request, stacked by token class."""
+    counted = [(span, tokens) for span in spans if (tokens := span.tokens)]
+    if not counted:
+        return None
+    most = max(1, *(sum(tokens.values()) for _, tokens in counted))
+    width, columns = 100 / max(MIN_TOKEN_COLUMNS, len(counted)), []
+    for at, (span, tokens) in enumerate(counted):
+        parts = [
+            (name, _percent(100 - 100 * top / most), _percent(100 * count / most))
+            for (name, count), top in zip(tokens.items(), accumulate(tokens.values()), strict=True)
+            if count
+        ]
+        columns.append({"span": span, "x": _percent(at * width), "parts": parts})
+    totals = {name: sum(tokens[name] for _, tokens in counted) for name in counted[0][1]}
+    return {"columns": columns, "width": _percent(width * 0.85), "most": most, "totals": totals}
+
+
+def _percent(value: float) -> str:
+    return f"{value:.3f}%"

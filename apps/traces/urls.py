@@ -1,0 +1,7 @@
+from django.urls import path
+
+from apps.traces import views
+
+app_name = "traces"
+
+urlpatterns = [path("sessions/<int:session_id>/trace/", views.trace, name="trace")]
