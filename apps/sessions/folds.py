@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from apps.core.templatetags.formats import counted
+from apps.core.templatetags.formats import counted, shorten
 from apps.sessions.filters import REPEATED_FAILURES
 from apps.sessions.models import Step
 from apps.stores.calls import Verb, verb_of
@@ -20,6 +20,11 @@ class Block:
     def duration_ms(self) -> int | None:
         known = [step.duration_ms for step in self.steps if step.duration_ms is not None]
         return sum(known) if known else None
+
+    @property
+    def targets(self) -> list[str]:
+        """The first few things that its calls were about."""
+        return [shorten(target, 40) for target in dict.fromkeys(step.summary for step in self.steps) if target][:6]
 
     @property
     def derived(self) -> bool:

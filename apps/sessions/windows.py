@@ -15,7 +15,7 @@ WINDOW_STEPS = 50
 MAX_WINDOW_STEPS = 200  # A window grows up to this rather than end inside a fold.
 STEPS_BEFORE_TARGET = 10
 
-PROMPTS = Q(kind__in=[Kind.PROMPT, Kind.TASK])
+PROMPTS = Q(kind__in=[Kind.PROMPT, Kind.TASK, Kind.COMMAND])
 FAILURES = Q(status=Status.FAILED)
 SHOWN = {
     "everything": Q(),

@@ -29,6 +29,7 @@ def trace(request: SignedInRequest, session_id: int) -> HttpResponse:
         "page": page,
         "in_order": in_order,
         "axis": axis,
+        "hatches": ("model", "call", "failed"),
         "turns": _turns(found, rows, axis) if in_order else [{"rows": rows}],
         "chart": token_chart(spans) if in_order else None,
     }

@@ -127,7 +127,7 @@ def _window_context(
 
 def _outline(session: Session, position: int) -> dict[str, Any]:
     """Of very many prompts, those around a position."""
-    prompts = list(enumerate(session.steps.filter(PROMPTS, depth=0, undone=False).only("key", "summary"), 1))
+    prompts = list(enumerate(session.steps.filter(PROMPTS, depth=0, steer=False).only("key", "summary"), 1))
     passed = sum(step.position < position for _, step in prompts)
     start = max(0, min(passed - MAX_OUTLINE_PROMPTS // 2, len(prompts) - MAX_OUTLINE_PROMPTS))
     end = start + MAX_OUTLINE_PROMPTS
