@@ -1,18 +1,20 @@
 """A session's figures, always computed from its stored rows, so that any order of syncs gives the same."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
-from apps.core.bulk import select, select_range, update_object
+from apps.core.bulk import select, update_object
 from apps.core.times import from_ms, to_ms
 from apps.sessions import shape
-from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.records import Kind, Status
-from apps.usage.ledger import RequestFacts, refresh_usage, request_facts
-from apps.usage.tool_ledger import refresh_tools
+from apps.usage.blocks import Summariser
+from apps.usage.figures import known_sum
+from apps.usage.request_figures import RequestBlock, refresh_usage, request_blocks
+from apps.usage.tool_ledger import CallBlock, refresh_tools, summarise_calls
 from apps.usage.totals import set_totals
 
 TITLE_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)
@@ -34,46 +36,94 @@ class StepFacts(NamedTuple):
     gone: bool
 
 
+class StepBlock(NamedTuple):
+    """Only the size and the titles cover steps that are inherited or gone."""
+
+    size: int
+    title: tuple[int, bool, int, str] | None  # The least of all blocks' ends with the best title.
+    prompts: int
+    request_numbers: list[int | None]
+    marks: list[str]
+    work: list[tuple[int, int]]  # Start, which is 0 if unknown, and duration.
+    times: list[int]  # The first and the last.
+    last_status: str | None  # Of the last spoken step.
+    interrupted: bool
+    made: frozenset[int]  # The calls whose edits count.
+    failures: Counter[tuple[str, str]]
+    tool_ms: int | None
+    calls: CallBlock
+
+
 def refresh_figures(source: Source, session: Session) -> None:
     """Saves the session. Its totals then leave out its subagents, until `refresh_totals`."""
-    steps = list(map(StepFacts._make, select_range(Step, StepFacts._fields, id_range(session.pk))))
-    own = [step for step in steps if not step.inherited and not step.gone]
-    requests = request_facts(session)
-    session.step_count = len(steps)
-    session.title = session.native_title or _first_words([*own, *steps]) or session.folder or session.native_id
-    session.prompts = sum(step.kind == Kind.PROMPT for step in own)
-    session.shape = _shape(own, requests)
-    calls = [step for step in own if step.kind == Kind.CALL]
-    _set_calls(session, calls, source.format.records_errors)
-    _set_times(session, own, [request for request in requests if not request.inherited])
-    _set_ending(session, own)
+    steps, requests = _STEPS.blocks(session), request_blocks(session)
+    first_words = min((block.title for block in steps if block.title), default=("",))[-1]
+    session.step_count = sum(block.size for block in steps)
+    session.title = session.native_title or first_words or session.folder or session.native_id
+    session.prompts = sum(block.prompts for block in steps)
+    session.shape = _shape(steps, requests)
+    session.ended_in_error = [None, *(b.last_status for b in steps if b.last_status is not None)][-1] == Status.FAILED
+    session.interrupted = any(block.interrupted for block in steps)
+    _set_calls(session, steps, source.format.records_errors)
+    _set_times(session, [*steps, *requests])
     refresh_usage(session, requests)
-    refresh_tools(session, calls)
+    refresh_tools(session, [block.calls for block in steps])
     set_totals(session)
     update_object(session, leaving=("source", "native_id", "shares_history"))
 
 
-def _first_words(steps: Sequence[StepFacts]) -> str:
-    return next((step.summary for kind in TITLE_KINDS for step in steps if step.kind == kind and step.summary), "")
+def _summarise(rows: list[Any]) -> StepBlock:
+    steps = list(map(StepFacts._make, rows))
+    own = [step for step in steps if not step.inherited and not step.gone]
+    calls = [step for step in own if step.kind == Kind.CALL]
+    titled = [step for step in steps if step.summary and step.kind in TITLE_KINDS]
+    times = [step.at_ms + (step.duration_ms or 0) for step in own if step.at_ms]
+    return StepBlock(
+        size=len(steps),
+        title=min(map(_title_rank, titled), default=None),
+        prompts=sum(step.kind == Kind.PROMPT for step in own),
+        request_numbers=[step.request_number for step in own],
+        marks=[_MARKS.get(step.kind) or _MARKS.get(step.status, "") for step in own],
+        work=[(step.at_ms or 0, step.duration_ms) for step in own if step.duration_ms is not None],
+        times=[min([step.at_ms for step in own if step.at_ms]), max(times)] if times else [],
+        last_status=next((step.status for step in reversed(own) if step.kind in SPOKEN_KINDS), None),
+        interrupted=Status.INTERRUPTED in {step.status for step in own},
+        made=frozenset(call.id for call in calls if call.status in _MADE),
+        failures=Counter((call.name, call.summary) for call in calls if call.status == Status.FAILED),
+        tool_ms=known_sum(call.duration_ms for call in calls),
+        calls=summarise_calls(calls),
+    )
 
 
-def _shape(steps: Sequence[StepFacts], requests: Sequence[RequestFacts]) -> str:
-    sizes: dict[int | None, int | None] = {request.number: request.context_size for request in requests}
-    marks = [
-        shape.COMPACTION if step.kind == Kind.COMPACTION else shape.FAILURE if step.status == Status.FAILED else ""
-        for step in steps
-    ]
-    return shape.encode_shape([sizes.get(step.request_number) for step in steps], marks)
+_MARKS: dict[str, str] = {Kind.COMPACTION: shape.COMPACTION, Status.FAILED: shape.FAILURE}
+_MADE = (Status.OK, Status.UNKNOWN)
+_VARIATION = (
+    "COALESCE(request_number, 0) * 4 + CASE WHEN inherited THEN 2 ELSE 0 END + CASE WHEN gone THEN 1 ELSE 0 END"
+)
+_STEPS = Summariser(Step, StepFacts._fields, _VARIATION, _summarise)
 
 
-def _set_calls(session: Session, calls: Sequence[StepFacts], records_errors: bool) -> None:
-    failures = Counter((call.name, call.summary) for call in calls if call.status == Status.FAILED)
-    durations = [call.duration_ms for call in calls if call.duration_ms is not None]
-    session.tool_calls = len(calls)
+def _title_rank(step: StepFacts) -> tuple[int, bool, int, str]:
+    return TITLE_KINDS.index(step.kind), bool(step.inherited or step.gone), step.id, step.summary
+
+
+def _shape(steps: Sequence[StepBlock], requests: Sequence[RequestBlock]) -> str:
+    sizes: dict[int | None, int | None] = {}
+    for block in requests:
+        sizes.update(block.context_sizes)
+    numbers = chain.from_iterable(block.request_numbers for block in steps)
+    return shape.encode_shape(list(map(sizes.get, numbers)), [*chain.from_iterable(block.marks for block in steps)])
+
+
+def _set_calls(session: Session, blocks: Sequence[StepBlock], records_errors: bool) -> None:
+    failures: Counter[tuple[str, str]] = Counter()
+    for block in blocks:
+        failures.update(block.failures)
+    session.tool_calls = sum(block.calls.size for block in blocks)
     session.tool_errors = failures.total() if records_errors else None
-    session.tool_ms = sum(durations) if durations else None
+    session.tool_ms = known_sum(block.tool_ms for block in blocks)
     session.repeated_failures = max(failures.values(), default=0)
-    made = {call.id for call in calls if call.status in (Status.OK, Status.UNKNOWN)}
+    made = set[int]().union(*(block.made for block in blocks))
     edits = select(
         "SELECT step_id, path, added, removed FROM agent_sessions_fileedit WHERE session_id = %s", [session.pk]
     )
@@ -82,32 +132,22 @@ def _set_calls(session: Session, calls: Sequence[StepFacts], records_errors: boo
     session.lines_added, session.lines_removed = (sum(edit[column] for edit in edits) for column in (2, 3))
 
 
-def _set_times(session: Session, steps: Sequence[StepFacts], requests: Sequence[RequestFacts]) -> None:
-    work = [(step.at_ms, step.duration_ms) for step in steps if step.duration_ms is not None]
-    for request in requests:
-        if request.duration_ms is not None:
-            work.append((request.at_ms and request.at_ms - request.duration_ms, request.duration_ms))
+def _set_times(session: Session, blocks: Sequence[StepBlock | RequestBlock]) -> None:
+    work = sorted(chain.from_iterable(block.work for block in blocks))
     session.active_ms = _elapsed(work) if work else None
-    times = [step.at_ms + (step.duration_ms or 0) for step in steps if step.at_ms]
-    times += [step.at_ms for step in steps if step.at_ms] + [request.at_ms for request in requests if request.at_ms]
+    times = [time for block in blocks for time in block.times]
     times += [to_ms(moment) for moment in (session.recorded_start, session.recorded_end) if moment]
     session.started_at, session.ended_at = from_ms(min(times, default=None)), from_ms(max(times, default=None))
     session.active_at = session.ended_at or session.active_at
 
 
-def _elapsed(work: Iterable[tuple[int | None, int]]) -> int:
-    """Overlapping work counts once. Work with no start time is taken not to overlap."""
+def _elapsed(work: Sequence[tuple[int, int]]) -> int:
+    """Of work in order. Overlapping work counts once. Work with no start time is taken not to overlap."""
     total = reached = 0
-    for start, duration_ms in sorted((start or 0, duration_ms) for start, duration_ms in work):
-        if start:
-            total += max(0, start + duration_ms - max(start, reached))
-            reached = max(reached, start + duration_ms)
-        else:
+    for start, duration_ms in work:
+        if not start:
             total += duration_ms
+        elif (end := start + duration_ms) > reached:
+            total += duration_ms if start > reached else end - reached
+            reached = end
     return total
-
-
-def _set_ending(session: Session, steps: Sequence[StepFacts]) -> None:
-    last = next((step for step in reversed(steps) if step.kind in SPOKEN_KINDS), None)
-    session.ended_in_error = bool(last and last.status == Status.FAILED)
-    session.interrupted = any(step.status == Status.INTERRUPTED for step in steps)

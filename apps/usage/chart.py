@@ -83,7 +83,7 @@ def daily_chart(report: Report, measure: Measure, *, by_class: bool, budget: int
     width, every = 100 / len(days), ceil(len(days) / DATE_LABELS)
     bar_width, bars = min(width * 0.72, 6), []
     for index, day in enumerate(days):
-        parts = {group: value for group in colours if (value := values.get(day, {}).get(group))}
+        parts = {group: size for group in colours if (size := values.get(day, {}).get(group))}
         left, middle, start = (round((index + 0.5) * width - before, 3) for before in (width / 2, 0, bar_width / 2))
         segments, labelled = _stack(parts, colours, top), index % every == every // 2
         bars.append(Bar(day, left, middle, start, segments, _summary(day, parts, text), labelled))

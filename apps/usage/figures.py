@@ -1,6 +1,6 @@
 """The figures of any set of model requests. A sum is None where nothing in it is known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 from django.db.models import Sum
@@ -28,8 +28,10 @@ class Figures(NamedTuple):
         return cls._make([value and int(value) for value in sums])
 
     @classmethod
-    def total(cls, parts: Iterable["Figures"]) -> Self:
-        return cls(*map(known_sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
+    def total(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) < 2:
+            return parts[0] if parts else cls()
+        return cls._make(map(known_sum, zip(*parts, strict=True)))
 
     @property
     def cost(self) -> int | None:

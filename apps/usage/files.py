@@ -61,7 +61,7 @@ def edits_in(scope: Scope, path: str | None = None) -> QuerySet[FileEdit]:
     return edits if path is None else edits.filter(path=path)
 
 
-def changed_files(scope: Scope, filters: FileFilters) -> QuerySet[Any, dict[str, Any]]:
+def changed_files(scope: Scope, filters: FileFilters) -> QuerySet[Any, Any]:
     edits = edits_in(scope).filter(path__icontains=filters.q.strip()) if filters.q.strip() else edits_in(scope)
     files = edits.values("path", project=F("session__project")).annotate(**_FILE_SUMS)
     first = F("path").asc() if filters.sort == "path" else F(filters.sort).desc(nulls_last=True)

@@ -1,44 +1,24 @@
-"""Writing a session's model requests, and the figures that follow from them. Only sync calls this."""
+"""Writing a session's model requests, each with its estimated cost. Only sync writes them."""
 
 from collections.abc import Sequence, Set
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
-from django.db import connection
 
 from apps.core.bulk import delete_rows, insert_rows, select_range
-from apps.core.times import to_ms
 from apps.sessions.ids import MAX_NUMBER, id_range, packed_id
 from apps.sessions.models import Session
 from apps.stores import records
 from apps.stores.keys import digest
-from apps.usage.models import QUARTER_MS, TOKEN_CLASSES, ModelUse, Request
+from apps.usage.models import TOKEN_CLASSES, Request
 from apps.usage.prices import tariffs_of
 from apps.usage.tariffs import Tariff
 
-CACHEABLE_CONTEXT = 4_096  # Providers do not cache shorter prompts.
-REQUESTS_TO_EXPECT_READS = 5
 MAX_ESTIMATE_MICRODOLLARS = 10**13  # More than this for one request is a damaged count, and could overflow a sum.
 
 Costs = tuple[int | None, ...]
 CLASS_COSTS = tuple(f"{name}_cost_microdollars" for name in TOKEN_CLASSES)
 ESTIMATE_COLUMNS = ("estimated_cost_microdollars", *CLASS_COSTS)
-_SESSION_SUMS = (
-    *(f"{name}_tokens" for name in TOKEN_CLASSES),
-    "recorded_cost_microdollars",
-    "estimated_cost_microdollars",
-)
-SUMS = (*_SESSION_SUMS, *CLASS_COSTS)
-
-_ROLL_UP = f"""
-    INSERT INTO usage_modeluse (session_id, quarter, model, requests, unpriced_requests, {", ".join(SUMS)})
-    SELECT %s, COALESCE(at_ms, %s) / {QUARTER_MS}, model, COUNT(*),
-        COUNT(*) FILTER (WHERE COALESCE(recorded_cost_microdollars, estimated_cost_microdollars) IS NULL
-            AND NOT cost_included),
-        {", ".join(f"SUM({name})" for name in SUMS)}
-    FROM usage_request WHERE id BETWEEN %s AND %s AND NOT inherited GROUP BY 2, 3
-"""
 
 
 class RequestFacts(NamedTuple):
@@ -113,34 +93,10 @@ def write_requests(
     return numbers
 
 
-def refresh_usage(session: Session, requests: Sequence[RequestFacts]) -> None:
-    """Set the session's token and cost figures from all its requests, and roll them up. The caller saves it."""
-    own = [request for request in requests if not request.inherited]
-    session.requests = len(own)
-    session.unpriced_requests = sum(not request.is_priced for request in own)
-    session.model_names = sorted({request.model for request in own if request.model})
-    for name in _SESSION_SUMS:
-        known = [value for value in map(attrgetter(name), own) if value is not None]
-        setattr(session, name, sum(known) if known else None)
-    session.no_cache_reads = _missed_the_cache(session, own)
-    delete_rows(ModelUse, [session.pk], "session_id")
-    if own:
-        start_ms = session.started_at and to_ms(session.started_at)
-        with connection.cursor() as cursor:
-            cursor.execute(_ROLL_UP, [session.pk, start_ms, *id_range(session.pk)])
-
-
 def estimate_columns(tariff: Tariff | None, tokens: records.Tokens | None, at_ms: int | None, summed: bool) -> Costs:
     """The values of `ESTIMATE_COLUMNS`."""
     estimate = tariff.estimate(tokens, at_ms, summed=summed) if tariff and tokens else None
     return estimate if estimate and estimate.total <= MAX_ESTIMATE_MICRODOLLARS else (None,) * len(ESTIMATE_COLUMNS)
-
-
-def _missed_the_cache(session: Session, requests: Sequence[RequestFacts]) -> bool:
-    """A model that has no price and writes no cache, such as a local one, has no cache to miss."""
-    if session.cache_read_tokens != 0 or not (session.cache_write_tokens or session.estimated_cost_microdollars):
-        return False
-    return sum((request.context_size or 0) >= CACHEABLE_CONTEXT for request in requests) >= REQUESTS_TO_EXPECT_READS
 
 
 def _stored(session: Session) -> dict[int, tuple[int, int]]:

@@ -104,7 +104,7 @@ def usage_report(scope: Scope, by: By = "model") -> Report:
     rows.sort(key=lambda row: (row.day or date.max, row.group.label))
     groups = _added([(row.group, row.figures) for row in rows])
     ranked = dict(sorted(groups.items(), key=lambda item: (-(item[1].cost or 0), -(item[1].all_tokens or 0))))
-    totals = Figures.total(groups.values())
+    totals = Figures.total(list(groups.values()))
     unpriced = _unpriced(scope) if totals.unpriced_requests else []
     undated = scope.between(None, None).rows(ModelUse).filter(quarter=None).aggregate(all=Sum("requests", default=0))
     return Report(scope, by, rows, totals, ranked, unpriced, undated["all"], daily_budget())
@@ -160,7 +160,7 @@ def _added(items: list[tuple[Any, Figures]]) -> dict[Any, Figures]:
     parts = defaultdict(list)
     for key, figures in items:
         parts[key].append(figures)
-    return {key: each[0] if len(each) == 1 else Figures.total(each) for key, each in parts.items()}
+    return {key: Figures.total(each) for key, each in parts.items()}
 
 
 def _unpriced(scope: Scope) -> list[Unpriced]:

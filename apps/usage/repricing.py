@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from django.db import connection, transaction
 
@@ -15,9 +16,10 @@ from apps.sources.models import Source
 from apps.stores.errors import NotFound
 from apps.stores.records import Tokens
 from apps.usage import catalogue
-from apps.usage.ledger import ESTIMATE_COLUMNS, estimate_columns, refresh_usage, request_facts
+from apps.usage.ledger import ESTIMATE_COLUMNS, estimate_columns
 from apps.usage.models import Budget, Price, Request
 from apps.usage.prices import decoded, encoded, price_of
+from apps.usage.request_figures import refresh_usage, request_blocks
 from apps.usage.tariffs import Period, Rates, Tariff
 from apps.usage.totals import refresh_totals, set_totals
 
@@ -105,7 +107,7 @@ def _apply(price: Price) -> None:
     for start in range(0, len(session_ids), SESSIONS_AT_ONCE):
         sessions = list(Session.objects.filter(pk__in=session_ids[start : start + SESSIONS_AT_ONCE]))
         for session in sessions:
-            refresh_usage(session, request_facts(session))
+            refresh_usage(session, request_blocks(session))
             set_totals(session)
             session.revision += 1
             session.save(update_fields=_REPRICED_FIELDS)
@@ -126,7 +128,7 @@ def _reprice_requests(model: str, tariff: Tariff | None) -> set[int]:
     """Returns the sessions that hold them."""
     requests = Request.objects.filter(model=model, recorded_cost_microdollars=None, cost_included=False)
     counts = [f"{name}_tokens" for name in Tokens.__struct_fields__]
-    rows = [
+    rows: list[Any] = [
         (*estimate_columns(tariff, Tokens(*tokens), at_ms, summed), pk)
         for pk, at_ms, summed, *tokens in requests.exclude(input_tokens=None).values_list(
             "pk", "at_ms", "summed", *counts

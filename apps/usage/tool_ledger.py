@@ -3,23 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Protocol
+from operator import add
+from typing import Any, NamedTuple, Protocol
 
-from django.db import connection
-
-from apps.core.bulk import delete_rows, insert_rows, select_range
-from apps.core.times import to_ms
+from apps.core.bulk import delete_rows, insert_rows, select, select_range
 from apps.sessions.content import unpacked_output
 from apps.sessions.ids import id_range
 from apps.sessions.models import Body, Session
 from apps.stores.records import Status
+from apps.usage.blocks import write_rollup
 from apps.usage.models import QUARTER_MS, ToolError, ToolUse
+from apps.usage.request_figures import start_quarter
 
 MESSAGE_LENGTH = 160
 SEARCHED_CHARACTERS = 2_000
 IDS_PER_QUERY = 500
 
-_USE_COLUMNS = ("session_id", "quarter", "tool", "calls", "successes", "errors", "durations_ms", "derived_durations")
+_USE_COLUMNS = ("quarter", "tool", "calls", "successes", "errors", "derived_durations", "durations_ms")
 _WRAPPING = re.compile(r"</?(?:tool_use_)?error>|\x1b\[[\d;]*m")
 _PREAMBLE = re.compile(r"(?:error: )?(?:exit code|process exited|command exited|traceback|chunk id|wall time)", re.I)
 _VARYING = re.compile(r"\b(?:\d+\.\d+(?=m?s\b)|\d{4,}(?=(?:m?s)?\b)|[0-9a-f]{8}[0-9a-f-]*\b)")
@@ -42,20 +42,34 @@ class Call(Protocol):
     def derived(self) -> bool: ...
 
 
-def refresh_tools(session: Session, calls: Sequence[Call]) -> None:
-    """`calls` are all the session's own."""
-    start_ms = to_ms(session.started_at) if session.started_at else None
+class CallBlock(NamedTuple):
+    size: int
+    uses: dict[tuple[int | None, str], tuple[Any, ...]]  # By quarter and tool, the rest of the rollup's columns.
+    failures: list[tuple[int, int, int | None, str]]  # Id, digest, quarter and tool.
+
+
+def summarise_calls(calls: Sequence[Call]) -> CallBlock:
     groups: dict[tuple[int | None, str], list[Call]] = defaultdict(list)
-    failures = {}
+    failures = []
     for call in calls:
-        at_ms = call.at_ms or start_ms
-        quarter = at_ms // QUARTER_MS if at_ms else None
-        groups[quarter, call.name].append(call)
+        key = (call.at_ms // QUARTER_MS if call.at_ms else None, call.name)
+        groups[key].append(call)
         if call.status == Status.FAILED:
-            failures[call.id, call.digest, quarter] = call.name
-    delete_rows(ToolUse, [session.pk], "session_id")
-    insert_rows(ToolUse, _USE_COLUMNS, ((session.pk, *key, *_figures(group)) for key, group in groups.items()))
-    _write_errors(session, failures)
+            failures.append((call.id, call.digest, *key))
+    return CallBlock(len(calls), {key: _figures(group) for key, group in groups.items()}, failures)
+
+
+def refresh_tools(session: Session, blocks: Sequence[CallBlock]) -> None:
+    """The blocks hold all the session's own calls. Its start must be set already."""
+    start = start_quarter(session)
+    uses: dict[tuple[int | None, str], tuple[Any, ...]] = {}
+    for block in blocks:
+        for (quarter, tool), figures in block.uses.items():
+            key = (start if quarter is None else quarter, tool)
+            uses[key] = _joined(uses[key], figures) if key in uses else figures
+    write_rollup(ToolUse, session, _USE_COLUMNS, [key + figures for key, figures in uses.items()])
+    failures = (failure for block in blocks for failure in block.failures)
+    _write_errors(session, {(pk, digest, start if at is None else at): tool for pk, digest, at, tool in failures})
 
 
 def error_message(output: str) -> str:
@@ -75,7 +89,11 @@ def _figures(calls: Sequence[Call]) -> tuple[Any, ...]:
     timed = [call for call in calls if call.duration_ms is not None]
     durations = ",".join([str(call.duration_ms) for call in timed]) or None
     derived = sum([call.derived for call in timed])
-    return len(calls), statuses.count(Status.OK), statuses.count(Status.FAILED), durations, derived
+    return len(calls), statuses.count(Status.OK), statuses.count(Status.FAILED), derived, durations
+
+
+def _joined(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
+    return *map(add, first[:-1], second[:-1]), ",".join(filter(None, (first[-1], second[-1]))) or None
 
 
 def _write_errors(session: Session, failures: dict[tuple[int, int, int | None], str]) -> None:
@@ -86,8 +104,7 @@ def _write_errors(session: Session, failures: dict[tuple[int, int, int | None], 
     ids = list(new)
     for start in range(0, len(ids), IDS_PER_QUERY):
         some = ids[start : start + IDS_PER_QUERY]
-        with connection.cursor() as cursor:
-            marks = ", ".join(["%s"] * len(some))
-            cursor.execute(f"SELECT id, packed_output FROM {Body._meta.db_table} WHERE id IN ({marks})", some)
-            rows = [(*new[pk], error_message(unpacked_output(output) or "")) for pk, output in cursor.fetchall()]
+        marks = ", ".join(["%s"] * len(some))
+        outputs = select(f"SELECT id, packed_output FROM {Body._meta.db_table} WHERE id IN ({marks})", some)
+        rows = [(*new[pk], error_message(unpacked_output(output) or "")) for pk, output in outputs]
         insert_rows(ToolError, ("id", "digest", "quarter", "session_id", "tool", "message"), rows)

@@ -171,9 +171,11 @@ def described(steps: list[Step]) -> list[Call]:
 
 
 def with_members(entries: list[ToolFigures]) -> Iterator[ToolFigures]:
+    """A server with one tool needs no second row for it."""
     for entry in entries:
         yield entry
-        yield from entry.tools
+        if len(entry.tools) > 1:
+            yield from entry.tools
 
 
 def _numbers(text: str | None) -> list[int]:
