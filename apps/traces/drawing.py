@@ -11,7 +11,7 @@ from apps.traces.spans import Span, Timing, Trace
 
 BREAK_WIDTH, ALL_BREAKS_WIDTH = 1.5, 15.0
 MIN_BAR_WIDTH = 0.3
-MAX_TICKS = 6
+MAX_TICKS = 7
 MIN_TOKEN_COLUMNS = 24
 TICK_STEPS_MS = [round(seconds * 1000) for seconds in (0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800)]
 HOUR_MS = 3_600_000
