@@ -30,7 +30,7 @@ class Event:
     has_messages: bool
     base: "Event | None" = None
     added: list[Added] = field(default_factory=list)
-    opening: str = ""  # "rewound", "trimmed" or "fresh", where it does not simply continue the latest.
+    opening: str = ""  # "fresh" where a new conversation begins, and "trimmed" where one first loses messages.
     caller: "Event | None" = None  # For a subgraph, the checkpoint of the step that ran it.
     is_repeat: bool = False
     undone: bool = False
@@ -51,6 +51,7 @@ class Run:
     outer: "Run | None" = None
     messages: list[Message] = field(default_factory=list)
     latest: Event | None = None
+    is_trimmed: bool = False
     prefixes: Prefix = field(default_factory=Prefix)
 
     def add(self, event: Event, messages: list[Message], parent: Event | None) -> None:
@@ -62,8 +63,6 @@ class Run:
                 for position in range(carried, len(messages))
             ]
             self.messages = messages
-        if event.base is not self.latest:
-            event.opening = "rewound"
         self.latest = event
 
     def _carried(self, event: Event, messages: list[Message]) -> int:
@@ -71,12 +70,13 @@ class Run:
         if not any(message.is_work for message in messages[:length]):
             kept = _kept_from(self.messages, messages)
             if any(message.is_work for message in messages[:kept]):
-                event.opening = "trimmed" if self.latest else ""
+                if self.latest and not self.is_trimmed:
+                    event.opening, self.is_trimmed = "trimmed", True
                 return kept
             if not self.latest:
                 return kept if self.messages and messages[:kept] == self.messages else 0
             if not earlier or (earlier is not self.latest and not event.line.parent_checkpoint_id):
-                event.opening = "fresh" if self.messages else ""
+                event.opening, self.is_trimmed = "fresh" if self.messages else "", False
                 return 0
         if messages[:length] != self.messages:
             event.base = earlier

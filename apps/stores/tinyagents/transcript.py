@@ -14,8 +14,7 @@ from apps.stores.tinyagents.states import Message, content_of, readable, tokens_
 from apps.stores.values import as_object, as_objects, as_text
 
 OPENINGS = {
-    "rewound": "The run went back to an earlier checkpoint.",
-    "trimmed": "Older messages were dropped from the state.",
+    "trimmed": "From here on, the state lacks older messages.",
     "fresh": "A new conversation began on this thread.",
 }
 SOURCE_LABELS = {"update": "State edited", "fork": "Forked from another thread", "input": "Input"}

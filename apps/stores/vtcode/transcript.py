@@ -48,7 +48,8 @@ class Transcript:
         elif message.role == "user":
             self._add(self._prompt_kind, text, origin, at=message.at, images=message.images)
         elif text.startswith(ENVELOPE):
-            self._add(Kind.CONTEXT, text.removeprefix(ENVELOPE).strip(), origin, name="Session memory")
+            memory = text.removeprefix(ENVELOPE).strip().removeprefix("Summary:\n")
+            self._add(Kind.CONTEXT, memory, origin, name="Session memory")
         else:
             self._add(Kind.CONTEXT, text, origin, name="System", at=message.at)
 
