@@ -44,6 +44,13 @@ class Candidates:
     plain: bool  # Every whole entry does.
     skipped: bool = False  # The index was not asked what is possible.
 
+    @property
+    def sure(self) -> Ids:
+        """The entries that match without being read."""
+        if self.certain and self.possible is not None:
+            return self.possible
+        return self.whole if self.plain else Ids()
+
 
 def look_up(term: Term, span: Span, *, skip_common: bool) -> Candidates:
     """The term's inner words are whole words of any text that holds it. Its first and last may be parts of words."""

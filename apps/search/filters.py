@@ -43,17 +43,22 @@ def is_filter(name: str, value: str) -> bool:
     return bool(value) and not value.startswith("//") and name in {*_ON_SESSIONS, *_ON_STEPS}
 
 
-def sessions_passing(filters: Sequence[Filter], user: User) -> QuerySet[Session]:
+def sessions_passing(filters: Sequence[Filter], user: User, *, has_words: bool) -> QuerySet[Session]:
     mine = [
         Filter("person", user.username, each.negated) if (each.name, fold(each.value)) == ("person", "me") else each
         for each in filters
     ]
-    return Session.objects.visible_to(user).filter(_combined(mine, _ON_SESSIONS))
+    sessions = Session.objects.visible_to(user).filter(_combined(mine, _ON_SESSIONS))
+    if not has_words and all(each.negated for each in filters if each.name in _ON_STEPS):
+        # With no step asked for, `-is:failed` means sessions without a failure.
+        for each in (each for each in filters if each.name in _ON_STEPS):
+            sessions = sessions.exclude(_with_step(_ON_STEPS[each.name](each.value)))
+    return sessions
 
 
-def step_condition(filters: Sequence[Filter], *, with_files: bool) -> Q:
+def step_condition(filters: Sequence[Filter], *, has_words: bool) -> Q:
     """Empty if any step will do. Beside words, `file:` picks sessions, and the words may be anywhere in them."""
-    return _combined(filters, {**_ON_STEPS, "file": _naming_file} if with_files else _ON_STEPS)
+    return _combined(filters, _ON_STEPS if has_words else {**_ON_STEPS, "file": _naming_file})
 
 
 def admits(filters: Sequence[Filter], kind: str) -> bool:
@@ -117,8 +122,8 @@ def _naming_file(value: str) -> Q:
     return Q(pk__in=edits) | Q(kind=Kind.CALL, summary__icontains=value)
 
 
-def _file(value: str) -> Q:
-    steps = Step.objects.filter(_naming_file(value))
+def _with_step(condition: Q) -> Q:
+    steps = Step.objects.filter(condition)
     return Q(pk__in=steps.annotate(session=F("id").bitrightshift(NUMBER_BITS)).values("session"))
 
 
@@ -127,7 +132,7 @@ _ON_SESSIONS: dict[str, Callable[[str], Q]] = {
     "project": lambda value: _named(Session.objects.all(), "project", value, partly=True),
     "agent": _agent,
     "model": _model,
-    "file": _file,
+    "file": lambda value: _with_step(_naming_file(value)),
     "after": lambda value: Q(active_at__gte=_moment(value)),
     "before": lambda value: Q(started_at__lt=_moment(value)) | Q(active_at__lt=_moment(value)),
 }

@@ -26,7 +26,7 @@ def find_steps(session: Session, query: Query) -> Found:
         return Found()
     matcher, deadline = Matcher(query, id_range(session.pk)), time.monotonic() + results.TIME_LIMIT_S
     ids = matcher.steps_to_read(session.pk, session.step_count, together=True)
-    sure = set(ids) if matcher.certain else matcher.sure_steps(session.pk).intersection(ids)
+    sure = matcher.sure_steps(session.pk).intersection(ids) if query.terms or query.excluded else set(ids)
     found, partial = _confirmed([each for each in ids if each not in sure], query, all, deadline)
     if sure or found or partial or len(query.terms) < 2:
         return Found(sorted([*sure, *found]), partial)

@@ -30,14 +30,14 @@ class Matcher:
         self._each = {term: look_up(term, span, skip_common=skip_common and not term.negated) for term in terms}
         self.skipped_common = any(each.skipped for each in self._each.values())
         self._titles_count = filters.admits(query.filters, filters.TITLE)
-        condition = filters.step_condition(query.filters, with_files=not query.terms)
+        condition = filters.step_condition(query.filters, has_words=bool(query.terms))
         self._allowed = _steps_passing(condition, span) if condition else None
         self._together = common_to([self._each[term] for term in query.terms])
 
     @property
     def certain(self) -> bool:
-        """Whether every session that `may_match` does match."""
-        return all(each.certain for each in self._each.values()) and not self.query.excluded
+        """Whether every session that `may_match` does match, unless the index `surely_excludes` it."""
+        return all(each.certain for each in self._each.values())
 
     def possible_sessions(self) -> set[int] | None:
         """None if the index rules none out."""
@@ -65,7 +65,7 @@ class Matcher:
 
     def surely_excludes(self, session_id: int) -> bool:
         unwanted = (self._each[term] for term in self.query.excluded)
-        return any(each.plain and each.whole.of(session_id) for each in unwanted)
+        return any(each.sure.of(session_id) for each in unwanted)
 
     def excludes(self, session_id: int, step_count: int) -> bool:
         for term in self.query.excluded:
@@ -98,7 +98,7 @@ class Matcher:
 
     def sure_steps(self, session_id: int) -> set[int]:
         """Steps that need no reading to show that they have all the terms and no excluded one."""
-        return set(self._together.whole.of(session_id)) if self._together.plain and not self.query.excluded else set()
+        return set() if self.query.excluded else set(self._together.sure.of(session_id))
 
     def steps_to_read(self, session_id: int, step_count: int, *, together: bool) -> list[int]:
         """In order, the steps that may have all the terms, or any of them."""

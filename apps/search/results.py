@@ -123,7 +123,8 @@ def _provided(user: User, query: Query) -> dict[int | None, Hits]:
 
 
 def _ranked(user: User, matcher: Matcher, hits: dict[int | None, Hits], order: Order) -> list[_Ranked]:
-    sessions, possible = filters.sessions_passing(matcher.query.filters, user), matcher.possible_sessions()
+    sessions = filters.sessions_passing(matcher.query.filters, user, has_words=bool(matcher.query.terms))
+    possible = matcher.possible_sessions()
     if possible is not None and len(possible) + len(hits) <= IDS_PER_QUERY:
         sessions = sessions.filter(pk__in=[*possible, *filter(None, hits)])
     ranked = []

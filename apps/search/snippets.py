@@ -109,5 +109,7 @@ def _unfolded(text: str, offset: int) -> int:
     while start + _BLOCK < len(text) and (length := len(fold(text[start : start + _BLOCK]))) < offset:
         start, offset = start + _BLOCK, offset - length
     block = text[start : start + _BLOCK]
+    if len(block) == len(block.casefold()) == len(fold(block)):
+        return start + offset
     past = bisect_left(range(len(block) + 1), offset + 1, key=lambda end: len(fold(block[:end])))
     return start + max(0, past - 1)

@@ -51,7 +51,7 @@ def _tokens_around(anchor: str) -> tuple[re.Pattern[str], list[int]]:
                 shapes.append(f"(?<={before})(?:{_STARTS_WORD.format(before)})({re.escape(rest)}{tail})")
                 leads.append(len(lead))
                 lasts += lead[-1:]
-    quick_test = rf"(?=[\w+/-]{{12}})(?<=[{lasts}].)" if all(leads) else ""
+    quick_test = rf"(?<=[{lasts}].)(?=[\w+/-]{{12}}+)" if all(leads) else ""
     return re.compile(f"{re.escape(anchor)}{quick_test}(?:{'|'.join(shapes)})", re.ASCII), leads
 
 

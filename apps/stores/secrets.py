@@ -39,7 +39,7 @@ _HINT = re.compile(
     rb"=(?://|(?<=[sdetynhla]=)(?:(?<=(?:key|pwd)=)|(?<=(?:pass|auth)=)|(?<=(?:token|sword|asswd|hrase)=)"
     rb"|(?<=(?:secret|cookie|ential|ntials|zation)=)|(?<=key[_-](?:base|data)=)|(?<=key(?:base|data)=)))"
 )
-_FLAG_HINT = re.compile(rf"--[\w-]{{0,30}}?(?:{'|'.join(_NAME_ENDS)})", re.IGNORECASE | re.ASCII)
+_FLAG_HINT = re.compile(rf"--(?=[a-zA-Z])[\w-]{{0,30}}?(?i:{'|'.join(_NAME_ENDS)})")
 _FLAG = re.compile(r"(?<![\w-])--[\w-]+$")
 _VALUE = re.compile(
     rf"""[ \t]{{0,24}}(?:[bru]?(?P<quote>{_QUOTE})(?P<quoted>[^\s"'`),;+\]}}][^\n]{{0,4000}}?)(?<!\\)(?P=quote)"""
@@ -85,9 +85,10 @@ def _covered(text: str, spans: list[Span]) -> str:
 
 def _spans(text: str) -> list[Span]:
     spans = secret_shapes.tokens(text)
-    squeezed = text.encode("ascii", "replace").translate(_SQUEEZE, _SQUEEZED_OUT)
-    if _HINT.search(squeezed) or ("-" in text and _FLAG_HINT.search(text)):
+    hints = _HINT.findall(text.encode(errors="replace").translate(_SQUEEZE, _SQUEEZED_OUT))
+    if b"=" in hints or ("-" in text and _FLAG_HINT.search(text)):
         spans += _assignments(text)
+    if b"=//" in hints:
         spans += _in_addresses(text)
     if "B" in text and _BEARER.search(text):
         spans += (match.span(1) for match in _BEARER.finditer(text) if _is_random_secret(match[1]))

@@ -61,6 +61,8 @@ def test_filters_and_exclusions_pick_sessions(store, found):
         "file:///etc/hosts": ["ci"],
         "after:never": [],
         "is:odd": [],
+        "-is:failed": ["tax"],
+        "tool:jira -is:failed": ["ci"],
     }
     assert {query: found(query) for query in expected} == expected
 
