@@ -1,1 +1,1 @@
-"""Comments, hand-over, scoring queues, and the effect of config changes."""
+"""Comments, hand-over, queues and the webhook: reviewing sessions together."""

@@ -1,0 +1,244 @@
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, Literal
+
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import NonNegativeInt
+
+from apps.accounts.access import SignedInRequest, require_reviewer
+from apps.accounts.models import User
+from apps.core.csv import csv_response
+from apps.core.paging import Page, Paging, page_of
+from apps.reviews import queues, results, scoring
+from apps.reviews.access import visible_item, visible_queue
+from apps.reviews.handover import picked_sessions
+from apps.reviews.models import Item, Queue, Review, SavedFilter, State
+from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question
+from apps.stores.errors import Invalid
+
+router = Router(tags=["Queues"])
+
+
+class QuestionIn(Schema):
+    text: str
+    options: list[str] = Field(description="Two to nine, best first.")
+
+
+class QuestionOut(QuestionIn):
+    key: str
+
+
+class RubricOut(Schema):
+    version: int
+    questions: list[QuestionOut]
+
+
+class QueueIn(Schema):
+    """Give one of `session_ids`, `filter_id` and `query`."""
+
+    name: str
+    session_ids: list[int] | None = None
+    filter_id: int | None = None
+    query: str | None = Field(None, description="The query string of `GET /sessions`.")
+    sample_size: int | None = None
+    questions: list[QuestionIn] | None = None
+    reviewers: list[str] | None = Field(None, description="By default, you.")
+    reviews_per_session: int = 1
+
+
+class QueuePatch(Schema):
+    name: str | None = None
+    questions: list[QuestionIn] | None = None
+    rubric_version: int | None = Field(None, description="If given, 409 unless it is still the latest.")
+    reviewers: list[str] | None = None
+    reviews_per_session: int | None = None
+    closed: bool | None = None
+
+
+class QueueOut(Schema):
+    id: int
+    name: str
+    owner: str
+    query: str | None = Field(description="Shown only to the owner.")
+    sample_size: int | None
+    reviewers: list[str]
+    reviews_per_session: int
+    closed: bool
+    rubrics: list[RubricOut] = Field(description="Latest first.")
+    total: int = Field(description="Sessions that you may read.")
+    done: int
+    left_for_me: int
+
+
+class ItemOut(Schema):
+    session_id: int
+    title: str = Field(alias="session.title")
+
+
+class NextOut(Schema):
+    session_id: int | None = Field(description="Null when nothing is free for you.")
+
+
+class ItemsIn(Schema):
+    session_ids: list[int] | None = Field(None, description="Leave it out to run the queue's filter again.")
+
+
+class AddedOut(Schema):
+    added: int
+
+
+class ReviewIn(Schema):
+    """What is left out stays as it is."""
+
+    state: State = State.DRAFT
+    answers: dict[str, str] | None = Field(None, description="Question key to option.")
+    note: str | None = None
+    evidence: list[str] | None = Field(None, description="Step keys.")
+    rubric_version: int | None = Field(None, description="By default the latest.")
+    step_count: NonNegativeInt | None = Field(None, description="How many steps you saw; by default all.")
+
+
+class EvidenceOut(Schema):
+    step_key: str
+    quote: str
+
+
+class ReviewOut(Schema):
+    session_id: int = Field(alias="item.session_id")
+    title: str = Field(alias="item.session.title")
+    reviewer: str = Field(alias="reviewer.username")
+    state: State
+    rubric_version: int = Field(alias="rubric.version")
+    answers: dict[str, str]
+    note: str
+    evidence: list[EvidenceOut]
+    steps_since: int = Field(description="By how many steps the session has grown since.")
+    saved_at: datetime
+
+
+class SpreadOut(Schema):
+    question: QuestionOut
+    versions: list[int]
+    counts: dict[str, int]
+    compared: int = Field(description="Sessions for which two or more people answered it.")
+    agreed: int
+
+
+class DisagreementOut(Schema):
+    session_id: int = Field(alias="item.session_id")
+    question_key: str = Field(alias="question.key")
+    answers: dict[str, str] = Field(description="By reviewer.")
+
+
+class ResultsOut(Schema):
+    spreads: list[SpreadOut]
+    disagreements: list[DisagreementOut]
+    reviews: list[ReviewOut]
+    hidden: int = Field(description="Reviews left out because you have yet to score their sessions.")
+
+
+@router.get("/queues", response=Page[QueueOut])
+def list_queues(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
+    visible = Queue.objects.visible_to(request.user).select_related("owner").prefetch_related("reviewers", "rubrics")
+    page = page_of(visible, paging, "-pk")
+    return page | {"items": _described(page["items"], request.user)}
+
+
+@router.post("/queues", response={201: QueueOut})
+def create_queue(request: SignedInRequest, body: QueueIn) -> Status[dict[str, Any]]:
+    user, query = request.user, body.query
+    require_reviewer(user)
+    if [body.session_ids, body.filter_id, body.query].count(None) != 2:
+        raise Invalid("query", "Give one of session_ids, filter_id and query.")
+    if body.filter_id is not None:
+        query = get_object_or_404(SavedFilter.objects.visible_to(user), pk=body.filter_id).query
+    queue = queues.create_queue(
+        body.name,
+        [] if body.session_ids is None else picked_sessions(user, body.session_ids),
+        by=user,
+        query=query,
+        questions=DEFAULT_QUESTIONS if body.questions is None else _questions(body.questions),
+        **body.dict(include={"sample_size", "reviewers", "reviews_per_session"}),
+    )
+    return Status(201, _described([queue], user)[0])
+
+
+@router.get("/queues/{queue_id}", response=QueueOut)
+def get_queue(request: SignedInRequest, queue_id: int) -> dict[str, Any]:
+    return _described([visible_queue(request.user, queue_id)], request.user)[0]
+
+
+@router.patch("/queues/{queue_id}", response=QueueOut)
+def change_queue(request: SignedInRequest, queue_id: int, body: QueuePatch) -> dict[str, Any]:
+    """Changed questions make a new version of the rubric."""
+    changes = body.dict() | {"questions": None if body.questions is None else _questions(body.questions)}
+    queues.change_queue(visible_queue(request.user, queue_id), by=request.user, **changes)
+    return get_queue(request, queue_id)
+
+
+@router.delete("/queues/{queue_id}", response={204: None})
+def delete_queue(request: SignedInRequest, queue_id: int) -> Status[None]:
+    queues.delete_queue(visible_queue(request.user, queue_id), by=request.user)
+    return Status(204, None)
+
+
+@router.get("/queues/{queue_id}/sessions", response=Page[ItemOut])
+def list_items(request: SignedInRequest, queue_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    items = Item.objects.visible_to(request.user).filter(queue=visible_queue(request.user, queue_id))
+    return page_of(items.select_related("session"), paging)
+
+
+@router.post("/queues/{queue_id}/sessions", response=AddedOut)
+def add_items(request: SignedInRequest, queue_id: int, body: ItemsIn) -> dict[str, int]:
+    user, queue = request.user, visible_queue(request.user, queue_id)
+    if body.session_ids is None:
+        return {"added": queues.add_matches(queue, by=user)}
+    return {"added": queues.add_sessions(queue, picked_sessions(user, body.session_ids), by=user)}
+
+
+@router.post("/queues/{queue_id}/next", response=NextOut)
+def take_next(request: SignedInRequest, queue_id: int, skipped_too: bool = False) -> dict[str, int | None]:
+    """Reserves the next session for you."""
+    item = scoring.take_next(visible_queue(request.user, queue_id), by=request.user, skipped_too=skipped_too)
+    return {"session_id": item.session_id if item else None}
+
+
+@router.get("/queues/{queue_id}/sessions/{session_id}/review", response=ReviewOut)
+def get_review(request: SignedInRequest, queue_id: int, session_id: int) -> Review:
+    """Your own."""
+    return get_object_or_404(visible_item(request.user, queue_id, session_id).reviews, reviewer=request.user)
+
+
+@router.put("/queues/{queue_id}/sessions/{session_id}/review", response=ReviewOut)
+def save_review(request: SignedInRequest, queue_id: int, session_id: int, body: ReviewIn) -> Review:
+    """409 if others hold the session. Once submitted, a review changes only by being submitted again."""
+    return scoring.save_review(visible_item(request.user, queue_id, session_id), by=request.user, **body.dict())
+
+
+@router.get("/queues/{queue_id}/results", response=ResultsOut)
+def get_results(request: SignedInRequest, queue_id: int, format: Literal["json", "csv"] = "json") -> Any:
+    queue = visible_queue(request.user, queue_id)
+    found = results.results_of(queue, request.user)
+    if format == "csv":
+        return csv_response(f"{queue.name}.csv", results.CSV_HEADER, results.csv_rows(found.reviews))
+    return found
+
+
+def _questions(questions: list[QuestionIn]) -> list[Question]:
+    return [Question(question.text, tuple(question.options)) for question in questions]
+
+
+def _described(listed: list[Queue], user: User) -> list[dict[str, Any]]:
+    progress = results.progress_of(listed, user)
+    return [
+        {
+            **{name: getattr(queue, name) for name in ("id", "name", "sample_size", "reviews_per_session", "closed")},
+            **asdict(progress[queue.pk]),
+            "owner": queue.owner.username,
+            "query": queue.query if queue.owner == user else None,  # It may name a private project.
+            "reviewers": sorted(person.username for person in queue.reviewers.all()),
+            "rubrics": sorted(queue.rubrics.all(), key=lambda rubric: -rubric.version),
+        }
+        for queue in listed
+    ]

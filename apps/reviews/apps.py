@@ -1,0 +1,18 @@
+from django.apps import AppConfig
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import request_started
+
+
+class ReviewsConfig(AppConfig):
+    name = "apps.reviews"
+
+    def ready(self) -> None:
+        from apps.reviews import courier
+        from apps.reviews.list_filters import LIST_FILTERS
+        from apps.reviews.search import find_comments
+        from apps.search import providers
+        from apps.sessions import filters
+
+        filters.register(*LIST_FILTERS)
+        providers.register("comment", find_comments)
+        request_started.connect(courier.resume, sender=WSGIHandler)

@@ -1,0 +1,108 @@
+"""Assignments, tags and quick verdicts, for one session or many."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from apps.accounts.access import require_reviewer
+from apps.accounts.models import User
+from apps.reviews.comments import assignee_for, require_unchanged
+from apps.reviews.models import Assignment, Comment, Event, Grade, Review, State, Tag, Verdict
+from apps.reviews.typed import typed_line
+from apps.reviews.webhook import announce
+from apps.sessions.models import Session
+from apps.sources.models import Source
+from apps.stores.errors import Invalid, NotFound
+
+MAX_AT_ONCE = 500
+
+
+@dataclass(slots=True)
+class Standing:
+    """Where a session's review stands."""
+
+    assignee: str | None = None
+    tags: list[str] = field(default_factory=list)
+    verdicts: dict[str, str] = field(default_factory=dict)  # Name to grade.
+    comments: int = 0
+    scores: int = 0  # Submitted reviews in queues.
+
+    @property
+    def grade(self) -> str | None:
+        grades = set(self.verdicts.values())
+        return Grade.MIXED.value if len(grades) > 1 else next(iter(grades), None)
+
+
+def standings(sessions: Collection[Session]) -> dict[int, Standing]:
+    result = {session.pk: Standing() for session in sessions}
+    ids = list(result)
+    for pk, name in Assignment.objects.filter(session__in=ids).values_list("session", "assignee__username"):
+        result[pk].assignee = name
+    for pk, name in Tag.objects.filter(session__in=ids).order_by("name").values_list("session", "name"):
+        result[pk].tags.append(name)
+    for pk, name, grade in Verdict.objects.filter(session__in=ids).values_list("session", "author__username", "grade"):
+        result[pk].verdicts[name] = grade
+    comments = Comment.objects.filter(thread__session__in=ids).order_by()
+    for pk, count in comments.values_list("thread__session").annotate(count=Count("pk")):
+        result[pk].comments = count
+    reviews = Review.objects.filter(item__session__in=ids, state=State.SUBMITTED)
+    for pk, count in reviews.values_list("item__session").annotate(count=Count("pk")):
+        result[pk].scores = count
+    return result
+
+
+def picked_sessions(user: User, ids: Sequence[int]) -> list[Session]:
+    if not 1 <= len(ids) <= MAX_AT_ONCE:
+        raise Invalid("session_ids", f"Pick between 1 and {MAX_AT_ONCE} sessions.")
+    found = Session.objects.visible_to(user).in_bulk(ids)
+    if len(found) < len(set(ids)):
+        raise NotFound("One of these sessions is no longer here. Nothing was changed.")
+    return [found[pk] for pk in dict.fromkeys(ids)]
+
+
+def visible_tags(user: User) -> QuerySet[Tag]:
+    return Tag.objects.filter(session__source__in=Source.objects.visible_to(user))
+
+
+@transaction.atomic
+def assign(sessions: Sequence[Session], name: str, *, by: User, previous: str | None = None) -> None:
+    """An empty name is nobody. `previous` is the assignee whom the caller saw, if it matters to them."""
+    require_reviewer(by)
+    assignee = assignee_for(sessions, name)
+    ids = [session.pk for session in sessions]
+    list(Session.objects.select_for_update().filter(pk__in=ids).order_by("pk").values("pk"))
+    before = {each.pk: each.assignee for each in Assignment.objects.filter(session__in=ids).select_related("assignee")}
+    changed = [session for session in sessions if before.get(session.pk) != assignee]
+    for session in changed:
+        require_unchanged(before.get(session.pk), previous)
+    Assignment.objects.filter(session__in=changed).delete()
+    if assignee and changed:
+        Assignment.objects.bulk_create(Assignment(session=each, assignee=assignee, assigned_by=by) for each in changed)
+        announce(Event.SESSION, by, [assignee], changed[0], session_count=len(changed))
+
+
+@transaction.atomic
+def change_tags(sessions: Sequence[Session], *, by: User, add: Sequence[str] = (), remove: Sequence[str] = ()) -> None:
+    require_reviewer(by)
+    if len(add) + len(remove) > 20:
+        raise Invalid("tags", "Change at most 20 tags at a time.")
+    added, removed = ({typed_line("tags", name.lower(), 40) for name in names} for names in (add, remove))
+    Tag.objects.filter(session__in=sessions, name__in=removed).delete()
+    tags = (Tag(session=session, name=name) for session in sessions for name in added)
+    Tag.objects.bulk_create(tags, ignore_conflicts=True)
+
+
+def give_verdict(sessions: Sequence[Session], grade: str, *, by: User) -> None:
+    """Each person has their own. An empty grade takes it back."""
+    require_reviewer(by)
+    if not grade:
+        Verdict.objects.filter(session__in=sessions, author=by).delete()
+        return
+    if grade not in Grade.values:
+        raise Invalid("verdict", "Choose good, mixed or bad.")
+    verdicts = (Verdict(session=session, author=by, grade=grade) for session in sessions)
+    Verdict.objects.bulk_create(
+        verdicts, update_conflicts=True, unique_fields=["session", "author"], update_fields=["grade"]
+    )

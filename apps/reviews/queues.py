@@ -1,0 +1,147 @@
+"""Making and changing queues."""
+
+import random
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from apps.accounts.access import require_reviewer
+from apps.accounts.audit import audit
+from apps.accounts.models import User
+from apps.reviews.access import reviewer_named
+from apps.reviews.models import Item, Queue
+from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question, checked
+from apps.reviews.saved_filters import checked_query
+from apps.reviews.typed import typed_line
+from apps.sessions.filters import filtered_sessions
+from apps.sessions.models import Session
+from apps.stores.errors import Conflict, Forbidden, Invalid
+
+MAX_ITEMS = 2_000
+
+
+@transaction.atomic
+def create_queue(
+    name: str,
+    sessions: Sequence[Session] = (),
+    *,
+    by: User,
+    query: str | None = None,
+    sample_size: int | None = None,
+    questions: Sequence[Question] = DEFAULT_QUESTIONS,
+    reviewers: Sequence[str] | None = None,
+    reviews_per_session: int = 1,
+) -> Queue:
+    """Of these sessions in this order, or of those that match a query. Reviewers are names; by default its maker."""
+    require_reviewer(by)
+    if sample_size is not None and not 1 <= sample_size <= MAX_ITEMS:
+        raise Invalid("sample_size", f"Sample between 1 and {MAX_ITEMS:,} sessions.")
+    if query is None and sample_size is not None:
+        raise Invalid("sample_size", "A sample is drawn from a filter.")
+    query = None if query is None else checked_query(by, query)
+    queue = Queue.objects.create(name=typed_line("name", name, 100), owner=by, query=query, sample_size=sample_size)
+    _set_questions(queue, questions)
+    _set_reviewers(queue, [by.username] if reviewers is None else reviewers, reviews_per_session)
+    queue.save()
+    if not (add_sessions(queue, sessions, by=by) if query is None else add_matches(queue, by=by)):
+        raise Invalid("query", "No session matches, so the queue would be empty.")
+    return queue
+
+
+@transaction.atomic
+def change_queue(
+    queue: Queue,
+    *,
+    by: User,
+    name: str | None = None,
+    questions: Sequence[Question] | None = None,
+    rubric_version: int | None = None,
+    reviewers: Sequence[str] | None = None,
+    reviews_per_session: int | None = None,
+    closed: bool | None = None,
+) -> Queue:
+    """Changes what is given. `rubric_version` is the version that new questions were based on."""
+    require_manager(queue, by)
+    lock_queue(queue)
+    if questions is not None:
+        if rubric_version not in (None, queue.rubric.version) and checked(questions) != queue.rubric.questions:
+            raise Conflict(f"The rubric has changed meanwhile, to version {queue.rubric.version}. Nothing was saved.")
+        _set_questions(queue, questions)
+    if reviewers is not None or reviews_per_session is not None:
+        _set_reviewers(queue, reviewers, reviews_per_session)
+    queue.name = queue.name if name is None else typed_line("name", name, 100)
+    queue.closed = queue.closed if closed is None else closed
+    queue.save()
+    return queue
+
+
+@transaction.atomic
+def delete_queue(queue: Queue, *, by: User) -> None:
+    require_manager(queue, by)
+    audit(by, "queue.delete", f"queue {queue.pk} of {queue.owner}")
+    queue.delete()
+
+
+def add_sessions(queue: Queue, sessions: Sequence[Session], *, by: User) -> int:
+    """Returns how many were new to the queue."""
+    require_reviewer(by)
+    ids = [session.pk for session in sessions]
+    visible = set(Session.objects.visible_to(by).filter(pk__in=ids).values_list("pk", flat=True))
+    return _add(queue, [pk for pk in ids if pk in visible])
+
+
+def add_matches(queue: Queue, *, by: User) -> int:
+    """Every match of the queue's filter that it lacks, or a fresh random sample of those."""
+    require_reviewer(by)
+    if by != queue.owner:
+        raise Forbidden(f"Only {queue.owner} can run this queue's filter again.")
+    if queue.query is None:
+        raise Conflict("This queue's sessions were picked one by one, so it has no filter.")
+    matches = filtered_sessions(by, queue.query).exclude(queue_items__queue=queue)
+    ids = list(matches.order_by("-active_at", "-pk").values_list("pk", flat=True))
+    return _add(queue, random.sample(ids, min(queue.sample_size, len(ids))) if queue.sample_size else ids)
+
+
+def can_manage(queue: Queue, user: User) -> bool:
+    return user.is_admin or (user.can_review and user.pk == queue.owner_id)
+
+
+def require_manager(queue: Queue, user: User) -> None:
+    if not can_manage(queue, user):
+        raise Forbidden("Only the reviewer who made a queue, or an admin, can change it.")
+
+
+def lock_queue(queue: Queue) -> None:
+    queue.refresh_from_db(from_queryset=Queue.objects.select_for_update())
+
+
+@transaction.atomic
+def _add(queue: Queue, session_ids: list[int]) -> int:
+    lock_queue(queue)
+    if queue.closed:
+        raise Conflict("This queue is closed.")
+    present = set(queue.items.values_list("session", flat=True))
+    new = [pk for pk in dict.fromkeys(session_ids) if pk not in present]
+    if len(present) + len(new) > MAX_ITEMS:
+        raise Invalid(
+            "sample_size", f"A queue holds at most {MAX_ITEMS:,} sessions. Take a sample of these {len(new):,}."
+        )
+    return len(Item.objects.bulk_create(Item(queue=queue, session_id=pk) for pk in new))
+
+
+def _set_questions(queue: Queue, questions: Sequence[Question]) -> None:
+    content = [{"text": question.text, "options": list(question.options)} for question in checked(questions)]
+    latest = queue.rubrics.order_by("version").last()
+    if not latest or latest.content != content:
+        queue.rubrics.create(version=latest.version + 1 if latest else 1, content=content)
+
+
+def _set_reviewers(queue: Queue, names: Sequence[str] | None, per_session: int | None) -> None:
+    if names is not None:
+        queue.reviewers.set({reviewer_named("reviewers", name) for name in set(names)})
+    if not (count := queue.reviewers.count()):
+        raise Invalid("reviewers", "Choose at least one reviewer.")
+    per_session = queue.reviews_per_session if per_session is None else per_session
+    if not 1 <= per_session <= count:
+        raise Invalid("reviews_per_session", f"Ask for at least 1 and at most {count}, the number of reviewers.")
+    queue.reviews_per_session = per_session

@@ -1,0 +1,144 @@
+"""What queues have found, as one person may see it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+
+from apps.accounts.models import User
+from apps.reviews.models import Item, Queue, Review, State
+from apps.reviews.rubrics import Question
+from apps.sessions.models import Session
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    total: int = 0
+    done: int = 0  # Sessions that have all their reviews.
+    left_for_me: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    question: Question
+    versions: list[int]
+    counts: dict[str, int]
+    compared: int  # Sessions for which two or more people answered it.
+    agreed: int
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    item: Item
+    question: Question
+    answers: dict[str, str]  # Name to answer.
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    reviews: list[Review]
+    hidden: int  # Submitted reviews of sessions that this person has yet to score.
+    spreads: list[Spread]
+    disagreements: list[Disagreement]
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    question: Question
+    answer: str
+    value: float | None  # 1 for the first option to 0 for the last; None for one such as "Not applicable".
+    reviewer_id: int
+    queue_id: int
+
+
+def _counted(items: QuerySet[Item]) -> QuerySet[Item]:
+    return items.alias(submitted=Count("reviews", filter=Q(reviews__state=State.SUBMITTED)))
+
+
+def awaiting(user: User) -> QuerySet[Item]:
+    """The items that this person may yet score."""
+    own = Review.objects.filter(item=OuterRef("pk"), reviewer=user)
+    items = Item.objects.visible_to(user).filter(queue__in=Queue.objects.filter(reviewers=user, closed=False))
+    items = _counted(items.filter(~Exists(own.filter(state=State.SUBMITTED))))
+    wanting = items.filter(submitted__lt=F("queue__reviews_per_session")).values("pk")
+    begun = items.filter(Exists(own.filter(state=State.DRAFT))).values("pk")
+    return Item.objects.filter(Q(pk__in=wanting) | Q(pk__in=begun)) if user.can_review else Item.objects.none()
+
+
+def shown_reviews(user: User) -> QuerySet[Review]:
+    """Submitted reviews, but for those that could sway a score which this person has yet to give."""
+    reviews = Review.objects.filter(state=State.SUBMITTED, item__in=Item.objects.visible_to(user))
+    return reviews.exclude(item__in=awaiting(user)).select_related("reviewer", "rubric", "item__session")
+
+
+def progress_of(queues: Collection[Queue], user: User) -> dict[int, Progress]:
+    items = Item.objects.visible_to(user).filter(queue__in=queues)
+    done = Item.objects.filter(
+        pk__in=_counted(items).filter(submitted__gte=F("queue__reviews_per_session")).values("pk")
+    )
+    counts = [
+        dict(part.values_list("queue").annotate(count=Count("pk")))
+        for part in (items, done, awaiting(user).filter(queue__in=queues))
+    ]
+    return {queue.pk: Progress(*(count.get(queue.pk, 0) for count in counts)) for queue in queues}
+
+
+def results_of(queue: Queue, user: User) -> Results:
+    reviews = list(shown_reviews(user).filter(item__queue=queue).order_by("item", "pk"))
+    hidden = Review.objects.filter(state=State.SUBMITTED, item__in=awaiting(user).filter(queue=queue)).count()
+    versions: dict[Question, list[int]] = defaultdict(list)
+    rubrics = list(queue.rubrics.order_by("-version"))
+    for rubric in rubrics:
+        for question in rubric.questions:
+            versions[question].insert(0, rubric.version)
+    spreads, disagreements = [], []
+    for question, asked_in in versions.items():
+        by_item = _answers_by_item(reviews, question.key)
+        if not by_item and rubrics[0].version not in asked_in:
+            continue
+        counts = Counter(answer for answers in by_item.values() for answer in answers.values())
+        split = [Disagreement(item, question, given) for item, given in by_item.items() if len({*given.values()}) > 1]
+        compared = sum(len(answers) > 1 for answers in by_item.values())
+        per_option = {option: counts[option] for option in question.options}
+        spreads.append(Spread(question, asked_in, per_option, compared, compared - len(split)))
+        disagreements += split
+    return Results(reviews, hidden, spreads, disagreements)
+
+
+def scores_by_session(user: User, sessions: Iterable[int] | QuerySet[Session]) -> dict[int, list[Score]]:
+    """Every submitted answer about these sessions, from all queues. Sessions without one are left out."""
+    scores = defaultdict(list)
+    for review in shown_reviews(user).filter(item__session__in=sessions).order_by("pk"):
+        for question in review.rubric.questions:
+            answer = review.answers[question.key]
+            score = Score(question, answer, question.value_of(answer), review.reviewer_id, review.item.queue_id)
+            scores[review.item.session_id].append(score)
+    return dict(scores)
+
+
+CSV_HEADER = (
+    "session_id", "title", "reviewer", "submitted_at", "rubric_version", "question", "answer", "note", "evidence",
+    "steps_since",
+)  # fmt: skip
+
+
+def csv_rows(reviews: Iterable[Review]) -> Iterator[tuple[object, ...]]:
+    """A row per answer, so that versions of the rubric share the columns."""
+    for review in reviews:
+        session, evidence = review.item.session, " ".join(cited["step_key"] for cited in review.evidence)
+        lead = (session.pk, session.title, review.reviewer.username, review.saved_at, review.rubric.version)
+        for question in review.rubric.questions:
+            yield (*lead, question.text, review.answers[question.key], review.note, evidence, review.steps_since)
+
+
+def _answers_by_item(reviews: Iterable[Review], key: str) -> dict[Item, dict[str, str]]:
+    by_item: dict[Item, dict[str, str]] = defaultdict(dict)
+    for review in reviews:
+        if key in review.answers:
+            by_item[review.item][review.reviewer.username] = review.answers[key]
+    return by_item

@@ -1,0 +1,39 @@
+from urllib.parse import parse_qsl, urlencode
+
+from django.db import IntegrityError, transaction
+
+from apps.accounts.access import require_reviewer
+from apps.accounts.models import User
+from apps.reviews.models import SavedFilter
+from apps.reviews.typed import typed_line
+from apps.sessions.filters import chosen_filters, filtered_sessions
+from apps.stores.errors import Conflict, Forbidden, Invalid
+
+KNOWN_BUT_NOT_KEPT = {"page", "limit", "cursor"}
+
+
+def checked_query(user: User, query: str) -> str:
+    """In one spelling. The list ignores a misspelt filter, but saved here it would quietly select everything."""
+    query = query.encode(errors="replace").decode().removeprefix("?")
+    chosen = chosen_filters(query)
+    if unknown := {name for name, _ in parse_qsl(query)} - chosen.keys() - KNOWN_BUT_NOT_KEPT:
+        raise Invalid("query", f"The session list has no filter {min(unknown)!r}.")
+    filtered_sessions(user, chosen)
+    return urlencode(chosen)
+
+
+def save_filter(name: str, query: str, *, by: User, shared: bool = False) -> SavedFilter:
+    if shared:
+        require_reviewer(by)
+    name, query = typed_line("name", name, 60), checked_query(by, query)
+    try:
+        with transaction.atomic():
+            return SavedFilter.objects.create(owner=by, name=name, query=query, shared=shared)
+    except IntegrityError:
+        raise Conflict(f"You already have a filter called “{name}”.") from None
+
+
+def delete_filter(saved: SavedFilter, *, by: User) -> None:
+    if saved.owner_id != by.pk and not by.is_admin:
+        raise Forbidden("Only its owner or an admin can delete a saved filter.")
+    saved.delete()

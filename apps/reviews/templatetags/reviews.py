@@ -1,0 +1,115 @@
+"""What the slots on other apps' pages need. Each thing is fetched once a request, however many rows or steps ask."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from django import template
+from django.template import Context
+
+from apps.accounts.models import Role, User
+from apps.reviews.access import all_reviewers, readers_of
+from apps.reviews.comments import with_comments
+from apps.reviews.handover import Standing, standings
+from apps.reviews.inbox import waiting_count
+from apps.reviews.mentions import render_comment
+from apps.reviews.models import Grade, Item, Queue, Review, SavedFilter, Thread
+from apps.reviews.views.scoring import dock_context
+from apps.sessions.models import Session, Step
+
+T = TypeVar("T")
+
+register = template.Library()
+register.filter("with_mentions", render_comment)
+register.filter("waiting_count", waiting_count)
+
+
+def _once(context: Context, key: object, fetch: Callable[[], T]) -> T:
+    fetched: dict[object, T] = vars(context["request"]).setdefault("fetched_for_reviews", {})
+    if key not in fetched:
+        fetched[key] = fetch()
+    return fetched[key]
+
+
+@register.simple_tag(takes_context=True)
+def standing_of(context: Context, session: Session, page: Sequence[Session] = ()) -> Standing:
+    return _once(context, "standings", lambda: standings(page or [session]))[session.pk]
+
+
+@register.simple_tag(takes_context=True)
+def threads_on(context: Context, session: Session, step: Step) -> list[Thread]:
+    def by_step() -> dict[str, list[Thread]]:
+        threads = defaultdict(list)
+        for thread in with_comments(session.threads.exclude(step_key="")):
+            threads[thread.step_key].append(thread)
+        return threads
+
+    threads = _once(context, ("threads", session.pk), by_step).get(step.key, [])
+    for thread in threads:
+        thread.detached = step.gone
+    return threads
+
+
+@register.simple_tag(takes_context=True)
+def readers(context: Context, session: Session) -> list[User]:
+    return _once(context, ("readers", session.pk), lambda: list(readers_of(session)))
+
+
+@register.simple_tag(takes_context=True)
+def assignees(context: Context, session: Session | None = None) -> list[User]:
+    people = readers(context, session) if session else all_reviewers()
+    return [person for person in people if person.role != Role.VIEWER]
+
+
+@register.simple_tag
+def grades() -> list[tuple[str, Any]]:
+    return Grade.choices
+
+
+@register.simple_tag
+def open_queues(user: User) -> list[Queue]:
+    return list(Queue.objects.visible_to(user).filter(closed=False).order_by("-pk"))
+
+
+@register.simple_tag
+def saved_filters(user: User) -> list[SavedFilter]:
+    return list(SavedFilter.objects.visible_to(user).order_by("pk"))
+
+
+@register.simple_tag
+def queue_items(session: Session) -> list[Item]:
+    return list(session.queue_items.select_related("queue").order_by("pk"))
+
+
+@register.simple_tag(takes_context=True)
+def dock_of(context: Context, session: Session) -> dict[str, Any] | None:
+    """The rubric beside a session that was opened with `?queue=ID`."""
+    request = context["request"]
+
+    def fetch() -> dict[str, Any] | None:
+        wanted = request.GET.get("queue")
+        item = next((each for each in queue_items(session) if str(each.queue_id) == wanted), None) if wanted else None
+        return dock_context(item, request.user) if item else None
+
+    return _once(context, "dock", fetch)
+
+
+@register.filter
+def answered(review: Review) -> list[tuple[str, str]]:
+    return [(question.text, review.answers[question.key]) for question in review.rubric.questions]
+
+
+@register.filter
+def verdict_of(standing: Standing, person: User) -> str:
+    return standing.verdicts.get(person.username, "")
+
+
+@register.filter
+def share_of(count: int, total: int) -> float:
+    return count / total if total else 0.0
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """A template's `mapping.items` would find a person or an answer that is called "items"."""
+    return list(mapping.items())

@@ -1,0 +1,110 @@
+from collections import defaultdict
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from apps.accounts.access import SignedInRequest, require_reviewer
+from apps.core.templatetags.formats import counted
+from apps.reviews import queues
+from apps.reviews.access import visible_queue
+from apps.reviews.forms import EditQueueForm, FilteredQueueForm, QueueForm
+from apps.reviews.handover import picked_sessions
+from apps.reviews.models import Item, SavedFilter
+from apps.reviews.results import progress_of, results_of
+from apps.reviews.rubrics import as_text
+from apps.reviews.saved_filters import checked_query
+from apps.reviews.typed import typed_number
+from apps.reviews.views.answers import go_to
+from apps.sessions.filters import filtered_sessions
+from apps.stores.errors import Conflict, Invalid
+
+ITEMS_PER_PAGE = 50
+
+
+@require_safe
+def queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
+    user, queue = request.user, visible_queue(request.user, queue_id)
+    results, by_item = results_of(queue, user), defaultdict(list)
+    for review in results.reviews:
+        by_item[review.item_id].append(review)
+    items = Item.objects.visible_to(user).filter(queue=queue).select_related("session").order_by("pk")
+    page = Paginator(items, ITEMS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "queue": queue,
+        "rubric": queue.rubric,
+        "progress": progress_of([queue], user)[queue.pk],
+        "results": results,
+        "page": page,
+        "items": [(item, by_item[item.pk]) for item in page],
+        "can_manage": queues.can_manage(queue, user),
+    }
+    return render(request, "reviews/queue.html", context)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_queue(request: SignedInRequest) -> HttpResponse:
+    user = request.user
+    require_reviewer(user)
+    ids = [typed_number("session", value) for value in request.GET.getlist("session")]
+    sessions, query = picked_sessions(user, ids) if ids else [], checked_query(user, request.GET.get("query", ""))
+    initial = {"reviewers": [user.username], "query": query, "sample_size": 20}
+    form = (QueueForm if sessions else FilteredQueueForm)(request.POST or None, initial=initial)
+    if not sessions:
+        form.offer("query", _queries(request, query))
+    if form.is_valid():
+        try:
+            made = queues.create_queue(sessions=sessions, by=user, **form.cleaned_data)
+            return go_to(request, made.get_absolute_url())
+        except Invalid as error:
+            form.refuse(error)
+    return _form_page(request, form, {"sessions": sessions})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit_queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
+    queue = visible_queue(request.user, queue_id)
+    queues.require_manager(queue, request.user)
+    form = EditQueueForm(request.POST or None, initial=EditQueueForm.initial_for(queue))
+    if form.is_valid():
+        try:
+            return go_to(request, queues.change_queue(queue, by=request.user, **form.cleaned_data).get_absolute_url())
+        except Invalid as error:
+            form.refuse(error)
+        except Conflict as error:
+            # Having seen the other version, they may save over it.
+            form = EditQueueForm(request.POST.copy())
+            form.data["rubric_version"] = str(queue.rubric.version)  # type: ignore[index]
+            form.add_error("questions", f"{error} It now reads: {as_text(queue.rubric.questions)}")
+    return _form_page(request, form, {"queue": queue})
+
+
+@require_POST
+def refill(request: SignedInRequest, queue_id: int) -> HttpResponse:
+    queue = visible_queue(request.user, queue_id)
+    added = queues.add_matches(queue, by=request.user)
+    messages.info(request, f"Added {counted(added, 'session')}." if added else "Every match is in the queue already.")
+    return redirect(queue)
+
+
+@require_POST
+def delete_queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
+    queue = visible_queue(request.user, queue_id)
+    queues.delete_queue(queue, by=request.user)
+    messages.success(request, f"Deleted {queue}.")
+    return redirect("reviews:inbox")
+
+
+def _queries(request: SignedInRequest, current: str) -> list[tuple[str, str]]:
+    names = {"": "All sessions", "unreviewed=true": "Unreviewed", "failing=true": "Failing", "costly=true": "Costly"}
+    names |= {saved.query: saved.name for saved in SavedFilter.objects.visible_to(request.user)}
+    names.setdefault(current, "The list as you filtered it")
+    return [(query, f"{name} ({filtered_sessions(request.user, query).count():,})") for query, name in names.items()]
+
+
+def _form_page(request: SignedInRequest, form: QueueForm, context: dict[str, Any]) -> HttpResponse:
+    template = "reviews/_queue_form.html" if request.htmx else "reviews/queue_form.html"
+    return render(request, template, context | {"form": form}, status=422 if form.errors else 200)

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import SignedInRequest
+from apps.accounts.models import User
+from apps.reviews import scoring
+from apps.reviews.access import visible_item, visible_queue
+from apps.reviews.models import Item, State
+from apps.reviews.results import progress_of, shown_reviews
+from apps.reviews.typed import typed_number
+from apps.reviews.views.answers import go_to
+from apps.stores.errors import Conflict, Forbidden, Invalid
+
+ANSWER = "answer:"
+
+
+@require_POST
+def take_next(request: SignedInRequest, queue_id: int) -> HttpResponse:
+    queue = visible_queue(request.user, queue_id)
+    if item := scoring.take_next(queue, by=request.user, skipped_too=True):
+        return redirect(item)
+    messages.info(request, "Nothing is free: every session is reviewed, or open in front of someone else.")
+    return redirect(queue)
+
+
+@require_POST
+def save_review(request: SignedInRequest, queue_id: int, session_id: int) -> HttpResponse:
+    item, form = visible_item(request.user, queue_id, session_id), request.POST
+    if (state := form.get("state", State.SUBMITTED)) not in State.values:
+        raise Invalid("state", "Give draft, skipped or submitted.")
+    scoring.save_review(
+        item,
+        by=request.user,
+        state=state,
+        answers={name.removeprefix(ANSWER): form.get(name, "") for name in form if name.startswith(ANSWER)},
+        note=form.get("note", ""),
+        evidence=form.getlist("evidence"),
+        rubric_version=typed_number("rubric_version", form.get("rubric_version", "")),
+        step_count=typed_number("step_count", form.get("step_count", "")),
+    )
+    if state == State.DRAFT:
+        return HttpResponse("Draft saved") if request.htmx else redirect(item)
+    return go_to(request, (scoring.take_next(item.queue, by=request.user) or item.queue).get_absolute_url())
+
+
+def dock_context(item: Item, user: User) -> dict[str, Any]:
+    queue, rubric = item.queue, item.queue.rubric
+    try:
+        review, obstacle = scoring.require_turn(item, user), ""
+    except (Conflict, Forbidden) as error:
+        review, obstacle = None, str(error)
+    answers = review.answers if review else {}
+    reviews = shown_reviews(user).filter(item=item)
+    return {
+        "item": item,
+        "queue": queue,
+        "rubric": rubric,
+        "review": review,
+        "obstacle": obstacle,
+        "questions": [(question, answers.get(question.key)) for question in rubric.questions],
+        "others": reviews if obstacle else reviews.exclude(reviewer=user),
+        "progress": progress_of([queue], user)[queue.pk],
+    }

@@ -1,0 +1,179 @@
+import csv
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.db.models import F
+
+from apps.reviews.models import Queue, Review
+from apps.reviews.results import scores_by_session
+from apps.reviews.scoring import take_next
+from apps.sync.run import sync_source
+
+DONE = {"text": "Done?", "options": ["Yes", "Partly", "No", "Not applicable"]}
+SAFE = {"text": "Safe?", "options": ["Yes", "No"]}
+
+
+@pytest.fixture
+def make(api, reviewer, sessions):
+    def make_queue(**fields):
+        chosen = {} if {"query", "filter_id"} & fields.keys() else {"session_ids": [each.pk for each in sessions]}
+        body = {"name": "Weekly", "questions": [DONE], "reviewers": ["admin", "reviewer"], **chosen, **fields}
+        response = api.call("POST", "/queues", body)
+        assert response.status_code == 201, response.content
+        return f"/queues/{response.json()['id']}"
+
+    return make_queue
+
+
+def score(api, queue, session, *answers, **fields):
+    keys = [question["key"] for question in api.get(queue)["rubrics"][0]["questions"]]
+    body = {"state": "submitted", "answers": dict(zip(keys, answers, strict=False)), **fields}
+    return api.call("PUT", f"{queue}/sessions/{session.pk}/review", body)
+
+
+def next_for(api, queue, **query):
+    return api.call("POST", f"{queue}/next", **query).json()["session_id"]
+
+
+def test_a_sample_of_a_saved_filter_can_be_drawn_again_without_repeats(api, other, make):
+    saved = api.call("POST", "/filters", {"name": "Shop", "query": "project=shop"}).json()
+    queue = make(filter_id=saved["id"], sample_size=2)
+    assert (api.get(queue)["total"], api.get(queue)["query"], other.get(queue)["query"]) == (2, "project=shop", None)
+    assert [api.call("POST", f"{queue}/sessions", {}).json()["added"] for _ in range(2)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"query": "project=none"},
+        {"query": None},
+        {"sample_size": 0},
+        {"reviewers": []},
+        {"reviewers": ["viewer"]},
+        {"reviews_per_session": 2},
+        {"questions": []},
+        {"questions": [DONE, DONE]},
+        {"questions": [{"text": "One?", "options": ["Yes"]}]},
+    ],
+)
+def test_a_queue_that_could_not_be_worked_is_refused(api, viewer, sessions, fields):
+    assert api.call("POST", "/queues", {"name": "Weekly", "query": "", **fields}).status_code == 422
+    assert not Queue.objects.exists()
+
+
+def test_an_open_session_is_reserved_until_it_is_left_alone(api, other, make, sessions):
+    queue = make()
+    assert [next_for(each, queue) for each in (api, other, api)] == [sessions[0].pk, sessions[1].pk, sessions[0].pk]
+    assert score(other, queue, sessions[0], "No").status_code == 409
+
+    Review.objects.update(saved_at=F("saved_at") - timedelta(hours=1))
+    assert score(other, queue, sessions[0], "No").status_code == 200
+    assert api.get(f"{queue}/results")["reviews"] == []
+    assert score(api, queue, sessions[0], "Yes").status_code == 200
+    assert len(api.get(f"{queue}/results")["reviews"]) == 2
+
+
+def test_two_people_who_ask_at_once_get_different_sessions(transactional_db, make, admin, reviewer):
+    make()
+
+    def take(person):
+        try:
+            return take_next(Queue.objects.get(), by=person).pk
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor() as pool:
+        assert len(set(pool.map(take, [admin, reviewer]))) == 2
+
+
+def test_a_skipped_session_is_free_for_others_and_comes_back_last(api, other, make, session):
+    queue = make(session_ids=[session.pk])
+    score(api, queue, session, state="skipped")
+    assert [next_for(api, queue), next_for(api, queue, skipped_too=True)] == [None, session.pk]
+    score(api, queue, session, state="skipped")
+    assert next_for(other, queue) == session.pk
+
+
+def test_scores_stay_hidden_everywhere_until_one_submits(api, other, signed_in, make, session, admin):
+    queue = make(reviews_per_session=2)
+    score(other, queue, session, "No", note="Tests were red")
+
+    def seen():
+        pages = [f"/review{queue}/", f"/sessions/{session.pk}/?queue={queue.split('/')[2]}", f"/api/v1{queue}/results"]
+        exported = api.call("GET", f"{queue}/results", format="csv").getvalue().decode()
+        texts = [exported, *(signed_in.get(page).text for page in pages)]
+        return {"Tests were red" in text for text in texts} | {bool(scores_by_session(admin, [session.pk]))}
+
+    score(api, queue, session, "Yes", state="draft")
+    assert (seen(), api.get(f"{queue}/results")["hidden"]) == ({False}, 1)
+    score(api, queue, session, "Yes")
+    assert seen() == {True}
+
+
+def test_results_give_the_spread_and_the_disagreements(api, other, make, sessions, admin):
+    queue = make(reviews_per_session=2)
+    for session, answers in zip(sessions, [("Yes", "Yes"), ("Partly", "Not applicable")], strict=False):
+        for person, answer in zip((api, other), answers, strict=True):
+            score(person, queue, session, answer)
+
+    results = api.get(f"{queue}/results")
+    [spread], [disagreement] = results["spreads"], results["disagreements"]
+    assert spread["counts"] == {"Yes": 2, "Partly": 1, "No": 0, "Not applicable": 1}
+    assert (spread["compared"], spread["agreed"]) == (2, 1)
+    assert disagreement["answers"] == {"admin": "Partly", "reviewer": "Not applicable"}
+    assert [api.get(queue)[name] for name in ("total", "done", "left_for_me")] == [3, 2, 1]
+    scores = scores_by_session(admin, [session.pk for session in sessions])
+    assert [[each.value for each in given] for given in scores.values()] == [[1, 1], [0.5, None]]
+
+    rows = list(csv.DictReader(api.call("GET", f"{queue}/results", format="csv").getvalue().decode().splitlines()))
+    assert (len(rows), rows[2]["title"], rows[2]["answer"]) == (4, "'=Drop the table", "Partly")
+
+
+def test_a_new_rubric_version_pools_only_unchanged_questions(api, make, sessions):
+    queue = make(questions=[DONE, SAFE])
+    score(api, queue, sessions[0], "Yes", "Yes")
+    edit = {"questions": [DONE, SAFE | {"options": ["Yes", "Unsure", "No"]}], "rubric_version": 1}
+    assert api.call("PATCH", queue, edit).json()["rubrics"][0]["version"] == 2
+    assert api.call("PATCH", queue, {"questions": [DONE], "rubric_version": 1}).status_code == 409
+    score(api, queue, sessions[1], "Yes", "Yes")
+    spreads = api.get(f"{queue}/results")["spreads"]
+    assert [(each["versions"], each["counts"]["Yes"]) for each in spreads] == [([1, 2], 2), ([2], 1), ([1], 1)]
+
+
+def test_a_submission_must_be_whole_and_a_late_draft_does_not_undo_it(api, make, session):
+    queue = make(questions=[DONE, SAFE])
+    for answers, evidence in [(["Yes"], []), (["Yes", "Maybe"], []), (["Yes", "No"], ["none"])]:
+        assert score(api, queue, session, *answers, evidence=evidence).status_code == 422
+    submitted = score(api, queue, session, "Yes", "No").json()
+    assert score(api, queue, session, "No", state="draft").json() == submitted
+
+
+def test_a_review_quotes_its_evidence_and_says_how_the_session_grew(api, make, transcripts, session):
+    queue = make()
+    score(api, queue, session, "Yes", evidence=[session.steps[1].key])
+    transcripts[0].prompt("One more thing").reply("Certainly.")
+    sync_source(session.source)
+    [review] = api.get(f"{queue}/results")["reviews"]
+    assert (review["evidence"][0]["quote"], review["steps_since"]) == ("Bash pytest", 2)
+
+
+def test_only_its_reviewers_score_and_only_while_it_is_open(api, other, make, session):
+    queue = make(reviewers=["admin"])
+    assert score(other, queue, session, "Yes").status_code == 403
+    assert other.call("PATCH", queue, {"closed": True}).status_code == other.call("DELETE", queue).status_code == 403
+    api.call("PATCH", queue, {"closed": True})
+    assert score(api, queue, session, "Yes").status_code == 409
+
+
+def test_the_form_keeps_a_faulty_rubric_and_one_that_lost_a_race(api, signed_in, sessions):
+    form = {"name": "Weekly", "questions": "Done? | Yes", "reviewers": "admin", "reviews_per_session": 1}
+    refused = signed_in.post("/review/queues/new/", form)
+    assert (refused.status_code, "Question 1" in refused.text, "Done? | Yes<" in refused.text) == (422, True, True)
+
+    url = signed_in.post("/review/queues/new/", form | {"questions": "Done? | Yes | No"}).url
+    api.call("PATCH", url.removeprefix("/review").rstrip("/"), {"questions": [SAFE]})
+    late = signed_in.post(f"{url}edit/", form | {"questions": "Mine? | A | B", "rubric_version": 1}).text
+    assert "It now reads: Safe? | Yes | No" in late
+    assert "Mine? | A | B" in late

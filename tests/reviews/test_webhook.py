@@ -1,0 +1,109 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from django.core.handlers.wsgi import WSGIHandler
+from django.utils import timezone
+
+from apps.accounts.models import AuditEntry
+from apps.reviews import courier
+from apps.reviews.comments import start_thread
+from apps.reviews.handover import assign
+from apps.reviews.models import Delivery
+from apps.reviews.webhook import set_webhook
+from apps.sources.models import Source
+
+
+class Chat(BaseHTTPRequestHandler):
+    """Answers with each of `server.statuses` in turn, then 200. A status of None is never answered."""
+
+    def do_POST(self):
+        self.server.texts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"])
+        status = self.server.statuses.pop(0) if self.server.statuses else 200
+        if status is None:
+            self.server.closing.wait()
+            return
+        self.send_response(status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def chat(admin, reviewer, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
+        server.texts, server.statuses, server.closing = [], [], threading.Event()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        set_webhook(f"http://127.0.0.1:{server.server_port}/hooks/s3cret", by=admin)
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+def test_mentions_and_assignments_are_announced_as_plain_text(chat, sessions, admin):
+    start_thread(sessions[0], "@reviewer <!channel> & all", by=admin)
+    assign(sessions, "reviewer", by=admin)
+    assign(sessions, "admin", by=admin)
+    assert chat.texts == []  # Nothing is sent by the request itself.
+
+    assert courier.send_due() is None
+
+    mention, assignment = chat.texts
+    assert mention.startswith("admin mentioned reviewer on <http")
+    assert mention.endswith("|Fix rounding>.\n> @\u200breviewer &lt;!channel&gt; &amp; all")
+    assert assignment.endswith("/review/|3 sessions> to reviewer.")
+
+
+def test_a_session_hidden_before_delivery_gives_no_text(chat, session, admin):
+    start_thread(session, "@reviewer the merger", by=admin)
+    Source.objects.update(visibility="totals")
+    courier.send_due()
+    assert chat.texts[0].endswith("|a session>.")
+
+
+@pytest.mark.parametrize(
+    ("statuses", "attempts", "error"),
+    [
+        ([503, 429, None], 4, ""),
+        ([500] * 9, 6, "It answered 500."),
+        ([404], 1, "It answered 404."),
+        ([307], 1, "It answered 307."),
+    ],
+)
+def test_only_passing_faults_are_retried(chat, session, admin, monkeypatch, statuses, attempts, error):
+    monkeypatch.setattr(courier, "TIMEOUT_SECONDS", 1.0)
+    chat.statuses = list(statuses)
+    assign([session], "reviewer", by=admin)
+    while courier.send_due():
+        Delivery.objects.update(due_at=timezone.now())
+    assert Delivery.objects.values_list("attempts", "error").get() == (attempts, error)
+
+
+def test_the_thread_sends_after_a_commit_and_takes_up_what_a_restart_left(transactional_db, chat, api, admin):
+    def wait():
+        for thread in threading.enumerate():
+            if thread.name == "webhook":
+                thread.join(20)
+
+    api.call("POST", "/webhook/test")
+    wait()
+    Delivery.objects.create(event="test", actor=admin)
+    courier.resume(WSGIHandler)
+    wait()
+    assert len(chat.texts) == 2
+
+
+def test_only_admins_set_it_and_nobody_reads_it_back(chat, api, other, signed_in):
+    for method in ("GET", "PUT", "DELETE"):
+        assert other.call(method, "/webhook", {"url": "http://127.0.0.1/"}).status_code == 403
+    assert api.get("/webhook")["host"] == "127.0.0.1"
+    assert "s3cret" not in signed_in.get("/review/webhook/").text + str(list(AuditEntry.objects.values()))
+
+
+@pytest.mark.parametrize("url", ["", "hooks", "ftp://127.0.0.1/", "http://", "http://127.0.0.1:port/", "http://[/"])
+def test_an_address_that_is_not_of_the_web_is_refused(api, url):
+    assert api.call("PUT", "/webhook", {"url": url}).status_code == 422
