@@ -85,7 +85,8 @@
     lit.tabIndex = -1;
     lit.focus({ preventScroll: true });
     lit.scrollIntoView({ block: lit.offsetHeight < innerHeight / 2 ? "center" : "start" });
-    lit.querySelector(".step-body mark")?.scrollIntoView({ block: "nearest" });
+    const hit = lit.querySelector(".step-body mark");
+    if (hit?.getBoundingClientRect().bottom > innerHeight * 0.8) hit.scrollIntoView({ block: "center" });
   }
   addEventListener("DOMContentLoaded", prepare);
   markPlace();

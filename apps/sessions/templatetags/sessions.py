@@ -1,12 +1,13 @@
 """What the session list and the session pages share: links, the Shape strip, and steps."""
 
+import re
 from itertools import groupby
 from typing import Any
 
 from django import template
 from django.template import Context
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 
 from apps.sessions import shape
 from apps.sessions.display import tool_label, values_of
@@ -73,6 +74,12 @@ def signals(session: Session) -> list[tuple[str, str, str]]:
     words = {name: label.lower() for name, (label, _) in SIGNALS.items()}
     words["repeated_failures"] = f"same call failed {session.repeated_failures:,} times"
     return [(name, words[name], "bad" if name in FAILURE_SIGNALS else "warn") for name in signals_of(session)]
+
+
+@register.filter
+def with_code_spans(text: str) -> SafeString:
+    """What a person typed keeps its spacing and punctuation, which Markdown would not. Only backticks mean code."""
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter

@@ -29,7 +29,8 @@ def output(request: SignedInRequest, session_id: int) -> HttpResponse:
     session, asked = _asked(request, session_id)
     start, end = number_in(request, "start", MAX_OFFSET) or 0, number_in(request, "end", MAX_OFFSET)
     piece = outputs.piece_of(packed_output(asked), start, end)
-    return render(request, "sessions/steps/_piece.html", {"session": session, "step": asked, "piece": piece})
+    context = {"session": session, "step": asked, "piece": piece, "words": words_of(request.GET.get("q", ""))}
+    return render(request, "sessions/steps/_piece.html", context)
 
 
 def download(request: SignedInRequest, session_id: int) -> StreamingHttpResponse:
