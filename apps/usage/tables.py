@@ -32,6 +32,12 @@ _TOOL = (
     *("p50_ms", "p95_ms", "total_ms", "derived", "commonest_error", "commonest_error_calls"),
 )
 _FILE = ("project", "path", "edits", "failed_edits", "sessions", "lines_added", "lines_removed")
+_SESSION = (
+    *("id", "title", "project", "branch", "agent", "prompts", "tool_calls", "tool_errors", "active_ms"),
+    *("files_changed", "subagent_count", "requests", "unpriced_requests"),
+    *(f"{name}_tokens" for name in TOKEN_CLASSES),
+)
+_SESSION_COSTS = ("recorded", "estimated", "total")
 _STEP = ("at", "person", "session_id", "session_title", "step_key", "status")
 
 
@@ -46,6 +52,21 @@ def groups_table(report: Report) -> Table:
 def sessions_table(uses: Iterable[SessionUse]) -> Table:
     rows = ((use.session and use.session.pk, use.title, use.project, use.person, *_cells(use.figures)) for use in uses)
     return ("session_id", "title", "project", "person", *_FIGURES), rows
+
+
+def session_list_table(sessions: QuerySet[Session], zone: tzinfo) -> Table:
+    """The figures are each session's own, except for the total cost, which includes its subagents'."""
+    rows = (
+        (
+            *(person_of(session.source), session.source.kind, *(getattr(session, name) for name in _SESSION)),
+            *(moment and moment.astimezone(zone) for moment in (session.started_at, session.ended_at)),
+            " ".join(session.model_names),
+            *(dollars(getattr(session, f"{name}_cost_microdollars")) for name in _SESSION_COSTS),
+        )
+        for session in sessions.select_related("source__owner").iterator()
+    )
+    costs = (f"{name}_cost_usd" for name in _SESSION_COSTS)
+    return ("person", "kind", *_SESSION, "started_at", "ended_at", "models", *costs), rows
 
 
 def prices_table(prices: Iterable[ModelPrice]) -> Table:

@@ -1,13 +1,13 @@
 """How often each tool is called, how often it fails and how long it takes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import ceil
 from typing import Any, Literal
 
 import msgspec
-from django.db.models import Aggregate, Count, F, Q, QuerySet, Sum, TextField
+from django.db.models import Aggregate, F, Q, QuerySet, Sum, TextField
 from ninja import Field
 
 from apps.sessions.ids import NUMBER_BITS
@@ -105,7 +105,7 @@ class Joined(Aggregate):
 def tool_figures(scope: Scope, sort: Sort = "total_ms") -> list[ToolFigures]:
     messages: dict[str, dict[str, int]] = defaultdict(dict)
     errors = scope.only_readable().rows(ToolError).exclude(message="")
-    for tool, message, count in errors.values_list("tool", "message").annotate(Count("pk")):
+    for (tool, message), count in Counter(errors.values_list("tool", "message")).items():
         messages[tool][message] = count
     recording = [pk for pk, source in scope.sources.items() if source.format.records_errors]
     sums = (

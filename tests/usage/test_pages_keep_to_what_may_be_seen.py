@@ -18,6 +18,7 @@ TABLES += [
     f"/files/edits/{FILE}",
     f"/files/mentions/{FILE}",
 ]
+TABLES += ["/sessions.csv?sort=-cost"]
 PAGES = [*TABLES, "/usage/?day=2026-09-01", "/usage/?view=days&by=class"]
 ROUTES = ["/usage", "/usage/sessions", "/usage/days/2026-09-01", "/prices", "/tools", "/tools/servers", "/tools/calls"]
 ROUTES += ["/files", "/files/edits", "/files/mentions"]

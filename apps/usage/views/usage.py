@@ -3,9 +3,12 @@ from typing import Any, Literal
 from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
+from apps.core.paging import ordered
+from apps.sessions.filters import filtered_sessions, order_of
 from apps.usage import tables
 from apps.usage.chart import Chart, Measure, daily_chart
 from apps.usage.explanation import explain
@@ -62,6 +65,13 @@ def sessions(request: SignedInRequest) -> HttpResponseBase:
         return download("usage-by-session", tables.sessions_table(costliest_sessions(bar.scope)))
     page = page_of_ranking(lambda *part: costliest_sessions(bar.scope, *part), read_paging(request))
     return render(request, "usage/sessions.html", {"bar": bar, "page": page})
+
+
+@require_safe
+def session_list_csv(request: SignedInRequest) -> HttpResponseBase:
+    """Takes the session list's own filters."""
+    rows = ordered(filtered_sessions(request.user, request.GET), order_of(request.GET))
+    return download("sessions", tables.session_list_table(rows, timezone.get_current_timezone()))
 
 
 def _groups(report: Report, bar: FilterBar, chart: Chart | None) -> list[dict[str, Any]]:
