@@ -30,7 +30,7 @@ _TOOLS = {
     Verb.EDIT: "edit multiedit write notebookedit apply_patch patch edit_file write_file create_file replace "
     "str_replace file_write file_edit",
     Verb.SHELL: "bash shell exec_command run_command run_shell_command shell_command local_shell run_pty_cmd "
-    "unified_exec powershell exec write_stdin container.exec bash_command execute_bash",
+    "unified_exec powershell write_stdin container.exec bash_command execute_bash",
     Verb.WEB: "webfetch websearch web_fetch web_search google_web_search fetch",
     Verb.SUBAGENT: "agent task delegate spawn_agent invoke_agent",
     Verb.SKILL: "skill load_skill activate_skill",

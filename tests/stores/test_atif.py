@@ -92,3 +92,14 @@ def test_other_json_is_no_store_and_a_later_version_says_that_it_is_unsupported(
 
     write(tmp_path / "one.json", step(1), schema_version="ATIF-v2.0")
     assert import_store(tmp_path).problems.get().cause == "the version ATIF-v2.0 is not supported"
+
+
+def test_a_file_that_was_renamed_and_written_on_is_still_one_session(tmp_path):
+    write(tmp_path / "a.json", step(1))
+    source = import_store(tmp_path)
+
+    (tmp_path / "a.json").unlink()
+    write(tmp_path / "renamed.json", step(1), step(20))
+    sync_source(source)
+
+    assert list(source.sessions.values_list("native_id", "input_tokens", "archived")) == [("run", 21, False)]

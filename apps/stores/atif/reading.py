@@ -34,10 +34,11 @@ def read(unit: Unit, files: Files) -> Reading:
             found = _document(path, files)
             if isinstance(found, Problem):
                 reading.problems.append(found)
-            elif found and all(found.fields != other.fields for other in documents.values()):
+            elif found:
                 documents[path] = found
     if reading.problems and any(problem.path in files.archive for problem in reading.problems):
         return reading  # A file that was whole is being rewritten, and its sessions are not gone.
+    documents = _without_copies(documents, unit)
     _link(documents)
     trajectories = [each for document in documents.values() for each in _with_embedded(document) if not each.continues]
     _name(trajectories)
@@ -64,6 +65,22 @@ def _document(path: str, files: Files) -> Trajectory | Problem | None:
     if not isinstance(fields.get("steps"), list):
         return Problem(path, None, "it has no list of steps", NOT_READ)
     return Trajectory(fields, Origin(path))
+
+
+def _without_copies(documents: dict[str, Trajectory], unit: Unit) -> dict[str, Trajectory]:
+    """A file that was copied, or moved and perhaps written on, counts once, where it is now."""
+    kept: dict[str, Object] = {}
+    for path in sorted(documents, key=lambda path: path in unit.vanished):
+        fields = documents[path].fields
+        has_moved = path in unit.vanished and any(_leads_to(fields, other) for other in kept.values())
+        if not has_moved and fields not in kept.values():
+            kept[path] = fields
+    return {path: document for path, document in documents.items() if path in kept}
+
+
+def _leads_to(earlier: Object, later: Object) -> bool:
+    same_id = earlier.get("trajectory_id") == later.get("trajectory_id")
+    return same_id and later["steps"][: len(earlier["steps"])] == earlier["steps"]
 
 
 def _beside(trajectory: Trajectory, path: object) -> str:

@@ -82,7 +82,8 @@ def apply_event(call: Step, event: Object) -> None:
     duration_ms = elapsed(as_count(event.get("started_at_ms")), as_count(event.get("completed_at_ms")))
     if duration_ms is None and (duration := as_object(item.get("duration"))):
         duration_ms = (as_count(duration.get("secs"), 1000) or 0) + round((as_count(duration.get("nanos")) or 0) / 1e6)
-    if duration_ms is not None:
+    # The start of a subagent is noted as an instant, under the id of the call that launched it.
+    if duration_ms is not None and item.get("type") != "SubAgentActivity":
         call.duration_ms, call.derived = duration_ms, False
 
 

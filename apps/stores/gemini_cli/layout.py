@@ -94,10 +94,6 @@ def _holds_chats(folder: Path) -> bool:
 
 def _holds_configs(folder: Path) -> bool:
     """A repository's .gemini folder holds the same files, and belongs to the project."""
-    if not any((folder / name).exists() for name in ("settings.json", "agents", "skills")):
-        return False
     if folder.name == ".gemini" and not (folder.parent / ".git").exists():
-        return True
-    return any((folder / name).exists() for name in ("google_accounts.json", "GEMINI.md")) and (
-        (folder / "installation_id").exists()
-    )
+        return any((folder / name).exists() for name in ("settings.json", "agents", "skills"))
+    return all((folder / name).exists() for name in ("settings.json", "installation_id"))

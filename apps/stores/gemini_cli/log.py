@@ -18,6 +18,7 @@ class Message:
 
 class Log:
     def __init__(self) -> None:
+        self.session_id = ""
         self.header: Object = {}
         self.messages: dict[str, Message] = {}
 
@@ -43,6 +44,7 @@ class Log:
         return key
 
     def _set(self, fields: Object, origin: Origin) -> None:
+        self.session_id = self.session_id or as_text(fields.get("sessionId"))
         self.header |= {name: value for name, value in fields.items() if name != "messages"}
         if isinstance(fields.get("messages"), list):
             kept = {

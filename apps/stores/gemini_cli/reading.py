@@ -24,10 +24,10 @@ def read(unit: Unit, files: Files) -> Reading:
     log, problems = Log(), list[Problem]()
     for path in paths:
         problems += _replay(log, path, files)
-    if log.messages and "sessionId" in log.header:
+    if log.messages and log.session_id:
         path = next((path for path in paths if path in unit.present), paths[0])
-        return Reading([_session(unit.key, path, log, files)], problems)
-    if not problems and ("sessionId" not in log.header) and (log.messages or log.header):
+        return Reading([_session(path, log, files)], problems)
+    if not problems and not log.session_id and (log.messages or log.header):
         cause = "it has no session header, so it is damaged or from a version that is not supported"
         problems.append(Problem(paths[0], 1, cause, "It was left out."))
     return Reading(problems=problems)
@@ -50,11 +50,11 @@ def _replay(log: Log, path: str, files: Files) -> Iterator[Problem]:
             log.add(*record)
 
 
-def _session(native_id: str, path: str, log: Log, files: Files) -> Session:
+def _session(path: str, log: Log, files: Files) -> Session:
     parent = layout.parent_of(path)
     is_subagent = bool(parent) or log.header.get("kind") == "subagent"
     session = Session(
-        native_id=native_id,
+        native_id=log.session_id,
         path=path,
         title=None if is_subagent else as_text(log.header.get("summary")) or None,  # A subagent's is its result.
         parent=parent,

@@ -12,5 +12,5 @@ FORMAT = Format(
     unit_of=layout.unit_of,
     read=reading.read,
     default_places=layout.default_places,
-    folders=("storage", "tool-output", "snapshot"),
+    folders=("opencode.db", "opencode.db-wal", "storage"),
 )
