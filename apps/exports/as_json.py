@@ -7,7 +7,7 @@ import msgspec
 
 from apps.core.times import from_ms
 from apps.exports.rows import images_of, json_object, steps_of
-from apps.sessions.display import edits_of
+from apps.sessions.display import ShownStep
 from apps.sessions.models import Session, Step
 from apps.sessions.schemas import SessionOut, StepOut
 from apps.stores.packing import unpack
@@ -23,18 +23,20 @@ def write(session: Session) -> Iterator[str]:
     return json_object(
         {
             "session": SessionOut.from_orm(session).model_dump(mode="json"),
-            "steps": map(_step, steps_of(session)),
+            "steps": (_step(session, step) for step in steps_of(session)),
             "requests": map(_request, request_facts(session)),
             "checkpoints": _checkpoints(session),
         }
     )
 
 
-def _step(step: Step) -> dict[str, Any]:
-    return StepOut.from_orm(step).model_dump() | {
+def _step(session: Session, step: Step) -> dict[str, Any]:
+    """Where the API points to another route, the file holds the thing itself."""
+    shown = ShownStep(session, step, step.body.content, packed_size=None)
+    return StepOut.from_orm(shown).model_dump(exclude={"output_bytes", "output_truncated", "subagent_id"}) | {
+        "output": step.body.output,
         "request": step.request_number,
         "subagent": step.body.content.subagent or None,
-        "edits": edits_of(step, step.body.content),
         "images": [url for _, url in images_of(step)],
     }
 

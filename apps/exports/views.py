@@ -12,8 +12,8 @@ from apps.stores.values import as_count
 def ticked_sessions(request: SignedInRequest) -> StreamingHttpResponse:
     if (name := request.POST.get("format", "")) not in WRITERS:
         raise Invalid("format", f"Choose one of {', '.join(WRITERS)}.")
-    ticked = {as_count(value) for value in request.POST.getlist("session")}
-    if not ticked or None in ticked:
+    ticked = {as_count(value) or 0 for value in request.POST.getlist("session")}
+    if not ticked or 0 in ticked:
         raise Invalid("session", "Tick the sessions to export.")
     sessions = list(Session.objects.visible_to(request.user).filter(pk__in=ticked).select_related("source__owner"))
     if len(sessions) < len(ticked):

@@ -24,7 +24,7 @@ def session(db, tmp_path):
     transcript = Transcript(tmp_path / "store").prompt('Zoë\'s "cart" <b>/../ *now*')
     transcript.prompt([{"type": "text", "text": MARKUP}, image]).reply(MARKUP).reply("**Bold**\n\n```py\nleft_open")
     transcript.call(
-        "Bash", {"command": f"echo {SECRET}"}, "\n".join([MARKUP, SECRET, *["line"] * 5000, "The end"]), failed=True
+        "Bash", {"command": f"echo {SECRET}"}, "\n".join([MARKUP, SECRET, *["line"] * 15_000, "The end"]), failed=True
     )
     transcript.call("Edit", {"file_path": "/home/dev/shop/cart.py", "old_string": "price", "new_string": "total"})
     return import_store(tmp_path / "store").sessions.get()
