@@ -5,16 +5,20 @@ import errno
 import io
 import os
 import stat
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+import zstandard
+
 from apps.stores.packing import pack
 
 CHUNK_BYTES = 1024 * 1024
 MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
+MAX_DECOMPRESSED_BYTES = 4 * 1024**3
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -59,6 +63,7 @@ class Files:
         self.archive = archive or {}
         self.copies: dict[str, Copy] = {}
         self._extends: dict[str, bool] = {}
+        self._damage: dict[str, zstandard.ZstdError] = {}
 
     def read(self, path: str) -> bytes:
         """A whole file, as UTF-8 without a byte-order mark if it is text."""
@@ -108,15 +113,35 @@ class Files:
             return
         with file:
             yield from self._copy(path, file, start)
+        if damage := self._damage.get(path):
+            raise damage
 
     def _open(self, path: str) -> BinaryIO:
+        """The archive holds what readers see, so that a step's origin points into it."""
         file = open_regular(f"{self.root}/{path}")
+        if path.endswith(".zst"):
+            with file:
+                return self._decompressed(path, file)
         is_utf16 = file.read(2) in UTF16_MARKS
         file.seek(0)
         if not is_utf16:
             return file
         with file:
             return io.BytesIO(as_utf8(file.read(MAX_DOCUMENT_BYTES)))
+
+    def _decompressed(self, path: str, file: BinaryIO) -> BinaryIO:
+        """What precedes any damage. `blocks` raises the ZstdError after yielding that."""
+        plain = tempfile.TemporaryFile()  # noqa: SIM115
+        stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        try:
+            while block := stream.read(CHUNK_BYTES):
+                if plain.tell() + plain.write(block) > MAX_DECOMPRESSED_BYTES:
+                    plain.close()
+                    raise OSError(errno.EFBIG, f"larger than {MAX_DECOMPRESSED_BYTES >> 30} GB when decompressed", path)
+        except zstandard.ZstdError as error:
+            self._damage[path] = error
+        plain.seek(0)
+        return plain
 
     def _archived(self, path: str, start: int) -> Iterator[bytes]:
         kept = self.archive[path]

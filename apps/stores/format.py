@@ -47,6 +47,7 @@ class Format:
 
     default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]] = lambda home, environ: ()
     folders: tuple[str, ...] = ()  # Where under the root the sessions are; empty if in the root itself.
+    has_sessions: bool = True  # False: only configs.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     reuses_ids: bool = False  # Steps are written once, so a session that lost some is a new one under an old id.
     cut_line_is_damage: bool = False  # An unfinished last line is a problem, unless it was seen being written.

@@ -49,4 +49,5 @@ FORMAT = Format(
     list_files=lambda root: (),
     unit_of=lambda root, path: None,
     read=lambda unit, files: Reading(),
+    has_sessions=False,
 )

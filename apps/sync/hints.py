@@ -55,8 +55,9 @@ class FileEvents:
 
 
 def _folders_of(source: Source) -> list[tuple[str, int, int]]:
+    """Only where sessions are. Configs change seldom, so the timed rescan serves for them."""
     folders = []
-    for name in source.format.folders or ("",):
+    for name in (source.format.folders or ("",)) if source.format.has_sessions else ():
         try:
             folders.append((str(source.root / name), os.stat(source.root / name).st_ino, source.pk))
         except OSError:

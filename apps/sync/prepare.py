@@ -3,6 +3,7 @@
 This is the slow half of an import. It needs neither Django nor a transaction, so workers can run it.
 """
 
+import errno
 import logging
 import os
 from collections.abc import Mapping, Set
@@ -100,7 +101,9 @@ def read_unit(
     except OSError as error:
         path = os.path.relpath(error.filename, root) if os.path.isabs(error.filename or "") else unit.paths[0]
         problem = Problem(path, None, f"it cannot be read ({error.strerror})", NOT_READ)
-        return Prepared(unit, problems=[] if isinstance(error, FileNotFoundError) else [problem], retry=True)
+        return Prepared(
+            unit, problems=[] if isinstance(error, FileNotFoundError) else [problem], retry=error.errno != errno.EFBIG
+        )
     except Exception as error:  # One store's oddity must not stop the import of all the others.
         logger.exception("The %s reader failed on %s", kind, unit.paths[0])
         cause = f"Tracedesk failed to read it ({type(error).__name__})"
@@ -133,7 +136,7 @@ def _modified_at(path: Path) -> int | None:
 
 def _session(session: records.Session, version: str, stored: Set[int]) -> PreparedSession:
     if max(len(session.steps), len(session.requests)) > MAX_NUMBER:
-        raise OSError(0, f"the session has more than {MAX_NUMBER:,} steps")
+        raise OSError(errno.EFBIG, f"the session has more than {MAX_NUMBER:,} steps")
     record = replace(
         session,
         native_id=clean(session.native_id),

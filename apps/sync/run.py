@@ -12,6 +12,7 @@ import msgspec
 from django.db import connection, transaction
 from django.utils import timezone
 
+from apps.configs.scan import sync_configs
 from apps.core.locks import lock
 from apps.sources.models import Source
 from apps.stores.keys import digest
@@ -57,6 +58,7 @@ def sync_source(source: Source, progress: Progress | None = None, *, wait: bool 
             _note(current, offline_reason=reason, files_done=0, files_total=0)
             return Outcome(current)
         files_read = _import_changes(current, listing, progress)
+        sync_configs(current)
         expire_sessions(current)
         now = timezone.now()
         if files_read or not current.synced_at or now - current.synced_at > SYNCED_AT_PRECISION:

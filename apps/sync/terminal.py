@@ -10,12 +10,14 @@ from apps.core.templatetags.formats import counted
 from apps.sources.models import Source
 from apps.stores.text import clean
 from apps.sync.run import Progress, sync_source
+from apps.usage.repricing import adopt_price_list
 
 LISTED_PROBLEMS = 20
 SECONDS_BETWEEN_LOG_LINES = 2
 
 
 def sync_and_report(command: TracedeskCommand, sources: Sequence[Source]) -> None:
+    adopt_price_list()
     for each in sources:
         with show_progress(each) as progress:
             source = sync_source(each, progress).source

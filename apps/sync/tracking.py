@@ -70,9 +70,12 @@ def record_job(source: Source, job: Job, prepared: Prepared) -> None:
 def _group(source: Source, listing: Sequence[Entry], before: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
     """Every unit's files with their stamps. What cannot be listed just now is taken to be as it was."""
     known = {path: (unit, stamp) for unit, stamps in before.items() for path, stamp in stamps.items() if stamp}
-    unlisted = tuple(f"{entry.path}/".lstrip("/") for entry in listing if entry.fault)
+    faulty = {entry.path for entry in listing if entry.fault}
+    unlisted = tuple(f"{path}{separator}" if path else "" for path in faulty for separator in "/#")
     now = {
-        unit: {path: stamp if f"{path}/".startswith(unlisted) else VANISHED for path, stamp in stamps.items()}
+        unit: {
+            path: stamp if path.startswith(unlisted) or path in faulty else VANISHED for path, stamp in stamps.items()
+        }
         for unit, stamps in before.items()
     }
     for path, stamp, fault in listing:

@@ -20,6 +20,7 @@ from apps.stores.listing import stamp_of
 from apps.sync.hints import FileEvents
 from apps.sync.purge import expire_sessions
 from apps.sync.run import local_sources, sync_source
+from apps.usage.repricing import adopt_price_list
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +58,8 @@ class Watcher:
             follower.wake.set()
 
     def _supervise(self) -> None:
+        with _surviving("Repricing"):
+            adopt_price_list()
         retention_due = time.monotonic() + RETRY_S
         while not self._stopping.is_set():
             with _surviving("Watching the sources"):

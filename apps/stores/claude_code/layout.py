@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
+from apps.stores.configs.places import is_claude_root
 from apps.stores.jsonl import first_objects
 from apps.stores.listing import Entry, above, peek, walk
 
@@ -18,7 +19,7 @@ def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
 
 
 def find_root(folder: Path) -> Path | None:
-    if _holds_transcripts(folder / "projects", depth=1):
+    if is_claude_root(folder) or _holds_transcripts(folder / "projects", depth=1):
         return folder
     root = above(folder, "projects")
     if root and _holds_transcripts(root / "projects", depth=1) and _holds_transcripts(folder, depth=3):
@@ -28,7 +29,7 @@ def find_root(folder: Path) -> Path | None:
 
 
 def list_files(root: Path) -> Iterator[Entry]:
-    return walk(root, "projects" if (root / "projects").is_dir() else "", _is_wanted)
+    return walk(root, "projects" if (root / "projects").is_dir() or is_claude_root(root) else "", _is_wanted)
 
 
 def unit_of(root: Path, path: str) -> str:

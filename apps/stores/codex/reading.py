@@ -1,23 +1,18 @@
 """A unit's files as one session: its rollouts, its name in the index, and the turns of its original."""
 
-import errno
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from types import SimpleNamespace
-from typing import Any
 
 import zstandard
 
 from apps.stores.codex import layout
 from apps.stores.codex.state import NeedsEarlierLines
 from apps.stores.codex.transcript import Transcript
-from apps.stores.files import CHUNK_BYTES, Files
+from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import read_objects
 from apps.stores.records import Problem, Reading, Resume, Session
 
-MAX_DECOMPRESSED_BYTES = 4 * 1024**3
 HISTORY_MODES = ("", "legacy", "paginated")
 
 _TURN_ID = re.compile(rb'"turn_id": ?"([^"\n]{1,200})"')
@@ -38,7 +33,7 @@ def _read(unit: Unit, files: Files, paths: list[str], resumed: Resume | None) ->
     problems = []
     for path in paths:
         try:
-            for record in read_objects(_blocks(files, path, start.offset), path, start.offset, start.line):
+            for record in read_objects(files.blocks(path, start.offset), path, start.offset, start.line):
                 if isinstance(record, Problem):
                     problems.append(record)
                 else:
@@ -59,9 +54,6 @@ def _session(thread: str, path: str, transcript: Transcript, files: Files) -> Se
     state = transcript.state
     indexed = files.extract(f"{layout.INDEX}#{thread}", lambda: layout.indexed_title(files.root, thread))
     facts = {"Version": state.version, "Started from": state.originator, "Forked from": state.forked_from}
-    for step in transcript.steps:
-        # Offsets into decompressed lines would point at nothing in the archived file.
-        step.origins = [origin for origin in step.origins if not origin.path.endswith(".zst")]
     return Session(
         native_id=thread,
         path=path,
@@ -86,22 +78,9 @@ def _turns_of(thread: str, fork: str, files: Files) -> frozenset[str]:
         for path in layout.find_thread(files.root, thread):
             with suppress(OSError, zstandard.ZstdError):
                 overlap = b""
-                for block in _blocks(Files(files.root), path):
+                for block in Files(files.root).blocks(path):
                     turns.update(_TURN_ID.findall(overlap + block))
                     overlap = block[-256:]
         return b"\n".join(sorted(turns)) or None
 
     return frozenset((files.extract(fork + layout.ORIGINAL, scan) or b"").decode(errors="replace").splitlines())
-
-
-def _blocks(files: Files, path: str, start: int = 0) -> Iterator[bytes]:
-    blocks = files.blocks(path, start)
-    if not path.endswith(".zst"):
-        yield from blocks
-        return
-    source: Any = SimpleNamespace(read=lambda size: next(blocks, b""))
-    stream = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
-    while block := stream.read(CHUNK_BYTES):
-        if stream.tell() > MAX_DECOMPRESSED_BYTES:
-            raise OSError(errno.EFBIG, f"larger than {MAX_DECOMPRESSED_BYTES >> 30} GB when decompressed", path)
-        yield block
