@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from apps.checkpoints.masking import masked_state
 from apps.search.words import entry_words
 from apps.sessions.content import Content, searchable_text
 from apps.sessions.ids import MAX_NUMBER
@@ -20,7 +21,6 @@ from apps.sessions.projects import project_path
 from apps.stores import calls, records, secrets
 from apps.stores.files import Copy, Files, Kept
 from apps.stores.format import Unit
-from apps.stores.jsonl import value_or_text
 from apps.stores.keys import digest
 from apps.stores.packing import pack
 from apps.stores.records import Kind, Problem, Reading, Resume
@@ -160,7 +160,8 @@ def _session(session: records.Session, version: str, stored: Set[int]) -> Prepar
         step_digest = digest(seed + _encode(step))
         data = None if step_digest in stored else _step_data(step, record.cwd)
         steps.append(PreparedStep(step.key, step_digest, step.request, step.origins, data))
-    checkpoints = [_checkpoint(checkpoint, seed, stored) for checkpoint in session.checkpoints]
+    messages: dict[bytes, msgspec.Raw] = {}
+    checkpoints = [_checkpoint(checkpoint, seed, stored, messages) for checkpoint in session.checkpoints]
     return PreparedSession(record, steps, checkpoints, [digest(anchor.encode()) for anchor in session.anchors])
 
 
@@ -202,7 +203,9 @@ def _step_data(step: records.Step, cwd: str) -> StepData:
     return StepData(columns, content.packed(), packed_output, words, images, edits)
 
 
-def _checkpoint(checkpoint: records.Checkpoint, seed: bytes, stored: Set[int]) -> tuple[int, records.Checkpoint]:
+def _checkpoint(
+    checkpoint: records.Checkpoint, seed: bytes, stored: Set[int], messages: dict[bytes, msgspec.Raw]
+) -> tuple[int, records.Checkpoint]:
     lineage = replace(checkpoint, state=b"")
     checkpoint_digest = digest(seed + _encode(lineage) + checkpoint.state)
     if checkpoint_digest in stored:
@@ -210,5 +213,5 @@ def _checkpoint(checkpoint: records.Checkpoint, seed: bytes, stored: Set[int]) -
     untrusted = {
         name: getattr(lineage, name) for name in lineage.__struct_fields__ if name not in ("key", "parent_key")
     }
-    state = pack(_encode(safe_value(value_or_text(checkpoint.state.decode()))))
+    state = pack(masked_state(checkpoint.state, messages))
     return checkpoint_digest, replace(lineage, **{**safe_value(untrusted), "state": state})
