@@ -86,7 +86,7 @@ def _summarise(rows: list[Any]) -> StepBlock:
         marks=[_MARKS.get(step.kind) or _MARKS.get(step.status, "") for step in own],
         work=[(step.at_ms or 0, step.duration_ms) for step in own if step.duration_ms is not None],
         times=[min([step.at_ms for step in own if step.at_ms]), max(times)] if times else [],
-        last_status=next((step.status for step in reversed(own) if step.kind in SPOKEN_KINDS), None),
+        last_status=next((step.status for step in reversed(own) if step.kind in SPOKEN_KINDS or step.status), None),
         interrupted=Status.INTERRUPTED in {step.status for step in own},
         made=frozenset(call.id for call in calls if call.status in _MADE),
         failures=Counter((call.name, call.summary) for call in calls if call.status == Status.FAILED),

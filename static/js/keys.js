@@ -16,8 +16,8 @@
 
   function controlFor(key) {
     const selector = `[data-key="${CSS.escape(key)}"]`;
-    const onPage = [...document.querySelectorAll(selector)].find((control) => !control.closest("[data-row]"));
-    return currentRow()?.querySelector(selector) ?? onPage;
+    const onPage = [...document.querySelectorAll(selector)].filter((control) => !control.closest("[data-row]"));
+    return currentRow()?.querySelector(selector) ?? onPage.find((control) => control.closest("main")) ?? onPage[0];
   }
 
   document.addEventListener("keydown", (event) => {
