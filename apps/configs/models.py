@@ -82,6 +82,11 @@ class Entry(models.Model):
         return NOUNS[Kind(self.kind)]
 
     @property
+    def unit(self) -> str:
+        """What its uses are counted in."""
+        return "call" if self.kind in (Kind.SKILL, Kind.MCP_SERVER) else "session"
+
+    @property
     def has_name(self) -> bool:
         """False for what is known by its file's name alone."""
         return self.kind not in (Kind.INSTRUCTIONS, Kind.SETTINGS)
@@ -102,6 +107,20 @@ class Entry(models.Model):
     @property
     def is_invalid(self) -> bool:
         return bool(self.unreadable) or any(fault.level == Level.ERROR for fault in self.faults)
+
+
+class InstructionFile(Entry):
+    """Gives this kind of entry its own section in the Django admin."""
+
+    class Meta:
+        proxy = True
+
+
+class SettingsFile(Entry):
+    """Likewise."""
+
+    class Meta:
+        proxy = True
 
 
 class Action(models.TextChoices):

@@ -9,10 +9,12 @@ from apps.configs.saving import Edit, carry_out, require_current, why_not_writab
 from apps.configs.scan import sync_configs
 from apps.configs.scopes import overlap
 from apps.core.diffs import unified_diff
+from apps.stores.configs.crabtalk_schema import models_in
 from apps.stores.configs.data import merged
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.masking import masked
 from apps.stores.configs.patches import FileDiff, MaskedDraft, file_diffs
+from apps.stores.configs.places import CRABTALK_CONFIG
 from apps.stores.configs.reading import read_configs
 from apps.stores.configs.references import mentions
 from apps.stores.configs.schema import Kind, Scope
@@ -60,6 +62,7 @@ def preview(user: User, edit: Edit) -> Preview:
     warnings = []
     if after := read_configs(draft).at(address):
         warnings = cautions(after.place.dialect, before.fields if before else {}, after.fields)
+        warnings += _model_cautions(draft, edit)
     references = []
     if entry and edit.action == Action.DELETE:
         references = references_to(entry, user, None)
@@ -84,6 +87,13 @@ def references_to(entry: Entry, user: User, new_name: str | None) -> list[Refere
                 outcome = mention.outcome
             references += [Reference(agent, mention.field, outcome)] if overlap(agent, entry) else []
     return references
+
+
+def _model_cautions(draft: Draft, edit: Edit) -> list[str]:
+    config = read_configs(draft).at(CRABTALK_CONFIG) if edit.kind == Kind.AGENT and "model" in edit.changes else None
+    offered = models_in(config.fields) if config else []
+    is_unknown = offered and edit.changes["model"] not in offered
+    return [f"No provider in {CRABTALK_CONFIG} offers this model."] if is_unknown else []
 
 
 def _pushed_diff(edit: Edit, read_only: str) -> FileDiff:

@@ -37,13 +37,17 @@ def described(entry: Entry, request: SignedInRequest) -> dict[str, Any]:
     return EntryOut.of(rows_of([entry], request.user)[0])
 
 
+def _named(noun: str, verb: str, summary: str) -> dict[str, Any]:
+    return {"operation_id": f"{noun}_{verb}", "url_name": f"{noun}_{verb}", "summary": summary}
+
+
 def _add_reading(router: Router, kind: Kind, path: str, noun: str) -> None:
-    @router.get(path, response=Page[EntryOut], operation_id=f"{noun}_list", summary="List")
+    @router.get(path, response=Page[EntryOut], **_named(noun, "list", "List"))
     def list_all(request: SignedInRequest, paging: Query[Paging], filters: Query[EntryFilter]) -> dict[str, Any]:
         page = page_of(visible_entries(request.user).filter(kind=kind, **filters.model_dump(exclude_none=True)), paging)
         return page | {"items": [EntryOut.of(row) for row in rows_of(page["items"], request.user)]}
 
-    @router.get(f"{path}/{{int:entry_id}}", response=EntryOut, operation_id=f"{noun}_load", summary="Load")
+    @router.get(f"{path}/{{int:entry_id}}", response=EntryOut, **_named(noun, "load", "Load"))
     def load(request: SignedInRequest, entry_id: int) -> dict[str, Any]:
         return described(visible_entry(request.user, kind, entry_id), request)
 
@@ -51,25 +55,25 @@ def _add_reading(router: Router, kind: Kind, path: str, noun: str) -> None:
 def _add_writing(router: Router, kind: Kind, path: str, noun: str) -> None:
     one = f"{path}/{{int:entry_id}}"
 
-    @router.post(path, response={201: EntryOut}, operation_id=f"{noun}_create", summary="Create")
+    @router.post(path, response={201: EntryOut}, **_named(noun, "create", "Create"))
     def create(request: SignedInRequest, body: EntryIn) -> Status[dict[str, Any]]:
         edit = saving.creation(visible_source(request.user, body.source_id), kind, body.place, body.name, body.fields)
         return Status(201, described(saving.save(request.user, edit, body.reason), request))
 
-    @router.patch(one, response=EntryOut, operation_id=f"{noun}_change", summary="Change or rename")
+    @router.patch(one, response=EntryOut, **_named(noun, "change", "Change or rename"))
     def change(request: SignedInRequest, entry_id: int, body: EntryPatch) -> dict[str, Any]:
         """A mask that is sent back unchanged keeps its secret."""
         edit = saving.change(visible_entry(request.user, kind, entry_id), body.revision, body.fields)
         return described(saving.save(request.user, edit, body.reason), request)
 
-    @router.delete(one, response={204: None}, operation_id=f"{noun}_delete", summary="Delete")
+    @router.delete(one, response={204: None}, **_named(noun, "delete", "Delete"))
     def delete(request: SignedInRequest, entry_id: int, query: Query[Removal]) -> Status[None]:
         """Its history stays, and it can be restored."""
         edit = saving.deletion(visible_entry(request.user, kind, entry_id), query.revision)
         saving.save(request.user, edit, query.reason)
         return Status(204, None)
 
-    @router.post(f"{one}/preview", response=PreviewOut, operation_id=f"{noun}_preview", summary="Preview a change")
+    @router.post(f"{one}/preview", response=PreviewOut, **_named(noun, "preview", "Preview a change"))
     def preview_change(request: SignedInRequest, entry_id: int, body: PreviewIn) -> Preview:
         """The diff of each file, and what refers to an entry that is renamed or deleted. Nothing is written."""
         entry = visible_entry(request.user, kind, entry_id)
@@ -82,18 +86,18 @@ def _add_writing(router: Router, kind: Kind, path: str, noun: str) -> None:
 def _add_history(router: Router, kind: Kind, path: str, noun: str) -> None:
     one = f"{path}/{{int:entry_id}}"
 
-    @router.get(f"{one}/revisions", response=Page[RevisionOut], operation_id=f"{noun}_revisions", summary="History")
+    @router.get(f"{one}/revisions", response=Page[RevisionOut], **_named(noun, "revisions", "History"))
     def revisions(request: SignedInRequest, entry_id: int, paging: Query[Paging]) -> dict[str, Any]:
         """Newest first."""
         rows = visible_entry(request.user, kind, entry_id).revisions.select_related("author")
         return page_of(rows, paging, "-number")
 
-    @router.get(f"{one}/compare", response=ComparisonOut, operation_id=f"{noun}_compare", summary="Compare revisions")
+    @router.get(f"{one}/compare", response=ComparisonOut, **_named(noun, "compare", "Compare revisions"))
     def compare_two(request: SignedInRequest, entry_id: int, older: int, newer: int) -> dict[str, str]:
         entry = visible_entry(request.user, kind, entry_id)
         return {"diff": compare(entry, saving.revision_of(entry, older), saving.revision_of(entry, newer))}
 
-    @router.post(f"{one}/restore", response=EntryOut, operation_id=f"{noun}_restore", summary="Restore a revision")
+    @router.post(f"{one}/restore", response=EntryOut, **_named(noun, "restore", "Restore a revision"))
     def restore(request: SignedInRequest, entry_id: int, body: RestoreIn) -> dict[str, Any]:
         """This makes a new revision."""
         entry = visible_entry(request.user, kind, entry_id)

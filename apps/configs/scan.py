@@ -39,19 +39,6 @@ def sync_configs(source: Source) -> bool:
         return False  # A save is under way, and it reads the files itself.
 
 
-def watched_paths(source: Source) -> list[Path]:
-    """The existing files and folders in which a change may be to a config. Some lie outside the source's root."""
-    if source.machine:
-        return []
-    paths = [place.path for place in places.places(source.kind, source.root)]
-    paths += ["agents"] if source.kind == "crabtalk" else []
-    folders = {Path(os.path.realpath(source.root / path)) for path in paths}
-    files = {Path(os.path.realpath(source.root / path)) for path, _ in places.stamps(source.kind, source.root)}
-    return sorted(
-        path for path in folders | {file for file in files if folders.isdisjoint(file.parents)} if path.exists()
-    )
-
-
 def scan(source: Source, draft: Draft, by: Authorship | None = None) -> tuple[Inventory, bool]:
     """Read and record, through a draft that has read nothing yet. The caller holds the source's write lock."""
     stamp = _stamp(source)  # Taken first, so that an edit made while we read is seen next time.

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from apps.configs.scan import sync_configs
 from apps.stores.discovery import Store
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
@@ -36,7 +35,6 @@ class Desk:
 
     def sync(self, source):
         sync_source(source)
-        sync_configs(source)
         return source
 
     def get(self, route, name, **query):

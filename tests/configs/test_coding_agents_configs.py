@@ -4,7 +4,7 @@ import os
 import pytest
 import skills_ref
 
-from apps.configs.scan import sync_configs, watched_paths
+from apps.configs.scan import sync_configs
 from apps.sources.models import Write
 from apps.sources.writes import changes_of
 from apps.stores.discovery import find_stores
@@ -16,7 +16,6 @@ SKILL = "---\nname: shared\ndescription: One copy.\n---\nText.\n"
 def test_a_sync_with_nothing_new_is_one_query(claude, django_assert_num_queries):
     with django_assert_num_queries(1):
         assert not sync_configs(claude)
-    assert claude.root.parent / ".claude.json" in watched_paths(claude)
 
 
 def test_an_outside_edit_takes_effect_at_its_files_time_and_a_vanished_entry_stays(desk, claude):

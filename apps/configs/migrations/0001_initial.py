@@ -117,6 +117,18 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("entry", "number"), name="one_revision_per_number")],
             },
         ),
+        migrations.CreateModel(
+            name="InstructionFile",
+            fields=[],
+            options={"proxy": True, "indexes": [], "constraints": []},
+            bases=("configs.entry",),
+        ),
+        migrations.CreateModel(
+            name="SettingsFile",
+            fields=[],
+            options={"proxy": True, "indexes": [], "constraints": []},
+            bases=("configs.entry",),
+        ),
         migrations.RunSQL(
             "CREATE INDEX configs_skill_steps ON agent_sessions_step (kind) WHERE "
             "(kind = 'command' OR (kind = 'call' AND lower(name) IN ('skill', 'load_skill', 'activate_skill'))"

@@ -59,6 +59,12 @@ def valid_id(value: object) -> str:
     return value if isinstance(value, str) and _ULID.fullmatch(value) and value != NO_ID else ""
 
 
+def models_in(config: Fields) -> list[str]:
+    """Those that the providers of a config.toml offer."""
+    lists = [dig(provider, ("models",)) for provider in table(config, "provider").values()]
+    return [model for models in lists if isinstance(models, list) for model in models if isinstance(model, str)]
+
+
 def server_name_fault(name: str, forbidden: str = '.[]"') -> str:
     if not name.strip() or any(each in forbidden or unicodedata.category(each) == "Cc" for each in name):
         return f"A name cannot be empty or hold a control character or any of {' '.join(forbidden)}"

@@ -1,0 +1,9 @@
+from apps.configs.models import Entry
+
+
+class Agent(Entry):
+    """Gives this kind of entry its own section in the Django admin."""
+
+    class Meta:
+        proxy = True
+        verbose_name = "agent"

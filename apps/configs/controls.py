@@ -1,0 +1,137 @@
+"""A config value as a form control, and back. Validation is not done here but by the save path, for everyone."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django import forms
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+
+from apps.stores.configs.references import names_in
+from apps.stores.configs.schema import Key, Type
+from apps.stores.secrets import MASK
+
+_CODE = {"class": "code", "spellcheck": "false", "autocomplete": "off"}
+
+
+class PairsInput(forms.Widget):
+    """Rows of a name and a value. Its data is flat: name, value, name, value."""
+
+    use_fieldset = True
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+        texts = data.getlist(name)
+        return [text for pair in zip(texts[::2], texts[1::2], strict=False) if pair[0].strip() for text in pair]
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        pairs = [*zip(value[::2], value[1::2], strict=True), ("", "")]
+        return render_to_string("configs/_pairs.html", {"name": name, "pairs": pairs, "mask": MASK})
+
+
+def field_for(key: Key, value: Any, names: Sequence[str]) -> forms.Field:
+    """`names` are what it may refer to."""
+    return forms.Field(label=key.label, help_text=key.help, required=False, widget=_widget(key, value, names))
+
+
+def shown(key: Key, value: Any) -> str | list[str]:
+    """What a browser posts for a control that holds this value and is left alone."""
+    if key.type == Type.FLAG:
+        return "on" if (key.default if value is None else value) else ""
+    if key.type == Type.MAP:
+        pairs = value.items() if isinstance(value, dict) else ()
+        return [_one_line(text) for name, item in pairs for text in (name, _text(item))]
+    if key.refers_to:
+        return [_text(name) for name in names_in(value)]
+    if key.type == Type.LIST and _fits_lines(value):
+        return "\n".join(value)
+    if key.type == Type.WORDS and _fits_lines(value):
+        return ", ".join(value)
+    return with_lf(_text(value))
+
+
+def is_unchanged(key: Key, posted: Any, value: Any) -> bool:
+    before = shown(key, value)
+    if key.type == Type.FLAG:
+        return bool(posted) == bool(before)
+    if key.refers_to:
+        return set(posted or ()) == set(before)
+    return (posted or []) == before if key.type == Type.MAP else with_lf(posted or "") == before
+
+
+def read(key: Key, posted: Any, old: Any) -> Any:
+    """The value to write, in the style of the old one. None removes the key."""
+    if key.type == Type.FLAG:
+        return bool(posted)
+    if key.type == Type.MAP:
+        known = old if isinstance(old, dict) else {}
+        pairs = zip((posted or [])[::2], (posted or [])[1::2], strict=True)
+        return {n.strip(): known[n] if n in known and v == _one_line(_text(known[n])) else v for n, v in pairs}
+    if key.refers_to:
+        ticked = posted or []
+        names = [name for name in names_in(old) if name in ticked] + [n for n in ticked if n not in names_in(old)]
+        return ", ".join(names) if isinstance(old, str) else names
+    text = with_lf(posted or "")
+    return text if key.type == Type.MARKDOWN else _read_text(key, text, old)
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_text(key: Key, text: str, old: Any) -> Any:
+    if key.type == Type.LIST:
+        is_json = old is not None and not _fits_lines(old) and text.startswith("[")
+        return _json_or_text(text) if is_json else [line for line in text.split("\n") if line.strip()]
+    if not (text := text.strip()):
+        return None
+    if key.type == Type.WORDS and isinstance(old, list):
+        return names_in(text)
+    if key.type in (Type.COUNT, Type.NUMBER) or (key.type == Type.TEXT_OR_TABLE and text.startswith("{")):
+        return _json_or_text(text)
+    return text
+
+
+def _widget(key: Key, value: Any, names: Sequence[str]) -> forms.Widget:
+    text = shown(key, value)
+    if key.type == Type.FLAG:
+        return forms.CheckboxInput()
+    if key.type == Type.MAP:
+        return PairsInput()
+    if key.refers_to:
+        labels: Mapping[str, str] = {name: f"{name} (not found)" for name in text} | {name: name for name in names}
+        return forms.CheckboxSelectMultiple({"class": "ticks"}, sorted(labels.items()))
+    if key.choices:
+        choices = dict.fromkeys(["", *key.choices, str(text)])
+        return forms.Select(choices=[(each, each or f"Not set {_default_of(key)}".strip()) for each in choices])
+    if key.type == Type.MARKDOWN:
+        return forms.Textarea({"rows": 22, "class": "code"})
+    if key.type in (Type.LIST, Type.PARAGRAPH) or "\n" in text:
+        rows = min(max(str(text).count("\n") + 2, 3), 12)
+        return forms.Textarea({"rows": rows} | (_CODE if key.type == Type.LIST else {}))
+    attrs = {"placeholder": _text(key.default), "autocomplete": "off"} | (_CODE if key.transport else {})
+    attrs |= {"inputmode": "decimal"} if key.type in (Type.COUNT, Type.NUMBER) else {}
+    return forms.TextInput(attrs | ({"data-secret": ""} if text == MASK else {}))
+
+
+def _default_of(key: Key) -> str:
+    return f"({key.default})" if key.default else ""
+
+
+def _fits_lines(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(v, str) and v.strip() and v == _one_line(v) for v in value)
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\r", "").replace("\n", "")
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,152 @@
+"""One round of the editor: edit, see the exact diff, write. It keeps no state but what the form posts."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import QueryDict
+from ulid import ULID
+
+from apps.accounts.models import User
+from apps.configs import saving
+from apps.configs.forms import EntryForm, Subject
+from apps.configs.history import Clash, clashes, reapplied
+from apps.configs.models import Action, Entry
+from apps.configs.previews import Preview, preview
+from apps.sessions.filters import whole_number
+from apps.sources.models import Source
+from apps.stores.configs.crabtalk_schema import models_in, valid_id
+from apps.stores.configs.data import Fields, canonical, changes_between, merged
+from apps.stores.configs.editing import NameTaken
+from apps.stores.configs.schema import Dialect, Fault, Kind
+from apps.stores.configs.validation import Rejected, check_input
+from apps.stores.errors import Invalid, Refusal
+
+
+@dataclass(slots=True)
+class Editor:
+    user: User
+    source: Source
+    subject: Subject
+    entry: Entry | None = None
+    place: str = ""
+    revision: int = 0  # The one that was loaded.
+    restores: int = 0  # The older revision that this brings back.
+    carried: Fields = field(default_factory=dict)  # Changes made before the form was last drawn.
+    as_source: bool = False
+
+    form: EntryForm = field(init=False)
+    preview: Preview | None = None
+    token: str = ""  # Names the edit that the preview is of.
+    conflict: list[Clash] | None = None
+    status: int = 200
+
+    def open(self) -> None:
+        self.form = EntryForm(self.subject, merged(self._loaded(), self.carried), as_source=self.as_source)
+
+    def open_restore(self, number: int) -> None:
+        assert self.entry
+        edit = saving.restoration(self.entry, self.revision, saving.revision_of(self.entry, number))
+        self.restores, self.carried = number, changes_between(self._loaded(), merged(self._loaded(), edit.changes))
+        self.open()
+        self._attempt(self.carried)
+
+    def submit(self, posted: QueryDict) -> Entry | None:
+        """The entry if it was written; otherwise this editor holds what to show."""
+        self._resume(posted)
+        loaded, intent = self._loaded(), posted.get("intent")
+        self.form = EntryForm(self.subject, merged(loaded, self.carried), as_source=self.as_source, posted=posted)
+        if (edited := self.form.edited()) is None:
+            self.status = 422
+            return None
+        changes = changes_between(loaded, edited)
+        if intent in ("form", "source"):
+            self.carried, self.as_source = changes, intent == "source"
+            self.open()
+            return None
+        if intent == "reapply" and self.entry:
+            self.revision = self.entry.revision
+            self.carried = changes = reapplied(loaded, self._loaded(), changes, self.subject.dialect.body)
+            self.open()
+        elif self._needs_id(edited, changes):
+            # Chosen now, so that the diff shows the id and the folder that will be written.
+            changes["id"] = self.carried["id"] = str(ULID())
+        reviewed = posted.get("reviewed") if intent == "write" else None
+        return self._attempt(changes, reviewed, posted.get("reason", ""))
+
+    @property
+    def carried_json(self) -> str:
+        return json.dumps(self.carried)
+
+    def _attempt(self, changes: Fields, reviewed: str | None = None, reason: str = "") -> Entry | None:
+        edit = self._edit(changes)
+        self.token = hashlib.sha256(canonical([self.revision, changes]).encode()).hexdigest()
+        try:
+            if reviewed == self.token:
+                return saving.save(self.user, edit, reason)
+            self.preview = preview(self.user, edit)
+        except saving.Stale:
+            assert self.entry
+            self.conflict = clashes(self._loaded(), self._at(self.entry.revision), changes)
+            self.status = 409
+        except Refusal as refusal:
+            self._refuse(refusal)
+        return None
+
+    def _refuse(self, refusal: Refusal) -> None:
+        self.status = 409 if refusal.status == 409 else 422
+        if isinstance(refusal, Invalid):
+            self.form.show_faults(
+                refusal.faults if isinstance(refusal, Rejected) else [Fault(refusal.field, refusal.message)]
+            )
+        elif isinstance(refusal, NameTaken) and self.subject.has_name:
+            self.form.show_faults([Fault("name", str(refusal))])
+        else:
+            self.form.add_error(None, str(refusal))
+
+    def _edit(self, changes: Fields) -> saving.Edit:
+        if not self.entry:
+            return saving.creation(self.source, self.subject.dialect.kind, self.place, "", changes)
+        action = Action.RESTORE if self.restores or self.entry.gone else None
+        return saving.change(self.entry, self.revision, changes, action)
+
+    def _resume(self, posted: QueryDict) -> None:
+        self.revision, self.restores = (whole_number(name, posted.get(name, "0")) for name in ("revision", "restores"))
+        self.as_source = posted.get("mode") == "source"
+        try:
+            carried: Any = json.loads(posted.get("carried", "{}"))
+        except (ValueError, RecursionError):
+            carried = None
+        if not isinstance(carried, dict):
+            raise Invalid("carried", "The form is damaged. Load the page again.")
+        check_input(carried)
+        self.carried = carried
+
+    def _loaded(self) -> Fields:
+        return self._at(self.revision)
+
+    def _at(self, number: int) -> Fields:
+        if not self.entry:
+            return {}
+        revision = saving.revision_of(self.entry, number)
+        return revision.fields | ({"name": revision.name} if self.subject.has_name else {})
+
+    def _needs_id(self, edited: Fields, changes: Fields) -> bool:
+        is_crabtalk_agent = self.subject.dialect.kind == Kind.AGENT and self.source.kind == "crabtalk"
+        return (
+            is_crabtalk_agent
+            and bool(changes.keys() - {"name"})
+            and not valid_id(edited.get("id"))
+            and "id" not in changes
+        )
+
+
+def subject_of(source: Source, dialect: Dialect, path: str, entry: Entry | None = None) -> Subject:
+    names: dict[Kind, list[str]] = {}
+    models: list[str] = []
+    for other in source.config_entries.present() if dialect.kind == Kind.AGENT else ():
+        if other != entry and set(other.dialect.tools) & set(dialect.tools):
+            names.setdefault(Kind(other.kind), []).append(other.handle)
+            models += models_in(other.fields) if other.kind == Kind.SETTINGS else []
+    return Subject(dialect, path, names, models)

@@ -1,0 +1,48 @@
+"""The Django admin lists entries itself, and hands every change to the dashboard's own editor."""
+
+from typing import TYPE_CHECKING, Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+
+from apps.configs import views
+from apps.configs.listing import visible_entries
+from apps.configs.models import Entry
+from apps.stores.configs.schema import Kind
+
+if TYPE_CHECKING:
+    _Base = admin.ModelAdmin[Entry]
+else:
+    _Base = admin.ModelAdmin
+
+
+class EntryAdmin(_Base):
+    kind: Kind
+    list_display = ("name", "source", "scope", "path", "revision", "changed_at")
+    list_filter = ("scope",)
+    search_fields = ("name", "path")
+    ordering = ("name", "pk")
+    actions = None  # The built-in one would delete rows and leave the files.
+
+    def get_queryset(self, request: Any) -> QuerySet[Entry]:
+        visible = visible_entries(request.user).present().filter(kind=self.kind)
+        return super().get_queryset(request).filter(pk__in=visible.values("pk")).select_related("source")
+
+    def add_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        return views.new(request, self.kind)
+
+    def change_view(self, request: Any, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return views.edit(request, self.kind, _number(object_id))
+
+    def delete_view(self, request: Any, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return views.delete(request, self.kind, _number(object_id))
+
+    def history_view(self, request: Any, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return views.history(request, self.kind, _number(object_id))
+
+
+def _number(object_id: str) -> int:
+    if not (object_id.isascii() and object_id.isdigit() and len(object_id) < 19):
+        raise Http404
+    return int(object_id)

@@ -1,0 +1,18 @@
+"""The pages that every kind of entry has."""
+
+from django.urls import URLPattern, path
+
+from apps.configs import list_page, views
+from apps.stores.configs.schema import Kind
+
+
+def pages_of(kind: Kind, prefix: str = "") -> list[URLPattern]:
+    given = {"kind": kind}
+    return [
+        path(prefix, list_page.entries, given, name="list"),
+        path(f"{prefix}new/", views.new, given, name="new"),
+        path(f"{prefix}<int:entry_id>/", views.edit, given, name="entry"),
+        path(f"{prefix}<int:entry_id>/delete/", views.delete, given, name="delete"),
+        path(f"{prefix}<int:entry_id>/history/", views.history, given, name="history"),
+        path(f"{prefix}<int:entry_id>/sessions/", views.sessions, given, name="sessions"),
+    ]

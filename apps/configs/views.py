@@ -1,0 +1,139 @@
+"""The pages of one entry, for every kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from apps.accounts.access import SignedInRequest
+from apps.configs import saving
+from apps.configs.editor import Editor, subject_of
+from apps.configs.history import compare
+from apps.configs.listing import rows_of, visible_entry, visible_source
+from apps.configs.models import NOUNS, ROUTES, Entry
+from apps.configs.previews import preview, references_to
+from apps.configs.uses import is_recorded, sessions_using
+from apps.core.markdown import render_markdown
+from apps.core.paging import Paging, page_of
+from apps.sessions.filters import whole_number
+from apps.sources.models import Source
+from apps.stores.configs.draft import Draft
+from apps.stores.configs.reading import open_places
+from apps.stores.configs.schema import Kind
+from apps.stores.errors import Conflict, Forbidden
+
+editable: Callable[..., Callable[..., HttpResponse]] = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def page_context(request: SignedInRequest, entry: Entry, tab: str) -> dict[str, Any]:
+    """What templates/configs/entry.html needs. Another app's tab passes this too."""
+    return {
+        "entry": entry,
+        "row": rows_of([entry], request.user)[0],
+        "tab": tab,
+        "route": ROUTES[Kind(entry.kind)],
+        "read_only": saving.why_not_writable(entry.source, request.user, entry),
+    }
+
+
+@editable
+def edit(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+    entry = visible_entry(request.user, kind, entry_id)
+    subject = subject_of(entry.source, entry.dialect, entry.path, entry)
+    editor = Editor(request.user, entry.source, subject, entry, revision=entry.revision)
+    if request.method == "POST":
+        if saved := editor.submit(request.POST):
+            return _done(request, saved, "Written to disk." if saved.revision != editor.revision else "")
+    elif "restore" in request.GET:
+        editor.open_restore(whole_number("restore", request.GET["restore"]))
+    else:
+        editor.open()
+    context = page_context(request, entry, "edit") | {"editor": editor}
+    context["users"] = references_to(entry, request.user, None)
+    return render(request, "configs/edit.html", context, status=editor.status if request.method == "POST" else 200)
+
+
+@editable
+def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
+    context: dict[str, Any] = {"noun": NOUNS[kind], "route": ROUTES[kind]}
+    if not (chosen := request.GET.get("in")):
+        sources = Source.objects.visible_to(request.user).filter(machine="").order_by("name", "pk")
+        choices = [(each, places) for each in sources if (places := open_places(Draft(each.kind, each.root), kind))]
+        if len(choices) != 1 or len(choices[0][1]) != 1:
+            return render(request, "configs/where.html", context | {"choices": choices})
+        chosen = f"{choices[0][0].pk}|{choices[0][1][0].id}"
+    source_id, _, place_id = chosen.partition("|")
+    source = visible_source(request.user, whole_number("in", source_id))
+    read_only = saving.why_not_writable(source, request.user)
+    if source.machine:
+        raise Forbidden(read_only)
+    place = saving.place_of(Draft(source.kind, source.root), kind, place_id)
+    subject = subject_of(source, place.dialect, f"{place.path}/new.md" if place.is_folder else place.path)
+    editor = Editor(request.user, source, subject, place=place.id)
+    if request.method != "POST":
+        editor.open()
+    elif saved := editor.submit(request.POST):
+        return _done(request, saved, "Written to disk.")
+    context |= {"editor": editor, "place": place, "chosen": chosen, "read_only": read_only}
+    return render(request, "configs/new.html", context, status=editor.status)
+
+
+@editable
+def delete(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+    entry, refusal = visible_entry(request.user, kind, entry_id), ""
+    if request.method == "POST":
+        deletion = saving.deletion(entry, whole_number("revision", request.POST.get("revision", "")))
+        try:
+            deleted = saving.save(request.user, deletion, request.POST.get("reason", ""))
+            return _done(request, deleted, f"{deleted} is deleted, and can be restored from here.", "history")
+        except Conflict as conflict:
+            refusal = str(conflict)
+    context = page_context(request, entry, "delete") | {"refusal": refusal}
+    context["preview"] = preview(request.user, saving.deletion(entry, entry.revision))
+    return render(request, "configs/delete.html", context, status=409 if refusal else 200)
+
+
+@require_GET
+def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+    entry = visible_entry(request.user, kind, entry_id)
+    newer = saving.revision_of(entry, whole_number("to", request.GET.get("to", str(entry.revision))))
+    number = whole_number("from", request.GET.get("from", str(newer.number - 1)))
+    older = saving.revision_of(entry, number) if number else None
+    page = page_of(entry.revisions.select_related("author"), _paging(request), "-number")
+    context = {"page": page, "older": older, "newer": newer, "diff": compare(entry, older, newer)}
+    context |= {"numbers": range(entry.revision, 0, -1)}
+    return render(request, "configs/history.html", page_context(request, entry, "history") | context)
+
+
+@require_GET
+def sessions(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+    entry = visible_entry(request.user, kind, entry_id)
+    found = sessions_using(entry, request.user)
+    page = page_of(found.select_related("source__owner"), _paging(request), "-active_at")
+    revisions = list(entry.revisions.order_by("-number").only("entry", "number", "effective_at"))
+    rows = [
+        (session, next((r for r in revisions if session.started_at and r.effective_at <= session.started_at), None))
+        for session in page["items"]
+    ]
+    context = {"page": page, "rows": rows, "total": found.count(), "is_recorded": is_recorded(entry)}
+    return render(request, "configs/sessions.html", page_context(request, entry, "sessions") | context)
+
+
+@require_POST
+def markdown(request: SignedInRequest) -> HttpResponse:
+    return HttpResponse(render_markdown(request.POST.get("key.body", "")))
+
+
+def _paging(request: SignedInRequest) -> Paging:
+    return Paging(limit=50, cursor=request.GET.get("cursor", "")[:2000] or None)
+
+
+def _done(request: SignedInRequest, entry: Entry, message: str, page: str = "entry") -> HttpResponse:
+    messages.success(request, f"{message} {entry.dialect.advice}" if message else "Nothing needed to change.")
+    url = reverse(f"{ROUTES[Kind(entry.kind)]}:{page}", args=[entry.pk])
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)

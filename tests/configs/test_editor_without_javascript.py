@@ -1,0 +1,154 @@
+from html.parser import HTMLParser
+
+import pytest
+
+from apps.configs.models import Entry
+from apps.configs.scan import sync_configs
+
+
+class Form(HTMLParser):
+    """What a browser would post of a page's editor."""
+
+    def __init__(self, client, response):
+        super().__init__()
+        self.client, self.response, self.text = client, response, response.content.decode()
+        self.data, self.action, self.open, self.select = {}, "", None, None
+        self.feed(self.text[self.text.index('<form id="editor"') :].partition("</form>")[0])
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        name = attrs.get("name")
+        if tag == "form":
+            self.action = attrs["action"]
+        elif tag == "input" and (attrs.get("type") not in ("checkbox", "radio") or "checked" in attrs):
+            self.data.setdefault(name, []).append(attrs.get("value", "on" if "checked" in attrs else ""))
+        elif tag == "textarea":
+            self.open, self.data[name] = name, [""]
+        elif tag == "select":
+            self.select = name
+        elif tag == "option" and "selected" in attrs:
+            self.data[self.select] = [attrs["value"]]
+
+    def handle_data(self, text):
+        if self.open:
+            self.data[self.open], self.open = [text.replace("\r\n", "\n").removeprefix("\n").replace("\n", "\r\n")], None
+
+    def post(self, intent="review", **changes):
+        typed = {name if name in self.data else f"key.{name}": value for name, value in changes.items()}
+        response = self.client.post(self.action, self.data | typed | {"intent": intent})
+        return response if response.status_code == 302 else Form(self.client, response)
+
+    def write(self, **changes):
+        return self.post(**changes).post("write")
+
+
+@pytest.fixture
+def editor(signed_in):
+    def open_editor(target):
+        url = target if target.startswith("/") else Entry.objects.get(name=target).get_absolute_url()
+        return Form(signed_in, signed_in.get(url))
+
+    return open_editor
+
+
+def test_an_untouched_form_changes_nothing_and_no_page_shows_a_secret(signed_in, editor, crab, newer_crab, claude):
+    for entry in Entry.objects.all():
+        form = editor(entry.get_absolute_url())
+        reviewed = form.post("source").post("form").post()
+        assert "Nothing differs" in reviewed.text, entry
+        pages = [signed_in.get(entry.url(page)).content.decode() for page in ("history", "sessions", "delete")]
+        assert not any(secret in text for text in [form.text, *pages] for secret in ("not-real", "hunter2", "private@"))
+
+
+def test_errors_sit_beside_their_fields_and_keep_the_input(editor, desk, crab):
+    before = desk.files()
+    form = editor("reviewer").post(max_iterations="lots", model="", description="Kept <b>")
+    assert form.response.status_code == 422
+    assert dict(form.response.context["editor"].form.errors).keys() == {"key.max_iterations", "key.model"}
+    assert (form.data["key.max_iterations"], form.data["key.description"]) == (["lots"], ["Kept <b>"])
+    assert desk.files() == before
+
+
+def test_what_was_changed_after_the_review_is_reviewed_again(editor, desk, crab):
+    before = desk.files()
+    form = editor("reviewer").post(max_iterations="30").post("write", max_iterations="31")
+    assert "<ins>31</ins>" in form.text
+    assert desk.files() == before
+
+
+def test_a_new_agent_is_written_as_the_diff_showed_it(editor, crab):
+    form = editor("/agents/new/").post(
+        name="aide", model="unheard-of", prompt="Help.\r\nKindly.", skills=["sql-review"]
+    )
+    prompt = next(file.path for file in form.response.context["editor"].preview.files if file.action == "new")
+    assert "No provider in config.toml offers this model." in form.text
+    assert form.post("write").status_code == 302
+    assert (crab.root / prompt).read_bytes() == b"Help.\nKindly."
+
+
+def test_emptying_a_list_that_then_means_all_is_pointed_out(editor, crab, claude):
+    assert "With no skills listed, this agent gets all of them." in editor("release-bot").post(skills=[]).text
+    reviewer = claude.config_entries.get(name="reviewer").get_absolute_url()
+    assert "With no tools listed, this agent gets all of them." in editor(reviewer).post(tools="").text
+
+
+def test_switching_the_transport_drops_the_other_ones_keys(editor, claude):
+    editor("files").write(transport="remote", url="https://files.example.com/mcp")
+    assert Entry.objects.get(name="files").fields == {"url": "https://files.example.com/mcp", "type": "http"}
+
+
+def test_source_mode_edits_keys_that_the_form_lacks(editor, crab):
+    before = (crab.root / "local/settings.toml").read_text()
+    form = editor("reviewer").post("source")
+    assert "line 1: not valid TOML" in form.post(source_text="= 1").text
+    form.post("form", source_text=form.data["source_text"][0].replace("data-team", "platform")).write()
+    assert (crab.root / "local/settings.toml").read_text() == before.replace("data-team", "platform")
+
+
+def test_reapplying_keeps_both_sides_edits_to_different_lines(editor, claude):
+    path = claude.root / "CLAUDE.md"
+    path.write_text("One.\nTwo.\nThree.\n")
+    form = editor("CLAUDE.md")
+    path.write_text("First.\nTwo.\nThree.\n")
+
+    conflict = form.post(body="One.\r\nTwo.\r\nThird.\r\n")
+    conflict.post("reapply").post("write")
+
+    assert conflict.response.status_code == 409
+    assert path.read_text() == "First.\nTwo.\nThird.\n"
+
+
+def test_a_read_only_source_says_why_and_offers_the_patch(editor, desk, crab):
+    desk.add("crabtalk", crab.root, writable=False)
+    before = desk.files()
+    form = editor("reviewer").post(max_iterations="30")
+    assert "is read-only" in form.text
+    assert "--- a/local/settings.toml\n+++ b/local/settings.toml\n@@" in form.text
+    assert "Write to disk" not in form.text
+    form.data["reviewed"] = [form.response.context["editor"].token]
+    assert form.post("write").response.status_code == 422
+    assert desk.files() == before
+
+
+def test_a_delete_lists_what_refers_to_it_and_can_be_restored(signed_in, editor, crab):
+    skill = Entry.objects.get(name="sql-review")
+    assert "an empty list would mean all" in signed_in.get(skill.url("delete")).content.decode()
+    signed_in.post(skill.url("delete"), {"revision": 1})
+    assert [path.name for path in (crab.root / "local/skills/sql-review").iterdir()] == ["checklist.md"]
+
+    editor(f"{skill.get_absolute_url()}?restore=1").post("write")
+    sync_configs(crab)
+
+    restored = Entry.objects.get(pk=skill.pk)
+    assert (restored.fields, restored.revision, restored.gone) == (skill.fields, 3, False)
+
+
+def test_the_django_admin_saves_through_the_same_editor(signed_in, editor, desk, crab):
+    agent = desk.get("agents", "reviewer")
+    for section in ("agents/agent", "skills/skill", "mcp/mcpserver", "configs/settingsfile"):
+        assert signed_in.get(f"/admin/{section}/").status_code == 200
+    editor(f"/admin/agents/agent/{agent['id']}/change/").write(max_iterations="7")
+    editor("/admin/skills/skill/add/").write(name="fresh", description="New.")
+    assert "max_iterations = 7  # big" in (crab.root / "local/settings.toml").read_text()
+    assert desk.history("agents", agent)[-1] == ("edit", "admin")
+    assert (crab.root / "local/skills/fresh/SKILL.md").read_text() == "---\nname: fresh\ndescription: New.\n---\n\n"

@@ -1,0 +1,89 @@
+import os
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from apps.configs import uses
+from apps.configs.models import Entry
+from apps.sessions.models import Session
+from tests.support.claude import Transcript
+
+
+@pytest.fixture
+def used(desk, claude):
+    for name, days, cwd in (
+        ("new", 1, "/home/dev/shop"),
+        ("old", 40, "/home/dev/shop"),
+        ("there", 2, desk.folder / "app"),
+    ):
+        session = Transcript(claude.root, name, cwd=str(cwd), start=timezone.now() - timedelta(days=days))
+        session.prompt("<command-name>/notes</command-name><command-args>now</command-args>")
+        session.call("Skill", {"skill": "notes"}, failed=name == "new")
+        session.call("mcp__files__list", {})
+        session.call("mcp__files__read", {}, failed=True)
+    return desk.sync(claude)
+
+
+def figures(entry):
+    return entry["uses"], entry["failures"], entry["never_used"]
+
+
+def test_uses_and_failures_cover_thirty_days(desk, used):
+    assert figures(desk.get("skills", "notes")) == (4, 1, False)
+    assert figures(desk.get("mcp-servers", "files")) == (4, 2, False)
+    assert figures(desk.get("instructions", "CLAUDE.md")) == (2, 2, False)
+    assert figures(desk.get("agents", "reviewer")) == (0, 0, True)
+
+
+def test_a_projects_server_takes_the_sessions_of_that_project(desk, used):
+    desk.add("project", "app", {".mcp.json": {"mcpServers": {"files": {"command": "p"}}}})
+    user, project = desk.api.items("/mcp-servers")
+    assert (figures(user), figures(project)) == ((2, 1, False), (2, 1, False))
+    sessions = [desk.api.items("/sessions", config=entry["id"]) for entry in (user, project)]
+    assert [sorted(each["native_id"] for each in found) for found in sessions] == [["new", "old"], ["there"]]
+
+
+def test_what_crabtalk_does_not_record_is_unknown(desk, crab):
+    assert figures(desk.get("mcp-servers", "tracker")) == (None, None, False)
+
+
+def test_a_session_links_to_the_revision_it_started_under_even_after_a_rename(signed_in, admin, desk, sample):
+    root = sample("crabtalk/typical")
+    for path in root.rglob("*"):
+        os.utime(path, (0, 0))
+    desk.add("crabtalk", root)
+    desk.patch("agents", "reviewer", name="critic")
+    agent, session = Entry.objects.get(name="critic"), Session.objects.filter(agent="reviewer").first()
+
+    assert session in uses.sessions_using(agent, admin)
+    assert f'href="{agent.url("history")}?to=1"' in signed_in.get(session.get_absolute_url()).content.decode()
+    assert session.get_absolute_url() in signed_in.get(agent.url("sessions")).content.decode()
+
+
+def test_the_tools_page_and_search_lead_to_a_config_but_not_to_its_secrets(signed_in, used):
+    url = Entry.objects.get(name="files").get_absolute_url()
+    assert f'href="{url}"' in signed_in.get("/tools/").content.decode()
+    assert f'href="{url}"' in signed_in.get("/search/", {"q": "files-server"}).content.decode()
+    assert f'href="{url}"' not in signed_in.get("/search/", {"q": "hunter2"}).content.decode()
+
+
+def test_the_list_costs_the_same_queries_however_long_it_is(signed_in, desk, used, sample):
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            assert signed_in.get("/configs/").status_code == 200
+        return len(captured)
+
+    few = queries()
+    desk.add("crabtalk", sample("crabtalk/edges"))
+    assert queries() == few
+    invalid = signed_in.get("/agents/", {"show": "invalid"}).context["groups"]
+    assert [row.entry.name for _, rows in invalid for row in rows] == ["draft"]
+
+
+def test_finding_skill_uses_does_not_read_every_step(db):
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SET LOCAL enable_seqscan = off")
+    assert "configs_skill_steps" in uses._skill_steps().explain()
