@@ -47,26 +47,25 @@ def list_steps(
     return {**page, "items": shown}
 
 
-# A key may hold slashes, so the routes that go on after it come first.
-@router.get("/sessions/{session_id}/steps/{path:key}/output", openapi_extra=_file_response("text/plain"))
+@router.get("/sessions/{session_id}/steps/{key}/output", openapi_extra=_file_response("text/plain"))
 def get_step_output(request: SignedInRequest, session_id: int, key: str) -> StreamingHttpResponse:
     """The whole output, as text."""
     return output_file(step_of(visible_session(request.user, session_id), key))
 
 
-@router.get("/sessions/{session_id}/steps/{path:key}/images/{int:number}", openapi_extra=_file_response("image/*"))
+@router.get("/sessions/{session_id}/steps/{key}/images/{int:number}", openapi_extra=_file_response("image/*"))
 def get_step_image(request: SignedInRequest, session_id: int, key: str, number: int) -> HttpResponse:
     return image_file(step_of(visible_session(request.user, session_id), key), number)
 
 
-@router.get("/sessions/{session_id}/steps/{path:key}/raw", response=Page[RawRecordOut])
+@router.get("/sessions/{session_id}/steps/{key}/raw", response=Page[RawRecordOut])
 def list_raw_records(request: SignedInRequest, session_id: int, key: str, paging: Query[Paging]) -> dict[str, Any]:
     """The store's records that the step was read from. A pushed session has none."""
     session = visible_session(request.user, session_id)
     return page_of_list(raw_records(session, [step_of(session, key)])[0], paging)
 
 
-@router.get("/sessions/{session_id}/steps/{path:key}", response=StepOut)
+@router.get("/sessions/{session_id}/steps/{key}", response=StepOut)
 def get_step(request: SignedInRequest, session_id: int, key: str) -> ShownStep:
     session = visible_session(request.user, session_id)
     return opened_step(session, step_of(session, key))

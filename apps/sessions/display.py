@@ -243,10 +243,10 @@ def _value(name: str, value: Any) -> Value:
 def shown_steps(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
     """With their content and subagents. `load_outputs` follows, for those whose output is wanted."""
     bodies = Body.objects.filter(pk__in=[step.pk for step in steps])
-    rows = {row[0]: row[1:] for row in bodies.values_list("pk", "packed_content", Length("packed_output"))}
+    rows = bodies.values_list("pk", "packed_content", Length("packed_output"))
+    found = {pk: (Content.unpacked(content), size) for pk, content, size in rows}
     # A sync may have moved a step since it was read. The next live update brings it back.
-    found = [(step, *rows.get(step.pk, (Content().packed(), None))) for step in steps]
-    shown = [ShownStep(session, step, Content.unpacked(content), size) for step, content, size in found]
+    shown = [ShownStep(session, step, *found.get(step.pk, (Content(), None))) for step in steps]
     launches = [each for each in shown if each.step.kind == Kind.CALL]
     children = subagents_of(session, {each.step.key: each.content.subagent for each in launches})
     for each in launches:

@@ -12,12 +12,13 @@ from apps.traces.drawing import Axis, Bar, token_chart, waterfall
 from apps.traces.spans import Span, Timing, Trace, elapsed_ms, sorted_spans, trace_of
 
 SPANS_PER_PAGE = 200
+ORPHANS = 20  # So few rows join the page before.
 
 
 def trace(request: SignedInRequest, session_id: int) -> HttpResponse:
     session, sort = visible_session(request.user, session_id), request.GET.get("sort") or "order"
     found = trace_of(session)
-    page = Paginator(sorted_spans(found, sort), SPANS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(sorted_spans(found, sort), SPANS_PER_PAGE, ORPHANS).get_page(request.GET.get("page"))
     spans, in_order = list(page), sort == "order"
     axis, bars = waterfall(found, spans, by_duration=not in_order)
     rows = list(zip(spans, bars, strict=True))

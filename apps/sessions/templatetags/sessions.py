@@ -1,5 +1,6 @@
 """What the session list and the session pages share: links, the Shape strip, and steps."""
 
+import posixpath
 import re
 from itertools import groupby
 from typing import Any
@@ -17,6 +18,7 @@ from apps.sessions.marking import marked
 from apps.sessions.models import Session
 
 register = template.Library()
+register.filter("file_name", posixpath.basename)
 register.filter("marked", marked)
 register.filter("tool_label", tool_label)
 register.filter("values_of", values_of)

@@ -27,7 +27,7 @@ from apps.sessions.windows import (
 
 MAX_STEPS_FOR_INLINE_OUTLINE = 1_000  # The outline scans the session, so a longer one's comes after the page.
 MAX_OUTLINE_PROMPTS = 200
-MAX_OUTLINE_ITEMS = 30
+MAX_OUTLINE_FILES = 30
 
 
 def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
@@ -136,7 +136,7 @@ def _outline(session: Session, position: int) -> dict[str, Any]:
         "prompts": prompts[start:end],
         "earlier": prompts[start - 1][1] if start else None,
         "later": prompts[end][1] if end < len(prompts) else None,
-        "files": [{**file, "name": file["path"].rpartition("/")[2]} for file in files[:MAX_OUTLINE_ITEMS]],
-        "has_more_files": session.files_changed > MAX_OUTLINE_ITEMS,
+        "files": files[:MAX_OUTLINE_FILES],
+        "has_more_files": session.files_changed > MAX_OUTLINE_FILES,
         "subagents": list(session.children.order_by("started_at", "pk")[:MAX_OUTLINE_PROMPTS]),
     }
