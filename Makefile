@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-postgres lint
+.PHONY: run test test-postgres bench lint
 
 run: .venv/.runtime
 	$(BIN)/tracedesk serve $(ARGS)
@@ -11,6 +11,9 @@ test: .venv/.development
 
 test-postgres: .venv/.development
 	$(BIN)/python -m tests.support.postgres $(BIN)/pytest -n auto $(ARGS)
+
+bench: .venv/.development
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 # The checks load the settings, which would otherwise create the real data folder.
 lint: export TRACEDESK_HOME := $(CURDIR)/.venv/lint-data

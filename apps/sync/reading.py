@@ -14,7 +14,7 @@ from django.conf import settings
 
 from apps.core.bulk import select_range
 from apps.sessions.ids import id_range
-from apps.sessions.models import Step
+from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.format import SHARED
 from apps.sync import worker
@@ -53,13 +53,22 @@ def _read_again(source: Source, job: Job) -> Prepared:
         prepared = read_unit(source.kind, source.root, job.unit, archive)
         if continues(source, prepared):
             return prepared
-    stored: set[int] = set()
-    # Where an id can pass to a new session, that one needs every step prepared, whatever the old one has.
-    if not source.format.reuses_ids:
-        for session in source.sessions.filter(unit=job.unit.key, replaced=False):
-            stored.update(row[0] for row in select_range(Step, ["digest"], id_range(session.pk)))
-            stored.update(session.checkpoints.values_list("digest", flat=True))
-    return read_unit(source.kind, source.root, replace(job.unit, resume=None), archive, stored)
+    steps: dict[str, int] = {}
+    checkpoints: set[int] = set()
+    for session in source.sessions.filter(unit=job.unit.key, replaced=False):
+        steps.update((f"{session.native_id} {key}", digest) for key, digest in _keys_and_digests(session))
+        checkpoints.update(session.checkpoints.values_list("digest", flat=True))
+    whole = replace(job.unit, resume=None)
+    prepared = read_unit(source.kind, source.root, whole, archive, {*steps.values(), *checkpoints})
+    if source.format.reuses_ids:
+        read = {f"{each.record.native_id} {step.key}" for each in prepared.sessions for step in each.steps}
+        if steps.keys() - read:  # It may be a new session under the old id, which then needs every step prepared.
+            return read_unit(source.kind, source.root, whole, archive)
+    return prepared
+
+
+def _keys_and_digests(session: Session) -> list[tuple[str, int]]:
+    return select_range(Step, ("key", "digest"), id_range(session.pk))
 
 
 def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Prepared]]:
