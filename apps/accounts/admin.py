@@ -46,7 +46,7 @@ class ListOnly(_ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         """Django would filter by any column named in the URL, which spells out a hidden one letter by letter."""
         return lookup.split("__")[0] in self.list_filter and super().lookup_allowed(lookup, value, request)
 

@@ -81,7 +81,7 @@ class SignInLink(models.Model):
 
 
 class AuditEntry(models.Model):
-    at = models.DateTimeField(default=timezone.now, db_index=True)
+    at = models.DateTimeField("time", default=timezone.now, db_index=True)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None: a command or a rule.
     action = models.CharField(max_length=64)  # NOUN.VERB, such as "token.create".
     target = models.TextField()
@@ -89,7 +89,7 @@ class AuditEntry(models.Model):
     detail = models.JSONField(default=dict)
 
     class Meta:
-        verbose_name_plural = "audit log"
+        verbose_name_plural = "audit entries"
 
     def __str__(self) -> str:
         return f"{self.action} {self.target}"

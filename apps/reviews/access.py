@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from apps.accounts.models import Role, User
 from apps.reviews.models import Comment, Item, Queue, Thread
 from apps.reviews.typed import typed_line
+from apps.sessions.access import visible_session
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.errors import Invalid
@@ -37,7 +38,7 @@ def visible_queue(user: User, queue_id: int) -> Queue:
 
 def visible_item(user: User, queue_id: int, session_id: int) -> Item:
     items = Item.objects.visible_to(user).select_related("queue", "session")
-    return get_object_or_404(items, queue=queue_id, session=session_id)
+    return get_object_or_404(items, queue=visible_queue(user, queue_id), session=visible_session(user, session_id))
 
 
 def readers_of(session: Session) -> QuerySet[User]:

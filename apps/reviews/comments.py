@@ -48,8 +48,8 @@ def reply(thread: Thread, body: str, *, by: User) -> Comment:
     mentioned = mentioned_readers(body, thread.session)
     comment = thread.comments.create(author=by, body=body, mentions=[person.username for person in mentioned])
     _tell_mentioned(comment, mentioned)
-    involved = {*thread.comments.values_list("author", flat=True), thread.assignee_id}
-    for person in readers_of(thread.session).filter(pk__in=involved - {by.pk, None}):
+    involved = {*thread.comments.values_list("author", flat=True), *filter(None, [thread.assignee_id])}
+    for person in readers_of(thread.session).filter(pk__in=involved - {by.pk}):
         Notification.objects.get_or_create(person=person, comment=comment, defaults={"is_mention": False})
     dismiss(thread, by)
     return comment

@@ -56,7 +56,7 @@ def standings(sessions: Collection[Session]) -> dict[int, Standing]:
 def picked_sessions(user: User, ids: Sequence[int]) -> list[Session]:
     if not 1 <= len(ids) <= MAX_AT_ONCE:
         raise Invalid("session_ids", f"Pick between 1 and {MAX_AT_ONCE} sessions.")
-    found = Session.objects.visible_to(user).in_bulk(ids)
+    found = Session.objects.visible_to(user).in_bulk([pk for pk in ids if 0 < pk < 2**63])
     if len(found) < len(set(ids)):
         raise NotFound("One of these sessions is no longer here. Nothing was changed.")
     return [found[pk] for pk in dict.fromkeys(ids)]
@@ -88,6 +88,8 @@ def change_tags(sessions: Sequence[Session], *, by: User, add: Sequence[str] = (
     require_reviewer(by)
     if len(add) + len(remove) > 20:
         raise Invalid("tags", "Change at most 20 tags at a time.")
+    if any("," in name for name in add):
+        raise Invalid("tags", "A comma separates tags, so it cannot be part of one.")
     added, removed = ({typed_line("tags", name.lower(), 40) for name in names} for names in (add, remove))
     Tag.objects.filter(session__in=sessions, name__in=removed).delete()
     tags = (Tag(session=session, name=name) for session in sessions for name in added)

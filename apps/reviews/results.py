@@ -56,18 +56,19 @@ class Score:
     queue_id: int
 
 
-def _counted(items: QuerySet[Item]) -> QuerySet[Item]:
-    return items.alias(submitted=Count("reviews", filter=Q(reviews__state=State.SUBMITTED)))
+def _finished(items: QuerySet[Item]) -> QuerySet[Item]:
+    submitted = Count("reviews", filter=Q(reviews__state=State.SUBMITTED))
+    return items.alias(submitted=submitted).filter(submitted__gte=F("queue__reviews_per_session"))
 
 
 def awaiting(user: User) -> QuerySet[Item]:
     """The items that this person may yet score."""
+    if not user.can_review:
+        return Item.objects.none()
     own = Review.objects.filter(item=OuterRef("pk"), reviewer=user)
     items = Item.objects.visible_to(user).filter(queue__in=Queue.objects.filter(reviewers=user, closed=False))
-    items = _counted(items.filter(~Exists(own.filter(state=State.SUBMITTED))))
-    wanting = items.filter(submitted__lt=F("queue__reviews_per_session")).values("pk")
-    begun = items.filter(Exists(own.filter(state=State.DRAFT))).values("pk")
-    return Item.objects.filter(Q(pk__in=wanting) | Q(pk__in=begun)) if user.can_review else Item.objects.none()
+    is_open = ~Q(pk__in=_finished(items).values("pk")) | Exists(own.filter(state=State.DRAFT))
+    return items.filter(is_open, ~Exists(own.filter(state=State.SUBMITTED)))
 
 
 def shown_reviews(user: User) -> QuerySet[Review]:
@@ -78,9 +79,7 @@ def shown_reviews(user: User) -> QuerySet[Review]:
 
 def progress_of(queues: Collection[Queue], user: User) -> dict[int, Progress]:
     items = Item.objects.visible_to(user).filter(queue__in=queues)
-    done = Item.objects.filter(
-        pk__in=_counted(items).filter(submitted__gte=F("queue__reviews_per_session")).values("pk")
-    )
+    done = Item.objects.filter(pk__in=_finished(items).values("pk"))
     counts = [
         dict(part.values_list("queue").annotate(count=Count("pk")))
         for part in (items, done, awaiting(user).filter(queue__in=queues))

@@ -3,6 +3,7 @@ from django.contrib.sessions.models import Session as BrowserSession
 from playwright.sync_api import expect
 
 from apps.accounts.credentials import create_sign_in_link
+from apps.reviews.handover import assign
 from apps.reviews.models import Comment, Review
 from apps.reviews.queues import create_queue
 from tests.support.browser import assert_accessible
@@ -120,3 +121,16 @@ def test_a_draft_outlives_the_page_and_a_skip_frees_the_session(visit, admin, se
 
     expect(page.get_by_role("heading", level=1)).to_have_text(sessions[1].title)
     assert Review.objects.get(item=item).state == "skipped"
+
+
+def test_a_retried_assignment_is_told_of_the_one_made_meanwhile(visit, admin, reviewer, session):
+    page = visit(admin, session.get_absolute_url())
+    page.route("**/review/", lambda route: route.fulfill(status=503), times=1)
+    press(page, "a")
+    page.locator("#handover").get_by_role("button", name="admin").click()
+    expect(page.get_by_role("alert")).to_contain_text("503")
+    assign([session], "reviewer", by=reviewer)
+
+    page.get_by_role("button", name="Retry").click()
+
+    expect(page.locator("#standing")).to_contain_text("Meanwhile this was assigned to reviewer")

@@ -112,7 +112,7 @@ def test_scores_stay_hidden_everywhere_until_one_submits(api, other, signed_in, 
     assert seen() == {True}
 
 
-def test_results_give_the_spread_and_the_disagreements(api, other, make, sessions, admin):
+def test_results_give_the_spread_and_the_disagreements(api, other, make, sessions, admin, signed_in):
     queue = make(reviews_per_session=2)
     for session, answers in zip(sessions, [("Yes", "Yes"), ("Partly", "Not applicable")], strict=False):
         for person, answer in zip((api, other), answers, strict=True):
@@ -124,6 +124,8 @@ def test_results_give_the_spread_and_the_disagreements(api, other, make, session
     assert (spread["compared"], spread["agreed"]) == (2, 1)
     assert disagreement["answers"] == {"admin": "Partly", "reviewer": "Not applicable"}
     assert [api.get(queue)[name] for name in ("total", "done", "left_for_me")] == [3, 2, 1]
+    behind = signed_in.get(f"/review{queue}/", {"question": spread["question"]["key"], "answer": "Partly"})
+    assert [item.session for item in behind.context["page"]] == [sessions[1]]
     scores = scores_by_session(admin, [session.pk for session in sessions])
     assert [[each.value for each in given] for given in scores.values()] == [[1, 1], [0.5, None]]
 
@@ -177,3 +179,14 @@ def test_the_form_keeps_a_faulty_rubric_and_one_that_lost_a_race(api, signed_in,
     late = signed_in.post(f"{url}edit/", form | {"questions": "Mine? | A | B", "rubric_version": 1}).text
     assert "It now reads: Safe? | Yes | No" in late
     assert "Mine? | A | B" in late
+
+
+def test_an_id_too_large_for_the_database_is_not_found(api, make, session):
+    queue, huge = make(), 10**30
+    answers = [
+        api.call("PUT", f"{queue}/sessions/{huge}/review", {}),
+        api.call("GET", f"/queues/{huge}/sessions/{session.pk}/review"),
+        api.call("POST", f"{queue}/sessions", {"session_ids": [huge]}),
+        api.call("POST", f"/sessions/{session.pk}/comments", {"body": "Hello", "thread_id": huge}),
+    ]
+    assert {answer.status_code for answer in answers} == {404}

@@ -172,8 +172,9 @@ def get_queue(request: SignedInRequest, queue_id: int) -> dict[str, Any]:
 @router.patch("/queues/{queue_id}", response=QueueOut)
 def change_queue(request: SignedInRequest, queue_id: int, body: QueuePatch) -> dict[str, Any]:
     """Changed questions make a new version of the rubric."""
-    changes = body.dict() | {"questions": None if body.questions is None else _questions(body.questions)}
-    queues.change_queue(visible_queue(request.user, queue_id), by=request.user, **changes)
+    questions = None if body.questions is None else _questions(body.questions)
+    changes = body.dict(exclude={"questions"})
+    queues.change_queue(visible_queue(request.user, queue_id), by=request.user, questions=questions, **changes)
     return get_queue(request, queue_id)
 
 

@@ -1,13 +1,16 @@
 """What the slots on other apps' pages need. Each thing is fetched once a request, however many rows or steps ask."""
 
+import html
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from django import template
 from django.template import Context
+from django.utils.html import strip_tags
 
 from apps.accounts.models import Role, User
+from apps.core.markdown import render_markdown
 from apps.reviews.access import all_reviewers, readers_of
 from apps.reviews.comments import with_comments
 from apps.reviews.handover import Standing, standings
@@ -92,6 +95,12 @@ def dock_of(context: Context, session: Session) -> dict[str, Any] | None:
         return dock_context(item, request.user) if item else None
 
     return _once(context, "dock", fetch)
+
+
+@register.filter
+def plain(body: str) -> str:
+    """A comment without its Markdown, for one line of a list."""
+    return html.unescape(strip_tags(render_markdown(body)))
 
 
 @register.filter

@@ -32,6 +32,9 @@ def queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
     for review in results.reviews:
         by_item[review.item_id].append(review)
     items = Item.objects.visible_to(user).filter(queue=queue).select_related("session").order_by("pk")
+    question, answer = request.GET.get("question"), request.GET.get("answer")
+    if answer:
+        items = items.filter(pk__in=[each.item_id for each in results.reviews if each.answers.get(question) == answer])
     page = Paginator(items, ITEMS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "queue": queue,
@@ -39,6 +42,7 @@ def queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
         "progress": progress_of([queue], user)[queue.pk],
         "results": results,
         "page": page,
+        "asked": next((each.question for each in results.spreads if answer and each.question.key == question), None),
         "items": [(item, by_item[item.pk]) for item in page],
         "can_manage": queues.can_manage(queue, user),
     }
