@@ -12,7 +12,7 @@ from apps.stores.configs.references import names_in
 from apps.stores.configs.schema import Key, Type
 from apps.stores.secrets import MASK
 
-_CODE = {"class": "code", "spellcheck": "false", "autocomplete": "off"}
+_CODE = {"class": "mono", "spellcheck": "false", "autocomplete": "off"}
 
 
 class PairsInput(forms.Widget):
@@ -105,7 +105,7 @@ def _widget(key: Key, value: Any, names: Sequence[str]) -> forms.Widget:
         choices = dict.fromkeys(["", *key.choices, str(text)])
         return forms.Select(choices=[(each, each or f"Not set {_default_of(key)}".strip()) for each in choices])
     if key.type == Type.MARKDOWN:
-        return forms.Textarea({"rows": 22, "class": "code"})
+        return forms.Textarea({"rows": 22, "class": "mono"})
     if key.type in (Type.LIST, Type.PARAGRAPH) or "\n" in text:
         rows = min(max(str(text).count("\n") + 2, 3), 12)
         return forms.Textarea({"rows": rows} | (_CODE if key.type == Type.LIST else {}))

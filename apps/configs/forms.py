@@ -59,7 +59,7 @@ class EntryForm(forms.Form):
             if self._suggestions(key):
                 self.fields[name].widget.attrs["list"] = f"id_{name}_suggestions"
         if as_source:
-            widget = forms.Textarea({"rows": 18, "class": "code", "spellcheck": "false", "wrap": "off"})
+            widget = forms.Textarea({"rows": 18, "class": "mono", "spellcheck": "false", "wrap": "off"})
             self.fields[SOURCE] = forms.Field(label="Keys", help_text=_SOURCE_HELP, required=False, widget=widget)
         if self.has_transport:
             radios = forms.RadioSelect({"class": "ticks"})

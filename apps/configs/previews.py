@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from apps.accounts.models import User
 from apps.configs.history import as_text
 from apps.configs.models import Action, Entry
-from apps.configs.saving import Edit, carry_out, require_current, why_not_writable
+from apps.configs.saving import Edit, carry_out, place_of, require_current, why_not_writable
 from apps.configs.scan import sync_configs
 from apps.configs.scopes import overlap
 from apps.core.diffs import unified_diff
@@ -53,16 +53,15 @@ def preview(user: User, edit: Edit) -> Preview:
     """Raises what `save` would, except that a read-only source gives a patch."""
     source, entry = edit.source, edit.entry
     read_only = why_not_writable(source, user, entry)
-    if source.machine:
-        return Preview([_pushed_diff(edit, read_only)], [], [], read_only)
+    if source.machine or not source.root.is_dir():
+        return Preview([_diff_without_file(edit, read_only)], [], [], read_only)
     sync_configs(source)
     draft = (MaskedDraft if read_only else Draft)(source.kind, source.root)
-    before = read_configs(draft).at(entry.address) if entry else None
-    address = carry_out(draft, edit)
-    warnings = []
-    if after := read_configs(draft).at(address):
-        warnings = cautions(after.place.dialect, before.fields if before else {}, after.fields)
-        warnings += _model_cautions(draft, edit)
+    dialect = entry.dialect if entry else place_of(draft, edit.kind, edit.place).dialect
+    carry_out(draft, edit)
+    before = entry.fields if entry and not entry.gone else {}
+    after = merged(entry.fields if entry else {}, edit.changes)
+    warnings = cautions(dialect, before, after) + _model_cautions(draft, edit)
     references = []
     if entry and edit.action == Action.DELETE:
         references = references_to(entry, user, None)
@@ -96,8 +95,8 @@ def _model_cautions(draft: Draft, edit: Edit) -> list[str]:
     return [f"No provider in {CRABTALK_CONFIG} offers this model."] if is_unknown else []
 
 
-def _pushed_diff(edit: Edit, read_only: str) -> FileDiff:
-    """The file is on another machine, so this is a diff of the entry alone."""
+def _diff_without_file(edit: Edit, read_only: str) -> FileDiff:
+    """The file is out of reach, so this is a diff of the entry alone."""
     if not (entry := edit.entry):
         raise Forbidden(read_only)
     require_current(entry, edit.revision)

@@ -107,7 +107,7 @@ def _paired(rows: Iterable[Entry], states: Sequence[State]) -> list[tuple[Entry,
 def _keep(row: Entry, state: State, by: Authorship | None) -> bool:
     columns = structs.asdict(state) | {"gone": False, "unreadable": ""}
     columns["fields_json"] = json.dumps(columns.pop("fields"), ensure_ascii=False)
-    modified_at = columns.pop("modified_at")
+    del columns["modified_at"]
     is_new = row.gone or (row.digest, row.name) != (state.digest, state.name)
     differs = is_new or any(getattr(row, name) != value for name, value in columns.items())
     for name, value in columns.items():
@@ -115,7 +115,8 @@ def _keep(row: Entry, state: State, by: Authorship | None) -> bool:
     if is_new and by:
         add_revision(row, by.action if state.address == by.address else Action.EDIT, by.write.at, by)
     elif is_new:
-        add_revision(row, Action.CHANGED_ON_DISK if row.revision else Action.FOUND, min(modified_at, timezone.now()))
+        action = Action.CHANGED_ON_DISK if row.revision else Action.FOUND
+        add_revision(row, action, min(state.modified_at, timezone.now()))
     elif differs or by:
         row.save()
     return differs

@@ -24,6 +24,7 @@ from apps.stores.configs.schema import Kind
 from apps.usage.models import QUARTER_MS, ToolUse
 
 RECENT = timedelta(days=30)
+_SESSION_OF_STEP = F("id").bitrightshift(NUMBER_BITS)
 SKILL_CONTEXT = "Skill: "
 # Word for word the condition of the index configs_skill_steps, or the database would read every step.
 IS_SKILL_STEP = (
@@ -66,7 +67,7 @@ def sessions_using(entry: Entry, user: User) -> SessionQuerySet:
         return sessions.filter(pk__in=ToolUse.objects.filter(tool__in=wanted).values("session"))
     if entry.kind == Kind.SKILL:
         steps = _skill_steps().filter(Q(*map(_uses_skill, names), _connector=Q.OR))
-        return sessions.filter(pk__in=steps.values("session_pk"))
+        return sessions.filter(pk__in=steps.values(session=_SESSION_OF_STEP))
     return sessions
 
 
@@ -148,8 +149,7 @@ def _server_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tal
 
 
 def _skill_steps() -> QuerySet[Step]:
-    steps = Step.objects.filter(RawSQL(IS_SKILL_STEP, (), BooleanField()), gone=False, inherited=False)
-    return steps.annotate(session_pk=F("id").bitrightshift(NUMBER_BITS))
+    return Step.objects.filter(RawSQL(IS_SKILL_STEP, (), BooleanField()), gone=False, inherited=False)
 
 
 def _uses_skill(name: str) -> Q:
@@ -163,8 +163,10 @@ def _uses_skill(name: str) -> Q:
 
 def _skill_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tally]:
     steps = _skill_steps()
-    known = sessions.filter(pk__in=steps.values("session_pk")).values_list("pk", "source", "cwd", "active_at")
-    places = {pk: place for pk, *place in known}
+    known = sessions.filter(pk__in=steps.values(session=_SESSION_OF_STEP)).values_list(
+        "pk", "source", "cwd", "active_at"
+    )
+    places = {row[0]: row[1:] for row in known}
     for step in steps.only("kind", "name", "summary", "status", "at_ms"):
         if step.session_id in places:
             source_id, cwd, active_at = places[step.session_id]

@@ -24,7 +24,7 @@ from apps.sessions.filters import whole_number
 from apps.sources.models import Source
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.reading import open_places
-from apps.stores.configs.schema import Kind
+from apps.stores.configs.schema import Kind, Scope
 from apps.stores.errors import Conflict, Forbidden
 
 editable: Callable[..., Callable[..., HttpResponse]] = require_http_methods(["GET", "HEAD", "POST"])
@@ -55,6 +55,8 @@ def edit(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
         editor.open()
     context = page_context(request, entry, "edit") | {"editor": editor}
     context["users"] = references_to(entry, request.user, None)
+    if kind == Kind.AGENT:
+        context["carried"] = entry.source.config_entries.present().filter(scope=Scope.AGENT, holder=entry.name)
     return render(request, "configs/edit.html", context, status=editor.status if request.method == "POST" else 200)
 
 
@@ -105,7 +107,7 @@ def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse
     number = whole_number("from", request.GET.get("from", str(newer.number - 1)))
     older = saving.revision_of(entry, number) if number else None
     page = page_of(entry.revisions.select_related("author"), _paging(request), "-number")
-    context = {"page": page, "older": older, "newer": newer, "diff": compare(entry, older, newer)}
+    context: dict[str, Any] = {"page": page, "older": older, "newer": newer, "diff": compare(entry, older, newer)}
     context |= {"numbers": range(entry.revision, 0, -1)}
     return render(request, "configs/history.html", page_context(request, entry, "history") | context)
 

@@ -4,9 +4,12 @@ import os
 import pytest
 import skills_ref
 
-from apps.configs.scan import sync_configs
-from apps.sources.models import Write
+from apps.configs.recording import record
+from apps.configs.scan import state_of, sync_configs
+from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of
+from apps.stores.configs.draft import Draft
+from apps.stores.configs.reading import read_configs
 from apps.stores.discovery import find_stores
 from tests.support.api import Api
 
@@ -170,3 +173,34 @@ def test_a_project_folder_is_a_store_but_a_home_or_a_stores_own_folder_is_not(cl
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text("x")
     assert find_stores(tmp_path, "project") == [("project", tmp_path / "work/shop")]
+
+
+def test_a_pushed_entry_has_history_and_a_patch_but_no_files_to_write(desk, admin, claude):
+    found = next(each for each in read_configs(Draft(claude.kind, claude.root)).entries if each.name == "files")
+    pushed = Source.objects.create(kind="claude-code", path="/elsewhere", name="laptop", machine="laptop", owner=admin)
+
+    assert record(pushed, [state_of(claude, found)], {})
+    assert not sync_configs(pushed)
+
+    server = desk.get("mcp-servers", "files", source_id=pushed.pk)
+    body = {"revision": 1, "fields": {"command": "other"}}
+    assert (
+        '+  "command": "other"' in desk.api.call("POST", f"/mcp-servers/{server['id']}/preview", body).json()["patch"]
+    )
+    assert desk.patch("mcp-servers", server, command="other").status_code == 403
+    assert desk.history("mcp-servers", server) == [("found", None)]
+
+
+def test_every_kind_of_entry_can_be_created_in_a_project(desk):
+    project = desk.add("project", "shop")
+    fields = {
+        "agent": {"description": "d"},
+        "skill": {"description": "d", "metadata": {}},
+        "mcp-server": {"command": "c"},
+    }
+    for place in desk.api.items(f"/sources/{project.pk}/config-places"):
+        route = place["kind"].removesuffix("s") + "s"
+        response = desk.create(route, project, "one", fields.get(place["kind"], {"body": "Text.\n"}), place["id"])
+        assert (response.status_code, response.json()["faults"]) == (201, []), place
+    assert len(desk.files()) == project.config_entries.count() == 14
+    assert skills_ref.validate(project.root / ".agents/skills/one") == []

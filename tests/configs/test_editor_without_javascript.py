@@ -31,7 +31,10 @@ class Form(HTMLParser):
 
     def handle_data(self, text):
         if self.open:
-            self.data[self.open], self.open = [text.replace("\r\n", "\n").removeprefix("\n").replace("\n", "\r\n")], None
+            self.data[self.open], self.open = (
+                [text.replace("\r\n", "\n").removeprefix("\n").replace("\n", "\r\n")],
+                None,
+            )
 
     def post(self, intent="review", **changes):
         typed = {name if name in self.data else f"key.{name}": value for name, value in changes.items()}

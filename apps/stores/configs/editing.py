@@ -35,6 +35,8 @@ def create(draft: Draft, place: Place, name: str, fields: Fields, path: str = ""
     if place.table or place.is_folder:
         check_name(dialect, name)
     fields = unmasked(merged({}, fields), {})
+    if dialect.kind == Kind.SKILL:  # An empty list needs brackets, which strict readers refuse.
+        fields = {key: value for key, value in fields.items() if value not in ([], {})}
     if _holds_name(place):
         fields = {"name": name} | {key: value for key, value in fields.items() if key != "name"}
     if dialect.kind == Kind.AGENT and place.table:

@@ -31,9 +31,8 @@ _INDENT = re.compile(r'\n([ \t]+)"')
 
 
 def parse(text: str) -> Fields:
-    bare = _STRING_OR_COMMENT.sub(lambda match: match[0] if match[0][0] == '"' else _blank(match[0]) + " ", text)
     try:
-        fields = plain(json.loads(bare)) if text.strip() else {}
+        fields = plain(_loads(text)) if text.strip() else {}
     except json.JSONDecodeError as error:
         raise Unparsable(f"not valid JSON ({error.msg})", error.lineno) from None
     except (ValueError, RecursionError):
@@ -87,6 +86,13 @@ def only(text: str, paths: Iterable[KeyPath]) -> str:
         shown += [_blank(text[at : item.start]), indent_at(text, item.start), text[item.start : item.value.end]]
         at = item.value.end
     return "".join(shown)
+
+
+def _loads(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:
+        return json.loads(_STRING_OR_COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else _blank(m[0]) + " ", text))
 
 
 def _blank(text: str) -> str:

@@ -1,6 +1,7 @@
 """Hiding a config's secrets, and putting them back where an edit left the mask alone."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -107,13 +108,17 @@ def _unmask(new: Any, old: Any, shown: Any, path: KeyPath) -> Any:
     if isinstance(new, dict):
         return {key: _unmask(item, dig(old, (key,)), dig(shown, (key,)), (*path, key)) for key, item in new.items()}
     if isinstance(new, list):
-        return _unmask_list(new, *((old, shown) if isinstance(old, list) else ([], [])), path)
-    if not isinstance(new, str) or (MASK not in new and NEW_MASK not in new):
+        return _unmask_list(new, old, shown, path) if isinstance(old, list) else _unmask_list(new, [], [], path)
+    return _unmask_text(new, old, shown, path) if isinstance(new, str) else new
+
+
+def _unmask_text(new: str, old: Any, shown: Any, path: KeyPath) -> str:
+    if isinstance(old, str) and old != shown and old.count("\n") == shown.count("\n") > 0:
+        return "\n".join(_unmask_list(new.split("\n"), old.split("\n"), shown.split("\n"), path))
+    if MASK not in new and NEW_MASK not in new:
         return new
     if not isinstance(old, str) or NEW_MASK in new:
         raise Invalid(dotted(path), _LEFT_OVER)
-    if "\n" in old and old.count("\n") == shown.count("\n"):
-        return "\n".join(_unmask_list(new.split("\n"), old.split("\n"), shown.split("\n"), path))
     secrets = re.fullmatch("(.+?)".join(map(re.escape, shown.split(MASK))), old, re.DOTALL)
     if not secrets or len(secrets.groups()) != new.count(MASK):
         raise Invalid(dotted(path), _LEFT_OVER)
@@ -127,7 +132,9 @@ def _unmask_list(new: list[Any], old: list[Any], shown: list[Any], path: KeyPath
         return [canonical(items[max(i - 1, 0) : i + 1] if item == MASK else item) for i, item in enumerate(items)]
 
     before, after = labels(shown), labels(new)
-    origins = {at: before.index(label) for at, label in enumerate(after) if before.count(label) == 1}
+    counts = Counter(before)
+    unique = {label: at for at, label in enumerate(before) if counts[label] == 1}
+    origins = {at: unique[label] for at, label in enumerate(after) if label in unique}
     for tag, start, end, first, last in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         spare = [at for at in range(start, end) if MASK in before[at] and at not in origins.values()]
         wanting = [at for at in range(first, last) if MASK in after[at] and at not in origins]
@@ -136,6 +143,6 @@ def _unmask_list(new: list[Any], old: list[Any], shown: list[Any], path: KeyPath
         elif len(spare) == len(wanting):
             origins |= dict(zip(wanting, spare, strict=True))
     return [
-        _unmask(item, *((old[origins[at]], shown[origins[at]]) if at in origins else (None, None)), (*path, at))
+        _unmask(item, dig(old, (origins.get(at, len(old)),)), dig(shown, (origins.get(at, len(old)),)), (*path, at))
         for at, item in enumerate(new)
     ]

@@ -38,7 +38,9 @@ def mentions(dialect: Dialect, fields: Fields, kind: Kind, name: str, new_name: 
             found.append(Mention(field, fields[field], "The name stays, because an empty list would mean all."))
         else:
             outcome = "It gets the new name." if new_name else "The name is taken out."
-            found.append(Mention(field, ", ".join(after) if isinstance(fields[field], str) else after, outcome))
+            found.append(
+                Mention(field, ", ".join(map(str, after)) if isinstance(fields[field], str) else after, outcome)
+            )
     if kind == Kind.MCP_SERVER and dialect.kind == Kind.AGENT:
         found += _tool_mentions(fields, name, new_name)
     return found

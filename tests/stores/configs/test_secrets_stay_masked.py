@@ -46,3 +46,8 @@ def test_a_token_in_a_prompt_survives_edits_to_other_lines():
 def test_a_mask_is_never_written_and_never_uncovers_its_secret(change):
     with pytest.raises(Invalid):
         unmasked(change, {"args": ["--token", "SECRET"], "env": {"OLD": "SECRET"}})
+
+
+def test_characters_that_cannot_be_shown_survive_edits_to_other_lines():
+    old = {"body": "One.\n\x1b[1mBold\x1b[0m\n"}
+    assert unmasked({"body": "Zero.\nBold\n"}, old)["body"] == old["body"].replace("One", "Zero")
