@@ -9,6 +9,7 @@ from apps.sessions.access import step_of, visible_session
 from apps.sessions.display import ShownStep, load_outputs, opened_step, shown_steps
 from apps.sessions.downloads import image_file, output_file
 from apps.sessions.filters import filtered_sessions, openapi_parameters, order_of
+from apps.sessions.ids import MAX_NUMBER
 from apps.sessions.models import Session
 from apps.sessions.raw import raw_records
 from apps.sessions.schemas import RawRecordOut, SessionOut, StepOut
@@ -39,9 +40,10 @@ def list_steps(
     session_id: int,
     paging: Query[Paging],
     show: Literal["everything", "conversation", "failures"] = "everything",
+    after: int = Query(0, ge=0, le=MAX_NUMBER, description="Only the steps after this position."),
 ) -> dict[str, Any]:
     session = visible_session(request.user, session_id)
-    page = page_of(steps_between(session, show=show), paging)
+    page = page_of(steps_between(session, after + 1, show=show), paging)
     shown = shown_steps(session, page["items"])
     load_outputs(shown)
     return {**page, "items": shown}
