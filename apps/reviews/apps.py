@@ -8,11 +8,13 @@ class ReviewsConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.reviews import courier
+        from apps.reviews.effect.measures import MEASURED_FILTER
+        from apps.reviews.effect.sides import REVISION_FILTER
         from apps.reviews.list_filters import LIST_FILTERS
         from apps.reviews.search import find_comments
         from apps.search import providers
         from apps.sessions import filters
 
-        filters.register(*LIST_FILTERS)
+        filters.register(*LIST_FILTERS, REVISION_FILTER, MEASURED_FILTER)
         providers.register("comment", find_comments)
         request_started.connect(courier.resume, sender=WSGIHandler)

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from apps.reviews.views import comments, handover, inbox, queues, scoring, webhook
 
@@ -20,4 +20,5 @@ urlpatterns = [
     path("review/queues/<int:queue_id>/next/", scoring.take_next, name="next"),
     path("review/queues/<int:queue_id>/sessions/<int:session_id>/", scoring.save_review, name="save_review"),
     path("review/webhook/", webhook.settings, name="webhook"),
+    path("", include("apps.reviews.effect.urls")),
 ]

@@ -1,0 +1,1 @@
+"""Whether sessions went differently after a config changed."""

@@ -1,0 +1,85 @@
+"""The sessions that started under a revision."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import urlencode
+
+from django.db.models import Q
+from django.urls import reverse
+
+from apps.accounts.models import User
+from apps.configs.listing import visible_entries
+from apps.configs.models import Action, Entry, Revision
+from apps.configs.uses import sessions_using
+from apps.sessions.filters import Filter, whole_number
+from apps.sessions.models import SessionQuerySet
+from apps.stores.errors import Invalid, NotFound
+
+REMOVALS = (Action.DELETE, Action.REMOVED_ON_DISK)
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    revision: Revision
+    until: datetime | None  # None: it is still in force.
+    sessions: SessionQuerySet
+
+    def query(self, **more: str) -> str:
+        """Selects these sessions in the list and in the API."""
+        value = f"{self.revision.entry_id}.{self.revision.number}"
+        return urlencode({"config_revision": value, "include_subagents": "true", **more})
+
+    def url(self, **more: str) -> str:
+        return f"{reverse('sessions:list')}?{self.query(**more)}"
+
+
+def visible_revision(user: User, entry_id: int, number: int | None) -> Revision:
+    """By default the latest. A removal is not one: no session runs under it."""
+    if not (entry := visible_entries(user).filter(pk=entry_id).first()):
+        raise NotFound("There is no such config.")
+    revisions = entry.revisions.exclude(action__in=REMOVALS).order_by("number")
+    if not (revision := (revisions if number is None else revisions.filter(number=number)).last()):
+        raise NotFound(f"This {entry.noun} has no such revision, or that revision removed it.")
+    return revision
+
+
+def revision_before(revision: Revision) -> Revision | None:
+    earlier = revision.entry.revisions.filter(number__lt=revision.number)
+    return earlier.exclude(action__in=REMOVALS).order_by("number").last()
+
+
+def effect_url(revision: Revision) -> str:
+    return f"{reverse('reviews:effect', args=[revision.entry_id])}?revision={revision.number}"
+
+
+def period_of(revision: Revision, user: User) -> Period:
+    following = revision.entry.revisions.filter(number=revision.number + 1).first()
+    sessions = _users_of(revision.entry, user).filter(started_at__gte=revision.effective_at)
+    if following:
+        return Period(revision, following.effective_at, sessions.filter(started_at__lt=following.effective_at))
+    return Period(revision, None, sessions)
+
+
+def _users_of(entry: Entry, user: User) -> SessionQuerySet:
+    """A parent stands for its subagents, whose cost it includes."""
+    sessions = sessions_using(entry, user)
+    return sessions.filter(Q(parent=None) | ~Q(parent__in=sessions.values("pk")))
+
+
+def _started_under(value: str, user: User) -> Q:
+    entry_id, dot, number = value.partition(".")
+    if not dot:
+        raise Invalid("config_revision", "Give a config's id and a revision's number, as in 12.3.")
+    try:
+        revision = visible_revision(user, *(whole_number("config_revision", part) for part in (entry_id, number)))
+    except NotFound:
+        return Q(pk__in=[])
+    return Q(pk__in=period_of(revision, user).sessions.values("pk"))
+
+
+REVISION_FILTER = Filter(
+    "config_revision",
+    "Config revision",
+    "A config's id and a revision's number, as in `12.3`: it used that config, and started under that revision.",
+    _started_under,
+)
