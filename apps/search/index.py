@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from django.db import transaction
 
@@ -16,8 +18,25 @@ Entries = Iterable[tuple[int, bytes]]
 """Each id with the `entry_words` of its text."""
 
 
+_held_back: ContextVar[dict[int, bytes] | None] = ContextVar("held_back", default=None)
+
+
+@contextmanager
+def adding_at_once() -> Iterator[None]:
+    """Add all entries at the end. FTS5 writes out a segment whenever a statement on another table comes between."""
+    held: dict[int, bytes] = {}
+    token = _held_back.set(held)
+    try:
+        yield
+    finally:
+        _held_back.reset(token)
+    add(sorted(held.items()))
+
+
 def add(entries: Entries) -> None:
-    if entries := [entry for entry in entries if entry[1]]:
+    if (held := _held_back.get()) is not None:
+        held.update(entries)
+    elif entries := [entry for entry in entries if entry[1]]:
         with transaction.atomic(savepoint=False):
             engine().insert(_rows(entries))
             vocabulary.add(_distinct_words(entries))
@@ -25,7 +44,8 @@ def add(entries: Entries) -> None:
 
 def remove(entries: Entries) -> None:
     """The index keeps no text, so it must be given exactly what was added."""
-    if rows := _rows(entries):
+    held = _held_back.get() or {}
+    if rows := _rows(entry for entry in entries if held.pop(entry[0], None) is None):
         engine().delete(rows)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
 LONGEST_WORD = 128  # A longer one is indexed as overlapping pieces.
 OVERLAP = 24  # So any part of a word that is this short lies whole in one piece.
@@ -25,7 +26,7 @@ def index_words(text: str) -> set[bytes]:
     """The distinct words, folded. All imported text passes through here, so ASCII never meets a regex."""
     words = set(text.encode().translate(_ASCII_WORDS).split())
     if not text.isascii():
-        foreign = [word for word in words if not word.isascii()]
+        foreign = list(filterfalse(bytes.isascii, words))
         words.difference_update(foreign)
         words.update(map(str.encode, _WORD.findall(fold(b" ".join(foreign).decode()))))
     if len(text) * 3 > LONGEST_WORD and max(map(len, words), default=0) > LONGEST_WORD:

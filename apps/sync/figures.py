@@ -31,6 +31,7 @@ class StepFacts(NamedTuple):
     at_ms: int | None
     duration_ms: int | None
     derived: bool
+    depth: int
     request_number: int | None
     inherited: bool
     gone: bool
@@ -40,7 +41,7 @@ class StepBlock(NamedTuple):
     """Only the size and the titles cover steps that are inherited or gone."""
 
     size: int
-    title: tuple[int, bool, int, str] | None  # The least of all blocks' ends with the best title.
+    title: tuple[bool, int, bool, int, str] | None  # The least of all blocks' ends with the best title.
     prompts: int
     request_numbers: list[int | None]
     marks: list[str]
@@ -103,8 +104,8 @@ _VARIATION = (
 _STEPS = Summariser(Step, StepFacts._fields, _VARIATION, _summarise)
 
 
-def _title_rank(step: StepFacts) -> tuple[int, bool, int, str]:
-    return TITLE_KINDS.index(step.kind), bool(step.inherited or step.gone), step.id, step.summary
+def _title_rank(step: StepFacts) -> tuple[bool, int, bool, int, str]:
+    return step.depth > 0, TITLE_KINDS.index(step.kind), bool(step.inherited or step.gone), step.id, step.summary
 
 
 def _shape(steps: Sequence[StepBlock], requests: Sequence[RequestBlock]) -> str:

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
+from apps.search import index
 from apps.sources.models import Source
 from apps.stores.keys import digest
 from apps.stores.listing import Entry
@@ -92,7 +93,7 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
     for batch in _batches(read_jobs(source, jobs)):
         done += sum(len(job.stamps) for job, _ in batch)
         complete &= not any(prepared.retry for _, prepared in batch)
-        with transaction.atomic():
+        with transaction.atomic(), index.adding_at_once():
             ingest(source, [prepared for _, prepared in batch])
             for job, prepared in batch:
                 record_job(source, job, prepared)

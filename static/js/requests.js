@@ -9,6 +9,9 @@
     event.detail.headers["X-CSRFToken"] = document.cookie.match(/tracedesk_csrf=(\w+)/)?.[1];
     // A form's own token is outdated once its person has signed in again.
     event.detail.formData.delete("csrfmiddlewaretoken");
+    // By the time of a retry, htmx has forgotten which of a form's buttons was pressed.
+    const pressed = event.detail.triggeringEvent?.submitter;
+    if (pressed?.name) event.detail.formData.set(pressed.name, pressed.value);
   });
 
   document.addEventListener("htmx:beforeRequest", (event) => {

@@ -19,12 +19,6 @@
     }
   });
 
-  // By the time of a retry, htmx has forgotten which of a form's buttons was pressed.
-  document.addEventListener("htmx:configRequest", ({ detail }) => {
-    const pressed = detail.triggeringEvent?.submitter;
-    if (pressed?.name) detail.formData.set(pressed.name, pressed.value);
-  });
-
   document.addEventListener("input", ({ target }) => {
     if (!target.dataset.draft) return;
     if (target.value) sessionStorage.setItem(draftKey(target), target.value);

@@ -149,3 +149,9 @@ def test_transcripts_copied_out_of_their_store_are_one_store(sample, tmp_path):
 
     assert find_stores(copied.parent) == [Store("claude-code", copied)]
     assert import_store(copied).sessions.count() == 10
+
+
+def test_an_inline_subagents_task_does_not_title_the_session(store):
+    Transcript(store).prompt("<command-name>/init</command-name>").prompt("List the files", isSidechain=True)
+
+    assert import_store(store).sessions.get().title == "/init"
