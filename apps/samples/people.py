@@ -1,0 +1,40 @@
+"""The sample reviewers. They have no password, link or token, so nobody can sign in as one."""
+
+from itertools import count
+
+from django.db import transaction
+from django.db.models import ProtectedError, QuerySet
+
+from apps.accounts.audit import audit
+from apps.accounts.models import Role, User
+from apps.accounts.people import add_user
+from apps.accounts.team import change_person
+from apps.reviews.models import Assignment, Queue, Thread
+from apps.samples.models import SamplePerson
+
+
+def sample_people() -> QuerySet[User]:
+    return User.objects.filter(pk__in=SamplePerson.objects.values("user"))
+
+
+def add_person(name: str, *, by: User) -> User:
+    names = (f"sample-{name}" if number == 1 else f"sample-{name}-{number}" for number in count(1))
+    free = next(each for each in names if not User.objects.filter(username__iexact=each).exists())
+    return SamplePerson.objects.create(user=add_user(free, Role.REVIEWER, by=by)).user
+
+
+@transaction.atomic
+def remove_people(*, by: User) -> None:
+    """With their queues. What was handed to them is unassigned."""
+    people = list(sample_people())
+    Queue.objects.filter(owner__in=people, items=None).delete()
+    Assignment.objects.filter(assignee__in=people).delete()
+    Thread.objects.filter(assignee__in=people).update(assignee=None)
+    SamplePerson.objects.all().delete()
+    for person in people:
+        try:
+            person.delete()
+        except ProtectedError:  # An admin gave the account to someone, whose work stays.
+            change_person(person, by=by, is_active=False)
+        else:
+            audit(by, "user.remove", person)

@@ -1,0 +1,159 @@
+"""Playing scripts. Every figure comes from a generator seeded by the script's title, so each load is the same."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import cycle, islice
+
+import msgspec
+
+from apps.samples.pictures import bar_chart
+from apps.samples.scripts import Beat, Script, TestRunner, story
+from apps.samples.shop import Shop
+from apps.samples.takes import Call, Round, Take, Turn, moment, stable_id
+from apps.stores.records import Tokens
+
+CHARACTERS_PER_TOKEN = 3
+TOKENS_PER_SECOND = 55
+COMPACTED_CONTEXT = 14_000
+TRACKER_FAULTS = ("429 Too Many Requests: 10 searches a minute are allowed", "502 Bad Gateway from the search index")
+
+
+def with_secret(text: str) -> str:
+    """A made-up key in a vendor's shape, put together here so that no scanner finds one in the repository."""
+    return text.replace("{secret}", f"sk_test_{stable_id('secret').hex}")
+
+
+def play(scripts: Mapping[str, Sequence[Script]], now: datetime) -> dict[str, list[Take]]:
+    """By kind of store. All are played oldest first, since they work on the same files."""
+    stage = Stage()
+    takes: dict[str, list[Take]] = {kind: [] for kind in scripts}
+    every = [(kind, script) for kind, some in scripts.items() for script in some]
+    for kind, script in sorted(every, key=lambda each: (-each[1].days_ago, each[1].at, -each[1].minutes_ago)):
+        start = moment(now, script.days_ago, script.at) if script.at else now - timedelta(minutes=script.minutes_ago)
+        takes[kind].append(Player(stage, script, start, script.title).play())
+    return takes
+
+
+class Stage:
+    """What lasts from one session to the next."""
+
+    def __init__(self) -> None:
+        self.shop = Shop()
+        self._runner = story("test_runner", TestRunner)
+        self._routines = {False: cycle(self._runner.before), True: cycle(self._runner.after)}
+        self._runs: Counter[str] = Counter()
+
+    def test_run(self, part: str, days_ago: int) -> Script:
+        self._runs[part] += 1
+        routine = next(self._routines[days_ago < self._runner.changed_days_ago])
+        passed = 9 + stable_id(part).int % 30 + self._runs[part]
+        text = msgspec.json.encode([Beat(user="Run the {part} tests and report any failure."), *routine]).decode()
+        for name, value in {"part": part, "passed": passed, "dots": "." * passed}.items():
+            text = text.replace(f"{{{name}}}", str(value))
+        beats = msgspec.json.decode(text, type=list[Beat])
+        title = f"Run the {part} tests"
+        return Script(title=title, agent="test-runner", model="claude-haiku-4-5", context=9_000, beats=beats)
+
+
+class Player:
+    def __init__(self, stage: Stage, script: Script, start: datetime, seed: str) -> None:
+        self._stage, self._script, self._seed = stage, script, seed
+        self._random = random.Random(seed)
+        self._take = Take(script, stable_id(seed))
+        self._clock = start + timedelta(seconds=self._random.uniform(0.5, 2))
+        self._cached, self._fresh = 0, script.context or self._random.randint(24_000, 46_000)
+        self._round = Round(start)
+
+    def play(self) -> Take:
+        for beat in self._script.beats:
+            self._play(beat)
+        self._end_round()
+        return self._take
+
+    def _play(self, beat: Beat) -> None:
+        if not beat.parallel and (self._round.calls or beat.user):
+            self._end_round()
+        if beat.user:
+            self._start_turn(beat)
+        turn, current = self._take.turns[-1], self._round
+        turn.lesson, turn.stop = beat.lesson or turn.lesson, beat.stop or turn.stop
+        current.steer, current.summary = beat.steer or current.steer, beat.compact or current.summary
+        current.thinking, current.text = beat.think or current.thinking, beat.say.strip() or current.text
+        for fault in islice(cycle(TRACKER_FAULTS), beat.retries):
+            self._round.calls.append(replace(self._search(beat), output=fault, failed=True))
+            self._end_round()
+        self._round.calls.extend(self._calls(beat))
+        for remark in beat.again:
+            self._end_round()
+            self._round.text = remark
+            self._round.calls.extend(self._calls(beat))
+
+    def _start_turn(self, beat: Beat) -> None:
+        if self._take.turns:
+            self._clock += timedelta(seconds=self._random.uniform(25, 140))
+        self._fresh += len(beat.user) // CHARACTERS_PER_TOKEN
+        self._take.turns.append(Turn(self._clock, beat.user.strip(), bar_chart(beat.chart) if beat.chart else ""))
+
+    def _calls(self, beat: Beat) -> Iterator[Call]:
+        shop = self._stage.shop
+        yield from map(shop.read, beat.read)
+        if beat.grep:
+            yield shop.grep(beat.grep)
+        if beat.edit:
+            yield shop.edit(beat.edit, beat.old, beat.new)
+        if beat.run:
+            yield Call("Bash", {"command": beat.run}, _output(beat), beat.seconds or 0.7, beat.fails)
+        if beat.sql:
+            yield Call("mcp__warehouse__run_query", {"sql": beat.sql.strip()}, _output(beat), beat.seconds or 38)
+        if beat.tracker:
+            yield self._search(beat)
+        if beat.skill:
+            yield Call("Skill", {"skill": beat.skill}, f"Loaded the skill {beat.skill}", 0.05)
+        if script := self._stage.test_run(beat.test, self._script.days_ago) if beat.test else beat.delegate:
+            arguments = {"description": script.title, "subagent_type": script.agent, "prompt": script.beats[0].user}
+            yield Call("Agent", arguments, "", 0, subagent=Take(script, self._take.id))
+
+    def _search(self, beat: Beat) -> Call:
+        return Call("mcp__tracker__search_issues", {"query": beat.tracker}, _output(beat), 1.1)
+
+    def _end_round(self) -> None:
+        current = self._round
+        if not (current.text or current.calls):
+            return
+        said = f"{current.thinking}{current.text}{[call.arguments for call in current.calls]}"
+        current.tokens = self._spend(len(said) // CHARACTERS_PER_TOKEN + self._random.randint(30, 160))
+        waited = self._random.uniform(0.8, 2.4) + current.tokens.output / TOKENS_PER_SECOND
+        current.at = self._clock + timedelta(seconds=waited)
+        for call in current.calls:
+            self._finish(call, current.at)
+        self._take.turns[-1].rounds.append(current)
+        self._clock = current.ended_at
+        self._round = Round(self._clock)
+
+    def _spend(self, output: int) -> Tokens:
+        if self._round.summary:
+            self._cached, self._fresh = 0, COMPACTED_CONTEXT
+        cached, fresh = self._cached, self._fresh
+        self._cached, self._fresh = cached + fresh, output
+        if not self._script.cached:
+            return Tokens(cached + fresh, output, 0, 0)
+        return Tokens(self._random.randint(3, 12), output, cached, fresh)
+
+    def _finish(self, call: Call, at: datetime) -> None:
+        call.id = f"{self._random.getrandbits(80):020x}"
+        call.seconds *= self._random.uniform(0.8, 1.25)
+        if call.subagent:
+            call.subagent = Player(self._stage, call.subagent.script, at, f"{self._seed} {call.id}").play()
+            call.output = call.subagent.turns[-1].rounds[-1].text
+            call.seconds = (call.subagent.ended_at - at).total_seconds() + 0.2
+        self._fresh += min(len(call.output), 6_000) // CHARACTERS_PER_TOKEN + 40
+
+
+def _output(beat: Beat) -> str:
+    if not beat.lines:
+        return with_secret(beat.out.rstrip())
+    lines = islice(cycle(beat.out.splitlines()), beat.lines)
+    return "\n".join(line.replace("{n}", str(number)) for number, line in enumerate(lines, 1001))

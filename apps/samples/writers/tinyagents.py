@@ -1,0 +1,77 @@
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from apps.samples.scripts import Graph, GraphStep
+from apps.samples.takes import moment, stable_id
+from apps.samples.writers.common import carry_out, compact
+from apps.stores.jsonl import Object
+from apps.stores.tinyagents import operations
+from apps.stores.tinyagents.native import NativeCheckpoint
+
+SYSTEM_TOKENS = 1_800
+
+
+def write(root: Path, graphs: Sequence[Graph], now: datetime) -> None:
+    root.mkdir(parents=True)
+    for graph in graphs:
+        start = moment(now, graph.days_ago, graph.at)
+        for checkpoint in _checkpoints(graph, nonce=int(start.timestamp()) * 10**9):
+            carry_out(root, operations.put(root, checkpoint), start + timedelta(minutes=3))
+
+
+def _checkpoints(graph: Graph, nonce: int) -> Iterator[NativeCheckpoint]:
+    labelled: dict[str, NativeCheckpoint] = {}
+    latest: dict[str, NativeCheckpoint] = {}  # By subgraph.
+    for number, step in enumerate(graph.steps, 1):
+        parent = labelled[step.after] if step.after else latest.get(step.inside)
+        state = parent.state if parent else {"messages": []}
+        goes_on = parent and parent.run_id and not parent.interrupts and not step.after
+        checkpoint = NativeCheckpoint(
+            thread_id=graph.thread,
+            checkpoint_id=f"ckpt-{nonce}-{number}",
+            run_id=parent.run_id if parent and goes_on else f"run-{nonce}-{number}" if step.node else None,
+            parent_checkpoint_id=parent.checkpoint_id if parent else None,
+            namespace=[step.inside] if step.inside else [],
+            state=state | step.set | {"messages": _messages(state["messages"], step, f"{graph.thread} {number}")},
+            next_nodes=step.next,
+            completed_tasks=[step.node] if step.node and not (step.interrupt or step.error) else [],
+            pending_writes=[{"node": node, "payload": payload} for node, payload in step.written.items()],
+            interrupts=[{"id": f"ask-{number}", "node": step.node, "payload": step.interrupt}]
+            if step.interrupt
+            else [],
+            metadata=_metadata(step, parent, latest.get(step.node) if step.node else None),
+        )
+        labelled[step.label] = latest[step.inside] = checkpoint
+        yield checkpoint
+
+
+def _metadata(step: GraphStep, parent: NativeCheckpoint | None, child: NativeCheckpoint | None) -> Object:
+    metadata = {
+        "source": "loop" if step.node else "update",
+        "step": parent.metadata["step"] + 1 if parent else 1,
+        "child_runs": [{"node": step.node, "graph_id": step.node, "run_id": child.run_id}] if child else [],
+    }
+    return metadata | ({"failed_node": step.node, "error": step.error} if step.error else {})
+
+
+def _messages(earlier: list[Object], step: GraphStep, seed: str) -> list[Object]:
+    messages = list(earlier)
+    if step.results:
+        for call, result in zip(earlier[-1]["assistant"]["tool_calls"], step.results, strict=True):
+            messages.append({"tool": {"tool_call_id": call["id"], "content": [{"json": result}]}})
+    if step.user:
+        messages.append({"user": {"content": [{"text": step.user}]}})
+    if step.say or step.call:
+        calls = [
+            {"id": f"call_{stable_id(seed, name).hex[:12]}", "name": name, "arguments": arguments}
+            for name, arguments in step.call.items()
+        ]
+        answer = {"content": [{"text": step.say}] if step.say else [], "tool_calls": calls}
+        usage = {
+            "input_tokens": SYSTEM_TOKENS + len(compact(messages)) // 3,
+            "output_tokens": len(compact(answer)) // 3,
+            "cache_read_tokens": SYSTEM_TOKENS if earlier else 0,
+        }
+        messages.append({"assistant": {"id": f"chatcmpl-{stable_id(seed).hex[:12]}", **answer, "usage": usage}})
+    return messages
