@@ -66,6 +66,7 @@ class PreparedStep(NamedTuple):
     request: str | None
     origins: list[records.Origin]
     data: StepData | None  # None: a stored step has this digest already.
+    gone: bool = False  # Another machine's store has dropped it.
 
 
 class PreparedSession(msgspec.Struct):

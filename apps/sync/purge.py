@@ -31,7 +31,7 @@ def purge_session(session: Session, *, by: User) -> int:
     with lock(f"sync-{source.pk}"):
         count = _purge_family(source, session.pk)
         audit(by, "session.purge", session.native_id, source.pk, sessions=count)
-    _erase_traces()
+    erase_traces()
     return count
 
 
@@ -48,7 +48,7 @@ def purge_source(source: Source, *, by: User) -> None:
             )
             audit(by, "source.purge", source, source.pk)
             source.delete()
-    _erase_traces()
+    erase_traces()
 
 
 def expire_sessions(source: Source) -> int:
@@ -61,7 +61,7 @@ def expire_sessions(source: Source) -> int:
     count = sum(_purge_family(source, pk, expired_at=cutoff) for pk in list(old.values_list("pk", flat=True)))
     if count:
         audit(None, "source.expire", source, source.pk, sessions=count, days=source.retention_days)
-        _erase_traces()
+        erase_traces()
     return count
 
 
@@ -112,7 +112,7 @@ def _remove_raw_bytes(source: Source, units: set[str], paths: set[str]) -> None:
             write.delete()
 
 
-def _erase_traces() -> None:
+def erase_traces() -> None:
     index.forget_removed()
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:

@@ -67,7 +67,8 @@ def write_steps(
     moves: dict[int, tuple[int, bool]] = {}
     staying = set()
     for position, step in enumerate(_in_order(stored, read, gone), after + 1):
-        pk, old, is_gone = packed_id(session.pk, position), by_key.get(step.key), isinstance(step, StoredStep)
+        pk, old = packed_id(session.pk, position), by_key.get(step.key)
+        is_gone = isinstance(step, StoredStep) or step.gone
         if old and old.digest == step.digest:
             if (old.id, old.gone) == (pk, is_gone):
                 staying.add(pk)
@@ -75,7 +76,7 @@ def write_steps(
                 moves[old.id] = (pk, is_gone)
         elif isinstance(step, PreparedStep) and step.data:
             number, spans = request_numbers.get(step.request or ""), spans_of(step.origins, file_ids)
-            rows[pk] = StepRow(step.key, step.digest, number, spans, False, step.data)
+            rows[pk] = StepRow(step.key, step.digest, number, spans, is_gone, step.data)
     for old_id, row in take_steps([step.id for step in stored if step.id not in staying]):
         if old_id in moves:
             pk, is_gone = moves[old_id]

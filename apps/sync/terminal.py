@@ -36,14 +36,14 @@ def sync_and_report(command: TracedeskCommand, sources: Sequence[Source]) -> Non
 
 
 @contextmanager
-def show_progress(source: Source) -> Iterator[Progress]:
+def show_progress(source: Source, doing: str = "Importing", things: str = "files") -> Iterator[Progress]:
     """A bar in a terminal, and elsewhere a line now and then. A quick sync shows neither."""
     if sys.stderr.isatty():
         from rich import console, progress
 
-        columns = ("{task.description}", progress.BarColumn(), "{task.completed:,.0f} of {task.total:,.0f} files")
+        columns = ("{task.description}", progress.BarColumn(), "{task.completed:,.0f} of {task.total:,.0f} " + things)
         with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(f"Importing {source.format.label}", total=0, visible=False)
+            task = bar.add_task(f"{doing} {source.format.label}", total=0, visible=False)
             yield lambda done, total: bar.update(task, completed=done, total=total, visible=done < total)
         return
     last_line = time.monotonic()
@@ -52,6 +52,6 @@ def show_progress(source: Source) -> Iterator[Progress]:
         nonlocal last_line
         if time.monotonic() - last_line > SECONDS_BETWEEN_LOG_LINES:
             last_line = time.monotonic()
-            print(f"Importing {source.path}: {done:,} of {total:,} files", file=sys.stderr, flush=True)
+            print(f"{doing} {source.path}: {done:,} of {total:,} {things}", file=sys.stderr, flush=True)
 
     yield log

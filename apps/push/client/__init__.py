@@ -1,0 +1,1 @@
+"""The sending side: what `tracedesk push` does on a laptop."""

@@ -1,0 +1,1 @@
+"""The receiving side. Nothing that arrives is trusted."""

@@ -1,0 +1,85 @@
+"""Pushed configs: a copy of each entry, and its revisions added to the end of its history."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.configs.models import Action, Entry
+from apps.core.times import EPOCH
+from apps.push import messages
+from apps.push.models import PushedConfig
+from apps.push.server.checks import UPGRADE
+from apps.push.server.sources import receiving
+from apps.sources.models import Source, Visibility
+from apps.stores.configs.data import Fields, canonical, plain
+from apps.stores.configs.dialects import DIALECTS
+from apps.stores.configs.masking import masked
+from apps.stores.configs.schema import Scope
+from apps.stores.errors import Conflict, Invalid
+from apps.stores.text import safe_text
+
+
+def take_configs(owner: User, alias: str, configs: Sequence[messages.Config]) -> None:
+    with receiving(owner, alias) as (pushed, source), transaction.atomic():
+        if pushed.offered != Visibility.TEAM:
+            raise Conflict("Only a source that the team can read shares its configs.")
+        for config in configs:
+            _check(config)
+            _take(source, config)
+
+
+def _check(config: messages.Config) -> None:
+    actions = {revision.action for revision in config.revisions}
+    if config.dialect_id not in DIALECTS or config.scope not in set(Scope) or actions - set(Action.values):
+        raise Invalid("configs", f"The server does not know configs of this kind. {UPGRADE}")
+
+
+def _take(source: Source, config: messages.Config) -> None:
+    receipt = PushedConfig.objects.filter(entry__source=source, alias=config.alias).first()
+    entry = receipt.entry if receipt else _left_by_an_earlier_installation(source, config) or Entry(source=source)
+    if receipt:
+        revisions = [each for each in config.revisions if each.number > receipt.revision]
+    else:
+        revisions = [each for each in config.revisions if not entry.pk or each.effective_at > entry.changed_at]
+    if not entry.pk and not revisions:
+        raise Invalid("revisions", "A new config needs one.")
+    for name in messages.CONFIG_COLUMNS:
+        setattr(entry, name, getattr(config, name))
+    entry.kind, entry.fields_json = DIALECTS[config.dialect_id].kind, _stored(config.fields)
+    entry.digest = hashlib.sha256(canonical(entry.fields).encode()).hexdigest()
+    for revision in revisions:
+        _add_revision(entry, revision, source.owner)
+    entry.save()
+    last = max([receipt.revision if receipt else 0, *(each.number for each in config.revisions)])
+    PushedConfig(entry=entry, alias=config.alias, mark=config.mark, revision=last).save()
+
+
+def _left_by_an_earlier_installation(source: Source, config: messages.Config) -> Entry | None:
+    claimed = PushedConfig.objects.filter(entry__source=source).values("entry")
+    same = source.config_entries.filter(address=config.address, dialect_id=config.dialect_id)
+    return same.exclude(pk__in=claimed).order_by("gone").first()
+
+
+def _add_revision(entry: Entry, revision: messages.Revision, owner: User | None) -> None:
+    earliest: datetime = entry.changed_at if entry.revision else EPOCH
+    entry.changed_at = max(earliest, min(revision.effective_at, timezone.now()))
+    entry.revision += 1
+    entry.save()
+    entry.revisions.create(
+        number=entry.revision,
+        action=revision.action,
+        name=revision.name,
+        fields_json=_stored(revision.fields),
+        effective_at=entry.changed_at,
+        author=owner if revision.authored else None,
+        reason=safe_text(revision.reason),
+    )
+
+
+def _stored(fields: Fields) -> str:
+    return json.dumps(masked(plain(fields)), ensure_ascii=False)

@@ -1,0 +1,138 @@
+"""A person's pushed sources. Every look-up is by owner, so nobody can reach another's."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from apps.accounts.audit import audit
+from apps.accounts.models import User
+from apps.core.locks import lock
+from apps.push import messages
+from apps.push.models import PushedConfig, PushedSession, PushedSource
+from apps.push.server.checks import check_offer
+from apps.push.server.stripping import remove_text
+from apps.push.totals import bare_id
+from apps.sources.models import Problem, Source, Visibility
+from apps.stores.errors import Conflict, NotFound
+from apps.stores.registry import FORMATS
+from apps.stores.text import safe_text
+from apps.sync.models import DismissedStore
+
+NARROWEST_FIRST = [Visibility.PRIVATE.value, Visibility.TOTALS.value, Visibility.TEAM.value]
+
+
+def known_sources(owner: User) -> list[messages.Known]:
+    return [
+        messages.Known(each.alias, each.source.machine, each.source.kind, _is_withdrawn(each))
+        for each in _of(owner)
+        if each.source
+    ]
+
+
+def holdings(owner: User, alias: str) -> messages.Holdings:
+    pushed = _of(owner).filter(alias=alias).first()
+    if not pushed or not (source := pushed.source):
+        return messages.Holdings(purged=bool(pushed))
+    sessions = PushedSession.objects.filter(source=source)
+    purged = sessions.filter(session=None, native_id__in=source.tombstones.filter(expired_at=None).values("native_id"))
+    configs = PushedConfig.objects.filter(entry__source=source).values_list("alias", "mark", "revision")
+    return messages.Holdings(
+        visibility=source.visibility,
+        sessions=dict(sessions.values_list("alias", "mark")),
+        purged_sessions=set(purged.values_list("alias", flat=True)),
+        configs={entry: (mark, revision) for entry, mark, revision in configs},
+    )
+
+
+@contextmanager
+def receiving(owner: User, alias: str) -> Iterator[tuple[PushedSource, Source]]:
+    """Holds the source's sync lock, and gives it as it is once the lock is ours."""
+    with lock(f"sync-{pushed_source(owner, alias)[1].pk}"):
+        yield pushed_source(owner, alias)
+
+
+def pushed_source(owner: User, alias: str) -> tuple[PushedSource, Source]:
+    pushed = _of(owner).filter(alias=alias).first()
+    if not pushed or not pushed.source:
+        raise NotFound("The server has no such source of yours. It may just have been purged.")
+    return pushed, pushed.source
+
+
+def take_offer(owner: User, alias: str, offer: messages.Offer) -> None:
+    check_offer(offer)
+    with lock(f"push-{owner.pk}"):
+        pushed = _of(owner).filter(alias=alias).first() or _register(owner, alias, offer)
+        if not pushed.source:
+            return
+        with receiving(owner, alias) as (pushed, source):
+            _update(pushed, source.pk, offer)
+            if pushed.has_text and offer.visibility != Visibility.TEAM:
+                remove_text(source)
+                PushedSource.objects.filter(pk=pushed.pk).update(has_text=False)
+
+
+def _of(owner: User) -> QuerySet[PushedSource]:
+    return PushedSource.objects.filter(owner=owner).select_related("source")
+
+
+def _is_withdrawn(pushed: PushedSource) -> bool:
+    return pushed.offered == Visibility.PRIVATE and not pushed.has_text
+
+
+def _place(alias: str, offer: messages.Offer) -> dict[str, str]:
+    path = offer.path if offer.visibility == Visibility.TEAM else bare_id(alias)
+    return {"machine": offer.machine, "kind": offer.kind, "path": path}
+
+
+@transaction.atomic
+def _register(owner: User, alias: str, offer: messages.Offer) -> PushedSource:
+    place = _place(alias, offer)
+    if pushed := _of(owner).filter(source__in=Source.objects.filter(owner=owner, **place)).first():
+        # The same folder, from a new installation on that machine.
+        pushed.alias = alias
+        pushed.save()
+        PushedConfig.objects.filter(entry__source=pushed.source).delete()
+        PushedSession.objects.filter(source=pushed.source_id).delete()
+        return pushed
+    source = None
+    if not DismissedStore.objects.filter(owner=owner, **place).exists():
+        source = Source.objects.create(owner=owner, name=_name(offer), visibility=offer.visibility, **place)
+        audit(owner, "source.add", f"{source.format.label} on {offer.machine}", source.pk, visibility=offer.visibility)
+    settings = {"offered": offer.visibility, "applied": offer.visibility}
+    return PushedSource.objects.create(owner=owner, alias=alias, source=source, **settings)
+
+
+@transaction.atomic
+def _update(pushed: PushedSource, source_id: int, offer: messages.Offer) -> None:
+    source, place = Source.objects.select_for_update().get(pk=source_id), _place(pushed.alias, offer)
+    if source.kind != offer.kind or Source.objects.filter(owner=pushed.owner, **place).exclude(pk=source.pk).exists():
+        raise Conflict(f"Another of your sources is already pushed as this one from {offer.machine}.")
+    if source.visibility != pushed.applied:
+        pushed.ceiling = source.visibility
+    visibility = min(offer.visibility, pushed.ceiling, key=NARROWEST_FIRST.index)
+    if visibility != source.visibility:
+        audit(pushed.owner, "source.change", source.format.label, source.pk, visibility=visibility)
+    name = source.name if offer.visibility == pushed.offered else _name(offer)
+    Source.objects.filter(pk=source.pk).update(visibility=visibility, name=name, synced_at=timezone.now(), **place)
+    pushed.offered, pushed.applied = offer.visibility, visibility
+    pushed.has_text |= offer.visibility == Visibility.TEAM
+    pushed.save()
+    _replace_problems(source, offer.problems if offer.visibility == Visibility.TEAM else [])
+
+
+def _name(offer: messages.Offer) -> str:
+    return (offer.visibility == Visibility.TEAM and offer.name) or FORMATS[offer.kind].label
+
+
+def _replace_problems(source: Source, problems: Sequence[messages.Problem]) -> None:
+    columns = messages.Problem.__struct_fields__
+    stale = {row[1:]: row[0] for row in source.problems.values_list("pk", *columns)}
+    sent = dict.fromkeys(
+        (each.unit, each.path, each.line, safe_text(each.cause), each.consequence) for each in problems
+    )
+    fresh = [dict(zip(columns, row, strict=True)) for row in sent if not stale.pop(row, None)]
+    Problem.objects.filter(pk__in=stale.values()).delete()
+    Problem.objects.bulk_create(Problem(source=source, **row) for row in fresh)

@@ -1,0 +1,58 @@
+"""All that a totals-only source shares. The sender keeps to it, and the server applies it again.
+
+Fields are named to be kept, not to be dropped, so a new one stays on its machine until it is added here.
+"""
+
+import re
+
+from apps.sessions.models import Step
+from apps.stores import records
+from apps.stores.keys import Keys
+from apps.stores.records import Kind, Status
+
+_STOP_REASON = re.compile(r"[A-Za-z_-]{0,32}")
+
+
+def bare_id(alias: str) -> str:
+    return f"totals-{alias}"
+
+
+def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> records.Step:
+    """The key is made of kind and time. A step's own may be a hash of its text, and a fork's copy must match."""
+    at = step.at_ms if isinstance(step, Step) else step.at
+    return records.Step(
+        key=keys.native(f"{step.kind}-{at or 0}"),
+        kind=Kind(step.kind),
+        name=step.name if step.kind == Kind.CALL else "",
+        at=at,
+        status=Status(step.status) if step.status else None,
+        duration_ms=step.duration_ms,
+        derived=step.derived,
+        request=request,
+        depth=step.depth,
+        steer=step.steer,
+        undone=step.undone,
+        inherited=step.inherited,
+    )
+
+
+def bare_request(request: records.Request) -> records.Request:
+    kept = ("key", "model", "at", "duration_ms", "derived", "tokens", "summed", "shared", "inherited")
+    return records.Request(
+        **{name: getattr(request, name) for name in (*kept, "cost_microdollars", "cost_included")},
+        stop_reason=request.stop_reason if _STOP_REASON.fullmatch(request.stop_reason) else "",
+    )
+
+
+def bare_session(record: records.Session, alias: str, parent_alias: str | None) -> records.Session:
+    """Without its steps."""
+    return records.Session(
+        native_id=bare_id(alias),
+        path="",
+        parent=parent_alias and bare_id(parent_alias),
+        subagent=record.subagent,
+        started_at=record.started_at,
+        ended_at=record.ended_at,
+        precedence=re.sub(r"[^\d ]", "", record.precedence),
+        requests=[bare_request(request) for request in record.requests],
+    )

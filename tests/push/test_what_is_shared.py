@@ -1,0 +1,147 @@
+import re
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.utils import timezone
+
+from apps.search import index
+from apps.sources.models import Source
+from apps.sync.purge import expire_sessions, purge_session, purge_source
+from tests.support.api import Api
+from tests.support.claude import Transcript
+from tests.support.pushing import figures, mirrored
+from tests.support.stores import import_store
+
+
+@pytest.fixture
+def transcript(tmp_path):
+    """Every name and text in it has the word "hush"."""
+    root = tmp_path / "hush-store"
+    (root / "agents").mkdir(parents=True)
+    (root / "agents" / "hush.md").write_text("---\nname: hush\ndescription: hush\n---\nhush")
+    transcript = Transcript(root, "hush-id", cwd="/home/hush/hush").prompt("hush prompt", gitBranch="hush")
+    transcript.call("Bash", {"command": "hush"}, "hush error", failed=True, call_id="hush-call")
+    transcript.call("Write", {"file_path": "/home/hush/hush.py", "content": "hush"}).reply("hush reply")
+    with transcript.path.open("a") as file:
+        file.write("hush, a damaged line\n")
+    return transcript
+
+
+@pytest.fixture
+def source(transcript, reviewer):
+    return import_store(transcript.path.parents[2], owner=reviewer)
+
+
+def share(source, visibility):
+    Source.objects.filter(pk=source.pk).update(visibility=visibility)
+
+
+def test_nothing_of_a_private_source_leaves(source, laptop):
+    share(source, "private")
+
+    assert "stays on this machine" in laptop.push()
+    assert (laptop.bodies, laptop.addresses) == ([], ["/api/v1/push/sources"])
+
+
+def test_totals_send_figures_and_no_word_id_or_plain_hash(source, laptop):
+    share(source, "totals")
+
+    laptop.push()
+
+    assert "hush" not in laptop.sent
+    steps = source.sessions.get().steps
+    assert not [step for step in steps if step.key in laptop.sent or str(step.digest) in laptop.sent]
+    assert figures(laptop.copy) == figures(source)
+
+
+@pytest.mark.parametrize("visibility", ["totals", "private"])
+def test_narrowing_on_the_laptop_removes_every_word_from_the_server(source, transcript, laptop, reviewer, visibility):
+    Transcript(source.root, "hush-purged").prompt("hush")
+    Transcript(source.root, "hush-only-on-the-server").prompt("hush").reply("hush")
+    laptop.push()
+    purge_session(laptop.copy.sessions.get(native_id="hush-purged"), by=reviewer)
+    purge_session(source.sessions.get(native_id="hush-only-on-the-server"), by=reviewer)
+    before = figures(laptop.copy)
+    share(source, visibility)
+
+    laptop.push()
+
+    purge_source(Source.objects.get(pk=source.pk), by=reviewer)
+    laptops_own = {"AuditEntry", "DismissedStore"}
+    for model in (each for each in apps.get_models() if each.__name__ not in laptops_own):
+        rows = [
+            [bytes(v) if isinstance(v, memoryview) else v for v in row] for row in model._base_manager.values_list()
+        ]
+        assert not re.search("hush", repr(rows)), model
+    assert Api(reviewer).items("/search", q="hush") == []
+    assert (laptop.copy.visibility, figures(laptop.copy), index.check()) == (visibility, before, [])
+
+
+def test_widening_again_brings_the_text_back_to_the_same_session(source, laptop, admin):
+    laptop.push()
+    session = laptop.copy.sessions.get()
+    Api(admin).call("POST", f"/sessions/{session.pk}/comments", {"step_key": session.steps[0].key, "body": "Why?"})
+    share(source, "private")
+    laptop.push()
+    assert "stays on this machine" in laptop.push()
+    share(source, "team")
+
+    laptop.push()
+
+    assert mirrored(laptop.copy) == mirrored(source)
+    assert [each["detached"] for each in Api(admin).items(f"/sessions/{session.pk}/comments")] == [False]
+
+
+def test_narrowing_on_the_server_outlasts_pushes_until_the_owner_widens_it(source, laptop):
+    laptop.push()
+    share(laptop.copy, "private")
+    for visibility in ("team", "totals", "team"):
+        share(source, visibility)
+        assert "narrowed to private on the server" in laptop.push()
+        assert laptop.copy.visibility == "private"
+
+    share(laptop.copy, "team")
+    laptop.push()
+
+    assert laptop.copy.visibility == "team"
+
+
+@pytest.mark.parametrize(("before", "after"), [("team", "team"), ("team", "totals"), ("totals", "team")])
+def test_a_purged_session_is_not_even_sent_again(source, transcript, laptop, admin, before, after):
+    share(source, before)
+    laptop.push()
+    purge_session(laptop.copy.sessions.get(), by=admin)
+    share(source, after)
+    transcript.prompt("later")
+
+    assert "1 purged on the server" in laptop.push()
+    assert "later" not in laptop.sent
+    assert not laptop.copy.sessions.exists()
+
+
+@pytest.mark.parametrize("after", ["team", "totals"])
+def test_a_purged_source_stays_purged(source, laptop, admin, after):
+    laptop.push()
+    purge_source(laptop.copy, by=admin)
+    share(source, after)
+
+    assert "purged on the server" in laptop.push()
+    assert not Source.objects.exclude(machine="").exists()
+
+
+def test_an_expired_session_returns_only_when_it_is_used_again(store, laptop):
+    transcript = Transcript(store, start=timezone.now() - timedelta(days=60)).prompt("old")
+    source = import_store(store)
+    laptop.push()
+    Source.objects.filter(machine="laptop").update(retention_days=30)
+    assert expire_sessions(laptop.copy) == 1
+    transcript.prompt("old too")
+    laptop.push()
+    assert not laptop.copy.sessions.exists()
+
+    transcript.now = timezone.now()
+    transcript.prompt("new")
+    laptop.push()
+
+    assert mirrored(laptop.copy) == mirrored(source)
