@@ -96,7 +96,7 @@ def test_two_sessions_that_had_one_id_stay_two(sample, laptop, pushed_before):
     source = import_store(root)
     if pushed_before:
         laptop.push()
-    path = root / source.sessions.order_by("-prompts").first().path
+    path = root / source.sessions.filter(path__endswith=".jsonl").order_by("-prompts").first().path
     head = path.read_text().splitlines()[0]
     path.write_text(f"{head}\n{json.dumps({'role': 'user', 'content': 'a new conversation'})}\n")
 

@@ -11,7 +11,7 @@ FIGURES = (
 
 def mirrored(source):
     """All that must be the same on a laptop and on the server that it pushes to."""
-    seen = snapshot(source)
+    seen = snapshot(source) | {"problems": sorted(problem.message for problem in source.problems.open())}
     for session in seen["sessions"].values():
         del session["unit"], session["title_is_borrowed"]
     sessions = source.sessions.order_by("native_id", "replaced")
