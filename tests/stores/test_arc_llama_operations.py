@@ -156,7 +156,7 @@ def test_export_equals_arc_llamas_own_and_imports_to_the_same_files(root, tmp_pa
 
     summary = carry_out(tmp_path / "new", exchange.import_chats(tmp_path / "new", exchange.chats_in_file(data)))
 
-    assert summary == exchange.ImportSummary(imported=3)
+    assert (summary.imported, summary.skipped, summary.errors) == (3, 0, 0)
     assert files_in(tmp_path / "new/chats/frontend") == files_in(root / "chats/frontend")
 
 

@@ -4,17 +4,25 @@ import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from apps.stores.arc_llama.chats import document_of, encode_document
 from apps.stores.arc_llama.operations import newest_first
-from apps.stores.arc_llama.shelf import Shelf
+from apps.stores.arc_llama.shelf import Shelf, Stored
 from apps.stores.errors import Conflict, Invalid
 from apps.stores.files import as_utf8
 from apps.stores.jsonl import Damaged, Object, decode
 from apps.stores.plans import Plan, checked_json
+from apps.stores.unmasking import masked, unmasked
+
+
+class ImportLine(NamedTuple):
+    outcome: Literal["imported", "replaced", "skipped", "error"]
+    chat_id: str = ""
+    title: str = ""
+    detail: str = ""
 
 
 class ImportSummary(msgspec.Struct):
@@ -22,15 +30,22 @@ class ImportSummary(msgspec.Struct):
     skipped: int = 0
     errors: int = 0
     error_details: list[str] = []
+    lines: list[ImportLine] = []  # One for each entry, in order.
 
     def add_error(self, detail: str) -> None:
         self.errors += 1
         self.error_details.append(detail)
+        self.lines.append(ImportLine("error", detail=detail))
 
 
 def export_all(root: Path) -> list[Object]:
     """Whole chats, newest first, with their unknown keys and with defaults for the keys that they lack."""
-    return [{**document_of(stored.chat), **stored.document, "id": stored.chat.id} for stored in newest_first(root)]
+    return [_exported(stored) for stored in newest_first(root)]
+
+
+def without_secrets(chat: Object) -> Object:
+    """The id stays, so that an import still finds the chat."""
+    return {**masked(chat), "id": chat["id"]}
 
 
 def export_file(chats: Sequence[Object], *, now: float | None = None) -> tuple[str, bytes]:
@@ -72,12 +87,21 @@ def import_chats(
     return shelf.plan(summary)
 
 
+def _exported(stored: Stored) -> Object:
+    return {**document_of(stored.chat), **stored.document, "id": stored.chat.id}
+
+
 def _import(shelf: Shelf, entry: Object, summary: ImportSummary, overwrite: bool, now: float) -> None:
     data, chat_id = encode_document(entry), entry["id"]
     path, exists = shelf.path_for(chat_id, entry.get("folder", "")), chat_id in shelf.paths
     if exists and not overwrite:
         summary.skipped += 1
+        summary.lines.append(ImportLine("skipped", chat_id, entry.get("title", "")))
         return
+    if stored := shelf.load(chat_id):
+        entry = unmasked(entry, _exported(stored))
+        path = shelf.path_for(chat_id, entry.get("folder", ""))
     shelf.refuse_clash(chat_id)
     shelf.put(chat_id, path, encode_document({**entry, "updated_at": now}) if exists else data)
     summary.imported += 1
+    summary.lines.append(ImportLine("replaced" if exists else "imported", chat_id, entry.get("title", "")))

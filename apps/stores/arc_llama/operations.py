@@ -13,6 +13,7 @@ from apps.stores.arc_llama.chats import UNTITLED, Chat, Message, Summary, docume
 from apps.stores.arc_llama.shelf import Shelf, Stored
 from apps.stores.errors import Conflict, Invalid, NotFound
 from apps.stores.plans import Plan
+from apps.stores.unmasking import masked
 
 NEW_STORE_FOLDERS = (layout.CHATS,)
 TITLE_MATCHED = -1
@@ -44,13 +45,13 @@ def list_folders(root: Path) -> list[Folder]:
 
 
 def search(root: Path, query: str, limit: int = 20, folder: str | None = None) -> list[Match]:
-    """The limit caps the chats, and also each chat's indices."""
+    """The limit caps the chats, and also each chat's indices. Secrets are masked first, so none can be guessed at."""
     if limit < 1:
         raise Invalid("limit", "It must be at least 1.")
     needle, matches = query.lower(), []
     for stored in newest_first(root, folder):
         texts = [stored.chat.title, *(message.content for message in stored.chat.messages)]
-        if indices := [index for index, text in enumerate(texts, TITLE_MATCHED) if needle in text.lower()]:
+        if indices := [index for index, text in enumerate(texts, TITLE_MATCHED) if needle in masked(text).lower()]:
             matches.append(Match(stored.chat.summary(), indices[:limit]))
             if len(matches) == limit:
                 break

@@ -1,0 +1,156 @@
+from collections import Counter
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from msgspec.structs import asdict
+from ninja import Field, Query, Router, Schema, Status
+
+from apps.accounts.access import SignedInRequest
+from apps.chats import editing, reading, schemas
+from apps.chats.models import KIND
+from apps.chats.schemas import ChatOut
+from apps.core.paging import Page, Paging, page_of_list
+from apps.sessions.models import Session
+from apps.sessions.schemas import SessionOut
+from apps.sources.models import Source
+from apps.stores.arc_llama import operations
+from apps.stores.arc_llama.chats import Chat, Compaction, Summary
+from apps.stores.errors import Invalid
+from apps.stores.unmasking import masked
+from apps.writeback.access import reachable, session_ids, store_of_kind, stored_session, written_session
+from apps.writeback.schemas import DryRun, WrittenOut, written
+
+router = Router(tags=["Chats"])
+
+
+class ChatFilters(Schema):
+    source_id: int | None = Field(None, description="All arc-llama stores on this server by default.")
+    folder: str | None = Field(None, description="Empty for the chats in no folder.")
+
+
+class ChatSearch(ChatFilters):
+    q: str = Field(description="Plain text, in either case.")
+    limit: int = Field(20, ge=1, le=500, description="Caps the chats, and each chat's indices.")
+
+
+@router.get("/chats", response=Page[schemas.ChatSummaryOut])
+def list_chats(request: SignedInRequest, filters: Query[ChatFilters], paging: Query[Paging]) -> dict[str, Any]:
+    """Summaries, newest first."""
+    ids = {source: session_ids(source) for source in _stores(request, filters.source_id)}
+    found = [(source, chat) for source in ids for chat in operations.list_chats(source.root, filters.folder)]
+    page = page_of_list(sorted(found, key=lambda each: -(each[1].updated_at or 0)), paging)
+    return page | {"items": [_summary(source, chat, ids[source].get(chat.id)) for source, chat in page["items"]]}
+
+
+@router.post("/chats", response={201: SessionOut})
+def create_chat(request: SignedInRequest, body: schemas.ChatIn) -> Status[Session]:
+    """409 if the id, or the file name that it needs, is taken."""
+    source, messages = store_of_kind(request.user, body.source_id, KIND), [each.to_message() for each in body.messages]
+    chat = editing.create(source, body.native_id, body.title, messages, body.folder).run(request.user).result
+    return Status(201, written_session(source, chat.id))
+
+
+@router.get("/chats/folders", response=Page[schemas.ChatFolderOut])
+def list_chat_folders(request: SignedInRequest, paging: Query[Paging], source_id: int | None = None) -> dict[str, Any]:
+    """The folders that hold chats, by name."""
+    counts: Counter[str] = Counter()
+    for source in _stores(request, source_id):
+        counts.update(dict(operations.list_folders(source.root)))
+    return page_of_list([{"name": masked(name), "count": count} for name, count in sorted(counts.items())], paging)
+
+
+@router.get("/chats/search", response=Page[schemas.ChatMatchOut])
+def search_chats(request: SignedInRequest, search: Query[ChatSearch]) -> dict[str, Any]:
+    """The newest chats whose title or messages hold the text."""
+    if not search.q.strip():
+        raise Invalid("q", "It must not be blank.")
+    ids = {source: session_ids(source) for source in _stores(request, search.source_id)}
+    found = [(s, match) for s in ids for match in operations.search(s.root, search.q, search.limit, search.folder)]
+    found.sort(key=lambda each: -(each[1].chat.updated_at or 0))
+    items = [
+        {"chat": _summary(source, chat, ids[source].get(chat.id)), "matching_message_indices": indices}
+        for source, (chat, indices) in found[: search.limit]
+    ]
+    return {"items": items, "next": None}
+
+
+@router.get("/chats/export", response=schemas.ChatExportOut)
+def export_chats(request: SignedInRequest, source_id: int, exact: bool = False) -> HttpResponse:
+    """The file that arc-llama imports. Secrets are masked, unless the source's owner or an admin asks for `exact`."""
+    name, data = reading.export(store_of_kind(request.user, source_id, KIND), request.user, exact=exact)
+    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "no-store"}
+    return HttpResponse(data, content_type="application/json", headers=headers)
+
+
+@router.post("/chats/import", response=schemas.ChatImportOut)
+def import_chats(request: SignedInRequest, body: schemas.ChatImportIn, options: Query[DryRun]) -> Any:
+    """A bad entry is counted and described, and the rest are imported. A mask never replaces a stored secret."""
+    source = store_of_kind(request.user, body.source_id, KIND)
+    importing = editing.import_chats(source, body.chats, overwrite=body.overwrite)
+    return importing.run(request.user, dry_run=options.dry_run).result
+
+
+@router.post("/chats/wipe", response=schemas.WipedOut)
+def wipe_chats(request: SignedInRequest, body: schemas.WipeIn, options: Query[DryRun]) -> dict[str, Any]:
+    """Delete every chat of a store. Its other files stay."""
+    source = store_of_kind(request.user, body.source_id, KIND)
+    outcome = editing.wipe(source, body.confirm).run(request.user, dry_run=options.dry_run)
+    return written(outcome, count=outcome.result)
+
+
+@router.get("/chats/{int:session_id}", response=ChatOut)
+def get_chat(request: SignedInRequest, session_id: int) -> dict[str, Any]:
+    """The whole chat, with secrets masked."""
+    session = stored_session(request.user, session_id, KIND)
+    return _whole(session, reading.stored_chat(session))
+
+
+@router.put("/chats/{int:session_id}", response=ChatOut)
+def save_chat(request: SignedInRequest, session_id: int, body: schemas.WholeChatIn) -> dict[str, Any]:
+    """Replace the chat. 409 if it changed since that revision. Masked text that is unchanged keeps its secrets."""
+    session, messages = stored_session(request.user, session_id, KIND), [each.to_message() for each in body.messages]
+    compaction = Compaction(**body.compaction.model_dump()) if body.compaction else None
+    saving = editing.save(session, body.revision, body.title, body.folder, messages, compaction)
+    return _whole(session, saving.run(request.user).result)
+
+
+@router.patch("/chats/{int:session_id}", response=ChatOut)
+def change_chat(request: SignedInRequest, session_id: int, body: schemas.ChatChangesIn) -> dict[str, Any]:
+    """Rename a chat, or move it to another folder."""
+    session = stored_session(request.user, session_id, KIND)
+    return _whole(session, editing.change(session, **body.model_dump(exclude_unset=True)).run(request.user).result)
+
+
+@router.delete("/chats/{int:session_id}", response=WrittenOut)
+def delete_chat(request: SignedInRequest, session_id: int, options: Query[DryRun]) -> dict[str, Any]:
+    """Delete the chat's file. It stays in Tracedesk as an archived session."""
+    session = stored_session(request.user, session_id, KIND)
+    return written(editing.delete(session).run(request.user, dry_run=options.dry_run))
+
+
+@router.post("/chats/{int:session_id}/messages", response={201: ChatOut})
+def add_chat_message(request: SignedInRequest, session_id: int, body: schemas.NewChatMessage) -> Status[Any]:
+    """Add a message at the end."""
+    session = stored_session(request.user, session_id, KIND)
+    return Status(201, _whole(session, editing.add_message(session, body.to_message()).run(request.user).result))
+
+
+def _stores(request: SignedInRequest, source_id: int | None) -> list[Source]:
+    if source_id is not None:
+        return [store_of_kind(request.user, source_id, KIND)]
+    return reachable(Source.objects.visible_to(request.user).filter(kind=KIND).order_by("pk"))
+
+
+def _summary(source: Source, chat: Summary, session_id: int | None) -> dict[str, Any]:
+    times = {"created_at": reading.moment_of(chat.created_at), "updated_at": reading.moment_of(chat.updated_at)}
+    return {**masked(asdict(chat)), **times, "id": session_id, "source_id": source.pk, "native_id": chat.id}
+
+
+def _whole(session: Session, chat: Chat) -> dict[str, Any]:
+    messages = map(reading.shown_message, chat.messages)
+    return _summary(session.source, chat.summary(), session.pk) | {
+        "revision": reading.revision_of(chat),
+        "messages": [asdict(each) | {"timestamp": reading.moment_of(each.timestamp)} for each in messages],
+        "compaction": masked(asdict(chat.compaction)) if chat.compaction else None,
+    }

@@ -1,0 +1,54 @@
+"""Chats as their files hold them now, with secrets masked."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from apps.accounts.audit import audit
+from apps.accounts.models import User
+from apps.sessions.models import Session
+from apps.sources.managing import is_manager
+from apps.sources.models import Source
+from apps.stores.arc_llama import exchange, operations
+from apps.stores.arc_llama.chats import Chat, Message
+from apps.stores.errors import Forbidden, NotFound
+from apps.stores.unmasking import masked
+from apps.writeback.operation import fingerprint
+
+
+def stored_chat(session: Session) -> Chat:
+    """Not masked."""
+    if chat := operations.get(session.source.root, session.native_id):
+        return chat
+    raise NotFound("This chat's file is gone, or cannot be read.")
+
+
+def revision_of(chat: Chat) -> str:
+    return fingerprint(chat)
+
+
+def moment_of(seconds: float | None) -> datetime | None:
+    """To the millisecond, as the API writes times."""
+    with suppress(OverflowError, ValueError, OSError):
+        if seconds is not None:
+            moment = datetime.fromtimestamp(seconds, UTC)
+            return moment.replace(microsecond=moment.microsecond // 1000 * 1000)
+    return None
+
+
+def shown_message(message: Message) -> Message:
+    moment = moment_of(message.timestamp)
+    texts = {name: masked(getattr(message, name)) for name in ("role", "content", "thinking")}
+    images = tuple(masked(message.images))
+    return replace(message, **texts, images=images, timestamp=moment.timestamp() if moment else None)
+
+
+def export(source: Source, user: User, *, exact: bool) -> tuple[str, bytes]:
+    """The name and bytes of an export file. An exact one holds the secrets too."""
+    if exact and not is_manager(source, user):
+        raise Forbidden("Only the source's owner or an admin can export chats with their secrets.")
+    chats = exchange.export_all(source.root)
+    if exact:
+        audit(user, "chat.export_exact", source, source.pk, chats=len(chats))
+    return exchange.export_file(chats if exact else [exchange.without_secrets(chat) for chat in chats])

@@ -1,0 +1,89 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from apps.accounts.access import SignedInRequest
+from apps.chats import editing, forms
+from apps.chats.models import KIND, Chat
+from apps.chats.reading import stored_chat
+from apps.chats.views.stores import list_url, stores_to_write_to
+from apps.sources.models import Source
+from apps.stores.arc_llama.chats import Message
+from apps.stores.unmasking import masked
+from apps.writeback.access import writable_session, written_session
+from apps.writeback.views.answers import confirmation_page, finished, form_page, posted
+
+
+def new(request: SignedInRequest) -> HttpResponse:
+    sources = stores_to_write_to(request)
+    initial = {"source_id": request.GET.get("source"), "folder": request.GET.get("folder")}
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        source, messages = data["source_id"], [Message("user", data["content"])] if data["content"].strip() else []
+        outcome = editing.create(source, None, data["title"], messages, data["folder"]).run(request.user)
+        chat = written_session(source, outcome.result.id)
+        return finished(request, outcome, "The chat was created.", chat.get_absolute_url())
+
+    form = forms.NewChatForm(posted(request), sources=sources, initial=initial)
+    context = {"heading": "New chat", "verb": "Create chat", "back": reverse("chats:list")}
+    return form_page(request, form, act, "chats/form.html", folders=_folders(sources), **context)
+
+
+def rename(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = writable_session(request.user, session_id, KIND)
+    back = session.get_absolute_url()
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        return finished(request, editing.change(session, **data).run(request.user), "The chat was renamed.", back)
+
+    form = forms.RenameForm(posted(request), initial={"title": masked(stored_chat(session).title)})
+    return form_page(request, form, act, heading=f"Rename “{session}”", verb="Rename", back=back)
+
+
+def move(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = writable_session(request.user, session_id, KIND)
+    back = session.get_absolute_url()
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        return finished(request, editing.change(session, **data).run(request.user), "The chat was moved.", back)
+
+    form = forms.MoveForm(posted(request), initial={"folder": masked(stored_chat(session).folder)})
+    context = {"heading": f"Move “{session}”", "verb": "Move", "back": back}
+    return form_page(request, form, act, "chats/form.html", folders=_folders([session.source]), **context)
+
+
+def add_message(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = writable_session(request.user, session_id, KIND)
+    back = session.get_absolute_url()
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        outcome = editing.add_message(session, Message(**data)).run(request.user)
+        last = session.steps.filter(gone=False).last()
+        place = f"{back}?{urlencode({'step': last.key})}" if last else back
+        return finished(request, outcome, "The message was added.", place)
+
+    context = {"heading": f"Add a message to “{session}”", "verb": "Add message", "back": back}
+    lead = "It is written to the chat's file. No model is asked to answer it."
+    return form_page(request, forms.MessageForm(posted(request)), act, "writeback/form.html", lead=lead, **context)
+
+
+def delete(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = writable_session(request.user, session_id, KIND)
+    return confirmation_page(
+        request,
+        editing.delete(session),
+        done=f"“{session}” was deleted.",
+        then=list_url(session.source),
+        heading=f"Delete “{session}”?",
+        lead=f"The chat goes from {session.source} and from Chats. It stays readable under Sessions, as archived.",
+        verb="Delete chat",
+        back=session.get_absolute_url(),
+    )
+
+
+def _folders(sources: Sequence[Source]) -> list[str]:
+    chats = Chat.objects.in_store().filter(source__in=sources).exclude(folder="")
+    return list(chats.order_by("folder").values_list("folder", flat=True).distinct())

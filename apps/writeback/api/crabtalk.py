@@ -1,0 +1,193 @@
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import AwareDatetime
+
+from apps.accounts.access import SignedInRequest
+from apps.core.paging import Page, Paging, page_of_list
+from apps.sources.models import Source
+from apps.stores.checking import check_storable
+from apps.stores.crabtalk import operations
+from apps.stores.crabtalk.checks import Meta
+from apps.stores.errors import NotFound
+from apps.stores.plans import Plan
+from apps.stores.unmasking import masked
+from apps.writeback import crabtalk
+from apps.writeback.access import session_id_of, session_ids, store_of_kind
+from apps.writeback.crabtalk import FIELDS, KIND
+from apps.writeback.operation import Operation, fields_named
+from apps.writeback.schemas import Body, DryRun, WrittenOut, written
+
+SESSIONS = "/sources/{int:source_id}/sessions"
+SESSION = SESSIONS + "/{native_id}"
+
+router = Router(tags=["crabtalk"])
+
+
+class CrabtalkMetaOut(Schema):
+    agent: str
+    created_by: str
+    created_at: datetime
+    title: str
+    uptime_secs: int
+    topic: str | None
+    updated_at: datetime | None
+    message_count: int | None
+    summary: str | None
+
+
+class CrabtalkSessionOut(Schema):
+    native_id: str
+    session_id: int | None
+    meta: CrabtalkMetaOut | None = Field(description="Null if it is missing or damaged.")
+
+
+class WrittenCrabtalkSessionOut(CrabtalkSessionOut, WrittenOut):
+    pass
+
+
+class WorkingContextOut(CrabtalkSessionOut):
+    entries: list[dict[str, Any]] = Field(description="The history entries after the last compaction.")
+    archive_name: str | None = Field(description="Of that compaction's summary.")
+
+
+class CrabtalkSessionIn(Body):
+    agent: str
+    created_by: str
+
+
+class CrabtalkMetaIn(Body):
+    """Only the keys that are sent change."""
+
+    title: str = ""
+    topic: str | None = None
+    agent: str = ""
+    created_by: str = ""
+    created_at: AwareDatetime | None = None
+    uptime_secs: int = 0
+    updated_at: AwareDatetime | None = None
+    message_count: int | None = None
+    summary: str | None = None
+
+
+class EntriesIn(Body):
+    entries: list[dict[str, Any]] = Field(description='Each is `{"message": {"role", "content", …}}`.')
+
+
+class EventsIn(Body):
+    events: list[dict[str, Any]] = Field(
+        description="Each has `ts`, and an `event` of tool_start, tool_result, user_steered or done with its keys."
+    )
+
+
+class CompactionMarkerIn(Body):
+    archive_name: str = Field(description="The name under which the daemon has stored the summary.")
+
+
+class AppendedOut(WrittenOut):
+    session_id: int | None
+    steps: list[int] = Field(description="The numbers of the new step files.")
+
+
+@router.get(SESSIONS, response=Page[CrabtalkSessionOut])
+def list_crabtalk_sessions(request: SignedInRequest, source_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    """The session folders that have a readable `meta`."""
+    source = store_of_kind(request.user, source_id, KIND)
+    page, ids = page_of_list(operations.list_sessions(source.root), paging), session_ids(source)
+    items = [{"native_id": name, "session_id": ids.get(name), "meta": _shown(meta)} for name, meta in page["items"]]
+    return page | {"items": items}
+
+
+@router.post(SESSIONS, response={201: WrittenCrabtalkSessionOut})
+def create_crabtalk_session(
+    request: SignedInRequest, source_id: int, body: CrabtalkSessionIn
+) -> Status[dict[str, Any]]:
+    """Start the next-numbered session of an agent and a sender."""
+    source = store_of_kind(request.user, source_id, KIND)
+    outcome = Operation(
+        source, "session.create", body.agent, lambda: operations.create_session(source.root, body.agent, body.created_by)
+    ).run(request.user)
+    return Status(201, written(outcome, **_described(source, outcome.result)))
+
+
+@router.get("/sources/{int:source_id}/latest-session", response=CrabtalkSessionOut)
+def find_latest_session(request: SignedInRequest, source_id: int, agent: str, created_by: str) -> dict[str, Any]:
+    """The session of this agent and sender that has the highest number. 404 if there is none."""
+    source = store_of_kind(request.user, source_id, KIND)
+    if not (native_id := operations.find_latest_session(source.root, agent, created_by)):
+        raise NotFound("The store has no session of this agent and sender.")
+    return _described(source, native_id)
+
+
+@router.get(SESSION, response=WorkingContextOut)
+def load_working_context(request: SignedInRequest, source_id: int, native_id: str) -> dict[str, Any]:
+    """What the daemon would resume from, with secrets masked."""
+    source = store_of_kind(request.user, source_id, KIND)
+    with fields_named(FIELDS):
+        if not (context := operations.load_session(source.root, native_id)):
+            raise NotFound(f"The store has no session folder {native_id!r} with a meta file.")
+    return _described(source, native_id) | {"entries": masked(context.entries), "archive_name": context.archive_name}
+
+
+@router.patch(SESSION, response=WrittenCrabtalkSessionOut)
+def update_meta(request: SignedInRequest, source_id: int, native_id: str, body: CrabtalkMetaIn) -> dict[str, Any]:
+    """Change keys of the session's `meta`. The others keep their bytes."""
+    source = store_of_kind(request.user, source_id, KIND)
+    changes = msgspec.to_builtins(body.model_dump(exclude_unset=True))
+    return written(crabtalk.update_meta(source, native_id, changes).run(request.user), **_described(source, native_id))
+
+
+@router.delete(SESSION, response=WrittenOut)
+def delete_crabtalk_session(
+    request: SignedInRequest, source_id: int, native_id: str, options: Query[DryRun]
+) -> dict[str, Any]:
+    """Delete the session's files. It stays in Tracedesk as archived."""
+    source = store_of_kind(request.user, source_id, KIND)
+    return written(crabtalk.delete(source, native_id).run(request.user, dry_run=options.dry_run))
+
+
+@router.post(SESSION + "/messages", response={201: AppendedOut})
+def append_messages(request: SignedInRequest, source_id: int, native_id: str, body: EntriesIn) -> Status[Any]:
+    """Add a step file for each entry. 409 if a daemon may have the session open."""
+    source = store_of_kind(request.user, source_id, KIND)
+    check_storable("entries", body.entries)
+    return _append(request, source, native_id, "session.add_messages", operations.append_messages, body.entries)
+
+
+@router.post(SESSION + "/events", response={201: AppendedOut})
+def append_events(request: SignedInRequest, source_id: int, native_id: str, body: EventsIn) -> Status[Any]:
+    """Add a step file for each event. 409 if a daemon may have the session open."""
+    source = store_of_kind(request.user, source_id, KIND)
+    check_storable("events", body.events)
+    return _append(request, source, native_id, "session.add_events", operations.append_events, body.events)
+
+
+@router.post(SESSION + "/compactions", response={201: AppendedOut})
+def append_compaction(request: SignedInRequest, source_id: int, native_id: str, body: CompactionMarkerIn) -> Status[Any]:
+    """Add a compaction marker. 409 if a daemon may have the session open."""
+    source = store_of_kind(request.user, source_id, KIND)
+    return _append(request, source, native_id, "session.compact", operations.append_compaction, body.archive_name)
+
+
+def _append(
+    request: SignedInRequest,
+    source: Source,
+    native_id: str,
+    action: str,
+    append: Callable[..., Plan[list[int]]],
+    records: object,
+) -> Status[dict[str, Any]]:
+    outcome = Operation(source, action, native_id, lambda: append(source.root, native_id, records), FIELDS).run(request.user)
+    return Status(201, written(outcome, steps=outcome.result, session_id=session_id_of(source, native_id)))
+
+
+def _shown(meta: Meta) -> Any:
+    return masked(msgspec.to_builtins(meta))
+
+
+def _described(source: Source, native_id: str) -> dict[str, Any]:
+    meta = masked(crabtalk.stored_meta(source, native_id)) or None
+    return {"native_id": native_id, "session_id": session_id_of(source, native_id), "meta": meta}

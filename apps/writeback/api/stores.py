@@ -1,0 +1,54 @@
+from typing import Any, Literal
+
+from ninja import Field, Router, Schema, Status
+
+from apps.accounts.access import SignedInRequest
+from apps.sessions.access import visible_session
+from apps.sessions.models import Session
+from apps.sessions.schemas import SessionOut
+from apps.sources.models import Source, Visibility
+from apps.sources.schemas import SourceOut
+from apps.writeback import copies
+from apps.writeback.access import visible_source, written_session
+from apps.writeback.new_stores import create_store
+from apps.writeback.schemas import Body
+
+router = Router(tags=["Between stores"])
+
+
+class NewStoreIn(Body):
+    kind: Literal["arc-llama", "crabtalk", "tinyagents", "tinycortex", "vtcode"]
+    path: str = Field(description="An empty folder on the server, or a new one in a folder that exists.")
+    visibility: Visibility = Visibility.TEAM
+
+
+class SaveAsIn(Body):
+    source_id: int = Field(description="A writable arc-llama, tinycortex or VT Code store.")
+    native_id: str
+    title: str | None = Field(None, description="The session's own by default. Only arc-llama keeps one.")
+
+
+class SaveAsPreviewOut(Schema):
+    cannot_hold: list[str] = Field(description="What the session has that the copy would lack.")
+    secrets_masked: Literal[True] = True
+
+
+@router.post("/stores", response={201: SourceOut})
+def new_store(request: SignedInRequest, body: NewStoreIn) -> Status[Source]:
+    """Make an empty folder a writable store, owned by the admin who asks."""
+    return Status(201, create_store(request.user, body.kind, body.path, body.visibility))
+
+
+@router.get("/sessions/{int:session_id}/save-as", response=SaveAsPreviewOut)
+def preview_save_as(request: SignedInRequest, session_id: int, source_id: int) -> dict[str, Any]:
+    """What a copy in this store would lose."""
+    session, target = visible_session(request.user, session_id), visible_source(request.user, source_id)
+    return {"cannot_hold": copies.cannot_hold(session, target)}
+
+
+@router.post("/sessions/{int:session_id}/save-as", response={201: SessionOut})
+def save_as(request: SignedInRequest, session_id: int, body: SaveAsIn) -> Status[Session]:
+    """Write the conversation, with its secrets masked, as a new session of a store. 409 if the id is taken."""
+    session, target = visible_session(request.user, session_id), visible_source(request.user, body.source_id)
+    copies.save_copy(session, target, body.native_id, body.title).run(request.user)
+    return Status(201, written_session(target, body.native_id))

@@ -1,0 +1,51 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from apps.sources.models import Source, Visibility
+from apps.stores.registry import FORMATS
+from apps.writeback.new_stores import FOLDERS
+
+
+def first_input() -> forms.TextInput:
+    return forms.TextInput({"autofocus": True, "autocomplete": "off"})
+
+
+class StoreChoiceForm(forms.Form):
+    """Cleans `source_id` to one of the given sources."""
+
+    source_id = forms.TypedChoiceField(label="Store")
+
+    def __init__(self, *args: Any, sources: Sequence[Source], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        by_id = {str(source.pk): source for source in sources}
+        choices = [(key, store_label(source)) for key, source in by_id.items()]
+        self.fields["source_id"] = forms.TypedChoiceField(label="Store", choices=choices, coerce=by_id.__getitem__)
+
+
+def store_label(source: Source) -> str:
+    return source.name if source.name == source.format.label else f"{source.name} ({source.format.label})"
+
+
+class NewStoreForm(forms.Form):
+    kind = forms.ChoiceField(choices=[(kind, FORMATS[kind].label) for kind in FOLDERS])
+    path = forms.CharField(
+        label="Folder", help_text="Its full path on this server. It must be empty, or not exist yet.", widget=first_input()
+    )
+    visibility = forms.ChoiceField(label="Who can read it", choices=Visibility.choices)
+
+
+class SaveCopyForm(forms.Form):
+    native_id = forms.CharField(label="Id of the copy", help_text="The store's own name for it.")
+    title = forms.CharField(required=False)
+
+
+class MetaForm(forms.Form):
+    title = forms.CharField(required=False, widget=first_input())
+    topic = forms.CharField(required=False)
+
+
+class CopyThreadForm(forms.Form):
+    native_id = forms.CharField(label="Id of the copy", widget=first_input())
+    append = forms.BooleanField(label="If that thread has checkpoints, append to them", required=False)

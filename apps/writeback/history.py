@@ -1,0 +1,86 @@
+"""The changes made to a store's sessions, and undoing them from the bytes that were kept."""
+
+import os
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.sources.models import Source, Write
+from apps.sources.writes import changes_of
+from apps.stores.crabtalk.layout import META
+from apps.stores.errors import Conflict
+from apps.stores.plans import Plan
+from apps.stores.writing import Change, current_bytes
+from apps.writeback.new_stores import FOLDERS
+from apps.writeback.operation import Operation
+
+LABELS = {
+    "chat.create": "Created the chat",
+    "chat.save": "Saved the chat",
+    "chat.rename": "Renamed the chat",
+    "chat.move": "Moved the chat",
+    "chat.add_message": "Added a message to",
+    "chat.delete": "Deleted the chat",
+    "chat.import": "Imported chats into",
+    "chat.wipe": "Wiped the chats of",
+    "turn.record": "Recorded a turn in",
+    "snapshot.write": "Wrote a snapshot of",
+    "session.create": "Created a session for",
+    "session.add_messages": "Added messages to",
+    "session.add_events": "Added events to",
+    "session.compact": "Marked a compaction in",
+    "session.update_meta": "Changed the details of",
+    "session.delete": "Deleted the session",
+    "session.save_copy": "Saved a copy as",
+    "thread.put": "Added a checkpoint to",
+    "thread.update_state": "Updated the state of",
+    "thread.fork": "Forked a thread to",
+    "thread.copy": "Copied a thread to",
+    "thread.delete": "Deleted the thread",
+    "thread.delete_checkpoints": "Deleted checkpoints of",
+    "thread.prune": "Pruned the thread",
+    "change.undo": "Undid a change to",
+}
+
+
+def visible_writes(user: User) -> QuerySet[Write]:
+    """Changes to configs are left out: they have revisions, and Restore."""
+    writes = Write.objects.filter(source__in=Source.objects.visible_to(user)).exclude(action__startswith="config.")
+    return writes.select_related("author", "source").defer("changes")
+
+
+def visible_write(user: User, change_id: int) -> Write:
+    return get_object_or_404(visible_writes(user), pk=change_id)
+
+
+def undo(write: Write) -> Operation[None]:
+    """An undo is a change too, so it can be undone in turn."""
+    source, pending = write.source, Write.objects.filter(pk=write.pk, undone_at=None)
+
+    def plan() -> Plan[None]:
+        if not pending.exists():
+            raise Conflict("This change has been undone already.")
+        changes = [change.reversed() for change in reversed(changes_of(write))]
+        for change in changes:
+            _check_unchanged(source, change)
+        return Plan(changes, None, _emptied(source, changes))
+
+    return Operation(source, "change.undo", write.target, plan, then=lambda: pending.update(undone_at=timezone.now()))
+
+
+def _check_unchanged(source: Source, change: Change) -> None:
+    if change.form == "file" and current_bytes(source.root, change.path, change.outside) != change.before:
+        raise Conflict(f"{change.path} has changed since, and undoing would lose that. Undo the later changes first.")
+
+
+def _emptied(source: Source, changes: Sequence[Change]) -> tuple[str, ...]:
+    """A store's own folders stay even when empty, or it would not be recognised."""
+    deleted = {change.path for change in changes if change.after is None}
+    folders = {path.rpartition("/")[0] for path in deleted} - {"", *FOLDERS.get(source.kind, ())}
+    for folder in folders if source.kind == "crabtalk" else ():
+        if f"{folder}/{META}" in deleted and {f"{folder}/{n}" for n in os.listdir(source.root / folder)} - deleted:
+            raise Conflict(f"{folder} has had steps added since. Delete the session instead.")
+    return tuple(sorted(folders))

@@ -1,0 +1,52 @@
+"""Making an empty folder a store."""
+
+import os
+from pathlib import Path
+
+from apps.accounts.access import require_admin
+from apps.accounts.models import User
+from apps.sources.models import Source
+from apps.stores.arc_llama import operations as arc_llama
+from apps.stores.crabtalk import operations as crabtalk
+from apps.stores.discovery import Store
+from apps.stores.errors import Conflict, Invalid
+from apps.stores.plans import checked_text
+from apps.stores.tinyagents import operations as tinyagents
+from apps.stores.tinycortex import operations as tinycortex
+from apps.stores.vtcode import operations as vtcode
+from apps.sync.adding import add_source
+from apps.sync.run import sync_source
+
+FOLDERS: dict[str, tuple[str, ...]] = {
+    "arc-llama": arc_llama.NEW_STORE_FOLDERS,
+    "crabtalk": crabtalk.NEW_STORE_FOLDERS,
+    "tinyagents": tinyagents.NEW_STORE_FOLDERS,
+    "tinycortex": tinycortex.NEW_STORE_FOLDERS,
+    "vtcode": vtcode.NEW_STORE_FOLDERS,
+}
+"""The kinds of store whose sessions can be written, with the folders that an empty one has."""
+
+
+def create_store(user: User, kind: str, path: str, visibility: str) -> Source:
+    """The new source is writable, and belongs to the admin who made it."""
+    require_admin(user)
+    if kind not in FOLDERS:
+        raise Invalid("kind", f"It must be one of {', '.join(FOLDERS)}.")
+    root = _resolved(path)
+    if Source.objects.filter(path=str(root), machine="").exists():
+        raise Conflict(f"{root} is a source already.")
+    try:
+        root.mkdir(exist_ok=True)
+        if any(root.iterdir()):
+            raise Invalid("path", f"{root} is not empty. If it holds a store, use Add source.")
+        for folder in FOLDERS[kind]:
+            (root / folder).mkdir(parents=True)
+    except OSError as error:
+        raise Invalid("path", f"{root} cannot be made a store: {error.strerror}.") from None
+    return sync_source(add_source(Store(kind, root), owner=user, visibility=visibility, writable=True, by=user)).source
+
+
+def _resolved(path: str) -> Path:
+    if "\0" in checked_text("path", path) or not os.path.isabs(full := os.path.expanduser(path)):
+        raise Invalid("path", "Give the folder's full path on this server.")
+    return Path(os.path.realpath(full))

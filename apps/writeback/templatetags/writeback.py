@@ -1,0 +1,37 @@
+from django import template
+
+from apps.accounts.models import User
+from apps.sessions.models import Session
+from apps.sources.models import Source, Write
+from apps.sources.writes import why_read_only
+from apps.stores.text import safe_text
+from apps.writeback import copies, history
+from apps.writeback.access import writable_sources
+from apps.writeback.new_stores import FOLDERS
+
+register = template.Library()
+
+register.filter("masked", safe_text)
+
+
+@register.filter
+def editable_kind(session: Session, user: User) -> str:
+    """The kind of its store, if this person can change the session there."""
+    kind, in_store = session.source.kind, not (session.archived or session.replaced)
+    has_controls = kind in ("arc-llama", "crabtalk", "tinyagents")
+    return kind if has_controls and in_store and not why_read_only(session.source, user) else ""
+
+
+@register.filter
+def can_save_copies(user: User) -> bool:
+    return bool(writable_sources(user, copies.TARGETS))
+
+
+@register.filter
+def takes_changes(source: Source) -> bool:
+    return source.writable and source.kind in FOLDERS
+
+
+@register.filter
+def described(write: Write) -> str:
+    return f"{history.LABELS.get(write.action, write.action)} “{safe_text(write.target)}”"

@@ -1,0 +1,66 @@
+"""The two shapes of page that change a store: a form, and a confirmation of what will go."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
+
+from apps.accounts.access import SignedInRequest
+from apps.stores.errors import Conflict, Invalid
+from apps.writeback.operation import Operation, Outcome
+
+MAX_LISTED = 200
+
+
+def posted(request: SignedInRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+def form_page(
+    request: SignedInRequest,
+    form: forms.Form,
+    act: Callable[[dict[str, Any]], HttpResponse],
+    template: str = "writeback/form.html",
+    **context: Any,
+) -> HttpResponse:
+    """A refusal comes back on its field, with all that was typed."""
+    status = 422 if form.is_bound else 200
+    if form.is_valid():
+        try:
+            return act(form.cleaned_data)
+        except Invalid as fault:
+            known = fault.field in form.fields
+            form.add_error(fault.field if known else None, fault.message if known else str(fault))
+        except Conflict as conflict:
+            form.add_error(None, str(conflict))
+            status = conflict.status
+    return render(request, template, {"form": form, "max_listed": MAX_LISTED, **context}, status=status)
+
+
+def confirmation_page(
+    request: SignedInRequest,
+    operation: Operation[Any],
+    *,
+    done: str,
+    then: str,
+    template: str = "writeback/confirm.html",
+    **context: Any,
+) -> HttpResponse:
+    def act(_: dict[str, Any]) -> HttpResponse:
+        return finished(request, operation.run(request.user, basis=request.POST.get("basis", "")), done, then)
+
+    return form_page(request, forms.Form(posted(request)), act, template, preview=operation.preview(request.user), **context)
+
+
+def finished(request: SignedInRequest, outcome: Outcome[Any], done: str, then: str) -> HttpResponse:
+    if outcome.change_id:
+        undo = reverse("writeback:change", args=[outcome.change_id])
+        messages.success(request, format_html('{} <a href="{}">Undo…</a>', done, undo))
+    else:
+        messages.info(request, "Nothing needed to change.")
+    return redirect(then)

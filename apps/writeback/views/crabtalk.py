@@ -1,0 +1,40 @@
+from typing import Any
+
+from django.http import HttpResponse
+
+from apps.accounts.access import SignedInRequest
+from apps.stores.crabtalk.operations import why_daemon_may_run
+from apps.stores.unmasking import masked
+from apps.writeback import crabtalk
+from apps.writeback.access import writable_session
+from apps.writeback.forms import MetaForm
+from apps.writeback.views.answers import confirmation_page, finished, form_page, posted
+
+
+def edit_meta(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = writable_session(request.user, session_id, crabtalk.KIND)
+    source, back = session.source, session.get_absolute_url()
+    form = MetaForm(posted(request), initial=masked(crabtalk.stored_meta(source, session.native_id)))
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        values = data | {"topic": data["topic"] or None}
+        update = crabtalk.update_meta(source, session.native_id, {name: values[name] for name in form.changed_data})
+        return finished(request, update.run(request.user), "The title and topic were saved.", back)
+
+    warning = (reason := why_daemon_may_run(source.root)) and f"{reason} It can overwrite this for an open session."
+    return form_page(request, form, act, heading="Title and topic", warning=warning, verb="Save", back=back)
+
+
+def delete_session(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = writable_session(request.user, session_id, crabtalk.KIND)
+    return confirmation_page(
+        request,
+        crabtalk.delete(session.source, session.native_id),
+        done="The session was deleted from its store.",
+        then=session.get_absolute_url(),
+        heading=f"Delete “{session}”?",
+        lead=f"Its files go from {session.source}. It stays readable here, as archived.",
+        warning=why_daemon_may_run(session.source.root),
+        verb="Delete session",
+        back=session.get_absolute_url(),
+    )

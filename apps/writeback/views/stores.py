@@ -1,0 +1,49 @@
+import uuid
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from apps.accounts.access import SignedInRequest, require_admin
+from apps.sessions.access import visible_session
+from apps.stores.errors import Forbidden, NotFound
+from apps.writeback import copies
+from apps.writeback.access import writable_sources, written_session
+from apps.writeback.forms import NewStoreForm, SaveCopyForm, store_label
+from apps.writeback.new_stores import create_store
+from apps.writeback.views.answers import finished, form_page, posted
+
+
+def new_store(request: SignedInRequest) -> HttpResponse:
+    require_admin(request.user)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        source = create_store(request.user, **data)
+        messages.success(request, f"{source} is an empty {source.format.label} store, ready to be written to.")
+        return redirect(f"{reverse('chats:list')}?source={source.pk}" if source.kind == "arc-llama" else "sync:sources")
+
+    lead = "An empty folder becomes a writable store in an agent's own format, with you as its owner."
+    form = NewStoreForm(posted(request))
+    return form_page(request, form, act, heading="New store", lead=lead, verb="Create store", back=reverse("sync:sources"))
+
+
+def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
+    session = visible_session(request.user, session_id)
+    if not (targets := {str(each.pk): each for each in writable_sources(request.user, copies.TARGETS)}):
+        raise Forbidden("A copy needs an arc-llama, tinycortex or VT Code store that you can write to.")
+    if not (target := targets.get(request.GET.get("source") or next(iter(targets)))):
+        raise NotFound("There is no such store that you can save a copy in.")
+    form = SaveCopyForm(posted(request), initial={"native_id": str(uuid.uuid4()), "title": session.title})
+    if target.kind != "arc-llama":
+        del form.fields["title"]
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        outcome = copies.save_copy(session, target, **data).run(request.user)
+        copy = written_session(target, data["native_id"])
+        return finished(request, outcome, f"This is the copy, saved in {target}.", copy.get_absolute_url())
+
+    context = {"target": target, "targets": [(each.pk, store_label(each)) for each in targets.values()]}
+    context |= {"heading": f"Save a copy of “{session}”", "verb": "Save copy", "back": session.get_absolute_url()}
+    return form_page(request, form, act, "writeback/save_as.html", losses=copies.cannot_hold(session, target), **context)

@@ -1,0 +1,3 @@
+from tests.support.writable import typical
+
+__all__ = ["typical"]
