@@ -66,4 +66,6 @@ class ImportForm(StoreChoiceForm):
 
 
 class WipeForm(forms.Form):
-    confirm = forms.CharField(label="Type the name of the source to confirm", widget=forms.TextInput({"autocomplete": "off"}))
+    confirm = forms.CharField(
+        label="Type the name of the source to confirm", widget=forms.TextInput({"autocomplete": "off"})
+    )

@@ -61,7 +61,9 @@ def _restore(given: Any, shown: Any, stored: Any, originals: dict[str, set[str]]
         # Items can move, so only one that is unchanged as a whole is known by its position.
         known = list(zip(shown, stored, strict=True)) if isinstance(shown, list) else []
         return [
-            known[n][1] if n < len(known) and item == known[n][0] else _restore(item, None, None, originals, f"{field}.{n}")
+            known[n][1]
+            if n < len(known) and item == known[n][0]
+            else _restore(item, None, None, originals, f"{field}.{n}")
             for n, item in enumerate(given)
         ]
     if not isinstance(given, str) or MASK not in given:

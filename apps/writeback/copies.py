@@ -56,7 +56,9 @@ def save_copy(session: Session, target: Source, native_id: str, title: str | Non
         check_new_id(target, native_id)
         if not messages:
             raise Invalid("session_id", "This session has no messages to copy.")
-        saved: Plan[Any] = TARGETS[target.kind].save_conversation(target.root, native_id, title or session.title, messages)
+        saved: Plan[Any] = TARGETS[target.kind].save_conversation(
+            target.root, native_id, title or session.title, messages
+        )
         return saved
 
     fields = {"id": "native_id", "session_id": "native_id"} if messages else {}

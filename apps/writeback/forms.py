@@ -31,7 +31,9 @@ def store_label(source: Source) -> str:
 class NewStoreForm(forms.Form):
     kind = forms.ChoiceField(choices=[(kind, FORMATS[kind].label) for kind in FOLDERS])
     path = forms.CharField(
-        label="Folder", help_text="Its full path on this server. It must be empty, or not exist yet.", widget=first_input()
+        label="Folder",
+        help_text="Its full path on this server. It must be empty, or not exist yet.",
+        widget=first_input(),
     )
     visibility = forms.ChoiceField(label="Who can read it", choices=Visibility.choices)
 

@@ -95,7 +95,9 @@ def test_someone_who_cannot_write_gets_no_controls(client, source, viewer, admin
 def test_the_list_makes_no_query_per_chat(signed_in, source, admin, same_query_count):
     more = [{"id": f"c{number}", "folder": f"f{number}"} for number in range(5)]
 
-    same_query_count(lambda: signed_in.get("/chats/"), lambda: editing.import_chats(source, more, overwrite=False).run(admin))
+    same_query_count(
+        lambda: signed_in.get("/chats/"), lambda: editing.import_chats(source, more, overwrite=False).run(admin)
+    )
 
 
 @pytest.mark.browser

@@ -123,7 +123,7 @@ def test_an_edit_around_a_mask_is_refused(api, source):
 def test_lists_are_newest_first_and_search_gives_indices(api, source):
     create(api, source, texts=["no", "NEWT", f"newer {SECRET}"], folder="billing")
 
-    assert [chat["native_id"] for chat in api.items("/chats", limit=1)][0] == "new"
+    assert api.items("/chats", limit=1)[0]["native_id"] == "new"
     assert len(api.items("/chats", folder="")) == 1
     assert api.items("/chats/folders")[:2] == [{"name": "", "count": 1}, {"name": "billing", "count": 2}]
     assert api.items("/chats/search", q="new")[0]["matching_message_indices"] == [-1, 1, 2]
@@ -145,7 +145,10 @@ def test_export_wipe_and_import_reproduce_the_files(api, source):
     body = {"source_id": source.pk, "chats": [*export["chats"], export["chats"][0], 7]}
     summary = answer(api.call("POST", "/chats/import", body), 200)
     assert summary == {"imported": 3, "skipped": 1, "errors": 1, "error_details": ["skipped non-dict entry"]}
-    assert files_of(source) == before
+    # An export gives a chat from before folders the two keys that it lacks.
+    added = b',\n  "folder": "",\n  "compaction": null\n}'
+    older = next(path for path in before if path.startswith("chats/7b1c"))
+    assert files_of(source) == before | {older: before[older].removesuffix(b"\n}") + added}
     assert [session["archived"] for session in api.items("/sessions")] == [False] * 3
 
 

@@ -49,7 +49,11 @@ def test_a_copy_holds_the_conversation_with_secrets_masked(api, original, tmp_pa
     copy = answer(api.call("POST", route, body), 201)
 
     steps = api.items(f"/sessions/{copy['id']}/steps")
-    assert [step["text"] for step in steps if step["kind"] in ("prompt", "reply")] == ["Use [masked]", "Looking", "Done"]
+    assert [step["text"] for step in steps if step["kind"] in ("prompt", "reply")] == [
+        "Use [masked]",
+        "Looking",
+        "Done",
+    ]
     assert (copy["tool_calls"], "thinking" in [step["kind"] for step in steps]) == (1, thinks)
     assert SECRET.encode() not in b"".join(files_of(target).values())
     assert [store.kind for store in find_stores(target.root)] == [kind]

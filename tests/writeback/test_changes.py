@@ -56,7 +56,9 @@ def test_changes_to_configs_and_hidden_sources_are_not_found(api, source, admin,
     assert api.call("POST", f"/changes/{config.pk}/undo").status_code == 404
 
     Source.objects.update(owner=reviewer, visibility="totals")
-    assert {api.call("GET", route).status_code for route in (f"/changes/{change}", f"/sources/{source.pk}/changes")} == {404}
+    assert {
+        api.call("GET", route).status_code for route in (f"/changes/{change}", f"/sources/{source.pk}/changes")
+    } == {404}
 
 
 def test_the_list_makes_no_query_per_change(api, signed_in, source, same_query_count):
@@ -115,5 +117,7 @@ def test_twenty_writers_to_one_tinyagents_thread_lose_nothing(transactional_db, 
 
     all_at_once(admin, f"/sources/{source.pk}/checkpoints", bodies)
 
-    assert sorted(json.loads(line)["state"] for line in files_of(source)["t.jsonl"].splitlines()) == list(range(WRITERS))
+    assert sorted(json.loads(line)["state"] for line in files_of(source)["t.jsonl"].splitlines()) == list(
+        range(WRITERS)
+    )
     assert source.sessions.get(native_id="t").checkpoint_count == WRITERS

@@ -18,7 +18,8 @@ def test_a_turn_gets_the_next_number_and_is_read_back_masked(api, typical):
 
     assert (first["seq"], second["seq"]) == (0, 1)
     written = files_of(source)
-    assert written[first["files"][0]["path"]].endswith(b"---\na\n---\nb\n")
+    header = b'---\nsession_id: "new"\nseq: 0\ntimestamp_ms: 5\nrole: "user"\ncost_microdollars: 0\n---\n\n'
+    assert written[first["files"][0]["path"]] == header + b"a\n---\nb\n"
     assert SECRET.encode() in written[second["files"][0]["path"]]
     assert [each["content"] for each in api.items(route, native_id="new")] == ["a\n---\nb", "[masked]"]
     assert api.get(f"/sessions/{first['session_id']}")["prompts"] == 2
@@ -96,10 +97,15 @@ def test_a_crabtalk_session_is_created_added_to_and_loaded(api, crab):
     assert stored["step-000002"].startswith(b'{"archive_name":"notes","archived_at":')
     assert stored["step-000003"] == json.dumps(event, separators=(",", ":")).encode()
     context = api.get(route)
-    assert (context["archive_name"], [each["message"]["content"] for each in context["entries"]]) == ("notes", ["[masked]"])
+    assert (context["archive_name"], [each["message"]["content"] for each in context["entries"]]) == (
+        "notes",
+        ["[masked]"],
+    )
     assert api.get(f"{base}/latest-session", **who)["native_id"] == "crab_user_3"
     assert len(api.items(f"{base}/sessions")) == 6
-    assert refused_field(api.call("POST", f"{route}/messages", {"entries": [{"message": {}}]})) == "entries.0.message.role"
+    assert (
+        refused_field(api.call("POST", f"{route}/messages", {"entries": [{"message": {}}]})) == "entries.0.message.role"
+    )
 
 
 def test_appending_is_refused_while_a_daemon_may_run(api, crab):
@@ -138,7 +144,9 @@ def test_undoing_a_creation_never_strands_later_steps(api, crab):
     created = api.call("POST", f"/sources/{crab.pk}/sessions", {"agent": "a", "created_by": "b"}).json()
     added = api.call("POST", f"/sources/{crab.pk}/sessions/a_b_1/compactions", {"archive_name": "a"}).json()
 
-    statuses = [api.call("POST", f"/changes/{each['change_id']}/undo").status_code for each in (created, added, created)]
+    statuses = [
+        api.call("POST", f"/changes/{each['change_id']}/undo").status_code for each in (created, added, created)
+    ]
 
     assert statuses == [409, 200, 200]
     assert not (crab.root / "sessions/a_b_1").exists()
@@ -152,4 +160,6 @@ def test_crabtalk_meta_and_delete_have_pages(signed_in, crab):
 
     page = signed_in.get(f"{url}delete/")
     assert "sessions/crab_user_1/meta" in page.text
-    assert "Archived here" in signed_in.post(f"{url}delete/", {"basis": page.context["preview"].basis}, follow=True).text
+    assert (
+        "Archived here" in signed_in.post(f"{url}delete/", {"basis": page.context["preview"].basis}, follow=True).text
+    )

@@ -65,7 +65,11 @@ def test_a_fork_starts_from_one_checkpoint(api, source, thread):
     answer(api.call("POST", f"{thread}/thread/fork", {"native_id": "u", "checkpoint_id": "b"}), 201)
 
     [record] = map(json.loads, lines(source, "u"))
-    assert (record["state"], record["parent_checkpoint_id"], record["metadata"]["source"]) == ({"key": SECRET}, None, "fork")
+    assert (record["state"], record["parent_checkpoint_id"], record["metadata"]["source"]) == (
+        {"key": SECRET},
+        None,
+        "fork",
+    )
 
 
 @pytest.mark.parametrize(

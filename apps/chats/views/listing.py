@@ -54,7 +54,9 @@ def _holding(query: str, sources: list[Source]) -> Q:
     """A store whose files are elsewhere is searched by title alone."""
     found = Q(title__icontains=clean(query))
     for source in reachable(sources):
-        found |= Q(source=source, native_id__in=[clean(each.chat.id) for each in search(source.root, query, MAX_MATCHES)])
+        found |= Q(
+            source=source, native_id__in=[clean(each.chat.id) for each in search(source.root, query, MAX_MATCHES)]
+        )
     return found
 
 

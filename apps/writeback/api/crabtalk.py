@@ -108,7 +108,10 @@ def create_crabtalk_session(
     """Start the next-numbered session of an agent and a sender."""
     source = store_of_kind(request.user, source_id, KIND)
     outcome = Operation(
-        source, "session.create", body.agent, lambda: operations.create_session(source.root, body.agent, body.created_by)
+        source,
+        "session.create",
+        body.agent,
+        lambda: operations.create_session(source.root, body.agent, body.created_by),
     ).run(request.user)
     return Status(201, written(outcome, **_described(source, outcome.result)))
 
@@ -166,7 +169,9 @@ def append_events(request: SignedInRequest, source_id: int, native_id: str, body
 
 
 @router.post(SESSION + "/compactions", response={201: AppendedOut})
-def append_compaction(request: SignedInRequest, source_id: int, native_id: str, body: CompactionMarkerIn) -> Status[Any]:
+def append_compaction(
+    request: SignedInRequest, source_id: int, native_id: str, body: CompactionMarkerIn
+) -> Status[Any]:
     """Add a compaction marker. 409 if a daemon may have the session open."""
     source = store_of_kind(request.user, source_id, KIND)
     return _append(request, source, native_id, "session.compact", operations.append_compaction, body.archive_name)
@@ -180,7 +185,9 @@ def _append(
     append: Callable[..., Plan[list[int]]],
     records: object,
 ) -> Status[dict[str, Any]]:
-    outcome = Operation(source, action, native_id, lambda: append(source.root, native_id, records), FIELDS).run(request.user)
+    outcome = Operation(source, action, native_id, lambda: append(source.root, native_id, records), FIELDS).run(
+        request.user
+    )
     return Status(201, written(outcome, steps=outcome.result, session_id=session_id_of(source, native_id)))
 
 

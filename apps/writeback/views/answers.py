@@ -54,7 +54,9 @@ def confirmation_page(
     def act(_: dict[str, Any]) -> HttpResponse:
         return finished(request, operation.run(request.user, basis=request.POST.get("basis", "")), done, then)
 
-    return form_page(request, forms.Form(posted(request)), act, template, preview=operation.preview(request.user), **context)
+    return form_page(
+        request, forms.Form(posted(request)), act, template, preview=operation.preview(request.user), **context
+    )
 
 
 def finished(request: SignedInRequest, outcome: Outcome[Any], done: str, then: str) -> HttpResponse:

@@ -26,7 +26,9 @@ def new_store(request: SignedInRequest) -> HttpResponse:
 
     lead = "An empty folder becomes a writable store in an agent's own format, with you as its owner."
     form = NewStoreForm(posted(request))
-    return form_page(request, form, act, heading="New store", lead=lead, verb="Create store", back=reverse("sync:sources"))
+    return form_page(
+        request, form, act, heading="New store", lead=lead, verb="Create store", back=reverse("sync:sources")
+    )
 
 
 def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
@@ -46,4 +48,6 @@ def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
 
     context = {"target": target, "targets": [(each.pk, store_label(each)) for each in targets.values()]}
     context |= {"heading": f"Save a copy of “{session}”", "verb": "Save copy", "back": session.get_absolute_url()}
-    return form_page(request, form, act, "writeback/save_as.html", losses=copies.cannot_hold(session, target), **context)
+    return form_page(
+        request, form, act, "writeback/save_as.html", losses=copies.cannot_hold(session, target), **context
+    )

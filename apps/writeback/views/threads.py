@@ -55,7 +55,9 @@ def prune(request: SignedInRequest, session_id: int) -> HttpResponse:
 
 def _confirm(request: SignedInRequest, session: Session, operation: Operation[Removal], **context: Any) -> HttpResponse:
     back, done = _lineage(session), "The checkpoints were deleted from the store."
-    return confirmation_page(request, operation, done=done, then=back, template="writeback/removal.html", back=back, **context)
+    return confirmation_page(
+        request, operation, done=done, then=back, template="writeback/removal.html", back=back, **context
+    )
 
 
 def _lineage(session: Session) -> str:
