@@ -7,13 +7,16 @@ import os
 import stat
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import zstandard
 
+from apps.stores.jsonl import Damaged
 from apps.stores.packing import pack
 
 CHUNK_BYTES = 1024 * 1024
@@ -55,6 +58,40 @@ def as_utf8(data: bytes) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8)
 
 
+def read_document(path: Path) -> bytes:
+    """A whole text file as UTF-8, without a copy for the archive. Raises Damaged, unread, if it is too large."""
+    with open_regular(path) as file:
+        return as_utf8(file.read(_document_size(file)))
+
+
+def _document_size(file: BinaryIO) -> int:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if size > MAX_DOCUMENT_BYTES:
+        raise Damaged(f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
+    return size
+
+
+def text_blocks(file: BinaryIO, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """Streams a text file, turning UTF-16 into UTF-8."""
+    start = file.read(size)
+    blocks = chain([start], iter(partial(file.read, size), b""))
+    if not start.startswith(UTF16_MARKS):
+        return blocks
+    return map(str.encode, map(codecs.getincrementaldecoder("utf-16")("replace").decode, blocks))
+
+
+def _spooled(blocks: Iterable[bytes]) -> BinaryIO:
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        file.writelines(blocks)
+    except BaseException:
+        file.close()
+        raise
+    file.seek(0)
+    return file
+
+
 class Files:
     """Reads from disk, and from the archive where the file is gone. Raises OSError if neither has it."""
 
@@ -63,16 +100,11 @@ class Files:
         self.archive = archive or {}
         self.copies: dict[str, Copy] = {}
         self._extends: dict[str, bool] = {}
-        self._damage: dict[str, zstandard.ZstdError] = {}
+        self._damage: dict[str, Damaged] = {}
 
     def read(self, path: str) -> bytes:
-        """A whole file, as UTF-8 without a byte-order mark if it is text."""
-        document = bytearray()
-        for block in self.blocks(path):
-            document += block
-            if len(document) > MAX_DOCUMENT_BYTES:
-                raise OSError(errno.EFBIG, f"larger than {MAX_DOCUMENT_BYTES >> 20} MB", path)
-        return bytes(document).removeprefix(codecs.BOM_UTF8)
+        """A whole file, as UTF-8 without a byte-order mark if it is text. Raises Damaged if it is too large."""
+        return b"".join(self.blocks(path, as_document=True)).removeprefix(codecs.BOM_UTF8)
 
     def read_named(self, path: str) -> bytes | None:
         """A file that a transcript names, if it is there and inside the store."""
@@ -102,7 +134,7 @@ class Files:
         except FileNotFoundError:
             return False
 
-    def blocks(self, path: str, start: int = 0) -> Iterator[bytes]:
+    def blocks(self, path: str, start: int = 0, *, as_document: bool = False) -> Iterator[bytes]:
         """Stream a file. A `start` above 0 is only for a file that `extends` its archived copy."""
         try:
             file = self._open(path)
@@ -112,6 +144,8 @@ class Files:
             yield from self._archived(path, start)
             return
         with file:
+            if as_document:
+                _document_size(file)
             yield from self._copy(path, file, start)
         if damage := self._damage.get(path):
             raise damage
@@ -119,29 +153,30 @@ class Files:
     def _open(self, path: str) -> BinaryIO:
         """The archive holds what readers see, so that a step's origin points into it."""
         file = open_regular(f"{self.root}/{path}")
-        if path.endswith(".zst"):
+        if path.endswith(".jsonl.zst"):
             with file:
-                return self._decompressed(path, file)
+                return _spooled(self._decompressed(path, file))
         is_utf16 = file.read(2) in UTF16_MARKS
         file.seek(0)
         if not is_utf16:
             return file
         with file:
-            return io.BytesIO(as_utf8(file.read(MAX_DOCUMENT_BYTES)))
+            return _spooled(text_blocks(file))
 
-    def _decompressed(self, path: str, file: BinaryIO) -> BinaryIO:
-        """What precedes any damage. `blocks` raises the ZstdError after yielding that."""
-        plain = tempfile.TemporaryFile()  # noqa: SIM115
-        stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        try:
-            while block := stream.read(CHUNK_BYTES):
-                if plain.tell() + plain.write(block) > MAX_DECOMPRESSED_BYTES:
-                    plain.close()
-                    raise OSError(errno.EFBIG, f"larger than {MAX_DECOMPRESSED_BYTES >> 30} GB when decompressed", path)
-        except zstandard.ZstdError as error:
-            self._damage[path] = error
-        plain.seek(0)
-        return plain
+    def _decompressed(self, path: str, file: BinaryIO) -> Iterator[bytes]:
+        """What precedes any damage, which `blocks` raises afterwards. It is measured first, so as to fill no disk."""
+
+        def blocks() -> Iterator[bytes]:
+            file.seek(0)
+            stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
+            try:
+                yield from iter(partial(stream.read, CHUNK_BYTES), b"")
+            except zstandard.ZstdError:
+                self._damage[path] = Damaged("the compressed data is damaged")
+
+        if any(size > MAX_DECOMPRESSED_BYTES for size in accumulate(map(len, blocks()))):
+            raise OSError(errno.EFBIG, f"larger than {MAX_DECOMPRESSED_BYTES >> 30} GB when decompressed", path)
+        return blocks()
 
     def _archived(self, path: str, start: int) -> Iterator[bytes]:
         kept = self.archive[path]

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from apps.stores.files import as_utf8, open_regular
 
 PEEK_BYTES = 256 * 1024
+LINK_DEPTH = 2
+LEADS_OUT = "it is a link that leads out of the store"
 
 
 class Entry(NamedTuple):
@@ -21,7 +23,9 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns}:{status.st_size}:{status.st_ino}:{status.st_ctime_ns}"
 
 
-def walk(root: Path, folder: str, wanted: Callable[[str], object], depth: int = 12) -> Iterator[Entry]:
+def walk(
+    root: Path, folder: str, wanted: Callable[[str], object], depth: int = 12, *, outside: bool = False
+) -> Iterator[Entry]:
     """Yield the files up to `depth` folders below `folder` whose relative path is `wanted`.
 
     Links are followed only to files inside the store, so a loop cannot trap the walk.
@@ -41,15 +45,24 @@ def walk(root: Path, folder: str, wanted: Callable[[str], object], depth: int = 
             yield Entry(printable, "", "the name is not valid UTF-8")
         elif child.is_dir(follow_symlinks=False):
             if depth:
-                yield from walk(root, path, wanted, depth - 1)
+                yield from walk(root, path, wanted, depth - 1, outside=outside)
         elif wanted(path) and (entry := _entry(root, path, child)):
             yield entry
+        elif depth and not outside and child.is_symlink() and _leads_out(root, child):
+            # It matters only if what it leads to looks like part of the store. Nothing there is opened.
+            beyond = walk(root, path, wanted, min(depth - 1, LINK_DEPTH), outside=True)
+            if any(wanted(each.path) for each in beyond):
+                yield Entry(path, "", LEADS_OUT)
+
+
+def _leads_out(root: Path, link: os.DirEntry[str]) -> bool:
+    return not Path(os.path.realpath(link)).is_relative_to(os.path.realpath(root))
 
 
 def _entry(root: Path, path: str, child: os.DirEntry[str]) -> Entry | None:
     try:
-        if child.is_symlink() and not Path(os.path.realpath(child)).is_relative_to(os.path.realpath(root)):
-            return Entry(path, "", "it is a link that leads out of the store")
+        if child.is_symlink() and _leads_out(root, child):
+            return Entry(path, "", LEADS_OUT)
         status = child.stat()
     except FileNotFoundError:
         return None

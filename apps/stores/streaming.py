@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from apps.stores.files import MAX_DOCUMENT_BYTES, UTF16_MARKS, as_utf8, open_regular
+from apps.stores.files import open_regular, text_blocks
 
 BLOCK_BYTES = 16 * 1024
 
@@ -12,11 +12,6 @@ def stream(path: Path) -> Iterator[bytes]:
     """A text file as UTF-8; nothing if it cannot be read."""
     try:
         with open_regular(path) as file:
-            block = file.read(BLOCK_BYTES)
-            if block.startswith(UTF16_MARKS):
-                block = as_utf8(block + file.read(MAX_DOCUMENT_BYTES))
-            while block:
-                yield block
-                block = file.read(BLOCK_BYTES)
+            yield from text_blocks(file, BLOCK_BYTES)
     except OSError:
         return

@@ -11,6 +11,7 @@ from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Problem, Reading, Session, Status, Step
+from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_list, as_object, as_text, as_time, image_from_url
 
 _TOOL_LINE = re.compile(r"([\w.:/-]{1,200}):(?:\r?\n|\Z)")
@@ -18,6 +19,7 @@ _ATTACHMENT_LINE = re.compile(r"^\[Attachment: ([^\n]{1,300})\]\r?\n", re.MULTIL
 _ENDINGS = {"stopped": "The reply was stopped.", "interrupted": "The reply was interrupted."}
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     reading = Reading()
     copies = {}

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.files import MAX_DOCUMENT_BYTES
+from apps.stores.files import read_document
 from apps.stores.jsonl import Damaged, decode
 from apps.stores.listing import PEEK_BYTES, Entry, peek, stamp_of, walk
 from apps.stores.values import as_text
@@ -47,7 +47,7 @@ def unit_of(root: Path, path: str) -> str | None:
     main = _main_file(root / path.partition("/")[0]) if "/" in path else None
     main = main or _main_file(root) or root / path
     try:
-        ids = decode(peek(main, min(main.stat().st_size, MAX_DOCUMENT_BYTES)), msgspec.json.Decoder(Ids).decode)
+        ids = decode(read_document(main), msgspec.json.Decoder(Ids).decode)
     except (Damaged, OSError):
         return None
     return as_text(ids.session_id) or as_text(ids.trajectory_id) or main.relative_to(root).as_posix()

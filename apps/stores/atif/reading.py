@@ -12,6 +12,7 @@ from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object, decode_object
 from apps.stores.records import Origin, Problem, Reading, Session
+from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_list, as_object, as_objects, as_text
 
 NOT_READ = "Nothing new was imported from it."
@@ -27,6 +28,7 @@ class Trajectory:
     native_id: str = ""
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     reading, documents = Reading(), dict[str, Trajectory]()
     for path in sorted([*unit.present, *unit.vanished], key=lambda path: (len(path), path)):

@@ -11,7 +11,17 @@ from apps.stores.files import Files
 from apps.stores.jsonl import Object, value_or_text
 from apps.stores.keys import Keys
 from apps.stores.records import Image, Kind, Origin, Request, Session, Status, Step, Tokens
-from apps.stores.values import IMAGE_TYPES, as_count, as_list, as_object, as_objects, as_text, as_time, image_from_url
+from apps.stores.values import (
+    IMAGE_TYPES,
+    as_count,
+    as_flag,
+    as_list,
+    as_object,
+    as_objects,
+    as_text,
+    as_time,
+    image_from_url,
+)
 
 EXTRA_KEY = "tracedesk"
 """Under this key in `extra`, our own exports keep what ATIF has no field for."""
@@ -60,7 +70,7 @@ class Builder:
             step.request = step.request and "total"
 
     def _add(self, fields: Object, model: str, origin: Origin) -> None:
-        at, inherited = as_time(fields.get("timestamp")), fields.get("is_copied_context") is True
+        at, inherited = as_time(fields.get("timestamp")), as_flag(fields.get("is_copied_context")) is True
         metrics, request_count = as_object(fields.get("metrics")), as_count(fields.get("llm_call_count"))
         key = None
         if metrics or (
@@ -70,12 +80,12 @@ class Builder:
             request = Request(key, as_text(fields.get("model_name")) or model, at, inherited=inherited)
             request.tokens, request.summed = _tokens(metrics), (request_count or 0) > 1
             request.cost_microdollars = as_count(metrics.get("cost_usd"), 1_000_000)
-            request.cost_included = own_extra(metrics).get("cost_included") is True
-            request.summed |= own_extra(metrics).get("summed") is True
+            request.cost_included = as_flag(own_extra(metrics).get("cost_included")) is True
+            request.summed |= as_flag(own_extra(metrics).get("summed")) is True
             self.session.requests.append(request)
         for step in self._steps(fields):
             step.at, step.request, step.inherited, step.origins = step.at or at, key, inherited, [origin]
-            step.undone = own_extra(fields).get("undone") is True
+            step.undone = as_flag(own_extra(fields).get("undone")) is True
             self.session.steps.append(step)
 
     def _steps(self, fields: Object) -> Iterator[Step]:
@@ -103,7 +113,7 @@ class Builder:
 
     def _call(self, call: Object) -> Step:
         ours, name, arguments = own_extra(call), as_text(call.get("function_name")), call.get("arguments")
-        if ours.get("wrapped") is True:
+        if as_flag(ours.get("wrapped")):
             arguments = as_object(arguments).get("input")
         elif isinstance(arguments, str):
             arguments = value_or_text(arguments)
@@ -114,7 +124,7 @@ class Builder:
             arguments=arguments,
             status=_STATUSES.get(as_text(ours.get("status")), Status.UNANSWERED),
             duration_ms=as_count(ours.get("duration_ms")),
-            derived=ours.get("derived") is True,
+            derived=as_flag(ours.get("derived")) is True,
             subagent=as_text(ours.get("subagent")),
         )
 

@@ -11,9 +11,11 @@ from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, decode_object, read_records
 from apps.stores.records import Problem, Reading, Request, Resume, Session
+from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_object, as_text, as_time
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     paths = [path for path in unit.present if layout.is_transcript(path)]
     paths = paths or [path for path in unit.vanished if layout.is_transcript(path)]

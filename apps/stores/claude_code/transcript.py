@@ -12,7 +12,7 @@ from apps.stores.files import Files
 from apps.stores.jsonl import Object
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Request, Resume, Status, Step
-from apps.stores.values import as_count, as_object, as_objects, as_text, as_time, elapsed
+from apps.stores.values import as_count, as_flag, as_object, as_objects, as_text, as_time, elapsed
 
 REREAD_CUTS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
 
@@ -113,7 +113,7 @@ class Transcript:
         line = self._line
         native_id = native_id or as_text(line.uuid)
         key = self._keys.native(native_id) if native_id else self._keys.of(kind, text)
-        depth = int(line.is_sidechain is True and not self.is_subagent)
+        depth = int(as_flag(line.is_sidechain) is True and not self.is_subagent)
         step = Step(key, kind, text, at=self._at, depth=depth, origins=[self._origin], **fields)
         self.steps.append(step)
         return step
@@ -145,7 +145,7 @@ class Transcript:
     def _add_reply(self, message: Object) -> None:
         blocks = lines.blocks_of(message.get("content"))
         if message.get("model") == "<synthetic>":
-            failed = self._line.is_api_error_message is True
+            failed = as_flag(self._line.is_api_error_message) is True
             text = lines.text_and_images(blocks)[0]
             self._step(Kind.NOTICE, text, name="API error" if failed else "", status=Status.FAILED if failed else None)
             return
@@ -210,7 +210,7 @@ class Transcript:
         call, before = self._calls[call_id]
         self._reach_back(before)
         self._unanswered.pop(call_id, None)
-        failed = block.get("is_error") is True or as_text(as_object(content).get("type")).endswith("_error")
+        failed = as_flag(block.get("is_error")) is True or as_text(as_object(content).get("type")).endswith("_error")
         call.status = Status.FAILED if failed else Status.OK
         call.output, call.images = self._full_output(output), images
         call.duration_ms, call.derived = elapsed(call.at, self._at), True
@@ -238,16 +238,16 @@ class Transcript:
         text, images = lines.text_and_images(content)
         if not text.strip() and not images:
             return
-        if line.is_compact_summary is True:
+        if as_flag(line.is_compact_summary):
             self._add_summary(text)
             return
         context, typed = prompts.split_wrappers(text)
         part = prompts.classify(typed)
-        injected = results or line.is_meta is True or line.prompt_source == "system" or not (typed.strip() or images)
+        injected = results or as_flag(line.is_meta) or line.prompt_source == "system" or not (typed.strip() or images)
         if injected and part.kind in (Kind.PROMPT, Kind.COMMAND):
             self._step(Kind.CONTEXT, text, images=images)
             return
-        if part.kind is Kind.PROMPT and (line.is_sidechain is True or self.is_subagent):
+        if part.kind is Kind.PROMPT and (as_flag(line.is_sidechain) is True or self.is_subagent):
             part = part._replace(kind=Kind.TASK)
         elif part.kind is Kind.PROMPT:
             self._start_turn()

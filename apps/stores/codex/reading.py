@@ -3,21 +3,21 @@
 import re
 from contextlib import suppress
 
-import zstandard
-
 from apps.stores.codex import layout
 from apps.stores.codex.state import NeedsEarlierLines
 from apps.stores.codex.transcript import Transcript
 from apps.stores.files import Files
 from apps.stores.format import Unit
-from apps.stores.jsonl import read_objects
+from apps.stores.jsonl import Damaged, read_objects
 from apps.stores.records import Problem, Reading, Resume, Session
+from apps.stores.unreadable import reporting_unreadable
 
 HISTORY_MODES = ("", "legacy", "paginated")
 
 _TURN_ID = re.compile(rb'"turn_id": ?"([^"\n]{1,200})"')
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     paths = layout.rollouts_of(unit)
     resume, index = unit.resume, f"{layout.INDEX}#{unit.key}"
@@ -38,8 +38,8 @@ def _read(unit: Unit, files: Files, paths: list[str], resumed: Resume | None) ->
                     problems.append(record)
                 else:
                     transcript.add(*record)
-        except zstandard.ZstdError:
-            problems.append(Problem(path, None, "the compressed data is damaged", "What came before was imported."))
+        except Damaged as damage:
+            problems.append(Problem(path, None, str(damage), "What came before was imported."))
     if (mode := transcript.state.history_mode) not in HISTORY_MODES:
         cause = f"the history mode {mode!r} of Codex {transcript.state.version} is not supported"
         problems.append(Problem(paths[-1], None, cause, "The session may be incomplete. Update Tracedesk."))
@@ -76,7 +76,7 @@ def _turns_of(thread: str, fork: str, files: Files) -> frozenset[str]:
     def scan() -> bytes | None:
         turns: set[bytes] = set()
         for path in layout.find_thread(files.root, thread):
-            with suppress(OSError, zstandard.ZstdError):
+            with suppress(OSError, Damaged):
                 overlap = b""
                 for block in Files(files.root).blocks(path):
                     turns.update(_TURN_ID.findall(overlap + block))

@@ -9,7 +9,7 @@ from apps.stores.calls import Verb, hunk_between, hunks_of, patch_in_command, ta
 from apps.stores.codex.messages import text_and_images
 from apps.stores.jsonl import Object, value_or_text
 from apps.stores.records import Edit, Status, Step
-from apps.stores.values import as_count, as_image, as_object, as_text, elapsed
+from apps.stores.values import as_count, as_flag, as_image, as_object, as_text, elapsed
 
 SCRIPTED = {"CommandExecution": "exec_command", "FileChange": "apply_patch", "McpToolCall": "mcp"}
 SELF_CONTAINED = ("web_search_call", "image_generation_call")  # No output item follows.
@@ -70,9 +70,9 @@ def apply_event(call: Step, event: Object) -> None:
     """An event that ends a call: a current `item_completed`, or an older `…_end`."""
     item = as_object(event.get("item")) or event
     result = as_object(item.get("result"))
-    refused = "Err" in result or as_object(result.get("Ok", result)).get("isError") is True
+    refused = "Err" in result or as_flag(as_object(result.get("Ok", result)).get("isError")) is True
     exited_badly = _note_exit_code(call, item.get("exit_code"))
-    if refused or exited_badly or item.get("status") == "failed" or item.get("success") is False:
+    if refused or exited_badly or item.get("status") == "failed" or as_flag(item.get("success")) is False:
         call.status = Status.FAILED
     invocation = as_object(item.get("invocation")) or item
     if (server := as_text(invocation.get("server"))) and (tool := as_text(invocation.get("tool"))):

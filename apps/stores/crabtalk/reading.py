@@ -9,12 +9,14 @@ from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object, Record, decode_object, read_objects
 from apps.stores.records import Origin, Problem, Reading, Session
+from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_text, as_time
 
 WITHOUT_META = "The session was imported without its title and topic."
 WITHOUT_STEP = "The other steps were imported."
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     logs = sorted((path for path in unit.paths if layout.is_log(path)), key=len)
     path = logs[-1] if logs else f"{layout.SESSIONS}/{unit.key}"
@@ -52,9 +54,9 @@ def _folder(files: Files, folder: str, paths: tuple[str, ...]) -> Iterator[Recor
 
 
 def _document(files: Files, path: str, consequence: str) -> Record[Object] | Problem:
-    if not (data := files.read(path)).strip():
-        return Problem(path, None, "the file is empty", consequence)
     try:
+        if not (data := files.read(path)).strip():
+            return Problem(path, None, "the file is empty", consequence)
         return Record(decode_object(data), Origin(path))
     except Damaged as damage:
         return Problem(path, damage.line, str(damage), consequence)

@@ -10,7 +10,7 @@ from apps.stores.files import Files
 from apps.stores.gemini_cli import layout
 from apps.stores.jsonl import Object
 from apps.stores.records import Edit, Image, Kind, Status, Step
-from apps.stores.values import as_image, as_object, as_objects, as_text
+from apps.stores.values import as_flag, as_image, as_object, as_objects, as_text
 
 _STATUSES = {"success": Status.OK, "error": Status.FAILED, "cancelled": Status.INTERRUPTED}
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})\n?(?:(?:Signal|Background PIDs|Process Group PGID): .*\n?)*\Z", re.M)
@@ -22,7 +22,7 @@ def text_and_images(content: Any, *, thoughts: bool = False) -> tuple[str, list[
     texts, images = [], []
     for each in content if isinstance(content, list) else [content]:
         part = {"text": each} if isinstance(each, str) else as_object(each)
-        if (part.get("thought") is True) != thoughts:
+        if (as_flag(part.get("thought")) is True) != thoughts:
             continue
         data = as_object(part.get("inlineData") or part.get("fileData"))
         if image := as_image(data.get("mimeType"), data.get("data")):

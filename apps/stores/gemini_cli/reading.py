@@ -10,12 +10,14 @@ from apps.stores.gemini_cli.log import Log
 from apps.stores.jsonl import Damaged, Object, decode_object, read_objects
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Status, Step, Tokens
+from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_object, as_objects, as_text, as_time, elapsed
 
 _INJECTED = {"<session_context>": "Session context", "<hook_context>": "Hook context"}
 _NOTICES = {"info": "Information", "warning": "Warning", "error": "Error"}
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     # Resuming copies a .json chat to .jsonl, and leaves the old one behind.
     paths = sorted([*unit.present, *unit.vanished], key=lambda path: (path.endswith(".json"), path in unit.vanished))

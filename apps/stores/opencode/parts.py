@@ -4,7 +4,7 @@ from apps.stores.calls import hunks_of
 from apps.stores.files import Files
 from apps.stores.jsonl import Object
 from apps.stores.records import Edit, Kind, Status, Step
-from apps.stores.values import as_object, as_objects, as_text, as_time, elapsed, image_from_url
+from apps.stores.values import as_flag, as_object, as_objects, as_text, as_time, elapsed, image_from_url
 
 _STATUSES = {"completed": Status.OK, "error": Status.FAILED}
 _OWN_TOOLS = ("apply_patch", "plan_enter", "plan_exit", "lsp_diagnostics", "lsp_hover")
@@ -17,7 +17,7 @@ def step_of(key: str, part: Object, files: Files, *, is_user: bool) -> Step | No
     spoken = Kind.PROMPT if is_user else Kind.REPLY
     match kind:
         case "text" if text.strip():
-            return Step(key, Kind.CONTEXT if part.get("synthetic") is True else spoken, text, at=at)
+            return Step(key, Kind.CONTEXT if as_flag(part.get("synthetic")) else spoken, text, at=at)
         case "reasoning" if text.strip():
             return Step(key, Kind.THINKING, text, at=at)
         case "file":
@@ -30,7 +30,7 @@ def step_of(key: str, part: Object, files: Files, *, is_user: bool) -> Step | No
             return Step(key, Kind.COMMAND, f"@{as_text(part.get('agent'))} {as_text(part.get('prompt'))}")
         case "retry":
             return Step(key, Kind.NOTICE, _error_text(as_object(part.get("error"))), "API error, retrying")
-        case "compaction" if part.get("auto") is False:
+        case "compaction" if as_flag(part.get("auto")) is False:
             return Step(key, Kind.COMMAND, "/compact")
     return None
 
@@ -76,5 +76,5 @@ def _tool_name(name: str) -> str:
 
 def _full_output(metadata: Object, files: Files) -> str:
     name = as_text(metadata.get("outputPath")).replace("\\", "/").rpartition("/")[2]
-    whole = files.read_named(f"tool-output/{name}") if name and metadata.get("truncated") is True else None
+    whole = files.read_named(f"tool-output/{name}") if name and as_flag(metadata.get("truncated")) else None
     return (whole or b"").decode(errors="replace")

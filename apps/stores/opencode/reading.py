@@ -9,7 +9,8 @@ from apps.stores.jsonl import Object, read_objects, value_or_text
 from apps.stores.keys import Keys
 from apps.stores.opencode import database, parts, storage
 from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Step, Tokens
-from apps.stores.values import as_count, as_object, as_text, as_time, elapsed
+from apps.stores.unreadable import reporting_unreadable
+from apps.stores.values import as_count, as_flag, as_object, as_text, as_time, elapsed
 
 _PLACEHOLDER = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT\S+")
 _ROW_START = re.compile(rb'\{"table":"(\w+)","id":"([^"]*)"')
@@ -24,6 +25,7 @@ class Item:
     parts: list["Item"] = field(default_factory=list)
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     path = min([*unit.present, *unit.vanished], key=lambda path: (path.startswith("storage/"), path in unit.vanished))
     if (lines := files.extract(path, lambda: _rows(files, path))) is None:
@@ -104,7 +106,7 @@ def _steps(message: Item, files: Files, *, is_subagent: bool) -> list[Step]:
             continue
         if step.kind is Kind.PROMPT:
             prompt, step.kind = step, Kind.TASK if is_subagent else Kind.PROMPT
-        elif step.kind is Kind.REPLY and message.data.get("summary") is True:
+        elif step.kind is Kind.REPLY and as_flag(message.data.get("summary")):
             step.kind = Kind.COMPACTION
         steps.append(step)
     if error := as_object(message.data.get("error")):

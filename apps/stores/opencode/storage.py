@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from itertools import islice
 from pathlib import Path
 
-from apps.stores.files import MAX_DOCUMENT_BYTES, as_utf8, open_regular
+from apps.stores.files import read_document
 from apps.stores.jsonl import Damaged, decode_object
 from apps.stores.keys import digest
 from apps.stores.listing import Entry, peek, walk
@@ -48,9 +48,9 @@ def _id(entry: Entry) -> str:
 
 
 def _row(root: Path, table: str, entry: Entry) -> Row:
-    with open_regular(root / entry.path) as file:
-        data = as_utf8(file.read(min((root / entry.path).stat().st_size, MAX_DOCUMENT_BYTES)))
+    data = b""  # Reported as a row that cannot be read.
     try:
+        data = read_document(root / entry.path)
         created = as_time(as_object(decode_object(data).get("time")).get("created"))
     except Damaged:
         created = None

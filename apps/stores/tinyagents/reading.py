@@ -14,10 +14,12 @@ from apps.stores.tinyagents import layout
 from apps.stores.tinyagents.history import History
 from apps.stores.tinyagents.lines import Line, WriteKey, decode_ledger_line, decode_line, writes_by_checkpoint
 from apps.stores.tinyagents.transcript import Transcript
+from apps.stores.unreadable import reporting_unreadable
 
 Writes = dict[WriteKey, list[Any]]
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     vanished = [path for path in unit.vanished if path in files.archive]
     ledgers = [path for path in (*unit.present, *vanished) if _is_ledger(path, files)]

@@ -9,11 +9,13 @@ from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Status, Step
 from apps.stores.tinycortex import layout
 from apps.stores.tinycortex.turns import Dialect, Turn, decode_turn
-from apps.stores.values import as_count, as_objects, as_text, as_time
+from apps.stores.unreadable import reporting_unreadable
+from apps.stores.values import as_count, as_flag, as_objects, as_text, as_time
 
 _DIALECT_LABELS = {Dialect.PLAIN: "plain", Dialect.JSON: "JSON"}
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     reading = Reading()
     turns, dialects = {}, {}
@@ -75,7 +77,7 @@ def _calls(text: str, key: str) -> Iterator[Step]:
 
 def _call(call: Object, key: str) -> Step:
     """The turn is stamped after the whole exchange, so when a call started is unknown."""
-    success = call.get("success")
+    success = as_flag(call.get("success"))
     understood = ("name", "arguments", "success", "output_summary", "duration_ms")
     return Step(
         key,

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.files import MAX_DOCUMENT_BYTES
+from apps.stores.files import read_document
 from apps.stores.jsonl import Damaged, Object, Record, decode, read_objects
 from apps.stores.listing import Entry, above, peek, walk
 from apps.stores.streaming import stream
@@ -117,7 +117,7 @@ def _holds_sessions(root: Path) -> bool:
 
 def _document_metadata(path: Path) -> Object:
     try:
-        return as_object(decode(peek(path, min(path.stat().st_size, MAX_DOCUMENT_BYTES)), _decode_head).metadata)
+        return as_object(decode(read_document(path), _decode_head).metadata)
     except (Damaged, OSError):
         return {}
 

@@ -8,6 +8,7 @@ from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.records import Problem, Reading, Request, Session
 from apps.stores.text import clean
+from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_list, as_object, as_text
 from apps.stores.vtcode import layout
 from apps.stores.vtcode.events import Events, tokens_of, weave
@@ -19,6 +20,7 @@ _SUBAGENT = re.compile(r"(?P<parent>.+)-agent-(?P<name>.{1,100})-\d{8}T\d{6,}Z")
 _WORKSPACE = re.compile(r"session-(.+?)-\d{8}T\d{6}Z")
 
 
+@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     paths = [*unit.present, *(path for path in unit.vanished if path in files.archive)]
     if all(_is_from_elsewhere(path, files) for path in paths):

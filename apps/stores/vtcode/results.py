@@ -14,7 +14,7 @@ MAX_FACT_LENGTH = 200
 
 def answer(call: Step, result: str, files: Files) -> None:
     fields = as_object(value_or_text(result)) if result.lstrip().startswith("{") else {}
-    failed = fields.get("error") is not None or fields.get("success") is False
+    failed = fields.get("error") is not None or fields.get("success") in (False, "false")
     call.status = Status.FAILED if failed or fields.get("exit_code") not in (None, 0, "0") else Status.OK
     call.output = result
     texts = {name: fields[name] for name in TEXT_MEMBERS if isinstance(fields.get(name), str)}
