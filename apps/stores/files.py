@@ -99,6 +99,7 @@ class Files:
         self.root = root
         self.archive = archive or {}
         self.copies: dict[str, Copy] = {}
+        self.missed: set[str] = set()  # Not on disk, so read from the archive.
         self._extends: dict[str, bool] = {}
         self._damage: dict[str, Damaged] = {}
 
@@ -141,6 +142,7 @@ class Files:
         except (FileNotFoundError, NotADirectoryError):
             if path not in self.archive:
                 raise
+            self.missed.add(path)
             yield from self._archived(path, start)
             return
         with file:

@@ -1,10 +1,13 @@
 """Making imported text safe to store and show. Done once, at ingest."""
 
+import hashlib
 import re
 from typing import Any
 
 from apps.stores.jsonl import MAX_NESTING
 from apps.stores.secrets import mask, mask_named
+
+MAX_NAME_CHARACTERS = 600  # Of up to four bytes each; PostgreSQL indexes 2,700.
 
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[ -/]*[0-~])?")
 
@@ -14,6 +17,13 @@ def clean(text: str) -> str:
     if "\x1b" in text:
         text = _TERMINAL_ESCAPE.sub("", text)
     return text.replace("\x00", "\ufffd")
+
+
+def bounded(name: str) -> str:
+    """An id or a path that is short enough for a database index, and still unlike any other."""
+    if len(name := clean(name)) <= MAX_NAME_CHARACTERS:
+        return name
+    return f"{name[: MAX_NAME_CHARACTERS - 100]}…{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}"
 
 
 def safe_text(text: str) -> str:

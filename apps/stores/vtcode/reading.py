@@ -7,7 +7,7 @@ from pathlib import Path
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.records import Problem, Reading, Request, Session
-from apps.stores.text import clean
+from apps.stores.text import bounded
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_list, as_object, as_text
 from apps.stores.vtcode import layout
@@ -28,7 +28,7 @@ def read(unit: Unit, files: Files) -> Reading:
     session_id = unit.key.partition("session:")[2] if unit.key.startswith("session:") else None
     problems: list[Problem] = []
     snapshots = _snapshots(paths, files, problems)
-    snapshots = [snapshot for snapshot in snapshots if clean(snapshot.session_id) == session_id]
+    snapshots = [snapshot for snapshot in snapshots if bounded(f"session:{snapshot.session_id}") == bounded(unit.key)]
     events = Events(files)
     logs = list(filter(layout.is_events, paths))
     for path in logs:
