@@ -1,13 +1,16 @@
 """The JSON API: every app's routes behind one sign-in and one error shape."""
 
-from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
+from ninja.errors import HttpError
 from ninja.security import django_auth
 
 from apps.accounts.access import BearerToken, token_or_sign_in_required
-from apps.stores.errors import Invalid, Refusal
+from apps.core.failures import refusal_response
+from apps.core.limits import LimitedJsonParser, keeps_bodies_verbatim, verbatim_body
+from apps.stores.errors import Forbidden, Refusal
 from config.app_modules import app_modules
 
 api = NinjaAPI(
@@ -16,22 +19,25 @@ api = NinjaAPI(
     description="Times are RFC 3339, money is integer microdollars, and unknown is null.",
     urls_namespace="api",
     auth=[BearerToken(), django_auth],
+    parser=LimitedJsonParser(),
     docs_decorator=token_or_sign_in_required,
 )
 for module in app_modules("api"):
+    if keeps_bodies_verbatim(module.__name__):
+        module.router.add_decorator(verbatim_body, mode="view")
     api.add_router("", module.router)
 
 
 def refused(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
-    if isinstance(error, Invalid):
-        # The shape that ninja gives to its own validation errors.
-        fault = {"type": "value_error", "loc": error.field.split("."), "msg": error.message}
-        return api.create_response(request, {"detail": [fault]}, status=422)
-    status = error.status if isinstance(error, Refusal) else 413 if isinstance(error, RequestDataTooBig) else 403
-    return api.create_response(request, {"detail": str(error) or "Forbidden"}, status=status)
+    if isinstance(error, HttpError):
+        # ninja wraps whatever the parser raises.
+        if not isinstance(error.__cause__, Refusal):
+            return JsonResponse({"detail": str(error)}, status=error.status_code)
+        error = error.__cause__
+    return refusal_response(request, error if isinstance(error, Refusal) else Forbidden(str(error) or "Forbidden"))
 
 
-for refusal in (Refusal, PermissionDenied, RequestDataTooBig):
+for refusal in (Refusal, PermissionDenied, HttpError):
     api.add_exception_handler(refusal, refused)
 
 

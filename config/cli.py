@@ -2,13 +2,14 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib import metadata
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
-from django.db import DatabaseError
+from django.db import Error as DatabaseError
 
 from apps.stores.errors import Refusal
 
@@ -16,6 +17,8 @@ from apps.stores.errors import Refusal
 def run(arguments: list[str]) -> int:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     gc.set_threshold(50_000)  # An import makes millions of objects and hardly a cycle.
+    # Unwinding rolls the open transaction back, ends import workers and removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if arguments in (["--version"], ["version"]):
             print(f"tracedesk {metadata.version('tracedesk')}")
@@ -24,12 +27,20 @@ def run(arguments: list[str]) -> int:
         else:
             django.setup()
             execute_from_command_line(["tracedesk", *arguments])
-    except (Refusal, ImproperlyConfigured, DatabaseError) as error:
-        print(f"tracedesk: {' '.join(str(error).split())}", file=sys.stderr)
-        return 1
+    except (Refusal, ImproperlyConfigured) as error:
+        return _fail(str(error))
+    except DatabaseError as error:
+        # PostgreSQL's further lines quote the statement or the row.
+        reason = str(error).partition("\n")[0]
+        return _fail(f"The database cannot be used: {reason}")
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _fail(message: str) -> int:
+    print(f"tracedesk: {' '.join(message.split())}", file=sys.stderr)
+    return 1
 
 
 def _overview() -> str:

@@ -1,6 +1,8 @@
-"""Safe with nothing set. docs/commands.md lists the variables that change anything."""
+"""Safe with nothing set. docs/deployment.md lists the variables that change anything."""
 
 from pathlib import Path
+
+from django.http.request import split_domain_port
 
 from config import environment
 
@@ -13,14 +15,22 @@ DEBUG = False
 _url = environment.public_url()
 _is_https = bool(_url and _url.scheme == "https")
 PUBLIC_URL = _url.geturl() if _url else ""
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([_url.hostname] if _url else [])]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *([split_domain_port(_url.netloc)[0]] if _url else [])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if _url else []
 CSRF_FAILURE_VIEW = "apps.core.views.form_expired"
-CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = _is_https
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_https
+SECURE_SSL_HOST = _url.netloc if _url else None
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _is_https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _is_https
+TRUSTED_PROXIES = environment.trusted_proxies()
 # Cookies are shared by every port of a host, so the default names would clash with other Django sites.
 CSRF_COOKIE_NAME = "tracedesk_csrf"
 SESSION_COOKIE_NAME = "tracedesk_session"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+# Their request bodies carry transcripts and files, so what to do with a NUL or a huge number is theirs to decide.
+VERBATIM_BODY_APPS = [f"apps.{app}" for app in ("agents", "chats", "configs", "mcp", "push", "skills", "writeback")]
+REQUESTS_PER_SECOND = environment.whole_number("TRACEDESK_RATE_LIMIT", 100)
 
 INSTALLED_APPS = [
     "apps.core",
@@ -51,14 +61,22 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",  # Also without single sign-on, so that every database and backup has the same tables.
     "django_htmx",
     "ninja",  # Serves its docs page from our static files, not from a CDN.
 ]
 
 MIDDLEWARE = [
+    "apps.core.proxy.behind_proxy",
+    "apps.core.middleware.health_check",
+    "apps.core.middleware.request_log",
     "django.middleware.security.SecurityMiddleware",
+    "apps.core.delivery.Compression",
     "apps.core.middleware.content_security_policy",
+    "apps.core.delivery.cache_versioned_files",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "apps.core.rates.RateLimit",
+    "apps.core.limits.size_limits",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -68,6 +86,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "apps.accounts.middleware.SignInRequired",
+    "apps.core.limits.ValueLimits",
     "apps.core.middleware.viewer_time_zone",
     "apps.core.middleware.RefusalPage",
 ]
@@ -84,6 +103,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "apps.accounts.sso.options.template_context",
             ],
         },
     }
@@ -92,6 +112,10 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [BASE_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "apps.core.delivery.VersionedStaticFiles"},
+}
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -104,6 +128,8 @@ LOGIN_REDIRECT_URL = "/"
 ACCOUNT_ADAPTER = "apps.accounts.adapter.ClosedSignup"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+SSO = environment.single_sign_on()
+SOCIALACCOUNT_ADAPTER = "apps.accounts.sso.oidc.Outcomes"
 # Sign-in is throttled through the cache, which every web process must therefore share.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "core_cache"}}
 
@@ -111,11 +137,17 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+LOG_FORMAT = environment.choice("TRACEDESK_LOG_FORMAT", "text", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {"stderr": {"()": "apps.core.logs.stderr_handler"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        # Only ours go below warnings: libraries log URLs and bodies there.
+        "apps": {"level": environment.choice("TRACEDESK_LOG_LEVEL", "warning", "info", "error").upper()},
+        "apps.sync.management.commands.serve": {"level": "INFO"},
+        "django": {"handlers": [], "level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

@@ -1,11 +1,26 @@
-"""The entry point for WSGI servers other than `tracedesk serve`."""
+"""The entry point for WSGI servers other than `tracedesk serve`. It serves, and syncs nothing by itself."""
 
 import os
 import sys
 from pathlib import Path
 
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-application = get_wsgi_application()
+
+def _start() -> WSGIHandler:
+    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    handler = get_wsgi_application()
+
+    from apps.core.database import migrate_if_needed
+    from apps.core.logs import log_stray_errors
+
+    log_stray_errors()
+    migrate_if_needed()
+    connection.close()  # Workers that are forked from here must not share it.
+    return handler
+
+
+application = _start()

@@ -1,20 +1,60 @@
+import logging
+import time
 from collections.abc import Callable
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.functional import SimpleLazyObject
 
+from apps.core.failures import refusal_for, refusal_response
+from apps.core.views import healthz
 from apps.stores.errors import Refusal
+
+logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 # Swagger UI sets styles from script and draws its icons from data: URLs. It shows no imported text as markup.
 API_DOCS_POLICY = f"{POLICY}; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
+
+
+def health_check(get_response: Handler) -> Handler:
+    """Probes call by plain HTTP and by whatever address the container has, so no check of either applies."""
+    return lambda request: healthz(request) if request.path == "/healthz" else get_response(request)
+
+
+def request_log(get_response: Handler) -> Handler:
+    """Names the route and not the URL, which can hold a secret or what someone searched for."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        started = time.perf_counter()
+        response = get_response(request)
+        if logger.isEnabledFor(logging.INFO):
+            fields = {
+                "method": request.method,
+                "route": f"/{request.resolver_match.route}" if request.resolver_match else None,
+                "status": response.status_code,
+                "duration_ms": round((time.perf_counter() - started) * 1000),
+                "address": request.META["REMOTE_ADDR"],
+                "person_id": identified_person_id(request),
+            }
+            logger.info("request", extra={"fields": fields})
+        return response
+
+    return middleware
+
+
+def identified_person_id(request: HttpRequest) -> int | None:
+    """Who the request turned out to be from. Unlike `request.user`, this never asks the database."""
+    user = getattr(request, "user", None)
+    if isinstance(user, SimpleLazyObject):
+        user = getattr(request, "_cached_user", None)
+    return getattr(user, "pk", None)
 
 
 def content_security_policy(get_response: Handler) -> Handler:
@@ -44,12 +84,12 @@ def viewer_time_zone(get_response: Handler) -> Handler:
 
 
 class RefusalPage(MiddlewareMixin):
-    """Shows a refusal that no view caught: as a page, or as the text of htmx's inline error."""
+    """Shows a refusal that no view caught, and any failure that is no fault of the program as one."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not isinstance(exception, Refusal):
-            return None
-        if "HX-Request" in request.headers:
-            return HttpResponse(str(exception), status=exception.status, content_type="text/plain; charset=utf-8")
-        context = {"heading": "That could not be done", "explanation": str(exception)}
-        return render(request, "error.html", context, status=exception.status)
+        if isinstance(exception, Refusal):
+            return refusal_response(request, exception)
+        if refusal := refusal_for(exception):
+            logger.warning("Answered %s: %s (%s)", refusal.status, refusal, exception)
+            return refusal_response(request, refusal)
+        return None

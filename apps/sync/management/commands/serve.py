@@ -1,26 +1,35 @@
+import logging
 import os
 import signal
 import sys
 import threading
 import webbrowser
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 from waitress.server import create_server
 
 from apps.accounts.credentials import create_sign_in_link
+from apps.accounts.models import User
 from apps.accounts.people import first_admin
 from apps.core.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, site_url
 from apps.core.commands import TracedeskCommand
+from apps.core.locks import lock
+from apps.core.logs import log_stray_errors
 from apps.sources.models import Source
 from apps.stores.errors import Refusal
 from apps.sync.adding import add_source, discover_sources, stores_in
 from apps.sync.watcher import Watcher
 
+logger = logging.getLogger(__name__)
+
 THREADS = 8
+MAX_CONNECTIONS = 400  # A browser keeps up to six open.
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -33,27 +42,49 @@ class Command(TracedeskCommand):
         parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="(default: %(default)s)")
         parser.add_argument("--no-browser", action="store_true", help="do not open the dashboard")
         parser.add_argument("--no-discover", action="store_true", help="do not look in the agents' default places")
+        parser.add_argument("--no-sync", action="store_true", help="only serve: another process syncs the sources")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        log_stray_errors()
         stores = [store for folder in options["folders"] for store in stores_in(folder)]
         server = self._listen(options["host"], options["port"])
-        admin = first_admin()
-        sources = [add_source(store) for store in stores]
-        if not stores and not options["no_discover"] and not Source.objects.exists():
-            sources = discover_sources(admin)
+        with lock("first-start"):
+            admin = first_admin()
+            sources = [add_source(store) for store in stores]
+            if not (stores or options["no_discover"] or options["no_sync"] or Source.objects.exists()):
+                sources = discover_sources(admin)
         for source in sources:
             self.tell(f"Found a {source.format.label} store at {source.path}")
+        url = self._announce(admin)
+        if not options["no_browser"] and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        connection.close()  # Each thread has its own, and this one asks nothing more.
+        with nullcontext() if options["no_sync"] else Watcher():
+            server.run()
+
+    def tell(self, message: str) -> None:
+        if settings.LOG_FORMAT == "json":
+            warning = message.removeprefix("warning: ")
+            logger.log(logging.INFO if warning == message else logging.WARNING, warning)
+        else:
+            super().tell(message)
+
+    def _announce(self, admin: User) -> str:
+        """Returns the page to open first."""
         url = site_url()
+        if settings.LOG_FORMAT == "json":
+            # This output is collected and kept, so no link goes into it.
+            if admin.last_login is None:
+                self.tell(f"For a one-time sign-in link, run: tracedesk user link {admin}")
+            self.tell(f"Tracedesk is at {url}/")
+            return url
         self.stdout.write(f"Tracedesk is at {url}/ (Ctrl+C stops it)")
         if admin.last_login is None:
             url = create_sign_in_link(admin, url)
             self.stdout.write(f"Sign in as {admin} with this one-time link: {url}")
         self.stdout.flush()
-        if not options["no_browser"] and _has_desktop():
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        with Watcher():
-            server.run()
+        return url
 
     def _listen(self, host: str, port: int) -> Any:
         if not 0 <= port <= 65535:
@@ -65,7 +96,11 @@ class Command(TracedeskCommand):
                 port=port,
                 threads=THREADS,
                 ident="Tracedesk",
-                max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+                # waitress hangs up past this, which a browser shows as a network fault. Up to it, we explain.
+                max_request_body_size=2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+                clear_untrusted_proxy_headers=False,  # apps.core.proxy decides whom to believe.
+                connection_limit=MAX_CONNECTIONS,
+                asyncore_use_poll=True,
             )
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
@@ -75,6 +110,8 @@ class Command(TracedeskCommand):
         remember_address(f"http://{name}:{getattr(server, 'effective_port', port)}")
         if host in EVERY_ADDRESS and not settings.PUBLIC_URL:
             self.tell("warning: other machines will be refused until TRACEDESK_URL names the address they use.")
+        if settings.SECURE_SSL_REDIRECT and not settings.TRUSTED_PROXIES:
+            self.tell("warning: everyone shares one sign-in throttle until TRACEDESK_PROXIES names the proxy.")
         return server
 
 

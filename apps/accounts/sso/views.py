@@ -1,0 +1,94 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST, require_safe
+
+from apps.accounts.access import SignedInRequest
+from apps.accounts.models import Role
+from apps.accounts.sso import identities
+from apps.stores.errors import Invalid
+
+
+@login_not_required
+@never_cache
+@require_GET
+def start(request: HttpRequest) -> HttpResponse:
+    """Reached by a link: the content security policy lets no form lead to another site, even by a redirect."""
+    _require_sso()
+    from apps.accounts.sso import oidc
+
+    wanted = request.GET.get("next", "")
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
+    return HttpResponseRedirect(oidc.authorization_url(request, next_url=wanted if is_ours else "/"))
+
+
+@login_not_required
+@never_cache
+@require_GET
+def callback(request: HttpRequest) -> HttpResponse:
+    _require_sso()
+    from apps.accounts.sso import oidc
+
+    return oidc.finish(request)
+
+
+@require_safe
+def page(request: SignedInRequest) -> HttpResponse:
+    _require_sso()
+    return _page(request)
+
+
+@require_POST
+@never_cache
+def connect(request: SignedInRequest) -> HttpResponse:
+    """A form, so that no other site can start it. It ends on a page of ours, which then moves on."""
+    _require_sso()
+    from apps.accounts.sso import oidc
+
+    url = oidc.authorization_url(request, connecting=request.user)
+    response = render(request, "accounts/sso/leaving.html", {"url": url})
+    response["Refresh"] = f"0; url={url}"
+    return response
+
+
+@require_POST
+def disconnect(request: SignedInRequest) -> HttpResponse:
+    _require_sso()
+    identities.disconnect(request.user)
+    messages.success(request, "Disconnected. Sign in with your password from now on.")
+    return redirect("sso:page")
+
+
+@require_POST
+def invite(request: SignedInRequest) -> HttpResponse:
+    _require_sso()
+    name, email, role = (request.POST.get(field, "") for field in ("name", "email", "role"))
+    try:
+        person = identities.invite_by_email(name, email, role, by=request.user)
+    except Invalid as error:
+        return _page(request, status=422, error=error)
+    messages.success(request, f"{person.email} can now sign in as {person}. No mail was sent, so let them know.")
+    return redirect("sso:page")
+
+
+def _require_sso() -> None:
+    """Until this has passed, the extra that `oidc` imports may be missing."""
+    if not settings.SSO:
+        raise Http404
+
+
+def _page(request: SignedInRequest, status: int = 200, **extra: Any) -> HttpResponse:
+    context = {
+        "connection": identities.connections().filter(user=request.user).first(),
+        "invitations": identities.open_invitations().order_by("email"),
+        "roles": Role.choices,
+        "domains": settings.SSO.domains,
+        "joining_role": settings.SSO.role,
+    }
+    return render(request, "accounts/sso/page.html", context | extra, status=status)
