@@ -78,6 +78,11 @@ def rename(text: str, path: tuple[str, ...], name: str) -> str:
     return text
 
 
+def span_of(text: str, path: KeyPath) -> tuple[int, int]:
+    value = _item(text, path).value
+    return value.start, value.end
+
+
 def only(text: str, paths: Iterable[KeyPath]) -> str:
     """These members on the lines where they are, and every other line blank."""
     items = [_item(text, path) for path in paths]

@@ -12,7 +12,7 @@ from apps.stores.configs import front_matter, jsonc
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, dig, table
 from apps.stores.configs.draft import Draft, decoded, is_private, syntax_of
 from apps.stores.configs.masking import masked, masked_comments, with_new_masks
-from apps.stores.configs.spans import lines_of
+from apps.stores.configs.spans import lines_of, splice
 from apps.stores.configs.syntax import assign
 from apps.stores.secrets import MASK
 from apps.stores.text import safe_text
@@ -91,7 +91,10 @@ def _masked_values(path: str, text: str, before: str) -> str:
     data, old = syntax.parse(text), syntax.parse(before or text)
     for at in _server_tables(data) if is_private(path) else [()]:
         values = dig(data, at)
-        text = assign(syntax, text, at, with_new_masks(masked(values), values, dig(old, at)))
+        # Each table is edited apart, so that the cost does not grow with the rest of the file.
+        start, end = jsonc.span_of(text, at) if at else (0, len(text))
+        shown = assign(syntax, text[start:end], (), with_new_masks(masked(values), values, dig(old, at)))
+        text = splice(text, start, end, shown)
     return text
 
 

@@ -15,6 +15,7 @@ from apps.stores.configs.spans import begins_line, insert_lines, line_end, line_
 LANGUAGE = "yaml"
 
 _PAIR = re.compile(r"^([\w-]+:[ \t]+)(\S[^\r\n]*(?:\r?\n[ \t]+\S[^\r\n]*)*)", re.MULTILINE)
+_COLON = re.compile(r"[ \t]*:")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d{0,8}[1-9]|\.0)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NEEDS_QUOTES = re.compile(
@@ -117,8 +118,8 @@ def _value(node: Node, text: str, seen: set[int], depth: int) -> Any:
     if isinstance(node, SequenceNode):
         return [_value(item, text, seen, depth + 1) for item in node.value]
     if isinstance(node, MappingNode):
-        if not all(isinstance(key, ScalarNode) for key, _ in node.value):
-            raise Unparsable("a key of the front matter is not text", node.start_mark.line + 1)
+        if not all(isinstance(key, ScalarNode) and _COLON.match(text, key.end_mark.index) for key, _ in node.value):
+            raise Unparsable("a key of the front matter is not text before a colon", node.start_mark.line + 1)
         return {key.value: _value(item, text, seen, depth + 1) for key, item in node.value}
     if getattr(node, "style", None):
         return node.value

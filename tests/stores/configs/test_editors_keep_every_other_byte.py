@@ -230,6 +230,7 @@ def test_front_matter_is_read_as_agents_read_it():
         (toml, "a = 1\nb = \n", 2),
         (jsonc, '/*\n*/{"a": 1,}', 2),
         (jsonc, "[]", None),
+        (yaml, "? a\n", 1),
         (yaml, "a: &x [1]\nb:\n  - *x\n", 1),
     ],
 )
