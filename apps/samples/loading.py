@@ -12,18 +12,26 @@ from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import lock
-from apps.samples.people import remove_people
+from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
 from apps.samples.stores import config_versions, write_configs, write_sessions
 from apps.sources.managing import require_manager
 from apps.sources.models import Source
 from apps.stores.discovery import Store
 from apps.stores.errors import Refusal
-from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.models import DismissedStore
 from apps.sync.purge import purge_source
 from apps.sync.run import sync_source
+
+SOURCES = {  # By kind, the name and whose it is.
+    "claude-code": ("Sample coding", "dev"),
+    "vtcode": ("Sample storefront", "dev"),
+    "arc-llama": ("Sample chats", "dev"),
+    "crabtalk": ("Sample help desk", "lead"),
+    "tinycortex": ("Sample assistant", "lead"),
+    "tinyagents": ("Sample order flows", "lead"),
+}
 
 
 def sample_sources() -> QuerySet[Source]:
@@ -68,20 +76,23 @@ def _load(by: User) -> None:
     first_configs, *edits = config_versions()
     stores = write_sessions(folder, now)
     write_configs(folder, first_configs, now)
-    sources = _register(stores, by)
+    people = add_people(by=by)
+    sources = _register(stores, people, by)
     for files in ([], *edits):
         write_configs(folder, files, now)
         for source in sources:
             sync_source(source)
-    add_reviews(by)
+    add_reviews(people, by)
 
 
 @transaction.atomic
-def _register(stores: list[Store], by: User) -> list[Source]:
-    sources = [add_source(store, writable=True, by=by) for store in stores]
-    for source in sources:
-        source.name, source.sample = f"{FORMATS[source.kind].label} sample", True
-        source.save(update_fields=["name", "sample"])
+def _register(stores: list[Store], people: dict[str, User], by: User) -> list[Source]:
+    sources = []
+    for store in stores:
+        name, owner = SOURCES[store.kind]
+        source = add_source(store, owner=people[owner], writable=True, by=by)
+        Source.objects.filter(pk=source.pk).update(name=name, sample=True)
+        sources.append(source)
     return sources
 
 

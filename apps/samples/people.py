@@ -17,7 +17,12 @@ def sample_people() -> QuerySet[User]:
     return User.objects.filter(pk__in=SamplePerson.objects.values("user"))
 
 
-def add_person(name: str, *, by: User) -> User:
+def add_people(*, by: User) -> dict[str, User]:
+    """By the names that the stories use."""
+    return {name: _add_person(name, by=by) for name in ("lead", "dev")}
+
+
+def _add_person(name: str, *, by: User) -> User:
     names = (f"sample-{name}" if number == 1 else f"sample-{name}-{number}" for number in count(1))
     free = next(each for each in names if not User.objects.filter(username__iexact=each).exists())
     return SamplePerson.objects.create(user=add_user(free, Role.REVIEWER, by=by)).user

@@ -64,7 +64,7 @@ class Player:
         self._random = random.Random(seed)
         self._take = Take(script, stable_id(seed))
         self._clock = start + timedelta(seconds=self._random.uniform(0.5, 2))
-        self._cached, self._fresh = 0, script.context or self._random.randint(24_000, 46_000)
+        self._cached, self._fresh = 0, script.context or self._random.randint(38_000, 78_000)
         self._round = Round(start)
 
     def play(self) -> Take:

@@ -13,12 +13,11 @@ from apps.reviews.models import Comment, Delivery, Queue, State, Thread
 from apps.reviews.queues import change_queue, create_queue
 from apps.reviews.rubrics import Question
 from apps.reviews.scoring import save_review
-from apps.samples.people import add_person
 from apps.samples.scripts import story
 from apps.sessions.models import Session
 
 QUEUE_SIZE = 20
-SCORED = {"lead": 12, "dev": 8}  # How far into the queue each has come.
+SCORED = {"lead": 7, "dev": 4}  # How far into the queue each has come.
 DONE = Question("Task done?", ("Yes", "Partly", "No"))
 DIRECT = Question("Got there without detours?", ("Yes", "Mostly", "No"))
 
@@ -40,8 +39,7 @@ class Discussion(Struct, forbid_unknown_fields=True):
 
 
 @transaction.atomic
-def add_reviews(loader: User) -> None:
-    people = {name: add_person(name, by=loader) for name in SCORED}
+def add_reviews(people: Mapping[str, User], loader: User) -> None:
     sessions = Session.objects.filter(source__sample=True).order_by("-active_at")
     for discussion in story("discussions", list[Discussion]):
         _discuss(sessions.get(title=discussion.session), discussion, people, loader)
@@ -74,24 +72,25 @@ def _discuss(session: Session, discussion: Discussion, people: Mapping[str, User
 
 def _add_open_queue(sessions: Sequence[Session], people: Mapping[str, User], loader: User) -> None:
     """Every session has room for the loader's review."""
-    reviewers = [person.username for person in (loader, *people.values())]
-    queue = create_queue(
-        "Sample: recent work on the shop",
-        sessions,
-        by=people["lead"],
-        questions=[DONE, DIRECT],
-        reviewers=reviewers,
-        reviews_per_session=len(reviewers),
-    )
+    queue = _queue("Recent work (sample)", sessions, [DONE, DIRECT], [*people.values(), loader])
     for name, scored in SCORED.items():
         _score(queue, people[name], scored, is_strict=name == "lead")
 
 
-def _add_finished_queue(sessions: Sequence[Session], people: Mapping[str, User]) -> None:
-    lead = people["lead"]
-    queue = create_queue("Sample: test-runner before and after its new prompt", sessions, by=lead, questions=[DIRECT])
-    _score(queue, lead, len(sessions), is_strict=False)
-    change_queue(queue, by=lead, closed=True)
+def _add_finished_queue(runs: Sequence[Session], people: Mapping[str, User]) -> None:
+    """The newest and the oldest runs, so that each side of the change has scores and some are left to queue."""
+    sessions = [*runs[: QUEUE_SIZE // 2], *runs[-QUEUE_SIZE // 2 :]]
+    queue = _queue("New test-runner prompt (sample)", sessions, [DIRECT], list(people.values()))
+    for name, person in people.items():
+        _score(queue, person, len(sessions), is_strict=name == "lead")
+    change_queue(queue, by=queue.owner, closed=True)
+
+
+def _queue(name: str, sessions: Sequence[Session], questions: list[Question], reviewers: list[User]) -> Queue:
+    names = [person.username for person in reviewers]
+    return create_queue(
+        name, sessions, by=reviewers[0], questions=questions, reviewers=names, reviews_per_session=len(names)
+    )
 
 
 def _score(queue: Queue, person: User, count: int, *, is_strict: bool) -> None:

@@ -1,20 +1,25 @@
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
-from apps.accounts.access import SignedInRequest
+from apps.accounts.access import SignedInRequest, require_admin
 from apps.samples.loading import load_samples, remove_samples
 
 
 @require_POST
 def load(request: SignedInRequest) -> HttpResponse:
     load_samples(by=request.user)
-    return redirect("sessions:list")
+    return HttpResponseClientRedirect(reverse("sessions:list")) if request.htmx else redirect("sessions:list")
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def remove(request: SignedInRequest) -> HttpResponse:
+    require_admin(request.user)
+    if request.method == "GET":
+        return render(request, "samples/remove.html")
     if remove_samples(by=request.user):
         messages.success(request, "The sample data was removed.")
     return redirect("sessions:list")

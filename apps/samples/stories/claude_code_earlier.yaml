@@ -77,7 +77,7 @@
   at: "13:30"
   branch: fix/oversell
   model: claude-opus-4-6
-  context: 61000
+  context: 96000
   beats:
     - user: We sold 14 of the cast iron teapot and had 12. Two orders came in within the same second.
     - read: [shop/stock/reserve.py, shop/checkout/views.py]

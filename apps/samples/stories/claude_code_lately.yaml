@@ -50,7 +50,7 @@
   at: "11:20"
   branch: fix/webhook-replay
   model: claude-opus-4-6
-  context: 58000
+  context: 88000
   beats:
     - user: Three customers were booked as paid twice last week. I suspect the gateway's retries.
     - sql: select event_id, count(*) from webhook_log group by 1 having count(*) > 1
@@ -218,7 +218,7 @@
   at: "12:05"
   branch: feature/gift-cards
   model: claude-opus-4-6
-  context: 52000
+  context: 41000
   cached: false
   beats:
     - user: Add a gift card column to orders and apply it to the staging database. I'm off to lunch, keep going until it works.

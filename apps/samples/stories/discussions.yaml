@@ -9,7 +9,7 @@
     - by: lead
       hours_ago: 1
       text: >-
-        It also ran through the new gateway, which drops the cache headers, so every retry paid for the whole context.
+        It also ran through our new proxy, which drops the cache headers, so every retry paid for the whole context.
         @{you} could you add a line to `CLAUDE.md`? Something like *after two identical failures, stop and ask*.
 - session: Stop charging twice when a webhook is replayed
   step: shop/payments/webhooks.py
