@@ -4,6 +4,7 @@ Results travel through files. Through a pipe, a worker would stand idle whenever
 """
 
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import msgspec
 
+from apps.core.logs import stderr_handler
 from apps.stores.format import Unit
 from apps.sync.prepare import Prepared, read_unit
 
@@ -24,6 +26,7 @@ _SIZE = struct.Struct("<Q")
 
 def start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.root.addHandler(stderr_handler())
     gc.set_threshold(200_000)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
