@@ -5,12 +5,11 @@ from ninja import Query, Router
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of, page_of_list
-from apps.sessions.access import step_of, visible_session
-from apps.sessions.display import ShownStep, load_outputs, opened_step, shown_steps
+from apps.sessions.access import step_of, visible_session, with_sources
+from apps.sessions.display import opened_step, shown_steps
 from apps.sessions.downloads import image_file, output_file
 from apps.sessions.filters import filtered_sessions, openapi_parameters, order_of
 from apps.sessions.ids import MAX_NUMBER
-from apps.sessions.models import Session
 from apps.sessions.raw import raw_records
 from apps.sessions.schemas import RawRecordOut, SessionOut, StepOut
 from apps.sessions.windows import steps_between
@@ -25,13 +24,13 @@ def _file_response(media_type: str) -> dict[str, Any]:
 @router.get("/sessions", response=Page[SessionOut], openapi_extra={"parameters": openapi_parameters()})
 def list_sessions(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
     """The sessions that pass every filter given, as on the Sessions page."""
-    sessions = filtered_sessions(request.user, request.GET).select_related("source__owner")
-    return page_of(sessions, paging, order_of(request.GET))
+    page = page_of(filtered_sessions(request.user, request.GET), paging, order_of(request.GET))
+    return {**page, "items": list(map(SessionOut.from_orm, with_sources(page["items"])))}
 
 
 @router.get("/sessions/{session_id}", response=SessionOut)
-def get_session(request: SignedInRequest, session_id: int) -> Session:
-    return visible_session(request.user, session_id)
+def get_session(request: SignedInRequest, session_id: int) -> SessionOut:
+    return SessionOut.from_orm(visible_session(request.user, session_id))
 
 
 @router.get("/sessions/{session_id}/steps", response=Page[StepOut])
@@ -44,9 +43,7 @@ def list_steps(
 ) -> dict[str, Any]:
     session = visible_session(request.user, session_id)
     page = page_of(steps_between(session, after + 1, show=show), paging)
-    shown = shown_steps(session, page["items"])
-    load_outputs(shown)
-    return {**page, "items": shown}
+    return {**page, "items": list(map(StepOut.from_orm, shown_steps(session, page["items"], with_outputs=True)))}
 
 
 @router.get("/sessions/{session_id}/steps/{key}/output", openapi_extra=_file_response("text/plain"))
@@ -68,6 +65,6 @@ def list_raw_records(request: SignedInRequest, session_id: int, key: str, paging
 
 
 @router.get("/sessions/{session_id}/steps/{key}", response=StepOut)
-def get_step(request: SignedInRequest, session_id: int, key: str) -> ShownStep:
+def get_step(request: SignedInRequest, session_id: int, key: str) -> StepOut:
     session = visible_session(request.user, session_id)
-    return opened_step(session, step_of(session, key))
+    return StepOut.from_orm(opened_step(session, step_of(session, key)))

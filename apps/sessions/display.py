@@ -1,4 +1,4 @@
-"""Steps made ready for `sessions/_step.html`: in a transcript, a side panel or a file of their own."""
+"""What a step shows: in a transcript, a side panel or a file of its own."""
 
 import base64
 import json
@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from django.db.models import Q
-from django.db.models.functions import Length
 from django.template.loader import render_to_string
 
+from apps.core.bulk import select
 from apps.core.templatetags.formats import compact
 from apps.sessions import outputs
 from apps.sessions.content import Content, unpacked_output
+from apps.sessions.links import session_url
 from apps.sessions.models import Body, Image, Session, Step
 from apps.sessions.projects import project_path
 from apps.sessions.windows import WINDOW_STEPS, steps_between
@@ -37,16 +38,7 @@ _OUTCOMES: dict[str, str] = {
     Status.INTERRUPTED: "interrupted",
 }
 _LABELS: dict[str, str] = {Kind.CONTEXT: "Injected context", Kind.CHECKPOINT: "State"}
-_TEMPLATES: dict[str, str] = {
-    Kind.PROMPT: "prompt",
-    Kind.TASK: "prompt",
-    Kind.COMMAND: "prompt",
-    Kind.REPLY: "reply",
-    Kind.CALL: "call",
-    Kind.COMPACTION: "compaction",
-    Kind.NOTICE: "notice",
-    Kind.LESSON: "notice",
-}
+_IN_VIEW = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.REPLY, Kind.NOTICE, Kind.LESSON})
 
 
 class Value(NamedTuple):
@@ -65,25 +57,41 @@ class ShownStep:
     step: Step
     content: Content
     packed_size: int | None  # None: it has no output.
+    packed_output: outputs.Packed | None = None  # Loaded only where it is shown.
     subagent: Session | None = None
     lit: bool = False  # It is the step that was asked for.
     folded: bool = False  # It is inside a fold.
     whole: bool = False  # Nothing of its text, arguments or diffs is cut.
     words: re.Pattern[str] | None = None
-    packed_output: outputs.Packed | None = None  # Loaded only where it is shown.
-
-    @property
-    def template(self) -> str:
-        return f"sessions/steps/_{_TEMPLATES.get(self.step.kind, 'aside')}.html"
 
     @property
     def has_row(self) -> bool:
         """Whether it is one line that opens, rather than text that is always in view."""
-        return _TEMPLATES.get(self.step.kind) not in ("prompt", "reply", "notice")
+        return self.step.kind not in _IN_VIEW
 
     @cached_property
     def query(self) -> str:
-        return urlencode({"step": self.step.key})
+        return f"step={quote_plus(self.step.key)}"
+
+    @property
+    def url(self) -> str:
+        return f"{session_url(self.session.id)}?{self.query}"
+
+    @property
+    def raw_url(self) -> str:
+        return f"{session_url(self.session.id)}raw/?{self.query}"
+
+    @property
+    def body_url(self) -> str:
+        return f"{session_url(self.session.id)}step/body/?{self.query}"
+
+    @property
+    def image_url(self) -> str:
+        return f"{session_url(self.session.id)}step/image/?{self.query}"
+
+    @property
+    def is_apart(self) -> bool:
+        return self.step.inherited or self.step.gone or self.step.undone
 
     @property
     def verb(self) -> Verb:
@@ -107,6 +115,19 @@ class ShownStep:
         return ", ".join(filter(None, [outcome, f"exit {code}" if code else ""]))
 
     @property
+    def is_only_text(self) -> bool:
+        """Whether its body needs none of the template's other parts, as with most replies."""
+        is_plain = self.step.kind != Kind.CALL and not self.step.status and self.packed_size is None
+        return is_plain and self.content == Content(self.text)
+
+    @property
+    def subagent_after(self) -> int:
+        """The position of the subagent's opening prompt, if this call's arguments already show it."""
+        first = self.subagent.steps.select_related("body").first() if self.subagent else None
+        given = {value.text.strip() for value in self._arguments}
+        return first.position if first and first.kind != Kind.CALL and first.body.content.text.strip() in given else 0
+
+    @cached_property
     def is_open(self) -> bool:
         if self.lit or self.folded:
             return self.lit
@@ -202,7 +223,7 @@ class ShownStep:
             given = {name: value for name, value in given.items() if value and not _EDIT_ARGUMENTS.fullmatch(name)}
         values = values_of(given)
         if self.verb is Verb.SHELL:
-            values = [each._replace(language="bash") if each.name in ("command", "cmd") else each for each in values]
+            values = [_command(each.name, given) if each.name in ("command", "cmd") else each for each in values]
         return [value for value in values if value.text != self.step.summary or len(value.text) > 60]
 
     def _cut(self, text: str) -> str:
@@ -229,6 +250,12 @@ def values_of(fields: dict[str, Any]) -> list[Value]:
     return [_value(name, value) for name, value in fields.items()]
 
 
+def _command(name: str, arguments: dict[str, Any]) -> Value:
+    given = arguments[name]
+    typed = calls.target_of(Verb.SHELL, {name: given}) if isinstance(given, list) else _value(name, given).text
+    return Value(name, typed, "bash")
+
+
 def _value(name: str, value: Any) -> Value:
     if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
         value = "\n".join(value)
@@ -240,13 +267,13 @@ def _value(name: str, value: Any) -> Value:
     )
 
 
-def shown_steps(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
-    """With their content and subagents. `load_outputs` follows, for those whose output is wanted."""
-    bodies = Body.objects.filter(pk__in=[step.pk for step in steps])
-    rows = bodies.values_list("pk", "packed_content", Length("packed_output"))
-    found = {pk: (Content.unpacked(content), size) for pk, content, size in rows}
+def shown_steps(session: Session, steps: Sequence[Step], *, with_outputs: bool = False) -> list[ShownStep]:
+    """With their content and subagents. Where only some outputs are wanted, `load_outputs` follows."""
+    columns = f"packed_content, length(packed_output), {'packed_output' if with_outputs else 'NULL'}"
+    rows = _bodies([step.pk for step in steps], columns)
+    found = {pk: (Content.unpacked(content), size, output) for pk, content, size, output in rows}
     # A sync may have moved a step since it was read. The next live update brings it back.
-    shown = [ShownStep(session, step, *found.get(step.pk, (Content(), None))) for step in steps]
+    shown = [ShownStep(session, step, *found.get(step.pk, (Content(), None, None))) for step in steps]
     launches = [each for each in shown if each.step.kind == Kind.CALL]
     children = subagents_of(session, {each.step.key: each.content.subagent for each in launches})
     for each in launches:
@@ -268,15 +295,19 @@ def subagents_of(session: Session, launches: dict[str, str]) -> dict[str, Sessio
 
 def load_outputs(shown: Sequence[ShownStep]) -> None:
     by_id = {each.step.pk: each for each in shown if each.packed_size is not None}
-    for pk, packed in Body.objects.filter(pk__in=by_id).values_list("pk", "packed_output"):
+    for pk, packed in _bodies(list(by_id), "packed_output"):
         by_id[pk].packed_output = packed
+
+
+def _bodies(ids: Sequence[int], columns: str) -> list[Any]:
+    marks = ", ".join(["%s"] * len(ids))
+    return select(f"SELECT id, {columns} FROM {Body._meta.db_table} WHERE id IN ({marks})", ids) if ids else []
 
 
 def opened_step(session: Session, step: Step, words: re.Pattern[str] | None = None) -> ShownStep:
     """One step, unfolded, with the preview of its output."""
-    [shown] = shown_steps(session, [step])
+    [shown] = shown_steps(session, [step], with_outputs=True)
     shown.lit, shown.words = True, words
-    load_outputs([shown])
     return shown
 
 
@@ -286,5 +317,5 @@ def standalone_steps(session: Session) -> Iterator[str]:
         for shown in shown_steps(session, list(steps_between(session, first, first + WINDOW_STEPS - 1))):
             shown.whole = True
             load_outputs([shown])
-            context = {"session": session, "step": shown.step, "shown": shown, "standalone": True}
+            context = {"session": session, "step": shown.step, "shown": shown, "standalone": True, "nested": False}
             yield render_to_string("sessions/_step.html", context)

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from apps.core.templatetags.formats import counted, shorten
 from apps.sessions.filters import REPEATED_FAILURES
 from apps.sessions.models import Step
 from apps.stores.calls import Verb, verb_of
 from apps.stores.records import Kind, Status
+
+_BETWEEN_REPEATS = frozenset({Kind.THINKING, Kind.REPLY, Kind.CONTEXT})
+_footing = attrgetter("depth", "undone", "inherited", "gone")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +42,11 @@ def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
         for block in _rewound(rest) or _reads(rest) or _repeats(rest) or [Block(rest[:1])]:
             start += len(block.steps)
             yield block
+
+
+def ends_folds(steps: Sequence[Step]) -> bool:
+    """Whether what lies beyond these steps can change no fold on this side of them."""
+    return any(step.kind not in _BETWEEN_REPEATS and step.status != Status.FAILED for step in steps)
 
 
 def _leading(steps: Sequence[Step], belongs: Callable[[Step], bool]) -> Sequence[Step]:
@@ -76,7 +85,7 @@ def _repeats(steps: Sequence[Step]) -> list[Block]:
         )
 
     def belongs(step: Step) -> bool:
-        return _alike(step, first) and (is_repeat(step) or step.kind in (Kind.THINKING, Kind.REPLY, Kind.CONTEXT))
+        return _alike(step, first) and (is_repeat(step) or step.kind in _BETWEEN_REPEATS)
 
     run = _leading(steps, belongs) if is_repeat(first) else []
     repeats = [at for at, step in enumerate(run) if is_repeat(step)]
@@ -87,4 +96,4 @@ def _repeats(steps: Sequence[Step]) -> list[Block]:
 
 
 def _alike(step: Step, other: Step) -> bool:
-    return all(getattr(step, name) == getattr(other, name) for name in ("depth", "undone", "inherited", "gone"))
+    return _footing(step) == _footing(other)

@@ -1,11 +1,19 @@
+from functools import lru_cache
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
+from django.urls import reverse
 
 # Each says where on one page the reader is. Any other parameter, such as a review queue's, follows them about.
 PLACE_PARAMETERS = frozenset(
     {"step", "q", "show", "after", "before", "first", "revision", "nested", "whole", "page", "sort", "file", "to"}
 )
+
+
+@lru_cache(maxsize=4096)
+def session_url(session_id: int) -> str:
+    """Remembered, since a page asks hundreds of times and `reverse` is slow."""
+    return reverse("sessions:transcript", args=[session_id])
 
 
 def carrying(request: HttpRequest, path: str, **place: object) -> str:

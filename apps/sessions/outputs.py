@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import IO
+from typing import IO, NamedTuple
 
 import zstandard
 
@@ -17,6 +17,7 @@ PIECE_BYTES = 64 * 1024
 HEAD_LINES, HEAD_BYTES = 5, 1_000
 TAIL_LINES, TAIL_BYTES = 15, 3_000
 HIT_MARGIN_BYTES = 200
+MAX_UNPACKED_BYTES = 256 * 1024  # A larger output is never in memory all at once.
 SMALLEST_GAP_BYTES = 300  # The control that offers less would take more room than the text.
 
 
@@ -35,6 +36,12 @@ class Gap:
 class Piece:
     text: str
     gap: Gap | None = None  # What is left out after the text.
+
+
+class _Excerpt(NamedTuple):
+    start: int
+    data: bytes
+    lines_before: int
 
 
 def size_of(packed: Packed) -> int:
@@ -63,10 +70,10 @@ def piece_of(packed: Packed, start: int = 0, end: int | None = None) -> Piece:
 
 def preview_of(packed: Packed, words: re.Pattern[str] | None = None) -> list[Piece]:
     """The first and last lines, and those around the first place between them where the words occur."""
+    if size_of(packed) > MAX_UNPACKED_BYTES:
+        return list(_pieces(_excerpts(packed, words)))
     data = unpack(packed)
-    head_end = len(b"".join(data[:HEAD_BYTES].splitlines(keepends=True)[:HEAD_LINES]))
-    tail_start = len(data) - len(b"".join(data[-TAIL_BYTES:].splitlines(keepends=True)[-TAIL_LINES:]))
-    head_end, tail_start = _character_start(data, head_end), _character_start(data, tail_start)
+    head_end, tail_start = _head_end(data), _tail_start(data)
     hit = _hit_range(data, words, head_end) if words else None
     shown = [[0, head_end]]
     for start, end in sorted([*([hit] if hit else []), (tail_start, len(data))]):
@@ -76,6 +83,47 @@ def preview_of(packed: Packed, words: re.Pattern[str] | None = None) -> list[Pie
             shown.append([start, end])
     gaps = [Gap(end, start, data.count(b"\n", end, start)) for (_, end), (start, _) in pairwise(shown)]
     return [Piece(data[start:end].decode(), gap) for (start, end), gap in zip(shown, [*gaps, None], strict=True)]
+
+
+def _excerpts(packed: Packed, words: re.Pattern[str] | None) -> Iterator[_Excerpt]:
+    """The head, the first hit and the tail, in one pass. A zstd frame cannot be read from its end."""
+    data, offset, lines, head_end = b"", 0, 0, None
+
+    def excerpt(start: int, end: int) -> _Excerpt:
+        return _Excerpt(offset + start, data[start:end], lines + data.count(b"\n", 0, start))
+
+    for block in blocks_of(packed):
+        passed = _character_start(data, max(0, len(data) - TAIL_BYTES))
+        data, offset, lines = data[passed:] + block, offset + passed, lines + data.count(b"\n", 0, passed)
+        if head_end is None:
+            yield excerpt(0, head_end := _head_end(data))
+        whole_characters = data[: _character_start(data, len(data) - 1)]
+        if words and (hit := _hit_range(whole_characters, words, max(0, head_end - offset))):
+            yield excerpt(*hit)
+            words = None
+    yield excerpt(_tail_start(data), len(data))
+
+
+def _pieces(excerpts: Iterator[_Excerpt]) -> Iterator[Piece]:
+    held, *others = sorted(excerpts)
+    for following in others:
+        end = held.start + len(held.data)
+        if following.start <= end:
+            held = held._replace(data=held.data + following.data[end - following.start :])
+        else:
+            lines = following.lines_before - held.lines_before - held.data.count(b"\n")
+            yield Piece(held.data.decode(), Gap(end, following.start, lines))
+            held = following
+    yield Piece(held.data.decode())
+
+
+def _head_end(data: bytes) -> int:
+    return _character_start(data, len(b"".join(data[:HEAD_BYTES].splitlines(keepends=True)[:HEAD_LINES])))
+
+
+def _tail_start(data: bytes) -> int:
+    tail = b"".join(data[-TAIL_BYTES:].splitlines(keepends=True)[-TAIL_LINES:])
+    return _character_start(data, len(data) - len(tail))
 
 
 def _hit_range(data: bytes, words: re.Pattern[str], head_end: int) -> tuple[int, int] | None:
@@ -100,4 +148,6 @@ def _character_start(data: bytes, offset: int) -> int:
 
 def _stream(packed: Packed) -> IO[bytes]:
     view = memoryview(packed)
-    return zstandard.ZstdDecompressor().stream_reader(view[1:]) if view[:1] == ZSTD else io.BytesIO(view[1:])
+    if view[:1] == ZSTD and size_of(view) > PIECE_BYTES:
+        return zstandard.ZstdDecompressor().stream_reader(view[1:])
+    return io.BytesIO(unpack(view))

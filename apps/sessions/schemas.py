@@ -1,7 +1,10 @@
-from datetime import datetime
-from typing import Any
+"""Sessions and steps are plain pydantic models fed with dicts: ninja's `Schema` costs ten times as much a field."""
 
-from ninja import Field, Schema
+from datetime import datetime
+from typing import Any, Self
+
+from ninja import Schema
+from pydantic import BaseModel, Field
 
 from apps.sessions import outputs
 from apps.sessions.display import ShownStep, edits_of
@@ -9,29 +12,29 @@ from apps.sessions.filters import signals_of
 from apps.sessions.models import Session
 from apps.sessions.projects import project_path
 from apps.stores.calls import lines_changed
-from apps.stores.records import Kind, Status
+from apps.stores.records import Edit, Kind, Status
 
 
-class TokensOut(Schema):
+class TokensOut(BaseModel):
     input: int = Field(description="Uncached only, so that the four classes add up to the total.")
     cache_read: int
     cache_write: int
     output: int = Field(description="Includes reasoning.")
 
 
-class SessionOut(Schema):
+class SessionOut(BaseModel):
     """Figures are the session's own, without its subagents'."""
 
     id: int
     source_id: int
-    kind: str = Field(alias="source.kind")
+    kind: str
     native_id: str
     title: str = Field(description="The store's title, else the first typed prompt.")
     native_title: str | None
     parent_id: int | None
     parent_native_id: str | None
     archived: bool = Field(description="Its files are gone from the store.")
-    person: str | None = Field(None, alias="source.owner.username")
+    person: str | None = None
     project: str
     branch: str
     agent: str
@@ -44,7 +47,7 @@ class SessionOut(Schema):
     tool_errors: int | None
     tool_ms: int | None = Field(description="Parallel calls add up.")
     active_ms: int | None = Field(description="Model and tool time; parallel calls count once.")
-    models: list[str] = Field(alias="model_names")
+    models: list[str]
     tokens: TokensOut | None
     recorded_cost_microdollars: int | None
     estimated_cost_microdollars: int | None = Field(description="Only of the requests with no recorded cost.")
@@ -58,65 +61,73 @@ class SessionOut(Schema):
     revision: int = Field(description="Rises at every change.")
     facts: dict[str, Any]
 
-    @staticmethod
-    def resolve_signals(session: Session) -> list[str]:
-        return signals_of(session)
+    @classmethod
+    def from_orm(cls, session: Session) -> Self:
+        source = session.source
+        worked_out = {
+            "kind": source.kind,
+            "person": source.owner.username if source.owner else None,
+            "models": session.model_names,
+            "tokens": session.tokens,
+            "signals": signals_of(session),
+        }
+        return cls.model_validate(vars(session) | worked_out)
 
 
-class EditOut(Schema):
+class EditOut(BaseModel):
     path: str = Field(description="Relative to the session's project, if it lies inside.")
     diff: str = Field(description="Unified hunks. One whose line numbers are unknown starts with a bare `@@`.")
     added: int
     removed: int
 
 
-class StepOut(Schema):
-    key: str = Field(alias="step.key")
-    position: int = Field(alias="step.position")
-    kind: Kind = Field(alias="step.kind")
-    name: str = Field(alias="step.name", description="A call's tool; for other kinds a label.")
-    text: str = Field(alias="content.text")
+class StepOut(BaseModel):
+    key: str
+    position: int
+    kind: Kind
+    name: str = Field(description="A call's tool; for other kinds a label.")
+    text: str
     status: Status | None
-    at: datetime | None = Field(alias="step.at")
-    duration_ms: int | None = Field(alias="step.duration_ms")
-    derived: bool = Field(alias="step.derived", description="The duration comes from timestamps.")
-    arguments: Any = Field(alias="content.arguments")
+    at: datetime | None
+    duration_ms: int | None
+    derived: bool = Field(description="The duration comes from timestamps.")
+    arguments: Any
     output: str | None = Field(description="At most its first 64 KB. The step's `/output` has it all.")
     output_bytes: int | None = Field(description="The size of the whole output, in UTF-8.")
     output_truncated: bool
     edits: list[EditOut]
-    images: int = Field(alias="content.images", description="How many; see the step's `/images/{number}`, from 0.")
-    subagent_id: int | None = Field(None, alias="subagent.pk", description="The session that this call launched.")
-    facts: dict[str, Any] = Field(alias="content.facts")
-    depth: int = Field(alias="step.depth", description="Above 0 inside an inline subagent or a subgraph.")
-    steer: bool = Field(alias="step.steer", description="A prompt typed while the agent was working.")
-    undone: bool = Field(alias="step.undone", description="On a branch that was rewound.")
-    inherited: bool = Field(alias="step.inherited", description="Copied from another session, and counted there.")
-    gone: bool = Field(alias="step.gone", description="No longer in the store.")
+    images: int = Field(description="How many; see the step's `/images/{number}`, from 0.")
+    subagent_id: int | None = Field(None, description="The session that this call launched.")
+    facts: dict[str, Any]
+    depth: int = Field(description="Above 0 inside an inline subagent or a subgraph.")
+    steer: bool = Field(description="A prompt typed while the agent was working.")
+    undone: bool = Field(description="On a branch that was rewound.")
+    inherited: bool = Field(description="Copied from another session, and counted there.")
+    gone: bool = Field(description="No longer in the store.")
 
-    @staticmethod
-    def resolve_status(shown: ShownStep) -> str | None:
-        return shown.step.status or None
+    @classmethod
+    def from_orm(cls, shown: ShownStep) -> Self:
+        step, content, packed, size = shown.step, shown.content, shown.packed_output, shown.output_size
+        worked_out = {
+            "position": step.position,
+            "text": content.text,
+            "status": step.status or None,
+            "at": step.at,
+            "arguments": content.arguments,
+            "output": outputs.piece_of(packed).text if packed else None,
+            "output_bytes": size if packed else None,
+            "output_truncated": size > outputs.PIECE_BYTES,
+            "edits": [_edit(edit, shown.session) for edit in edits_of(step, content)],
+            "images": content.images,
+            "subagent_id": shown.subagent.pk if shown.subagent else None,
+            "facts": content.facts,
+        }
+        return cls.model_validate(vars(step) | worked_out)
 
-    @staticmethod
-    def resolve_output(shown: ShownStep) -> str | None:
-        return outputs.piece_of(shown.packed_output).text if shown.packed_output else None
 
-    @staticmethod
-    def resolve_output_bytes(shown: ShownStep) -> int | None:
-        return shown.output_size if shown.packed_output else None
-
-    @staticmethod
-    def resolve_output_truncated(shown: ShownStep) -> bool:
-        return shown.output_size > outputs.PIECE_BYTES
-
-    @staticmethod
-    def resolve_edits(shown: ShownStep) -> list[dict[str, Any]]:
-        edits = []
-        for edit in edits_of(shown.step, shown.content):
-            path, (added, removed) = project_path(edit.path, shown.session.cwd), lines_changed(edit.diff)
-            edits.append({"path": path, "diff": edit.diff, "added": added, "removed": removed})
-        return edits
+def _edit(edit: Edit, session: Session) -> EditOut:
+    added, removed = lines_changed(edit.diff)
+    return EditOut(path=project_path(edit.path, session.cwd), diff=edit.diff, added=added, removed=removed)
 
 
 class RawRecordOut(Schema):

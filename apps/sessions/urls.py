@@ -24,6 +24,7 @@ session_patterns = [
 
 urlpatterns = [
     path("", listing.sessions, name="list"),
+    path("sessions/menus/", listing.menus, name="menus"),
     path("sessions/arrivals/", listing.arrivals, name="arrivals"),
     path("sessions/<int:session_id>/", include(session_patterns)),
 ]

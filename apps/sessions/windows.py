@@ -1,11 +1,11 @@
 """A window of a transcript. Finding one is a range scan, so it costs the same in a session of any size."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from apps.sessions.folds import Block, blocks_of
+from apps.sessions.folds import Block, blocks_of, ends_folds
 from apps.sessions.ids import MAX_NUMBER, packed_id
 from apps.sessions.models import Session, Step
 from apps.stores.errors import Invalid
@@ -14,6 +14,7 @@ from apps.stores.records import Kind, Status
 WINDOW_STEPS = 50
 MAX_WINDOW_STEPS = 200  # A window grows up to this rather than end inside a fold.
 STEPS_BEFORE_TARGET = 10
+STEPS_AHEAD = 12
 
 PROMPTS = Q(kind__in=[Kind.PROMPT, Kind.TASK, Kind.COMMAND])
 FAILURES = Q(status=Status.FAILED)
@@ -52,15 +53,14 @@ def steps_between(session: Session, first: int = 1, last: int = MAX_NUMBER, show
 
 
 def window_after(session: Session, position: int, show: str) -> Window:
-    steps = list(steps_between(session, position + 1, show=show)[: MAX_WINDOW_STEPS + 1])
-    blocks = _enough(blocks_of(steps[:MAX_WINDOW_STEPS]), WINDOW_STEPS)
-    return Window(blocks, has_later=_count(blocks) < len(steps))
+    blocks, more = _nearest(steps_between(session, position + 1, show=show), WINDOW_STEPS, blocks_of)
+    return Window(blocks, has_later=more)
 
 
 def window_before(session: Session, position: int, show: str, size: int = WINDOW_STEPS) -> Window:
-    steps = list(steps_between(session, 1, position - 1, show).reverse()[: MAX_WINDOW_STEPS + 1])
-    blocks = _enough(reversed(list(blocks_of(steps[:MAX_WINDOW_STEPS][::-1]))), size)[::-1]
-    return Window(blocks, has_earlier=_count(blocks) < len(steps))
+    backwards = steps_between(session, 1, position - 1, show).reverse()
+    blocks, more = _nearest(backwards, size, lambda steps: reversed(list(blocks_of(steps[::-1]))))
+    return Window(blocks[::-1], has_earlier=more)
 
 
 def window_around(session: Session, position: int, show: str) -> Window:
@@ -69,6 +69,18 @@ def window_around(session: Session, position: int, show: str) -> Window:
         window_after(session, position - 1, show),
     )
     return Window(list(blocks_of(before.steps + after.steps)), before.has_earlier, after.has_later)
+
+
+def _nearest(
+    rows: QuerySet[Step], size: int, fold: Callable[[list[Step]], Iterable[Block]]
+) -> tuple[list[Block], bool]:
+    """Enough blocks, and whether steps lie beyond. It reads far ahead only if a fold may run on."""
+    steps = list(rows[: size + STEPS_AHEAD])
+    blocks = _enough(fold(steps), size)
+    if len(steps) == size + STEPS_AHEAD and not ends_folds(steps[_count(blocks) :]):
+        steps = list(rows[: MAX_WINDOW_STEPS + 1])
+        blocks = _enough(fold(steps[:MAX_WINDOW_STEPS]), size)
+    return blocks, _count(blocks) < len(steps)
 
 
 def _enough(blocks: Iterable[Block], size: int) -> list[Block]:

@@ -71,7 +71,16 @@ def test_every_filter_is_in_the_api_docs(api):
 
 
 def test_menus_name_nothing_from_a_private_source(team, signed_in):
-    assert "secret-project" not in signed_in.get("/").text
+    for url in ("/", "/?menus=all", "/sessions/menus/"):
+        assert "secret-project" not in signed_in.get(url).text
+
+
+def test_further_menus_come_when_asked_for_and_a_chosen_one_stays(team, signed_in):
+    assert '<select name="model">' not in signed_in.get("/").text
+    for url in ("/?menus=all", "/sessions/menus/"):
+        assert '<option value="claude-sonnet-4-6">' in signed_in.get(url).text
+    for url in ("/?kind=claude-code", "/sessions/menus/?kind=claude-code"):
+        assert '<option value="claude-code" selected>Claude Code' in signed_in.get(url).text
 
 
 def test_empty_list_offers_to_widen(team, signed_in):

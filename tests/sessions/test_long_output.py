@@ -1,5 +1,7 @@
 import re
+import tracemalloc
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,3 +26,25 @@ def test_preview_and_its_gaps_add_up_to_the_output(runs):
     assert "".join(read) == output
     assert max(len(text.encode()) for text in read) <= PIECE_BYTES
     assert size_of(packed) == len(output.encode())
+
+
+@pytest.mark.parametrize("at", [0, 3, PIECE_BYTES - 2, 5 * PIECE_BYTES + 1, 599_980, 600_000])
+def test_huge_output_is_previewed_with_its_hit_and_exact_gaps(at):
+    filler = "line\n" * 120_000
+    output = f"{filler[:at]}né語dle{filler[at:]}".encode()
+    pieces, reached = preview_of(pack(output), re.compile("né語dle")), 0
+    assert any("né語dle" in piece.text for piece in pieces)
+    for piece in pieces:
+        assert piece.text.encode() == output[reached : piece.gap.start if piece.gap else None]
+        if piece.gap:
+            assert piece.gap.lines == output.count(b"\n", piece.gap.start, reached := piece.gap.end)
+
+
+def test_huge_output_is_never_in_memory_whole():
+    packed = pack(b"a line of output\n" * 1_000_000)
+    tracemalloc.start()
+    head, _ = preview_of(packed)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert head.gap.lines == 999_980
+    assert peak < 1_000_000

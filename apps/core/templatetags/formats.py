@@ -1,11 +1,12 @@
 """How figures read on every page. `–` is unknown and `~` is derived or estimated."""
 
+import html
 from datetime import datetime, timedelta
 
 from django import template
 from django.template.defaultfilters import date
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from apps.core.diffs import diff_rows
 from apps.core.markdown import highlight, render_markdown
@@ -17,6 +18,12 @@ register.filter("highlight", highlight)
 register.filter("diff_rows", diff_rows)
 
 UNKNOWN = "–"
+
+
+def fill(markup: str, *values: object) -> SafeString:
+    """`format_html` at a quarter of its cost, for what a page repeats. Only a SafeString goes in unescaped."""
+    escaped = [value if isinstance(value, SafeString) else html.escape(str(value)) for value in values]
+    return SafeString(markup.format(*escaped))
 
 
 @register.filter
@@ -93,9 +100,9 @@ def when(moment: datetime | int | None, pattern: str = "") -> str:
     if moment is None:
         return UNKNOWN
     local = timezone.localtime(moment)
-    text = date(local, pattern) if pattern else _relative(local)
+    text = f"{local:%H:%M}" if pattern == "H:i" else date(local, pattern) if pattern else _relative(local)
     exact = f"{local.day} {local:%b %Y, %H:%M:%S %Z}"
-    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(timespec="seconds"), exact, text)
+    return fill('<time datetime="{}" title="{}">{}</time>', local.isoformat(timespec="seconds"), exact, text)
 
 
 def _relative(local: datetime) -> str:

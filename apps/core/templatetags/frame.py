@@ -36,6 +36,7 @@ _ICONS = {
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{}"/></svg>', _ICONS[name])
 
@@ -43,7 +44,7 @@ def icon(name: str) -> SafeString:
 @register.simple_tag(takes_context=True)
 def slot(context: Context, name: str) -> SafeString:
     """Render `templates/APP/slots/NAME.html` of every app that has one, lowest app first."""
-    return mark_safe("".join(part.render(context) for part in _slot_templates(name)))
+    return mark_safe("".join([part.nodelist.render(context) for part in _slot_templates(name)]))
 
 
 @cache
@@ -66,4 +67,5 @@ def rail_link(context: Context, route: str, label: str, also: str = "", **extras
         return {}
     path = context["request"].path
     current = path == url or path.startswith((*also.split(), *([url] if url != "/" else [])))
+    extras = dict.fromkeys(("icon", "key", "before", "after"), "") | extras  # A missing name is slow to look up.
     return {"url": url, "label": label, "current": current, "request": context["request"], **extras}

@@ -7,24 +7,33 @@ from typing import Any, TypeVar
 
 from django import template
 from django.template import Context
+from django.urls import reverse
 from django.utils.html import strip_tags
 
 from apps.accounts.models import Role, User
 from apps.core.markdown import render_markdown
+from apps.core.templatetags.formats import fill
 from apps.reviews.access import all_reviewers, readers_of
 from apps.reviews.comments import with_comments
+from apps.reviews.glances import may_be_awaited, touched
 from apps.reviews.handover import Standing, standings
 from apps.reviews.inbox import waiting_count
 from apps.reviews.mentions import render_comment
 from apps.reviews.models import Grade, Item, Queue, Review, SavedFilter, Thread
 from apps.reviews.views.scoring import dock_context
+from apps.sessions.display import ShownStep
 from apps.sessions.models import Session, Step
 
 T = TypeVar("T")
 
+_COMMENT = (
+    '<a class="button quiet small" href="{0}" hx-get="{0}" hx-target="#notes-{1}" hx-swap="beforeend" data-key="c"'
+    " data-starts-thread>Comment</a>"
+)
+_CITE = '<button type="button" class="quiet small needs-js" data-cite data-key="+">Cite as evidence</button>'
+
 register = template.Library()
 register.filter("with_mentions", render_comment)
-register.filter("waiting_count", waiting_count)
 
 
 def _once(context: Context, key: object, fetch: Callable[[], T]) -> T:
@@ -35,8 +44,36 @@ def _once(context: Context, key: object, fetch: Callable[[], T]) -> T:
 
 
 @register.simple_tag(takes_context=True)
-def standing_of(context: Context, session: Session, page: Sequence[Session] = ()) -> Standing:
-    return _once(context, "standings", lambda: standings(page or [session]))[session.pk]
+def standing_of(context: Context, session: Session) -> Standing:
+    return standing_in(context, session, [session]) or Standing()
+
+
+@register.simple_tag(takes_context=True)
+def standing_in(context: Context, session: Session, page: Sequence[Session]) -> Standing | None:
+    def fetch() -> dict[int, Standing]:
+        asked = touched(page)
+        return standings(asked) if asked else {}
+
+    return _once(context, "standings", fetch).get(session.pk)
+
+
+@register.filter
+def waiting(user: User) -> int:
+    return waiting_count(user) if may_be_awaited(user) else 0
+
+
+@register.simple_tag(takes_context=True)
+def step_controls(context: Context, shown: ShownStep) -> str:
+    """Not in a template, since a window repeats it for every step."""
+
+    def on_offer() -> tuple[str, bool]:
+        if not context["request"].user.can_review:
+            return "", False
+        dock = dock_of(context, shown.session)
+        return reverse("reviews:comments", args=[shown.session.pk]), bool(dock and not dock.get("obstacle"))
+
+    url, can_cite = _once(context, "step controls", on_offer)
+    return fill(_COMMENT + _CITE * can_cite, f"{url}?{shown.query}", shown.step.id) if url else ""
 
 
 @register.simple_tag(takes_context=True)

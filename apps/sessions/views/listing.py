@@ -14,12 +14,16 @@ from django.shortcuts import render
 from django.template.defaultfilters import date as format_date
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.accounts.models import User
 from apps.core.paging import ordered
+from apps.core.templatetags.formats import fill, shorten
+from apps.sessions.access import with_sources
 from apps.sessions.filters import DEFAULT_SORT, FILTERS, Filter, chosen_filters, filtered_sessions, is_on, order_of
 from apps.sessions.models import Session
+from apps.sessions.rows import session_cells
 from apps.sessions.views.parameters import number_in
 
 ROWS_PER_PAGE = 50
@@ -38,20 +42,30 @@ class Menu:
     value: str
     choices: dict[str, str]
 
+    @property
+    def options(self) -> SafeString:
+        options = (
+            fill('<option value="{}"{}>{}</option>', value, " selected" * (value == self.value), shorten(label, 48))
+            for value, label in self.choices.items()
+        )
+        return mark_safe("".join(options))
+
 
 def sessions(request: SignedInRequest) -> HttpResponse:
     user, chosen = request.user, chosen_filters(request.GET)
-    newest_id = Session.objects.visible_to(user).aggregate(newest=Max("pk", default=0))["newest"]
-    rows = ordered(filtered_sessions(user, chosen), order_of(chosen)).prefetch_related("source__owner")
+    newest_id = Session.objects.aggregate(newest=Max("pk", default=0))["newest"]
+    rows = ordered(filtered_sessions(user, chosen), order_of(chosen))
     page = Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    listed, sort = list(page), chosen.get("sort", DEFAULT_SORT)
-    by_day = sort.removeprefix("-") == "recent"
+    listed, sort = with_sources(list(page)), chosen.get("sort", DEFAULT_SORT)
+    if not listed and not Session.objects.visible_to(user).exists():
+        newest_id = 0
+    has_people = any(session.source.owner_id for session in listed)
     zone = {"tz": timezone.get_current_timezone_name()} if {"from", "to"} & chosen.keys() else {}
     context = {
         "page": page,
         "sessions": listed,
-        "groups": [(label, list(group)) for label, group in groupby(listed, _day_label if by_day else lambda _: "")],
-        "has_people": any(session.source.owner_id for session in listed),
+        "groups": _groups(listed, with_person=has_people, by_day=sort.removeprefix("-") == "recent"),
+        "has_people": has_people,
         "chosen": chosen,
         "filter_query": urlencode(chosen),
         "api_query": urlencode(zone | chosen),
@@ -60,9 +74,15 @@ def sessions(request: SignedInRequest) -> HttpResponse:
         "tabs": _tabs(chosen),
         "columns": {name: _column(chosen, sort, first) for name, first in COLUMNS.items()},
         "widenings": [] if listed or not newest_id else _widenings(user, chosen),
-        **_controls(user, chosen),
+        **_controls(user, chosen, all_menus="menus" in request.GET),
     }
     return render(request, "sessions/list.html", context)
+
+
+def menus(request: SignedInRequest) -> HttpResponse:
+    """The menus under More. Their choices take a pass over every session, so they wait until it is opened."""
+    controls = _controls(request.user, chosen_filters(request.GET), all_menus=True)
+    return render(request, "sessions/_more_menus.html", controls)
 
 
 def arrivals(request: SignedInRequest) -> HttpResponse:
@@ -82,8 +102,14 @@ def _link(chosen: dict[str, str], *without: str, **changes: str) -> str:
     return reverse("sessions:list") + (f"?{query}" if query else "")
 
 
-def _day_label(session: Session) -> str:
-    day: date = timezone.localdate(session.active_at)
+def _groups(listed: list[Session], *, with_person: bool, by_day: bool) -> list[tuple[str, list[Any]]]:
+    zone = timezone.get_current_timezone()
+    rows = [(each, session_cells(each, with_person=with_person, under_day=by_day)) for each in listed]
+    days = groupby(rows, lambda row: row[0].active_at.astimezone(zone).date())
+    return [(_day_label(day), list(group)) for day, group in days] if by_day else [("", rows)]
+
+
+def _day_label(day: date) -> str:
     today = timezone.localdate()
     named = {today: "Today", today - timedelta(days=1): "Yesterday"}
     return named.get(day) or format_date(day, "l j F" if day.year == today.year else "l j F Y")
@@ -105,18 +131,20 @@ def _tabs(chosen: dict[str, str]) -> list[dict[str, Any]]:
 def _column(chosen: dict[str, str], sort: str, first: str) -> dict[str, str]:
     """A click sorts in the column's natural direction, and a second one reverses it."""
     if sort.removeprefix("-") != first.removeprefix("-"):
-        return {"url": _link(chosen, sort=first)}
+        return {"url": _link(chosen, sort=first), "order": ""}
     if sort.startswith("-"):
         return {"url": _link(chosen, sort=sort[1:]), "order": "descending"}
     return {"url": _link(chosen, sort=f"-{sort}"), "order": "ascending"}
 
 
-def _controls(user: User, chosen: dict[str, str]) -> dict[str, Any]:
+def _controls(user: User, chosen: dict[str, str], *, all_menus: bool) -> dict[str, Any]:
     """Every chosen filter shows as a tab, a main menu or a chip, and is in the form so that it stays chosen."""
     menus = {}
     for name, each in FILTERS.items():
-        choices, value = dict(each.choices(user)) if each.choices else {}, chosen.get(name, "")
-        if each.choices and (choices or value):
+        value = chosen.get(name, "")
+        if not each.choices or not (all_menus or value or name in MAIN_MENUS):
+            continue
+        if (choices := dict(each.choices(user))) or value:
             menus[name] = Menu(each, value, choices if not value or value in choices else {value: value, **choices})
     chips = [
         {"label": _chip_label(name, value, menus), "url": _link(chosen, name)}
@@ -129,6 +157,7 @@ def _controls(user: User, chosen: dict[str, str]) -> dict[str, Any]:
         "more_menus": [menu for name, menu in menus.items() if name not in MAIN_MENUS],
         "kept": {name: value for name, value in chosen.items() if name not in in_form},
         "chips": chips,
+        "has_all_menus": all_menus,
     }
 
 

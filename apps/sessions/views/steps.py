@@ -10,7 +10,7 @@ from apps.sessions.display import opened_step
 from apps.sessions.downloads import image_file, output_file, packed_output
 from apps.sessions.marking import words_of
 from apps.sessions.models import Session, Step
-from apps.sessions.views.parameters import number_in
+from apps.sessions.views.parameters import number_in, step_context
 
 MAX_OFFSET = 2**62
 
@@ -50,4 +50,5 @@ def _opened(request: SignedInRequest, session_id: int, template: str) -> HttpRes
     session, asked = _asked(request, session_id)
     shown = opened_step(session, asked, words_of(request.GET.get("q", "")))
     shown.whole = "whole" in request.GET
-    return render(request, template, {"session": session, "step": asked, "shown": shown, "nested": True})
+    context = {"session": session, "step": asked, "shown": shown, **step_context(request, nested=True)}
+    return render(request, template, context)

@@ -13,7 +13,7 @@ from apps.sessions.display import load_outputs, shown_steps
 from apps.sessions.folds import Block
 from apps.sessions.marking import words_of
 from apps.sessions.models import Session, Step
-from apps.sessions.views.parameters import number_in
+from apps.sessions.views.parameters import number_in, step_context
 from apps.sessions.windows import (
     MAX_WINDOW_STEPS,
     PROMPTS,
@@ -34,14 +34,16 @@ def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
     show, key = _show(request), request.GET.get("step")
     target = find_step(session, key) if key else None
-    if target and not steps_between(session, target.position, target.position, show).exists():
+    if target and show != "everything" and not steps_between(session, target.position, target.position, show).exists():
         show = "everything"
     found = window_around(session, target.position, show) if target else _asked_window(request, session, show)
     context = {
         **_window_context(session, found, show, _words(request), target),
+        **step_context(request),
         "tab": "transcript",
         "shows": list(SHOWN),
         "target": target,
+        "position": target.position if target else None,
         "step_is_missing": bool(key and not target),
         "has_earlier": found.has_earlier or bool(not target and number_in(request, "after")),
         "has_later": found.has_later or (not target and 0 < (number_in(request, "before") or 0) <= session.step_count),
@@ -53,7 +55,7 @@ def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
 def window(request: SignedInRequest, session_id: int) -> HttpResponse:
     session, show = visible_session(request.user, session_id), _show(request)
     context = _window_context(session, _asked_window(request, session, show), show, _words(request))
-    return render(request, "sessions/_window.html", {**context, "nested": request.GET.get("nested")})
+    return render(request, "sessions/_window.html", context | step_context(request, nested="nested" in request.GET))
 
 
 def outline(request: SignedInRequest, session_id: int) -> HttpResponse:
@@ -80,6 +82,7 @@ def live(request: SignedInRequest, session_id: int) -> HttpResponse:
         return HttpResponse(status=205)  # The session was rewritten, and the page starts again.
     added = window_after(session, last, show) if request.GET.get("to") == "end" else Window([])
     context = {
+        **step_context(request),
         "session": session,
         "changed": _window_context(session, Window([Block([step]) for step in changed]), show, words),
         "added": _window_context(session, added, show, words),
@@ -106,13 +109,13 @@ def _window_context(
     session: Session, found: Window, show: str, words: re.Pattern[str] | None, target: Step | None = None
 ) -> dict[str, Any]:
     shown = {each.step.pk: each for each in shown_steps(session, found.steps)}
-    blocks = []
+    blocks, target_id = [], target.id if target else None
     for block in found.blocks:
         members = [shown[step.pk] for step in block.steps]
         for each in members:
-            each.lit, each.folded, each.words = each.step == target, bool(block.fold), words
+            each.lit, each.folded, each.words = each.step.id == target_id, bool(block.fold), words
             each.whole = each.lit and each.hides_words
-        blocks.append({"block": block, "members": members, "is_open": target in block.steps})
+        blocks.append({"block": block, "members": members, "is_open": any(each.lit for each in members)})
     load_outputs([each for each in shown.values() if each.sends_output_at_once])
     return {
         "session": session,
