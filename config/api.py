@@ -3,7 +3,6 @@
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
-from ninja import NinjaAPI
 from ninja.errors import HttpError
 from ninja.security import django_auth
 
@@ -11,9 +10,10 @@ from apps.accounts.access import BearerToken, token_or_sign_in_required
 from apps.core.failures import refusal_response
 from apps.core.limits import LimitedJsonParser, keeps_bodies_verbatim, verbatim_body
 from apps.stores.errors import Forbidden, Refusal
+from config.api_schema import ApiWithErrors
 from config.app_modules import app_modules
 
-api = NinjaAPI(
+api = ApiWithErrors(
     title="Tracedesk API",
     version="1",
     description="Times are RFC 3339, money is integer microdollars, and unknown is null.",
