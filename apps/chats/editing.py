@@ -3,7 +3,6 @@
 import uuid
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -62,12 +61,14 @@ def add_message(session: Session, message: Message) -> Operation[Chat]:
     def plan() -> Plan[Chat]:
         return operations.add_message(session.source.root, session.native_id, message)
 
-    return Operation(session.source, "chat.add_message", session.title, plan)
+    return Operation(session.source, "chat.add_message", session.native_id, plan)
 
 
 def delete(session: Session) -> Operation[bool]:
     source = session.source
-    return Operation(source, "chat.delete", session.title, lambda: operations.delete(source.root, session.native_id))
+    return Operation(
+        source, "chat.delete", session.native_id, lambda: operations.delete(source.root, session.native_id)
+    )
 
 
 def import_chats(source: Source, entries: Sequence[Any], *, overwrite: bool) -> Operation[exchange.ImportSummary]:
@@ -86,13 +87,13 @@ def wipe(source: Source, confirm: str) -> Operation[int]:
 
 
 def _edit(session: Session, action: str, edit: Callable[[Chat], Chat]) -> Operation[Chat]:
-    root: Path = session.source.root
+    root = session.source.root
 
     def plan() -> Plan[Chat]:
         edited = edit(chat := stored_chat(session))
         return Plan([], chat) if edited == chat else operations.save(root, edited)
 
-    return Operation(session.source, action, session.title, plan, FIELDS)
+    return Operation(session.source, action, session.native_id, plan, FIELDS)
 
 
 def _matched(given: Sequence[Message], stored: Sequence[Message]) -> tuple[Message, ...]:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.sessions.models import Session
 from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of
 from apps.stores.crabtalk.layout import META
@@ -47,9 +48,11 @@ LABELS = {
 
 
 def visible_writes(user: User) -> QuerySet[Write]:
-    """Changes to configs are left out: they have revisions, and Restore."""
+    """Changes to configs are left out: they have revisions, and Restore. `title` is that of the session written."""
     writes = Write.objects.filter(source__in=Source.objects.visible_to(user)).exclude(action__startswith="config.")
-    return writes.select_related("author", "source").defer("changes")
+    sessions = Session.objects.filter(source=OuterRef("source"), native_id=OuterRef("target"), replaced=False)
+    titled = writes.annotate(title=Subquery(sessions.values("title")[:1]))
+    return titled.select_related("author", "source").defer("changes")
 
 
 def visible_write(user: User, change_id: int) -> Write:

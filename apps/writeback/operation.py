@@ -52,7 +52,7 @@ class Outcome(Generic[T]):
 class Operation(Generic[T]):
     source: Source
     action: str
-    target: str
+    target: str  # An id and never a title, since it goes in the audit log.
     plan: Callable[[], Plan[T]]
     fields: Mapping[str, str] = field(default_factory=dict)  # Our names for the store's.
     then: Callable[[], object] | None = None  # Runs after the write, under the source's lock.

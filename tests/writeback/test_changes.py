@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from django.db import connection
 
+from apps.accounts.models import AuditEntry
 from apps.sources.models import Source, Write
 from apps.stores.errors import Conflict
 from apps.stores.plans import Plan
@@ -121,3 +122,11 @@ def test_twenty_writers_to_one_tinyagents_thread_lose_nothing(transactional_db, 
         range(WRITERS)
     )
     assert source.sessions.get(native_id="t").checkpoint_count == WRITERS
+
+
+def test_the_page_names_a_chat_and_the_audit_log_does_not(api, signed_in, source):
+    rename(api, source, "Salaries")
+    rename(api, source, "Salary review")
+
+    assert "Renamed the chat “Salary review”" in signed_in.get(f"/sources/{source.pk}/changes/").text
+    assert "Salar" not in str(list(AuditEntry.objects.values()))

@@ -34,4 +34,5 @@ def takes_changes(source: Source) -> bool:
 
 @register.filter
 def described(write: Write) -> str:
-    return f"{history.LABELS.get(write.action, write.action)} “{safe_text(write.target)}”"
+    title = getattr(write, "title", None) if write.source.kind != "tinyagents" else None
+    return f"{history.LABELS.get(write.action, write.action)} “{title or safe_text(write.target)}”"
