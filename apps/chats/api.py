@@ -44,11 +44,11 @@ def list_chats(request: SignedInRequest, filters: Query[ChatFilters], paging: Qu
 
 
 @router.post("/chats", response={201: SessionOut})
-def create_chat(request: SignedInRequest, body: schemas.ChatIn) -> Status[Session]:
+def create_chat(request: SignedInRequest, body: schemas.ChatIn) -> Status[SessionOut]:
     """409 if the id, or the file name that it needs, is taken."""
     source, messages = store_of_kind(request.user, body.source_id, KIND), [each.to_message() for each in body.messages]
     chat = editing.create(source, body.native_id, body.title, messages, body.folder).run(request.user).result
-    return Status(201, written_session(source, chat.id))
+    return Status(201, SessionOut.from_orm(written_session(source, chat.id)))
 
 
 @router.get("/chats/folders", response=Page[schemas.ChatFolderOut])

@@ -4,7 +4,6 @@ from ninja import Field, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
-from apps.sessions.models import Session
 from apps.sessions.schemas import SessionOut
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceOut
@@ -47,8 +46,8 @@ def preview_save_as(request: SignedInRequest, session_id: int, source_id: int) -
 
 
 @router.post("/sessions/{int:session_id}/save-as", response={201: SessionOut})
-def save_as(request: SignedInRequest, session_id: int, body: SaveAsIn) -> Status[Session]:
+def save_as(request: SignedInRequest, session_id: int, body: SaveAsIn) -> Status[SessionOut]:
     """Write the conversation, with its secrets masked, as a new session of a store. 409 if the id is taken."""
     session, target = visible_session(request.user, session_id), visible_source(request.user, body.source_id)
     copies.save_copy(session, target, body.native_id, body.title).run(request.user)
-    return Status(201, written_session(target, body.native_id))
+    return Status(201, SessionOut.from_orm(written_session(target, body.native_id)))

@@ -4,7 +4,6 @@ from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of_list
-from apps.sessions.models import Session
 from apps.sessions.schemas import SessionOut
 from apps.stores.errors import NotFound
 from apps.stores.tinyagents import operations
@@ -163,19 +162,19 @@ def update_state(request: SignedInRequest, session_id: int, body: StateIn) -> St
 
 
 @router.post(THREAD + "/fork", response={201: SessionOut})
-def fork_thread(request: SignedInRequest, session_id: int, body: ForkIn) -> Status[Session]:
+def fork_thread(request: SignedInRequest, session_id: int, body: ForkIn) -> Status[SessionOut]:
     """Start a new thread from the state of one checkpoint."""
     session = stored_session(request.user, session_id, KIND)
     threads.fork(session, body.native_id, body.checkpoint_id).run(request.user)
-    return Status(201, written_session(session.source, body.native_id))
+    return Status(201, SessionOut.from_orm(written_session(session.source, body.native_id)))
 
 
 @router.post("/sessions/{int:session_id}/copy", response={201: SessionOut})
-def copy_thread(request: SignedInRequest, session_id: int, body: ThreadCopyIn) -> Status[Session]:
+def copy_thread(request: SignedInRequest, session_id: int, body: ThreadCopyIn) -> Status[SessionOut]:
     """Copy a thread with its lineage and its ledger."""
     session = stored_session(request.user, session_id, KIND)
     threads.copy(session, body.native_id, append=body.append).run(request.user)
-    return Status(201, written_session(session.source, body.native_id))
+    return Status(201, SessionOut.from_orm(written_session(session.source, body.native_id)))
 
 
 def _removal(outcome: Outcome[operations.Removal]) -> dict[str, Any]:
