@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from tests.support.desk import Desk
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-VIEWPORT = {"width": 1280, "height": 800}
+VIEWPORT = {"width": 1440, "height": 860}
 SHOWN_SESSION = "Pay part of an order with a gift card"
 SHOWN_AGENT = "test-runner"
 SHORTEN_PATHS = """data => document.querySelectorAll(`code[title^="${data}"]`).forEach(
@@ -37,7 +37,9 @@ def photograph(desk, server, scratch):
     chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     with sync_playwright() as playwright:
         path = os.environ.get("CHROMIUM") or chromium
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        browser = playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking", "--disable-lcd-text"]
+        )
         page = browser.new_context(base_url=server.url, viewport=VIEWPORT, timezone_id="UTC").new_page()
         page.goto(desk.run("user", "link", "admin").stdout.strip())
         for name, address in addresses(desk.client(server)).items():

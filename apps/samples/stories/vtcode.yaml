@@ -65,7 +65,7 @@
   days_ago: 1
   at: "16:20"
   beats:
-    - user: Which npm packages can we drop from the storefront?
+    - user: Which npm packages can we drop?
     - {run: npx depcheck, seconds: 6, out: "Unused dependencies\n* moment\n* lodash"}
     - {grep: moment|lodash, parallel: true}
     - {run: npm remove moment lodash && npm run build, seconds: 17, out: "storefront.js  41 kB (was 133 kB)"}
