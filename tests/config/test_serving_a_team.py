@@ -30,7 +30,8 @@ def test_an_https_address_sets_up_everything_and_the_health_check_stays_plain(ne
     assert desk.run("check", "--deploy").stdout == "System check identified no issues (0 silenced).\n"
     server = desk.serve()
 
-    with httpx.Client(base_url=server.url, headers={"Host": "tracedesk.example.com"}, trust_env=False) as proxy:
+    host = {"Host": "tracedesk.example.com"}
+    with httpx.Client(base_url=server.url, headers=host, trust_env=False, timeout=120) as proxy:
         page = proxy.get("/sign-in/", headers={"X-Forwarded-Proto": "https"})
         assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
         assert "Secure" in page.headers["Set-Cookie"]

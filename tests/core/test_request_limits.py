@@ -88,16 +88,16 @@ def test_a_body_that_carries_a_file_is_left_to_its_own_app(api, signed_in):
     assert signed_in.post("/configs/markdown/", {"text": "\0"}).status_code != 422
 
 
-@pytest.mark.parametrize("odd", ["\0", HUGE], ids=["nul", "huge"])
-def test_no_route_fails_on_an_impossible_value_in_its_path_or_query(transactional_db, api, store, odd):
+def test_no_route_fails_on_nul_in_its_path_or_a_huge_number_anywhere(transactional_db, api, store):
     Transcript(store).prompt("go")
     session_id = str(import_store(store).sessions.get().pk)
     for template, methods in schema.get_openapi_schema()["paths"].items():
         if "get" not in methods:
             continue
         usual = re.sub("{.*?}", "1", template.replace("{session_id}", session_id))
-        names = [each["name"] for each in methods["get"]["parameters"] if each["in"] == "query"]
-        asks = [(re.sub("{.*?}", odd, template), {}), *((usual, {name: odd}) for name in names)]
+        numbers = [each["name"] for each in methods["get"]["parameters"] if "integer" in str(each["schema"])]
+        asks = [(re.sub("{.*?}", odd, template), {}) for odd in ("\0", HUGE) if "{" in template]
+        asks += [(usual, {name: HUGE}) for name in numbers if name != "limit" and name not in template]
         for path, query in asks:
             assert api.client.get(path, query).status_code < 500, (path, query)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import count
 
 from allauth.socialaccount.models import SocialAccount
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
@@ -15,6 +14,7 @@ from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.accounts.people import add_user
+from apps.accounts.sso.options import require_sso
 from apps.core.locks import lock
 from apps.stores.errors import Conflict, Forbidden, Invalid
 
@@ -30,7 +30,7 @@ class Identity:
 
 def connections() -> QuerySet[SocialAccount]:
     """Kept by issuer, since another provider may give the same id to someone else."""
-    rows: QuerySet[SocialAccount] = SocialAccount.objects.filter(provider=settings.SSO.issuer)
+    rows: QuerySet[SocialAccount] = SocialAccount.objects.filter(provider=require_sso().issuer)
     return rows
 
 
@@ -84,9 +84,9 @@ def _invited_or_new(identity: Identity) -> User:
     email = identity.verified_email
     if email and (invited := open_invitations().filter(email=email).first()):
         return invited
-    is_welcome = email.rpartition("@")[2] in settings.SSO.domains
+    is_welcome = email.rpartition("@")[2] in require_sso().domains
     if email and is_welcome and not User.objects.filter(email=email).exists():
-        return _add_person(_free_name(email), email, settings.SSO.role, None)
+        return _add_person(_free_name(email), email, require_sso().role, None)
     unverified = "" if email else " The provider did not vouch for an e-mail address."
     raise Forbidden(
         f"{identity.label} is not connected to anyone here.{unverified} Ask an admin for an invitation. "
@@ -98,7 +98,7 @@ def _connect(person: User, identity: Identity) -> None:
     if connections().filter(user=person).exists():
         raise Conflict(f"{person} is connected to another account at the provider. Disconnect that one first.")
     SocialAccount.objects.create(
-        user=person, provider=settings.SSO.issuer, uid=identity.subject, extra_data={"label": identity.label}
+        user=person, provider=require_sso().issuer, uid=identity.subject, extra_data={"label": identity.label}
     )
     if identity.verified_email:  # So that deactivating them is not undone by joining afresh.
         User.objects.filter(pk=person.pk, email="").update(email=identity.verified_email)

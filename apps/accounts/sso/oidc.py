@@ -20,6 +20,7 @@ from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.accounts.sso.identities import Identity, connect, person_for
+from apps.accounts.sso.options import require_sso
 from apps.stores.errors import Forbidden, Refusal
 
 logger = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ def authorization_url(request: HttpRequest, *, next_url: str = "/", connecting: 
 
 def finish(request: HttpRequest) -> HttpResponse:
     try:
-        response: HttpResponse = OAuth2CallbackView.adapter_view(_Flow(request, settings.SSO.issuer))(request)
+        response: HttpResponse = OAuth2CallbackView.adapter_view(_Flow(request, require_sso().issuer))(request)
     except _PROVIDER_FAULTS as error:
         raise ProviderFailed(error) from None
     return response
@@ -63,7 +64,7 @@ class Outcomes(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if not isinstance(request.user, User) or request.user.pk != sociallogin.state["data"]:
             raise Forbidden("You were signed out meanwhile. Sign in and connect again.")
         connect(request.user, identity)
-        messages.success(request, f"You can now sign in with {settings.SSO.name}.")
+        messages.success(request, f"You can now sign in with {require_sso().name}.")
         raise ImmediateHttpResponse(redirect("sso:page"))
 
     def on_authentication_error(
@@ -97,7 +98,7 @@ class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
 
 
 def _provider(request: HttpRequest) -> _Provider:
-    sso = settings.SSO
+    sso = require_sso()
     app = SocialApp(
         provider=_Provider.id,
         provider_id=sso.issuer,

@@ -1,9 +1,8 @@
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_GET, require_POST, require_safe
 from apps.accounts.access import SignedInRequest
 from apps.accounts.models import Role
 from apps.accounts.sso import identities
+from apps.accounts.sso.options import require_sso
 from apps.stores.errors import Invalid
 
 
@@ -20,7 +20,7 @@ from apps.stores.errors import Invalid
 @require_GET
 def start(request: HttpRequest) -> HttpResponse:
     """Reached by a link: the content security policy lets no form lead to another site, even by a redirect."""
-    _require_sso()
+    require_sso()
     from apps.accounts.sso import oidc
 
     wanted = request.GET.get("next", "")
@@ -32,7 +32,7 @@ def start(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
-    _require_sso()
+    require_sso()
     from apps.accounts.sso import oidc
 
     return oidc.finish(request)
@@ -40,7 +40,7 @@ def callback(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def page(request: SignedInRequest) -> HttpResponse:
-    _require_sso()
+    require_sso()
     return _page(request)
 
 
@@ -48,7 +48,7 @@ def page(request: SignedInRequest) -> HttpResponse:
 @never_cache
 def connect(request: SignedInRequest) -> HttpResponse:
     """A form, so that no other site can start it. It ends on a page of ours, which then moves on."""
-    _require_sso()
+    require_sso()
     from apps.accounts.sso import oidc
 
     url = oidc.authorization_url(request, connecting=request.user)
@@ -59,7 +59,7 @@ def connect(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def disconnect(request: SignedInRequest) -> HttpResponse:
-    _require_sso()
+    require_sso()
     identities.disconnect(request.user)
     messages.success(request, "Disconnected. Sign in with your password from now on.")
     return redirect("sso:page")
@@ -67,7 +67,7 @@ def disconnect(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def invite(request: SignedInRequest) -> HttpResponse:
-    _require_sso()
+    require_sso()
     name, email, role = (request.POST.get(field, "") for field in ("name", "email", "role"))
     try:
         person = identities.invite_by_email(name, email, role, by=request.user)
@@ -77,18 +77,12 @@ def invite(request: SignedInRequest) -> HttpResponse:
     return redirect("sso:page")
 
 
-def _require_sso() -> None:
-    """Until this has passed, the extra that `oidc` imports may be missing."""
-    if not settings.SSO:
-        raise Http404
-
-
 def _page(request: SignedInRequest, status: int = 200, **extra: Any) -> HttpResponse:
     context = {
         "connection": identities.connections().filter(user=request.user).first(),
         "invitations": identities.open_invitations().order_by("email"),
         "roles": Role.choices,
-        "domains": settings.SSO.domains,
-        "joining_role": settings.SSO.role,
+        "domains": require_sso().domains,
+        "joining_role": require_sso().role,
     }
     return render(request, "accounts/sso/page.html", context | extra, status=status)
