@@ -50,9 +50,9 @@ def reporting_unreadable(read: Read) -> Read:
 
 
 def _problem(expected: str, values: list[str], unit: Unit, files: Files) -> Problem:
-    cause = f"{safe_text(values[0])[:SHOWN_CHARACTERS]!r} is not {expected}"
-    others = f", like {len(values) - 1:,} more in this session" if values[1:] else ""
-    return Problem(*_place_of(values[0], unit, files), cause, f"It was left out{others}. The rest was imported.")
+    others = f", nor can {len(values) - 1:,} more be read" if values[1:] else ""
+    cause = f"{safe_text(values[0])[:SHOWN_CHARACTERS]!r} is not {expected}{others}"
+    return Problem(*_place_of(values[0], unit, files), cause, "The session was imported without such values.")
 
 
 def _place_of(value: str, unit: Unit, files: Files) -> tuple[str, int | None]:

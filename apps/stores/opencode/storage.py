@@ -24,8 +24,13 @@ def list_sessions(root: Path, without: Set[str]) -> Iterator[Entry]:
         elif _id(session) not in without:
             messages = list(_files(root, f"message/{_id(session)}"))
             entries = [*messages, *(part for message in messages for part in _files(root, f"part/{_id(message)}"))]
-            yield from (entry for entry in entries if entry.fault)
-            yield Entry(f"{session.path}#{_id(session)}", f"{session.stamp}:{digest(repr(entries).encode())}")
+            path, faults = f"{session.path}#{_id(session)}", [entry for entry in entries if entry.fault]
+            # Reading the session without one of its folders would take the steps in there for deleted.
+            if folder := next((entry for entry in faults if not entry.path.endswith(".json")), None):
+                yield Entry(path, "", f"in {folder.path}, {folder.fault}")
+            else:
+                yield from faults
+                yield Entry(path, f"{session.stamp}:{digest(repr(entries).encode())}")
 
 
 def session_rows(root: Path, path: str) -> bytes | None:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from apps.stores.files import as_utf8
 from apps.stores.jsonl import Damaged
+from apps.stores.unreadable import note
 
 _OPENING = re.compile(r"\s*---[ \t]*(\r?)\n")
 _QUOTED_LINE = re.compile(r'("(?:[^"\\]++|\\.)*+")(?:\n|\Z)', re.DOTALL)
@@ -58,7 +59,7 @@ def decode_turn(data: bytes) -> tuple[Turn, Dialect]:
 
 
 def encode_turn(turn: Turn, dialect: Dialect) -> bytes:
-    name, note = (_json_string, _json_string) if dialect is Dialect.JSON else (str, _plain_string)
+    name, remark = (_json_string, _json_string) if dialect is Dialect.JSON else (str, _plain_string)
     lines = [
         "---",
         f"session_id: {name(turn.session_id)}",
@@ -68,7 +69,7 @@ def encode_turn(turn: Turn, dialect: Dialect) -> bytes:
         f"cost_microdollars: {turn.cost_microdollars}",
     ]
     notes = {"lesson": turn.lesson, "tool_calls_json": turn.tool_calls_json}
-    lines += [f"{key}: {note(value)}" for key, value in notes.items() if value is not None]
+    lines += [f"{key}: {remark(value)}" for key, value in notes.items() if value is not None]
     return "\n".join([*lines, "---", "", turn.content.removesuffix("\n"), ""]).encode()
 
 
@@ -102,7 +103,11 @@ def _string_at(text: str, start: int) -> tuple[str, int] | None:
 
 
 def _number(value: str | None) -> int | None:
-    return int(value) if value and _NUMBER.fullmatch(value) else None
+    if value and _NUMBER.fullmatch(value):
+        return int(value)
+    if value:
+        note("a whole number", value)
+    return None
 
 
 def _json_string(value: str) -> str:

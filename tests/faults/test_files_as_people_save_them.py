@@ -1,0 +1,161 @@
+"""A file saved another way gives the same sessions as the clean one, or a problem that names the cause."""
+
+import json
+import re
+
+import pytest
+
+from apps.stores.arc_llama.exchange import chats_in_file
+from apps.stores.configs.draft import Draft
+from apps.stores.configs.reading import read_configs
+from apps.stores.discovery import Store, find_stores
+from apps.stores.jsonl import read_objects
+from apps.stores.values import as_time
+from apps.sync.run import sync_source
+from tests.faults.stores import CONFIGS, START_MS, WRITERS, Talk, iso
+from tests.support.claude import Transcript
+from tests.support.readers import read_store
+from tests.support.stores import append, import_store, snapshot
+
+
+def each_record(change):
+    def save(text):
+        is_json = text.startswith("{")
+        return ("".join(change(json.loads(line)) + "\n" for line in text.splitlines()) if is_json else text).encode()
+
+    return save
+
+
+def quoted(value):
+    if isinstance(value, dict):
+        return {key: quoted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [quoted(item) for item in value]
+    return json.dumps(value) if isinstance(value, int | float) else value
+
+
+TEXT_FORMS = {
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "no last newline": lambda text: text.removesuffix("\n").encode(),
+}
+FORMS = TEXT_FORMS | {
+    "UTF-16 big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "blank lines": each_record(lambda record: f"\n{json.dumps(record)}\n  "),
+    "indented": each_record(lambda record: json.dumps(record, indent=2, ensure_ascii=False)),
+    "sorted with tabs": each_record(lambda record: json.dumps(record, indent="\t", sort_keys=True)),
+    "numbers in quotes": each_record(lambda record: json.dumps(quoted(record))),
+    "another zone": lambda text: text.replace(iso(), "2026-09-01 11:00:00.000+0200").encode(),
+}
+
+
+def saved(kind, root, save):
+    for path, data in WRITERS[kind](Talk("a", ["first", "Zoë 名前"], title="Named", tokens=1234)).items():
+        append(root / path, save(data.decode()))
+    return root
+
+
+def meaning(kind, root):
+    sessions, problems = read_store(kind, root)
+    [session] = sessions.values()
+    steps = [(step.kind, step.text, step.at) for step in session.steps]
+    tokens = [request.tokens for request in session.requests]
+    return problems, session.native_id, session.title, session.started_at, tokens, steps
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_store_is_found_and_means_the_same(kind, form, tmp_path):
+    root = saved(kind, tmp_path / "saved", FORMS[form])
+
+    assert find_stores(root) == [Store(kind, root)]
+    assert meaning(kind, root) == meaning(kind, saved(kind, tmp_path / "clean", str.encode))
+
+
+@pytest.mark.parametrize(
+    ("save", "cause"),
+    [
+        (lambda text: text.replace("\n", "\r").encode(), "line ends are missing or are CR alone"),
+        (lambda text: text.encode("utf-16-le") + b"\n", "UTF-16 without a byte-order mark"),
+        (lambda text: text.replace("first", "Zoë").encode("cp1252"), "not valid UTF-8"),
+        (lambda text: text.replace("1234", '"1,234"').encode(), "'1,234' is not a count"),
+        (lambda text: text.replace("1234", "-1234").encode(), "'-1234' is not a count"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["claude-code", "codex", "gemini-cli"])
+def test_what_cannot_be_read_is_named(kind, save, cause, tmp_path):
+    _, problems = read_store(kind, saved(kind, tmp_path, save))
+
+    assert any(cause in problem.cause and not problem.cut_short for problem in problems)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind != "tinyagents"])  # It records no times.
+def test_a_date_that_could_be_either_month_is_named_with_its_file(kind, tmp_path):
+    def save(text):
+        time = rf'"{re.escape(iso())}"|{START_MS}\b|{START_MS // 1000}\b'
+        return re.sub(time, '"01/09/2026 09:00"', text).encode()
+
+    sessions, [problem] = read_store(kind, saved(kind, tmp_path, save))
+
+    assert sessions.keys() == {"a"}
+    assert problem.cause.startswith("'01/09/2026 09:00' is not a")
+    if kind != "opencode":  # Its files are read as the rows of one session.
+        assert b"01/09/2026" in (tmp_path / problem.path).read_bytes().split(b"\n")[problem.line - 1]
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+@pytest.mark.parametrize("spelling", [START_MS, START_MS / 1000, str(START_MS), "20260901T090000Z", "2026-09-01 09:00"])
+def test_a_time_is_the_same_however_it_is_spelled(spelling, scale):
+    assert as_time(spelling, scale) == START_MS
+
+
+def test_an_unreadable_value_is_reported_once_however_the_file_grows(db, store):
+    transcript = Transcript(store).prompt("Go")
+    source = import_store(store)
+    for number in range(8):
+        transcript.prompt("More", **({"timestamp": f"day {number}"} if number in (5, 6) else {})).reply("Done")
+        sync_source(source)
+
+    [message] = snapshot(source)["problems"]
+    assert "line 12: 'day 5' is not a time" in message
+    assert "nor can 1 more be read" in message
+
+
+@pytest.mark.parametrize(("written", "errors"), [("true", 1), ("TRUE", 1), (1, 1), ("false", 0), (0, 0)])
+def test_a_failure_in_quotes_is_a_failure(db, store, written, errors):
+    Transcript(store).prompt("Go").call("Bash", {}, failed=written).prompt("Injected", isMeta="true")
+    session = import_store(store).sessions.get()
+
+    assert (session.tool_errors, session.prompts, session.source.problems.count()) == (errors, 1, 0)
+
+
+def test_an_indented_record_keeps_its_place_and_waits_while_it_is_written():
+    data = b'{"a": 1}\n{\n  "b": [\n    {}\n  ]\n}\n{\n{"c": 3}\n{\n  "d":\n'
+
+    first, second, stray, third, unfinished = read_objects([data], "file")
+
+    assert [each.value for each in (first, second, third)] == [{"a": 1}, {"b": [{}]}, {"c": 3}]
+    assert json.loads(data[second.origin.offset :][: second.origin.length]) == second.value
+    assert (third.origin.line, data[third.origin.offset :][:4]) == (8, b'{"c"')
+    assert [(each.line, each.cut_short) for each in (stray, unfinished)] == [(7, False), (9, True)]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_uploaded_file_of_chats_means_the_same(form):
+    chats = [{"id": "a", "title": "Zoë 名前", "messages": [{"role": "user", "content": "one\ntwo"}]}]
+
+    assert chats_in_file(FORMS[form](json.dumps({"chats": chats}) + "\n")) == chats
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+@pytest.mark.parametrize("kind", CONFIGS)
+def test_a_config_means_the_same_or_is_named(kind, form, tmp_path):
+    def read(name, save):
+        for path, text in CONFIGS[kind].items():
+            append(tmp_path / name / path, save(text))
+        inventory = read_configs(Draft(kind, tmp_path / name))
+        fields = [{key: str(value).strip() for key, value in each.fields.items()} for each in inventory.entries]
+        return fields, {problem.path: problem.cause for problem in inventory.problems}
+
+    named = [], dict.fromkeys(CONFIGS[kind], "not valid UTF-8")  # The agents cannot read UTF-16 either.
+    assert read("saved", TEXT_FORMS[form]) == (named if form == "UTF-16" else read("clean", str.encode))

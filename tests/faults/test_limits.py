@@ -1,0 +1,127 @@
+"""An item past a limit is refused alone and by name, without being held in memory."""
+
+import json
+import os
+import resource
+from contextlib import contextmanager
+
+import psutil
+import pytest
+import zstandard
+
+from apps.stores import files, jsonl
+from apps.sync import reading
+from tests.faults.looking import open_all, overview_addresses, session_addresses
+from tests.faults.mutating import nested
+from tests.faults.stores import Folder, lines
+from tests.support.claude import Transcript
+from tests.support.stores import append, import_store
+
+MB = 1024 * 1024
+LINE_KINDS = ["claude-code", "codex", "gemini-cli", "tinyagents", "vtcode"]
+
+
+@contextmanager
+def memory_cap(more_bytes):
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + more_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+@pytest.mark.parametrize("kind", LINE_KINDS)
+def test_an_overlong_line_is_left_out(folder, monkeypatch):
+    monkeypatch.setattr(jsonl, "MAX_RECORD_BYTES", MB)
+    path = folder.write("a", ["first", "second"])
+    *earlier, last = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(b"".join(earlier))
+    os.truncate(path, 60 * MB)
+    append(path, b"\n" + last)
+
+    with memory_cap(40 * MB):
+        [problem] = folder.sync().problems()
+
+    assert f"line {len(earlier) + 1}: the line is longer than 1 MB" in problem
+    assert folder.prompts("a") == ["first", "second"]
+
+
+@pytest.mark.parametrize("kind", ["atif", "arc-llama", "tinycortex", "crabtalk"])
+def test_an_oversized_document_is_refused_unread(folder, kind):
+    folder.write("good", ["fine"])
+    path = folder.write("big", ["first", "second"])
+    os.truncate(path, files.MAX_DOCUMENT_BYTES + 1)
+
+    with memory_cap(40 * MB):
+        [problem] = folder.sync().problems()
+
+    assert f"{path.name}: it is larger than 512 MB" in problem
+    assert folder.prompts("good") == ["fine"]
+    assert folder.prompts("big") == (["first"] if kind in ("tinycortex", "crabtalk") else [])
+
+
+@pytest.mark.parametrize("kind", ["codex"])
+def test_a_file_that_decompresses_past_the_limit_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(files, "MAX_DECOMPRESSED_BYTES", 80 * MB)
+    folder.write("good", ["fine"])
+    path = folder.write("bomb", ["first"])
+    path.with_suffix(".jsonl.zst").write_bytes(zstandard.compress(bytes(MB)) * 5000)
+    path.unlink()
+
+    with memory_cap(40 * MB):
+        [problem] = folder.sync().problems()
+
+    assert "when decompressed" in problem
+    assert (folder.prompts("good"), folder.prompts("bomb")) == (["fine"], [])
+
+
+@pytest.mark.parametrize("depth", [201, 980, 200_000])
+@pytest.mark.parametrize("kind", [*LINE_KINDS, "atif", "arc-llama", "crabtalk"])
+def test_a_record_nested_too_deep_is_refused(folder, depth):
+    folder.write("good", ["fine"])
+    path = folder.write("deep", ["first", "second"])
+    inner = b"[" * (depth - 1) + b"]" * (depth - 1)
+    path.write_bytes(path.read_bytes()[:-2] + b', "more": ' + inner + b"}\n")
+
+    [problem] = folder.sync().problems()
+
+    assert path.name in problem
+    assert "nested more than 200 deep" in problem
+    assert folder.prompts("good") == ["fine"]
+
+
+@pytest.mark.parametrize("text", ["[" * 500, '\\"[{' * 500, '"[\\' * 500, "\\\\"], ids=len)
+def test_brackets_in_text_are_not_nesting(text):
+    record = {"before": text, "deep": nested(199), "after": [text, "]" * 500]}
+
+    assert jsonl.decode_object(json.dumps(record).encode()) == record
+    with pytest.raises(jsonl.Damaged, match="nested more than 200 deep"):
+        jsonl.decode_object(json.dumps(record | {"deep": nested(200)}).encode())
+
+
+def test_the_deepest_record_passes_through_workers_pages_and_the_api(store, signed_in, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(reading, "MIN_UNITS_FOR_WORKERS", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    transcript = Transcript(store).prompt("Go").call("Bash", {"command": nested(195)}, json.dumps(nested(900)))
+    transcript.line("system", subtype="compact_boundary", compactMetadata={"trigger": nested(198)})
+    source = import_store(store)
+    thread = Folder("tinyagents", tmp_path / "threads")
+    checkpoint = {"thread_id": "t", "next_nodes": [], "interrupts": nested(199), "metadata": nested(199)}
+    states = ({"checkpoint_id": f"c{depth}", "state": {"deep": nested(depth)}} for depth in (197, 198))
+    append(thread.root / "t.jsonl", lines(*(checkpoint | state for state in states)))
+
+    assert (source.problems.count(), thread.sync().problems(), caplog.text) == (0, [], "")
+    for session in (source.sessions.get(), thread.session("t")):
+        open_all(signed_in, session_addresses(session, steps=5))
+    open_all(signed_in, overview_addresses())
+
+
+def test_a_large_output_is_searchable_to_its_end_and_left_off_the_page(store, api, signed_in):
+    output = "".join(f"line {number} of the build log\n" for number in range(60_000)) + "needle_at_the_end\n"
+    Transcript(store).prompt("Build").call("Bash", {"command": "make"}, output, call_id="build")
+    session = import_store(store).sessions.get()
+
+    assert [item["session_id"] for item in api.items("/search", q="needle_at_the_end")] == [session.pk]
+    assert len(signed_in.get(f"/sessions/{session.pk}/?step=build").content) < 200_000
+    assert api.call("GET", f"/sessions/{session.pk}/steps/build/output").getvalue().decode() == output
