@@ -10,6 +10,7 @@ from apps.core.database import migrate_if_needed
 class TracedeskCommand(BaseCommand):
     """Has a migrated database before `handle` runs. Raise a `Refusal` to fail with one line."""
 
+    migrates = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--force-color",
@@ -22,7 +23,8 @@ class TracedeskCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        migrate_if_needed()
+        if self.migrates:
+            migrate_if_needed()
         return super().execute(*args, **options)
 
     def tell(self, message: str) -> None:

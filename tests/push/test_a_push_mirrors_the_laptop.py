@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import httpx
@@ -96,9 +95,8 @@ def test_two_sessions_that_had_one_id_stay_two(sample, laptop, pushed_before):
     source = import_store(root)
     if pushed_before:
         laptop.push()
-    path = root / source.sessions.filter(path__endswith=".jsonl").order_by("-prompts").first().path
-    head = path.read_text().splitlines()[0]
-    path.write_text(f"{head}\n{json.dumps({'role': 'user', 'content': 'a new conversation'})}\n")
+    shutil.rmtree(root / "sessions" / "crab_user_1")
+    shutil.copytree(root / "sessions" / "crab_user_2", root / "sessions" / "crab_user_1")
 
     laptop.push()
 

@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.core.management import CommandParser
+from django.db import DatabaseError
+
+from apps.core.commands import TracedeskCommand
+from apps.core.templatetags.formats import counted
+from apps.search import index
+from apps.stores.errors import Refusal
+from apps.stores.text import clean
+from apps.upkeep import findings
+from apps.upkeep.findings import Finding, Level
+
+SUBJECTS = {
+    "settings": findings.of_settings,
+    "database": findings.of_database,
+    "sources": findings.of_sources,
+    "search index": findings.of_index,
+}
+
+
+class Command(TracedeskCommand):
+    help = "Check the settings, the database, the sources and the search index."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--rebuild-index", action="store_true", help="first build the search index afresh")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["rebuild_index"]:
+            self.tell("Building the search index")
+            index.rebuild()
+        faults = 0
+        for subject, examine in SUBJECTS.items():
+            try:
+                found = list(examine())
+            except DatabaseError as error:
+                found = [Finding(Level.FAULT, f"The {subject} could not be checked: {error}.")]
+            for level, message in found:
+                self.stdout.write(f"{level:<9}{' '.join(clean(message).split())}")
+                faults += level == Level.FAULT
+        if faults:
+            raise Refusal(f"Found {counted(faults, 'fault')}.")
