@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
 from datetime import date
-from itertools import count
+from itertools import count, cycle
 from urllib.parse import urlsplit
 
 from tests.support.claude import Transcript
@@ -18,23 +18,31 @@ SESSIONS = int(os.environ.get("TRACEDESK_TEST_PUSHED_SESSIONS", "15"))
 
 
 @contextmanager
-def balancer(servers):
-    """Hands connections to the servers in turn, and drops one whose server is dead."""
-    turns = count()
+def balancer(doomed, survivor):
+    """Hands connections to the servers in turn. One is killed midway, with sessions in hand and no answer given."""
+    servers, batches, last_batch = cycle([doomed, survivor]), count(), SESSIONS // 50
 
-    def relay(source, target):
+    def relay(source, target, watch):
         with suppress(OSError):
-            while data := source.recv(65536):
+            while (data := source.recv(65536)) and watch(data):
                 target.sendall(data)
         with suppress(OSError):
             target.shutdown(socket.SHUT_RDWR)
 
     class Handler(socketserver.BaseRequestHandler):
+        answering = True
+
         def handle(self):
-            port = urlsplit(servers[next(turns) % len(servers)].url).port
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)) as server:
-                threading.Thread(target=relay, args=[self.request, server], daemon=True).start()
-                relay(server, self.request)
+            self.to = next(servers)
+            with suppress(OSError), socket.create_connection(("127.0.0.1", urlsplit(self.to.url).port)) as server:
+                threading.Thread(target=relay, args=[self.request, server, self.look], daemon=True).start()
+                relay(server, self.request, lambda data: self.answering)
+
+        def look(self, data):
+            if self.to is doomed and data.startswith(b"POST") and next(batches) >= last_batch:
+                self.answering = False
+                threading.Timer(0.2, doomed.kill).start()
+            return True
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as front:
         front.daemon_threads = True
@@ -46,7 +54,7 @@ def balancer(servers):
 def test_three_laptops_push_to_two_servers_and_one_is_killed(new_desk, postgres):
     database = postgres.new_database()
     sites = [new_desk(TRACEDESK_DATABASE_URL=database) for _ in range(2)]
-    doomed, survivor = servers = [site.serve("--no-discover") for site in sites]
+    doomed, survivor = (site.serve("--no-discover") for site in sites)
     laptops, corpora = [], {}
     for seed, name in enumerate(("first", "second", "third")):
         sites[1].run("user", "add", name, "--role", "reviewer")
@@ -56,12 +64,11 @@ def test_three_laptops_push_to_two_servers_and_one_is_killed(new_desk, postgres)
         laptops.append(laptop)
     api = sites[1].client(survivor)
 
-    with balancer(servers) as url:
+    with balancer(doomed, survivor) as url:
         pushes = [laptop.start("push", url) for laptop in laptops]
-        eventually(lambda: len(api.get("/sources").json()["items"]) == 3 and api.get("/sessions").json()["items"])
-        doomed.kill()
         assert [push.wait() for push in pushes] == [0, 0, 0], [push.log.read_text() for push in pushes]
 
+    assert doomed.wait() == -9
     assert any("Trying again" in push.log.read_text() for push in pushes)
     for name, expected in corpora.items():
         assert api.get("/usage", params={"person": name}).json()["totals"]["tokens"] == expected["tokens"]

@@ -49,7 +49,7 @@ def take_pieces(owner: User, alias: str, pieces: Sequence[Piece]) -> None:
             try:
                 with transaction.atomic():
                     _take(source, piece if has_text else _without_text(piece), has_text)
-            except (DataError, OverflowError, UnicodeError):
+            except (DataError, OverflowError, RecursionError, UnicodeError):
                 raise Invalid("record", "It holds a value that cannot be stored.") from None
 
 
