@@ -43,6 +43,10 @@ class Offer(Struct, omit_defaults=True):
     name: Name | None = None
     problems: Annotated[list[Problem], Meta(max_length=MAX_PROBLEMS)] = []
 
+    @property
+    def has_text(self) -> bool:
+        return self.visibility == "team"
+
 
 class Known(Struct):
     """One of the sources that this person has pushed."""

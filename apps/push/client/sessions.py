@@ -80,33 +80,31 @@ class Outgoing:
         record = _record(session, list(requests.values()))
         if not self.has_text:
             record = totals.bare_session(record, listed.alias, listed.parent_alias)
-        steps = self._steps(session, requests)
-        rows = session.checkpoints.order_by("position").values_list("pk", "digest", "gone") if self.has_text else []
-        checkpoints = {pk: _Part(self.sender.digest("checkpoint", digest), gone) for pk, digest, gone in rows}
+        steps, checkpoints = self._steps(session, requests), self._checkpoints(session)
         lacking = [(pk, part.digest, step) for pk, (part, step) in steps.items() if part.digest not in held.steps]
         contents = _with_contents(lacking) if self.has_text else ((digest, step) for _, digest, step in lacking)
-        states = (
-            (part.digest, _checkpoint(pk)) for pk, part in checkpoints.items() if part.digest not in held.checkpoints
-        )
         arrived = held.steps | held.checkpoints
-        for share, is_last in _shares(contents, states):
+        states = [(pk, part.digest) for pk, part in checkpoints.items() if part.digest not in arrived]
+        for share, is_last in _shares(contents, ((digest, _checkpoint(pk)) for pk, digest in states)):
             arrived |= share.keys()
+            record.steps = [each for each in share.values() if isinstance(each, records.Step)]
+            record.checkpoints = [each for each in share.values() if isinstance(each, records.Checkpoint)]
             yield Piece(
-                listed.alias,
-                listed.mark if is_last else None,
-                replace(
-                    record,
-                    steps=[each for each in share.values() if isinstance(each, records.Step)],
-                    checkpoints=[each for each in share.values() if isinstance(each, records.Checkpoint)],
-                ),
-                *(
-                    [Line(*part, part.digest in share) for part in parts if part.digest in arrived]
-                    for parts in ([part for part, _ in steps.values()], list(checkpoints.values()))
-                ),
+                alias=listed.alias,
+                mark=listed.mark if is_last else None,
+                record=replace(record),
+                steps=[Line(*part, part.digest in share) for part, _ in steps.values() if part.digest in arrived],
+                checkpoints=[
+                    Line(*each, each.digest in share) for each in checkpoints.values() if each.digest in arrived
+                ],
                 active_at=to_ms(session.active_at),
                 archived=session.archived,
                 replaced=session.replaced,
             )
+
+    def _checkpoints(self, session: Session) -> dict[int, _Part]:
+        rows = session.checkpoints.order_by("position").values_list("pk", "digest", "gone") if self.has_text else []
+        return {pk: _Part(self.sender.digest("checkpoint", digest), gone) for pk, digest, gone in rows}
 
     def _alias(self, native_id: str, first_key: str | None) -> str:
         told_apart_by = first_key if self.source.format.reuses_ids else None

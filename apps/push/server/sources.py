@@ -69,7 +69,7 @@ def take_offer(owner: User, alias: str, offer: messages.Offer) -> None:
             return
         with receiving(owner, alias) as (pushed, source):
             _update(pushed, source.pk, offer)
-            if pushed.has_text and offer.visibility != Visibility.TEAM:
+            if pushed.has_text and not offer.has_text:
                 remove_text(source)
                 PushedSource.objects.filter(pk=pushed.pk).update(has_text=False)
 
@@ -83,7 +83,7 @@ def _is_withdrawn(pushed: PushedSource) -> bool:
 
 
 def _place(alias: str, offer: messages.Offer) -> dict[str, str]:
-    path = offer.path if offer.visibility == Visibility.TEAM else bare_id(alias)
+    path = offer.path if offer.has_text else bare_id(alias)
     return {"machine": offer.machine, "kind": offer.kind, "path": path}
 
 
@@ -118,13 +118,13 @@ def _update(pushed: PushedSource, source_id: int, offer: messages.Offer) -> None
     name = source.name if offer.visibility == pushed.offered else _name(offer)
     Source.objects.filter(pk=source.pk).update(visibility=visibility, name=name, synced_at=timezone.now(), **place)
     pushed.offered, pushed.applied = offer.visibility, visibility
-    pushed.has_text |= offer.visibility == Visibility.TEAM
+    pushed.has_text |= offer.has_text
     pushed.save()
-    _replace_problems(source, offer.problems if offer.visibility == Visibility.TEAM else [])
+    _replace_problems(source, offer.problems if offer.has_text else [])
 
 
 def _name(offer: messages.Offer) -> str:
-    return (offer.visibility == Visibility.TEAM and offer.name) or FORMATS[offer.kind].label
+    return (offer.has_text and offer.name) or FORMATS[offer.kind].label
 
 
 def _replace_problems(source: Source, problems: Sequence[messages.Problem]) -> None:
