@@ -1,6 +1,6 @@
 """Writing prepared units to the database. Local sync and pushes from other machines both end here."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -14,7 +14,7 @@ from apps.sessions.ids import packed_id
 from apps.sessions.models import Session
 from apps.sessions.projects import project_of
 from apps.sources.models import Source
-from apps.sync import family, figures, ownership, raw, titles
+from apps.sync import family, figures, ownership, raw, reuse, titles
 from apps.sync.models import Tombstone
 from apps.sync.prepare import Prepared, PreparedSession
 from apps.sync.problems import replace_problems
@@ -101,7 +101,7 @@ def _write_unit(source: Source, prepared: Prepared, stored: Stored) -> list[Sess
             _archive(source.sessions.filter(unit=unit.key))
         return []
     files = stored.raw_files[unit.key]
-    lost = raw.lost_files(files, prepared)
+    lost = raw.lost_versions(source, files, prepared)
     updates = [_compare(source, prepared, read, lost, stored) for read in wanted]
     needed = {file_id for update in updates for step in update.gone for file_id in step.file_ids}
     if files:
@@ -135,14 +135,21 @@ def _is_purged(read: PreparedSession, tombstones: Sequence[Tombstone]) -> bool:
     )
 
 
-def _compare(source: Source, prepared: Prepared, read: PreparedSession, lost: Set[int], stored: Stored) -> Update:
+def _compare(
+    source: Source, prepared: Prepared, read: PreparedSession, lost: Mapping[int, str], stored: Stored
+) -> Update:
     native_id = read.record.native_id
     if session := stored.sessions.get(native_id):
         after = resume_position(session, prepared.resumed)
         steps = stored_steps(session, after)
-        gone = gone_steps(steps, read.steps, lost)
-        dropped_steps = not all(step.gone for step in gone) and not prepared.problems
-        if not (dropped_steps and source.format.reuses_ids and not source.machine):
+        gone = gone_steps(steps, read.steps, lost.keys())
+        is_replaced = (
+            source.format.reuses_ids
+            and not source.machine
+            and reuse.drops_undamaged_steps(steps, gone, prepared.problems, lost)
+            and not reuse.shares_a_request(session, read.record.requests)
+        )
+        if not is_replaced:
             return Update(read, session, after, steps, gone)
         Session.objects.filter(pk=session.pk).update(replaced=True, archived=True, revision=F("revision") + 1)
     stored.sessions[native_id] = Session(source=source, native_id=native_id, active_at=timezone.now())

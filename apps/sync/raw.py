@@ -25,7 +25,15 @@ def as_archive(files: Mapping[str, RawFile]) -> dict[str, Kept]:
     return {path: Kept(file.size, file.checksum, partial(archived_blocks, file.pk)) for path, file in files.items()}
 
 
-def lost_files(files: Mapping[str, RawFile], prepared: Prepared) -> set[int]:
+def lost_versions(source: Source, files: Mapping[str, RawFile], prepared: Prepared) -> dict[int, str]:
+    """The lost files' paths by id, with their older versions, into which a step that never changed still points."""
+    if not (lost := _lost_files(files, prepared)):
+        return {}
+    versions = RawFile.objects.filter(source=source, unit=prepared.unit.key).values_list("pk", "path")
+    return {pk: path for pk, path in versions if path in files and files[path].pk in lost}
+
+
+def _lost_files(files: Mapping[str, RawFile], prepared: Prepared) -> set[int]:
     """The archived files that this reading no longer rests on, because they were rewritten or went unread."""
     copies, partial_reading = prepared.copies, prepared.resumed is not None
     return {
@@ -35,7 +43,7 @@ def lost_files(files: Mapping[str, RawFile], prepared: Prepared) -> set[int]:
 
 def keep_copies(source: Source, prepared: Prepared, files: Mapping[str, RawFile], needed: Set[int]) -> dict[str, int]:
     """Bring the archive up to date, and return each file's id. Lost files that are `needed` stay as old versions."""
-    lost = lost_files(files, prepared)
+    lost = _lost_files(files, prepared)
     current = {}
     for path, file in files.items():
         if file.pk in lost and file.pk in needed:

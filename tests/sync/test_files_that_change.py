@@ -136,6 +136,20 @@ def test_steps_cut_from_a_file_stay_in_place_marked_gone_with_their_raw_records(
     assert [gone for text, gone in texts(session) if text != "Five"] == [False] * 4
 
 
+def test_a_second_cut_keeps_its_steps_as_the_first_did(store):
+    transcript = Transcript(store).prompt("One").prompt("Two").prompt("Three")
+    source = import_store(store)
+    lines = transcript.path.read_bytes().splitlines(keepends=True)
+
+    for kept in (2, 1):
+        transcript.path.write_bytes(b"".join(lines[:kept]))
+        sync_source(source)
+
+    session = source.sessions.get()
+    assert texts(session) == [("One", False), ("Two", True), ("Three", True)]
+    assert all(step.body.content.text.encode() in raw_record(step) for step in session.steps)
+
+
 def test_a_moved_file_stays_the_same_session(store):
     transcript = Transcript(store).prompt("Hello")
     source = import_store(store)
