@@ -11,7 +11,7 @@ from apps.configs.models import Entry
 from apps.configs.scopes import reaches, shadowers
 from apps.configs.uses import names_of, sessions_using
 from apps.search.providers import Hit
-from apps.sessions.filters import Filter, whole_number
+from apps.sessions.filters import Choices, Filter, whole_number
 from apps.sessions.models import Session
 from apps.stores.configs.schema import Kind
 
@@ -40,4 +40,11 @@ def _used(value: str, user: User) -> Q:
     return Q(pk__in=sessions_using(entry, user).values("pk") if entry else [])
 
 
-CONFIG_FILTER = Filter("config", "Config", "The id of an agent, skill, MCP server or instruction file it used.", _used)
+def _choices(user: User) -> Choices:
+    entries = visible_entries(user).defer("fields_json").order_by("gone", "name", "pk")
+    return [(str(each.pk), f"{each} ({'deleted ' * each.gone}{each.noun} in {each.source})") for each in entries]
+
+
+CONFIG_FILTER = Filter(
+    "config", "Config", "The id of an agent, skill, MCP server or instruction file it used.", _used, _choices
+)

@@ -12,6 +12,7 @@ from apps.configs import controls
 from apps.configs.history import syntax_for
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, dig, table
 from apps.stores.configs.schema import Dialect, Fault, Key, Kind, Type
+from apps.stores.configs.syntax import first_comment_line
 
 NAME = Key(("name",), "Name")
 SOURCE, TRANSPORT = "source_text", "transport"
@@ -137,8 +138,11 @@ class EntryForm(forms.Form):
         return syntax_for(self.subject.path).render({k: v for k, v in self.values.items() if k not in apart})
 
     def _from_source(self) -> Fields | None:
+        syntax, text = syntax_for(self.subject.path), controls.with_lf(self.cleaned_data[SOURCE] or "")
         try:
-            values = syntax_for(self.subject.path).parse(controls.with_lf(self.cleaned_data[SOURCE] or ""))
+            values = syntax.parse(text)
+            if line := first_comment_line(syntax, text):
+                raise Unparsable("a comment cannot be saved from here. Remove it, and add it in the file itself", line)
         except Unparsable as error:
             self.add_error(SOURCE, str(error))
             return None

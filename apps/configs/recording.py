@@ -55,7 +55,7 @@ class Authorship:
 def record(
     source: Source, states: Sequence[State], unreadable: Mapping[str, str], by: Authorship | None = None
 ) -> bool:
-    """Make these the source's entries. One that is missing is gone, unless its file is among the `unreadable`."""
+    """Make these the source's entries. One that is missing is gone, unless its file or folder is `unreadable`."""
     rows = list(source.config_entries.order_by("gone", "-pk"))
     for row in rows:
         row.address = by.moved(row.address) if by and not row.gone else row.address
@@ -68,7 +68,9 @@ def record(
             changed |= _keep(row, state, by if by and state.path in by.paths else None)
         for row in rows:
             if row.pk not in kept and not row.gone:
-                changed |= _lose(row, unreadable.get(row.path, ""), by if by and row.path in by.paths else None)
+                changed |= _lose(
+                    row, _why_unreadable(row.path, unreadable), by if by and row.path in by.paths else None
+                )
     return changed
 
 
@@ -120,6 +122,10 @@ def _keep(row: Entry, state: State, by: Authorship | None) -> bool:
     elif differs or by:
         row.save()
     return differs
+
+
+def _why_unreadable(path: str, unreadable: Mapping[str, str]) -> str:
+    return next((why for place, why in unreadable.items() if f"{path}/".startswith(f"{place}/")), "")
 
 
 def _lose(row: Entry, unreadable: str, by: Authorship | None) -> bool:

@@ -21,7 +21,7 @@ from apps.stores.configs.masking import masked, storable
 from apps.stores.configs.reading import Found, Inventory, read_configs
 from apps.stores.keys import digest
 
-VERSION = 1  # Raise it when the same files would give other entries.
+VERSION = 2  # Raise it when the same files would give other entries.
 UNIT = "config:"
 CONSEQUENCE = "Its entries cannot be read, and nothing is written to it until it is repaired."
 

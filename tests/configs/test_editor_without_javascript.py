@@ -108,6 +108,21 @@ def test_source_mode_edits_keys_that_the_form_lacks(editor, crab):
     assert (crab.root / "local/settings.toml").read_text() == before.replace("data-team", "platform")
 
 
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("files", '{"command": "a // b",\n"args": [] // Why\n}'),
+        ("files", '{"command": "a /* b */",\n/* Why */ "args": []}'),
+        ("notes", "description: 'a # b'\n# Why\n"),
+        ("release-bot", 'description = "a # b"\nmodel = "m"# Why\n'),
+    ],
+)
+def test_a_comment_typed_in_source_mode_is_pointed_out_and_not_dropped(editor, crab, claude, name, typed):
+    form = editor(name).post("source").post(source_text=typed)
+    assert "line 2: a comment cannot be saved from here" in form.text
+    assert "Why" in form.data["source_text"][0]
+
+
 def test_reapplying_keeps_both_sides_edits_to_different_lines(editor, claude):
     path = claude.root / "CLAUDE.md"
     path.write_text("One.\nTwo.\nThree.\n")

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from apps.stores.errors import Refusal
+from apps.stores.secrets import MASK
 
 Fields = dict[str, Any]
 KeyPath = tuple[str | int, ...]
 MAX_DEPTH = 40
+NON_TEXT_MASK = f"{MASK} (not text)"  # For a secret number or flag, so that it can still be found at fault.
 
 
 class Unparsable(Refusal):

@@ -5,7 +5,7 @@ from collections import Counter
 from difflib import SequenceMatcher
 from typing import Any
 
-from apps.stores.configs.data import KeyPath, canonical, dig, dotted, leaves, same
+from apps.stores.configs.data import NON_TEXT_MASK, KeyPath, canonical, dig, dotted, leaves, same
 from apps.stores.errors import Invalid
 from apps.stores.secrets import MASK
 from apps.stores.text import clean, safe_text
@@ -35,13 +35,14 @@ def masked(value: Any, path: KeyPath = ()) -> Any:
         return {storable(key): masked(item, (*path, key)) for key, item in value.items()}
     if isinstance(value, list):
         return [_item(value, index, path) for index in range(len(value))]
-    name = str(path[-1]) if path else ""
-    in_secret_table = len(path) > 1 and path[-2] in _SECRET_TABLES and path[-3:-2] not in (("agents",), ("mcps",))
+    keys = path[:-1] if path and isinstance(path[-1], int) else path  # An item is as secret as its list.
+    name = str(keys[-1]) if keys else ""
+    in_secret_table = _is_in_secret_table(path) or _is_in_secret_table(keys)
+    is_secret = in_secret_table or (_SECRET_NAME.search(name) and keys[-2:-1] != ("env_http_headers",))
     if isinstance(value, str):
-        if in_secret_table or (_SECRET_NAME.search(name) and path[-2:-1] != ("env_http_headers",)):
-            return _hidden(value)
-        return storable(safe_text(value) if name in _PROSE_KEYS else _within(value))
-    return MASK if in_secret_table and value is not None else value
+        return _hidden(value) if is_secret else storable(safe_text(value) if name in _PROSE_KEYS else _within(value))
+    is_switch = isinstance(value, bool) and not in_secret_table
+    return NON_TEXT_MASK if is_secret and value is not None and not is_switch else value
 
 
 def masked_comments(text: str) -> str:
@@ -72,6 +73,10 @@ def unmasked(new: Any, old: Any) -> Any:
         if isinstance(value, str) and str(dig(again, path)).count(MASK) < value.count(MASK):
             raise Invalid(dotted(path), "This change would uncover a secret. Type the value itself.")
     return result
+
+
+def _is_in_secret_table(path: KeyPath) -> bool:
+    return len(path) > 1 and path[-2] in _SECRET_TABLES and path[-3:-2] not in (("agents",), ("mcps",))
 
 
 def _item(values: list[Any], index: int, path: KeyPath) -> Any:

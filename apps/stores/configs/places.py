@@ -36,10 +36,30 @@ class Place:
         return self.dialect.kind in (Kind.SKILL, Kind.AGENT) and not self.table
 
 
-def places(kind: str, root: Path) -> list[Place]:
+class Folders:
+    """Lists a store's folders, and notes those that it could not, which must not be taken for empty."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.unreadable: dict[str, str] = {}  # With the cause.
+
+    def children(self, folder: str, *, folders: bool) -> list[str]:
+        try:
+            with os.scandir(f"{self.root}/{folder}") as scan:
+                names = sorted(child.name for child in scan if _is_folder(child) == folders)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            self.unreadable[folder] = f"the folder cannot be read ({error.strerror})"
+            return []
+        return [f"{folder}/{name}" for name in names if name[0] != "." and ".tmp" not in name and name.isprintable()]
+
+
+def places(kind: str, folders: Folders) -> list[Place]:
     """Strongest first. Some of their files hold further places, which `reading.places_in` finds."""
+    root = folders.root
     if kind == "crabtalk":
-        return list(_crabtalk(root))
+        return list(_crabtalk(folders))
     if kind == "project":
         return [
             *_claude(".claude/", Scope.PROJECT),
@@ -66,21 +86,22 @@ def places(kind: str, root: Path) -> list[Place]:
     return []
 
 
-def files_of(root: Path, place: Place) -> list[str]:
+def files_of(folders: Folders, place: Place) -> list[str]:
     """The files that may hold a place's entries. They need not exist."""
     if not place.is_folder:
         return [place.path]
     if place.dialect.kind == Kind.SKILL:
-        return [f"{folder}/{documents.SKILL_FILE}" for folder in _children(root, place.path, folders=True)]
-    return list(_markdown_below(root, place.path, MAX_AGENT_DEPTH))
+        return [f"{folder}/{documents.SKILL_FILE}" for folder in folders.children(place.path, folders=True)]
+    return list(_markdown_below(folders, place.path, MAX_AGENT_DEPTH))
 
 
 def stamps(kind: str, root: Path) -> list[tuple[str, str]]:
     """Differs whenever a config may have changed."""
-    paths = [path for place in places(kind, root) for path in files_of(root, place)]
+    folders = Folders(root)
+    paths = [path for place in places(kind, folders) for path in files_of(folders, place)]
     if kind == "crabtalk":
-        paths += [f"{folder}/prompt.md" for folder in _children(root, "agents", folders=True)]
-    found = []
+        paths += [f"{folder}/prompt.md" for folder in folders.children("agents", folders=True)]
+    found = list(folders.unreadable.items())
     for path in paths:
         try:
             found.append((path, stamp_of(os.stat(f"{root}/{path}"))))
@@ -122,27 +143,16 @@ def _gemini(prefix: str, scope: Scope) -> Iterator[Place]:
     yield Place(documents.GEMINI_AGENT, f"{prefix}agents", scope)
 
 
-def _crabtalk(root: Path) -> Iterator[Place]:
+def _crabtalk(folders: Folders) -> Iterator[Place]:
     yield Place(crabtalk.AGENT, CRABTALK_SETTINGS, table=("agents",))
     yield Place(crabtalk.SETTINGS, CRABTALK_CONFIG)
     yield Place(crabtalk.SKILL, "local/skills")
     for folder in ("plugins", "packages"):
-        for path in _children(root, folder, folders=False):
+        for path in folders.children(folder, folders=False):
             if path.endswith(".toml"):
                 yield Place(crabtalk.AGENT, path, Scope.PLUGIN, ("agents",), Path(path).stem)
-    for path in _children(root, ".cache/repos", folders=True):
+    for path in folders.children(".cache/repos", folders=True):
         yield Place(crabtalk.SKILL, path, Scope.PLUGIN, holder=Path(path).name)
-
-
-def _children(root: Path, folder: str, *, folders: bool) -> list[str]:
-    try:
-        with os.scandir(f"{root}/{folder}") as scan:
-            names = [child.name for child in scan if _is_folder(child) == folders]
-    except OSError:
-        return []
-    return [
-        f"{folder}/{name}" for name in sorted(names) if name[0] != "." and ".tmp" not in name and name.isprintable()
-    ]
 
 
 def _is_folder(child: os.DirEntry[str]) -> bool:
@@ -152,8 +162,8 @@ def _is_folder(child: os.DirEntry[str]) -> bool:
         return False
 
 
-def _markdown_below(root: Path, folder: str, depth: int) -> Iterator[str]:
-    yield from (path for path in _children(root, folder, folders=False) if path.endswith(".md"))
-    for child in _children(root, folder, folders=True) if depth else ():
-        if not os.path.islink(root / child):
-            yield from _markdown_below(root, child, depth - 1)
+def _markdown_below(folders: Folders, folder: str, depth: int) -> Iterator[str]:
+    yield from (path for path in folders.children(folder, folders=False) if path.endswith(".md"))
+    for child in folders.children(folder, folders=True) if depth else ():
+        if not os.path.islink(folders.root / child):
+            yield from _markdown_below(folders, child, depth - 1)

@@ -8,7 +8,7 @@ from apps.stores.configs import crabtalk_schema as crabtalk
 from apps.stores.configs import front_matter
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, dig, dotted, table
 from apps.stores.configs.draft import Draft, is_private
-from apps.stores.configs.places import CRABTALK_CONFIG, CRABTALK_SETTINGS, Place, files_of, places
+from apps.stores.configs.places import CRABTALK_CONFIG, CRABTALK_SETTINGS, Folders, Place, files_of, places
 from apps.stores.configs.schema import Fault, Kind, Scope
 
 
@@ -68,15 +68,16 @@ def prompt_path(ulid: str) -> str:
 
 
 def read_configs(draft: Draft) -> Inventory:
-    inventory = Inventory()
+    inventory, folders = Inventory(), Folders(draft.root)
     found: dict[str, Found] = {}
-    for place in places(draft.kind, draft.root):
-        for path in files_of(draft.root, place):
+    for place in places(draft.kind, folders):
+        for path in files_of(folders, place):
             try:
                 for entry in list(_entries_in(draft, place, path, inventory.problems)):
                     found.setdefault(entry.address, entry)
             except Unparsable as error:
                 inventory.problems.append(Unparsable(error.cause, error.line, error.path or path))
+    inventory.problems += [Unparsable(cause, path=folder) for folder, cause in folders.unreadable.items()]
     inventory.entries = list(found.values())
     return inventory
 
@@ -84,7 +85,7 @@ def read_configs(draft: Draft) -> Inventory:
 def open_places(draft: Draft, kind: Kind) -> list[Place]:
     """Where a new entry of this kind can go."""
     found = []
-    for place in places(draft.kind, draft.root):
+    for place in places(draft.kind, Folders(draft.root)):
         try:
             for inner in places_in(draft, place) if place.scope != Scope.PLUGIN else ():
                 is_taken = not inner.table and not inner.is_folder and draft.content(inner.path) is not None

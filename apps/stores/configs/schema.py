@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from apps.stores.configs.data import Fields, dig, dotted
+from apps.stores.configs.data import NON_TEXT_MASK, Fields, dig, dotted
 
 
 class Kind(StrEnum):
@@ -90,7 +90,7 @@ class Dialect:
 
 
 def _is_texts(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return isinstance(value, list) and all(isinstance(item, str) and item != NON_TEXT_MASK for item in value)
 
 
 _TEXT = (lambda value: isinstance(value, str), "Must be text.")

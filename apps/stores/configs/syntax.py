@@ -1,10 +1,16 @@
 """Turning "this value becomes that one" into the fewest edits of a file's text."""
 
+import re
+from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import Any, Protocol
 
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, canonical, dig, dotted, leaves, nested, same
 from apps.stores.errors import Refusal
+
+_COMMENT = re.compile(r"(?=((?:#|(?<!:)//).*|/\*(?s:.*?)\*/))")
+_MAX_COMMENT_TRIALS = 50
 
 
 class Syntax(Protocol):
@@ -45,6 +51,16 @@ def verified(syntax: Syntax, text: str, expected: Fields, path: KeyPath) -> str:
     except Unparsable:
         pass
     raise Refusal(f"{dotted(path) or 'This file'} cannot be changed without disturbing the rest. Edit it by hand.")
+
+
+def first_comment_line(syntax: Syntax, text: str) -> int | None:
+    """Of a text that parses. A comment is what looks like one and can go without changing a value."""
+    values = syntax.parse(text)
+    for match in islice(_COMMENT.finditer(text), _MAX_COMMENT_TRIALS):
+        with suppress(Unparsable):
+            if same(syntax.parse(text[: match.start()] + text[match.end(1) :]), values):
+                return text.count("\n", 0, match.start()) + 1
+    return None
 
 
 def _contents(data: Fields) -> dict[KeyPath, str]:

@@ -14,7 +14,7 @@ from apps.stores.configs.spans import begins_line, insert_lines, line_end, line_
 
 LANGUAGE = "yaml"
 
-_PAIR = re.compile(r"^([\w-]+:[ \t]+)(\S[^\r\n]*(?:\r?\n[ \t]+\S[^\r\n]*)*)", re.MULTILINE)
+_PAIR = re.compile(r"^([\w-]+:[ \t]+)(\S[^\r\n]*(?:(?:\r?\n[ \t]*)+(?<=[ \t])\S[^\r\n]*)*)", re.MULTILINE)
 _COLON = re.compile(r"[ \t]*:")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d{0,8}[1-9]|\.0)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -123,11 +123,17 @@ def _value(node: Node, text: str, seen: set[int], depth: int) -> Any:
         return {key.value: _value(item, text, seen, depth + 1) for key, item in node.value}
     if getattr(node, "style", None):
         return node.value
-    if node.value and not node.value.strip("x \t"):
-        return " ".join(line.strip() for line in text[node.start_mark.index : node.end_mark.index].split("\n"))
+    if node.value and not node.value.strip("x \t\n"):
+        return _folded(text[node.start_mark.index : node.end_mark.index])
     if node.value.lower() in _WORDS:
         return _WORDS[node.value.lower()]
     return json.loads(node.value) if _NUMBER.fullmatch(node.value) and node.value.isascii() else node.value
+
+
+def _folded(text: str) -> str:
+    """As YAML folds an unquoted value: one line break is a space, and each further one a line break."""
+    lines = "\n".join(line.strip() for line in text.split("\n"))
+    return re.sub(r"\n(\n*)", lambda breaks: breaks[1] or " ", lines)
 
 
 def _node(text: str, path: KeyPath) -> Any:
