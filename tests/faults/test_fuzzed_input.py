@@ -1,5 +1,6 @@
 """Whatever the bytes, the outcome is sessions and proper problems, and every page still opens."""
 
+import itertools
 import json
 import random
 
@@ -114,13 +115,14 @@ def test_the_latest_time_with_the_largest_figures_still_adds_up(store, signed_in
 @pytest.mark.parametrize("kind", CONFIGS)
 def test_damaged_configs_give_entries_or_problems(kind, tmp_path, signed_in):
     rng, source = random.Random(kind), add_source(Store(kind, tmp_path), writable=True)
-    for number in range(40 * ROUNDS):
+    readable = itertools.count()
+    for _ in range(40 * ROUNDS):
         for path, text in CONFIGS[kind].items():
             (tmp_path / path).unlink(missing_ok=True)
             append(tmp_path / path, damage(text.encode(), rng))
         inventory = read_configs(Draft(kind, tmp_path))
         assert all(problem.path and problem.cause for problem in inventory.problems)
-        if inventory.entries and number % 10 == 0:
+        if inventory.entries and next(readable) % 5 == 0:
             sync_source(source)
             open_all(signed_in, [entry.get_absolute_url() for entry in Entry.objects.order_by("-pk")[:1]])
     open_all(signed_in, ["/configs/", "/sources/"])
