@@ -25,7 +25,7 @@ from apps.stores.keys import digest
 from apps.stores.packing import pack
 from apps.stores.records import Kind, Problem, Reading, Resume
 from apps.stores.registry import FORMATS
-from apps.stores.text import clean, first_line, safe_text, safe_value
+from apps.stores.text import bounded, clean, first_line, safe_text, safe_value
 
 logger = logging.getLogger(__name__)
 
@@ -110,6 +110,7 @@ def read_unit(
         cause = f"Tracedesk failed to read it ({type(error).__name__})"
         return Prepared(unit, problems=[Problem(unit.paths[0], None, cause, NOT_READ)])
     prepared.copies = files.copies
+    prepared.retry = not files.missed.isdisjoint(unit.present)  # It was listed, so it may be back unchanged.
     for session in prepared.sessions:
         if not session.record.ended_at:
             session.modified_at = _modified_at(root / session.record.path)
@@ -140,9 +141,9 @@ def _session(session: records.Session, version: str, stored: Set[int]) -> Prepar
         raise OSError(errno.EFBIG, f"the session has more than {MAX_NUMBER:,} steps")
     record = replace(
         session,
-        native_id=clean(session.native_id),
+        native_id=bounded(session.native_id),
         title=safe_text(session.title) if session.title else None,
-        parent=session.parent and clean(session.parent),
+        parent=session.parent and bounded(session.parent),
         launched_by=clean(session.launched_by),
         facts=safe_value(session.facts),
         requests=[
@@ -172,7 +173,7 @@ def _step_data(step: records.Step, cwd: str) -> StepData:
         arguments=safe_value(step.arguments),
         edits=[records.Edit(safe_text(edit.path), safe_text(edit.diff)) for edit in step.edits],
         facts=safe_value(step.facts) if step.facts else {},
-        subagent=clean(step.subagent),
+        subagent=bounded(step.subagent),
         images=len(step.images),
     )
     output = None if step.output is None else safe_text(step.output)
@@ -181,7 +182,7 @@ def _step_data(step: records.Step, cwd: str) -> StepData:
     if step.kind == Kind.CALL:
         verb = calls.verb_of(step.name)
         changes = content.edits or (calls.edits_of(content.arguments) if verb is calls.Verb.EDIT else [])
-        edits = [(project_path(edit.path, cwd), *calls.lines_changed(edit.diff)) for edit in changes]
+        edits = [(bounded(project_path(edit.path, cwd)), *calls.lines_changed(edit.diff)) for edit in changes]
         summary = ", ".join(edit[0] for edit in edits) or calls.target_of(verb, content.arguments)
         if summary and verb is calls.Verb.READ:
             summary = project_path(summary, cwd)

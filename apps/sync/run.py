@@ -54,8 +54,12 @@ def sync_source(source: Source, progress: Progress | None = None, *, wait: bool 
     with lock(f"sync-{source.pk}", wait=wait):
         if not (current := Source.objects.filter(pk=source.pk, machine="").first()):
             return Outcome(source)
-        listing = sorted(current.format.list_files(current.root))
-        if reason := _offline_reason(current, listing):
+        try:
+            listing = sorted(current.format.list_files(current.root))
+            reason = _offline_reason(current, listing)
+        except OSError as error:
+            reason = f"{error.strerror}."
+        if reason:
             _note(current, offline_reason=reason, files_done=0, files_total=0)
             return Outcome(current)
         files_read = _import_changes(current, listing, progress)

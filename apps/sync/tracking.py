@@ -11,7 +11,7 @@ from apps.sources.models import Problem, Source
 from apps.stores.format import SHARED, Unit
 from apps.stores.listing import Entry
 from apps.stores.records import Resume
-from apps.stores.text import clean
+from apps.stores.text import bounded
 from apps.sync.models import TrackedFile, TrackedUnit
 from apps.sync.prepare import Prepared, version_of
 
@@ -84,7 +84,7 @@ def _group(source: Source, listing: Sequence[Entry], before: dict[str, dict[str,
         unit, old_stamp = known.get(path, (None, None))
         if stamp != old_stamp or not unit:
             # A file too damaged to name its unit stays in the one it had, so that a torn write loses nothing.
-            unit = clean(source.format.unit_of(source.root, path) or unit or f"file:{path}")
+            unit = bounded(source.format.unit_of(source.root, path) or unit or f"file:{path}")
         now.setdefault(unit, {})[path] = stamp
     # A path that now belongs to another unit cannot stand for the old unit's file.
     listed = {entry.path for entry in listing if not entry.fault}
