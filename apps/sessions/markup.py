@@ -2,14 +2,14 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.utils.safestring import SafeString, mark_safe
 
-from apps.core.markdown import render_markdown
+from apps.core.markdown import highlight, render_markdown
 from apps.core.templatetags.formats import counted, duration, fill, money
 from apps.core.templatetags.frame import icon
-from apps.sessions.display import ShownStep
+from apps.sessions.display import ShownStep, Value
 from apps.sessions.marking import marked
 from apps.sessions.models import Step
 from apps.stores.calls import Verb
@@ -83,6 +83,31 @@ def step_text(shown: ShownStep) -> SafeString:
     else:
         markup = fill('<p class="typed">{}</p>' if kind == Kind.NOTICE else '<pre class="code wrap">{}</pre>', text)
     return marked(markup, shown.words)
+
+
+def labelled(values: Sequence[Value]) -> SafeString:
+    block = '<div class="block"><dt>{}</dt><dd><pre class="code wrap">{}</pre></dd></div>'
+    items = "".join(
+        fill(block, value.name, highlight(value.text, value.language))
+        if value.is_block or value.language
+        else fill("<div><dt>{}</dt><dd>{}</dd></div>", value.name, value.text)
+        for value in values
+    )
+    return mark_safe(f'<dl class="step-values">{items}</dl>' if items else "")
+
+
+def step_links(shown: ShownStep) -> SafeString:
+    copy = fill('<a class="button quiet small" href="{}" data-copy data-key="y">Copy link</a>', shown.url)
+    return copy + fill('<a class="button quiet small" href="{}">Raw record</a>', shown.raw_url)
+
+
+def unopened_body(shown: ShownStep, quoted_q: str) -> SafeString:
+    """Stands for a step's body until its row is opened."""
+    markup = (
+        '<div class="step-body" hx-get="{0}&amp;q={1}" hx-trigger="toggle once from:closest details"'
+        ' hx-swap="outerHTML"><a class="without-js" href="{0}">Open this step</a></div>'
+    )
+    return fill(markup, shown.body_url, quoted_q)
 
 
 def with_code_spans(text: str) -> SafeString:

@@ -38,7 +38,7 @@ class Session(models.Model):
     title = models.TextField()  # The store's, else the first typed prompt.
     native_title = models.TextField(null=True)  # noqa: DJ001
     title_is_borrowed = models.BooleanField(default=False)  # The store keeps it in another session's file.
-    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children", db_index=False)
     parent_native_id = models.TextField(null=True)  # noqa: DJ001
     launched_by = models.TextField(blank=True)
     is_subagent = models.BooleanField(default=False)
@@ -98,7 +98,9 @@ class Session(models.Model):
         ]
         indexes = [
             models.Index(fields=["source", "unit"]),
-            models.Index(fields=["parent", "-active_at", "-id"]),
+            # These two answer the list's count and main menus without reading a row.
+            models.Index(fields=["parent", "-active_at", "-id", "source"]),
+            models.Index(fields=["source", "project", "agent"]),
             models.Index(
                 fields=["source", "parent_native_id"],
                 condition=Q(parent_native_id__isnull=False),

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any
 
 from apps.core.bulk import select_range
 from apps.sessions.ids import id_range
@@ -14,6 +15,7 @@ from apps.usage.ledger import RequestFacts, request_facts
 
 IDLE_MS = 60_000  # A longer pause with nothing running is taken for waiting, as is any pause before a prompt.
 SORTS = ("order", "slowest")
+_COLUMNS = "key kind name summary status at_ms duration_ms derived depth steer request_number"
 TOKEN_CLASSES = ("cache_read", "cache_write", "input", "output")
 
 
@@ -25,26 +27,20 @@ class SpanKind(StrEnum):
     NOTICE = "notice"
 
 
+# Looking a member up in its enum is slow, and a trace can have a hundred thousand spans.
+_PROMPT, _MODEL, _CALL, _NOTICE = SpanKind.PROMPT, SpanKind.MODEL, SpanKind.CALL, SpanKind.NOTICE
+_SPAN_KINDS: dict[str, SpanKind] = {
+    **dict.fromkeys((Kind.PROMPT, Kind.TASK, Kind.COMMAND), _PROMPT),
+    Kind.CALL: _CALL,
+    Kind.COMPACTION: SpanKind.COMPACTION,
+    Kind.NOTICE: _NOTICE,
+}
+
+
 class Timing(StrEnum):
     TIMELINE = "timeline"  # Spans have their place in time.
     DURATIONS = "durations"  # How long they took is known, but not when.
     ORDER = "order"
-
-
-class _Step(NamedTuple):
-    key: str
-    kind: str
-    name: str
-    summary: str
-    status: str
-    at_ms: int | None
-    duration_ms: int | None
-    derived: bool
-    depth: int
-    steer: bool
-    request_number: int | None
-    inherited: bool
-    gone: bool
 
 
 @dataclass(slots=True)
@@ -94,8 +90,8 @@ class Trace:
 
 
 def trace_of(session: Session) -> Trace:
-    steps = list(map(_Step._make, select_range(Step, _Step._fields, id_range(session.pk))))
-    own = [step for step in steps if not step.inherited and not step.gone]
+    steps = select_range(Step, (*_COLUMNS.split(), "inherited", "gone"), id_range(session.pk))
+    own = [step[:-2] for step in steps if not (step[-2] or step[-1])]
     requests = [request for request in request_facts(session) if not request.inherited]
     trace = Trace(list(_spans(own, requests)), left_out=len(steps) - len(own))
     turn = 0
@@ -118,63 +114,58 @@ def sorted_spans(trace: Trace, sort: str) -> list[Span]:
 
 def elapsed_ms(spans: Iterable[Span]) -> int | None:
     """Overlapping spans count once. Those with no start are taken not to overlap."""
-    work = [(span.start_ms, span.duration_ms) for span in spans if span.duration_ms is not None]
-    total, reached = sum(duration for start, duration in work if start is None), 0
-    for start, end in sorted((start, start + duration) for start, duration in work if start is not None):
-        total, reached = total + max(0, end - max(start, reached)), max(reached, end)
+    work = [span for span in spans if span.duration_ms is not None]
+    total, reached = sum(span.duration_ms or 0 for span in work if span.start_ms is None), 0
+    for span in _placed(work):
+        start, end = span.start_ms or 0, span.end_ms or 0
+        if end > reached:
+            total, reached = total + end - (start if start > reached else reached), end
     return total if work else None
 
 
-def _spans(steps: Sequence[_Step], requests: Sequence[RequestFacts]) -> Iterator[Span]:
+def _placed(spans: Iterable[Span]) -> list[Span]:
+    return sorted([span for span in spans if span.start_ms is not None], key=attrgetter("start_ms"))
+
+
+def _spans(steps: Sequence[tuple[Any, ...]], requests: Sequence[RequestFacts]) -> Iterator[Span]:
     """A request comes before its first step. One that produced no step goes by its time, or else last."""
     waiting: dict[int | None, RequestFacts] = {request.number: request for request in requests}
-    linked = {step.request_number for step in steps}
+    linked = {step[-1] for step in steps}
     loose = [_model_span(request) for request in requests if request.number not in linked]
     loose = sorted(loose, key=lambda span: (span.start_ms is None, span.start_ms or 0))[::-1]
-    for step in steps:
-        while loose and step.at_ms and (loose[-1].start_ms or step.at_ms) < step.at_ms:
+    for key, kind, name, summary, status, at_ms, duration_ms, derived, depth, steer, request_number in steps:
+        while loose and at_ms and (loose[-1].start_ms or at_ms) < at_ms:
             yield loose.pop()
-        if request := waiting.pop(step.request_number, None):
-            yield _model_span(request, step)
-        if kind := _kind_of(step):
-            opens_turn = kind is SpanKind.PROMPT and not step.steer and not step.depth
-            timing = (step.at_ms, step.duration_ms, step.derived)
-            yield Span(kind, step.key, step.name, *timing, step.summary, step.status, step.depth, None, opens_turn)
+        if request := waiting.pop(request_number, None):
+            yield _model_span(request, key, depth)
+        if span_kind := _SPAN_KINDS.get(kind, None if duration_ms is None else _NOTICE):
+            opens_turn = span_kind is _PROMPT and not steer and not depth
+            yield Span(span_kind, key, name, at_ms, duration_ms, derived, summary, status, depth, None, opens_turn)
     yield from loose[::-1]
 
 
-def _kind_of(step: _Step) -> SpanKind | None:
-    if step.kind in (Kind.PROMPT, Kind.TASK, Kind.COMMAND):
-        return SpanKind.PROMPT
-    if step.kind in (Kind.CALL, Kind.COMPACTION, Kind.NOTICE):
-        return SpanKind(step.kind)
-    return None if step.duration_ms is None else SpanKind.NOTICE
-
-
-def _model_span(request: RequestFacts, step: _Step | None = None) -> Span:
+def _model_span(request: RequestFacts, step_key: str | None = None, depth: int = 0) -> Span:
     start_ms = None if request.at_ms is None else request.at_ms - (request.duration_ms or 0)
-    span = Span(SpanKind.MODEL, None, request.model, start_ms, request.duration_ms, request.derived, request=request)
-    if step:
-        span.step_key, span.depth = step.key, step.depth
-    return span
+    return Span(_MODEL, step_key, request.model, start_ms, request.duration_ms, request.derived, "", "", depth, request)
 
 
 def _measure(trace: Trace) -> None:
     trace.active_ms = elapsed_ms(trace.spans)
-    trace.tool_ms = elapsed_ms(span for span in trace.spans if span.kind is SpanKind.CALL)
+    trace.tool_ms = elapsed_ms([span for span in trace.spans if span.kind is _CALL])
     if any(span.request and span.duration_ms is not None for span in trace.spans):
         trace.model_ms = (trace.active_ms or 0) - (trace.tool_ms or 0)
-    placed = sorted((span for span in trace.spans if span.start_ms is not None), key=lambda span: span.start_ms or 0)
+    # Of spans that start together, a prompt comes first, and takes the pause before them.
+    placed = _placed(sorted(trace.spans, key=attrgetter("opens_turn"), reverse=True))
     if trace.active_ms is not None and not any(span.duration_ms is not None for span in placed):
         trace.timing = Timing.DURATIONS
-    elif len({time for span in placed for time in (span.start_ms, span.end_ms)}) > 1:
+    elif any(span.duration_ms or span.start_ms != placed[0].start_ms for span in placed):
         trace.timing = Timing.TIMELINE
         _find_pauses(trace, placed)
 
 
 def _find_pauses(trace: Trace, placed: Sequence[Span]) -> None:
     reached, idle_ms, unknown_ms = placed[0].start_ms or 0, 0, 0
-    for span in sorted(placed, key=lambda span: (span.start_ms, not span.opens_turn)):
+    for span in placed:
         pause = (span.start_ms or 0) - reached
         if pause > (0 if span.opens_turn else IDLE_MS):
             span.idle_before_ms = pause
@@ -182,5 +173,6 @@ def _find_pauses(trace: Trace, placed: Sequence[Span]) -> None:
             idle_ms += pause
         elif pause > 0:
             unknown_ms += pause
-        reached = max(reached, span.end_ms or 0)
+        if (end := span.end_ms or 0) > reached:
+            reached = end
     trace.idle_ms, trace.unknown_ms = idle_ms, unknown_ms

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -44,7 +45,7 @@ def _shares(found: Trace) -> dict[str, float]:
 
 def _turns(found: Trace, rows: Sequence[tuple[Span, Bar | None]], axis: Axis | None) -> list[dict[str, Any]]:
     """The page's rows under their prompts. A turn's figures are of all of it, though it may go on beyond the page."""
-    whole = {number: list(spans) for number, spans in groupby(found.spans, lambda span: span.turn)}
+    whole = {number: list(spans) for number, spans in groupby(found.spans, attrgetter("turn"))}
     turns = []
     for number, group in groupby(rows, lambda row: row[0].turn):
         members, spans = list(group), whole[number]

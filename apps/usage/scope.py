@@ -5,7 +5,8 @@ from datetime import date, tzinfo
 from typing import Annotated, Any, Self, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, ExpressionWrapper, F, Q, QuerySet
+from django.db.models.lookups import In
 from django.utils import timezone
 from ninja import Field, Schema
 from pydantic import ValidationError
@@ -107,11 +108,13 @@ class Scope:
         """At any time."""
         return Session.objects.filter(self.of_sessions(""))
 
-    def of_sessions(self, prefix: str = "session__") -> Q:
+    def of_sessions(self, prefix: str = "session__", *, by_source_index: bool = True) -> Q:
         def has(field: str, value: object) -> Q:
             return Q(**{prefix + field: value})
 
-        condition = has("source__in", list(self.sources))
+        sources = list(self.sources)
+        unindexed = ExpressionWrapper(F(f"{prefix}source") + 0, BigIntegerField())
+        condition = has("source__in", sources) if by_source_index else Q(In(unindexed, sources))
         if self.project is not None:
             condition &= has("project", self.project)
         if self.agent is not None:
@@ -126,7 +129,9 @@ class Scope:
             conditions["model"] = self.model
         if self.is_dated:
             conditions["quarter__gte"], conditions["quarter__lt"] = self.quarters
-        return rollup._default_manager.filter(self.of_sessions(), **conditions)
+        # SQLite would start from the source, and visit every session to find the use of a few days.
+        by_quarter = rollup is ModelUse and self.first is not None
+        return rollup._default_manager.filter(self.of_sessions(by_source_index=not by_quarter), **conditions)
 
     def in_days(self, at_field: str, session_field: str) -> Q:
         """The rule of the rollups, for steps: one with no time takes its session's start."""

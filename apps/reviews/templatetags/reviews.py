@@ -15,7 +15,7 @@ from apps.core.markdown import render_markdown
 from apps.core.templatetags.formats import fill
 from apps.reviews.access import all_reviewers, readers_of
 from apps.reviews.comments import with_comments
-from apps.reviews.glances import may_be_awaited, touched
+from apps.reviews.glances import any_queue_is_open, may_be_awaited, touched
 from apps.reviews.handover import Standing, standings
 from apps.reviews.inbox import waiting_count
 from apps.reviews.mentions import render_comment
@@ -41,6 +41,10 @@ def _once(context: Context, key: object, fetch: Callable[[], T]) -> T:
     if key not in fetched:
         fetched[key] = fetch()
     return fetched[key]
+
+
+def _is_touched(context: Context, session: Session) -> bool:
+    return _once(context, ("touched", session.pk), lambda: bool(touched([session])))
 
 
 @register.simple_tag(takes_context=True)
@@ -80,11 +84,11 @@ def step_controls(context: Context, shown: ShownStep) -> str:
 def threads_on(context: Context, session: Session, step: Step) -> list[Thread]:
     def by_step() -> dict[str, list[Thread]]:
         threads = defaultdict(list)
-        for thread in with_comments(session.threads.exclude(step_key="")):
+        for thread in with_comments(session.threads.exclude(step_key="")) if _is_touched(context, session) else ():
             threads[thread.step_key].append(thread)
         return threads
 
-    threads = _once(context, ("threads", session.pk), by_step).get(step.key, [])
+    threads = _once(context, ("threads", session.id), by_step).get(step.key, [])
     for thread in threads:
         thread.detached = step.gone
     return threads
@@ -108,7 +112,7 @@ def grades() -> list[tuple[str, Any]]:
 
 @register.simple_tag
 def open_queues(user: User) -> list[Queue]:
-    return list(Queue.objects.visible_to(user).filter(closed=False).order_by("-pk"))
+    return list(Queue.objects.visible_to(user).filter(closed=False).order_by("-pk")) if any_queue_is_open() else []
 
 
 @register.simple_tag
@@ -116,9 +120,9 @@ def saved_filters(user: User) -> list[SavedFilter]:
     return list(SavedFilter.objects.visible_to(user).order_by("pk"))
 
 
-@register.simple_tag
-def queue_items(session: Session) -> list[Item]:
-    return list(session.queue_items.select_related("queue").order_by("pk"))
+@register.simple_tag(takes_context=True)
+def queue_items(context: Context, session: Session) -> list[Item]:
+    return list(session.queue_items.select_related("queue").order_by("pk")) if _is_touched(context, session) else []
 
 
 @register.simple_tag(takes_context=True)
@@ -128,7 +132,8 @@ def dock_of(context: Context, session: Session) -> dict[str, Any] | None:
 
     def fetch() -> dict[str, Any] | None:
         wanted = request.GET.get("queue")
-        item = next((each for each in queue_items(session) if str(each.queue_id) == wanted), None) if wanted else None
+        items = queue_items(context, session) if wanted else []
+        item = next((each for each in items if str(each.queue_id) == wanted), None)
         return dock_context(item, request.user) if item else None
 
     return _once(context, "dock", fetch)

@@ -132,6 +132,7 @@ class Migration(migrations.Migration):
                 (
                     "parent",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="children",
@@ -181,7 +182,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="session",
-            index=models.Index(fields=["parent", "-active_at", "-id"], name="agent_sessi_parent__fe6ce8_idx"),
+            index=models.Index(fields=["parent", "-active_at", "-id", "source"], name="agent_sessi_parent__f1279e_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(fields=["source", "project", "agent"], name="agent_sessi_source__507b16_idx"),
         ),
         migrations.AddIndex(
             model_name="session",
