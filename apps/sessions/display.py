@@ -38,7 +38,14 @@ _OUTCOMES: dict[str, str] = {
     Status.INTERRUPTED: "interrupted",
 }
 _LABELS: dict[str, str] = {Kind.CONTEXT: "Injected context", Kind.CHECKPOINT: "State"}
-_IN_VIEW = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.REPLY, Kind.NOTICE, Kind.LESSON})
+_TEMPLATES: dict[str, str] = {
+    Kind.PROMPT: "prompt",
+    Kind.TASK: "prompt",
+    Kind.COMMAND: "prompt",
+    Kind.REPLY: "reply",
+    Kind.NOTICE: "notice",
+    Kind.LESSON: "notice",
+}
 
 
 class Value(NamedTuple):
@@ -65,9 +72,22 @@ class ShownStep:
     words: re.Pattern[str] | None = None
 
     @property
+    def template(self) -> str:
+        return f"sessions/steps/_{_TEMPLATES.get(self.step.kind, 'row')}.html"
+
+    @property
+    def is_shut_call(self) -> bool:
+        """This and `is_bare_reply` cover most steps, which then need no template of their own."""
+        return self.step.kind == Kind.CALL and not self.is_open
+
+    @property
+    def is_bare_reply(self) -> bool:
+        return self.step.kind == Kind.REPLY and not self.step.name and not self.is_apart and self.is_only_text
+
+    @property
     def has_row(self) -> bool:
         """Whether it is one line that opens, rather than text that is always in view."""
-        return self.step.kind not in _IN_VIEW
+        return self.step.kind not in _TEMPLATES
 
     @cached_property
     def query(self) -> str:

@@ -40,7 +40,8 @@ def step_marks(step: Step, folded: bool = False) -> SafeString:
 def call_row(shown: ShownStep) -> SafeString:
     step = shown.step
     return fill(
-        '{} <span class="verb clip" title="{}">{}</span><span class="clip grow object{}">{}</span> {} {}',
+        '<summary class="step-row" data-key="Enter">{} <span class="verb clip" title="{}">{}</span>'
+        '<span class="clip grow object{}">{}</span> {} {}</summary>',
         icon("close" if step.status == Status.FAILED else "chevron"),
         step.name,
         marked(html.escape(shown.label), shown.words),
@@ -49,6 +50,10 @@ def call_row(shown: ShownStep) -> SafeString:
         step_marks(step, shown.folded),
         mark_safe(" ".join(_results(shown))),
     )
+
+
+def shut_call(shown: ShownStep, quoted_q: str) -> SafeString:
+    return fill("<details>{}{}</details>", call_row(shown), unopened_body(shown, quoted_q))
 
 
 def _results(shown: ShownStep) -> Iterable[SafeString]:

@@ -87,9 +87,10 @@ def _enough(blocks: Iterable[Block], size: int) -> list[Block]:
     """Blocks of at least `size` steps in all, never parting repeats from the failure that they repeat."""
     taken: list[Block] = []
     for block in blocks:
-        if _count(taken) >= size and "repeats" not in (block.fold, taken[-1].fold):
+        if size <= 0 and "repeats" not in (block.fold, taken[-1].fold):
             break
         taken.append(block)
+        size -= len(block.steps)
     return taken
 
 

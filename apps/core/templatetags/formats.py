@@ -18,11 +18,12 @@ register.filter("highlight", highlight)
 register.filter("diff_rows", diff_rows)
 
 UNKNOWN = "–"
+_AS_THEY_ARE = (SafeString, int)
 
 
 def fill(markup: str, *values: object) -> SafeString:
-    """`format_html` at a quarter of its cost, for what a page repeats. Only a SafeString goes in unescaped."""
-    escaped = [value if isinstance(value, SafeString) else html.escape(str(value)) for value in values]
+    """`format_html` at a quarter of its cost, for what a page repeats. Text is escaped unless it is safe."""
+    escaped = [value if type(value) in _AS_THEY_ARE else html.escape(str(value)) for value in values]
     return SafeString(markup.format(*escaped))
 
 

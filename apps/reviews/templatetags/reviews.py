@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from django import template
-from django.template import Context
+from django.template import Context, Engine
 from django.urls import reverse
 from django.utils.html import strip_tags
+from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.models import Role, User
 from apps.core.markdown import render_markdown
@@ -81,7 +82,16 @@ def step_controls(context: Context, shown: ShownStep) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def threads_on(context: Context, session: Session, step: Step) -> list[Thread]:
+def step_threads(context: Context, shown: ShownStep) -> SafeString:
+    """Most steps have none, and then need no template."""
+    drawn = []
+    for thread in _threads_on(context, shown.session, shown.step):
+        with context.push(thread=thread, in_margin=True):
+            drawn.append(Engine.get_default().get_template("reviews/_thread.html").render(context))
+    return fill('<div class="threads" id="notes-{}">{}</div>', shown.step.id, mark_safe("".join(drawn)))
+
+
+def _threads_on(context: Context, session: Session, step: Step) -> list[Thread]:
     def by_step() -> dict[str, list[Thread]]:
         threads = defaultdict(list)
         for thread in with_comments(session.threads.exclude(step_key="")) if _is_touched(context, session) else ():
