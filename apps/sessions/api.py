@@ -1,7 +1,7 @@
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.http import HttpResponse, StreamingHttpResponse
-from ninja import Query, Router
+from ninja import Field, Query, Router
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of, page_of_list
@@ -15,6 +15,7 @@ from apps.sessions.schemas import RawRecordOut, SessionOut, StepOut
 from apps.sessions.windows import steps_between
 
 router = Router(tags=["Sessions"])
+Position = Annotated[int, Field(ge=0, le=MAX_NUMBER, description="Only the steps after this position.")]
 
 
 def _file_response(media_type: str) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def list_steps(
     session_id: int,
     paging: Query[Paging],
     show: Literal["everything", "conversation", "failures"] = "everything",
-    after: int = Query(0, ge=0, le=MAX_NUMBER, description="Only the steps after this position."),
+    after: Query[Position] = 0,
 ) -> dict[str, Any]:
     session = visible_session(request.user, session_id)
     page = page_of(steps_between(session, after + 1, show=show), paging)

@@ -84,3 +84,17 @@ def test_ticking_a_row_raises_the_bar(visit, admin, chat, imported):
         page.keyboard.press(key)
     expect(page.locator("#bulk")).to_contain_text("1 ticked")
     expect(page.locator("#bulk")).to_be_visible()
+
+
+def test_more_menus_hold_the_further_filters_and_purge(visit, admin, chat, imported):
+    chat.prompt("Go", gitBranch="refunds").reply("Done")
+    session = imported()
+    page = visit(admin)
+    page.locator("[data-filters] summary").click()
+    page.locator("select[name=branch]").select_option("refunds")
+    assert_accessible(page)
+    page.get_by_role("button", name="Apply filters").click()
+    expect(page.locator(".list-chips")).to_have_text("Branch: refunds")
+    page.goto(session.get_absolute_url())
+    page.locator(".page-head summary").last.click()
+    expect(page.get_by_role("link", name="Purge…")).to_be_visible()
