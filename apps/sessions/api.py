@@ -1,4 +1,4 @@
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from django.http import HttpResponse, StreamingHttpResponse
 from ninja import Field, Query, Router
@@ -15,7 +15,10 @@ from apps.sessions.schemas import RawRecordOut, SessionOut, StepOut
 from apps.sessions.windows import steps_between
 
 router = Router(tags=["Sessions"])
-Position = Annotated[int, Field(ge=0, le=MAX_NUMBER, description="Only the steps after this position.")]
+
+
+class StepPaging(Paging):
+    after: int = Field(0, ge=0, le=MAX_NUMBER, description="Only the steps after this position.")
 
 
 def _file_response(media_type: str) -> dict[str, Any]:
@@ -38,12 +41,11 @@ def get_session(request: SignedInRequest, session_id: int) -> SessionOut:
 def list_steps(
     request: SignedInRequest,
     session_id: int,
-    paging: Query[Paging],
+    paging: Query[StepPaging],
     show: Literal["everything", "conversation", "failures"] = "everything",
-    after: Query[Position] = 0,
 ) -> dict[str, Any]:
     session = visible_session(request.user, session_id)
-    page = page_of(steps_between(session, after + 1, show=show), paging)
+    page = page_of(steps_between(session, paging.after + 1, show=show), paging)
     return {**page, "items": list(map(StepOut.from_orm, shown_steps(session, page["items"], with_outputs=True)))}
 
 

@@ -96,5 +96,6 @@ def test_more_menus_hold_the_further_filters_and_purge(visit, admin, chat, impor
     page.get_by_role("button", name="Apply filters").click()
     expect(page.locator(".list-chips")).to_have_text("Branch: refunds")
     page.goto(session.get_absolute_url())
+    page.set_viewport_size({"width": 390, "height": 600})
     page.locator(".page-head summary").last.click()
-    expect(page.get_by_role("link", name="Purge…")).to_be_visible()
+    expect(page.get_by_role("link", name="Purge…")).to_be_in_viewport(ratio=1)
