@@ -9,9 +9,9 @@ from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import lock
 from apps.sources.models import Source, Write
-from apps.stores.errors import Forbidden, Refusal
+from apps.stores.errors import Conflict, Forbidden, Refusal
 from apps.stores.packing import pack, unpack
-from apps.stores.writing import Change, apply
+from apps.stores.writing import Change, apply, current_bytes
 
 store_written = Signal()
 """Sent with `source` after a write. Sync, which is a higher layer, answers by reading the store again."""
@@ -53,14 +53,26 @@ def write_to_store(
         write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
         try:
             apply(source.root, changes)
-        except Refusal:
-            write.delete()
-            raise
+        except Refusal as refusal:
+            left = [each.path for each in changes if not isinstance(refusal, Conflict) and _is_made(source, each)]
+            if not left:
+                write.delete()
+                raise
+            audit(user, action, target, source.pk, files=left[:100], write=write.pk)
+            message = f"The write failed part-way, and {left[0]} could not be put back. Check the disk, then that file."
+            raise Refusal(message) from refusal
         audit(user, action, target, source.pk, files=[change.path for change in changes[:100]], write=write.pk)
         if then:
             then(write)
     store_written.send(Source, source=source)
     return write
+
+
+def _is_made(source: Source, change: Change) -> bool:
+    try:
+        return change.form == "file" and current_bytes(source.root, change.path, change.outside) == change.after
+    except Refusal:
+        return False
 
 
 def changes_of(write: Write) -> list[Change]:
