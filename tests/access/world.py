@@ -1,0 +1,169 @@
+"""A team with something of every kind, all made while the owner's sources were open to everyone.
+
+Each piece of their text holds a word that starts with "classified", and that says where it came from.
+"""
+
+import json
+import os
+import shutil
+from datetime import timedelta
+from urllib.parse import quote
+
+from apps.accounts.credentials import create_link_secret, create_token, token_of
+from apps.accounts.people import add_user
+from apps.chats import editing
+from apps.configs.models import Entry
+from apps.reviews import comments, handover, queues, saved_filters, scoring
+from apps.reviews.models import Notification
+from apps.sources.managing import change_source
+from apps.sources.models import Source
+from apps.stores.arc_llama.chats import Message
+from apps.sync.run import sync_source
+from apps.usage.repricing import set_price
+from apps.writeback.new_stores import create_store
+from tests.support import tinyagents
+from tests.support.api import Api
+from tests.support.claude import START, Transcript
+from tests.support.stores import SAMPLES, append, import_store
+
+MODEL, TOOL = "unlisted-model", "mcp__unlisted__tool"  # Totals name these, unless their source is private.
+ROLES = {"viewer": "viewer", "reviewer": "reviewer", "admin": "admin", "owner": "reviewer"}
+CONFIGS = {
+    "agent": ("/agents", "agents", "agents/agent"),
+    "skill": ("/skills", "skills", "skills/skill"),
+    "mcp-server": ("/mcp-servers", "mcp-servers", "mcp/mcpserver"),
+    "instructions": ("/configs/instructions", "instructions", "configs/instructionfile"),
+    "settings": ("/configs/settings", "daemon-settings", "configs/settingsfile"),
+}
+CWD = "/home/dev/classifiedproject"
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/gif", "data": "R0lGODlhAQABAAAAADs="}}
+
+
+class World:
+    def __init__(self, folder):
+        self.folder, self.hidden = folder, folder / "classifiedfolder"
+        self.people = {name: add_user(name, role) for name, role in ROLES.items()}
+        self.owner, self.bystander = self.people["owner"], add_user("bystander", "reviewer")
+        self.tokens = {name: create_token(person) for name, person in self.people.items()}
+        self.names = {
+            "person": self.bystander.pk,
+            "other_token": token_of(create_token(self.bystander)).pk,
+            "link": create_link_secret(self.bystander),
+            "folder": self.hidden / ".claude",
+            "new_folder": folder / "new",
+            "alias": "a" * 32,
+            "day": START.date(),
+            "days": f"from={START.date() - timedelta(days=3)}&to={START.date() + timedelta(days=3)}",
+        }
+        Transcript(folder / "open", "open").prompt("Fix the rounding").call("Bash", {"command": "make"})
+        self.open_session = import_store(folder / "open").sessions.get()
+        Source.objects.update(sample=True)  # So that asking for the sample data has nothing to load.
+        self._add_claude_code()
+        self._add_other_stores()
+        self._add_written_stores()
+        self._add_reviews()
+        set_price(self.people["admin"], "small-1", input=1, output=2)
+        self.configs = [self._config(kind, *routes) for kind, routes in CONFIGS.items()]
+        self.own = {name: self._own(name) for name in ROLES}
+        self._files = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in self._paths() if path.is_file()}
+        self._folders = set(self._paths()) - set(self._files)
+
+    def share(self, visibility):
+        for source in Source.objects.filter(owner=self.owner):
+            change_source(source, by=self.owner, visibility=visibility)
+
+    def restore_files(self):
+        for path in sorted(set(self._paths()) - self._folders - set(self._files), reverse=True):
+            path.rmdir() if path.is_dir() else path.unlink()
+        for path, (content, modified) in self._files.items():
+            if not path.exists() or path.stat().st_mtime_ns != modified:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+                os.utime(path, ns=(modified, modified))
+
+    def _paths(self):
+        return self.folder.rglob("*")
+
+    def _add(self, root, kind):
+        source = import_store(root, kind, owner=self.owner, writable=True)
+        change_source(source, by=self.owner, name="classifiedsource")
+        return source
+
+    def _add_claude_code(self):
+        root = self.hidden / ".claude"
+        append(root / "agents/a.md", "---\nname: classifiedagent\ndescription: rounding classifiedtext\n---\nGo.\n")
+        append(root / "skills/classifiedskill/SKILL.md", "---\nname: classifiedskill\ndescription: rounding\n---\n")
+        append(self.hidden / ".claude.json", json.dumps({"mcpServers": {"classifiedserver": {"command": "serve"}}}))
+        self._write(root / "CLAUDE.md", "rounding classifiedrule\n", START - timedelta(days=2))
+        main = Transcript(root, "classifiedid", cwd=CWD, model=MODEL)
+        main.prompt([{"type": "text", "text": "rounding classifiedprompt"}, IMAGE], gitBranch="classifiedbranch")
+        main.call("Bash", {"command": "cat rounding.py classifiedcommand"}, "rounding classifiederror", failed=True)
+        main.call(TOOL, {}).call("Skill", {"skill": "classifiedskill"})
+        for name in ("rounding.py", "classifiedfile.py"):
+            main.call("Edit", {"file_path": f"{CWD}/{name}", "old_string": "a", "new_string": "classifiededit"})
+        append(main.path, "{classifieddamage\n")
+        main.reply("rounding classifiedreply")
+        for name, days in (("before", -1), ("after", 1)):
+            Transcript(root, name, cwd=CWD, start=START + timedelta(days=days)).prompt("classifiedtitle").reply("Ok")
+        source = self._add(root, "claude-code")
+        self._write(root / "CLAUDE.md", "rounding classifiedrevision\n", START)
+        self._write(root / "agents/a.md", (root / "agents/a.md").read_text() + "On.\n", START)
+        sync_source(source)
+        self.session = source.sessions.get(native_id="classifiedid")
+        keys = {kind: quote(self.session.steps.filter(kind=kind)[0].key, safe="") for kind in ("prompt", "call")}
+        self.names |= keys | {"source": source.pk, "session": self.session.pk, "problem": source.problems.get().pk}
+        self.names |= {"instructions": Entry.objects.get(kind="instructions").pk, "open_session": self.open_session.pk}
+
+    def _add_other_stores(self):
+        said = [tinyagents.user("rounding classifiedstate"), tinyagents.assistant("classifiedanswer")]
+        lines = tinyagents.line("c1", said[:1]), tinyagents.line("c2", said, "c1")
+        graphs = self._add(tinyagents.write_lines(self.hidden / "graphs/t.jsonl", *lines).parent, "tinyagents")
+        crab = self._add(shutil.copytree(SAMPLES / "crabtalk/typical/store", self.hidden / "crab"), "crabtalk")
+        crab.sessions.filter(native_id="crab_user_2").update(agent="classifiedagent", title="classifiedtitle")
+        self.names["crab_session"] = crab.sessions.get(native_id="crab_user_1").pk
+        self.names |= {"graphs": graphs.pk, "graph": graphs.sessions.get().pk, "crab": crab.pk}
+
+    def _add_written_stores(self):
+        for name, kind in (("chats", "arc-llama"), ("turns", "tinycortex"), ("snapshots", "vtcode")):
+            source = create_store(self.people["admin"], kind, str(self.hidden / name), "team")
+            change_source(source, by=None, owner=self.owner, name="classifiedsource")
+            self.names[name] = source.pk
+        turn = {"native_id": "s1", "role": "user", "content": "rounding classifiedturn"}
+        Api(self.owner).call("POST", f"/sources/{self.names['turns']}/turns", turn)
+        chats, said = Source.objects.get(kind="arc-llama"), [Message("user", "rounding classifiedmessage")]
+        made = editing.create(chats, None, "classifiedchat", said, "classifiedshelf").run(self.owner)
+        self.names |= {"chat": chats.sessions.get().pk, "change": made.change_id}
+
+    def _add_reviews(self):
+        owner, session, reviewers = self.owner, self.session, ["reviewer", "admin", "owner"]
+        body = "rounding classifiedcomment " + " ".join(f"@{name}" for name in ROLES)
+        comment = comments.start_thread(session, body, by=owner, step_key=session.steps[0].key)
+        comments.reply(comment.thread, body, by=self.bystander)
+        comments.assign_thread(comment.thread, "admin", by=owner)
+        handover.assign([session], "reviewer", by=owner)
+        handover.change_tags([session], add=["classifiedtag"], by=owner)
+        queue = queues.create_queue(
+            "classifiedqueue", by=owner, query="branch=classifiedbranch", reviewers=reviewers, reviews_per_session=3
+        )
+        for name in reviewers:
+            scoring.save_review(queue.items.get(), by=self.people[name], note="classifieddraft")
+        mixed = queues.create_queue("Mixed", [session, self.open_session], by=owner)
+        answers = {question.key: "Yes" for question in mixed.rubric.questions}
+        item = mixed.items.get(session=session)
+        scoring.save_review(item, by=owner, state="submitted", answers=answers, note="classifiednote")
+        shared = saved_filters.save_filter("Failing", "failing=true", by=owner, shared=True)
+        self.names |= {"comment": comment.pk, "thread": comment.thread_id, "filter": shared.pk}
+        self.names |= {"queue": queue.pk, "mixed_queue": mixed.pk}
+
+    def _config(self, kind, pages, api, admin):
+        entry = Entry.objects.filter(kind=kind).earliest("pk")
+        routes = {"configs": pages, "config_api": f"/api/v1/{api}", "config_admin": f"/admin/{admin}"}
+        return routes | {"entry": entry.pk, "entry_source": entry.source_id, "revision": entry.revision}
+
+    def _own(self, name):
+        notification = Notification.objects.filter(person=self.people[name]).latest("pk")
+        return {"own_token": token_of(self.tokens[name]).pk, "notification": notification.pk}
+
+    def _write(self, path, text, at):
+        path.write_text(text)
+        os.utime(path, (at.timestamp(), at.timestamp()))
