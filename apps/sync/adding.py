@@ -70,7 +70,7 @@ def add_folder(
 ) -> list[Source]:
     """Add the stores in a folder that are not sources yet."""
     require_admin(by)
-    stores = [store for store in stores_in(folder, kind) if not source_at(store)]
+    stores = [store for store in stores_in(folder, kind) if not _is_taken(store, by)]
     if not stores:
         raise Conflict(f"Every store in {folder} is a source already.")
     return [add_source(store, owner=owner, visibility=visibility, writable=writable, by=by) for store in stores]
@@ -89,12 +89,19 @@ def discover_sources(owner: User) -> list[Source]:
 
 def preview_folder(folder: Path, *, by: User, kind: str | None = None) -> list[Preview]:
     require_admin(by)
-    return [_preview(store) for store in stores_in(folder, kind)]
+    return [_preview(store, by) for store in stores_in(folder, kind)]
 
 
-def _preview(store: Store) -> Preview:
+def _is_taken(store: Store, user: User) -> bool:
+    """It is a source, or it lies in or around one that this person may not read, and so would show its files."""
+    hidden = Source.objects.filter(kind=store.kind, machine="").exclude(pk__in=Source.objects.visible_to(user))
+    roots = [] if store.kind == "project" else [source.root for source in hidden]
+    return bool(source_at(store)) or any(r.is_relative_to(store.root) or store.root.is_relative_to(r) for r in roots)
+
+
+def _preview(store: Store, user: User) -> Preview:
     store_format = FORMATS[store.kind]
-    if source_at(store):
+    if _is_taken(store, user):
         return Preview(store.kind, store_format.label, str(store.root), True, None, [])
     entries = sorted((entry for entry in store_format.list_files(store.root) if not entry.fault), key=lambda e: e.stamp)
     units: dict[str, list[str]] = {}

@@ -49,7 +49,7 @@ class World:
             "person": self.bystander.pk,
             "other_token": token_of(create_token(self.bystander)).pk,
             "link": create_link_secret(self.bystander),
-            "folder": self.hidden / ".claude",
+            "folder": self.hidden,
             "new_folder": folder / "new",
             "alias": "a" * 32,
             "day": START.date(),
