@@ -159,3 +159,9 @@ def test_a_config_means_the_same_or_is_named(kind, form, tmp_path):
 
     named = [], dict.fromkeys(CONFIGS[kind], "not valid UTF-8")  # The agents cannot read UTF-16 either.
     assert read("saved", TEXT_FORMS[form]) == (named if form == "UTF-16" else read("clean", str.encode))
+
+
+def test_a_chats_role_counts_in_any_case(tmp_path):
+    root = saved("arc-llama", tmp_path / "saved", lambda text: text.replace('"user"', '" User "').encode())
+
+    assert meaning("arc-llama", root) == meaning("arc-llama", saved("arc-llama", tmp_path / "clean", str.encode))

@@ -89,6 +89,7 @@ class _Chat:
     def _add_message(self, message: Object, number: int) -> None:
         self._at = as_time(message.get("timestamp"), 1000)
         role, content, status = as_text(message.get("role")), message.get("content"), as_text(message.get("status"))
+        role = role.strip().lower()
         if not isinstance(content, str | None):
             self._report(f"the content of message {number} is not text", "It is shown as JSON.")
             content = msgspec.json.encode(content).decode()
