@@ -20,6 +20,9 @@ add_routes(router, Kind.SETTINGS, "/daemon-settings")
 def list_config_places(request: SignedInRequest, source_id: int, paging: Query[Paging]) -> dict[str, Any]:
     """Where a new entry can go."""
     source = visible_source(request.user, source_id)
-    draft = Draft(source.kind, source.root)
-    places = [] if source.machine else [place for kind in Kind for place in open_places(draft, kind)]
+    places = (
+        []
+        if source.machine
+        else [place for kind in Kind for place in open_places(Draft(source.kind, source.root), kind)]
+    )
     return page_of_list(places, paging)

@@ -7,6 +7,7 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.stores.errors import Forbidden
 from apps.stores.format import Format
 from apps.stores.registry import FORMATS
 
@@ -62,6 +63,9 @@ class Source(models.Model):
 
     @property
     def root(self) -> Path:
+        """Whoever pushes a source chooses its path, which must never be taken for a folder on this server."""
+        if self.machine:
+            raise Forbidden(f"{self} is pushed from {self.machine}, so its files are not on this server.")
         return Path(self.path)
 
     @property
