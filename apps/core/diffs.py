@@ -1,14 +1,15 @@
 """Unified diffs as rows to show, with the changed words marked."""
 
-import difflib
 import re
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from apps.stores.aligning import Aligner, unified_lines
+
 MAX_MARKED_WORDS = 400  # Marking is quadratic in a line's words.
 MIN_SIMILARITY = 0.4  # Below it, two lines are different lines and not an edit of one.
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})")
 _WORD = re.compile(r"\w+|\s+|.")
 _KINDS = {"+": "added", "-": "removed"}
 
@@ -23,7 +24,7 @@ class DiffRow:
 def unified_diff(before: str, after: str) -> str:
     """Hunks with line numbers and without file headers."""
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
-    return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
+    return "\n".join(unified_lines(old, new))
 
 
 def diff_rows(diff: str) -> list[DiffRow]:
@@ -52,7 +53,7 @@ def _mark_words(removed: DiffRow, added: DiffRow) -> None:
     old, new = (_WORD.findall(row.parts[0][0]) for row in (removed, added))
     if len(old) + len(new) > MAX_MARKED_WORDS:
         return
-    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    matcher = Aligner(old, new, autojunk=False)
     if matcher.ratio() >= MIN_SIMILARITY:
         changes = matcher.get_opcodes()
         removed.parts = [("".join(old[start:end]), tag != "equal") for tag, start, end, _, _ in changes if start < end]

@@ -14,6 +14,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 MAX_MARKDOWN_CHARACTERS = 200_000
+MAX_TABLE_CELLS = 100_000
 MAX_HIGHLIGHTED_CHARACTERS = 20_000
 
 _EXTENSIONS = comrak.ExtensionOptions()
@@ -33,7 +34,7 @@ _FENCED = re.compile(r'<pre><code class="language-([\w+#.-]{1,30})">([^<]*)</cod
 
 def render_markdown(text: str) -> SafeString:
     """HTML in the text stays text, and an image is named but never loaded."""
-    if len(text) > MAX_MARKDOWN_CHARACTERS:
+    if len(text) > MAX_MARKDOWN_CHARACTERS or _most_cells(text) > MAX_TABLE_CELLS:
         return mark_safe(f'<pre tabindex="0">{html.escape(text)}</pre>')
     markup = comrak.render_markdown(text, extension_options=_EXTENSIONS, render_options=_RENDERING)
     if "<img" in markup:
@@ -42,6 +43,12 @@ def render_markdown(text: str) -> SafeString:
     markup = _FENCED.sub(lambda code: f"<pre><code>{highlight(html.unescape(code[2]), code[1])}</code></pre>", markup)
     # Whatever scrolls sideways must be reachable by keyboard.
     return mark_safe(markup.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">'))
+
+
+def _most_cells(text: str) -> int:
+    """A table's short rows are filled up to the width of its head, so a small text can make millions of cells."""
+    blocks = (block.splitlines() for block in text.split("\n\n") if "|" in block)
+    return sum(len(lines) * max(line.count("|") for line in lines) for lines in blocks)
 
 
 def highlight(code: str, language: str) -> SafeString:

@@ -1,15 +1,15 @@
 """One vocabulary for every agent's tools: what a call does, to what, and which files it edits."""
 
-import difflib
 import re
 import shlex
 from enum import StrEnum
 from typing import Any
 
+from apps.stores.aligning import unified_lines
 from apps.stores.records import Edit
 from apps.stores.values import as_object, as_objects, as_text
 
-MAX_DIFFED_LINES = 2_000  # difflib is quadratic; beyond this a change shows as removed, then added.
+MAX_DIFFED_LINES = 2_000  # Beyond this a change shows as removed, then added.
 
 
 class Verb(StrEnum):
@@ -104,8 +104,7 @@ def hunk_between(before: str, after: str) -> str:
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
     if not old or len(old) + len(new) > MAX_DIFFED_LINES:
         return "\n".join(["@@", *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
-    lines = list(difflib.unified_diff(old, new, lineterm=""))[2:]
-    return "\n".join("@@" if line.startswith("@@") else line for line in lines)
+    return "\n".join("@@" if line.startswith("@@") else line for line in unified_lines(old, new))
 
 
 def lines_changed(diff: str) -> tuple[int, int]:
