@@ -5,7 +5,7 @@ from functools import cache
 from django import template
 from django.conf import settings
 from django.template import Context, Engine, Template, TemplateDoesNotExist
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -61,10 +61,7 @@ def _slot_templates(name: str) -> list[Template]:
 @register.inclusion_tag("core/_rail_link.html", takes_context=True)
 def rail_link(context: Context, route: str, label: str, also: str = "", **extras: str) -> dict[str, object]:
     """`also` lists other path prefixes of the section. `extras` are its icon, its key and its slot."""
-    try:
-        url = reverse(route)
-    except NoReverseMatch:
-        return {}
+    url = reverse(route)
     path = context["request"].path
     current = path == url or path.startswith((*also.split(), *([url] if url != "/" else [])))
     extras = dict.fromkeys(("icon", "key", "before", "after"), "") | extras  # A missing name is slow to look up.
