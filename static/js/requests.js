@@ -2,7 +2,7 @@
 // An element that polls is marked data-quiet, and shows neither progress nor failure.
 (() => {
   const line = document.querySelector(".progress-line");
-  const running = new Set();
+  const running = new Map();
   const isQuiet = (event) => event.detail.requestConfig.elt.matches("[data-quiet]");
 
   document.addEventListener("htmx:configRequest", (event) => {
@@ -15,9 +15,11 @@
   });
 
   document.addEventListener("htmx:beforeRequest", (event) => {
-    if (isQuiet(event)) return document.hidden && event.preventDefault();
-    const { xhr } = event.detail;
-    running.add(xhr);
+    const { xhr, requestConfig } = event.detail;
+    // A poll may reload the page, and the answer to a change that is under way would be lost.
+    const isChanging = [...running.values()].some((verb) => verb !== "get");
+    if (isQuiet(event)) return (document.hidden || (isChanging && requestConfig.verb === "get")) && event.preventDefault();
+    running.set(xhr, requestConfig.verb);
     setTimeout(() => line && (line.hidden = !running.size), 200);
     xhr.addEventListener("loadend", () => running.delete(xhr) && line && !running.size && (line.hidden = true));
     document.querySelector(".request-failed")?.remove();

@@ -76,6 +76,7 @@ def test_a_newcomer_loads_them_removes_them_and_loads_them_again(visit, admin):
     page = visit(admin)
     page.set_default_timeout(120_000)
     page.get_by_role("button", name="Load sample data").click()
+    page.get_by_text("Pay part of an order with a gift card").wait_for()
     page.get_by_role("link", name="Remove sample data").click()
     page.get_by_role("heading", name="Remove the sample data?").wait_for()
     assert_accessible(page)
