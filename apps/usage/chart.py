@@ -24,6 +24,7 @@ MIN_DAYS = 7
 MAX_SERIES = 6
 DATE_LABELS = 5
 OTHER = Group(None, "Others")
+RECORDED = Group("recorded", "Recorded, not split")
 
 
 class Series(NamedTuple):
@@ -79,7 +80,7 @@ def daily_chart(report: Report, measure: Measure, *, by_class: bool, budget: int
     colours = _colours(totals, by_class)
     budget = budget if measure == "cost" else None
     step, top = _scale(max([budget or 1, *(sum(values.get(day, {}).values()) for day in days)]))
-    text = partial(money, estimated=report.totals.is_estimate) if measure == "cost" else compact
+    text = partial(_text, report, measure)
     width, every = 100 / len(days), ceil(len(days) / DATE_LABELS)
     bar_width, bars = min(width * 0.72, 6), []
     for index, day in enumerate(days):
@@ -91,12 +92,20 @@ def daily_chart(report: Report, measure: Measure, *, by_class: bool, budget: int
         bars=bars,
         column_width=round(width, 3),
         bar_width=round(bar_width, 3),
-        series=[Series(group.label, colour, text(totals[group])) for group, colour in colours.items()],
+        series=[Series(group.label, colour, text(totals[group], group)) for group, colour in colours.items()],
         colours=colours,
         grid=[Line(_y(value, top), _tick(value, measure)) for value in range(0, top + 1, step)],
         budget=Line(_y(budget, top), money(budget)) if budget else None,
         is_cut=min(values) < days[0] or max(values) > days[-1],
     )
+
+
+def _text(report: Report, measure: Measure, value: int, group: Group | None) -> str:
+    """Money that the agents recorded is no estimate, even beside series that are."""
+    if measure == "tokens":
+        return compact(value)
+    figures = report.groups.get(group, report.totals) if group else report.totals
+    return money(value, estimated=figures.is_estimate and group != RECORDED)
 
 
 def _size(figures: Figures, measure: Measure) -> int:
@@ -121,7 +130,7 @@ def _by_class(report: Report, measure: Measure) -> dict[date, dict[Group, int]]:
             sizes = (figures.estimates if measure == "cost" else figures.tokens) or {}
             values[day] = {Group(name, TOKEN_CLASSES[name]): size for name, size in sizes.items()}
             if measure == "cost" and figures.recorded_cost_microdollars:
-                values[day][Group("recorded", "Recorded, not split")] = figures.recorded_cost_microdollars
+                values[day][RECORDED] = figures.recorded_cost_microdollars
     return values
 
 
@@ -159,9 +168,9 @@ def _stack(parts: dict[Group, int], colours: dict[Group, str], top: int) -> list
     return segments
 
 
-def _summary(day: date, parts: dict[Group, int], text: Callable[[int], str]) -> str:
-    whole = f"{day:%a} {day.day} {day:%b %Y}: {text(sum(parts.values()))}"
-    return "\n".join([whole, *(f"{group.label}: {text(value)}" for group, value in parts.items())])
+def _summary(day: date, parts: dict[Group, int], text: Callable[[int, Group | None], str]) -> str:
+    whole = f"{day:%a} {day.day} {day:%b %Y}: {text(sum(parts.values()), None)}"
+    return "\n".join([whole, *(f"{group.label}: {text(value, group)}" for group, value in parts.items())])
 
 
 def _y(value: int, top: int) -> float:

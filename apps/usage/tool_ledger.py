@@ -22,6 +22,7 @@ IDS_PER_QUERY = 500
 _USE_COLUMNS = ("quarter", "tool", "calls", "successes", "errors", "derived_durations", "durations_ms")
 _WRAPPING = re.compile(r"</?(?:tool_use_)?error>|\x1b\[[\d;]*m")
 _PREAMBLE = re.compile(r"(?:error: )?(?:exit code|process exited|command exited|traceback|chunk id|wall time)", re.I)
+_TRACEBACK = "Traceback (most recent call last):"
 _VARYING = re.compile(r"\b(?:\d+\.\d+(?=m?s\b)|\d{4,}(?=(?:m?s)?\b)|[0-9a-f]{8}[0-9a-f-]*\b)")
 
 
@@ -75,7 +76,7 @@ def refresh_tools(session: Session, blocks: Sequence[CallBlock]) -> None:
 def error_message(output: str) -> str:
     """The line that says why a call failed, with `#` for the ids and timings that differ between two tries."""
     lines = _lines(output[:SEARCHED_CHARACTERS])
-    if lines and _PREAMBLE.match(lines[0]):
+    if lines and (_PREAMBLE.match(lines[0]) or _TRACEBACK in lines):
         lines = _lines(output[-SEARCHED_CHARACTERS:])[::-1]
     return _VARYING.sub("#", lines[0])[:MESSAGE_LENGTH].strip() if lines else ""
 

@@ -86,3 +86,12 @@ def test_a_wrong_clock_does_not_push_the_real_days_off_the_chart(signed_in, stor
         chart = signed_in.get(f"/usage/{query}").context["chart"]
         assert [str(bar.day) for bar in chart.bars if bar.segments] == ["2025-09-01"]
         assert chart.is_cut
+
+
+def test_recorded_money_has_no_tilde_beside_estimated_money(signed_in, sample):
+    import_store(sample("tinycortex/typical"))
+    import_store(sample("claude-code/traps"))
+
+    for by in ("kind", "class"):
+        totals = [series.total for series in signed_in.get("/usage/", {"by": by, "from": ""}).context["chart"].series]
+        assert len([total for total in totals if total.startswith("$")]) == 1 < len(totals), totals

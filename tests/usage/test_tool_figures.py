@@ -67,9 +67,22 @@ def test_a_result_that_arrives_later_changes_the_figures(api, store):
         ("Exit code 1\ncollected 3\n=== 1 failed in 0.31s ===\n", "1 failed in #s"),
         ("Traceback (most recent call last):\n  File x\nKeyError: 'a'", "KeyError: 'a'"),
         ("\x1b[31mHTTP 503\x1b[0m for request 3fa85f64-5717\nbody", "HTTP 503 for request #"),
+        ("Migrating...\nTraceback (most recent call last):\n  File x\nOSError: locked", "OSError: locked"),
         ("Exit code 127", "Exit code 127"),
         ("\n", ""),
     ],
 )
 def test_an_error_is_known_by_the_line_that_says_why(output, message):
     assert error_message(output) == message
+
+
+def test_the_page_tells_the_slowest_tool_from_the_one_that_took_most_time(signed_in, store):
+    session = Transcript(store).prompt("Go").call("Once", {}, seconds=50)
+    for name, seconds in [("Often", 10)] * 10 + [("Slow", 20)] * 3:
+        session.call(name, {}, seconds=seconds)
+    import_store(store)
+
+    text = signed_in.get("/tools/").text
+
+    assert "<b>Often</b></a> took the most time" in text
+    assert "<b>Slow</b></a> is the slowest, at ~20s" in text

@@ -12,6 +12,7 @@ from apps.usage.views.filter_bar import download, read_filters, read_paging, wan
 
 COLUMNS = {"calls": "Calls", "failure_rate": "Failed", "p50_ms": "p50", "p95_ms": "p95", "total_ms": "Total"}
 CALLS_TO_JUDGE = 10  # A failure rate over fewer says little.
+CALLS_TO_TIME = 3  # Nor does a median.
 
 
 @require_safe
@@ -21,8 +22,9 @@ def tools(request: SignedInRequest) -> HttpResponseBase:
     if wants_csv(request):
         return download("tools", tables.tools_table(figures))
     total_ms = sum(tool.total_ms or 0 for tool in figures)
-    slowest = max(figures, key=lambda tool: tool.total_ms or 0) if total_ms else None
+    busiest = max(figures, key=lambda tool: tool.total_ms or 0) if total_ms else None
     judged = [tool for tool in figures if tool.errors and tool.known_outcomes >= CALLS_TO_JUDGE]
+    timed = [tool for tool in figures if tool.p50_ms and tool.known_durations >= CALLS_TO_TIME]
     context = {
         "bar": bar,
         "sort": asked.sort,
@@ -31,8 +33,9 @@ def tools(request: SignedInRequest) -> HttpResponseBase:
         "calls": sum(tool.calls for tool in figures),
         "known_outcomes": sum(tool.known_outcomes for tool in figures),
         "known_durations": sum(tool.known_durations for tool in figures),
-        "slowest": slowest,
-        "slowest_share": slowest and (slowest.total_ms or 0) / total_ms,
+        "busiest": busiest,
+        "busiest_share": busiest and (busiest.total_ms or 0) / total_ms,
+        "slowest": max(timed, key=lambda tool: tool.p50_ms or 0, default=None),
         "least_reliable": max(judged, key=lambda tool: tool.failure_rate or 0, default=None),
         "has_older": not figures and bar.scope.between(None, None).rows(ToolUse).exists(),
     }
