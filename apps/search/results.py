@@ -147,11 +147,19 @@ def _group(session: Session, sample: Sample, hits: Hits, query: Query) -> Group:
     """Hits from other apps always get a place, and leave one for the transcript."""
     provided = [snippet_of_hit(*hit, query) for hit in hits[: SNIPPETS - bool(sample.entries)]]
     entries = sorted(sample.entries[: SNIPPETS - len(provided)], key=lambda entry: entry.id)
-    snippets = [*(snippet_of_entry(entry, query) for entry in entries), *provided]
+    snippets = [*_distinct([snippet_of_entry(entry, query) for entry in entries]), *provided]
     matches = None if sample.count is None else sample.count + len(hits)
     first_step = next((entry.key for entry in entries if entry.key is not None), None)
     url = session_url(session.pk, query, first_step)
     return Group(session, marked(session.title, query.terms), url, snippets, matches)
+
+
+def _distinct(snippets: list[Snippet]) -> list[Snippet]:
+    """A call that was repeated is shown once, at its first try."""
+    firsts: dict[tuple[str, str], Snippet] = {}
+    for snippet in snippets:
+        firsts.setdefault((snippet.label, snippet.text), snippet)
+    return list(firsts.values())
 
 
 def _other(kind: str, hit: providers.Hit, query: Query) -> Other:

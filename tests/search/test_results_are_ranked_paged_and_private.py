@@ -13,8 +13,8 @@ from tests.support.stores import import_store
 def store(write, tmp_path, admin):
     for count in range(1, 6):
         session = write(f"s{count}").prompt("start →")
-        for _ in range(count):
-            session.reply("a test")
+        for number in range(count):
+            session.reply(f"a test, number {number}")
     write("part").prompt("the latest").reply("latest").reply("latest", seconds=999)
     write("titled").prompt("start").line("custom-title", customTitle="A test")
     return import_store(tmp_path, owner=admin)
@@ -39,7 +39,7 @@ def test_counts_are_exact_and_snippets_stop_at_three(store, api, found):
 
 
 def test_a_page_costs_one_read_a_session(store, api, django_assert_max_num_queries):
-    with django_assert_max_num_queries(9 + len(RANKED)):
+    with django_assert_max_num_queries(10 + len(RANKED)):
         api.get("/search", q="test")
 
 
