@@ -27,7 +27,7 @@ def test_session_of_each_kind_opens_with_its_calls_and_trace(visit, admin, sampl
             call.locator("summary").first.click()
         expect(call.locator("> .step-body:not([hx-get])")).to_be_visible()
         page.get_by_role("link", name="Trace", exact=True).click()
-        page.locator("a.span-row.call").first.click()
+        page.locator("a.span-call").first.click()
         expect(page.locator("#trace-panel .call-step").first).to_be_visible()
     assert_accessible(page)
 
