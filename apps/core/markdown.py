@@ -29,6 +29,7 @@ _CLEANER = nh3.Cleaner(
 )
 _FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
 _IMAGE = re.compile(r'<img src="([^"]*)" alt="([^"]*)"[^>]*>')
+_EMPTY_HEAD = re.compile(r'<th(?: align="\w+")?></th>')  # It heads nothing, and a screen reader would announce it.
 _FENCED = re.compile(r'<pre><code class="language-([\w+#.-]{1,30})">([^<]*)</code></pre>')
 
 
@@ -39,7 +40,7 @@ def render_markdown(text: str) -> SafeString:
     markup = comrak.render_markdown(text, extension_options=_EXTENSIONS, render_options=_RENDERING)
     if "<img" in markup:
         markup = _IMAGE.sub(lambda image: f"<code>![{image[2]}]({image[1][:200]})</code>", markup)
-    markup = _CLEANER.clean(markup)
+    markup = _EMPTY_HEAD.sub("<td></td>", _CLEANER.clean(markup))
     markup = _FENCED.sub(lambda code: f"<pre><code>{highlight(html.unescape(code[2]), code[1])}</code></pre>", markup)
     # Whatever scrolls sideways must be reachable by keyboard.
     return mark_safe(markup.replace("<pre>", '<pre tabindex="0">').replace("<table>", '<table tabindex="0">'))

@@ -32,6 +32,10 @@ def test_a_remote_image_is_named_and_not_loaded():
     )
 
 
+def test_an_empty_corner_of_a_table_is_no_heading():
+    assert "<td></td>\n<th>Amount</th>" in render_markdown("| | Amount |\n|-|-|\n| Tea | 5 |")
+
+
 def test_fenced_code_is_highlighted_and_escaped():
     html = render_markdown("```python\nreturn '<b>'\n```")
 

@@ -1,0 +1,129 @@
+from urllib.parse import urlencode
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.urls import reverse
+
+from apps.configs.models import Entry
+from apps.reviews.models import Queue
+from apps.reviews.queues import create_queue
+from apps.samples.loading import load_samples
+from apps.sessions.models import Session
+from apps.sources.models import Problem, Source
+from tests.support.stores import import_store
+
+AXE = Axe().axe_script
+VIOLATIONS = "async (options) => (await axe.run({...options, resultTypes: ['violations'], preload: false})).violations"
+PHONE = {"width": 390, "height": 800}
+# Only these rules depend on colour, so only these run again in the dark.
+COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
+
+
+def session_pages():
+    def titled(title):
+        return Session.objects.get(title__startswith=title).get_absolute_url()
+
+    coding, looping = titled("Pay part of an order"), titled("Get the gift card migration")
+    return [
+        "/",
+        "/?person=nobody",
+        *(coding + tab for tab in ("", "trace/", "changes/", "raw/", "find/?q=card", "save-as/", "purge/")),
+        looping,
+        looping + "comments/",
+        titled("Refund the returned tea set") + "checkpoints/",
+        titled("Wording for the expired gift card"),
+        "/chats/",
+        "/chats/new/",
+        "/chats/import/",
+        "/search/",
+        "/search/?q=gift+card+is:failed",
+    ]
+
+
+def usage_pages():
+    day = Session.objects.get(title__startswith="Get the gift card migration").started_at.date()
+    file = urlencode({"path": "shop/cart/totals.py", "project": "webshop"})
+    return [
+        f"/usage/?day={day}",
+        "/usage/sessions/",
+        "/usage/prices/",
+        "/tools/",
+        "/tools/calls/?server=tracker",
+        "/files/",
+        f"/files/edits/?{file}",
+        f"/files/mentions/?{file}",
+    ]
+
+
+def review_pages():
+    queue = Queue.objects.earliest("pk")
+    return ["/review/", "/review/queues/new/", queue.get_absolute_url(), "/review/webhook/"]
+
+
+def config_pages():
+    changed = Entry.objects.filter(kind="agent").latest("revision")
+    editors = {entry.kind: entry.get_absolute_url() for entry in Entry.objects.all()}
+    return [
+        "/configs/",
+        "/agents/new/",
+        *editors.values(),
+        *(changed.get_absolute_url() + tab for tab in ("history/", "sessions/", "delete/")),
+        reverse("reviews:effect", args=[changed.pk]),
+    ]
+
+
+def source_and_people_pages():
+    problem, source = Problem.objects.earliest("pk"), Source.objects.earliest("pk")
+    return [
+        "/sources/",
+        f"/sources/add/?{urlencode({'folder': source.path})}",
+        "/sources/new/",
+        f"/sources/{source.pk}/",
+        f"/sources/{source.pk}/changes/",
+        f"/sources/{problem.source_id}/problems/",
+        f"/sources/problems/{problem.pk}/",
+        "/people/",
+        "/account/",
+    ]
+
+
+def faults_of(page):
+    """What is wrong with the open page, in light and in dark."""
+    faults = []
+    page.evaluate(AXE)
+    for scheme, options in (("light", {}), ("dark", COLOUR_RULES)):
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        for violation in page.evaluate(VIOLATIONS, options):
+            faults.append(f"{scheme}, {violation['id']}: {[node['target'] for node in violation['nodes'][:3]]}")
+        if extra := page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"):
+            faults.append(f"{scheme}: scrolls sideways by {extra} px")
+    return [f"{page.url} in {fault}" for fault in faults]
+
+
+@pytest.mark.browser
+def test_every_kind_of_page_is_accessible_and_fits_a_phone_in_light_and_dark(visit, admin, viewer, sample, monkeypatch):
+    load_samples(by=admin)
+    import_store(sample("tinyagents/edges"))  # The sample data has no problems to show.
+    paths = [*session_pages(), *usage_pages(), *review_pages(), *config_pages(), *source_and_people_pages()]
+    faults = []
+
+    def check(page, path, status=200):
+        assert page.goto(path).status == status, path
+        faults.extend(faults_of(page))
+
+    queue = create_queue("To score", [Session.objects.get(title__startswith="Pay part of an order")], by=admin)
+    page = visit(admin, queue.get_absolute_url(), viewport=PHONE)
+    page.get_by_role("button", name="Review the next session").click()
+    page.wait_for_url("**/sessions/**")
+    faults.extend(faults_of(page))
+    for path in paths:
+        check(page, path)
+
+    check(page, "/no-such-page/", 404)
+    monkeypatch.setattr("apps.usage.views.tools.tool_figures", lambda *_: 1 / 0)
+    check(page, "/tools/", 500)
+    page = visit(viewer, "/account/", viewport=PHONE)
+    check(page, "/people/", 403)
+    page.context.clear_cookies()
+    check(page, "/sign-in/")
+    assert not faults, "\n".join(faults)
