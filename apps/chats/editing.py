@@ -16,7 +16,7 @@ from apps.stores.arc_llama.chats import Chat, Compaction, Message
 from apps.stores.errors import Conflict, Invalid
 from apps.stores.plans import Plan
 from apps.stores.unmasking import unmasked
-from apps.writeback.access import check_new_id
+from apps.writeback.access import check_new_id, purged_ids, why_purged
 from apps.writeback.operation import Operation
 
 FIELDS = {"id": "native_id"}
@@ -72,9 +72,18 @@ def delete(session: Session) -> Operation[bool]:
 
 
 def import_chats(source: Source, entries: Sequence[Any], *, overwrite: bool) -> Operation[exchange.ImportSummary]:
-    return Operation(
-        source, "chat.import", source.name, lambda: exchange.import_chats(source.root, entries, overwrite=overwrite)
-    )
+    def plan() -> Plan[exchange.ImportSummary]:
+        refused = _purged_entries(source, entries)
+        rest = [entry for position, entry in enumerate(entries) if position not in refused]
+        planned = exchange.import_chats(source.root, rest, overwrite=overwrite)
+        summary = planned.result
+        for position, chat_id in refused.items():
+            summary.lines.insert(position, exchange.ImportLine("error", detail=why_purged(chat_id)))
+        summary.error_details = [line.detail for line in summary.lines if line.outcome == "error"]
+        summary.errors = len(summary.error_details)
+        return planned
+
+    return Operation(source, "chat.import", source.name, plan)
 
 
 def wipe(source: Source, confirm: str) -> Operation[int]:
@@ -94,6 +103,13 @@ def _edit(session: Session, action: str, edit: Callable[[Chat], Chat]) -> Operat
         return Plan([], chat) if edited == chat else operations.save(root, edited)
 
     return Operation(session.source, action, session.native_id, plan, FIELDS)
+
+
+def _purged_entries(source: Source, entries: Sequence[Any]) -> dict[int, str]:
+    """Their ids, by position."""
+    purged = purged_ids(source)
+    ids = (entry.get("id") if isinstance(entry, dict) else None for entry in entries)
+    return {position: each for position, each in enumerate(ids) if isinstance(each, str) and each in purged}
 
 
 def _matched(given: Sequence[Message], stored: Sequence[Message]) -> tuple[Message, ...]:

@@ -60,8 +60,23 @@ def check_new_id(source: Source, native_id: str) -> None:
     """Refuses an id under which Tracedesk could not show the new session."""
     if clean(checked_text("native_id", native_id, required=True)) != native_id:
         raise Invalid("native_id", "It cannot hold NUL or a terminal escape.")
-    if Tombstone.objects.filter(source=source, native_id=native_id, expired_at=None).exists():
-        raise Conflict(f"A session with the id {native_id!r} was purged from Tracedesk. Choose another id.")
+    check_not_purged(source, native_id)
+
+
+def check_not_purged(source: Source, native_id: str) -> None:
+    if clean(checked_text("native_id", native_id)) in purged_ids(source):
+        raise Conflict(why_purged(native_id))
+
+
+def purged_ids(source: Source) -> set[str]:
+    """Whatever was written under these ids would stay hidden. An id that a later session has taken is not one."""
+    taken = source.sessions.filter(replaced=False).values("native_id")
+    purged = Tombstone.objects.filter(source=source, expired_at=None).exclude(native_id__in=taken)
+    return set(purged.values_list("native_id", flat=True))
+
+
+def why_purged(native_id: str) -> str:
+    return f"A session with the id {native_id!r} was purged from Tracedesk. Choose another id."
 
 
 def session_ids(source: Source) -> dict[str, int]:

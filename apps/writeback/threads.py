@@ -11,7 +11,7 @@ from apps.stores.tinyagents import operations
 from apps.stores.tinyagents.native import members_of, parse_checkpoint
 from apps.stores.tinyagents.operations import Removal
 from apps.stores.unmasking import unmasked
-from apps.writeback.access import check_new_id
+from apps.writeback.access import check_new_id, check_not_purged
 from apps.writeback.operation import Operation
 
 KIND = "tinyagents"
@@ -22,6 +22,7 @@ def put(source: Source, members: Mapping[str, Any]) -> Operation[str]:
 
     def plan() -> Plan[str]:
         checkpoint = parse_checkpoint(members)
+        check_not_purged(source, checkpoint.thread_id)
         before = operations.get(source.root, checkpoint.thread_id, checkpoint.parent_checkpoint_id)
         if before := before or operations.get(source.root, checkpoint.thread_id):
             checkpoint = parse_checkpoint(unmasked(dict(members), members_of(before)))

@@ -5,10 +5,11 @@ from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of_list
+from apps.stores.plans import Plan
 from apps.stores.tinycortex import operations
 from apps.stores.tinycortex.turns import Turn
 from apps.stores.unmasking import masked
-from apps.writeback.access import session_id_of, store_of_kind
+from apps.writeback.access import check_not_purged, session_id_of, store_of_kind
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, WrittenOut, written
 
@@ -49,8 +50,12 @@ def record_turn(request: SignedInRequest, source_id: int, body: TurnIn) -> Statu
     """Add a turn with the next number, in the session's dialect. An unknown id starts a session."""
     source = store_of_kind(request.user, source_id, KIND)
     turn = Turn(session_id=body.native_id, **body.model_dump(exclude={"native_id", "seq"}, exclude_none=True))
-    record = Operation(source, "turn.record", body.native_id, lambda: operations.record_turn(source.root, turn), FIELDS)
-    outcome = record.run(request.user)
+
+    def plan() -> Plan[Turn]:
+        check_not_purged(source, body.native_id)
+        return operations.record_turn(source.root, turn)
+
+    outcome = Operation(source, "turn.record", body.native_id, plan, FIELDS).run(request.user)
     return Status(201, _shown(outcome.result) | written(outcome, session_id=session_id_of(source, body.native_id)))
 
 

@@ -13,7 +13,7 @@ from apps.stores.unmasking import masked
 from apps.stores.vtcode import operations
 from apps.stores.vtcode.flattening import HistoryMessage, messages_to_history_messages
 from apps.stores.writing import Change
-from apps.writeback.access import session_id_of, store_of_kind
+from apps.writeback.access import check_not_purged, session_id_of, store_of_kind
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, DryRun, WrittenOut, written
 
@@ -96,6 +96,7 @@ def write_snapshot(
     settings = operations.Settings(**body.settings.model_dump())
 
     def plan() -> Plan[operations.Written]:
+        check_not_purged(source, body.native_id)
         planned = operations.write_history(source.root, body.native_id, messages, **details, settings=settings)
         _check_no_secret_is_lost(messages, planned.changes)
         return planned
