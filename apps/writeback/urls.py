@@ -7,6 +7,7 @@ app_name = "writeback"
 urlpatterns = [
     path("sources/new/", stores.new_store, name="new_store"),
     path("sources/<int:source_id>/changes/", changes.changes, name="changes"),
+    path("sources/<int:source_id>/threads/", threads.thread_list, name="threads"),
     path("sources/changes/<int:change_id>/", changes.change, name="change"),
     path("sessions/<int:session_id>/save-as/", stores.save_as, name="save_as"),
     path("sessions/<int:session_id>/meta/", crabtalk.edit_meta, name="edit_meta"),

@@ -117,3 +117,17 @@ def test_pages_show_what_will_go_and_then_remove_just_that(signed_in, source, th
     assert confirm(f"{thread}/thread/delete-checkpoints/?key={newest.key}") == ["d"]
     assert confirm(f"{thread}/thread/delete/") == ["c"]
     assert "t.jsonl" not in files_of(source)
+
+
+def test_the_dashboard_lists_a_stores_threads_with_their_actions(signed_in, viewer, source, thread):
+    url = f"/sources/{source.pk}/threads/"
+    page = signed_in.get(url)
+    rows = {session.native_id: (session.checkpoint_count, latest) for session, latest in page.context["rows"]}
+
+    assert rows.keys() == {"ci-triage-2291", "release-4.18", "t"}
+    assert (rows["t"][0], rows["t"][1].checkpoint_id) == (4, "d")
+    assert f"{thread}/thread/prune/" in page.text
+    assert "Waiting for input" not in page.text  # release-4.18 was interrupted, and then ran to its end.
+    assert all(url in signed_in.get(linking).text for linking in ("/sources/", f"{thread}/"))
+    signed_in.force_login(viewer)
+    assert "/thread/prune/" not in signed_in.get(url).text

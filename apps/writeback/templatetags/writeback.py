@@ -28,6 +28,11 @@ def can_save_copies(user: User) -> bool:
 
 
 @register.filter
+def is_readable_by(source: Source, user: User) -> bool:
+    return Source.objects.visible_to(user).filter(pk=source.pk).exists()
+
+
+@register.filter
 def takes_changes(source: Source) -> bool:
     return source.writable and source.kind in FOLDERS
 

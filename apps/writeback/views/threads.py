@@ -1,17 +1,44 @@
 from typing import Any
 
-from django.http import HttpResponse
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Subquery
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
+from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
+from apps.checkpoints.models import Checkpoint
 from apps.sessions.models import Session
+from apps.sources.writes import why_read_only
 from apps.stores.errors import Invalid
 from apps.stores.tinyagents.operations import Removal, list_checkpoints
 from apps.writeback import threads
-from apps.writeback.access import writable_session, written_session
+from apps.writeback.access import visible_source, writable_session, written_session
 from apps.writeback.forms import CopyThreadForm
 from apps.writeback.operation import Operation
 from apps.writeback.views.answers import confirmation_page, finished, form_page, posted
+
+THREADS_PER_PAGE = 50
+
+
+@require_safe
+def thread_list(request: SignedInRequest, source_id: int) -> HttpResponse:
+    """By id, since a copy or a fork has the same title as its original."""
+    source = visible_source(request.user, source_id)
+    if source.kind != threads.KIND:
+        raise Http404
+    newest = Checkpoint.objects.filter(session=OuterRef("pk"), gone=False).order_by("-position")
+    stored = source.sessions.filter(archived=False, replaced=False).annotate(latest=Subquery(newest.values("pk")[:1]))
+    page = Paginator(stored.order_by("-active_at", "-pk"), THREADS_PER_PAGE).get_page(request.GET.get("page"))
+    latest = Checkpoint.objects.only("step", "next_nodes", "interrupts").in_bulk([each.latest for each in page])
+    context = {
+        "source": source,
+        "page": page,
+        "rows": [(each, latest.get(each.latest)) for each in page],
+        "can_write": not why_read_only(source, request.user),
+    }
+    return render(request, "writeback/threads.html", context)
 
 
 def copy(request: SignedInRequest, session_id: int) -> HttpResponse:
