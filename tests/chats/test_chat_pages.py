@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.chats import editing
 from apps.sources.models import Source
 from tests.support.browser import assert_accessible
+from tests.support.stores import import_store
 from tests.support.writable import files_of
 
 
@@ -131,3 +132,9 @@ def test_a_chat_is_created_exported_deleted_and_imported_again(visit, source, ad
     page.get_by_role("link", name="Back to chats").click()
     page.get_by_role("link", name="Trip notes").wait_for()
     assert files_of(source) == written
+
+
+def test_the_list_of_all_stores_offers_the_export_of_each(signed_in, source, sample):
+    second = import_store(sample("arc-llama/edges"), "arc-llama")
+    page = signed_in.get("/chats/").text
+    assert all(f'/chats/export?source_id={each.pk}"' in page for each in (source, second))

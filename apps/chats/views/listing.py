@@ -36,8 +36,7 @@ def chat_list(request: SignedInRequest) -> HttpResponse:
         "folder": folder,
         "query": query,
         "can_write": any(not why_read_only(each, user) for each in shown),
-        "can_export": source and reachable([source]),
-        "can_export_exactly": source and is_manager(source, user),
+        "exports": [(each, is_manager(each, user)) for each in reachable(shown)],
     }
     return render(request, "chats/list.html", context)
 
