@@ -27,6 +27,7 @@ def test_an_admin_edits_an_agent_resolves_a_conflict_and_restores_an_older_revis
     press(page, "Write to disk")
 
     expect(page.get_by_role("row", name="max_iterations").locator("td")).to_have_text(["24", "25", "40"])
+    expect(page.locator(".config-head")).to_contain_text("revision 2")
     assert settings.read_text() == outside
     assert_accessible(page)
     press(page, "Reapply my edit")
