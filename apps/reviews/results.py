@@ -17,6 +17,11 @@ class Progress:
     total: int = 0
     done: int = 0  # Sessions that have all their reviews.
     left_for_me: int = 0
+    scored_by_me: int = 0
+
+    @property
+    def my_share(self) -> int:
+        return self.scored_by_me + self.left_for_me
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,9 +85,10 @@ def shown_reviews(user: User) -> QuerySet[Review]:
 def progress_of(queues: Collection[Queue], user: User) -> dict[int, Progress]:
     items = Item.objects.visible_to(user).filter(queue__in=queues)
     done = Item.objects.filter(pk__in=_finished(items).values("pk"))
+    scored = items.filter(reviews__reviewer=user, reviews__state=State.SUBMITTED)
     counts = [
         dict(part.values_list("queue").annotate(count=Count("pk")))
-        for part in (items, done, awaiting(user).filter(queue__in=queues))
+        for part in (items, done, awaiting(user).filter(queue__in=queues), scored)
     ]
     return {queue.pk: Progress(*(count.get(queue.pk, 0) for count in counts)) for queue in queues}
 

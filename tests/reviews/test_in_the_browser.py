@@ -42,6 +42,7 @@ def test_two_people_comment_hand_over_and_score_by_keyboard_alone(visit, admin, 
     write(first, "Comment on this step", "Half-even or half-up, @rev")
     press(first, "Tab", "Control+Enter")
     expect(first.locator(".thread .mention")).to_have_text("@reviewer")
+    expect(first.get_by_role("link", name="Comments 1")).to_be_visible()
     press(first, "a")
     expect(first.locator("#handover").get_by_role("button", name="admin")).to_be_focused()
     press(first, "ArrowDown", "Enter")

@@ -190,3 +190,22 @@ def test_an_id_too_large_for_the_database_is_not_found(api, make, session):
         api.call("POST", f"/sessions/{session.pk}/comments", {"body": "Hello", "thread_id": huge}),
     ]
     assert {answer.status_code for answer in answers} == {404}
+
+
+def test_a_reviewer_sees_their_own_progress_where_a_session_needs_several_reviews(api, signed_in, make, sessions):
+    queue = make(reviews_per_session=2)
+    score(api, queue, sessions[0], "Yes")
+    dock = signed_in.get(sessions[1].get_absolute_url(), {"queue": api.get(queue)["id"]})
+    assert ">1 of 3<" in dock.text
+
+    for session in sessions[1:]:
+        score(api, queue, session, "Yes")
+    assert (api.get(queue)["done"], api.get(queue)["scored_by_me"]) == (0, 3)
+    assert "You have scored 3 of 3. The team has finished 0 of 3." in signed_in.get(f"/review{queue}/").text
+    assert "your part is done" in signed_in.get("/review/").text
+
+
+def test_an_untouched_rubric_is_not_called_a_draft(signed_in, make, session):
+    url, form = f"/review{make()}/sessions/{session.pk}/", {"state": "draft", "rubric_version": 1, "step_count": 3}
+    said = [signed_in.post(url, form | {"note": note}, headers={"HX-Request": "true"}).text for note in ("", "Hm")]
+    assert said == ["Reserved for you", "Draft saved"]

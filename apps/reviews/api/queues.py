@@ -67,8 +67,9 @@ class QueueOut(Schema):
     closed: bool
     rubrics: list[RubricOut] = Field(description="Latest first.")
     total: int = Field(description="Sessions that you may read.")
-    done: int
+    done: int = Field(description="Sessions that have all their reviews.")
     left_for_me: int
+    scored_by_me: int
 
 
 class ItemOut(Schema):

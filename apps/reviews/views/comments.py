@@ -73,11 +73,10 @@ def _act(request: SignedInRequest, thread: Thread) -> None:
 def _answer(request: SignedInRequest, session: Session, thread_id: int, error: str = "") -> HttpResponse:
     if not request.htmx:
         return redirect(_listed(session, thread_id))
-    if not (thread := comments.with_comments(session.threads.filter(pk=thread_id)).first()):
-        return HttpResponse()
-    comments.mark_detached(session, [thread])
+    if thread := comments.with_comments(session.threads.filter(pk=thread_id)).first():
+        comments.mark_detached(session, [thread])
     context = {"session": session, "thread": thread, "error": error, "in_margin": "in_margin" in request.POST}
-    return render(request, "reviews/_thread.html", context, status=409 if error else 200)
+    return render(request, "reviews/_changed_thread.html", context, status=409 if error else 200)
 
 
 def _listed(session: Session, thread_id: int) -> str:

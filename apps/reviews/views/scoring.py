@@ -32,7 +32,7 @@ def save_review(request: SignedInRequest, queue_id: int, session_id: int) -> Htt
     item, form = visible_item(request.user, queue_id, session_id), request.POST
     if (state := form.get("state", State.SUBMITTED)) not in State.values:
         raise Invalid("state", "Give draft, skipped or submitted.")
-    scoring.save_review(
+    review = scoring.save_review(
         item,
         by=request.user,
         state=state,
@@ -43,7 +43,8 @@ def save_review(request: SignedInRequest, queue_id: int, session_id: int) -> Htt
         step_count=typed_number("step_count", form.get("step_count", "")),
     )
     if state == State.DRAFT:
-        return HttpResponse("Draft saved") if request.htmx else redirect(item)
+        is_begun = review.answers or review.note or review.evidence
+        return HttpResponse("Draft saved" if is_begun else "Reserved for you") if request.htmx else redirect(item)
     return go_to(request, (scoring.take_next(item.queue, by=request.user) or item.queue).get_absolute_url())
 
 
@@ -55,6 +56,9 @@ def dock_context(item: Item, user: User) -> dict[str, Any]:
         review, obstacle = None, str(error)
     answers = review.answers if review else {}
     reviews = shown_reviews(user).filter(item=item)
+    progress = progress_of([queue], user)[queue.pk]
+    # Where a session needs several reviews, the team's count would not move as this person works.
+    is_own = queue.reviews_per_session > 1 and progress.my_share
     return {
         "item": item,
         "queue": queue,
@@ -63,5 +67,7 @@ def dock_context(item: Item, user: User) -> dict[str, Any]:
         "obstacle": obstacle,
         "questions": [(question, answers.get(question.key)) for question in rubric.questions],
         "others": reviews if obstacle else reviews.exclude(reviewer=user),
-        "progress": progress_of([queue], user)[queue.pk],
+        "progress": progress,
+        "part": progress.scored_by_me if is_own else progress.done,
+        "whole": progress.my_share if is_own else progress.total,
     }
