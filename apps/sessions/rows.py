@@ -50,15 +50,15 @@ def signals(session: Session) -> list[tuple[str, str, str]]:
 
 
 def _notes(session: Session) -> Iterator[SafeString]:
+    """The signals come first, because the end of a long line is clipped."""
     source, files, subagents = session.source, session.files_changed, session.subagent_count
-    before = [session.project, session.branch, session.folder, source.format.label, session.agent]
-    before.append("subagent" * session.is_subagent)
+    notes = [session.project, session.branch, session.folder, source.format.label, session.agent]
+    notes.append("subagent" * session.is_subagent)
     changes = f"{counted(files, 'file')} +{session.lines_added:,} −{session.lines_removed:,}" if files else ""
-    after = [changes, counted(subagents, "subagent") if subagents else ""]
-    after += ["archived here" * session.archived, "sample" * source.sample]
-    yield from (fill("<span>{}</span>", note) for note in before if note)
+    notes += [changes, counted(subagents, "subagent") if subagents else ""]
+    notes += ["archived here" * session.archived, "sample" * source.sample]
     yield from (fill('<span class="{}">{}</span>', tone, words) for _, words, tone in signals(session))
-    yield from (fill("<span>{}</span>", note) for note in after if note)
+    yield from (fill("<span>{}</span>", note) for note in notes if note)
 
 
 def _failed(session: Session, url: str) -> SafeString:

@@ -9,7 +9,7 @@ from apps.sessions import shape
 from apps.sessions.links import session_url
 from apps.sessions.models import Session
 
-FLAT_HEIGHT = 2
+FLAT_LEVEL = 4  # Of 9, where the context size is unknown. A mere line would look like a fault.
 _MARKS = {shape.FAILURE: "failure", shape.COMPACTION: "compaction"}
 
 
@@ -19,7 +19,7 @@ def shape_strip(session: Session) -> SafeString:
     width = min(4.0, shape.COLUMNS / max(1, len(columns)))
     bars, crosses, at, last_cross = [], [], 0, -shape.COLUMNS * 1.0
     for (level, mark), run in groupby(columns):
-        count, height = len(list(run)), round(level * 16 / 9) or FLAT_HEIGHT
+        count, height = len(list(run)), round((level or FLAT_LEVEL) * 16 / 9)
         if mark == shape.PLAIN:
             bars.append(f"M{at * width:.4g} 16v-{height}h{count * width:.4g}v{height}z")
         for column in range(at, at + count) if mark == shape.FAILURE else ():
@@ -44,7 +44,7 @@ def shape_links(session: Session, query: str) -> SafeString:
         if sign == shape.COMPACTION:
             drawing += f'<line x1="{middle}" x2="{middle}" y2="100%"/>'
         else:
-            drawing += f'<rect x="{x}" y="{100 - (level * 10 or 15)}%" {size}/>'
+            drawing += f'<rect x="{x}" y="{100 - (level or FLAT_LEVEL) * 10}%" {size}/>'
         if sign == shape.FAILURE:
             drawing += f'<svg x="{middle}" y="100%"><path d="M-2.5-9l5 5m0-5l-5 5"/></svg>'
         title = f"Go to this {mark}" if mark else "Go here. Height is context size"

@@ -36,7 +36,7 @@ def changes(request: SignedInRequest, session_id: int) -> HttpResponse:
         "path": path,
         "files": files.order_by("path")[:MAX_LISTED_FILES],
         "entries": _entries(session, list(page)),
-        "subagents": session.children.filter(files_changed__gt=0).order_by("started_at", "pk"),
+        "subagents": session.editing_subagents,
     }
     return render(request, "sessions/changes.html", context)
 

@@ -1,0 +1,17 @@
+from apps.sessions.models import Session
+from tests.support.claude import Transcript
+from tests.support.stores import import_store
+
+
+def test_a_session_whose_subagent_made_every_edit_leads_to_them(signed_in, store):
+    Transcript(store, "s1").prompt("Delegate it")
+    child = Transcript(store, "s1")
+    child.path = child.path.parent / "s1/subagents/agent-a1.jsonl"
+    child.prompt("Write the notes", uuid="c1", isSidechain=True)
+    child.call("Write", {"file_path": "/home/dev/shop/notes.md", "content": "Hello"}, isSidechain=True)
+    import_store(store)
+    parent, subagent = (session.get_absolute_url() for session in Session.objects.order_by("is_subagent"))
+
+    assert f'href="{parent}changes/"' in signed_in.get(parent).text
+    changes = signed_in.get(f"{parent}changes/").text
+    assert f'Its subagents made the changes</h2><a href="{subagent}changes/">' in changes
