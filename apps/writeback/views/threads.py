@@ -28,14 +28,13 @@ def thread_list(request: SignedInRequest, source_id: int) -> HttpResponse:
     source = visible_source(request.user, source_id)
     if source.kind != threads.KIND:
         raise Http404
-    newest = Checkpoint.objects.filter(session=OuterRef("pk"), gone=False).order_by("-position")
-    stored = source.sessions.filter(archived=False, replaced=False).annotate(latest=Subquery(newest.values("pk")[:1]))
-    page = Paginator(stored.order_by("-active_at", "-pk"), THREADS_PER_PAGE).get_page(request.GET.get("page"))
-    latest = Checkpoint.objects.only("step", "next_nodes", "interrupts").in_bulk([each.latest for each in page])
+    stored = source.sessions.filter(archived=False, replaced=False).order_by("-active_at", "-pk")
+    page = Paginator(stored, THREADS_PER_PAGE).get_page(request.GET.get("page"))
+    latest = _latest_checkpoints(list(page))
     context = {
         "source": source,
         "page": page,
-        "rows": [(each, latest.get(each.latest)) for each in page],
+        "rows": [(each, latest.get(each.pk)) for each in page],
         "can_write": not why_read_only(source, request.user),
     }
     return render(request, "writeback/threads.html", context)
@@ -85,6 +84,13 @@ def _confirm(request: SignedInRequest, session: Session, operation: Operation[Re
     return confirmation_page(
         request, operation, done=done, then=back, template="writeback/removal.html", back=back, **context
     )
+
+
+def _latest_checkpoints(sessions: list[Session]) -> dict[int, Checkpoint]:
+    newest = Checkpoint.objects.filter(session=OuterRef("pk"), gone=False).order_by("-position").values("pk")[:1]
+    listed = Session.objects.filter(pk__in=[each.pk for each in sessions])
+    found = Checkpoint.objects.filter(pk__in=listed.annotate(latest=Subquery(newest)).values("latest"))
+    return {each.session_id: each for each in found.only("session", "step", "next_nodes", "interrupts")}
 
 
 def _lineage(session: Session) -> str:
