@@ -181,7 +181,7 @@ def test_the_form_keeps_a_faulty_rubric_and_one_that_lost_a_race(api, signed_in,
     assert "Mine? | A | B" in late
 
 
-def test_an_id_too_large_for_the_database_is_not_found(api, make, session):
+def test_an_id_too_large_for_the_database_is_refused_or_not_found(api, make, session):
     queue, huge = make(), 10**30
     answers = [
         api.call("PUT", f"{queue}/sessions/{huge}/review", {}),
@@ -189,7 +189,7 @@ def test_an_id_too_large_for_the_database_is_not_found(api, make, session):
         api.call("POST", f"{queue}/sessions", {"session_ids": [huge]}),
         api.call("POST", f"/sessions/{session.pk}/comments", {"body": "Hello", "thread_id": huge}),
     ]
-    assert {answer.status_code for answer in answers} == {404}
+    assert [answer.status_code for answer in answers] == [404, 404, 422, 404]
 
 
 def test_a_reviewer_sees_their_own_progress_where_a_session_needs_several_reviews(api, signed_in, make, sessions):
