@@ -96,6 +96,7 @@ class Piece(Struct):
     active_at: int
     archived: bool = False
     replaced: bool = False
+    formerly: Annotated[list[Alias], Meta(max_length=8)] = []  # Aliases that it may have had as it began.
 
 
 class Pieces(Struct):

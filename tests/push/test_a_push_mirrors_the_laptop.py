@@ -12,6 +12,7 @@ from apps.stores.errors import Refusal
 from apps.sync.purge import purge_session
 from tests.support.api import Api
 from tests.support.claude import Transcript
+from tests.support.crabtalk import write_run
 from tests.support.pushing import figures, mirrored
 from tests.support.stores import CASES, import_store
 
@@ -197,3 +198,28 @@ def test_two_people_who_push_the_same_names_get_a_source_each(store, laptop, adm
 
     titles = Source.objects.filter(machine="laptop").values_list("owner", "sessions__title")
     assert dict(titles) == {reviewer.pk: "mine", admin.pk: "theirs"}
+
+
+@pytest.mark.parametrize("visibility", ["team", "totals"])
+def test_two_sessions_that_had_one_id_and_one_first_prompt_stay_two(tmp_path, laptop, reviewer, visibility):
+    write_run(tmp_path, "Good morning", "Rain today", day=1)
+    import_store(tmp_path, owner=reviewer, visibility=visibility)
+    laptop.push()
+    write_run(tmp_path, "Good morning", "Sun today", day=2)
+
+    laptop.push()
+
+    assert sorted(laptop.copy.sessions.values_list("started_at__day", "requests")) == [(1, 1), (2, 1)]
+    assert "up to date" in laptop.push()
+
+
+@pytest.mark.parametrize("visibility", ["team", "totals"])
+def test_a_session_that_is_pushed_as_it_begins_stays_one(tmp_path, laptop, reviewer, visibility):
+    write_run(tmp_path)
+    import_store(tmp_path, owner=reviewer, visibility=visibility)
+
+    for said in ((), ("Good morning",), ("Good morning", "Rain today")):
+        write_run(tmp_path, *said)
+        laptop.push()
+
+    assert list(laptop.copy.sessions.values_list("step_count", "requests", "archived")) == [(2, 1, False)]

@@ -36,6 +36,7 @@ class Listed(NamedTuple):
     alias: str
     mark: str
     parent_alias: str | None
+    formerly: list[str]
 
 
 class _Part(NamedTuple):
@@ -57,19 +58,24 @@ class Outgoing:
     def listing(self) -> list[Listed]:
         """The most recently active first."""
         first_step = Step.objects.filter(pk=OuterRef("first_id")).values("key")
-        sessions = self.source.sessions.annotate(first_id=F("pk") * packed_id(1, 0) + 1, first_key=Subquery(first_step))
-        columns = ("pk", "native_id", "first_key", "parent", "parent_native_id")
+        first_request = Request.objects.filter(pk=OuterRef("first_id")).values("at_ms")
+        sessions = self.source.sessions.annotate(
+            first_id=F("pk") * packed_id(1, 0) + 1, first_key=Subquery(first_step), first_at=Subquery(first_request)
+        )
+        columns = ("pk", "native_id", "first_key", "first_at", "parent", "parent_native_id")
         state = ("revision", "step_count", "active_at", "shares_history")
         rows = list(sessions.order_by("-active_at", "pk").values_list(*columns, *state))
-        aliases = {row[0]: self._alias(row[1], row[2]) for row in rows}
+        aliases = {row[0]: self._alias(*row[1:4]) for row in rows}
+        in_use = set(aliases.values())
         return [
             Listed(
                 pk,
                 aliases[pk],
                 self.sender.alias("mark", self.has_text, self.source.created_at, pk, parent, *state),
-                aliases.get(parent) or (self._alias(parent_native_id, None) if parent_native_id else None),
+                aliases.get(parent) or (self._alias(parent_native_id) if parent_native_id else None),
+                [each for each in (self._alias(native_id, key), self._alias(native_id)) if each not in in_use],
             )
-            for pk, _, _, parent, parent_native_id, *state in rows
+            for pk, native_id, key, _, parent, parent_native_id, *state in rows
         ]
 
     def pieces(self, listed: Listed, held: Digests) -> Iterator[Piece]:
@@ -100,14 +106,16 @@ class Outgoing:
                 active_at=to_ms(session.active_at),
                 archived=session.archived,
                 replaced=session.replaced,
+                formerly=listed.formerly,
             )
 
     def _checkpoints(self, session: Session) -> dict[int, _Part]:
         rows = session.checkpoints.order_by("position").values_list("pk", "digest", "gone") if self.has_text else []
         return {pk: _Part(self.sender.digest("checkpoint", digest), gone) for pk, digest, gone in rows}
 
-    def _alias(self, native_id: str, first_key: str | None) -> str:
-        told_apart_by = first_key if self.source.format.reuses_ids else None
+    def _alias(self, native_id: str, first_key: str | None = None, first_at: int | None = None) -> str:
+        """Where ids are reused, the first step and the first request's time tell sessions apart, once they exist."""
+        told_apart_by = (first_key, first_at) if self.source.format.reuses_ids else None
         return self.sender.alias("session", self.source.kind, self.source.path, native_id, told_apart_by)
 
     def _request(self, session: Session, row: Request) -> records.Request:

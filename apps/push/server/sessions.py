@@ -57,6 +57,15 @@ def _receipt(source: Source, alias: str) -> PushedSession | None:
     return PushedSession.objects.filter(source=source, alias=alias).select_related("session").first()
 
 
+def _renamed(source: Source, piece: Piece) -> PushedSession | None:
+    """The receipt of a session that was last pushed before it had its lasting alias. The caller saves it."""
+    for alias in piece.formerly:
+        if receipt := _receipt(source, alias):
+            receipt.alias, receipt.mark = piece.alias, ""
+            return receipt
+    return None
+
+
 def _without_text(piece: Piece) -> Piece:
     """The keys stay as they were sent, since they are numbered over the whole session."""
     record = totals.bare_session(piece.record, piece.alias, None)
@@ -66,7 +75,7 @@ def _without_text(piece: Piece) -> Piece:
 
 
 def _take(source: Source, piece: Piece, has_text: bool) -> None:
-    native_id, known = clean(piece.record.native_id), _receipt(source, piece.alias)
+    native_id, known = clean(piece.record.native_id), _receipt(source, piece.alias) or _renamed(source, piece)
     if known and piece.mark == known.mark:
         return
     receipt = known or PushedSession(source=source, alias=piece.alias, native_id=native_id)
