@@ -64,6 +64,17 @@ def _measured(key: str, user: User) -> Q:
     return Q(pk__in=[pk for measure, values in scored.items() if measure.key == key for pk, _ in values])
 
 
+def _in_words(key: str, user: User) -> str:
+    words = {FAILED_CALLS.key: "failed calls", COST.key: "cost", TIME.key: "time"}
+    if key in words:
+        return words[key]
+    return next((each.label for each in _scores(Session.objects.visible_to(user), user) if each.key == key), key)
+
+
 MEASURED_FILTER = Filter(
-    "measured", "Measured", "This is known of it: `failed_calls`, `cost`, `time`, or a question's key.", _measured
+    "measured",
+    "Measured",
+    "This is known of it: `failed_calls`, `cost`, `time`, or a question's key.",
+    _measured,
+    wording=_in_words,
 )

@@ -66,20 +66,30 @@ def _users_of(entry: Entry, user: User) -> SessionQuerySet:
     return sessions.filter(Q(parent=None) | ~Q(parent__in=sessions.values("pk")))
 
 
-def _started_under(value: str, user: User) -> Q:
+def _revision_named(value: str, user: User) -> Revision | None:
     entry_id, dot, number = value.partition(".")
     if not dot:
         raise Invalid("config_revision", "Give a config's id and a revision's number, as in 12.3.")
     try:
-        revision = visible_revision(user, *(whole_number("config_revision", part) for part in (entry_id, number)))
+        return visible_revision(user, *(whole_number("config_revision", part) for part in (entry_id, number)))
     except NotFound:
-        return Q(pk__in=[])
-    return Q(pk__in=period_of(revision, user).sessions.values("pk"))
+        return None
+
+
+def _started_under(value: str, user: User) -> Q:
+    revision = _revision_named(value, user)
+    return Q(pk__in=period_of(revision, user).sessions.values("pk") if revision else [])
+
+
+def _in_words(value: str, user: User) -> str:
+    revision = _revision_named(value, user)
+    return f"{revision.entry.name}, revision {revision.number}" if revision else "not found"
 
 
 REVISION_FILTER = Filter(
     "config_revision",
-    "Config revision",
+    "Config",
     "A config's id and a revision's number, as in `12.3`: it used that config, and started under that revision.",
     _started_under,
+    wording=_in_words,
 )

@@ -147,7 +147,7 @@ def _controls(user: User, chosen: dict[str, str], *, all_menus: bool) -> dict[st
         if (choices := dict(each.choices(user))) or value:
             menus[name] = Menu(each, value, choices if not value or value in choices else {value: value, **choices})
     chips = [
-        {"label": _chip_label(name, value, menus), "url": _link(chosen, name)}
+        {"label": _chip_label(user, name, value, menus), "url": _link(chosen, name)}
         for name, value in chosen.items()
         if name not in (*MAIN_MENUS, "sort", "tz") and not _is_tab(chosen, name)
     ]
@@ -161,12 +161,14 @@ def _controls(user: User, chosen: dict[str, str], *, all_menus: bool) -> dict[st
     }
 
 
-def _chip_label(name: str, value: str, menus: dict[str, Menu]) -> str:
+def _chip_label(user: User, name: str, value: str, menus: dict[str, Menu]) -> str:
     if name not in FILTERS:
         return "With subagents" if is_on(name, value) else "Without subagents"
     label = FILTERS[name].label
     if FILTERS[name].flag:
         return label if is_on(name, value) else f"Not {label.lower()}"
+    if wording := FILTERS[name].wording:
+        return f"{label}: {wording(value, user)}"
     return f"{label}: {menus[name].choices[value] if name in menus else value}"
 
 

@@ -207,6 +207,18 @@ def test_a_shared_config_counts_only_sessions_that_one_may_read(team, tmp_path, 
     assert Api(viewer).items("/sessions", config_revision=f"{team.entry.pk}.2") == []
 
 
+def test_the_lists_chips_name_the_revision_for_those_who_may_read_it(improved, signed_in, client, admin, viewer):
+    url = f"/?config_revision={improved.entry.pk}.2&measured=failed_calls"
+    page = signed_in.get(url).text
+    assert f"Config: {improved.entry.name}, revision 2" in page
+    assert "Measured: failed calls" in page
+
+    improved.source.visibility, improved.source.owner = "totals", admin
+    improved.source.save()
+    client.force_login(viewer)
+    assert "revision 2" not in client.get(url).text
+
+
 def test_the_usage_chart_flags_a_change_on_its_day(improved, api, signed_in):
     link = f'href="{improved.page}?revision=2"'
 
