@@ -102,3 +102,10 @@ def test_a_failed_backup_leaves_the_earlier_file_and_nothing_else(transactional_
         call_command("backup", str(path), "--force")
 
     assert [each.read_text() for each in path.parent.iterdir()] == ["earlier"]
+
+
+def test_a_missing_folder_is_not_taken_for_a_files_name(db, tmp_path):
+    with pytest.raises(Refusal, match="No such file or directory"):
+        call_command("backup", f"{tmp_path}/backups/")
+
+    assert not (tmp_path / "backups").exists()

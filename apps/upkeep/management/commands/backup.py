@@ -24,7 +24,7 @@ class Command(TracedeskCommand):
             if target == "-":
                 self._to_standard_output()
             else:
-                self._to_file(Path(target), options["force"])
+                self._to_file(target, options["force"])
         except OSError as error:
             raise Refusal(f"The backup could not be written to {target}: {error.strerror}.") from None
         audit(None, "backup.create", "the database")
@@ -36,8 +36,9 @@ class Command(TracedeskCommand):
         write_backup(sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
-    def _to_file(self, path: Path, force: bool) -> None:
-        if path.is_dir():
+    def _to_file(self, target: str, force: bool) -> None:
+        path = Path(target)
+        if path.is_dir() or target.endswith("/"):
             path /= f"tracedesk-{timezone.now():%Y%m%d-%H%M%S}.backup"
         if path.exists() and not (force and path.is_file()):
             raise Refusal(f"{path} exists. Give another name, or --force to replace a file.")
