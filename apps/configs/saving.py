@@ -8,6 +8,7 @@ from apps.accounts.models import User
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.recording import Authorship
 from apps.configs.scan import scan
+from apps.sources.kept import Kept
 from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of, why_read_only, write_to_store
 from apps.stores.configs import editing
@@ -118,7 +119,7 @@ def write(
 
     for attempt in range(1, ATTEMPTS + 1):
         try:
-            write_to_store(source, user, f"config.{action}", target, plan, record)
+            write_to_store(source, user, f"config.{action}", target, plan, record, keep_whole=True)
             break
         except Conflict:
             if len(addresses) < attempt or attempt == ATTEMPTS:
@@ -179,9 +180,9 @@ def _create(draft: Draft, edit: Edit, fields: Fields, path: str = "") -> str:
 class _Earlier(Draft):
     """The files as they were before a write."""
 
-    def __init__(self, kind: str, root: Path, changes: Sequence[Change]) -> None:
+    def __init__(self, kind: str, root: Path, changes: Sequence[Kept]) -> None:
         super().__init__(kind, root)
-        self._before |= {each.path: each.before for each in changes if each.form == "file"}
+        self._before |= {each.path: each.old_bytes() for each in changes if each.form == "file"}
 
 
 def _fields_before_deletion(entry: Entry) -> Fields:

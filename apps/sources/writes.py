@@ -1,6 +1,6 @@
 """Every change to a store passes through `write_to_store`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 
 import msgspec
 from django.dispatch import Signal
@@ -8,6 +8,7 @@ from django.dispatch import Signal
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import lock
+from apps.sources.kept import Kept, keep
 from apps.sources.models import Source, Write
 from apps.stores.errors import Conflict, Forbidden, Refusal
 from apps.stores.packing import pack, unpack
@@ -37,11 +38,14 @@ def write_to_store(
     target: str,
     plan: Callable[[], Sequence[Change]],
     then: Callable[[Write], None] | None = None,
+    *,
+    keep_whole: bool = False,
 ) -> Write | None:
     """Plan under the source's lock, keep the old bytes, write, audit and re-read. None if nothing would change.
 
     Call it outside any transaction, so that the old bytes are safe before the first file is touched.
     `then` runs after the write, while the lock is still held.
+    `keep_whole` is for configs, whose old files are read back whatever becomes of the new ones.
     """
     if reason := why_read_only(source, user):
         raise Forbidden(reason)
@@ -49,7 +53,7 @@ def write_to_store(
         changes = [change for change in plan() if change.before != change.after]
         if not changes:
             return None
-        kept = pack(msgspec.msgpack.encode([change for change in changes if not change.private]))
+        kept = _packed([_kept(source, each, keep_whole) for each in changes if not each.private])
         write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
         try:
             apply(source.root, changes)
@@ -75,5 +79,29 @@ def _is_made(source: Source, change: Change) -> bool:
         return False
 
 
-def changes_of(write: Write) -> list[Change]:
-    return msgspec.msgpack.decode(unpack(write.changes), type=list[Change])
+def _kept(source: Source, change: Change, whole: bool) -> Kept:
+    is_of_a_session = change.form == "file" and change.before and not whole
+    return keep(change, source.format.unit_of(source.root, change.path) if is_of_a_session else None, whole=whole)
+
+
+def _packed(changes: list[Kept]) -> bytes:
+    return pack(msgspec.msgpack.encode(changes))
+
+
+def changes_of(write: Write) -> list[Kept]:
+    return msgspec.msgpack.decode(unpack(write.changes), type=list[Kept])
+
+
+def forget_changes(source: Source, units: Set[str], paths: Set[str]) -> None:
+    """Discard what was kept of these units, under any name. What a write did to other files can still be undone."""
+    places = {
+        write.pk: [(each.unit, each.path) for each in changes_of(write)]
+        for write in source.writes.iterator(chunk_size=20)
+    }
+    paths = paths | {path for each in places.values() for unit, path in each if unit in units}
+    for pk in (pk for pk, each in places.items() if any(path in paths for _, path in each)):
+        write = Write.objects.filter(pk=pk)
+        if others := [each for found in write for each in changes_of(found) if each.path not in paths]:
+            write.update(changes=_packed(others))
+        else:
+            write.delete()

@@ -14,6 +14,8 @@ from msgspec import Struct, structs
 from apps.stores.errors import Conflict, Forbidden, Refusal
 from apps.stores.files import open_regular
 
+Form = Literal["file", "folder", "link", "move"]
+
 
 class Change(Struct, frozen=True):
     path: str  # Relative to the store.
@@ -22,7 +24,7 @@ class Change(Struct, frozen=True):
     mode: int | None = None  # For a new file; an existing one keeps its own.
     # A folder's bytes are empty, and it is deleted only if it is. A link's bytes are its target.
     # A move's are the old and the new name of the last part of `path`.
-    form: Literal["file", "folder", "link", "move"] = "file"
+    form: Form = "file"
     outside: str = ""  # The real place out of the store that the plan found the path to lead to, and accepted.
     private: bool = False  # It holds more than the store's data, so no copy of it is kept.
 

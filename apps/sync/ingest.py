@@ -129,7 +129,7 @@ def _is_purged(read: PreparedSession, tombstones: Sequence[Tombstone]) -> bool:
     times = [read.record.ended_at, *(step.data.columns.at_ms for step in read.steps if step.data)]
     last_active = from_ms(max(filter(None, times), default=read.modified_at))
     return any(
-        not (tombstone.first_key and first_key and tombstone.first_key != first_key)
+        not reuse.is_another(tombstone.first_key, first_key, read.record.requests)
         and not (tombstone.expired_at and last_active and last_active > tombstone.expired_at)
         for tombstone in own
     )

@@ -61,7 +61,7 @@ class Tombstone(models.Model):
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="tombstones", db_index=False)
     native_id = models.TextField()
-    first_key = models.TextField(blank=True)  # Where ids are reused, tells the purged session from a later one.
+    first_key = models.TextField(blank=True)  # Where ids are reused, tells it from a later one: `reuse.epitaph`.
     expired_at = models.DateTimeField(null=True)  # Set by retention: activity after this does bring it back.
 
     class Meta:

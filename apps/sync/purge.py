@@ -15,8 +15,8 @@ from apps.sessions.ids import id_range
 from apps.sessions.models import Session
 from apps.sources.managing import require_manager
 from apps.sources.models import Problem, RawFile, Source
-from apps.sources.writes import changes_of
-from apps.sync import ownership, titles
+from apps.sources.writes import forget_changes
+from apps.sync import ownership, reuse, titles
 from apps.sync.ingest import refresh
 from apps.sync.models import DismissedStore, Tombstone, TrackedUnit
 from apps.sync.step_rows import take_steps
@@ -57,8 +57,9 @@ def expire_sessions(source: Source) -> int:
         return 0
     now = timezone.now()
     cutoff = now - timedelta(days=source.retention_days)
-    old = source.sessions.top_level().filter(active_at__lt=cutoff).exclude(children__active_at__gte=cutoff)
-    count = sum(_purge_family(source, pk, expired_at=cutoff) for pk in list(old.values_list("pk", flat=True)))
+    old = list(source.sessions.top_level().filter(active_at__lt=cutoff).exclude(children__active_at__gte=cutoff))
+    idle = (session for session in old if all(each.active_at < cutoff for each in with_subagents([session])))
+    count = sum(_purge_family(source, session.pk, expired_at=cutoff) for session in idle)
     if count:
         audit(None, "source.expire", source, source.pk, sessions=count, days=source.retention_days)
         erase_traces()
@@ -86,7 +87,7 @@ def _purge_family(source: Source, session_id: int, expired_at: datetime | None =
 
 def _remove(session: Session, expired_at: datetime | None = None) -> None:
     steps = stored_steps(session)
-    first_key = steps[0].key if steps and session.source.format.reuses_ids else ""
+    first_key = reuse.epitaph(session, steps[0].key) if steps and session.source.format.reuses_ids else ""
     Tombstone.objects.create(
         source=session.source, native_id=session.native_id, first_key=first_key, expired_at=expired_at
     )
@@ -107,9 +108,7 @@ def _remove_raw_bytes(source: Source, units: set[str], paths: set[str]) -> None:
     files.delete()
     Problem.objects.filter(source=source, unit__in=units).delete()
     TrackedUnit.objects.filter(source=source, unit__in=units).update(resume=None)
-    for write in source.writes.iterator(chunk_size=20):
-        if any(change.path in paths for change in changes_of(write)):
-            write.delete()
+    forget_changes(source, units, paths)
 
 
 def erase_traces() -> None:

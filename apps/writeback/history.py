@@ -14,7 +14,7 @@ from apps.sources.writes import changes_of
 from apps.stores.crabtalk.layout import META
 from apps.stores.errors import Conflict
 from apps.stores.plans import Plan
-from apps.stores.writing import Change, current_bytes
+from apps.stores.writing import Change
 from apps.writeback.new_stores import FOLDERS
 from apps.writeback.operation import Operation
 
@@ -66,17 +66,10 @@ def undo(write: Write) -> Operation[None]:
     def plan() -> Plan[None]:
         if not pending.exists():
             raise Conflict("This change has been undone already.")
-        changes = [change.reversed() for change in reversed(changes_of(write))]
-        for change in changes:
-            _check_unchanged(source, change)
+        changes = [kept.undoing(source.root) for kept in reversed(changes_of(write))]
         return Plan(changes, None, _emptied(source, changes))
 
     return Operation(source, "change.undo", write.target, plan, then=lambda: pending.update(undone_at=timezone.now()))
-
-
-def _check_unchanged(source: Source, change: Change) -> None:
-    if change.form == "file" and current_bytes(source.root, change.path, change.outside) != change.before:
-        raise Conflict(f"{change.path} has changed since, and undoing would lose that. Undo the later changes first.")
 
 
 def _emptied(source: Source, changes: Sequence[Change]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ import msgspec
 from django.utils.crypto import salted_hmac
 
 from apps.accounts.models import User
+from apps.sources.kept import Kept
 from apps.sources.models import Source, Write
 from apps.sources.writes import write_to_store
 from apps.stores.errors import Conflict, Invalid
@@ -94,7 +95,7 @@ class Operation(Generic[T]):
                 return Outcome(plans[-1].result, plans[-1].changes, write)
 
 
-def effects_of(changes: Sequence[Change]) -> list[FileEffect]:
+def effects_of(changes: Sequence[Change | Kept]) -> list[FileEffect]:
     return [
         FileEffect(each.path, "created" if each.before is None else "deleted" if each.after is None else "changed")
         for each in changes

@@ -26,8 +26,8 @@ def write_with_full_disk(tmp_path, admin, monkeypatch):
 
         monkeypatch.setattr(os, "fsync", fsync)
         with pytest.raises(Refusal) as refusal:
-            write_to_store(source, admin, "config.edit", "a and b", lambda: CHANGES)
-        return str(refusal.value), [changes_of(each) for each in source.writes.all()]
+            write_to_store(source, admin, "config.edit", "a and b", lambda: CHANGES, keep_whole=True)
+        return str(refusal.value), [[each.old_bytes() for each in changes_of(write)] for write in source.writes.all()]
 
     return write
 
@@ -42,5 +42,5 @@ def test_a_write_that_fails_and_is_taken_back_leaves_nothing(tmp_path, write_wit
 def test_a_write_that_cannot_be_taken_back_says_so_and_keeps_the_old_bytes(tmp_path, write_with_full_disk):
     message, kept = write_with_full_disk(True, False, False)
 
-    assert ((tmp_path / "a").read_bytes(), kept) == (b"new a", [CHANGES])
+    assert ((tmp_path / "a").read_bytes(), kept) == (b"new a", [[b"old a", b"old b"]])
     assert message == "The write failed part-way, and a could not be put back. Check the disk, then that file."

@@ -6,10 +6,12 @@ from django.utils import timezone
 from apps.accounts.models import AuditEntry
 from apps.sessions.models import Body, FileEdit, Session, Step
 from apps.sources.models import RawChunk, Source
+from apps.sync.purge import expire_sessions, purge_session
 from apps.sync.run import sync_source
 from apps.usage.models import Request
 from tests.support.api import Api
 from tests.support.claude import Transcript
+from tests.support.crabtalk import write_run
 from tests.support.stores import append, import_store
 
 pytestmark = pytest.mark.django_db
@@ -89,3 +91,30 @@ def test_purged_words_leave_the_data_folder_and_discovery_leaves_the_store_alone
     assert [path for path in desk.data.rglob("*") if path.is_file() and b"zalcoa" in path.read_bytes()] == []
     server.terminate()
     assert desk.client(desk.serve()).get("/sources").json()["items"] == []
+
+
+def test_retention_waits_for_a_subagent_at_any_depth(store):
+    for name, days in (("top", 40), ("middle", 40), ("bottom", 1)):
+        Transcript(store, name, start=timezone.now() - timedelta(days=days)).prompt(name)
+    source = import_store(store)
+    for child, parent in (("middle", "top"), ("bottom", "middle")):
+        source.sessions.filter(native_id=child).update(parent=source.sessions.get(native_id=parent))
+    source.retention_days = 30
+
+    assert expire_sessions(source) == 0
+    source.sessions.update(active_at=timezone.now() - timedelta(days=31))
+    assert expire_sessions(source) == 3
+
+
+def test_a_new_session_with_a_purged_ones_id_and_first_prompt_is_imported(tmp_path, admin):
+    write_run(tmp_path, "Good morning", "Rain today", day=1)
+    source = import_store(tmp_path)
+    purge_session(source.sessions.get(), by=admin)
+
+    (tmp_path / "sessions/crab_user_1/step-000001").write_text("damage")
+    sync_source(source)
+    assert not source.sessions.exists()
+
+    write_run(tmp_path, "Good morning", "Sun today", day=2)
+    sync_source(source)
+    assert source.sessions.get().started_at.day == 2
