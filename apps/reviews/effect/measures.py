@@ -19,8 +19,16 @@ COST = Measure("cost", "Median cost", Unit.MICRODOLLARS, "Per session, with its 
 TIME = Measure("time", "Median time", Unit.MS, "Model and tool time per session")
 FIGURES = (FAILED_CALLS, COST, TIME)
 
-HAS_COST = Q(total_cost_microdollars__isnull=False, unpriced_requests=0)
 HAS_TIME = Q(active_ms__isnull=False)
+
+
+def has_cost() -> Q:
+    """Every request has a price, its subagents' too."""
+    known, level = Q(total_cost_microdollars__isnull=False, unpriced_requests=0), Q(unpriced_requests__gt=0)
+    while (parents := Session.objects.filter(level, parent__isnull=False).values("parent")).exists():
+        level = Q(pk__in=parents)
+        known &= ~level
+    return known
 
 
 def observe(sessions: SessionQuerySet, user: User) -> dict[Measure, list[Observation]]:
@@ -29,7 +37,7 @@ def observe(sessions: SessionQuerySet, user: User) -> dict[Measure, list[Observa
     amounts = {measure: [(pk, value, 1) for pk, value in values] for measure, values in _scores(sessions, user).items()}
     calls = _judged_calls().filter(session__in=sessions).values_list("session").order_by("session")
     amounts[FAILED_CALLS] = list(calls.annotate(failed=Sum("errors"), judged=Sum(F("errors") + F("successes"))))
-    for measure, known, field in ((COST, HAS_COST, "total_cost_microdollars"), (TIME, HAS_TIME, "active_ms")):
+    for measure, known, field in ((COST, has_cost(), "total_cost_microdollars"), (TIME, HAS_TIME, "active_ms")):
         amounts[measure] = [(pk, amount, 1) for pk, amount in rows.filter(known).values_list("pk", field)]
     return {
         measure: [Observation(families.get(pk, pk), amount, whole) for pk, amount, whole in each]
@@ -57,7 +65,9 @@ def _scores(sessions: SessionQuerySet, user: User) -> dict[Measure, list[tuple[i
 
 
 def _measured(key: str, user: User) -> Q:
-    known = {FAILED_CALLS.key: Q(pk__in=_judged_calls().values("session")), COST.key: HAS_COST, TIME.key: HAS_TIME}
+    if key == COST.key:
+        return has_cost()
+    known = {FAILED_CALLS.key: Q(pk__in=_judged_calls().values("session")), TIME.key: HAS_TIME}
     if key in known:
         return known[key]
     scored = _scores(Session.objects.visible_to(user), user)

@@ -6,7 +6,7 @@ from apps.accounts.models import User
 from apps.configs.models import Revision
 from apps.reviews.effect.changes import Drift, drifts, other_revisions
 from apps.reviews.effect.comparing import Comparison, compare
-from apps.reviews.effect.measures import FIGURES, HAS_COST, observe
+from apps.reviews.effect.measures import FIGURES, has_cost, observe
 from apps.reviews.effect.sides import Period, period_of, revision_before
 from apps.reviews.models import Review, State
 from apps.reviews.results import shown_reviews
@@ -43,5 +43,5 @@ def effect_of(revision: Revision, user: User) -> Effect:
         drifts=drifts(before, after),
         other_revisions=other_revisions(before, after, user),
         hidden_reviews=submitted.exclude(pk__in=shown_reviews(user).values("pk")).count(),
-        cost_is_estimate=both.filter(HAS_COST, total_cost_is_estimate=True).exists(),
+        cost_is_estimate=both.filter(has_cost(), total_cost_is_estimate=True).exists(),
     )

@@ -138,6 +138,17 @@ def test_unknown_values_stay_out_and_every_figure_lists_its_sessions(improved, a
         assert len(listed(api, figure["query"])) == figure["n"]
 
 
+def test_a_cost_is_unknown_if_a_subagents_is_at_any_depth(team, api):
+    team.work(3, CHANGED)
+    team.work(1, CHANGED, model="unpriced-1")
+    for child, parent in (("s3", "s2"), ("s4", "s3")):
+        Session.objects.filter(native_id=child).update(parent=Session.objects.get(native_id=parent))
+
+    cost = measures(api.get(team.route))["Median cost"]["after"]
+
+    assert (cost["n"], [each["native_id"] for each in listed(api, cost["query"])]) == (1, ["s1"])
+
+
 def test_it_names_what_else_changed(team, api, signed_in):
     team.work(4, START)
     team.write("skills/notes/SKILL.md", SKILL.format("Old"), START - DAY)
