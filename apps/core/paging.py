@@ -27,10 +27,13 @@ class Page(Schema, Generic[T]):
 
 def ordered(rows: QuerySet[M], order: str) -> QuerySet[M]:
     """By one field, descending with a leading `-`; unknown values last, ties by id."""
-    field = F(order.removeprefix("-"))
+    name = order.removeprefix("-")
+    # PostgreSQL leaves an index unused if told where to put nulls, even of a column that has none.
+    never_null = name == "pk" or any(each.name == name and not each.null for each in rows.model._meta.fields)
+    nulls_last = None if never_null else True
     if order.startswith("-"):
-        return rows.order_by(field.desc(nulls_last=True), "-pk")
-    return rows.order_by(field.asc(nulls_last=True), "pk")
+        return rows.order_by(F(name).desc(nulls_last=nulls_last), "-pk")
+    return rows.order_by(F(name).asc(nulls_last=nulls_last), "pk")
 
 
 def page_of(rows: QuerySet[M], paging: Paging, order: str = "pk") -> dict[str, Any]:

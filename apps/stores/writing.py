@@ -1,6 +1,7 @@
 """The one way that bytes reach a store. Formats plan changes; `apply` carries them out."""
 
 import contextlib
+import errno
 import os
 import secrets
 import stat
@@ -115,21 +116,44 @@ def _arrange(root: Path, change: Change) -> None:
 
 def _publish(root: Path, change: Change, data: bytes) -> None:
     target = confine(root, change.path, change.outside)
-    target.parent.mkdir(parents=True, exist_ok=True)
+    for folder in reversed([place for place in target.parents if not place.exists()]):
+        folder.mkdir(exist_ok=True)
+        _give_to_owner_of(folder.parent, folder)
     mode = change.mode if change.before is None else stat.S_IMODE(target.stat().st_mode)
     # Every supported agent passes over a hidden name that ends in .tmp.
     temporary = target.with_name(f".tracedesk-{secrets.token_hex(6)}.tmp")
     try:
         with open(temporary, "xb") as file:
+            _give_to_owner_of(target.parent if change.before is None else target, temporary)
             if mode is not None:
                 temporary.chmod(mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if change.before is None:
-            os.link(temporary, target)  # Unlike a rename, this fails if another writer took the name.
+            _claim(temporary, target)
         else:
             _check(root, change)
             temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _give_to_owner_of(model: Path, path: Path) -> None:
+    """Run as root or as another member of the group, Tracedesk would otherwise take the agent's files from it."""
+    status = model.stat()
+    if hasattr(os, "chown"):
+        with contextlib.suppress(OSError):
+            os.chown(path, -1, status.st_gid)
+            os.chown(path, status.st_uid, -1)
+
+
+def _claim(temporary: Path, target: Path) -> None:
+    """Unlike a plain rename, this fails if another writer took the name."""
+    try:
+        os.link(temporary, target)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+            raise
+        target.touch(exist_ok=False)  # The file system has no hard links.
+        temporary.replace(target)

@@ -120,5 +120,10 @@ def _preview(store: Store, user: User) -> Preview:
 
 
 def _name_of(store: Store) -> str:
+    """Its folder's name, with as many of the folders above as tell it from the other sources."""
     folder = store.root.name
-    return folder[:200] if folder.strip() and folder.isprintable() and folder[0] != "." else FORMATS[store.kind].label
+    if not folder.strip() or not str(store.root).isprintable() or folder[0] == ".":
+        return FORMATS[store.kind].label
+    names = ["/".join(store.root.parts[-count:])[-200:] for count in (1, 2, 3)]
+    taken = set(Source.objects.filter(name__in=names, visibility=Visibility.TEAM).values_list("name", flat=True))
+    return next((name for name in names if name not in taken), names[-1])
