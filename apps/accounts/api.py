@@ -12,6 +12,7 @@ from apps.accounts.credentials import create_token, revoke_token, token_of
 from apps.accounts.models import ApiToken, Role, User
 from apps.core.address import site_url
 from apps.core.paging import Page, Paging, page_of
+from apps.stores.errors import Invalid
 
 router = Router(tags=["People"])
 
@@ -100,6 +101,9 @@ def get_me(request: SignedInRequest) -> User:
 
 @router.post("/me/password", response={204: None})
 def set_password(request: SignedInRequest, body: PasswordIn) -> Status[None]:
+    """With a token, only a password that exists can be changed: a token alone must not open a browser's way in."""
+    if "Authorization" in request.headers and not request.user.has_usable_password():
+        raise Invalid("current", "You have none yet. Set your first password in a browser.")
     passwords.set_password(request, body.password, body.current)
     return Status(204, None)
 

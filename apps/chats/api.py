@@ -38,7 +38,7 @@ class ChatSearch(ChatFilters):
 def list_chats(request: SignedInRequest, filters: Query[ChatFilters], paging: Query[Paging]) -> dict[str, Any]:
     """Summaries, newest first."""
     ids = {source: session_ids(source) for source in _stores(request, filters.source_id)}
-    found = [(source, chat) for source in ids for chat in operations.list_chats(source.root, filters.folder)]
+    found = [(source, chat) for source in ids for chat in reading.summaries(source, filters.folder)]
     page = page_of_list(sorted(found, key=lambda each: -(each[1].updated_at or 0)), paging)
     return page | {"items": [_summary(source, chat, ids[source].get(chat.id)) for source, chat in page["items"]]}
 
@@ -66,8 +66,8 @@ def search_chats(request: SignedInRequest, search: Query[ChatSearch]) -> dict[st
     if not search.q.strip():
         raise Invalid("q", "It must not be blank.")
     ids = {source: session_ids(source) for source in _stores(request, search.source_id)}
-    found = [(s, match) for s in ids for match in operations.search(s.root, search.q, search.limit, search.folder)]
-    found.sort(key=lambda each: -(each[1].chat.updated_at or 0))
+    found = [(s, match) for s in ids for match in reading.matches(s, search.q, search.limit, search.folder)]
+    found.sort(key=lambda each: -(each[1][0].updated_at or 0))
     items = [
         {"chat": _summary(source, chat, ids[source].get(chat.id)), "matching_message_indices": indices}
         for source, (chat, indices) in found[: search.limit]

@@ -11,9 +11,10 @@ from apps.sessions.models import Session
 from apps.sources.managing import is_manager
 from apps.sources.models import Source
 from apps.stores.arc_llama import exchange, operations
-from apps.stores.arc_llama.chats import Chat, Message
+from apps.stores.arc_llama.chats import Chat, Message, Summary
 from apps.stores.errors import Forbidden, NotFound
 from apps.stores.unmasking import masked
+from apps.writeback.access import hidden_ids
 from apps.writeback.operation import fingerprint
 
 
@@ -22,6 +23,17 @@ def stored_chat(session: Session) -> Chat:
     if chat := operations.get(session.source.root, session.native_id):
         return chat
     raise NotFound("This chat's file is gone, or cannot be read.")
+
+
+def summaries(source: Source, folder: str | None = None) -> list[Summary]:
+    hidden = hidden_ids(source)
+    return [chat for chat in operations.list_chats(source.root, folder) if chat.id not in hidden]
+
+
+def matches(source: Source, text: str, limit: int, folder: str | None) -> list[tuple[Summary, list[int]]]:
+    hidden = hidden_ids(source)
+    found = operations.search(source.root, text, limit + len(hidden), folder)
+    return [(chat, indices[:limit]) for chat, indices in found if chat.id not in hidden][:limit]
 
 
 def revision_of(chat: Chat) -> str:
@@ -45,10 +57,12 @@ def shown_message(message: Message) -> Message:
 
 
 def export(source: Source, user: User, *, exact: bool) -> tuple[str, bytes]:
-    """The name and bytes of an export file. An exact one holds the secrets too."""
+    """The name and bytes of an export file. An exact one holds the secrets and purged chats too."""
     if exact and not is_manager(source, user):
         raise Forbidden("Only the source's owner or an admin can export chats with their secrets.")
     chats = exchange.export_all(source.root)
     if exact:
         audit(user, "chat.export_exact", source, source.pk, chats=len(chats))
-    return exchange.export_file(chats if exact else [exchange.without_secrets(chat) for chat in chats])
+        return exchange.export_file(chats)
+    hidden = hidden_ids(source)
+    return exchange.export_file([exchange.without_secrets(chat) for chat in chats if chat["id"] not in hidden])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.models import User
@@ -70,9 +71,21 @@ def check_not_purged(source: Source, native_id: str) -> None:
 
 def purged_ids(source: Source) -> set[str]:
     """Whatever was written under these ids would stay hidden. An id that a later session has taken is not one."""
-    taken = source.sessions.filter(replaced=False).values("native_id")
-    purged = Tombstone.objects.filter(source=source, expired_at=None).exclude(native_id__in=taken)
-    return set(purged.values_list("native_id", flat=True))
+    return set(_tombstones(source).filter(expired_at=None).values_list("native_id", flat=True))
+
+
+def hidden_ids(source: Source) -> set[str]:
+    """Purged or expired sessions. Their files are still in the store, and routes that read it must pass over them."""
+    return set(_tombstones(source).values_list("native_id", flat=True))
+
+
+def require_shown(source: Source, native_id: str) -> None:
+    if native_id in hidden_ids(source):
+        raise NotFound(f"The session {native_id!r} was purged from Tracedesk.")
+
+
+def _tombstones(source: Source) -> QuerySet[Tombstone]:
+    return source.tombstones.exclude(native_id__in=source.sessions.filter(replaced=False).values("native_id"))
 
 
 def why_purged(native_id: str) -> str:

@@ -87,7 +87,10 @@ def test_changing_a_password_needs_the_current_one_and_a_good_new_one(reviewer):
     def change(**body):
         return api.call("POST", "/me/password", body).status_code
 
-    assert [change(password="short"), change(password=PASSWORD)] == [422, 204]
+    assert change(password=PASSWORD) == 422
+    reviewer.set_password(PASSWORD)
+    reviewer.save()
+    assert change(password="short", current=PASSWORD) == 422
     assert [change(password=PASSWORD * 2), change(password=PASSWORD * 2, current=PASSWORD)] == [422, 204]
 
 

@@ -36,11 +36,11 @@ def test_only_what_a_person_typed_is_a_prompt(sample):
 
 def test_commands_are_shown_as_they_were_typed(store):
     command = "<command-message>x</command-message><command-args>src</command-args><command-name>/review</command-name>"
-    Transcript(store).prompt(command).prompt("<bash-input>ls -l</bash-input>")
+    Transcript(store).prompt(command).prompt("<bash-input>ls -l</bash-input>").prompt("<bash-stdout>a.py</bash-stdout>")
 
     session = import_store(store).sessions.get()
 
-    assert shown(session) == [("command", "/review src"), ("command", "! ls -l")]
+    assert shown(session) == [("command", "/review src"), ("command", "! ls -l"), ("context", "a.py")]
     assert (session.prompts, session.title) == (0, "/review src")
 
 

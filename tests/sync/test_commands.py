@@ -2,7 +2,9 @@ import re
 import stat
 
 import httpx
+from django.core.management import call_command
 
+from apps.sources.models import Source
 from tests.support.claude import Transcript
 
 
@@ -22,7 +24,7 @@ def test_a_failure_is_one_line_and_exit_status_1(new_desk, tmp_path):
         "No store was found": desk.run("import", desk.home, status=1),
         "is not a folder": desk.run("import", desk.home / "missing", status=1),
         "Nobody is called 'zed'": desk.run("token", "create", "zed", status=1),
-        "needs an owner": desk.run("import", tmp_path / "claude", "--visibility", "private", status=1),
+        "Nobody is called 'yan'": desk.run("import", tmp_path / "claude", "--owner", "yan", status=1),
         "TRACEDESK_URL": new_desk(TRACEDESK_URL="example.com").run("sync", status=1),
     }
 
@@ -48,3 +50,11 @@ def test_the_first_run_finds_stores_and_prints_a_link_that_works_once(new_desk):
     assert "Try another --host or --port" in busy.stderr
     server.terminate()
     assert server.wait() == 0
+
+
+def test_a_private_source_with_no_owner_named_goes_to_the_first_admin(store, admin):
+    Transcript(store).prompt("Hello")
+
+    call_command("import", store, "--visibility", "private")
+
+    assert Source.objects.values_list("owner", "visibility").get() == (admin.pk, "private")

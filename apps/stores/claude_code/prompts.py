@@ -13,6 +13,7 @@ _INJECTED = {
     "<teammate-message": "Teammate message",
     "Stop hook feedback:": "Hook feedback",
 }
+_OUTPUT_TAG = re.compile(r"</?(?:local-command|bash)-(?:stdout|stderr|caveat)>")
 _WRAPPER = re.compile(r"\s*<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*", re.DOTALL)
 
 
@@ -44,7 +45,7 @@ def classify(text: str) -> Part:
     if start.startswith("<bash-input>"):
         return Part(Kind.COMMAND, f"! {_element(start, 'bash-input')}")
     label = next((label for prefix, label in _INJECTED.items() if start.startswith(prefix)), None)
-    return Part(Kind.CONTEXT, text, label) if label else Part(Kind.PROMPT, text)
+    return Part(Kind.CONTEXT, _OUTPUT_TAG.sub("", text), label) if label else Part(Kind.PROMPT, text)
 
 
 def _element(text: str, tag: str) -> str:

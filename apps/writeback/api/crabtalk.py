@@ -16,7 +16,7 @@ from apps.stores.errors import NotFound
 from apps.stores.plans import Plan
 from apps.stores.unmasking import masked
 from apps.writeback import crabtalk
-from apps.writeback.access import session_id_of, session_ids, store_of_kind
+from apps.writeback.access import hidden_ids, require_shown, session_id_of, session_ids, store_of_kind
 from apps.writeback.crabtalk import FIELDS, KIND
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, DryRun, WrittenOut, written
@@ -96,7 +96,8 @@ class AppendedOut(WrittenOut):
 def list_crabtalk_sessions(request: SignedInRequest, source_id: int, paging: Query[Paging]) -> dict[str, Any]:
     """The session folders that have a readable `meta`."""
     source = store_of_kind(request.user, source_id, KIND)
-    page, ids = page_of_list(operations.list_sessions(source.root), paging), session_ids(source)
+    hidden, ids = hidden_ids(source), session_ids(source)
+    page = page_of_list([each for each in operations.list_sessions(source.root) if each[0] not in hidden], paging)
     items = [{"native_id": name, "session_id": ids.get(name), "meta": _shown(meta)} for name, meta in page["items"]]
     return page | {"items": items}
 
@@ -122,6 +123,7 @@ def find_latest_session(request: SignedInRequest, source_id: int, agent: str, cr
     source = store_of_kind(request.user, source_id, KIND)
     if not (native_id := operations.find_latest_session(source.root, agent, created_by)):
         raise NotFound("The store has no session of this agent and sender.")
+    require_shown(source, native_id)
     return _described(source, native_id)
 
 
@@ -129,6 +131,7 @@ def find_latest_session(request: SignedInRequest, source_id: int, agent: str, cr
 def load_working_context(request: SignedInRequest, source_id: int, native_id: str) -> dict[str, Any]:
     """What the daemon would resume from, with secrets masked."""
     source = store_of_kind(request.user, source_id, KIND)
+    require_shown(source, native_id)
     with fields_named(FIELDS):
         if not (context := operations.load_session(source.root, native_id)):
             raise NotFound(f"The store has no session folder {native_id!r} with a meta file.")

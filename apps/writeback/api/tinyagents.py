@@ -10,7 +10,7 @@ from apps.stores.tinyagents import operations
 from apps.stores.tinyagents.native import members_of
 from apps.stores.unmasking import masked
 from apps.writeback import threads
-from apps.writeback.access import session_id_of, session_ids, store_of_kind, stored_session, written_session
+from apps.writeback.access import hidden_ids, session_id_of, session_ids, store_of_kind, stored_session, written_session
 from apps.writeback.operation import Outcome
 from apps.writeback.schemas import Body, DryRun, WrittenOut, written
 from apps.writeback.threads import KIND
@@ -102,7 +102,8 @@ class PruneIn(Body):
 def list_stored_threads(request: SignedInRequest, source_id: int, paging: Query[Paging]) -> dict[str, Any]:
     """The threads of a store, by id."""
     source = store_of_kind(request.user, source_id, KIND)
-    page, ids = page_of_list(operations.list_threads(source.root), paging), session_ids(source)
+    hidden, ids = hidden_ids(source), session_ids(source)
+    page = page_of_list([name for name in operations.list_threads(source.root) if name not in hidden], paging)
     return page | {"items": [{"native_id": name, "session_id": ids.get(name)} for name in page["items"]]}
 
 

@@ -9,7 +9,7 @@ from apps.stores.plans import Plan
 from apps.stores.tinycortex import operations
 from apps.stores.tinycortex.turns import Turn
 from apps.stores.unmasking import masked
-from apps.writeback.access import check_not_purged, session_id_of, store_of_kind
+from apps.writeback.access import check_not_purged, require_shown, session_id_of, store_of_kind
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, WrittenOut, written
 
@@ -63,6 +63,7 @@ def record_turn(request: SignedInRequest, source_id: int, body: TurnIn) -> Statu
 def list_turns(request: SignedInRequest, source_id: int, native_id: str, paging: Query[Paging]) -> dict[str, Any]:
     """A session's turns in order, with secrets masked. An unknown id has none."""
     source = store_of_kind(request.user, source_id, KIND)
+    require_shown(source, native_id)
     with fields_named(FIELDS):
         page = page_of_list(operations.session_entries(source.root, native_id), paging)
     return page | {"items": [_shown(turn) for turn in page["items"]]}
