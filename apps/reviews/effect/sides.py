@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from urllib.parse import urlencode
 
 from django.db.models import Q
@@ -15,6 +16,7 @@ from apps.sessions.filters import Filter, whole_number
 from apps.sessions.models import SessionQuerySet
 from apps.stores.errors import Invalid, NotFound
 
+REVISIONS_LOOKED_BACK = 8
 REMOVALS = (Action.DELETE, Action.REMOVED_ON_DISK)
 
 
@@ -58,6 +60,14 @@ def period_of(revision: Revision, user: User) -> Period:
     if following:
         return Period(revision, following.effective_at, sessions.filter(started_at__lt=following.effective_at))
     return Period(revision, None, sessions)
+
+
+def earlier_with_enough(revision: Revision, user: User, sessions: int) -> Revision | None:
+    """The latest of the few revisions before this one that has so many sessions on each side."""
+    earlier = revision.entry.revisions.filter(number__lt=revision.number).exclude(action__in=REMOVALS)
+    recent = list(earlier.order_by("-number")[:REVISIONS_LOOKED_BACK])
+    is_enough = {each.number: period_of(each, user).sessions.count() >= sessions for each in recent}
+    return next((new for new, old in pairwise(recent) if is_enough[new.number] and is_enough[old.number]), None)
 
 
 def _users_of(entry: Entry, user: User) -> SessionQuerySet:

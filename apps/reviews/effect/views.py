@@ -12,7 +12,7 @@ from apps.reviews.effect.comparing import MIN_SESSIONS, Comparison, Estimate, Un
 from apps.reviews.effect.report import Effect, effect_of
 from apps.reviews.effect.resampling import LEVEL
 from apps.reviews.effect.sampling import PER_SIDE, queue_sample
-from apps.reviews.effect.sides import REMOVALS, Period, effect_url, visible_revision
+from apps.reviews.effect.sides import REMOVALS, Period, earlier_with_enough, effect_url, visible_revision
 from apps.reviews.effect.wording import OUTCOMES, answer, figure
 from apps.sessions.filters import whole_number
 from apps.stores.errors import Conflict
@@ -35,6 +35,8 @@ def effect(request: SignedInRequest, entry_id: int) -> HttpResponse:
         "min_sessions": MIN_SESSIONS,
         "per_side": PER_SIDE,
     }
+    if min(found.before_count, found.after_count) < MIN_SESSIONS:
+        context["telling"] = earlier_with_enough(revision, request.user, MIN_SESSIONS)
     if found.before:
         context["measures"] = [_row(found, found.before, each) for each in found.comparisons]
         context["drifts"] = _drifts(found, found.before)

@@ -253,3 +253,10 @@ def test_one_button_queues_a_sample(visit, improved, admin):
 
     page.get_by_role("heading", name="Before and after revision 2 of CLAUDE.md").wait_for()
     assert Queue.objects.get().items.count() == 22
+
+
+def test_a_revision_too_new_to_tell_points_to_the_last_one_that_can(improved, signed_in):
+    improved.write("CLAUDE.md", "Be very brief.\n", CHANGED + 2 * DAY)
+
+    assert 'href="?revision=2">Revision 2 has enough sessions' in signed_in.get(improved.page).text
+    assert "has enough sessions" not in signed_in.get(improved.page, {"revision": 2}).text
