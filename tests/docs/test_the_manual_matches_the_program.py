@@ -63,5 +63,5 @@ def test_the_api_examples_run(transactional_db, live_server, api, admin, monkeyp
 
     exec(re.search(r"```python\n(.*?)```", text_of("docs/api.md"), re.DOTALL)[1], {})
 
-    assert "/sign-in/" in capsys.readouterr().out
+    assert "/join/" in capsys.readouterr().out
     assert api.call("DELETE", "/samples").status_code < 300

@@ -14,7 +14,7 @@ def test_import_lists_damage_and_still_succeeds(new_desk, sample):
     done = new_desk().run("import", store / "projects")
 
     assert done.stdout == f"Claude Code store at {store}: 11 sessions, 2 problems\n"
-    assert len(re.findall(r"warning: projects/\S+ line \d+: not valid JSON\.", done.stderr)) == 2
+    assert len(re.findall(r"warning: projects/\S+ line \d+: not valid JSON", done.stderr)) == 2
 
 
 def test_a_failure_is_one_line_and_exit_status_1(new_desk, tmp_path):
