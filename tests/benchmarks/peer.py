@@ -18,7 +18,7 @@ from tests.benchmarks.measuring import (
     serving,
     size_mb,
 )
-from tests.support.desk import Desk
+from tests.support.desk import Desk, eventually
 
 PEER = "agentsview==0.46.1"
 ALL = {"include_one_shot": "true", "include_automated": "true"}
@@ -69,7 +69,6 @@ def measure_peer(binary, store, expected, scratch):
             return get("search/content", pattern=text, limit=20, **ALL)
 
         messages = f"sessions/{giant['session']}/messages"
-        figures["No-change sync, ms"] = median_ms(lambda: client.post("/api/v1/sync"))
         found = [needle["session"] in search(needle["query"])().text for needle in expected["needles"]]
         figures |= {
             "Needles found, of 15": sum(found),
@@ -80,6 +79,9 @@ def measure_peer(binary, store, expected, scratch):
             "Session list, JSON, ms": median_ms(get("sessions", limit=50, **ALL), 25),
             "Window of the giant session, JSON, ms": median_ms(get(messages, limit=50, **{"from": 10_000}), 25),
         }
+        # Only a sync that runs to its end counts.
+        eventually(lambda: "event: done" in client.post("/api/v1/sync").text, timeout_s=120)
+        figures["No-change sync, ms"] = median_ms(lambda: client.post("/api/v1/sync"))
         newest = get(messages, limit=APPENDS, direction="desc")
         figures["Append to visible, ms"] = append_to_visible_ms(store / giant["path"], lambda: newest().text)
     return figures
