@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.db import connection
+from playwright.sync_api import sync_playwright
 
 from apps.accounts.credentials import create_sign_in_link
 
@@ -23,9 +25,18 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture
-def visit(transactional_db, live_server, playwright):
+def driver():
+    """Playwright, for one test only. While its event loop runs, Django gives the thread another connection, and a
+    later test that forks would hand the first one to its child."""
+    with sync_playwright() as playwright:
+        yield playwright
+        connection.close()
+
+
+@pytest.fixture
+def visit(transactional_db, live_server, driver):
     """`visit(user, path)` is a signed-in page. The test fails if the console shows a script or policy error."""
-    browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+    browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
     errors = []
 
     def note(message):
