@@ -18,7 +18,8 @@ from apps.stores.arc_llama import operations
 from apps.stores.arc_llama.chats import Chat, Compaction, Summary
 from apps.stores.errors import Invalid
 from apps.stores.unmasking import masked
-from apps.writeback.access import reachable, session_ids, store_of_kind, stored_session, written_session
+from apps.writeback.access import reachable, store_of_kind, stored_session
+from apps.writeback.native_ids import session_ids, written_session
 from apps.writeback.schemas import DryRun, WrittenOut, written
 
 router = Router(tags=["Chats"])

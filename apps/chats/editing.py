@@ -16,7 +16,7 @@ from apps.stores.arc_llama.chats import Chat, Compaction, Message
 from apps.stores.errors import Conflict, Invalid
 from apps.stores.plans import Plan
 from apps.stores.unmasking import unmasked
-from apps.writeback.access import check_new_id, purged_ids, why_purged
+from apps.writeback.native_ids import check_new_id, purged_ids, why_purged
 from apps.writeback.operation import Operation
 
 FIELDS = {"id": "native_id"}

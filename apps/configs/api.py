@@ -3,10 +3,10 @@ from typing import Any
 from ninja import Query, Router
 
 from apps.accounts.access import SignedInRequest
-from apps.configs.listing import visible_source
 from apps.configs.routes import add_routes
 from apps.configs.schemas import PlaceOut
 from apps.core.paging import Page, Paging, page_of_list
+from apps.sources.access import visible_source
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.reading import open_places
 from apps.stores.configs.schema import Kind

@@ -8,7 +8,6 @@ from apps.configs.models import NOUNS, Entry, EntryQuerySet
 from apps.configs.scan import sync_configs
 from apps.configs.scopes import shadowers
 from apps.configs.uses import Figures, figures_of
-from apps.sources.models import Source
 from apps.stores.configs.schema import Kind
 from apps.stores.errors import NotFound
 
@@ -35,9 +34,3 @@ def visible_entry(user: User, kind: Kind, entry_id: int) -> Entry:
     if not (entry := visible_entries(user).filter(kind=kind, pk=entry_id).first()):
         raise NotFound(f"There is no such {NOUNS[kind]}.")
     return visible_entries(user).get(pk=entry_id) if sync_configs(entry.source) else entry
-
-
-def visible_source(user: User, source_id: int) -> Source:
-    if not (source := Source.objects.visible_to(user).filter(pk=source_id).first()):
-        raise NotFound("There is no such source.")
-    return source

@@ -7,7 +7,7 @@ from ninja import Query, Router, Status
 from apps.accounts.access import SignedInRequest
 from apps.configs import saving
 from apps.configs.history import compare
-from apps.configs.listing import rows_of, visible_entries, visible_entry, visible_source
+from apps.configs.listing import rows_of, visible_entries, visible_entry
 from apps.configs.models import Entry
 from apps.configs.previews import Preview, preview
 from apps.configs.schemas import (
@@ -23,6 +23,7 @@ from apps.configs.schemas import (
     RevisionOut,
 )
 from apps.core.paging import Page, Paging, page_of
+from apps.sources.access import visible_source
 from apps.stores.configs.schema import Kind
 
 

@@ -8,9 +8,10 @@ from apps.accounts.models import User
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.recording import Authorship
 from apps.configs.scan import scan
+from apps.sources.access import why_read_only
 from apps.sources.kept import Kept
 from apps.sources.models import Source, Write
-from apps.sources.writes import changes_of, why_read_only, write_to_store
+from apps.sources.writes import changes_of, write_to_store
 from apps.stores.configs import editing
 from apps.stores.configs.data import Fields, changes_between, merged
 from apps.stores.configs.draft import Draft
@@ -24,7 +25,6 @@ from apps.stores.text import safe_text
 from apps.stores.writing import Change
 
 MAX_REASON_LENGTH = 500
-ATTEMPTS = 3  # The agent may rewrite another part of the file between our plan and our write.
 
 
 class Stale(Conflict):
@@ -117,13 +117,7 @@ def write(
         by = Authorship(action, user, reason, written, touched, addresses[-1], entry.address if entry else "")
         scan(source, Draft(source.kind, source.root), by)
 
-    for attempt in range(1, ATTEMPTS + 1):
-        try:
-            write_to_store(source, user, f"config.{action}", target, plan, record, keep_whole=True)
-            break
-        except Conflict:
-            if len(addresses) < attempt or attempt == ATTEMPTS:
-                raise
+    write_to_store(source, user, f"config.{action}", target, plan, record, keep_whole=True)
     return addresses[-1]
 
 

@@ -14,13 +14,14 @@ from apps.accounts.access import SignedInRequest
 from apps.configs import saving
 from apps.configs.editor import Editor, subject_of
 from apps.configs.history import compare
-from apps.configs.listing import rows_of, visible_entry, visible_source
+from apps.configs.listing import rows_of, visible_entry
 from apps.configs.models import NOUNS, ROUTES, Entry
 from apps.configs.previews import preview, references_to
 from apps.configs.uses import is_recorded, sessions_using
 from apps.core.markdown import render_markdown
 from apps.core.paging import Paging, page_of
 from apps.sessions.filters import whole_number
+from apps.sources.access import visible_source
 from apps.sources.models import Source
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.reading import open_places

@@ -15,7 +15,7 @@ from apps.core.locks import lock
 from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
 from apps.samples.stores import config_versions, write_configs, write_sessions
-from apps.sources.managing import require_manager
+from apps.sources.access import require_manager
 from apps.sources.models import Source
 from apps.stores.discovery import Store
 from apps.stores.errors import Refusal

@@ -1,28 +1,14 @@
-"""Who may change what about a source."""
+"""Changing a source's settings."""
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
-
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.sources.access import is_manager, require_manager
 from apps.sources.models import Source, Visibility
 from apps.stores.errors import Forbidden, Invalid
 
 MAX_RETENTION_DAYS = 36_500
-
-
-def listed_source(user: User, source_id: int) -> Source:
-    return get_object_or_404(Source.objects.counted_for(user).select_related("owner"), pk=source_id)
-
-
-def is_manager(source: Source, user: User) -> bool:
-    return source.owner_id == user.pk or (user.is_admin and source.visibility != Visibility.PRIVATE)
-
-
-def require_manager(source: Source, user: User) -> None:
-    if not is_manager(source, user):
-        raise Forbidden("Only the source's owner or an admin can do this.")
 
 
 def changeable_settings(source: Source, user: User) -> list[str]:

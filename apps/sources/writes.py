@@ -8,27 +8,17 @@ from django.dispatch import Signal
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import lock
+from apps.sources.access import require_writable
 from apps.sources.kept import Kept, keep
 from apps.sources.models import Source, Write
-from apps.stores.errors import Conflict, Forbidden, Refusal
+from apps.stores.errors import Conflict, Refusal
 from apps.stores.packing import pack, unpack
 from apps.stores.writing import Change, apply, current_bytes
 
+MAX_ATTEMPTS = 10
+
 store_written = Signal()
 """Sent with `source` after a write. Sync, which is a higher layer, answers by reading the store again."""
-
-
-def why_read_only(source: Source, user: User) -> str:
-    """Empty if this person may write to this source."""
-    if source.machine:
-        return f"{source} is pushed from {source.machine}, so its files are not on this server."
-    if not source.writable:
-        return f"{source} is read-only. An admin can switch writing on under Sources."
-    if not (user.is_admin or source.owner_id == user.pk):
-        return f"Only an admin or its owner can change {source}."
-    if not source.root.is_dir():
-        return f"The folder of {source} cannot be reached."
-    return ""
 
 
 def write_to_store(
@@ -43,33 +33,47 @@ def write_to_store(
 ) -> Write | None:
     """Plan under the source's lock, keep the old bytes, write, audit and re-read. None if nothing would change.
 
+    The agent takes no lock of ours, so if it touches a file between plan and write, this plans again.
     Call it outside any transaction, so that the old bytes are safe before the first file is touched.
     `then` runs after the write, while the lock is still held.
     `keep_whole` is for configs, whose old files are read back whatever becomes of the new ones.
     """
-    if reason := why_read_only(source, user):
-        raise Forbidden(reason)
+    require_writable(source, user)
     with lock(f"write-{source.pk}"):
-        changes = [change for change in plan() if change.before != change.after]
-        if not changes:
-            return None
-        kept = _packed([_kept(source, each, keep_whole) for each in changes if not each.private])
-        write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
-        try:
-            apply(source.root, changes)
-        except Refusal as refusal:
-            left = [each.path for each in changes if not isinstance(refusal, Conflict) and _is_made(source, each)]
-            if not left:
-                write.delete()
-                raise
-            audit(user, action, target, source.pk, files=left[:100], write=write.pk)
-            message = f"The write failed part-way, and {left[0]} could not be put back. Check the disk, then that file."
-            raise Refusal(message) from refusal
-        audit(user, action, target, source.pk, files=[change.path for change in changes[:100]], write=write.pk)
+        for attempts_left in reversed(range(MAX_ATTEMPTS)):
+            if not (changes := [change for change in plan() if change.before != change.after]):
+                return None
+            kept = _packed([_kept(source, each, keep_whole) for each in changes if not each.private])
+            write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
+            try:
+                _carry_out(write, changes)
+                break
+            except Conflict:
+                if not attempts_left:
+                    raise
         if then:
             then(write)
     store_written.send(Source, source=source)
     return write
+
+
+def _carry_out(write: Write, changes: Sequence[Change]) -> None:
+    """A write that leaves no trace on the disk leaves none in the database."""
+
+    def note(paths: list[str]) -> None:
+        audit(write.author, write.action, write.target, write.source_id, files=paths[:100], write=write.pk)
+
+    try:
+        apply(write.source.root, changes)
+    except Refusal as refusal:
+        left = [each.path for each in changes if not isinstance(refusal, Conflict) and _is_made(write.source, each)]
+        if not left:
+            write.delete()
+            raise
+        note(left)
+        message = f"The write failed part-way, and {left[0]} could not be put back. Check the disk, then that file."
+        raise Refusal(message) from refusal
+    note([change.path for change in changes])
 
 
 def _is_made(source: Source, change: Change) -> bool:

@@ -1,14 +1,14 @@
 from pathlib import Path
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.people import user_named
 from apps.core.paging import Page, Paging, page_of
 from apps.sessions.access import visible_session
-from apps.sources.managing import change_source, listed_source
+from apps.sources.access import listed_source, visible_source
+from apps.sources.managing import change_source
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceChanges, SourceOut
 from apps.sync.adding import Preview, add_folder, preview_folder
@@ -50,7 +50,7 @@ def list_sources(request: SignedInRequest, paging: Query[Paging]) -> dict[str, A
 
 @router.get("/sources/{source_id}", response=SourceOut)
 def get_source(request: SignedInRequest, source_id: int) -> Source:
-    return get_object_or_404(Source.objects.visible_to(request.user), pk=source_id)
+    return visible_source(request.user, source_id)
 
 
 @router.patch("/sources/{source_id}", response=SourceOut)

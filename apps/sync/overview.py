@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.sessions.models import Session
-from apps.sources.managing import is_manager
+from apps.sources.access import is_manager
 from apps.sources.models import Problem, Source
 
 

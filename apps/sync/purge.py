@@ -13,7 +13,7 @@ from apps.core.locks import lock
 from apps.search import index
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session
-from apps.sources.managing import require_manager
+from apps.sources.access import require_manager
 from apps.sources.models import Problem, RawFile, Source
 from apps.sources.writes import forget_changes
 from apps.sync import ownership, reuse, titles

@@ -12,7 +12,8 @@ from apps.accounts.access import SignedInRequest, require_admin
 from apps.core.templatetags.formats import counted
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
-from apps.sources.managing import change_source, listed_source, require_manager
+from apps.sources.access import listed_source, require_manager, visible_source
+from apps.sources.managing import change_source
 from apps.sources.models import Problem, Source, Visibility
 from apps.stores.errors import Forbidden, Invalid
 from apps.stores.registry import FORMATS
@@ -92,7 +93,7 @@ def source_settings(request: SignedInRequest, source_id: int) -> HttpResponse:
 
 @require_POST
 def sync_now(request: SignedInRequest, source_id: int) -> HttpResponse:
-    source = get_object_or_404(Source.objects.visible_to(request.user), pk=source_id)
+    source = visible_source(request.user, source_id)
     if not can_sync(source, request.user):
         raise Forbidden("You cannot sync this source.")
     outcome = sync_source(source)
@@ -106,7 +107,7 @@ def sync_now(request: SignedInRequest, source_id: int) -> HttpResponse:
 
 @require_GET
 def problems(request: SignedInRequest, source_id: int) -> HttpResponse:
-    source = get_object_or_404(Source.objects.visible_to(request.user), pk=source_id)
+    source = visible_source(request.user, source_id)
     context = {
         "source": source,
         "page": Paginator(source.problems.open().order_by("path", "line"), PROBLEMS_PER_PAGE).get_page(

@@ -19,7 +19,7 @@ from apps.stores.plans import Plan
 from apps.stores.records import Image, Kind, Status
 from apps.stores.tinycortex import copying as tinycortex
 from apps.stores.vtcode import copying as vtcode
-from apps.writeback.access import check_new_id
+from apps.writeback.native_ids import check_new_id
 from apps.writeback.operation import Operation
 
 TARGETS = {"arc-llama": arc_llama, "tinycortex": tinycortex, "vtcode": vtcode}

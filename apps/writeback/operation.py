@@ -10,6 +10,7 @@ import msgspec
 from django.utils.crypto import salted_hmac
 
 from apps.accounts.models import User
+from apps.sources.access import require_writable
 from apps.sources.kept import Kept
 from apps.sources.models import Source, Write
 from apps.sources.writes import write_to_store
@@ -17,9 +18,6 @@ from apps.stores.errors import Conflict, Invalid
 from apps.stores.plans import Plan, remove_empty_folders
 from apps.stores.text import clean
 from apps.stores.writing import Change
-from apps.writeback.access import require_writable
-
-MAX_ATTEMPTS = 10
 
 T = TypeVar("T")
 
@@ -65,7 +63,7 @@ class Operation(Generic[T]):
         return Outcome(plan.result, plan.changes)
 
     def run(self, user: User, *, dry_run: bool = False, basis: str | None = None) -> Outcome[T]:
-        """The agent takes no lock of ours, so if it touches a file between plan and write, this plans again."""
+        """With the `basis` of a preview, it writes only if the files are still as that showed them."""
         if dry_run:
             return self.preview(user)
         plans: list[Plan[T]] = []
@@ -84,15 +82,8 @@ class Operation(Generic[T]):
                 self.then()
 
         target = clean(self.target).encode(errors="replace").decode()
-        while True:
-            attempts = len(plans)
-            try:
-                write = write_to_store(self.source, user, self.action, target, planned, tidy)
-            except Conflict:
-                if len(plans) in (attempts, MAX_ATTEMPTS):  # The plan itself refused, or the race keeps being lost.
-                    raise
-            else:
-                return Outcome(plans[-1].result, plans[-1].changes, write)
+        write = write_to_store(self.source, user, self.action, target, planned, tidy)
+        return Outcome(plans[-1].result, plans[-1].changes, write)
 
 
 def effects_of(changes: Sequence[Change | Kept]) -> list[FileEffect]:

@@ -11,7 +11,7 @@ from apps.stores.tinyagents import operations
 from apps.stores.tinyagents.native import members_of, parse_checkpoint
 from apps.stores.tinyagents.operations import Removal
 from apps.stores.unmasking import unmasked
-from apps.writeback.access import check_new_id, check_not_purged
+from apps.writeback.native_ids import check_new_id, check_not_purged
 from apps.writeback.operation import Operation
 
 KIND = "tinyagents"

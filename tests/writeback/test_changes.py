@@ -7,10 +7,11 @@ from django.db import connection
 
 from apps.accounts.models import AuditEntry
 from apps.sources.models import Source, Write
+from apps.sources.writes import MAX_ATTEMPTS
 from apps.stores.errors import Conflict
 from apps.stores.plans import Plan
 from apps.stores.writing import Change
-from apps.writeback.operation import MAX_ATTEMPTS, Operation
+from apps.writeback.operation import Operation
 from tests.support.api import Api
 from tests.support.writable import answer, files_of
 

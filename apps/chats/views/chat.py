@@ -13,7 +13,8 @@ from apps.chats.views.stores import list_url, stores_to_write_to
 from apps.sources.models import Source
 from apps.stores.arc_llama.chats import Message
 from apps.stores.unmasking import masked
-from apps.writeback.access import writable_session, written_session
+from apps.writeback.access import writable_session
+from apps.writeback.native_ids import written_session
 from apps.writeback.views.answers import confirmation_page, finished, form_page, posted
 
 

@@ -7,9 +7,8 @@ from django.views.decorators.http import require_safe
 from apps.accounts.access import SignedInRequest
 from apps.chats.models import KIND, Chat
 from apps.sessions.models import Session
-from apps.sources.managing import is_manager
+from apps.sources.access import is_manager, why_read_only
 from apps.sources.models import Source
-from apps.sources.writes import why_read_only
 from apps.stores.arc_llama.operations import search
 from apps.stores.text import clean
 from apps.writeback.access import reachable

@@ -13,7 +13,8 @@ from apps.sources.models import Source
 from apps.stores.arc_llama.exchange import chats_in_file
 from apps.stores.arc_llama.operations import list_chats
 from apps.stores.errors import Forbidden
-from apps.writeback.access import session_ids, store_of_kind, writable_sources
+from apps.writeback.access import store_of_kind, writable_sources
+from apps.writeback.native_ids import session_ids
 from apps.writeback.views.answers import finished, form_page, posted
 
 

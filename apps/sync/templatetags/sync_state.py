@@ -2,7 +2,7 @@ from django import template
 from django.db.models import Exists, OuterRef
 
 from apps.accounts.models import User
-from apps.sources.managing import is_manager
+from apps.sources.access import is_manager
 from apps.sources.models import Problem, Source
 from apps.sync.overview import is_importing
 

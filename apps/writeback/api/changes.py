@@ -5,10 +5,10 @@ from ninja import Field, Query, Router, Schema
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of
+from apps.sources.access import visible_source
 from apps.sources.models import Write
 from apps.sources.writes import changes_of
 from apps.writeback import history
-from apps.writeback.access import visible_source
 from apps.writeback.operation import FileEffect, effects_of
 from apps.writeback.schemas import DryRun, FileEffectOut, WrittenOut, written
 

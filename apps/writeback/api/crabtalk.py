@@ -16,8 +16,9 @@ from apps.stores.errors import NotFound
 from apps.stores.plans import Plan
 from apps.stores.unmasking import masked
 from apps.writeback import crabtalk
-from apps.writeback.access import hidden_ids, require_shown, session_id_of, session_ids, store_of_kind
+from apps.writeback.access import store_of_kind
 from apps.writeback.crabtalk import FIELDS, KIND
+from apps.writeback.native_ids import hidden_ids, require_shown, session_id_of, session_ids
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, DryRun, WrittenOut, written
 

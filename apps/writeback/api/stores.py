@@ -5,10 +5,11 @@ from ninja import Field, Router, Schema, Status
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
 from apps.sessions.schemas import SessionOut
+from apps.sources.access import visible_source
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceOut
 from apps.writeback import copies
-from apps.writeback.access import visible_source, written_session
+from apps.writeback.native_ids import written_session
 from apps.writeback.new_stores import create_store
 from apps.writeback.schemas import Body
 

@@ -10,7 +10,8 @@ from apps.stores.tinyagents import operations
 from apps.stores.tinyagents.native import members_of
 from apps.stores.unmasking import masked
 from apps.writeback import threads
-from apps.writeback.access import hidden_ids, session_id_of, session_ids, store_of_kind, stored_session, written_session
+from apps.writeback.access import store_of_kind, stored_session
+from apps.writeback.native_ids import hidden_ids, session_id_of, session_ids, written_session
 from apps.writeback.operation import Outcome
 from apps.writeback.schemas import Body, DryRun, WrittenOut, written
 from apps.writeback.threads import KIND

@@ -13,7 +13,8 @@ from apps.stores.unmasking import masked
 from apps.stores.vtcode import operations
 from apps.stores.vtcode.flattening import HistoryMessage, messages_to_history_messages
 from apps.stores.writing import Change
-from apps.writeback.access import check_not_purged, session_id_of, store_of_kind
+from apps.writeback.access import store_of_kind
+from apps.writeback.native_ids import check_not_purged, session_id_of
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, DryRun, WrittenOut, written
 

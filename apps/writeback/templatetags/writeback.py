@@ -2,8 +2,8 @@ from django import template
 
 from apps.accounts.models import User
 from apps.sessions.models import Session
+from apps.sources.access import why_read_only
 from apps.sources.models import Source, Write
-from apps.sources.writes import why_read_only
 from apps.stores.text import safe_text
 from apps.writeback import copies, history
 from apps.writeback.access import writable_sources

@@ -5,10 +5,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from apps.accounts.access import SignedInRequest
-from apps.sources.writes import changes_of, why_read_only
+from apps.sources.access import visible_source, why_read_only
+from apps.sources.writes import changes_of
 from apps.stores.errors import Conflict
 from apps.writeback import history
-from apps.writeback.access import visible_source
 from apps.writeback.operation import effects_of
 from apps.writeback.views.answers import MAX_LISTED, finished
 

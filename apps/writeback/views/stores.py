@@ -10,8 +10,9 @@ from apps.accounts.access import SignedInRequest, require_admin
 from apps.sessions.access import visible_session
 from apps.stores.errors import Forbidden, NotFound
 from apps.writeback import copies
-from apps.writeback.access import writable_sources, written_session
+from apps.writeback.access import writable_sources
 from apps.writeback.forms import NewStoreForm, SaveCopyForm, store_label
+from apps.writeback.native_ids import written_session
 from apps.writeback.new_stores import create_store
 from apps.writeback.views.answers import finished, form_page, posted
 

@@ -10,12 +10,13 @@ from django.views.decorators.http import require_safe
 from apps.accounts.access import SignedInRequest
 from apps.checkpoints.models import Checkpoint
 from apps.sessions.models import Session
-from apps.sources.writes import why_read_only
+from apps.sources.access import visible_source, why_read_only
 from apps.stores.errors import Invalid
 from apps.stores.tinyagents.operations import Removal, list_checkpoints
 from apps.writeback import threads
-from apps.writeback.access import visible_source, writable_session, written_session
+from apps.writeback.access import writable_session
 from apps.writeback.forms import CopyThreadForm
+from apps.writeback.native_ids import written_session
 from apps.writeback.operation import Operation
 from apps.writeback.views.answers import confirmation_page, finished, form_page, posted
 

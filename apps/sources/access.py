@@ -1,0 +1,47 @@
+"""Finding the source that a request means, and whether this person may manage it or write to it."""
+
+from apps.accounts.models import User
+from apps.sources.models import Source, SourceQuerySet, Visibility
+from apps.stores.errors import Forbidden, NotFound
+
+
+def visible_source(user: User, source_id: int) -> Source:
+    return _one_of(Source.objects.visible_to(user), source_id)
+
+
+def listed_source(user: User, source_id: int) -> Source:
+    """It may share only its totals with this person."""
+    return _one_of(Source.objects.counted_for(user), source_id)
+
+
+def is_manager(source: Source, user: User) -> bool:
+    return source.owner_id == user.pk or (user.is_admin and source.visibility != Visibility.PRIVATE)
+
+
+def require_manager(source: Source, user: User) -> None:
+    if not is_manager(source, user):
+        raise Forbidden("Only the source's owner or an admin can do this.")
+
+
+def why_read_only(source: Source, user: User) -> str:
+    """Empty if this person may write to this source."""
+    if source.machine:
+        return f"{source} is pushed from {source.machine}, so its files are not on this server."
+    if not source.writable:
+        return f"{source} is read-only. An admin can switch writing on under Sources."
+    if not (user.is_admin or source.owner_id == user.pk):
+        return f"Only an admin or its owner can change {source}."
+    if not source.root.is_dir():
+        return f"The folder of {source} cannot be reached."
+    return ""
+
+
+def require_writable(source: Source, user: User) -> None:
+    if reason := why_read_only(source, user):
+        raise Forbidden(reason)
+
+
+def _one_of(sources: SourceQuerySet, source_id: int) -> Source:
+    if source := sources.select_related("owner").filter(pk=source_id).first():
+        return source
+    raise NotFound("There is no such source.")
