@@ -9,10 +9,9 @@ from ninja import Field, Query, Router, Schema, Status
 from apps.accounts.access import SignedInRequest
 from apps.chats import editing, reading, schemas
 from apps.chats.models import KIND
-from apps.chats.schemas import ChatOut
+from apps.chats.schemas import ChatOut, WrittenChatOut
 from apps.core.paging import Page, Paging, page_of_list
 from apps.sessions.models import Session
-from apps.sessions.schemas import SessionOut
 from apps.sources.models import Source
 from apps.stores.arc_llama import operations
 from apps.stores.arc_llama.chats import Chat, Compaction, Summary
@@ -20,7 +19,8 @@ from apps.stores.errors import Invalid
 from apps.stores.unmasking import masked
 from apps.writeback.access import reachable, store_of_kind, stored_session
 from apps.writeback.native_ids import session_ids, written_session
-from apps.writeback.schemas import DryRun, WrittenOut, written
+from apps.writeback.operation import Outcome
+from apps.writeback.schemas import DryRun, NewSessionOut, WrittenOut, written
 
 router = Router(tags=["Chats"])
 
@@ -44,12 +44,12 @@ def list_chats(request: SignedInRequest, filters: Query[ChatFilters], paging: Qu
     return page | {"items": [_summary(source, chat, ids[source].get(chat.id)) for source, chat in page["items"]]}
 
 
-@router.post("/chats", response={201: SessionOut})
-def create_chat(request: SignedInRequest, body: schemas.ChatIn) -> Status[SessionOut]:
+@router.post("/chats", response={201: NewSessionOut})
+def create_chat(request: SignedInRequest, body: schemas.ChatIn) -> Status[NewSessionOut]:
     """409 if the id, or the file name that it needs, is taken."""
     source, messages = store_of_kind(request.user, body.source_id, KIND), [each.to_message() for each in body.messages]
-    chat = editing.create(source, body.native_id, body.title, messages, body.folder).run(request.user).result
-    return Status(201, SessionOut.from_orm(written_session(source, chat.id)))
+    outcome = editing.create(source, body.native_id, body.title, messages, body.folder).run(request.user)
+    return Status(201, NewSessionOut.made_by(outcome, written_session(source, outcome.result.id)))
 
 
 @router.get("/chats/folders", response=Page[schemas.ChatFolderOut])
@@ -85,11 +85,19 @@ def export_chats(request: SignedInRequest, source_id: int, exact: bool = False) 
 
 
 @router.post("/chats/import", response=schemas.ChatImportOut)
-def import_chats(request: SignedInRequest, body: schemas.ChatImportIn, options: Query[DryRun]) -> Any:
-    """A bad entry is counted and described, and the rest are imported. A mask never replaces a stored secret."""
+def import_chats(
+    request: SignedInRequest, response: HttpResponse, body: schemas.ChatImportIn, options: Query[DryRun]
+) -> Any:
+    """A bad entry is counted and described, and the rest are imported. A mask never replaces a stored secret.
+
+    The answer is arc-llama's own summary, so the id of the change is in the header `Tracedesk-Change-Id`.
+    """
     source = store_of_kind(request.user, body.source_id, KIND)
     importing = editing.import_chats(source, body.chats, overwrite=body.overwrite)
-    return importing.run(request.user, dry_run=options.dry_run).result
+    outcome = importing.run(request.user, dry_run=options.dry_run)
+    if outcome.change_id:
+        response["Tracedesk-Change-Id"] = outcome.change_id
+    return outcome.result
 
 
 @router.post("/chats/wipe", response=schemas.WipedOut)
@@ -107,20 +115,20 @@ def get_chat(request: SignedInRequest, session_id: int) -> dict[str, Any]:
     return _whole(session, reading.stored_chat(session))
 
 
-@router.put("/chats/{int:session_id}", response=ChatOut)
+@router.put("/chats/{int:session_id}", response=WrittenChatOut)
 def save_chat(request: SignedInRequest, session_id: int, body: schemas.WholeChatIn) -> dict[str, Any]:
     """Replace the chat. 409 if it changed since that revision. Masked text that is unchanged keeps its secrets."""
     session, messages = stored_session(request.user, session_id, KIND), [each.to_message() for each in body.messages]
     compaction = Compaction(**body.compaction.model_dump()) if body.compaction else None
     saving = editing.save(session, body.revision, body.title, body.folder, messages, compaction)
-    return _whole(session, saving.run(request.user).result)
+    return _saved(session, saving.run(request.user))
 
 
-@router.patch("/chats/{int:session_id}", response=ChatOut)
+@router.patch("/chats/{int:session_id}", response=WrittenChatOut)
 def change_chat(request: SignedInRequest, session_id: int, body: schemas.ChatChangesIn) -> dict[str, Any]:
     """Rename a chat, or move it to another folder."""
     session = stored_session(request.user, session_id, KIND)
-    return _whole(session, editing.change(session, **body.model_dump(exclude_unset=True)).run(request.user).result)
+    return _saved(session, editing.change(session, **body.model_dump(exclude_unset=True)).run(request.user))
 
 
 @router.delete("/chats/{int:session_id}", response=WrittenOut)
@@ -130,11 +138,11 @@ def delete_chat(request: SignedInRequest, session_id: int, options: Query[DryRun
     return written(editing.delete(session).run(request.user, dry_run=options.dry_run))
 
 
-@router.post("/chats/{int:session_id}/messages", response={201: ChatOut})
+@router.post("/chats/{int:session_id}/messages", response={201: WrittenChatOut})
 def add_chat_message(request: SignedInRequest, session_id: int, body: schemas.NewChatMessage) -> Status[Any]:
     """Add a message at the end."""
     session = stored_session(request.user, session_id, KIND)
-    return Status(201, _whole(session, editing.add_message(session, body.to_message()).run(request.user).result))
+    return Status(201, _saved(session, editing.add_message(session, body.to_message()).run(request.user)))
 
 
 def _stores(request: SignedInRequest, source_id: int | None) -> list[Source]:
@@ -146,6 +154,10 @@ def _stores(request: SignedInRequest, source_id: int | None) -> list[Source]:
 def _summary(source: Source, chat: Summary, session_id: int | None) -> dict[str, Any]:
     times = {"created_at": reading.moment_of(chat.created_at), "updated_at": reading.moment_of(chat.updated_at)}
     return {**masked(asdict(chat)), **times, "id": session_id, "source_id": source.pk, "native_id": chat.id}
+
+
+def _saved(session: Session, outcome: Outcome[Chat]) -> dict[str, Any]:
+    return written(outcome, **_whole(session, outcome.result))
 
 
 def _whole(session: Session, chat: Chat) -> dict[str, Any]:

@@ -72,6 +72,10 @@ class ChatOut(ChatSummaryOut):
     compaction: ChatCompaction | None
 
 
+class WrittenChatOut(ChatOut, WrittenOut):
+    pass
+
+
 class ChatFolderOut(Schema):
     name: str = Field(description="Empty for the chats in no folder.")
     count: int

@@ -1,11 +1,15 @@
 """The shapes that the write routes share."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from ninja import Field, Schema
 from pydantic import ConfigDict
 
+from apps.sessions.models import Session
+from apps.sessions.schemas import SessionOut
 from apps.writeback.operation import Outcome
+
+_CHANGE_ID = "For `POST /changes/{id}/undo`. Null if nothing was written."
 
 
 class Body(Schema):
@@ -24,8 +28,16 @@ class FileEffectOut(Schema):
 
 
 class WrittenOut(Schema):
-    change_id: int | None = Field(description="For `POST /changes/{id}/undo`. Null if nothing was written.")
+    change_id: int | None = Field(description=_CHANGE_ID)
     files: list[FileEffectOut]
+
+
+class NewSessionOut(SessionOut):
+    change_id: int | None = Field(None, description=_CHANGE_ID)
+
+    @classmethod
+    def made_by(cls, outcome: Outcome[Any], session: Session) -> Self:
+        return cls.from_orm(session).model_copy(update={"change_id": outcome.change_id})
 
 
 def written(outcome: Outcome[Any], **more: Any) -> dict[str, Any]:

@@ -4,14 +4,13 @@ from ninja import Field, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
-from apps.sessions.schemas import SessionOut
 from apps.sources.access import visible_source
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceOut
 from apps.writeback import copies
 from apps.writeback.native_ids import written_session
 from apps.writeback.new_stores import create_store
-from apps.writeback.schemas import Body
+from apps.writeback.schemas import Body, NewSessionOut
 
 router = Router(tags=["Between stores"])
 
@@ -46,9 +45,9 @@ def preview_save_as(request: SignedInRequest, session_id: int, source_id: int) -
     return {"cannot_hold": copies.cannot_hold(session, target)}
 
 
-@router.post("/sessions/{int:session_id}/save-as", response={201: SessionOut})
-def save_as(request: SignedInRequest, session_id: int, body: SaveAsIn) -> Status[SessionOut]:
+@router.post("/sessions/{int:session_id}/save-as", response={201: NewSessionOut})
+def save_as(request: SignedInRequest, session_id: int, body: SaveAsIn) -> Status[NewSessionOut]:
     """Write the conversation, with its secrets masked, as a new session of a store. 409 if the id is taken."""
     session, target = visible_session(request.user, session_id), visible_source(request.user, body.source_id)
-    copies.save_copy(session, target, body.native_id, body.title).run(request.user)
-    return Status(201, SessionOut.from_orm(written_session(target, body.native_id)))
+    outcome = copies.save_copy(session, target, body.native_id, body.title).run(request.user)
+    return Status(201, NewSessionOut.made_by(outcome, written_session(target, body.native_id)))

@@ -4,7 +4,6 @@ from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of_list
-from apps.sessions.schemas import SessionOut
 from apps.stores.errors import NotFound
 from apps.stores.tinyagents import operations
 from apps.stores.tinyagents.native import members_of
@@ -13,7 +12,7 @@ from apps.writeback import threads
 from apps.writeback.access import store_of_kind, stored_session
 from apps.writeback.native_ids import hidden_ids, session_id_of, session_ids, written_session
 from apps.writeback.operation import Outcome
-from apps.writeback.schemas import Body, DryRun, WrittenOut, written
+from apps.writeback.schemas import Body, DryRun, NewSessionOut, WrittenOut, written
 from apps.writeback.threads import KIND
 
 THREAD = "/sessions/{int:session_id}/thread"
@@ -163,20 +162,20 @@ def update_state(request: SignedInRequest, session_id: int, body: StateIn) -> St
     return Status(201, written(outcome, checkpoint_id=outcome.result, session_id=session_id))
 
 
-@router.post(THREAD + "/fork", response={201: SessionOut})
-def fork_thread(request: SignedInRequest, session_id: int, body: ForkIn) -> Status[SessionOut]:
+@router.post(THREAD + "/fork", response={201: NewSessionOut})
+def fork_thread(request: SignedInRequest, session_id: int, body: ForkIn) -> Status[NewSessionOut]:
     """Start a new thread from the state of one checkpoint."""
     session = stored_session(request.user, session_id, KIND)
-    threads.fork(session, body.native_id, body.checkpoint_id).run(request.user)
-    return Status(201, SessionOut.from_orm(written_session(session.source, body.native_id)))
+    outcome = threads.fork(session, body.native_id, body.checkpoint_id).run(request.user)
+    return Status(201, NewSessionOut.made_by(outcome, written_session(session.source, body.native_id)))
 
 
-@router.post("/sessions/{int:session_id}/copy", response={201: SessionOut})
-def copy_thread(request: SignedInRequest, session_id: int, body: ThreadCopyIn) -> Status[SessionOut]:
+@router.post("/sessions/{int:session_id}/copy", response={201: NewSessionOut})
+def copy_thread(request: SignedInRequest, session_id: int, body: ThreadCopyIn) -> Status[NewSessionOut]:
     """Copy a thread with its lineage and its ledger."""
     session = stored_session(request.user, session_id, KIND)
-    threads.copy(session, body.native_id, append=body.append).run(request.user)
-    return Status(201, SessionOut.from_orm(written_session(session.source, body.native_id)))
+    outcome = threads.copy(session, body.native_id, append=body.append).run(request.user)
+    return Status(201, NewSessionOut.made_by(outcome, written_session(session.source, body.native_id)))
 
 
 def _removal(outcome: Outcome[operations.Removal]) -> dict[str, Any]:
