@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django_htmx.middleware import HtmxDetails
 from ninja.security import HttpBearer
 
-from apps.accounts.credentials import user_of_token
-from apps.accounts.models import User
+from apps.accounts.credentials import use_token
+from apps.accounts.models import ApiToken, User
 from apps.stores.errors import Forbidden
 
 
@@ -19,13 +19,14 @@ class SignedInRequest(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+    auth: ApiToken | User  # Only in the API: the token, or the person if they came with a browser's cookie.
 
 
 class BearerToken(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if user := user_of_token(token):
-            request.user = user
-        return user
+    def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
+        if found := use_token(token):
+            request.user = found.user
+        return found
 
 
 def token_or_sign_in_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

@@ -1,6 +1,7 @@
 """Plain management tables. They only list: every change goes through the function that audits it."""
 
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 from allauth.account.models import EmailAddress
@@ -11,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
 from apps.accounts.audit_log import audit_log
-from apps.accounts.credentials import revoke_token
+from apps.accounts.credentials import revoke_token, with_offspring
 from apps.accounts.models import ApiToken, AuditEntry, User
 from apps.core.templatetags.formats import when
 
@@ -81,16 +82,16 @@ class AuditEntryAdmin(ListOnly):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(ListOnly):
-    list_display = ["prefix", "user", "label", "created_at", "last_used_at", "revoked_at"]
+    list_display = ["prefix", "user", "label", "made_with", "created_at", "last_used_at", "revoked_at"]
     list_filter = ["user"]
-    list_select_related = ["user"]
+    list_select_related = ["user", "made_with"]
     search_fields = ["prefix", "label"]
     actions = ["revoke"]
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Everyone's API tokens"})
 
-    @admin.action(description="Revoke")
+    @admin.action(description="Revoke, with the tokens made with them")
     def revoke(self, request: HttpRequest, tokens: QuerySet[ApiToken]) -> None:
-        for token in tokens:
+        for token in chain.from_iterable(map(with_offspring, tokens)):
             revoke_token(token, by=cast(User, request.user))

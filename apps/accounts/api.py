@@ -8,8 +8,10 @@ from pydantic import AwareDatetime
 from apps.accounts import passwords, team
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.accounts.audit_log import audit_log
-from apps.accounts.credentials import create_token, revoke_token, token_of
+from apps.accounts.credentials import create_token, revoke_token, token_of, with_offspring
 from apps.accounts.models import ApiToken, Role, User
+from apps.accounts.sso import identities
+from apps.accounts.sso.options import require_sso
 from apps.core.address import site_url
 from apps.core.paging import Page, Paging, page_of
 from apps.stores.errors import Invalid
@@ -45,6 +47,15 @@ class InviteIn(Schema):
     role: Role
 
 
+class SsoInviteIn(InviteIn):
+    email: str = Field(description="The provider must have verified it.")
+
+
+class SsoInvitationOut(PersonOut):
+    email: str
+    created_at: datetime
+
+
 class LinkOut(Schema):
     id: int
     name: str
@@ -71,6 +82,7 @@ class TokenOut(Schema):
     prefix: str
     created_at: datetime
     last_used_at: datetime | None
+    made_with_id: int | None = Field(description="The token with which it was made, if any.")
 
 
 class NewTokenOut(TokenOut):
@@ -116,15 +128,18 @@ def list_tokens(request: SignedInRequest, paging: Query[Paging]) -> dict[str, An
 
 @router.post("/tokens", response={201: NewTokenOut})
 def add_token(request: SignedInRequest, body: TokenIn) -> Status[dict[str, Any]]:
-    secret = create_token(request.user, body.label, by=request.user)
+    made_with = request.auth if isinstance(request.auth, ApiToken) else None
+    secret = create_token(request.user, body.label, by=request.user, made_with=made_with)
     return Status(201, {**TokenOut.from_orm(token_of(secret)).dict(), "token": secret})
 
 
 @router.delete("/tokens/{token_id}", response={204: None})
-def delete_token(request: SignedInRequest, token_id: int) -> Status[None]:
-    """Your own, or anyone's if you are an admin."""
+def delete_token(request: SignedInRequest, token_id: int, offspring: bool = False) -> Status[None]:
+    """Your own, or anyone's if you are an admin. `offspring` also revokes the tokens that were made with it."""
     tokens = ApiToken.objects.all() if request.user.is_admin else request.user.tokens.all()
-    revoke_token(get_object_or_404(tokens, pk=token_id), by=request.user)
+    token = get_object_or_404(tokens, pk=token_id)
+    for each in with_offspring(token) if offspring else [token]:
+        revoke_token(each, by=request.user)
     return Status(204, None)
 
 
@@ -152,6 +167,21 @@ def reset_password(request: SignedInRequest, person_id: int) -> dict[str, Any]:
     require_admin(request.user)
     person = get_object_or_404(User, pk=person_id)
     return {"id": person.pk, "name": person.username, "link": team.reset_password(person, site_url(), by=request.user)}
+
+
+@router.get("/sso/invitations", response=Page[SsoInvitationOut])
+def list_sso_invitations(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
+    """People who are invited by address and have not signed in yet. 404 unless single sign-on is set up."""
+    require_sso()
+    require_admin(request.user)
+    return page_of(identities.open_invitations(), paging)
+
+
+@router.post("/sso/invitations", response={201: SsoInvitationOut})
+def invite_by_email(request: SignedInRequest, body: SsoInviteIn) -> Status[User]:
+    """Add a person who signs in through the provider. No mail is sent. Deactivating them withdraws it."""
+    require_sso()
+    return Status(201, identities.invite_by_email(body.name, body.email, body.role, by=request.user))
 
 
 @router.get("/audit", response=Page[AuditOut])

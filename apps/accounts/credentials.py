@@ -15,12 +15,12 @@ LINK_LIFETIME = timedelta(days=1)
 LAST_USED_PRECISION = timedelta(hours=1)  # So that reading through the API seldom writes.
 
 
-def create_token(user: User, label: str = "", *, by: User | None = None) -> str:
+def create_token(user: User, label: str = "", *, by: User | None = None, made_with: ApiToken | None = None) -> str:
     if len(label) > 100 or not label.isprintable():
         raise Invalid("label", "Use one line of at most 100 characters.")
     secret = f"tdk_{secrets.token_hex(24)}"
-    token = ApiToken.objects.create(user=user, label=label, prefix=secret[:10], digest=_digest(secret))
-    audit(by, "token.create", f"{token} of {user}")
+    token = user.tokens.create(label=label, prefix=secret[:10], digest=_digest(secret), made_with=made_with)
+    audit(by, "token.create", f"{token} of {user}" + (f", made with {made_with}" if made_with else ""))
     return secret
 
 
@@ -29,18 +29,27 @@ def revoke_token(token: ApiToken, *, by: User | None = None) -> None:
         audit(by, "token.revoke", f"{token} of {token.user}")
 
 
+def with_offspring(token: ApiToken) -> list[ApiToken]:
+    """It and the working tokens that were made with it, at any remove. Whoever stole it may hold them all."""
+    family = {token.pk: token}
+    for later in token.user.tokens.filter(pk__gt=token.pk).order_by("pk"):
+        if later.made_with_id in family:
+            family[later.pk] = later
+    return [each for each in family.values() if each == token or not each.revoked_at]
+
+
 def token_of(secret: str) -> ApiToken:
     return ApiToken.objects.get(digest=_digest(secret))
 
 
-def user_of_token(secret: str) -> User | None:
+def use_token(secret: str) -> ApiToken | None:
     tokens = ApiToken.objects.filter(digest=_digest(secret), revoked_at=None, user__is_active=True)
     if not (token := tokens.select_related("user").first()):
         return None
     now = timezone.now()
     if not token.last_used_at or now - token.last_used_at > LAST_USED_PRECISION:
         tokens.update(last_used_at=now)
-    return token.user
+    return token
 
 
 def create_sign_in_link(user: User, base_url: str, *, by: User | None = None) -> str:

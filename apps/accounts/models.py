@@ -66,6 +66,7 @@ class ApiToken(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    made_with = models.ForeignKey("self", models.SET_NULL, null=True, related_name="offspring")
 
     def __str__(self) -> str:
         return self.label or f"{self.prefix}…"

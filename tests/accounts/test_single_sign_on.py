@@ -9,6 +9,7 @@ from apps.accounts.models import AuditEntry, User
 from apps.accounts.sso.identities import invite_by_email
 from apps.accounts.sso.options import SingleSignOn
 from apps.accounts.team import change_person
+from tests.support.api import Api
 from tests.support.browser import assert_accessible
 from tests.support.oidc import CLIENT_ID, CLIENT_SECRET, running_provider
 
@@ -156,6 +157,16 @@ def test_only_an_admin_invites_and_never_into_an_existing_account(provider, sign
     assert signed_in.get("/admin/socialaccount/socialaccount/add/").status_code == 404
     signed_in.force_login(reviewer)
     assert invite("dev3", "dev3@example.com") == 403
+
+
+def test_a_script_invites_by_address(provider, api, reviewer):
+    body = {"name": "dev", "email": "Dev@example.com", "role": "viewer"}
+
+    assert [each.call("POST", "/sso/invitations", body).status_code for each in (Api(reviewer), api)] == [403, 201]
+    assert Api(reviewer).call("GET", "/sso/invitations").status_code == 403
+    assert [each["email"] for each in api.items("/sso/invitations")] == ["dev@example.com"]
+    assert sign_on()[1] == "dev"
+    assert api.items("/sso/invitations") == []
 
 
 @pytest.mark.browser

@@ -43,7 +43,7 @@ def test_a_crash_is_logged_by_type_and_place_without_its_text_or_the_links_secre
 
 
 def test_a_crash_in_the_api_answers_in_its_shape(db, monkeypatch):
-    monkeypatch.setattr("apps.accounts.access.user_of_token", fail)
+    monkeypatch.setattr("apps.accounts.access.use_token", fail)
     response = Client(raise_request_exception=False).get("/api/v1/me", headers={"Authorization": "Bearer x"})
     assert (response.status_code, list(response.json())) == (500, ["detail"])
 

@@ -10,7 +10,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 
 from apps.accounts.access import SignedInRequest
-from apps.accounts.credentials import create_token, revoke_token
+from apps.accounts.credentials import create_token, revoke_token, with_offspring
 from apps.accounts.passwords import needs_current_password, set_password
 from apps.accounts.team import resets_of
 from apps.stores.errors import Invalid
@@ -46,15 +46,17 @@ def new_token(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def revoke(request: SignedInRequest, token_id: int) -> HttpResponse:
-    token = get_object_or_404(request.user.tokens, pk=token_id)
-    revoke_token(token, by=request.user)
-    messages.success(request, f"Revoked {token}.")
+    token, *offspring = with_offspring(get_object_or_404(request.user.tokens, pk=token_id))
+    for each in (token, *offspring):
+        revoke_token(each, by=request.user)
+    others = f", and what was made with it: {', '.join(map(str, offspring))}" if offspring else ""
+    messages.success(request, f"Revoked {token}{others}.")
     return redirect("accounts:account")
 
 
 def _page(request: SignedInRequest, status: int = 200, **extra: Any) -> HttpResponse:
     context = {
-        "tokens": request.user.tokens.filter(revoked_at=None).order_by("-pk"),
+        "tokens": request.user.tokens.filter(revoked_at=None).select_related("made_with").order_by("-pk"),
         "resets": resets_of(request.user),
         "needs_current": needs_current_password(request),
     }
