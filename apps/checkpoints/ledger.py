@@ -19,13 +19,16 @@ def checkpoint_files(session: Session, without: Set[str]) -> set[int]:
     return {span.file_id for key, spans in rows if key not in without for span in decode_spans(spans)}
 
 
-def write_checkpoints(session: Session, read: Sequence[tuple[int, records.Checkpoint]], spans: Sequence[bytes]) -> int:
-    """Add and update checkpoints, mark those that the store dropped, and return how many there are.
+def write_checkpoints(
+    session: Session, read: Sequence[tuple[int, records.Checkpoint]], spans: Sequence[bytes], *, whole: bool
+) -> int:
+    """Add and update checkpoints and return how many there are. After a `whole` reading, mark the others as gone.
 
     A checkpoint keeps the position at which it was first seen, so a pruned one stays where it was.
     """
-    stored = {row.key: row for row in session.checkpoints.only("key", "position", "digest", "gone", "session")}
-    count, fresh = len(stored), []
+    rows = session.checkpoints.only("key", "position", "digest", "gone", "session")
+    stored = {row.key: row for row in (rows if whole else rows.filter(key__in=[each.key for _, each in read]))}
+    count, fresh = len(stored) if whole else session.checkpoint_count, []
     for (digest, record), raw_spans in zip(read, spans, strict=True):
         old = stored.pop(record.key, None)
         if old and old.digest == digest:

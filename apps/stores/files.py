@@ -22,6 +22,7 @@ from apps.stores.packing import pack
 CHUNK_BYTES = 1024 * 1024
 MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
 MAX_DECOMPRESSED_BYTES = 4 * 1024**3
+TRUSTED_BYTES = 32 * 1024 * 1024  # A checksum of less takes under 20 ms.
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -30,7 +31,8 @@ class Kept(NamedTuple):
 
     size: int
     checksum: int
-    blocks: Callable[[], Iterator[bytes]]
+    blocks: Callable[[int], Iterator[bytes]]  # From an offset on.
+    trusted: bool = False  # Only its end is compared with a file that has grown. The caller checks the rest later.
 
 
 @dataclass(slots=True)
@@ -90,6 +92,17 @@ def _spooled(blocks: Iterable[bytes]) -> BinaryIO:
         raise
     file.seek(0)
     return file
+
+
+def _starts_with(file: BinaryIO, kept: Kept) -> bool:
+    if kept.trusted and file.seek(0, os.SEEK_END) > kept.size:
+        start = file.seek(max(0, kept.size - CHUNK_BYTES))
+        return file.read(kept.size - start) == b"".join(kept.blocks(start))
+    file.seek(0)
+    left, checksum = kept.size, 0
+    while left and (block := file.read(min(left, CHUNK_BYTES))):
+        left, checksum = left - len(block), zlib.crc32(block, checksum)
+    return not left and checksum == kept.checksum
 
 
 class Files:
@@ -183,17 +196,11 @@ class Files:
     def _archived(self, path: str, start: int) -> Iterator[bytes]:
         kept = self.archive[path]
         self.copies[path] = Copy(kept.size, kept.checksum, extends=True)
-        for block in kept.blocks():
-            if start < len(block):
-                yield block[start:]
-            start = max(0, start - len(block))
+        yield from kept.blocks(start)
 
     def _starts_with_archive(self, path: str, file: BinaryIO) -> bool:
         if path not in self._extends and (kept := self.archive.get(path)):
-            left, checksum = kept.size, 0
-            while left and (block := file.read(min(left, CHUNK_BYTES))):
-                left, checksum = left - len(block), zlib.crc32(block, checksum)
-            self._extends[path] = not left and checksum == kept.checksum
+            self._extends[path] = _starts_with(file, kept)
         return self._extends.get(path, False)
 
     def _copy(self, path: str, file: BinaryIO, start: int) -> Iterator[bytes]:

@@ -45,6 +45,9 @@ class Format:
     read: Callable[[Unit, Files], Reading]
     """Takes all bytes through `Files`, reports damage as problems, and carries on."""
 
+    lists: Callable[[str], object] = lambda path: False
+    """Whether `list_files` gives a file at this path with its plain stamp. If so, an event for it needs no listing."""
+
     default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]] = lambda home, environ: ()
     folders: tuple[str, ...] = ()  # Where under the root the sessions are; empty if in the root itself.
     has_sessions: bool = True  # False: only configs.

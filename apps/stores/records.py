@@ -144,13 +144,15 @@ class Problem(Struct, frozen=True):
 
 
 class Resume(Struct, frozen=True):
-    """A line of an append-only file from which reading again gives the same steps as a full read."""
+    """A place in a unit from which reading again gives the same steps as a full read. See `resuming`."""
 
     path: str
     offset: int
     line: int
-    steps: int  # How many of the session's steps come before that line.
+    steps: int  # How many of the session's steps come before it.
     state: bytes = b""  # The reader's own.
+    keys: bytes = b""  # Those given out before it.
+    requests: list[Request] = []  # Those after it, which the next reading may withdraw.
 
 
 class Reading(Struct):

@@ -16,7 +16,8 @@ Folders = frozenset[tuple[str, int, int]]
 
 
 class FileEvents:
-    def __init__(self, on_change: Callable[[int], None]) -> None:
+    def __init__(self, on_change: Callable[[int, set[str]], None]) -> None:
+        """`on_change` is told a source's id and the full paths that changed."""
         self._on_change = on_change
         self._folders: Folders = frozenset()
         self._stop = threading.Event()
@@ -48,8 +49,8 @@ class FileEvents:
                 ignore_permission_denied=True,
             ):
                 for path, _, source_id in folders:
-                    if any(changed.startswith(path) for _, changed in changes):
-                        self._on_change(source_id)
+                    if named := {changed for _, changed in changes if changed.startswith(path)}:
+                        self._on_change(source_id, named)
         except (OSError, RuntimeError) as error:
             logger.warning("File events are not available, so changes are found by rescanning: %s", error)
 

@@ -1,6 +1,6 @@
 """Writing prepared units to the database. Local sync and pushes from other machines both end here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -8,18 +8,20 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from apps.checkpoints.ledger import checkpoint_files, write_checkpoints
-from apps.core.bulk import insert_object
+from apps.core.bulk import delete_rows, insert_object
 from apps.core.times import from_ms
 from apps.sessions.ids import packed_id
 from apps.sessions.models import Session
 from apps.sessions.projects import project_of
 from apps.sources.models import Source
+from apps.stores import records
 from apps.sync import family, figures, ownership, raw, reuse, titles
 from apps.sync.models import Tombstone
 from apps.sync.prepare import Prepared, PreparedSession
 from apps.sync.problems import replace_problems
 from apps.sync.steps import StoredStep, gone_steps, resume_position, stored_steps, write_steps
 from apps.usage.ledger import request_numbers, write_requests
+from apps.usage.models import Request
 from apps.usage.totals import refresh_totals
 
 MAX_RESUMED_STEPS = 10_000  # Their keys must fit in one query.
@@ -35,7 +37,7 @@ class Stored:
             each.native_id: each for each in source.sessions.filter(native_id__in=native_ids, replaced=False)
         }
         self.tombstones = list(source.tombstones.filter(native_id__in=native_ids))
-        self.raw_files = raw.raw_files_of(source, keys)
+        self.raw_files = raw.affected_files(source, units)
         self.units_with_problems = set(source.problems.filter(unit__in=keys).values_list("unit", flat=True))
 
 
@@ -84,17 +86,18 @@ def continues(source: Source, prepared: Prepared) -> bool:
     earlier = session.steps.filter(id__lte=packed_id(session.pk, position))
     return (
         position <= session.step_count
-        and len(read.steps) <= MAX_RESUMED_STEPS
+        and session.cwd == read.record.cwd  # Edits are stored relative to it.
+        and max(len(read.steps), len(read.checkpoints)) <= MAX_RESUMED_STEPS
         and not earlier.filter(reaches_back).exists()
     )
 
 
 def _write_unit(source: Source, prepared: Prepared, stored: Stored) -> list[Session]:
     unit = prepared.unit
-    wanted = [read for read in prepared.sessions if not _is_purged(read, stored.tombstones)]
+    wanted = [read for read in prepared.sessions if prepared.resumed or not _is_purged(read, stored.tombstones)]
     problems = prepared.problems if wanted or not prepared.sessions else []
     if problems or unit.key in stored.units_with_problems:
-        replace_problems(source, unit.key, problems, prepared.resumed)
+        replace_problems(source, unit.key, problems, prepared.resumed, unit.changed.union(prepared.copies))
     if not wanted:
         # A torn read keeps the last good rows, and the archive keeps the bytes that they came from.
         if not prepared.problems and not prepared.retry:
@@ -104,7 +107,7 @@ def _write_unit(source: Source, prepared: Prepared, stored: Stored) -> list[Sess
     lost = raw.lost_versions(source, files, prepared)
     updates = [_compare(source, prepared, read, lost, stored) for read in wanted]
     needed = {file_id for update in updates for step in update.gone for file_id in step.file_ids}
-    if files:
+    if files and not prepared.resumed:
         others = source.sessions.filter(unit=unit.key).exclude(
             pk__in=[update.session.pk for update in updates if update.session.pk]
         )
@@ -167,6 +170,8 @@ def _write_session(prepared: Prepared, update: Update, file_ids: dict[str, int])
     titles.write_anchors(session, read.anchors, extend=bool(prepared.resumed), is_new=is_new)
     keep = {step.request_number for step in update.gone}
     numbers = write_requests(session, read.record.requests, keep=None if prepared.resumed else keep, is_new=is_new)
+    if prepared.resumed:
+        _withdraw_requests(session, [each for each in prepared.resumed.requests if each.key not in numbers], keep)
     write_steps(
         session,
         update.stored,
@@ -178,7 +183,13 @@ def _write_session(prepared: Prepared, update: Update, file_ids: dict[str, int])
     )
     if read.checkpoints or session.checkpoint_count:
         spans = [raw.spans_of([checkpoint.origin], file_ids) for _, checkpoint in read.checkpoints]
-        session.checkpoint_count = write_checkpoints(session, read.checkpoints, spans)
+        session.checkpoint_count = write_checkpoints(session, read.checkpoints, spans, whole=not prepared.resumed)
+
+
+def _withdraw_requests(session: Session, requests: Sequence[records.Request], keep: Set[int | None]) -> None:
+    """Those of gone steps stay, as after a whole reading."""
+    numbers = request_numbers(session, requests).values() if requests else ()
+    delete_rows(Request, [packed_id(session.pk, number) for number in numbers if number not in keep])
 
 
 def _describe(session: Session, prepared: Prepared, read: PreparedSession) -> None:

@@ -1,6 +1,6 @@
 """A unit's problems are those of its last reading, so one that is fixed closes by itself."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from datetime import datetime, timedelta
 
 from django.utils import timezone
@@ -13,12 +13,14 @@ MAX_PROBLEMS_PER_UNIT = 100
 
 
 def replace_problems(
-    source: Source, unit: str, problems: Iterable[records.Problem], resumed: records.Resume | None = None
+    source: Source,
+    unit: str,
+    problems: Iterable[records.Problem],
+    resumed: records.Resume | None = None,
+    looked_at: Set[str] = frozenset(),
 ) -> None:
-    """Problems that are still there keep their ids."""
+    """Problems that are still there keep their ids. A resumed reading speaks only for the paths it `looked_at`."""
     stored = Problem.objects.filter(source=source, unit=unit)
-    if resumed:
-        stored = stored.exclude(path=resumed.path, line__lt=resumed.line)
     stale = {(problem.path, problem.line, problem.cause): problem.pk for problem in stored}
     fresh = [
         Problem(
@@ -33,9 +35,14 @@ def replace_problems(
         for problem in _capped(list(dict.fromkeys(problems)))
         if not stale.pop((problem.path, problem.line, problem.cause), None)
     ]
-    if stale:
-        Problem.objects.filter(pk__in=stale.values()).delete()
+    fixed = [pk for (path, line, _), pk in stale.items() if not resumed or _was_read(path, line, resumed, looked_at)]
+    if fixed:
+        Problem.objects.filter(pk__in=fixed).delete()
     Problem.objects.bulk_create(fresh)
+
+
+def _was_read(path: str, line: int | None, resumed: records.Resume, looked_at: Set[str]) -> bool:
+    return (line is None or line >= resumed.line) if path == resumed.path else path in looked_at
 
 
 def _capped(problems: list[records.Problem]) -> list[records.Problem]:

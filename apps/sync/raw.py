@@ -1,20 +1,41 @@
 """Keeping a unit's raw bytes in the archive."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
+from itertools import chain
 
 from apps.core.bulk import delete_rows, insert_object, insert_rows, update_object
 from apps.sessions.content import encode_spans
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawChunk, RawFile, Source
-from apps.stores.files import Kept
+from apps.stores.files import TRUSTED_BYTES, Kept
 from apps.stores.records import Origin
 from apps.sync.prepare import Prepared
 
+PATHS_PER_QUERY = 500
+
+
+class Archive(Mapping[str, Kept]):
+    """A unit's current copies, by path. A unit can have many thousands, of which a resumed reading asks for few."""
+
+    def __init__(self, source: Source, unit: str, *, trusting: bool) -> None:
+        files = RawFile.objects.filter(source=source, unit=unit, superseded=False)
+        self._rows = {row[0]: row for row in files.values_list("path", "pk", "size", "checksum")}
+        self._trusting = trusting
+
+    def __getitem__(self, path: str) -> Kept:
+        _, pk, size, checksum = self._rows[path]
+        return Kept(size, checksum, partial(archived_blocks, pk), self._trusting and size > TRUSTED_BYTES)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
 
 def raw_files_of(source: Source, units: Iterable[str]) -> defaultdict[str, dict[str, RawFile]]:
-    """The current copies, by unit and path."""
     files: defaultdict[str, dict[str, RawFile]] = defaultdict(dict)
     for file in RawFile.objects.filter(source=source, unit__in=units, superseded=False):
         files[file.unit][file.path] = file
@@ -25,12 +46,25 @@ def as_archive(files: Mapping[str, RawFile]) -> dict[str, Kept]:
     return {path: Kept(file.size, file.checksum, partial(archived_blocks, file.pk)) for path, file in files.items()}
 
 
+def affected_files(source: Source, units: Sequence[Prepared]) -> defaultdict[str, dict[str, RawFile]]:
+    """The current copies that these readings can affect, by unit and path."""
+    current = RawFile.objects.filter(source=source, superseded=False)
+    few = {each.unit.key: each.copies for each in units if each.resumed and len(each.copies) <= PATHS_PER_QUERY}
+    queries = [current.filter(unit=unit, path__in=list(paths)) for unit, paths in few.items()]
+    queries.append(current.filter(unit__in=[each.unit.key for each in units if each.unit.key not in few]))
+    files: defaultdict[str, dict[str, RawFile]] = defaultdict(dict)
+    for file in chain.from_iterable(queries):
+        files[file.unit][file.path] = file
+    return files
+
+
 def lost_versions(source: Source, files: Mapping[str, RawFile], prepared: Prepared) -> dict[int, str]:
     """The lost files' paths by id, with their older versions, into which a step that never changed still points."""
     if not (lost := _lost_files(files, prepared)):
         return {}
-    versions = RawFile.objects.filter(source=source, unit=prepared.unit.key).values_list("pk", "path")
-    return {pk: path for pk, path in versions if path in files and files[path].pk in lost}
+    paths = {path: file.pk for path, file in files.items() if file.pk in lost}
+    older = RawFile.objects.filter(source=source, unit=prepared.unit.key, superseded=True).values_list("path", "pk")
+    return {pk: path for path, pk in (*paths.items(), *older) if path in paths}
 
 
 def _lost_files(files: Mapping[str, RawFile], prepared: Prepared) -> set[int]:

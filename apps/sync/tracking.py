@@ -1,21 +1,27 @@
 """Which units need reading: the store's listing, set against what was there at the last sync."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 import msgspec
+from django.db.models import QuerySet
 
 from apps.core.bulk import insert_rows
 from apps.sources.models import Problem, Source
+from apps.stores.files import TRUSTED_BYTES
 from apps.stores.format import SHARED, Unit
 from apps.stores.listing import Entry
 from apps.stores.records import Resume
 from apps.stores.text import bounded
 from apps.sync.models import TrackedFile, TrackedUnit
 from apps.sync.prepare import Prepared, version_of
+from apps.sync.raw import PATHS_PER_QUERY
 
 VANISHED = ""
+UNCHECKED = "unchecked"  # Differs from every real stamp, so that the next whole sync looks at the file again.
+
+Stamps = dict[str, dict[str, str]]  # By unit and path.
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +30,44 @@ class Job:
     stamps: dict[str, str]
     is_new: bool
     only_vanished: bool  # Its last files went away, so there is nothing new to read.
+    trusting: bool = False  # Very large files that have grown are not checked from their start.
 
 
 def plan_jobs(source: Source, listing: Sequence[Entry]) -> list[Job]:
     """The most recently changed units first."""
-    before: dict[str, dict[str, str]] = defaultdict(dict)
-    for unit, path, stamp in TrackedFile.objects.filter(source=source).values_list("unit", "path", "stamp"):
-        before[unit][path] = stamp
+    before = _by_unit(TrackedFile.objects.filter(source=source))
     now = _group(source, listing, before)
     versions = dict(TrackedUnit.objects.filter(source=source).values_list("unit", "version"))
+    troubled = Problem.objects.filter(source=source).values_list("unit", flat=True)
+    return _jobs(source, before, now, versions, set(troubled) if now.get(SHARED) != before.get(SHARED) else set())
+
+
+def plan_named_jobs(source: Source, stamps: Mapping[str, str]) -> list[Job] | None:
+    """For just these files, taking all others to be as they were. None if one has no unit, or has left its unit."""
+    units = {path: bounded(source.format.unit_of(source.root, path) or "") for path in stamps}
+    if not all(units.values()):
+        return None
+    tracked = TrackedFile.objects.filter(source=source)
+    before = _by_unit(tracked.filter(unit__in=units.values()))
+    if tracked.filter(path__in=[path for path, unit in units.items() if path not in before[unit]]).exists():
+        return None
+    now = {unit: dict(paths) for unit, paths in before.items()}
+    for path, unit in units.items():
+        now[unit][path] = stamps[path]
+    versions = dict(TrackedUnit.objects.filter(source=source, unit__in=now).values_list("unit", "version"))
+    return [replace(job, trusting=True) for job in _jobs(source, before, now, versions, set())]
+
+
+def _by_unit(files: QuerySet[TrackedFile]) -> Stamps:
+    stamps: Stamps = defaultdict(dict)
+    for unit, path, stamp in files.values_list("unit", "path", "stamp"):
+        stamps[unit][path] = stamp
+    return stamps
+
+
+def _jobs(source: Source, before: Stamps, now: Stamps, versions: Mapping[str, str], again: Set[str]) -> list[Job]:
     version = version_of(source.kind)
-    outdated = {unit for unit, read_by in versions.items() if read_by != version}
-    if now.get(SHARED) != before.get(SHARED):
-        outdated.update(Problem.objects.filter(source=source).values_list("unit", flat=True))
+    outdated = {unit for unit, read_by in versions.items() if read_by != version} | again
     jobs = []
     for key, stamps in now.items():
         earlier = before.get(key, {})
@@ -44,7 +75,7 @@ def plan_jobs(source: Source, listing: Sequence[Entry]) -> list[Job]:
             continue
         present = tuple(sorted(path for path in stamps if stamps[path]))
         vanished = tuple(sorted(path for path in stamps if not stamps[path]))
-        changed = frozenset(path for path in {*stamps, *earlier} if stamps.get(path) != earlier.get(path))
+        changed = frozenset(path for path, _ in stamps.items() ^ earlier.items())
         resume = _resume(source, key) if key in versions and key not in outdated else None
         only_vanished = not present and (key not in outdated or not vanished)
         jobs.append(Job(Unit(key, present, vanished, changed, resume), stamps, key not in versions, only_vanished))
@@ -55,11 +86,18 @@ def record_job(source: Source, job: Job, prepared: Prepared) -> None:
     """Note that a unit was read, in the transaction that writes it."""
     key, stamps = job.unit.key, job.stamps
     if prepared.retry:
-        stamps = {path: stamp and "unread" for path, stamp in stamps.items()}
+        stamps = {path: stamp and UNCHECKED for path, stamp in stamps.items()}
     elif prepared.sessions and not prepared.resumed:
         stamps = {path: stamp for path, stamp in stamps.items() if stamp or path in prepared.copies}
+    if job.trusting:
+        large = (path for path, copy in prepared.copies.items() if copy.size > TRUSTED_BYTES and stamps.get(path))
+        stamps = stamps | dict.fromkeys(large, UNCHECKED)
     if not job.is_new:
-        TrackedFile.objects.filter(source=source, unit=key).delete()
+        rows = TrackedFile.objects.filter(source=source, unit=key)
+        touched = job.unit.changed.union(prepared.copies)
+        if prepared.resumed and not prepared.retry and len(touched) <= PATHS_PER_QUERY:
+            rows, stamps = rows.filter(path__in=touched), {path: stamps[path] for path in touched if path in stamps}
+        rows.delete()
         TrackedUnit.objects.filter(source=source, unit=key).delete()
     insert_rows(TrackedFile, ("source_id", "unit", "path", "stamp"), ((source.pk, key, *row) for row in stamps.items()))
     resume = msgspec.msgpack.encode(prepared.resume) if prepared.resume else None
@@ -67,7 +105,7 @@ def record_job(source: Source, job: Job, prepared: Prepared) -> None:
     insert_rows(TrackedUnit, ("source_id", "unit", "version", "resume"), [row])
 
 
-def _group(source: Source, listing: Sequence[Entry], before: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+def _group(source: Source, listing: Sequence[Entry], before: Stamps) -> Stamps:
     """Every unit's files with their stamps. What cannot be listed just now is taken to be as it was."""
     known = {path: (unit, stamp) for unit, stamps in before.items() for path, stamp in stamps.items() if stamp}
     faulty = {entry.path for entry in listing if entry.fault}

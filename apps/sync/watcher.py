@@ -1,15 +1,17 @@
 """Keeping every local source in step while the server runs.
 
 File events are only hints: they do not arrive from network or container mounts, nor after a root is recreated. So each
-source is also listed on a timer, and the files that changed last are polled in between.
+source is also listed on a timer, and the files that changed last are polled in between. A file that an event or
+a poll names is imported at once, and the listing follows soon after.
 """
 
 import logging
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from django.db import close_old_connections, connection
@@ -19,7 +21,8 @@ from apps.sources.models import Source
 from apps.stores.listing import stamp_of
 from apps.sync.hints import FileEvents
 from apps.sync.purge import expire_sessions
-from apps.sync.run import local_sources, sync_source
+from apps.sync.quick import sync_files
+from apps.sync.run import MAX_ACTIVE_FILES, local_sources, sync_source
 from apps.usage.repricing import adopt_price_list
 
 logger = logging.getLogger(__name__)
@@ -28,6 +31,7 @@ POLL_S = 0.2
 SOURCES_CHECK_S = 2
 MIN_RESCAN_S, MAX_RESCAN_S = 2, 300
 IDLE_SHARE = 0.003  # Of one core, for all timed rescans together.
+BUSY_SHARE = 0.03  # For those of a source whose files are changing.
 RETRY_S = 5
 RETENTION_CHECK_S = 3600
 
@@ -53,9 +57,9 @@ class Watcher:
         self._stopping.set()
         self._thread.join()
 
-    def _hint(self, source_id: int) -> None:
+    def _hint(self, source_id: int, paths: set[str]) -> None:
         if follower := self._followers.get(source_id):
-            follower.wake.set()
+            follower.hint(paths)
 
     def _supervise(self) -> None:
         with _surviving("Repricing"):
@@ -90,27 +94,43 @@ class _Follower(threading.Thread):
     def __init__(self, source: Source) -> None:
         super().__init__(name=f"source-{source.pk}", daemon=True)
         self.source = source
-        self.wake = threading.Event()
         self.idle_share = IDLE_SHARE
+        self._wake = threading.Event()
+        self._hinted: deque[str] = deque()
         self._stopping = False
         self._active: dict[str, str] = {}
         self._listing_s = 0.0
 
     def stop(self) -> None:
         self._stopping = True
-        self.wake.set()
+        self._wake.set()
+
+    def hint(self, paths: set[str]) -> None:
+        self._hinted.extend(paths)
+        self._wake.set()
 
     def run(self) -> None:
         while not self._stopping:
-            self.wake.clear()
+            self._hinted.clear()
             pause_s: float = RETRY_S
             with _surviving(f"Syncing source {self.source.pk}"):
                 pause_s = self._sync()
-            due = time.monotonic() + pause_s
-            while (left := due - time.monotonic()) > 0:
-                if self.wake.wait(min(left, POLL_S) if self._active else left) or self._active_file_changed():
-                    break
+            with _surviving(f"Following source {self.source.pk}"), suppress(Busy):
+                self._follow_files(time.monotonic() + pause_s)
         connection.close()
+
+    def _follow_files(self, due: float) -> None:
+        """Returns when it is time for a whole sync."""
+        while (left := due - time.monotonic()) > 0 and not self._stopping:
+            self._wake.wait(min(left, POLL_S) if self._active else left)
+            self._wake.clear()
+            if not (paths := self._changed_paths()):
+                continue
+            if (stamps := sync_files(self.source, paths)) is None:
+                return
+            unchanged = [each for each in self._active.items() if each[0] not in paths]
+            self._active = dict([*unchanged, *stamps.items()][-MAX_ACTIVE_FILES:])
+            due = min(due, time.monotonic() + max(MIN_RESCAN_S, self._listing_s / BUSY_SHARE))
 
     def _sync(self) -> float:
         """Returns how long the next timed rescan may wait."""
@@ -131,11 +151,16 @@ class _Follower(threading.Thread):
         if self._stopping and done < total:
             raise _Stopping
 
-    def _active_file_changed(self) -> bool:
-        try:
-            return any(stamp_of(os.stat(path)) != stamp for path, stamp in self._active.items())
-        except OSError:
-            return True
+    def _changed_paths(self) -> set[str]:
+        hinted = {self._hinted.popleft() for _ in range(len(self._hinted))}
+        return hinted | {path for path, stamp in self._active.items() if _stamp_now(path) != stamp}
+
+
+def _stamp_now(path: str) -> str | None:
+    try:
+        return stamp_of(os.stat(path))
+    except OSError:
+        return None
 
 
 def _expire_pushed_sessions() -> None:

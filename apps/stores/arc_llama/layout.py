@@ -55,6 +55,10 @@ def list_files(root: Path) -> Iterator[Entry]:
     return walk(root, chats_folder(root), _is_wanted)
 
 
+def lists(path: str) -> bool:
+    return path.startswith(f"{CHATS}/") and _is_wanted(path)
+
+
 def unit_of(root: Path, path: str) -> str | None:
     """Prefixed, because a chat may have any id, that of the shared unit included."""
     stored = stored_id(root, path)

@@ -62,6 +62,10 @@ def list_files(root: Path) -> Iterator[Entry]:
         yield Entry(f"{INDEX}#{thread}", f"0:{digest(title.encode())}")
 
 
+def lists(path: str) -> bool:
+    return path.partition("/")[0] in FOLDERS and bool(_ROLLOUT.search(path))
+
+
 def unit_of(root: Path, path: str) -> str | None:
     if path.startswith(f"{INDEX}#"):
         return path.partition("#")[2]

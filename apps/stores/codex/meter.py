@@ -1,8 +1,9 @@
 """Counting a thread's model requests. Codex writes a request's usage after its output, often several times."""
 
-from apps.stores.codex.state import NeedsEarlierLines, Seen, State
+from apps.stores.codex.state import Seen, State
 from apps.stores.jsonl import Object
 from apps.stores.records import Request, Step, Tokens
+from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.values import as_count, as_object, as_text, elapsed
 
 _COUNTS = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")

@@ -4,12 +4,12 @@ import re
 from contextlib import suppress
 
 from apps.stores.codex import layout
-from apps.stores.codex.state import NeedsEarlierLines
 from apps.stores.codex.transcript import Transcript
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, read_objects
 from apps.stores.records import Problem, Reading, Resume, Session
+from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.unreadable import reporting_unreadable
 
 HISTORY_MODES = ("", "legacy", "paginated")

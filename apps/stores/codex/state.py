@@ -7,10 +7,6 @@ from apps.stores.keys import digest
 from apps.stores.values import as_object, as_text, as_time
 
 
-class NeedsEarlierLines(Exception):
-    """A line changes the meaning of one before the point where reading resumed."""
-
-
 class State(msgspec.Struct):
     created_at: int | None = None
     cwd: str = ""

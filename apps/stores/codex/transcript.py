@@ -9,10 +9,11 @@ import msgspec
 from apps.stores.codex import layout, messages, tools
 from apps.stores.codex.meter import Meter
 from apps.stores.codex.replay import Replay, TurnsOf
-from apps.stores.codex.state import NeedsEarlierLines, Seen, State
+from apps.stores.codex.state import Seen, State
 from apps.stores.jsonl import Object, value_or_text
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Resume, Status, Step
+from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.values import as_count, as_object, as_text, as_time
 
 _decode_memory = msgspec.json.Decoder(tuple[State, list[int]]).decode

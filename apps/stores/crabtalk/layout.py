@@ -43,7 +43,11 @@ def list_files(root: Path) -> Iterator[Entry]:
 
 
 def session_files(root: Path, folder: str) -> Iterator[Entry]:
-    return walk(root, folder, lambda path: ".tmp" not in path and _SESSION_FILE.fullmatch(path), depth=1)
+    return walk(root, folder, lists, depth=1)
+
+
+def lists(path: str) -> bool:
+    return ".tmp" not in path and bool(_SESSION_FILE.fullmatch(path))
 
 
 def unit_of(root: Path, path: str) -> str:

@@ -28,7 +28,11 @@ def find_root(folder: Path) -> Path | None:
 
 
 def list_files(root: Path) -> Iterator[Entry]:
-    return walk(root, "", lambda path: path.endswith(THREAD), depth=0)
+    return walk(root, "", lists, depth=0)
+
+
+def lists(path: str) -> bool:
+    return path.endswith(THREAD) and "/" not in path
 
 
 def unit_of(root: Path, path: str) -> str | None:

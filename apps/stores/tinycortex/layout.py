@@ -49,6 +49,10 @@ def list_files(root: Path) -> Iterator[Entry]:
     return walk(root, sessions_folder(root), _TURN_FILE.search, depth=1)
 
 
+def lists(path: str) -> bool:
+    return folder_of(folder_of(path)) == EPISODIC and bool(_TURN_FILE.search(path))
+
+
 def turn_paths(root: Path, folder: str) -> list[str]:
     """One folder's turns, by number."""
     try:

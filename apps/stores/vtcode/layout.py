@@ -58,6 +58,12 @@ def list_files(root: Path) -> Iterator[Entry]:
     yield from (Entry(ARCHIVE + name, stamp) for name, stamp in archives.items())
 
 
+def lists(path: str) -> bool:
+    folder = path.rpartition("/")[0]
+    wanted = {HISTORY: is_snapshot, CHECKPOINTS: is_checkpoint}.get(folder)
+    return wanted(path) if wanted else folder.rpartition("/")[0] == SESSIONS and is_events(path)
+
+
 def unit_of(root: Path, path: str) -> str | None:
     session_id = session_in(root, path)
     # A prefix keeps the id "*" apart from the unit key that has a meaning of its own.

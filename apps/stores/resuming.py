@@ -1,0 +1,114 @@
+"""Reading only the end of a session that has grown.
+
+As it goes, a reader marks places from which it could start again, and hands one back with the little that it must know
+of what came before. Next time it starts there. Whenever it cannot be sure that this gives what a whole reading would,
+it raises `NeedsEarlierLines`, and sync has it read the whole unit.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+import msgspec
+
+from apps.stores.files import Files
+from apps.stores.format import Unit
+from apps.stores.keys import Keys, digest
+from apps.stores.packing import pack, unpack
+from apps.stores.records import Origin, Problem, Reading, Resume, Session
+
+State = TypeVar("State", bound=msgspec.Struct)
+
+
+class NeedsEarlierLines(Exception):
+    """Something before the resume point has changed, or something after it refers back."""
+
+
+class Mark(NamedTuple):
+    """Where a reading could start, and how much the present one had produced by then."""
+
+    origin: Origin
+    steps: int
+    requests: int
+    keys: int
+
+
+class Prefix(msgspec.Struct, frozen=True, array_like=True):
+    """The first records of something that is rewritten whole, such as the messages of a JSON document."""
+
+    count: int = 0
+    digest: int = 0
+
+    @classmethod
+    def of(cls, records: Sequence[Any], count: int, context: object) -> Self:
+        """`context` is whatever else their steps depend on."""
+        return cls(count, digest(msgspec.json.encode((records[:count], context))))
+
+
+class ContinuedKeys(Keys):
+    """Occurrence numbers go on from those before the resume point."""
+
+    def __init__(self, earlier: list[str]) -> None:
+        super().__init__()
+        self.given = earlier
+        self._counts = Counter(earlier)
+
+    def _numbered(self, key: str) -> str:
+        self.given.append(key)
+        count = self._counts[key] = self._counts.get(key, 0) + 1
+        return key if count == 1 else f"{key}~{count}"
+
+
+class Tail(Generic[State]):
+    """One reading of a unit: from its resume point if it has one, else from the start with `state`."""
+
+    def __init__(self, unit: Unit, files: Files, state: State) -> None:
+        self.unit, self.files, self.resumed = unit, files, unit.resume
+        self.state = msgspec.msgpack.decode(unpack(unit.resume.state), type=type(state)) if unit.resume else state
+        self.keys = ContinuedKeys(unpack(unit.resume.keys).decode().split() if unit.resume else [])
+
+    def require(self, condition: object) -> None:
+        """What must hold for a resumed reading. A whole one needs nothing."""
+        if self.resumed and not condition:
+            raise NeedsEarlierLines
+
+    def lines(self, path: str) -> tuple[Iterator[bytes], int, int]:
+        """What is to be read of a file that only grows, with its offset and its first line's number."""
+        if not self.resumed:
+            return self.files.blocks(path), 0, 1
+        self.require(path == self.resumed.path and self.files.extends(path))
+        return self.files.blocks(path, self.resumed.offset), self.resumed.offset, self.resumed.line
+
+    def paths(self, ordered: list[str], besides: str = "") -> list[str]:
+        """What is to be read of files that are written once each, in order. `besides` may change freely."""
+        if not self.resumed:
+            return ordered
+        self.require(self.resumed.path in ordered)
+        rest, changed = ordered[ordered.index(self.resumed.path) :], self.unit.changed - {besides}
+        self.require(changed <= set(rest))
+        self.require(all(self.files.extends(path) for path in changed if path in self.files.archive))
+        return rest
+
+    def skip(self, prefix: Prefix, records: Sequence[Any], context: object) -> int:
+        """How many of these records need no reading."""
+        if self.resumed:
+            self.require(prefix.count <= len(records) and prefix == Prefix.of(records, prefix.count, context))
+        return prefix.count
+
+    def mark(self, origin: Origin, steps: Sequence[object], requests: Sequence[object] = ()) -> Mark:
+        return Mark(origin, len(steps), len(requests), len(self.keys.given))
+
+    def reading(self, session: Session, problems: list[Problem], mark: Mark | None, state: State) -> Reading:
+        """`state` is as of the mark. Without a mark, the next reading starts where this one did."""
+        resume = self.resumed and msgspec.structs.replace(self.resumed, requests=session.requests)
+        if mark:
+            resume = Resume(
+                mark.origin.path,
+                mark.origin.offset,
+                mark.origin.line or 1,
+                mark.steps + (self.resumed.steps if self.resumed else 0),
+                pack(msgspec.msgpack.encode(state)),
+                pack(" ".join(self.keys.given[: mark.keys]).encode()),
+                session.requests[mark.requests :],
+            )
+        return Reading([session], problems, resumed=self.resumed, resume=resume)

@@ -1,0 +1,57 @@
+"""Importing the files that an event names, without listing their store.
+
+This only brings a change forward. The watcher follows it with a whole sync, which finds what no event named and checks
+the bytes of a very large file that were taken on trust here.
+"""
+
+import os
+import stat
+from collections.abc import Set
+from pathlib import Path
+
+from django.db import transaction
+
+from apps.core.locks import lock
+from apps.sources.models import Source
+from apps.stores.listing import stamp_of
+from apps.sync.ingest import ingest
+from apps.sync.reading import read_jobs
+from apps.sync.tracking import plan_named_jobs, record_job
+
+MAX_NAMED_FILES = 100
+
+
+def sync_files(source: Source, paths: Set[str]) -> dict[str, str] | None:
+    """The stamps of these files, by full path; None if only a listing can tell what happened. Raises `Busy`."""
+    with lock(f"sync-{source.pk}", wait=False):
+        current = Source.objects.filter(pk=source.pk, machine="", offline_reason="").first()
+        if not current or (stamps := _stamps(current, paths)) is None:
+            return None
+        if (jobs := plan_named_jobs(current, stamps)) is None:
+            return None
+        for job, prepared in read_jobs(current, jobs):
+            with transaction.atomic():
+                ingest(current, [prepared])
+                record_job(current, job, prepared)
+                Source.objects.filter(pk=source.pk).update(listing_digest=None)
+        return {f"{current.path}/{path}": stamp for path, stamp in stamps.items()}
+
+
+def _stamps(source: Source, paths: Set[str]) -> dict[str, str] | None:
+    """Only of plain files that the listing would give as they are. An agent's temporary files are passed over."""
+    stamps: dict[str, str] = {}
+    real_root = source.root.resolve()
+    for full_path in paths:
+        path = Path(os.path.relpath(full_path, source.root)).as_posix()
+        if not source.format.lists(path):
+            if ".tmp" in os.path.basename(path):
+                continue
+            return None
+        try:
+            status, is_linked = os.lstat(full_path), os.path.realpath(full_path) != str(real_root / path)
+        except OSError:
+            return None
+        if is_linked or not stat.S_ISREG(status.st_mode) or not path.isprintable() or len(stamps) == MAX_NAMED_FILES:
+            return None
+        stamps[path] = stamp_of(status)
+    return stamps
