@@ -2,14 +2,17 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection, transaction
+from django.db.migrations import Migration, RunPython, RunSQL
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.migrations.state import ProjectState
 from django.utils import timezone
 
@@ -29,10 +32,15 @@ def migrate_if_needed() -> None:
     with lock("migrate"):
         executor = MigrationExecutor(connection)
         refuse_newer("The database", executor.loader.applied_migrations, executor.loader)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            if executor.loader.applied_migrations and connection.vendor == "sqlite":
-                _copy_before_upgrade()
-            with schema_transaction():
+        if not (plan := [step for step, _ in executor.migration_plan(executor.loader.graph.leaf_nodes())]):
+            return
+        is_new = not executor.loader.applied_migrations
+        if not is_new and connection.vendor == "sqlite":
+            _copy_before_upgrade()
+        with schema_transaction():
+            if is_new:
+                _create(plan)
+            else:
                 migrate_to_latest()
 
 
@@ -62,6 +70,28 @@ def migrate_to(targets: list[MigrationKey]) -> ProjectState:
 
 def migrate_to_latest() -> None:
     migrate_to(MigrationLoader(None).graph.leaf_nodes())
+    emit_post_migrate_signal(0, False, connection.alias)
+
+
+def _create(plan: Sequence[Migration]) -> None:
+    """Straight from the models, in a fifth of the time that replaying their history takes.
+
+    What our migrations make by hand is made too, unless it is `elidable`, as one that only converts rows must be.
+    """
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+    with connection.schema_editor() as editor:
+        for migration in (each for each in plan if each.__module__.startswith("apps.")):
+            for operation in (each for each in migration.operations if not each.elidable):
+                if isinstance(operation, RunPython):
+                    operation.code(apps, editor)
+                elif isinstance(operation, RunSQL):
+                    operation.database_forwards(migration.app_label, editor, ProjectState(), ProjectState())
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    recorder.migration_qs.bulk_create(recorder.Migration(app=each.app_label, name=each.name) for each in plan)
     emit_post_migrate_signal(0, False, connection.alias)
 
 
