@@ -8,7 +8,11 @@ LONGEST_WORD = 128  # A longer one is indexed as overlapping pieces.
 OVERLAP = 24  # So any part of a word that is this short lies whole in one piece.
 
 _WORD = re.compile(r"[^\W_]+")
-_ASCII_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
+_ASCII = bytes(range(128))
+_SPLIT_AT_ALL = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
+_SPLIT_AT_ASCII = _SPLIT_AT_ALL[:128] + bytes(range(128, 256))
+_BLANKED = bytes(byte if byte == ord(" ") else ord("x") for byte in range(256))
+_TOO_LONG = b"x" * (LONGEST_WORD + 1)
 
 
 def fold(text: str) -> str:
@@ -22,25 +26,31 @@ def words_in(folded: str) -> list[re.Match[str]]:
     return list(_WORD.finditer(folded))
 
 
-def index_words(text: str) -> set[bytes]:
-    """The distinct words, folded. All imported text passes through here, so ASCII never meets a regex."""
-    words = set(text.encode().translate(_ASCII_WORDS).split())
-    if not text.isascii():
+def entry_words(text: str) -> bytes:
+    """What the index is given for a text: its distinct words, folded, with spaces between.
+
+    All imported text passes through here, so ASCII never meets a regex.
+    """
+    data = text.encode()
+    is_foreign = not text.isascii() and not all(map(_separates, set(data.translate(None, _ASCII).decode())))
+    words = set(data.translate(_SPLIT_AT_ASCII if is_foreign else _SPLIT_AT_ALL).split())
+    if is_foreign:
         foreign = list(filterfalse(bytes.isascii, words))
         words.difference_update(foreign)
         words.update(map(str.encode, _WORD.findall(fold(b" ".join(foreign).decode()))))
-    if len(text) * 3 > LONGEST_WORD and max(map(len, words), default=0) > LONGEST_WORD:
-        long = [word for word in words if len(word) > LONGEST_WORD]
-        words.difference_update(long)
-        words.update(piece.encode() for word in long for piece in _pieces(word.decode()))
-    return words
+    joined = b" ".join(words)
+    if len(joined) > LONGEST_WORD and _TOO_LONG in joined.translate(_BLANKED):
+        return b" ".join({piece.encode() for word in words for piece in _pieces(word.decode())})
+    return joined
 
 
-def entry_words(text: str) -> bytes:
-    """What the index is given for a text. Import workers make it, so that the one writer need not."""
-    return b" ".join(index_words(text))
+def _separates(character: str) -> bool:
+    """Arrows, box drawing and quotation marks do, and are all that most output has beyond ASCII."""
+    return unicodedata.category(character)[0] in "PSZ"
 
 
 def _pieces(word: str) -> list[str]:
-    starts = range(0, max(1, len(word) - OVERLAP), LONGEST_WORD - OVERLAP)
+    if len(word) <= LONGEST_WORD:
+        return [word]
+    starts = range(0, len(word) - OVERLAP, LONGEST_WORD - OVERLAP)
     return [word[start : start + LONGEST_WORD] for start in starts]
