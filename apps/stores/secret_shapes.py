@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-Span = tuple[int, int]
+from apps.stores.secret_hints import Rule, Span
 
 SHORTEST_TOKEN = 20
 
@@ -23,7 +23,6 @@ TOKENS = {
     "SG.": r"[\w-]{20,24}\.[\w-]{40,}",  # SendGrid
     "eyJ": r"[\w-]{12,2000}+\.eyJ[\w-]{8,}+\.[\w-]*",  # JSON Web Tokens
 }
-_ANCHORS = "_-.AJ"  # Every prefix has one. A pattern that starts with one fixed character is scanned for quickly.
 # A token starts a word. In raw records it may also follow an escape: \n, \u003d, %20 or a terminal colour.
 _STARTS_WORD = r"(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=\\u00..{0})|(?<=%..{0})|(?<=[\[;]\dm{0})|(?<=[\[;]\d\dm{0})"
 _FILLER = re.compile(r"[xX]{12}$|(?i:your.?(?:api.?)?(?:key|token))")
@@ -40,33 +39,13 @@ _WEBHOOK = re.compile(
 )
 
 
-def _tokens_around(anchor: str) -> tuple[re.Pattern[str], list[int]]:
-    """A pattern that starts at the anchor, and for each of its groups how far before the anchor that token starts."""
-    shapes, leads, lasts = [], [], ""
-    for prefixes, tail in TOKENS.items():
-        for prefix in prefixes.split():
-            if anchor == next(each for each in _ANCHORS if each in prefix):
-                lead, _, rest = prefix.partition(anchor)
-                before = re.escape(lead + anchor)
-                shapes.append(f"(?<={before})(?:{_STARTS_WORD.format(before)})({re.escape(rest)}{tail})")
-                leads.append(len(lead))
-                lasts += lead[-1:]
-    quick_test = rf"(?<=[{lasts}].)(?=[\w+/-]{{12}}+)" if all(leads) else ""
-    return re.compile(f"{re.escape(anchor)}{quick_test}(?:{'|'.join(shapes)})", re.ASCII), leads
+def _token_rule(prefix: str, tail: str) -> Rule:
+    literal = re.escape(prefix)
+    pattern = f"{literal}(?:{_STARTS_WORD.format(literal)}){tail}"
+    return lambda text: (token.span() for token in re.finditer(pattern, text, re.ASCII) if not _FILLER.search(token[0]))
 
 
-_TOKENS_AROUND = {anchor: _tokens_around(anchor) for anchor in _ANCHORS}
-
-
-def tokens(text: str) -> list[Span]:
-    spans = []
-    for anchor, (pattern, leads) in _TOKENS_AROUND.items():
-        token = pattern.search(text) if anchor in text else None
-        while token:
-            if token.lastindex and not _FILLER.search(token[0]):
-                spans.append((token.start() - leads[token.lastindex - 1], token.end()))
-            token = pattern.search(text, token.end())
-    return spans
+TOKEN_RULES = {_token_rule(prefix, tail): [prefix] for prefixes, tail in TOKENS.items() for prefix in prefixes.split()}
 
 
 def private_keys(text: str) -> Iterator[Span]:

@@ -1,15 +1,15 @@
 """Finding and masking credentials in text, plain or JSON-escaped. docs/secrets.md says what is caught.
 
-All imported text passes through here, so each pattern starts with a literal, or runs only where a cheap test points.
+All imported text passes through here, so a rule runs only on text that has one of its hints.
 """
 
 import re
-from collections.abc import Iterator
-from string import ascii_letters
+from collections.abc import Iterable, Iterator
+from string import ascii_letters, ascii_lowercase
 from typing import Any
 
 from apps.stores import secret_shapes
-from apps.stores.secret_shapes import Span
+from apps.stores.secret_hints import HintedRules, Span
 from apps.stores.secret_values import Holds, is_code, is_placeholder, is_secret, looks_random, named_to_hold
 
 MASK = "[masked]"
@@ -33,12 +33,6 @@ _NAME_ENDS = {
 }
 _ASSIGNMENTS = [re.compile(f"{word}{end}{_ASSIGNS}".encode()) for word, end in _NAME_ENDS.items()]
 
-# With case, quotes and spaces squeezed out and every sign made "=", one scan tells if a text has any such name or URL.
-_SQUEEZE, _SQUEEZED_OUT = bytes.maketrans(b":>", b"==").lower(), b" \t\"'`\\]"
-_HINT = re.compile(
-    rb"=(?://|(?<=[sdetynhla]=)(?:(?<=(?:key|pwd)=)|(?<=(?:pass|auth)=)|(?<=(?:token|sword|asswd|hrase)=)"
-    rb"|(?<=(?:secret|cookie|ential|ntials|zation)=)|(?<=key[_-](?:base|data)=)|(?<=key(?:base|data)=)))"
-)
 _FLAG_HINT = re.compile(rf"--(?=[a-zA-Z])[\w-]{{0,30}}?(?i:{'|'.join(_NAME_ENDS)})")
 _FLAG = re.compile(r"(?<![\w-])--[\w-]+$")
 _VALUE = re.compile(
@@ -57,7 +51,7 @@ _CURL_USER = re.compile(rf"""curl (?:[^\n]{{0,200}}? )?(?:-u|--user)[ =]?(?:{_QU
 
 def mask(text: str) -> str:
     for _ in range(MOST_PASSES):  # A mask can uncover a neighbour, such as a token glued to the end of another.
-        if len(text) < SHORTEST_MATCH or not (spans := _spans(text)):
+        if len(text) < SHORTEST_MATCH or not (spans := _RULES.spans(text)):
             break
         text = _covered(text, spans)
     return text
@@ -83,18 +77,12 @@ def _covered(text: str, spans: list[Span]) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def _spans(text: str) -> list[Span]:
-    spans = secret_shapes.tokens(text)
-    hints = _HINT.findall(text.encode(errors="replace").translate(_SQUEEZE, _SQUEEZED_OUT))
-    if b"=" in hints or ("-" in text and _FLAG_HINT.search(text)):
-        spans += _assignments(text)
-    if b"=//" in hints:
-        spans += _in_addresses(text)
-    if "B" in text and _BEARER.search(text):
-        spans += (match.span(1) for match in _BEARER.finditer(text) if _is_random_secret(match[1]))
-    if "V" in text and "PRIVATE KEY" in text:  # Looking for one character is many times faster than for a word.
-        spans += secret_shapes.private_keys(text)
-    return spans
+def _flags(text: str) -> Iterable[Span]:
+    return _assignments(text) if _FLAG_HINT.search(text) else ()
+
+
+def _bearers(text: str) -> Iterator[Span]:
+    return (match.span(1) for match in _BEARER.finditer(text) if _is_random_secret(match[1]))
 
 
 def _assignments(text: str) -> Iterator[Span]:
@@ -167,3 +155,19 @@ def _in_addresses(text: str) -> Iterator[Span]:
         yield from (match.span(1) for match in _URL_SIGNATURE.finditer(text) if _is_random_secret(match[1]))
     if "curl " in text:
         yield from (match.span(1) for match in _CURL_USER.finditer(text) if not is_placeholder(match[1]))
+
+
+_ENDS_OF_NAMES = (
+    "key pwd pass auth token sword asswd hrase secret cookie ential ntials zation "
+    "keybase key_base key-base keydata key_data key-data"
+)
+_RULES = HintedRules(
+    {
+        **secret_shapes.TOKEN_RULES,
+        secret_shapes.private_keys: ["PRIVATE KEY"],
+        _assignments: [f"{end}=" for end in _ENDS_OF_NAMES.split()],
+        _flags: [f"--{letter}" for letter in ascii_lowercase],
+        _in_addresses: ["://"],
+        _bearers: ["Bearer"],
+    }
+)
