@@ -9,6 +9,7 @@
   const isFollowing = () => follow?.ariaPressed === "true";
   const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
   let activeAt = transcript.dataset.activeAt * 1000;
+  const isActive = () => Date.now() - activeAt < RECENT_MS;
 
   // A step keeps what the reader did to it: opened, lit, focused, or a comment half written.
   function update(step) {
@@ -27,15 +28,25 @@
     if (hadFocus) main.querySelector("summary")?.focus({ preventScroll: true });
   }
 
+  // A fold may take in steps that are on the page already. They move into it as they are.
+  function add(block) {
+    const focused = document.activeElement;
+    const known = [...block.querySelectorAll(":scope > .step")].map((step) => [step, document.getElementById(step.id)]).filter(([, old]) => old);
+    const holders = known.map(([, old]) => old.closest("#transcript > *"));
+    transcript.querySelector(":scope > .empty")?.remove();
+    transcript.insertBefore(block, holders[0] ?? null);
+    if (holders.some((each) => each.open || each.matches(".step.lit, .step:focus-within"))) block.open = true;
+    for (const [step, old] of known) step.replaceWith(old);
+    for (const holder of holders) if (holder.matches(".fold:not(:has(.step))")) holder.remove();
+    htmx.process(block);
+    if (known.length) (focused.isConnected ? focused : block.querySelector("summary")).focus({ preventScroll: true });
+  }
+
   function apply(news) {
     for (const part of news.querySelectorAll(":scope > [id]")) document.getElementById(part.id)?.replaceWith(part);
     for (const step of steps()) if (Number(step.dataset.position) > Number(news.dataset.stepCount)) step.remove();
     news.querySelectorAll("[data-changed] > .step").forEach(update);
-    for (const block of [...news.querySelector("[data-added]").children]) {
-      transcript.querySelector(":scope > .empty")?.remove();
-      transcript.append(block);
-      htmx.process(block);
-    }
+    [...news.querySelector("[data-added]").children].forEach(add);
     transcript.dataset.revision = news.dataset.revision;
     transcript.dispatchEvent(new Event("steps-arrived"));
     if (isFollowing()) toEnd();
@@ -58,9 +69,8 @@
 
   async function poll() {
     const failed = !document.hidden && (await ask().catch(() => true));
-    const isActive = Date.now() - activeAt < RECENT_MS;
-    follow?.classList.toggle("active", isActive && !failed);
-    setTimeout(poll, failed ? AFTER_FAILURE_MS : isActive || isFollowing() ? ACTIVE_MS : QUIET_MS);
+    follow?.classList.toggle("active", isActive() && !failed);
+    setTimeout(poll, failed ? AFTER_FAILURE_MS : isActive() || isFollowing() ? ACTIVE_MS : QUIET_MS);
   }
 
   follow?.addEventListener("click", () => {
@@ -72,5 +82,6 @@
   addEventListener("wheel", ({ deltaY }) => deltaY < 0 && isFollowing() && follow.click(), { passive: true });
   transcript.addEventListener("htmx:afterSettle", () => isFollowing() && toEnd());
   if (location.hash === "#follow") follow?.click();
+  follow?.classList.toggle("active", isActive());
   setTimeout(poll, ACTIVE_MS);
 })();
