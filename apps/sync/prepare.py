@@ -25,6 +25,7 @@ from apps.stores.keys import digest
 from apps.stores.packing import pack
 from apps.stores.records import Kind, Problem, Reading, Resume
 from apps.stores.registry import FORMATS
+from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.text import bounded, clean, first_line, safe_text, safe_value
 
 logger = logging.getLogger(__name__)
@@ -95,10 +96,12 @@ def version_of(kind: str) -> str:
 def read_unit(
     kind: str, root: Path, unit: Unit, archive: Mapping[str, Kept] | None = None, stored: Set[int] = frozenset()
 ) -> Prepared:
-    """`stored` holds the digests of what the database has, which need no preparing."""
+    """`stored` holds the digests of what the database has, which need no preparing. Raises `NeedsEarlierLines`."""
     files = Files(root, archive)
     try:
         prepared = prepare(kind, unit, FORMATS[kind].read(unit, files), stored)
+    except NeedsEarlierLines:
+        raise
     except OSError as error:
         path = os.path.relpath(error.filename, root) if os.path.isabs(error.filename or "") else unit.paths[0]
         problem = Problem(path, None, f"it cannot be read ({error.strerror})", NOT_READ)

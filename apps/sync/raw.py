@@ -35,17 +35,6 @@ class Archive(Mapping[str, Kept]):
         return len(self._rows)
 
 
-def raw_files_of(source: Source, units: Iterable[str]) -> defaultdict[str, dict[str, RawFile]]:
-    files: defaultdict[str, dict[str, RawFile]] = defaultdict(dict)
-    for file in RawFile.objects.filter(source=source, unit__in=units, superseded=False):
-        files[file.unit][file.path] = file
-    return files
-
-
-def as_archive(files: Mapping[str, RawFile]) -> dict[str, Kept]:
-    return {path: Kept(file.size, file.checksum, partial(archived_blocks, file.pk)) for path, file in files.items()}
-
-
 def affected_files(source: Source, units: Sequence[Prepared]) -> defaultdict[str, dict[str, RawFile]]:
     """The current copies that these readings can affect, by unit and path."""
     current = RawFile.objects.filter(source=source, superseded=False)

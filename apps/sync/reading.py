@@ -7,6 +7,7 @@ import shutil
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +18,11 @@ from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.format import SHARED
+from apps.stores.resuming import NeedsEarlierLines
 from apps.sync import worker
 from apps.sync.ingest import continues
 from apps.sync.prepare import Prepared, read_unit
-from apps.sync.raw import as_archive, raw_files_of
+from apps.sync.raw import Archive
 from apps.sync.tracking import Job
 
 logger = logging.getLogger(__name__)
@@ -48,11 +50,12 @@ def read_jobs(source: Source, jobs: Sequence[Job]) -> Iterator[tuple[Job, Prepar
 
 
 def _read_again(source: Source, job: Job) -> Prepared:
-    archive = as_archive(raw_files_of(source, [job.unit.key])[job.unit.key])
+    archive = Archive(source, job.unit.key, trusting=job.trusting)
     if job.unit.resume:
-        prepared = read_unit(source.kind, source.root, job.unit, archive)
-        if continues(source, prepared):
-            return prepared
+        with suppress(NeedsEarlierLines):
+            prepared = read_unit(source.kind, source.root, job.unit, archive)
+            if continues(source, prepared):
+                return prepared
     steps: dict[str, int] = {}
     checkpoints: set[int] = set()
     for session in source.sessions.filter(unit=job.unit.key, replaced=False):

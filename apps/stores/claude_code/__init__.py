@@ -11,6 +11,7 @@ FORMAT = Format(
     list_files=layout.list_files,
     unit_of=layout.unit_of,
     read=reading.read,
+    lists=layout.lists,
     default_places=layout.default_places,
     folders=("projects",),
 )

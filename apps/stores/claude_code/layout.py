@@ -32,6 +32,10 @@ def list_files(root: Path) -> Iterator[Entry]:
     return walk(root, "projects" if (root / "projects").is_dir() or is_claude_root(root) else "", _is_wanted)
 
 
+def lists(path: str) -> bool:
+    return path.startswith("projects/") and _is_wanted(path)
+
+
 def unit_of(root: Path, path: str) -> str:
     for marker in (SIDE_REQUESTS, TOOL_RESULTS):
         if marker in path:

@@ -1,16 +1,15 @@
 """A unit's files as one session: the transcript, a subagent's sidecar, and the side requests."""
 
-from contextlib import suppress
-
 import msgspec
 
 from apps.stores.claude_code import layout
 from apps.stores.claude_code.lines import decode_line, tokens_of
-from apps.stores.claude_code.transcript import Header, NeedsEarlierLines, Transcript
+from apps.stores.claude_code.transcript import Header, Transcript
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, decode_object, read_records
 from apps.stores.records import Problem, Reading, Request, Resume, Session
+from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_object, as_text, as_time
 
@@ -21,12 +20,12 @@ def read(unit: Unit, files: Files) -> Reading:
     paths = paths or [path for path in unit.vanished if layout.is_transcript(path)]
     if not paths:
         return Reading()
-    if (resume := unit.resume) and paths == [resume.path]:
-        header = msgspec.msgpack.decode(resume.state, type=Header)
-        if _only_appended(unit, files, resume.path, header):
-            with suppress(NeedsEarlierLines):
-                return _read(unit, files, paths, Transcript(unit.key, files, header, resume))
-    return _read(unit, files, paths, Transcript(unit.key, files, Header(), None))
+    if not (resume := unit.resume):
+        return _read(unit, files, paths, Transcript(unit.key, files, Header(), None))
+    header = msgspec.msgpack.decode(resume.state, type=Header)
+    if paths != [resume.path] or not _only_appended(unit, files, resume.path, header):
+        raise NeedsEarlierLines
+    return _read(unit, files, paths, Transcript(unit.key, files, header, resume))
 
 
 def _only_appended(unit: Unit, files: Files, path: str, header: Header) -> bool:

@@ -12,13 +12,10 @@ from apps.stores.files import Files
 from apps.stores.jsonl import Object
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Request, Resume, Status, Step
+from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.values import as_count, as_flag, as_object, as_objects, as_text, as_time, elapsed
 
 REREAD_CUTS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
-
-
-class NeedsEarlierLines(Exception):
-    """A line refers to one before the point where reading resumed."""
 
 
 class Header(msgspec.Struct):
