@@ -73,7 +73,7 @@ class ShownStep:
 
     @property
     def template(self) -> str:
-        return f"sessions/steps/_{_TEMPLATES.get(self.step.kind, 'row')}.html"
+        return f"sessions/steps/_{'row' if self.has_row else _TEMPLATES.get(self.step.kind, 'notice')}.html"
 
     @property
     def is_shut_call(self) -> bool:
@@ -87,7 +87,8 @@ class ShownStep:
     @property
     def has_row(self) -> bool:
         """Whether it is one line that opens, rather than text that is always in view."""
-        return self.step.kind not in _TEMPLATES
+        is_stop = self.step.kind == Kind.CHECKPOINT and self.step.status in (Status.INTERRUPTED, Status.FAILED)
+        return self.step.kind not in _TEMPLATES and not is_stop
 
     @cached_property
     def query(self) -> str:
@@ -244,7 +245,8 @@ class ShownStep:
         values = values_of(given)
         if self.verb is Verb.SHELL:
             values = [_command(each.name, given) if each.name in ("command", "cmd") else each for each in values]
-        return [value for value in values if value.text != self.step.summary or len(value.text) > 60]
+        row = self.step.summary
+        return [each for each in values if row not in (each.text, f"{each.name}: {each.text}") or len(each.text) > 60]
 
     def _cut(self, text: str) -> str:
         return text if self.whole else text[:MAX_TEXT_CHARACTERS]

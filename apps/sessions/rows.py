@@ -27,6 +27,7 @@ _CELLS = """
 def session_cells(session: Session, *, with_person: bool, under_day: bool) -> SafeString:
     title, url, cost = session.title, session_url(session.id), session.total_cost_microdollars
     label = title if len(title) <= MAX_LABEL_LENGTH else f"{title[: MAX_LABEL_LENGTH - 1]}…"
+    updated = when(session.active_at, "H:i" if under_day else "")
     return fill(
         _CELLS,
         *(session.id, label),
@@ -36,7 +37,7 @@ def session_cells(session: Session, *, with_person: bool, under_day: bool) -> Sa
         *("" if session.tool_errors else " wide-only", _failed(session, url)),
         *(_if_unknown(session.active_ms), duration(session.active_ms)),
         *(_if_unknown(cost), money(cost, session.total_cost_is_estimate)),
-        when(session.active_at, "H:i" if under_day else ""),
+        updated if session.ended_at else fill("~{}", updated),
     )
 
 
@@ -56,7 +57,11 @@ def _notes(session: Session) -> Iterator[SafeString]:
     notes.append("subagent" * session.is_subagent)
     changes = f"{counted(files, 'file')} +{session.lines_added:,} −{session.lines_removed:,}" if files else ""
     notes += [changes, counted(subagents, "subagent") if subagents else ""]
-    notes += ["archived here" * session.archived, "sample" * source.sample]
+    notes += [
+        "" if session.ended_at else "dated by its file",
+        "archived here" * session.archived,
+        "sample" * source.sample,
+    ]
     yield from (fill('<span class="{}">{}</span>', tone, words) for _, words, tone in signals(session))
     yield from (fill("<span>{}</span>", note) for note in notes if note)
 

@@ -1,6 +1,6 @@
 """A window of a transcript. Finding one is a range scan, so it costs the same in a session of any size."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
@@ -69,6 +69,15 @@ def window_around(session: Session, position: int, show: str) -> Window:
         window_after(session, position - 1, show),
     )
     return Window(list(blocks_of(before.steps + after.steps)), before.has_earlier, after.has_later)
+
+
+def window_grown(session: Session, position: int, changed: Sequence[Step], show: str) -> Window:
+    """The steps after a position, and in whole any fold near it that they or the changed steps now belong to."""
+    added = window_after(session, position, show)
+    steps = window_before(session, position + 1, show, STEPS_BEFORE_TARGET).steps + added.steps
+    new, touched = set(added.steps), {*added.steps, *changed}
+    blocks = [block for block in blocks_of(steps) if (touched if block.fold else new).intersection(block.steps)]
+    return Window(blocks, has_later=added.has_later)
 
 
 def _nearest(

@@ -23,6 +23,7 @@ from apps.sessions.windows import (
     window_after,
     window_around,
     window_before,
+    window_grown,
 )
 
 MAX_STEPS_FOR_INLINE_OUTLINE = 1_000  # The outline scans the session, so a longer one's comes after the page.
@@ -80,7 +81,7 @@ def live(request: SignedInRequest, session_id: int) -> HttpResponse:
     changed = list(steps_between(session, first, last, show).filter(revision__gt=revision)[: MAX_WINDOW_STEPS + 1])
     if len(changed) > MAX_WINDOW_STEPS:
         return HttpResponse(status=205)  # The session was rewritten, and the page starts again.
-    added = window_after(session, last, show) if request.GET.get("to") == "end" else Window([])
+    added = window_grown(session, last, changed, show) if request.GET.get("to") == "end" else Window([])
     context = {
         **step_context(request),
         "session": session,

@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Any, Literal
 
 from django.http import HttpResponseBase
@@ -51,6 +52,7 @@ def usage(request: SignedInRequest) -> HttpResponseBase:
         "classes": _classes(report),
         "day_rows": list(reversed(report.days().items())) if asked.view == "days" or not chart else None,
         "day_link": bar.link(day=None) + "&day=",
+        "costliest_day": _costliest_day(report),
         "explanation": asked.day and explain(bar.scope, asked.day),
         "uses": [] if asked.day else costliest_sessions(bar.scope, SESSIONS_SHOWN),
         "has_older": not report.rows and bar.scope.between(None, None).rows(ModelUse).exists(),
@@ -72,6 +74,11 @@ def session_list_csv(request: SignedInRequest) -> HttpResponseBase:
     """Takes the session list's own filters."""
     rows = ordered(filtered_sessions(request.user, request.GET), order_of(request.GET))
     return download("sessions", tables.session_list_table(rows, timezone.get_current_timezone()))
+
+
+def _costliest_day(report: Report) -> date | None:
+    costs = {day: figures.cost for day, figures in report.days().items() if day and figures.cost}
+    return max(costs, key=costs.__getitem__) if len(costs) > 1 else None
 
 
 def _groups(report: Report, bar: FilterBar, chart: Chart | None) -> list[dict[str, Any]]:
