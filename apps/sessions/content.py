@@ -1,6 +1,6 @@
 """The text of a step as it is stored: cleaned, masked and packed. No Django, since import workers use it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -48,13 +48,18 @@ def unpacked_output(data: bytes | memoryview | None) -> str | None:
 
 def searchable_text(content: Content, output: str | None) -> str:
     """What the index holds for a step. Removal needs the very same text, so changing this means a rebuild."""
-    parts = [content.text, *_leaves(content.arguments), output, *_leaves(content.facts)]
+    parts = [content.text]
+    _add_leaves((content.arguments, output, content.facts or None), parts)
     return "\n".join(filter(None, parts))
 
 
-def _leaves(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None and not isinstance(value, bool):
-        yield str(value)
+def _add_leaves(values: Iterable[Any], parts: list[str]) -> None:
+    for value in values:
+        if isinstance(value, str):
+            parts.append(value)
+        elif isinstance(value, dict):
+            _add_leaves(value.values(), parts)
+        elif isinstance(value, list):
+            _add_leaves(value, parts)
+        elif value is not None and not isinstance(value, bool):
+            parts.append(str(value))

@@ -5,7 +5,7 @@ import threading
 import zstandard
 
 PLAIN, ZSTD = b"\x00", b"\x01"
-WORTH_COMPRESSING_BYTES = 120
+WORTH_COMPRESSING_BYTES = 320
 
 
 class _Codec(threading.local):

@@ -27,8 +27,9 @@ class HintedRules:
         self._find = finder.find_matches_as_indexes
 
     def spans(self, text: str) -> list[Span]:
-        data, rules = _squeezed(text), set()
-        for start in range(0, len(data), PIECE_BYTES):
-            for number, _, _ in self._find(data[start : start + PIECE_BYTES + self._overlap], True):
-                rules.add(self._rules[number])
-        return [span for rule in rules for span in rule(text)] if rules else []
+        data = _squeezed(text)
+        if len(data) <= PIECE_BYTES and not self._find(data):
+            return []
+        pieces = (data[start : start + PIECE_BYTES + self._overlap] for start in range(0, len(data), PIECE_BYTES))
+        rules = {self._rules[number] for piece in pieces for number, _, _ in self._find(piece, True)}
+        return [span for rule in rules for span in rule(text)]

@@ -50,10 +50,9 @@ _CURL_USER = re.compile(rf"""curl (?:[^\n]{{0,200}}? )?(?:-u|--user)[ =]?(?:{_QU
 
 
 def mask(text: str) -> str:
-    for _ in range(MOST_PASSES):  # A mask can uncover a neighbour, such as a token glued to the end of another.
-        if len(text) < SHORTEST_MATCH or not (spans := _RULES.spans(text)):
-            break
-        text = _covered(text, spans)
+    passes = 0  # A mask can uncover a neighbour, such as a token glued to the end of another.
+    while len(text) >= SHORTEST_MATCH and passes < MOST_PASSES and (spans := _RULES.spans(text)):
+        text, passes = _covered(text, spans), passes + 1
     return text
 
 

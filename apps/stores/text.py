@@ -27,7 +27,7 @@ def bounded(name: str) -> str:
 
 
 def safe_text(text: str) -> str:
-    return mask(clean(text))
+    return text and mask(clean(text))
 
 
 def safe_value(value: Any, depth: int = 0) -> Any:
@@ -44,5 +44,5 @@ def safe_value(value: Any, depth: int = 0) -> Any:
 
 
 def first_line(text: str, length: int = 200) -> str:
-    line = " ".join(text.lstrip()[: length * 4].partition("\n")[0].split())
+    line = text and " ".join(text.lstrip()[: length * 4].partition("\n")[0].split())
     return line if len(line) <= length else f"{line[: length - 1]}…"

@@ -27,12 +27,14 @@ def as_list(value: Any) -> list[Any]:
 
 
 def as_objects(value: Any) -> list[dict[str, Any]]:
-    return [item for item in as_list(value) if isinstance(item, dict)]
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def as_count(value: Any, scale: int = 1) -> int | None:
     """A number that cannot be negative, times `scale`: 1,000 turns seconds into ms, 1,000,000 dollars into micros."""
-    number = value if type(value) is int else _number(value)
+    if type(value) is int and 0 <= value * scale <= MAX_COUNT:
+        return value * scale
+    number = _number(value)
     if number is not None and 0 <= number * scale <= MAX_COUNT:
         return round(number * scale)
     if _says_something(value):

@@ -1,7 +1,6 @@
 """What a model charges, and the arithmetic of one request. Rates are dollars a million tokens: microdollars a token."""
 
 import time
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -53,17 +52,26 @@ class Tariff(Struct, frozen=True):
         if len(self.periods) > 1:
             moment = at_ms or int(time.time() * 1000) // DAY_MS * DAY_MS + DAY_MS // 2
             period = next((each for each in reversed(self.periods) if each.covers(moment)), period)
-        return next(rates for rates in reversed(period.tiers) if context > rates.above)
+        return (
+            period.tiers[0]
+            if len(period.tiers) == 1
+            else next(rates for rates in reversed(period.tiers) if context > rates.above)
+        )
 
     def estimate(self, tokens: Tokens, at_ms: int | None, *, summed: bool = False) -> Estimate:
         """The sum of several requests says nothing of their contexts, so it gets the lowest tier."""
         rates = self.rates(at_ms, 0 if summed else tokens.input + tokens.cache_read + tokens.cache_write)
         for_an_hour = min(tokens.cache_write_1h, tokens.cache_write)
-        costs = (
-            tokens.input * rates.input + rates.request_fee_microdollars,
-            tokens.cache_read * rates.cache_read,
-            (tokens.cache_write - for_an_hour) * rates.cache_write + for_an_hour * rates.cache_write_1h,
-            tokens.output * rates.output,
+        # Rounding the running sum makes the classes add up to the total.
+        to_input = tokens.input * rates.input + rates.request_fee_microdollars
+        to_read = to_input + tokens.cache_read * rates.cache_read
+        to_write = to_read + (
+            (tokens.cache_write - for_an_hour) * rates.cache_write + for_an_hour * rates.cache_write_1h
         )
-        running = [0, *map(round, accumulate(costs))]
-        return Estimate(running[-1], *(after - before for before, after in pairwise(running)))
+        a, b, c, total = (
+            round(to_input),
+            round(to_read),
+            round(to_write),
+            round(to_write + tokens.output * rates.output),
+        )
+        return Estimate(total, a, b - a, c - b, total - c)
