@@ -1,7 +1,26 @@
-from ninja import Router
+from typing import Any
 
+from ninja import Field, Query, Router, Schema
+
+from apps.accounts.access import SignedInRequest
+from apps.configs.called_servers import called_servers
 from apps.configs.routes import add_routes
+from apps.core.paging import Page, Paging, page_of_list
 from apps.stores.configs.schema import Kind
+from apps.usage.scope import Filters, Scope
 
 router = Router(tags=["MCP servers"])
 add_routes(router, Kind.MCP_SERVER, "/mcp-servers")
+
+
+class CalledServerOut(Schema):
+    server: str = Field(description="The `server` of `GET /tools`.")
+    config_id: int = Field(alias="entry.pk", description="For `GET /mcp-servers/{id}`.")
+    source_id: int = Field(alias="entry.source_id")
+    calls: int
+
+
+@router.get("/mcp-servers/called", response=Page[CalledServerOut])
+def list_called_servers(request: SignedInRequest, filters: Query[Filters], paging: Query[Paging]) -> dict[str, Any]:
+    """Which config answered each server's calls, the most called first. Several may share a name."""
+    return page_of_list(called_servers(request.user, Scope.of(request.user, filters)), paging)

@@ -1,4 +1,5 @@
 import os
+import re
 from datetime import timedelta
 
 import pytest
@@ -68,6 +69,34 @@ def test_the_tools_page_and_search_lead_to_a_config_but_not_to_its_secrets(signe
     assert f'href="{url}"' in signed_in.get("/tools/").content.decode()
     assert f'href="{url}"' in signed_in.get("/search/", {"q": "files-server"}).content.decode()
     assert f'href="{url}"' not in signed_in.get("/search/", {"q": "hunter2"}).content.decode()
+
+
+def test_open_config_leads_to_the_server_that_answered_when_names_clash(signed_in, desk, used):
+    for name in ("app", "idle"):
+        desk.add("project", name, {".mcp.json": {"mcpServers": {"files": {"command": "p"}}}})
+    user, app, _ = (entry["id"] for entry in desk.api.items("/mcp-servers"))
+
+    def offered(path, **query):
+        return set(map(int, re.findall(r'href="/mcp-servers/(\d+)/"', signed_in.get(path, query).text)))
+
+    assert offered("/tools/") == {user, app}
+    assert offered("/tools/", project="shop") == {user}
+    assert offered("/tools/calls/", server="files", project="app") == {app}
+    called = [(each["server"], each["config_id"], each["calls"]) for each in desk.api.items("/mcp-servers/called")]
+    assert called == [("files", user, 4), ("files", app, 2)]
+
+
+@pytest.mark.parametrize("page", ["history", "sessions"])
+def test_a_configs_own_lists_make_no_query_per_row(signed_in, desk, used, same_query_count, page):
+    def add_rows():
+        for number in range(3):
+            desk.patch("mcp-servers", "files", command=f"server-{number}")
+            Transcript(used.root, f"more-{number}", start=timezone.now()).call("mcp__files__list", {})
+        desk.sync(used)
+
+    desk.patch("mcp-servers", "files", command="second")
+    url = Entry.objects.get(name="files").url(page)
+    same_query_count(lambda: signed_in.get(url), add_rows)
 
 
 def test_the_list_costs_the_same_queries_however_long_it_is(signed_in, desk, used, sample):

@@ -1,16 +1,15 @@
-from urllib.parse import urlencode
+from functools import partial
 
 from django import template
 from django.template import Context
-from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
 
+from apps.configs.called_servers import CalledServer, called_servers, servers_by_key
 from apps.configs.finding import agent_of
 from apps.configs.history import revision_at
-from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
 from apps.configs.uses import server_key
 from apps.sessions.models import Session
-from apps.stores.configs.schema import Kind
 
 register = template.Library()
 
@@ -22,15 +21,15 @@ def session_agent(context: Context, session: Session) -> dict[str, object] | Non
 
 
 @register.simple_tag(takes_context=True)
-def server_config_url(context: Context, server: str) -> str:
-    """Its page, or the list of those that share its name. One query serves a whole page."""
+def server_configs(context: Context, server: str) -> list[CalledServer]:
+    """Those that answered the calls on this page, else all of that name. A whole page costs the queries of one row."""
     request = context["request"]
     if not hasattr(request, "mcp_servers"):
-        request.mcp_servers = list(visible_entries(request.user).present().filter(kind=Kind.MCP_SERVER))
-    named = [entry for entry in request.mcp_servers if server_key(entry.name) == server_key(server)]
-    if len(named) > 1:
-        return f"{reverse('mcp:list')}?{urlencode({'q': named[0].name})}"
-    return named[0].get_absolute_url() if named else ""
+        request.mcp_servers = servers_by_key(request.user)
+        request.called_servers = SimpleLazyObject(partial(called_servers, request.user, context["bar"].scope))
+    named = request.mcp_servers.get(server_key(server), [])
+    called = [each for each in request.called_servers if each.server == server] if len(named) > 1 else []
+    return called or [CalledServer(server, entry, 0) for entry in named]
 
 
 @register.filter
