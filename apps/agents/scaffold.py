@@ -1,7 +1,6 @@
 """Starting a crabtalk store."""
 
 import os
-from pathlib import Path
 
 from apps.accounts.access import require_admin
 from apps.accounts.models import User
@@ -17,6 +16,7 @@ from apps.stores.discovery import Store
 from apps.stores.errors import Invalid
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
+from apps.writeback.new_stores import folder_at
 
 KIND = "crabtalk"
 
@@ -37,9 +37,7 @@ def scaffold_store(user: User, folder: str, model: str) -> Entry:
 
 
 def _source_at(folder: str, user: User) -> Source:
-    if not folder.isprintable() or not os.path.isabs(os.path.expanduser(folder)):
-        raise Invalid("folder", "Give a full path on the machine that runs Tracedesk, such as ~/.crabtalk.")
-    root = Path(os.path.realpath(os.path.expanduser(folder)))
+    root = folder_at("folder", folder)
     if known := Source.objects.filter(kind=KIND, path=str(root), machine="").first():
         if not Source.objects.visible_to(user).contains(known):
             raise Invalid("folder", "This folder is someone else's source.")

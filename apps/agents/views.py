@@ -1,11 +1,19 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.agents.scaffold import scaffold_store
-from apps.stores.errors import Invalid, Refusal
+from apps.writeback.views.answers import form_page, posted
+
+LEAD = (
+    "This makes the store's folders and the default agent, and adds it as a writable source that the team can read. "
+    "A store that already has agents keeps them."
+)
 
 
 class ScaffoldForm(forms.Form):
@@ -15,15 +23,11 @@ class ScaffoldForm(forms.Form):
 
 def scaffold(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
-    form = ScaffoldForm(request.POST if request.method == "POST" else None, label_suffix="")
-    if form.is_valid():
-        try:
-            agent = scaffold_store(request.user, **form.cleaned_data)
-        except Invalid as error:
-            form.add_error(error.field if error.field in form.fields else "folder", error.message)
-        except Refusal as refusal:
-            form.add_error("folder", str(refusal))
-        else:
-            messages.success(request, "The store is ready. The daemon also needs a config.toml, under Settings.")
-            return redirect(agent)
-    return render(request, "agents/scaffold.html", {"form": form}, status=422 if form.errors else 200)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        agent = scaffold_store(request.user, **data)
+        messages.success(request, "The store is ready. The daemon also needs a config.toml, under Settings.")
+        return redirect(agent)
+
+    context = {"heading": "New crabtalk store", "lead": LEAD, "verb": "Create store", "back": reverse("configs:list")}
+    return form_page(request, ScaffoldForm(posted(request)), act, "writeback/form.html", **context)

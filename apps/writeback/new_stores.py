@@ -10,7 +10,6 @@ from apps.stores.arc_llama import operations as arc_llama
 from apps.stores.crabtalk import operations as crabtalk
 from apps.stores.discovery import Store
 from apps.stores.errors import Conflict, Invalid
-from apps.stores.plans import checked_text
 from apps.stores.tinyagents import operations as tinyagents
 from apps.stores.tinycortex import operations as tinycortex
 from apps.stores.vtcode import operations as vtcode
@@ -32,7 +31,7 @@ def create_store(user: User, kind: str, path: str, visibility: str) -> Source:
     require_admin(user)
     if kind not in FOLDERS:
         raise Invalid("kind", f"It must be one of {', '.join(FOLDERS)}.")
-    root = _resolved(path)
+    root = folder_at("path", path)
     if Source.objects.filter(path=str(root), machine="").exists():
         raise Conflict(f"{root} is a source already.")
     try:
@@ -46,7 +45,7 @@ def create_store(user: User, kind: str, path: str, visibility: str) -> Source:
     return sync_source(add_source(Store(kind, root), owner=user, visibility=visibility, writable=True, by=user)).source
 
 
-def _resolved(path: str) -> Path:
-    if "\0" in checked_text("path", path) or not os.path.isabs(full := os.path.expanduser(path)):
-        raise Invalid("path", "Give the folder's full path on this server.")
+def folder_at(field: str, path: str) -> Path:
+    if not path.isprintable() or not os.path.isabs(full := os.path.expanduser(path)):
+        raise Invalid(field, "Give the folder's full path on the machine that runs Tracedesk.")
     return Path(os.path.realpath(full))

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from apps.accounts.access import SignedInRequest
+from apps.core.forms import show_refusal
 from apps.stores.errors import Conflict, Invalid
 from apps.writeback.operation import Operation, Outcome
 
@@ -33,12 +34,9 @@ def form_page(
     if form.is_valid():
         try:
             return act(form.cleaned_data)
-        except Invalid as fault:
-            known = fault.field in form.fields
-            form.add_error(fault.field if known else None, fault.message if known else str(fault))
-        except Conflict as conflict:
-            form.add_error(None, str(conflict))
-            status = conflict.status
+        except (Invalid, Conflict) as refusal:
+            show_refusal(form, refusal)
+            status = refusal.status
     return render(request, template, {"form": form, "max_listed": MAX_LISTED, **context}, status=status)
 
 
