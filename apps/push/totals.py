@@ -6,6 +6,7 @@ Fields are named to be kept, not to be dropped, so a new one stays on its machin
 import re
 
 from apps.sessions.models import Step
+from apps.sources.models import ALIAS_PREFIX
 from apps.stores import records
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Status
@@ -14,7 +15,7 @@ _STOP_REASON = re.compile(r"[A-Za-z_-]{0,32}")
 
 
 def bare_id(alias: str) -> str:
-    return f"totals-{alias}"
+    return ALIAS_PREFIX + alias
 
 
 def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> records.Step:

@@ -11,6 +11,8 @@ from apps.stores.errors import Forbidden
 from apps.stores.format import Format
 from apps.stores.registry import FORMATS
 
+ALIAS_PREFIX = "totals-"  # Of what stands for a path or an id that never left the machine which pushes its totals.
+
 
 class Visibility(models.TextChoices):
     TEAM = "team", "Team can read"
@@ -67,6 +69,10 @@ class Source(models.Model):
         if self.machine:
             raise Forbidden(f"{self} is pushed from {self.machine}, so its files are not on this server.")
         return Path(self.path)
+
+    @property
+    def shown_path(self) -> str:
+        return "" if self.machine and self.path.startswith(ALIAS_PREFIX) else self.path
 
     @property
     def format(self) -> Format:

@@ -11,6 +11,11 @@ from apps.sessions.models import Session
 from apps.sources.access import is_manager
 from apps.sources.models import Problem, Source
 
+CSV_COLUMNS = (
+    *("kind", "owner", "visibility", "writable", "sessions", "archived", "checked_at", "newest_step_at"),
+    *("name", "machine", "path", "problems", "offline_reason"),
+)
+
 
 @dataclass(frozen=True, slots=True)
 class SourceState:
@@ -53,3 +58,10 @@ def source_states(user: User) -> list[SourceState]:
         count, archived, newest_at = sessions.get(source.pk, (0, 0, None))
         states.append(SourceState(source, *rights, count, archived, newest_at, *problems.get(source.pk, (0, 0))))
     return states
+
+
+def csv_row(state: SourceState) -> list[object]:
+    source = state.source
+    shared = [source.kind, source.owner, source.visibility, source.writable, state.sessions, state.archived]
+    text = [source.name, source.machine, source.shown_path, state.problems, source.offline_reason]
+    return [*shared, source.synced_at, state.newest_at, *(each if state.readable else None for each in text)]

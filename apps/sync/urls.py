@@ -1,17 +1,17 @@
 from django.urls import path
 
-from apps.sync import views
+from apps.sync.views import problems, purging, sources
 
 app_name = "sync"
 
 urlpatterns = [
-    path("sources/", views.sources, name="sources"),
-    path("sources/add/", views.add, name="add"),
-    path("sources/progress/", views.progress, name="progress"),
-    path("sources/problems/<int:problem_id>/", views.problem, name="problem"),
-    path("sources/<int:source_id>/", views.source_settings, name="settings"),
-    path("sources/<int:source_id>/problems/", views.problems, name="problems"),
-    path("sources/<int:source_id>/sync/", views.sync_now, name="sync_now"),
-    path("sources/<int:source_id>/purge/", views.purge_source, name="purge_source"),
-    path("sessions/<int:session_id>/purge/", views.purge_session, name="purge_session"),
+    path("sources/", sources.sources, name="sources"),
+    path("sources/add/", sources.add, name="add"),
+    path("sources/progress/", sources.progress, name="progress"),
+    path("sources/problems/<int:problem_id>/", problems.problem, name="problem"),
+    path("sources/<int:source_id>/", sources.source_settings, name="settings"),
+    path("sources/<int:source_id>/problems/", problems.problems, name="problems"),
+    path("sources/<int:source_id>/sync/", sources.sync_now, name="sync_now"),
+    path("sources/<int:source_id>/purge/", purging.purge_source, name="purge_source"),
+    path("sessions/<int:session_id>/purge/", purging.purge_session, name="purge_session"),
 ]

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from playwright.sync_api import expect
 
@@ -5,9 +7,13 @@ from apps.sources.models import Source
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
 from tests.support.claude import Transcript
-from tests.support.stores import import_store
+from tests.support.stores import append, import_store
 
 pytestmark = pytest.mark.django_db
+
+
+def csv_rows(response):
+    return list(csv.DictReader(b"".join(response).decode("utf-8-sig").splitlines()))
 
 
 def test_a_preview_shows_what_was_found_and_imports_nothing(store, api):
@@ -67,6 +73,47 @@ def test_the_sources_page_costs_the_same_for_any_number_of_sources(sample, tmp_p
             import_store(tmp_path / f"store-{number}")
 
     same_query_count(lambda: signed_in.get("/sources/"), add_more)
+
+
+def test_the_csv_of_sources_holds_what_the_page_shows(store, sample, signed_in, reviewer):
+    Transcript(store).prompt("Hello")
+    own, _ = import_store(sample("claude-code/traps")), import_store(store, owner=reviewer, visibility="totals")
+
+    rows = csv_rows(signed_in.get("/sources/?format=csv"))
+
+    seen = [(row["sessions"], row["owner"], row["path"], row["problems"]) for row in rows]
+    assert seen == [("9", "", own.path, "2"), ("1", "reviewer", "", "")]
+    assert [row["line"] for row in csv_rows(signed_in.get(f"/sources/{own.pk}/problems/?format=csv"))] == ["4", "5"]
+
+
+def test_retry_stands_beside_each_problem_and_says_whether_it_helped(store, signed_in, client, viewer):
+    transcript = Transcript(store).prompt("Hello")
+    append(transcript.path, "damaged\n")
+    route = f"/sources/{import_store(store).pk}/sync/"
+
+    page = signed_in.post(route, follow=True).text
+    assert ("still has 1 problem" in page, page.count(">Retry</button></span>")) == (True, 1)
+    client.force_login(viewer)
+    assert ">Retry</button></span>" not in client.get("/sources/").text
+
+
+@pytest.mark.parametrize("target", ["https://elsewhere.test/", "//elsewhere.test/", "/a\nb"])
+def test_saved_settings_lead_only_to_this_site(store, signed_in, target):
+    Transcript(store).prompt("Hello")
+    route, form = f"/sources/{import_store(store).pk}/", {"name": "Laptop", "visibility": "team"}
+
+    assert signed_in.post(route, form, query_params={"next": target}).url == "/sources/"
+
+
+def test_the_list_of_problems_makes_no_query_per_problem(store, signed_in, same_query_count):
+    def damage():
+        append(transcript.path, "damaged\n" * 3)
+        return import_store(store)
+
+    transcript = Transcript(store).prompt("Hello")
+    route = f"/sources/{damage().pk}/problems/"
+
+    same_query_count(lambda: signed_in.get(route), damage)
 
 
 @pytest.mark.browser

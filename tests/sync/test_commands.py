@@ -6,6 +6,7 @@ from django.core.management import call_command
 
 from apps.sources.models import Source
 from tests.support.claude import Transcript
+from tests.support.desk import eventually
 
 
 def test_import_lists_damage_and_still_succeeds(new_desk, sample):
@@ -50,6 +51,8 @@ def test_the_first_run_finds_stores_and_prints_a_link_that_works_once(new_desk):
     assert "Try another --host or --port" in busy.stderr
     server.terminate()
     assert server.wait() == 0
+    again = desk.serve()
+    assert eventually(lambda: "/sign-in/" in again.log.read_text())  # There is still no password.
 
 
 def test_a_private_source_with_no_owner_named_goes_to_the_first_admin(store, admin):

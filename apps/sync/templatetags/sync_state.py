@@ -3,7 +3,7 @@ from django.db.models import Exists, OuterRef
 
 from apps.accounts.models import User
 from apps.sources.access import is_manager
-from apps.sources.models import Problem, Source
+from apps.sources.models import Problem, Source, Visibility
 from apps.sync.overview import is_importing
 
 register = template.Library()
@@ -24,3 +24,8 @@ def sync_health(user: User) -> str:
 @register.simple_tag
 def importing_sources(user: User) -> list[Source]:
     return [source for source in Source.objects.visible_to(user) if is_importing(source)]
+
+
+@register.simple_tag
+def unshared_sources(user: User) -> list[Source]:
+    return list(user.sources.exclude(visibility=Visibility.TEAM).order_by("name", "pk"))

@@ -56,7 +56,7 @@ class Command(TracedeskCommand):
                 sources = discover_sources(admin)
         for source in sources:
             self.tell(f"Found a {source.format.label} store at {source.path}")
-        url = self._announce(admin)
+        url = self._announce(admin, is_local=options["host"] == DEFAULT_HOST and not settings.PUBLIC_URL)
         if not options["no_browser"] and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         connection.close()  # Each thread has its own, and this one asks nothing more.
@@ -70,7 +70,7 @@ class Command(TracedeskCommand):
         else:
             super().tell(message)
 
-    def _announce(self, admin: User) -> str:
+    def _announce(self, admin: User, *, is_local: bool) -> str:
         """Returns the page to open first."""
         url = site_url()
         if settings.LOG_FORMAT == "json":
@@ -80,7 +80,8 @@ class Command(TracedeskCommand):
             self.tell(f"Tracedesk is at {url}/")
             return url
         self.stdout.write(f"Tracedesk is at {url}/ (Ctrl+C stops it)")
-        if admin.last_login is None:
+        # On one's own machine, this is the way back in for as long as there is no password.
+        if admin.last_login is None or (is_local and not admin.has_usable_password()):
             url = create_sign_in_link(admin, url)
             self.stdout.write(f"Sign in as {admin} with this one-time link: {url}")
         self.stdout.flush()
