@@ -107,7 +107,7 @@ def _widget(key: Key, value: Any, names: Sequence[str]) -> forms.Widget:
     if key.type == Type.MARKDOWN:
         return forms.Textarea({"rows": 22, "class": "mono"})
     if key.type in (Type.LIST, Type.PARAGRAPH) or "\n" in text:
-        rows = min(max(str(text).count("\n") + 2, 3), 12)
+        rows = min(str(text).count("\n") + 2, 12)
         return forms.Textarea({"rows": rows} | (_CODE if key.type == Type.LIST else {}))
     attrs = {"placeholder": _text(key.default), "autocomplete": "off"} | (_CODE if key.transport else {})
     attrs |= {"inputmode": "decimal"} if key.type in (Type.COUNT, Type.NUMBER) else {}

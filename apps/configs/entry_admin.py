@@ -7,8 +7,10 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 
 from apps.configs import views
+from apps.configs.list_page import TITLES
 from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
+from apps.core.templatetags.formats import when
 from apps.stores.configs.schema import Kind
 
 if TYPE_CHECKING:
@@ -19,15 +21,23 @@ else:
 
 class EntryAdmin(_Base):
     kind: Kind
-    list_display = ("name", "source", "scope", "path", "revision", "changed_at")
+    list_display = ("name", "source", "scope", "path", "revision", "changed")
     list_filter = ("scope",)
     search_fields = ("name", "path")
     ordering = ("name", "pk")
+    show_facets = admin.ShowFacets.NEVER
     actions = None  # The built-in one would delete rows and leave the files.
 
     def get_queryset(self, request: Any) -> QuerySet[Entry]:
         visible = visible_entries(request.user).present().filter(kind=self.kind)
         return super().get_queryset(request).filter(pk__in=visible.values("pk")).select_related("source")
+
+    def changelist_view(self, request: Any, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": TITLES[self.kind]})
+
+    @admin.display(ordering="changed_at")
+    def changed(self, entry: Entry) -> str:
+        return when(entry.changed_at)
 
     def add_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
         return views.new(request, self.kind)

@@ -41,9 +41,13 @@ class Control:
     suggestions: Sequence[str]
 
     @property
-    def is_wide(self) -> bool:
+    def width(self) -> str:
+        if self.key.refers_to:
+            return "names"
         is_long = self.key.type in (Type.PARAGRAPH, Type.LIST, Type.MAP, Type.FLAG)
-        return (is_long or self.key.name in ("command", "url", "tools")) and not self.key.refers_to
+        if is_long or self.key.name in ("command", "url", "description"):
+            return "wide"
+        return "half" if self.key.type == Type.WORDS else "short"
 
 
 class EntryForm(forms.Form):
@@ -95,7 +99,9 @@ class EntryForm(forms.Form):
 
     @property
     def main_controls(self) -> list[Control]:
-        return self.controls(advanced=False)
+        """Above a prompt, the short ones share the name's row, so that the prompt starts high on the page."""
+        main = self.controls(advanced=False)
+        return sorted(main, key=lambda each: each.width != "short") if self.subject.dialect.body else main
 
     @property
     def advanced_controls(self) -> list[Control]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from apps.configs.models import Entry, Revision
 from apps.core.diffs import unified_diff
+from apps.stores.aligning import Aligner
 from apps.stores.configs import yaml
 from apps.stores.configs.data import Fields, KeyPath, canonical, changes_between, dig, dotted, merged, same
 from apps.stores.configs.draft import syntax_of
@@ -74,7 +74,7 @@ def reapplied(loaded: Fields, on_disk: Fields, changes: Fields, body: str) -> Fi
 def _merged_lines(loaded: list[str], on_disk: list[str], yours: list[str]) -> str:
     """Where both changed the same lines, yours win."""
     theirs, mine = (
-        [(a, b, side[c:d]) for tag, a, b, c, d in SequenceMatcher(None, loaded, side).get_opcodes() if tag != "equal"]
+        [(a, b, side[c:d]) for tag, a, b, c, d in Aligner(loaded, side).get_opcodes() if tag != "equal"]
         for side in (on_disk, yours)
     )
     apart = [edit for edit in theirs if edit not in mine and all(edit[1] <= a or b <= edit[0] for a, b, _ in mine)]

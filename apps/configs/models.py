@@ -100,6 +100,13 @@ class Entry(models.Model):
         fields: Fields = json.loads(self.fields_json)
         return fields
 
+    @property
+    def summary(self) -> str:
+        """Its description, or what a server runs or connects to."""
+        fields = self.fields
+        texts = (fields.get(key) for key in ("description", "command", "url", "httpUrl"))
+        return next((text for text in texts if text and isinstance(text, str)), "")
+
     @cached_property
     def faults(self) -> list[Fault]:
         return self.dialect.faults(self.handle, self.fields)

@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -49,7 +49,7 @@ def edit(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
     editor = Editor(request.user, entry.source, subject, entry, revision=entry.revision)
     if request.method == "POST":
         if saved := editor.submit(request.POST):
-            return _done(request, saved, "Written to disk." if saved.revision != editor.revision else "")
+            return _done(request, saved, _written(saved) if saved.revision != editor.revision else "")
     elif "restore" in request.GET:
         editor.open_restore(whole_number("restore", request.GET["restore"]))
     else:
@@ -81,7 +81,7 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
     if request.method != "POST":
         editor.open()
     elif saved := editor.submit(request.POST):
-        return _done(request, saved, "Written to disk.")
+        return _done(request, saved, _written(saved))
     context |= {"editor": editor, "place": place, "chosen": chosen, "read_only": read_only}
     return render(request, "configs/new.html", context, status=editor.status)
 
@@ -93,7 +93,8 @@ def delete(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
         deletion = saving.deletion(entry, whole_number("revision", request.POST.get("revision", "")))
         try:
             deleted = saving.save(request.user, deletion, request.POST.get("reason", ""))
-            return _done(request, deleted, f"{deleted} is deleted, and can be restored from here.", "history")
+            message = f"{deleted} is deleted, and can be restored from here. {deleted.dialect.advice}"
+            return _done(request, deleted, message, "history")
         except Conflict as conflict:
             refusal = str(conflict)
     context = page_context(request, entry, "delete") | {"refusal": refusal}
@@ -136,7 +137,16 @@ def _paging(request: SignedInRequest) -> Paging:
     return Paging(limit=50, cursor=request.GET.get("cursor", "")[:2000] or None)
 
 
+def _written(entry: Entry) -> str:
+    undo = ""
+    if entry.revision > 1:
+        is_back = saving.revision_of(entry, entry.revision - 1).is_removal
+        url = entry.url("delete") if is_back else f"{entry.get_absolute_url()}?restore={entry.revision - 1}"
+        undo = format_html('<a href="{}">Undo…</a>', url)
+    return format_html("Written to disk. {} {}", entry.dialect.advice, undo)
+
+
 def _done(request: SignedInRequest, entry: Entry, message: str, page: str = "entry") -> HttpResponse:
-    messages.success(request, f"{message} {entry.dialect.advice}" if message else "Nothing needed to change.")
-    url = reverse(f"{ROUTES[Kind(entry.kind)]}:{page}", args=[entry.pk])
+    messages.success(request, message or "Nothing needed to change.")
+    url = entry.url(page)
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)

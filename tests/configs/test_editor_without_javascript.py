@@ -1,9 +1,11 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
 
 from apps.configs.models import Entry
 from apps.configs.scan import sync_configs
+from apps.sources.models import Source
 
 
 class Form(HTMLParser):
@@ -70,6 +72,34 @@ def test_errors_sit_beside_their_fields_and_keep_the_input(editor, desk, crab):
     assert dict(form.response.context["editor"].form.errors).keys() == {"key.max_iterations", "key.model"}
     assert (form.data["key.max_iterations"], form.data["key.description"]) == (["lots"], ["Kept <b>"])
     assert desk.files() == before
+
+
+def test_a_write_offers_the_way_to_undo_it(signed_in, editor, desk, claude):
+    before = desk.files()
+    page = signed_in.get(editor("reviewer").write(prompt="Be harsh.").url).text
+    assert desk.files() != before
+
+    editor(re.search(r'href="([^"]+)">Undo…', page)[1]).post("write")
+
+    assert desk.files() == before
+
+
+def test_a_read_only_config_leads_an_admin_to_the_switch_and_back(signed_in, editor, admin, claude):
+    Source.objects.update(writable=False)
+    switch = re.search(r'href="([^"]+)">Allow writing…', editor("reviewer").text)[1]
+
+    answer = signed_in.post(switch, {"name": claude.name, "visibility": "team", "writable": "on"})
+
+    assert answer.url == Entry.objects.get(name="reviewer").get_absolute_url()
+    assert editor(answer.url).write(prompt="Be harsh.").status_code == 302
+
+
+def test_a_crabtalk_store_is_started_from_its_form(signed_in, tmp_path):
+    refused = signed_in.post("/agents/scaffold/", {"folder": "relative", "model": "large-1"})
+    assert (refused.status_code, list(refused.context["form"].errors)) == (422, ["folder"])
+
+    made = signed_in.post("/agents/scaffold/", {"folder": tmp_path / "crab", "model": "large-1"})
+    assert made.url == Entry.objects.get(name="crab").get_absolute_url()
 
 
 def test_what_was_changed_after_the_review_is_reviewed_again(editor, desk, crab):
