@@ -77,12 +77,16 @@ class AuditEntryAdmin(ListOnly):
         return "In a source that you cannot read" if entry.shown_target is None else str(entry.shown_target)
 
     def details(self, entry: Any) -> str:
-        return ", ".join(f"{key}: {value}" for key, value in (entry.shown_detail or {}).items())
+        details = {key: value for key, value in (entry.shown_detail or {}).items() if key != "write"}  # A row's id.
+        return " · ".join(
+            f"{key.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+            for key, value in details.items()
+        )
 
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(ListOnly):
-    list_display = ["prefix", "user", "label", "made_with", "created_at", "last_used_at", "revoked_at"]
+    list_display = ["token", "user", "made_with", "made", "last_used", "revoked"]
     list_filter = ["user"]
     list_select_related = ["user", "made_with"]
     search_fields = ["prefix", "label"]
@@ -90,6 +94,22 @@ class ApiTokenAdmin(ListOnly):
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Everyone's API tokens"})
+
+    @admin.display(ordering="label")
+    def token(self, token: ApiToken) -> str:
+        return f"{token.label} ({token.prefix}…)" if token.label else str(token)
+
+    @admin.display(ordering="created_at")
+    def made(self, token: ApiToken) -> str:
+        return when(token.created_at)
+
+    @admin.display(ordering="last_used_at")
+    def last_used(self, token: ApiToken) -> str:
+        return when(token.last_used_at)
+
+    @admin.display(ordering="revoked_at")
+    def revoked(self, token: ApiToken) -> str:
+        return when(token.revoked_at)
 
     @admin.action(description="Revoke, with the tokens made with them")
     def revoke(self, request: HttpRequest, tokens: QuerySet[ApiToken]) -> None:

@@ -1,10 +1,13 @@
+import re
 from urllib.parse import urlsplit
 
 import pytest
 from django.test import Client
 
-from apps.accounts.credentials import create_sign_in_link
+from apps.accounts.credentials import create_sign_in_link, create_token, token_of
 from apps.accounts.models import AuditEntry
+from apps.accounts.people import add_user
+from apps.sources.models import Source
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
 
@@ -112,6 +115,31 @@ def test_people_manage_only_their_own_tokens(reviewer, viewer):
     assert "laptop" not in [token["label"] for token in own.items("/tokens")]
 
 
+def test_an_invitation_says_what_would_keep_the_newcomer_out(signed_in, admin, settings):
+    def invite(name):
+        return signed_in.post("/people/", {"name": name, "role": "viewer"}).text
+
+    source = Source.objects.create(kind="codex", path="/a", name="Laptop", owner=admin, visibility="private")
+    page = invite("first")
+    assert "works only on this machine" in page
+    assert f'first cannot read <a href="/sources/{source.pk}/"' in page
+
+    Source.objects.update(visibility="team")
+    settings.PUBLIC_URL = "http://testserver"
+    assert not re.search("only on this machine|cannot read", invite("second"))
+
+
+@pytest.mark.parametrize("path", ["/people/", "/account/", "/admin/accounts/auditentry/", "/admin/accounts/apitoken/"])
+def test_the_lists_of_people_tokens_and_events_make_no_query_per_row(signed_in, admin, same_query_count, path):
+    def add_rows():
+        for number in range(3):
+            create_token(add_user(f"person{number}", "viewer", by=admin))
+            create_token(admin, made_with=token_of(create_token(admin)), by=admin)
+
+    create_token(admin)
+    same_query_count(lambda: signed_in.get(path), add_rows)
+
+
 @pytest.mark.browser
 def test_the_account_pages_and_management_tables_work_under_the_policy(visit, admin, reviewer):
     page = visit(admin, "/people/")
@@ -123,6 +151,7 @@ def test_the_account_pages_and_management_tables_work_under_the_policy(visit, ad
     page.get_by_role("button", name="Make a token").click()
     page.get_by_text("Copy your new token").wait_for()
     assert_accessible(page)
+    page.reload()  # Makes no second token.
 
     page.goto("/admin/accounts/apitoken/")
     page.locator("#action-toggle").check()

@@ -1,6 +1,7 @@
 """The admins' list of people."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.db.models.functions import Lower
@@ -54,4 +55,5 @@ def reset(request: SignedInRequest, person_id: int) -> HttpResponse:
 
 def _page(request: SignedInRequest, status: int = 200, **extra: Any) -> HttpResponse:
     context = {"people": User.objects.order_by("-is_active", Lower("username")), "roles": Role.choices}
+    extra["link_is_local"] = urlsplit(site_url()).hostname in ("127.0.0.1", "::1", "localhost")
     return render(request, "accounts/people.html", context | extra, status=status)
