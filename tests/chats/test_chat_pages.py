@@ -117,7 +117,7 @@ def test_a_chat_is_created_exported_deleted_and_imported_again(visit, source, ad
     with page.expect_download() as export:
         page.get_by_role("link", name="All chats").click()
     page.get_by_role("link", name="Trip notes").click()
-    page.locator("summary", has_text="Edit").click()
+    page.locator(".page-head summary", has_text="More").click()
     page.get_by_role("link", name="Delete…").click()
     assert_accessible(page)
     page.get_by_role("button", name="Delete chat").click()

@@ -131,3 +131,11 @@ def test_the_dashboard_lists_a_stores_threads_with_their_actions(signed_in, view
     assert all(url in signed_in.get(linking).text for linking in ("/sources/", f"{thread}/"))
     signed_in.force_login(viewer)
     assert "/thread/prune/" not in signed_in.get(url).text
+
+
+def test_the_list_makes_no_query_per_thread(api, signed_in, source, same_query_count):
+    def copy_threads():
+        for name in ("one", "two"):
+            answer(api.call("POST", f"/sessions/{source.sessions.first().pk}/copy", {"native_id": name}), 201)
+
+    same_query_count(lambda: signed_in.get(f"/sources/{source.pk}/threads/"), copy_threads)
