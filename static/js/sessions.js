@@ -1,4 +1,4 @@
-// The session list's ticks and filters, and what every session page shares.
+// The session list's ticks and filters.
 (() => {
   const list = document.querySelector("[data-list-query]");
   const ticks = [...document.querySelectorAll('input[name="session"][form="bulk"]')];
@@ -25,19 +25,4 @@
   document.querySelector("[data-filters]")?.addEventListener("formdata", ({ formData }) => {
     for (const [name, value] of [...formData]) if (!value) formData.delete(name);
   });
-
-  // Previous and next follow the list as it was last filtered.
-  for (const link of document.querySelectorAll("[data-in-list]")) link.search = sessionStorage.getItem("list-query") ?? "";
-
-  // The outline is open beside the page, and folded where it would sit above it.
-  const outline = document.querySelector(".outline");
-  if (outline) {
-    let wasBeside;
-    const fit = () => {
-      const isBeside = getComputedStyle(outline).position === "sticky";
-      if (isBeside !== wasBeside) outline.open = wasBeside = isBeside;
-    };
-    fit();
-    addEventListener("resize", fit);
-  }
 })();
