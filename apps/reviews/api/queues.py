@@ -1,19 +1,16 @@
 from dataclasses import asdict
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
-from pydantic import NonNegativeInt
 
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.models import User
-from apps.core.csv import csv_response
 from apps.core.paging import Page, Paging, page_of
-from apps.reviews import queues, results, scoring
-from apps.reviews.access import visible_item, visible_queue
+from apps.reviews import queues, results
+from apps.reviews.access import visible_queue
 from apps.reviews.handover import picked_sessions
-from apps.reviews.models import Item, Queue, Review, SavedFilter, State
+from apps.reviews.models import Item, Queue, SavedFilter
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question
 from apps.stores.errors import Invalid
 
@@ -77,66 +74,12 @@ class ItemOut(Schema):
     title: str = Field(alias="session.title")
 
 
-class NextOut(Schema):
-    session_id: int | None = Field(description="Null when nothing is free for you.")
-
-
 class ItemsIn(Schema):
     session_ids: list[int] | None = Field(None, description="Leave it out to run the queue's filter again.")
 
 
 class AddedOut(Schema):
     added: int
-
-
-class ReviewIn(Schema):
-    """What is left out stays as it is."""
-
-    state: State = State.DRAFT
-    answers: dict[str, str] | None = Field(None, description="Question key to option.")
-    note: str | None = None
-    evidence: list[str] | None = Field(None, description="Step keys.")
-    rubric_version: int | None = Field(None, description="By default the latest.")
-    step_count: NonNegativeInt | None = Field(None, description="How many steps you saw; by default all.")
-
-
-class EvidenceOut(Schema):
-    step_key: str
-    quote: str
-
-
-class ReviewOut(Schema):
-    session_id: int = Field(alias="item.session_id")
-    title: str = Field(alias="item.session.title")
-    reviewer: str = Field(alias="reviewer.username")
-    state: State
-    rubric_version: int = Field(alias="rubric.version")
-    answers: dict[str, str]
-    note: str
-    evidence: list[EvidenceOut]
-    steps_since: int = Field(description="By how many steps the session has grown since.")
-    saved_at: datetime
-
-
-class SpreadOut(Schema):
-    question: QuestionOut
-    versions: list[int]
-    counts: dict[str, int]
-    compared: int = Field(description="Sessions for which two or more people answered it.")
-    agreed: int
-
-
-class DisagreementOut(Schema):
-    session_id: int = Field(alias="item.session_id")
-    question_key: str = Field(alias="question.key")
-    answers: dict[str, str] = Field(description="By reviewer.")
-
-
-class ResultsOut(Schema):
-    spreads: list[SpreadOut]
-    disagreements: list[DisagreementOut]
-    reviews: list[ReviewOut]
-    hidden: int = Field(description="Reviews left out because you have yet to score their sessions.")
 
 
 @router.get("/queues", response=Page[QueueOut])
@@ -197,34 +140,6 @@ def add_items(request: SignedInRequest, queue_id: int, body: ItemsIn) -> dict[st
     if body.session_ids is None:
         return {"added": queues.add_matches(queue, by=user)}
     return {"added": queues.add_sessions(queue, picked_sessions(user, body.session_ids), by=user)}
-
-
-@router.post("/queues/{queue_id}/next", response=NextOut)
-def take_next(request: SignedInRequest, queue_id: int, skipped_too: bool = False) -> dict[str, int | None]:
-    """Reserves the next session for you."""
-    item = scoring.take_next(visible_queue(request.user, queue_id), by=request.user, skipped_too=skipped_too)
-    return {"session_id": item.session_id if item else None}
-
-
-@router.get("/queues/{queue_id}/sessions/{session_id}/review", response=ReviewOut)
-def get_review(request: SignedInRequest, queue_id: int, session_id: int) -> Review:
-    """Your own."""
-    return get_object_or_404(visible_item(request.user, queue_id, session_id).reviews, reviewer=request.user)
-
-
-@router.put("/queues/{queue_id}/sessions/{session_id}/review", response=ReviewOut)
-def save_review(request: SignedInRequest, queue_id: int, session_id: int, body: ReviewIn) -> Review:
-    """409 if others hold the session. Once submitted, a review changes only by being submitted again."""
-    return scoring.save_review(visible_item(request.user, queue_id, session_id), by=request.user, **body.dict())
-
-
-@router.get("/queues/{queue_id}/results", response=ResultsOut)
-def get_results(request: SignedInRequest, queue_id: int, format: Literal["json", "csv"] = "json") -> Any:
-    queue = visible_queue(request.user, queue_id)
-    found = results.results_of(queue, request.user)
-    if format == "csv":
-        return csv_response(f"{queue.name}.csv", results.CSV_HEADER, results.csv_rows(found.reviews))
-    return found
 
 
 def _questions(questions: list[QuestionIn]) -> list[Question]:
