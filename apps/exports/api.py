@@ -15,7 +15,10 @@ _MEDIA_TYPES: dict[str, object] = {writer.content_type.partition(";")[0]: {} for
     openapi_extra={"responses": {200: {"description": "The file", "content": _MEDIA_TYPES}}},
 )
 def export_session(
-    request: SignedInRequest, session_id: int, format: ExportFormat = ExportFormat.MARKDOWN
+    request: SignedInRequest,
+    session_id: int,
+    format: ExportFormat = ExportFormat.MARKDOWN,
+    include_subagents: bool = False,
 ) -> StreamingHttpResponse:
-    """One session as a file, masked as on its page. Its subagents are sessions of their own."""
-    return session_file(visible_session(request.user, session_id), format)
+    """One session as a file, masked as on its page. With `include_subagents`, its subagents are in it too."""
+    return session_file(visible_session(request.user, session_id), format, include_subagents)

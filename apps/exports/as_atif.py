@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from apps.core.times import from_ms
-from apps.exports.rows import images_of, json_object, steps_of
+from apps.exports.rows import images_of, json_object, steps_of, subagents_of
 from apps.sessions.models import Session, Step
 from apps.stores.atif.steps import EXTRA_KEY
 from apps.stores.jsonl import Object
@@ -18,15 +18,20 @@ _AGENT_ORDER: dict[str, int] = {Kind.THINKING: 0, Kind.REPLY: 1, Kind.CALL: 2}
 _USER_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)
 
 
-def write(session: Session) -> Iterator[str]:
-    requests = request_facts(session)
+def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
+    return json_object(_trajectory(session, with_subagents))
+
+
+def _trajectory(session: Session, with_subagents: bool) -> Object:
+    requests, children = request_facts(session), subagents_of(session) if with_subagents else []
+    embedded = ({"trajectory_id": child.native_id, **_trajectory(child, with_subagents)} for child in children)
     agent = {
         "name": session.agent or session.source.kind,
         "version": str(session.facts.get("Version") or "unknown"),
         "model_name": session.model_names[0] if len(session.model_names) == 1 else None,
     }
     ours = _extra(title=session.native_title, parent=session.parent_native_id, cwd=session.cwd, branch=session.branch)
-    steps = (_known({"step_id": number, **step}) for number, step in enumerate(_steps(session, requests), 1))
+    steps = (_known({"step_id": number, **step}) for number, step in enumerate(_steps(session, requests, children), 1))
     fields = {
         "schema_version": "ATIF-v1.8",
         "session_id": session.native_id,
@@ -34,11 +39,12 @@ def write(session: Session) -> Iterator[str]:
         "extra": ours,
         "final_metrics": _totals([request for request in requests if not request.inherited]),
         "steps": steps,
+        "subagent_trajectories": embedded if children else None,
     }
-    return json_object(_known(fields))
+    return _known(fields)
 
 
-def _steps(session: Session, requests: Sequence[RequestFacts]) -> Iterator[Object]:
+def _steps(session: Session, requests: Sequence[RequestFacts], children: Sequence[Session]) -> Iterator[Object]:
     unwritten = {request.number: request for request in requests}
     for group in _groups(steps_of(session)):
         first = group[0]
@@ -54,7 +60,7 @@ def _steps(session: Session, requests: Sequence[RequestFacts]) -> Iterator[Objec
             fields |= _request(unwritten.pop(request.number), first.at_ms) | {"extra": _extra(**marks)}
         else:
             fields["extra"] = _extra(no_request=True, **marks)
-        yield fields | _answer(group)
+        yield fields | _answer(group, children)
     for request in unwritten.values():
         yield {"source": "agent", "message": "", **_request(request, None)}
 
@@ -78,12 +84,12 @@ def _follows(before: Step, step: Step) -> bool:
     return is_alike and (step.kind == Kind.CALL or _AGENT_ORDER[before.kind] < _AGENT_ORDER[step.kind])
 
 
-def _answer(group: Sequence[Step]) -> Object:
+def _answer(group: Sequence[Step], children: Sequence[Session]) -> Object:
     said = {step.kind: step for step in group}
     thinking, reply = said.get(Kind.THINKING), said.get(Kind.REPLY)
     calls = [step for step in group if step.kind == Kind.CALL]
     results = [
-        {"source_call_id": call.key, "content": _content(call.body.output or "", call)}
+        _result(call, children)
         for call in calls
         if call.status != Status.UNANSWERED and (call.body.output is not None or call.body.content.images)
     ]
@@ -94,6 +100,13 @@ def _answer(group: Sequence[Step]) -> Object:
         "tool_calls": [_call(call) for call in calls] or None,
         "observation": {"results": results} if results else None,
     }
+
+
+def _result(call: Step, children: Sequence[Session]) -> Object:
+    named = call.body.content.subagent
+    launched = [{"trajectory_id": c.native_id} for c in children if c.native_id == named or c.launched_by == call.key]
+    content = _content(call.body.output or "", call)
+    return _known({"source_call_id": call.key, "content": content, "subagent_trajectory_ref": launched or None})
 
 
 def _call(call: Step) -> Object:

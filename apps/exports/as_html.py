@@ -8,6 +8,7 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
+from apps.exports.rows import descendants_of
 from apps.exports.summary import summary_of
 from apps.sessions.display import standalone_steps
 from apps.sessions.models import Session
@@ -16,11 +17,15 @@ STYLESHEETS = ("tokens", "components", "prose", "steps", "exports")
 STEPS_GO_HERE = "<!-- steps -->"
 
 
-def write(session: Session) -> Iterator[str]:
-    context = {"session": session, "summary": summary_of(session), "styles": _styles()}
+def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
+    children = list(descendants_of(session)) if with_subagents else []
+    context = {"session": session, "styles": _styles()}
     head, _, foot = render_to_string("exports/session.html", context).partition(STEPS_GO_HERE)
     yield head
-    yield from standalone_steps(session)
+    for each in (session, *children):
+        context = {"session": each, "summary": summary_of(each, with_subagents), "is_first": each is session}
+        yield render_to_string("exports/_heading.html", context | {"children": children})
+        yield from standalone_steps(each)
     yield foot
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from apps.core.times import from_ms
-from apps.exports.rows import images_of, json_object, steps_of
+from apps.exports.rows import images_of, json_object, steps_of, subagents_of
 from apps.sessions.display import ShownStep
 from apps.sessions.models import Session, Step
 from apps.sessions.schemas import SessionOut, StepOut
@@ -19,15 +19,20 @@ _CHECKPOINT_FIELDS = (
 )
 
 
-def write(session: Session) -> Iterator[str]:
-    return json_object(
-        {
-            "session": SessionOut.from_orm(session).model_dump(mode="json"),
-            "steps": (_step(session, step) for step in steps_of(session)),
-            "requests": map(_request, request_facts(session)),
-            "checkpoints": _checkpoints(session),
-        }
-    )
+def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
+    return json_object(_document(session, with_subagents))
+
+
+def _document(session: Session, with_subagents: bool) -> dict[str, Any]:
+    document: dict[str, Any] = {
+        "session": SessionOut.from_orm(session).model_dump(mode="json"),
+        "steps": (_step(session, step) for step in steps_of(session)),
+        "requests": map(_request, request_facts(session)),
+        "checkpoints": _checkpoints(session),
+    }
+    if with_subagents:
+        document["subagents"] = (_document(child, with_subagents) for child in subagents_of(session))
+    return document
 
 
 def _step(session: Session, step: Step) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import comrak
 
 from apps.core.markdown import MAX_MARKDOWN_CHARACTERS
 from apps.core.templatetags.formats import counted, duration
-from apps.exports.rows import steps_of
+from apps.exports.rows import descendants_of, steps_of
 from apps.exports.summary import summary_of
 from apps.sessions.display import edits_of, values_of
 from apps.sessions.models import Session, Step
@@ -26,9 +26,16 @@ _TABLES = comrak.ExtensionOptions()
 _TABLES.table = True
 
 
-def write(session: Session) -> Iterator[str]:
-    yield f"# {_inline(session.title)}\n\n"
-    yield "".join(f"- **{label}:** {_inline(text)}\n" for label, text in summary_of(session).items())
+def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
+    yield from _transcript(session, session.title, with_subagents)
+    for child in descendants_of(session) if with_subagents else ():
+        yield "\n"
+        yield from _transcript(child, f"Subagent: {child.title}", with_subagents)
+
+
+def _transcript(session: Session, title: str, with_subagents: bool) -> Iterator[str]:
+    yield f"# {_inline(title)}\n\n"
+    yield "".join(f"- **{label}:** {_inline(text)}\n" for label, text in summary_of(session, with_subagents).items())
     for step in steps_of(session):
         yield "".join(f"\n{block}\n" for block in _blocks(step, session.cwd))
 

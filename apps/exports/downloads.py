@@ -29,7 +29,7 @@ class ExportFormat(StrEnum):
 class Writer(NamedTuple):
     suffix: str
     content_type: str
-    write: Callable[[Session], Iterator[str]]
+    write: Callable[[Session, bool], Iterator[str]]  # The flag adds its subagents.
 
 
 WRITERS = {
@@ -40,13 +40,16 @@ WRITERS = {
 }
 
 
-def session_file(session: Session, export_format: ExportFormat) -> StreamingHttpResponse:
+def session_file(session: Session, export_format: ExportFormat, with_subagents: bool = False) -> StreamingHttpResponse:
     writer = WRITERS[export_format]
-    return _download(_file_name(session, writer), writer.content_type, _chunks(writer.write(session)))
+    return _download(_file_name(session, writer), writer.content_type, _chunks(writer.write(session, with_subagents)))
 
 
-def sessions_zip(sessions: Iterable[Session], export_format: ExportFormat) -> StreamingHttpResponse:
-    return _download(f"sessions-{export_format}.zip", "application/zip", _zipped(sessions, WRITERS[export_format]))
+def sessions_zip(
+    sessions: Iterable[Session], export_format: ExportFormat, with_subagents: bool = False
+) -> StreamingHttpResponse:
+    chunks = _zipped(sessions, WRITERS[export_format], with_subagents)
+    return _download(f"sessions-{export_format}.zip", "application/zip", chunks)
 
 
 def _file_name(session: Session, writer: Writer) -> str:
@@ -95,14 +98,14 @@ class _Pipe(io.RawIOBase):
         return data
 
 
-def _zipped(sessions: Iterable[Session], writer: Writer) -> Iterator[bytes]:
+def _zipped(sessions: Iterable[Session], writer: Writer, with_subagents: bool) -> Iterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for session in sessions:
             member = zipfile.ZipInfo(_file_name(session, writer), timezone.localtime().timetuple()[:6])
             member.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(member, "w", force_zip64=True) as file:
-                for chunk in _chunks(writer.write(session)):
+                for chunk in _chunks(writer.write(session, with_subagents)):
                     file.write(chunk)
                     yield pipe.drain()
     yield pipe.drain()

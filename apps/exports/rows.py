@@ -20,6 +20,17 @@ def steps_of(session: Session) -> Iterator[Step]:
             yield batch.pop(0)  # A step keeps its unpacked output for as long as it is held.
 
 
+def subagents_of(session: Session) -> list[Session]:
+    return list(session.children.select_related("source__owner").order_by("started_at", "pk"))
+
+
+def descendants_of(session: Session) -> Iterator[Session]:
+    """Its subagents at any depth, each followed by its own."""
+    for child in subagents_of(session):
+        yield child
+        yield from descendants_of(child)
+
+
 def images_of(step: Step) -> list[tuple[str, str]]:
     """Each image's media type and data: URL."""
     images = step.images.order_by("number") if step.body.content.images else []
@@ -39,7 +50,9 @@ def json_object(fields: dict[str, Any]) -> Iterator[str]:
 def _array(items: Iterable[Any]) -> Iterator[str]:
     yield "["
     for number, item in enumerate(items):
-        yield f"{',' if number else ''}\n  {_encoded(item)}"
+        yield f"{',' if number else ''}\n  "
+        is_streamed = isinstance(item, dict) and any(isinstance(value, Iterator) for value in item.values())
+        yield from json_object(item) if is_streamed else [_encoded(item)]
     yield "\n]"
 
 

@@ -8,12 +8,14 @@ from apps.sessions.models import Session
 _TOKEN_CLASSES = {"input": "input", "cache_read": "cache read", "cache_write": "cache write", "output": "output"}
 
 
-def summary_of(session: Session) -> dict[str, str]:
+def summary_of(session: Session, with_subagents: bool) -> dict[str, str]:
     """The known facts, by label. Figures are the session's own."""
     started, tokens = session.started_at and timezone.localtime(session.started_at), session.tokens or {}
     failed = f", {session.tool_errors:,} failed" if session.tool_errors else ""
+    place = "after this transcript" if with_subagents else "not in this file"
     facts = {
         "Agent": " · ".join(filter(None, [session.source.format.label, session.agent])),
+        "Subagent of": session.parent,
         "Person": session.source.owner,
         "Project": " · ".join(filter(None, [session.project, session.branch])),
         "Started": started and f"{started.day} {started:%b %Y, %H:%M %Z}",
@@ -22,7 +24,7 @@ def summary_of(session: Session) -> dict[str, str]:
         "Tokens": ", ".join(f"{number(count)} {_TOKEN_CLASSES[name]}" for name, count in tokens.items()),
         "Cost": _cost(session),
         "Calls": session.tool_calls and f"{session.tool_calls:,}{failed}",
-        "Subagents": session.subagent_count and f"{session.subagent_count:,}, not in this file",
+        "Subagents": session.subagent_count and f"{session.subagent_count:,}, {place}",
         "Id": session.native_id,
     }
     return {label: str(value) for label, value in facts.items() if value}

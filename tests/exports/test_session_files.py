@@ -118,7 +118,7 @@ def test_the_html_file_from_the_menu_needs_nothing_else(visit, admin, session, t
     page = visit(admin, session.get_absolute_url())
     page.locator("summary", has_text="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="HTML").click()
+        page.get_by_role("button", name="HTML").click()
     download.value.save_as(file := tmp_path / "session.html")
     requests = []
     page.on("request", lambda request: requests.append(request.url))
