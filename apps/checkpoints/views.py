@@ -1,4 +1,4 @@
-from typing import Any, cast
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -11,8 +11,8 @@ from apps.checkpoints.graph import strips
 from apps.checkpoints.lineage import default_base, find_checkpoint, links_of, rows_of
 from apps.checkpoints.models import Checkpoint
 from apps.sessions.access import visible_session
-from apps.sessions.models import Session, Step
-from apps.sessions.raw import MAX_SHOWN_CHARACTERS, raw_records
+from apps.sessions.models import Session
+from apps.sessions.raw import MAX_SHOWN_CHARACTERS, records_at
 
 ROWS_PER_PAGE = 100
 MAX_CHANGES = 200
@@ -41,7 +41,7 @@ def _panel(request: SignedInRequest, session: Session, checkpoint: Checkpoint) -
     chosen = find_checkpoint(session, request.GET["against"]) if request.GET.get("against") else None
     context = {"checkpoint": checkpoint, "show": show, "views": VIEWS, "usual": usual, "chosen": chosen}
     if show == "raw":
-        return context | {"records": raw_records(session, [cast(Step, checkpoint)])[0]}
+        return context | {"records": records_at(session, [checkpoint.raw_spans])[0]}
     if show == "state":
         state = comparison.indented(checkpoint.state)
         return context | {"state": state[:MAX_SHOWN_CHARACTERS], "truncated": len(state) > MAX_SHOWN_CHARACTERS}

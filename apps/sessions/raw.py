@@ -1,4 +1,4 @@
-"""The records that a step was read from. The archive's bytes are not masked, so everything here is."""
+"""The records that a session was read from. The archive's bytes are not masked, so everything here is."""
 
 import json
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from django.db.models import Q
 from pydantic_core import from_json
 
-from apps.sessions.content import RawSpan
+from apps.sessions.content import RawSpan, decode_spans
 from apps.sessions.models import Session, Step
-from apps.sources.archive import archived_bytes
+from apps.sources.archive import archived_blocks, archived_bytes
 from apps.sources.models import RawFile
+from apps.stores.jsonl import Record, read_records
 from apps.stores.text import safe_text, safe_value
 
 MAX_SHOWN_CHARACTERS = 64 * 1024
@@ -31,8 +33,15 @@ class RawRecord:
 
 
 def raw_records(session: Session, steps: Sequence[Step], limit: int = MAX_SHOWN_CHARACTERS) -> list[list[RawRecord]]:
-    """For each step, its records as indented JSON of at most `limit` characters."""
-    spans = [step.raw_spans[:MAX_RECORDS] for step in steps]
+    """For each step, its records."""
+    return records_at(session, [step.raw_spans for step in steps], limit)
+
+
+def records_at(
+    session: Session, groups: Sequence[Sequence[RawSpan]], limit: int = MAX_SHOWN_CHARACTERS
+) -> list[list[RawRecord]]:
+    """For each group of spans, its records as indented JSON of at most `limit` characters."""
+    spans = [group[:MAX_RECORDS] for group in groups]
     files = RawFile.objects.filter(source=session.source_id, pk__in={span.file_id for some in spans for span in some})
     paths = dict(files.values_list("pk", "path"))
     read = lru_cache(maxsize=2)(_read)
@@ -43,6 +52,20 @@ def raw_records(session: Session, steps: Sequence[Step], limit: int = MAX_SHOWN_
         return RawRecord(safe_text(paths[span.file_id]), span.line, span.pointer, text[:limit], len(text) > limit)
 
     return [[record(span) for span in some if span.file_id in paths] for some in spans]
+
+
+def other_lines(session: Session) -> list[RawSpan]:
+    """The lines of the session's own files that gave no step, such as headers, bookkeeping and damaged ones."""
+    cited = (span for packed in session.steps.values_list("spans", flat=True) for span in decode_spans(packed))
+    used = {(span.file_id, span.offset) for span in cited if span.line and span.length}
+    own = Q(path=session.path) | Q(path__startswith=f"{session.path}/")
+    files = RawFile.objects.filter(own, pk__in={file_id for file_id, _ in used}, superseded=False).order_by("path")
+    return [
+        RawSpan(file.pk, record.origin.line, record.origin.offset, record.origin.length, "")
+        for file in files
+        for record in read_records(archived_blocks(file.pk), file.path, len)
+        if isinstance(record, Record) and (file.pk, record.origin.offset) not in used
+    ]
 
 
 def _read(file_id: int, offset: int, length: int) -> Any:

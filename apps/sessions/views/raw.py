@@ -1,22 +1,37 @@
+"""The Raw tab: the records of each step, or the lines that gave none."""
+
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import step_of, visible_session
-from apps.sessions.raw import MAX_SHOWN_CHARACTERS, raw_records
+from apps.sessions.models import Session
+from apps.sessions.raw import MAX_SHOWN_CHARACTERS, other_lines, raw_records, records_at
 
-STEPS_PER_PAGE = 20
+PER_PAGE = 20
 MAX_LISTED_CHARACTERS = 3_000
 
 
 def raw(request: SignedInRequest, session_id: int) -> HttpResponse:
-    """The records of one step, or the start of each step's, a page at a time."""
     session = visible_session(request.user, session_id)
+    is_other = request.GET.get("show") == "other"
+    context = _other_lines(request, session) if is_other else _steps(request, session)
+    return render(request, "sessions/raw.html", {"session": session, "tab": "raw", "is_other": is_other, **context})
+
+
+def _steps(request: SignedInRequest, session: Session) -> dict[str, Any]:
+    """The records of one step, or the start of each step's, a page at a time."""
     if key := request.GET.get("step"):
         page, steps, limit = None, [step_of(session, key)], MAX_SHOWN_CHARACTERS
     else:
-        page = Paginator(session.steps, STEPS_PER_PAGE).get_page(request.GET.get("page"))
+        page = Paginator(session.steps, PER_PAGE).get_page(request.GET.get("page"))
         steps, limit = list(page), MAX_LISTED_CHARACTERS
-    entries = list(zip(steps, raw_records(session, steps, limit), strict=True))
-    return render(request, "sessions/raw.html", {"session": session, "tab": "raw", "page": page, "entries": entries})
+    return {"page": page, "entries": list(zip(steps, raw_records(session, steps, limit), strict=True))}
+
+
+def _other_lines(request: SignedInRequest, session: Session) -> dict[str, Any]:
+    page = Paginator(other_lines(session), PER_PAGE).get_page(request.GET.get("page"))
+    return {"page": page, "records": [record for [record] in records_at(session, [[span] for span in page])]}
