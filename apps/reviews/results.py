@@ -94,7 +94,9 @@ def progress_of(queues: Collection[Queue], user: User) -> dict[int, Progress]:
 
 
 def results_of(queue: Queue, user: User) -> Results:
-    reviews = list(shown_reviews(user).filter(item__queue=queue).order_by("item", "pk"))
+    reviews = list(
+        shown_reviews(user).filter(item__queue=queue).select_related("item__session__parent").order_by("item", "pk")
+    )
     hidden = Review.objects.filter(state=State.SUBMITTED, item__in=awaiting(user).filter(queue=queue)).count()
     versions: dict[Question, list[int]] = defaultdict(list)
     rubrics = list(queue.rubrics.order_by("-version"))

@@ -1,23 +1,38 @@
-// A row of the waterfall opens its step in the side panel.
+// A row of the waterfall opens its step in the side panel. The address says which, so a reload or a link opens it again.
 (() => {
   const panel = document.getElementById("trace-panel");
   if (!panel) return;
+  const stepOf = (address) => new URL(address).searchParams.get("step");
   let row;
+
+  function show(next) {
+    row?.removeAttribute("aria-current");
+    next?.setAttribute("aria-current", "true");
+    panel.hidden = !next;
+    const address = new URL(location);
+    if (next) address.searchParams.set("step", stepOf(next.href));
+    else address.searchParams.delete("step");
+    history.replaceState(null, "", address);
+    row = next;
+  }
 
   panel.addEventListener("htmx:afterSwap", ({ detail }) => {
     if (detail.target.id !== "trace-step") return;
-    row?.removeAttribute("aria-current");
-    row = detail.requestConfig.elt;
-    row.ariaCurrent = "true";
+    show(detail.requestConfig.elt);
     panel.querySelector("a").href = row.href;
     panel.querySelector("[data-request]").textContent = row.title;
-    panel.hidden = false;
     panel.scrollTop = 0;
   });
 
   panel.querySelector("button").addEventListener("click", () => {
-    panel.hidden = true;
-    row?.removeAttribute("aria-current");
     row?.focus({ preventScroll: true });
+    show(null);
+  });
+
+  // A request's row leads to its first step, so the step's own row is the last that does.
+  addEventListener("load", () => {
+    const asked = [...document.querySelectorAll("a.span-row")].findLast((each) => stepOf(each.href) === stepOf(location));
+    asked?.focus();
+    asked?.click();
   });
 })();

@@ -18,11 +18,32 @@
     step.tabIndex = -1;
     step.focus({ preventScroll: true });
     step.scrollIntoView({ block: "start" });
-    const address = new URL(location);
-    for (const name of ["after", "before"]) address.searchParams.delete(name);
-    address.searchParams.set("step", step.dataset.stepKey);
-    history.replaceState(null, "", address);
+    history.replaceState(null, "", addressWith("step", step.dataset.stepKey));
+    reach = [positionOf(step) - 5, positionOf(step) + 20];
   }
+
+  // The positions that the address brings back with room to spare below.
+  let reach = [positionOf(steps()[0]), positionOf(steps().at(-1)) - (transcript.querySelector("[data-later]") ? 20 : 0)];
+
+  function addressWith(name, value) {
+    const address = new URL(location);
+    for (const each of ["step", "after", "before"]) address.searchParams.delete(each);
+    if (value) address.searchParams.set(name, value);
+    address.hash = "";
+    return address;
+  }
+
+  // The browser's own memory is in pixels, which mean nothing once other windows have loaded or rows have opened.
+  function keepPlace() {
+    const step = topStep();
+    if (!step) return;
+    const position = positionOf(step);
+    const isInReach = reach[0] <= position && position <= reach[1];
+    if (!isInReach) reach = [position, position];
+    history.scrollRestoration = "manual";
+    history.replaceState({ position, top: step.getBoundingClientRect().top }, "", isInReach ? location : addressWith("after", position - 1));
+  }
+  addEventListener("scrollend", keepPlace);
 
   // To the nearest such step on the page; failing that, the server knows if there is one beyond it.
   function jump(link) {
@@ -81,7 +102,11 @@
   addEventListener("scrollend", markPlace);
 
   const lit = transcript.querySelector(".lit");
-  if (lit && performance.getEntriesByType("navigation")[0]?.type !== "back_forward") {
+  const kept = history.state && transcript.querySelector(`[data-position="${history.state.position}"]`);
+  if (kept) {
+    unfold(kept);
+    scrollBy(0, kept.getBoundingClientRect().top - history.state.top);
+  } else if (lit) {
     lit.tabIndex = -1;
     lit.focus({ preventScroll: true });
     lit.scrollIntoView({ block: lit.offsetHeight < innerHeight / 2 ? "center" : "start" });

@@ -31,7 +31,7 @@ def queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
     results, by_item = results_of(queue, user), defaultdict(list)
     for review in results.reviews:
         by_item[review.item_id].append(review)
-    items = Item.objects.visible_to(user).filter(queue=queue).select_related("session").order_by("pk")
+    items = Item.objects.visible_to(user).filter(queue=queue).select_related("session__parent").order_by("pk")
     question, answer = request.GET.get("question"), request.GET.get("answer")
     if answer:
         items = items.filter(pk__in=[each.item_id for each in results.reviews if each.answers.get(question) == answer])
