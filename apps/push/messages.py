@@ -10,15 +10,18 @@ from msgspec import Meta, Struct
 
 from apps.sessions.ids import MAX_NUMBER
 from apps.stores import records
+from apps.stores.values import LATEST_TIME_MS
 
 VERSION = 1
 VERSION_HEADER = "Tracedesk-Push"
 MAX_INFLATED_BYTES = 128 * 1024 * 1024
 MAX_ITEMS = 200  # Sessions or configs in one request.
 MAX_PROBLEMS = 1_000
+MAX_STARTS = 500
 
 Alias = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Digest = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+Time = Annotated[int, Meta(ge=0, le=LATEST_TIME_MS)]
 Number = Annotated[int, Meta(ge=0, lt=2**31)]
 Text = Annotated[str, Meta(max_length=65_536, pattern=r"\A[^\x00]*\Z")]
 Name = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"\A[^\x00-\x1f]*\Z")]
@@ -42,6 +45,9 @@ class Offer(Struct, omit_defaults=True):
     path: Text = ""
     name: Name | None = None
     problems: Annotated[list[Problem], Meta(max_length=MAX_PROBLEMS)] = []
+    # With a first offer: the person's sources that this data folder did not push, and `began_at`s to know it by.
+    strangers: Annotated[list[Alias], Meta(max_length=MAX_ITEMS)] = []
+    starts: Annotated[list[Time], Meta(max_length=MAX_STARTS)] = []
 
     @property
     def has_text(self) -> bool:
@@ -97,6 +103,7 @@ class Piece(Struct):
     archived: bool = False
     replaced: bool = False
     formerly: Annotated[list[Alias], Meta(max_length=8)] = []  # Aliases that it may have had as it began.
+    began_at: Time | None = None  # Its start, or if its store keeps no times, when its file was modified.
 
 
 class Pieces(Struct):

@@ -5,12 +5,14 @@ Fields are named to be kept, not to be dropped, so a new one stays on its machin
 
 import re
 
-from apps.sessions.models import Step
+from apps.core.times import to_ms
+from apps.sessions.models import Session, Step
 from apps.sources.models import ALIAS_PREFIX
 from apps.stores import records
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Status
 
+TITLE = "Session shared as totals only"
 _STOP_REASON = re.compile(r"[A-Za-z_-]{0,32}")
 
 
@@ -57,3 +59,8 @@ def bare_session(record: records.Session, alias: str, parent_alias: str | None) 
         precedence=re.sub(r"[^\d ]", "", record.precedence),
         requests=[bare_request(request) for request in record.requests],
     )
+
+
+def began_at(session: Session) -> int:
+    """What tells a session again when its alias has changed and no id of it was ever sent."""
+    return max(0, to_ms(session.started_at or session.active_at))

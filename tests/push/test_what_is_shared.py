@@ -55,6 +55,17 @@ def test_totals_send_figures_and_no_word_id_or_plain_hash(source, laptop):
     assert figures(laptop.copy) == figures(source)
 
 
+@pytest.mark.parametrize("at_first", ["team", "totals"])
+def test_the_server_shows_totals_under_words_and_not_under_their_aliases(source, laptop, client, reviewer, at_first):
+    for visibility in (at_first, "totals"):
+        share(source, visibility)
+        laptop.push()
+    client.force_login(reviewer)
+
+    assert laptop.copy.sessions.get().title == "Session shared as totals only"
+    assert [path for path in ("/", "/sources/") if "totals-" in client.get(path).text] == []
+
+
 @pytest.mark.parametrize("visibility", ["totals", "private"])
 def test_narrowing_on_the_laptop_removes_every_word_from_the_server(source, transcript, laptop, reviewer, visibility):
     Transcript(source.root, "hush-purged").prompt("hush")

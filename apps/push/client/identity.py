@@ -10,6 +10,7 @@ import msgspec
 from apps.push.models import Identity
 from apps.sources.models import Source
 from apps.stores.errors import Invalid
+from apps.sync.models import DismissedStore
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class Sender:
     def digest(self, *parts: object) -> int:
         return int.from_bytes(self._hash(parts)[:8], signed=True)
 
-    def alias_of(self, source: Source) -> str:
+    def alias_of(self, source: Source | DismissedStore) -> str:
         return self.alias("source", source.kind, source.path)
 
     def _hash(self, parts: tuple[object, ...]) -> bytes:

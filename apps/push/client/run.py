@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import msgspec
 
 from apps.core.locks import lock
-from apps.push import messages
+from apps.push import messages, totals
 from apps.push.client.configs import changed_configs
 from apps.push.client.identity import Sender
 from apps.push.client.link import Link, TurnedDown
 from apps.push.client.sessions import Listed, Outgoing
 from apps.sources.models import Source, Visibility
+from apps.sync.models import DismissedStore
 from apps.sync.run import Progress
 
 BATCH_BYTES = 2 * 1024 * 1024  # Packs to well under the 1 MB that proxies often allow.
@@ -53,7 +54,9 @@ class Push:
         outcome = Outcome(source)
         try:
             if source.visibility != Visibility.PRIVATE:
-                self._share(outcome, progress or (lambda done, total: None))
+                self._share(
+                    outcome, self._introduction(source) if not known else {}, progress or (lambda done, total: None)
+                )
             elif known and not known.is_private:
                 self._offer(source)
                 outcome.withdrawn = True
@@ -64,17 +67,28 @@ class Push:
     def _route(self, source: Source) -> str:
         return f"/sources/{self.sender.alias_of(source)}"
 
-    def _offer(self, source: Source) -> messages.Holdings:
+    def _introduction(self, source: Source) -> dict[str, object]:
+        """Lets the server recognise a source that it has from an earlier data folder, whose key gave other aliases."""
+        ours = [*Source.objects.filter(machine=""), *DismissedStore.objects.filter(machine="")]
+        strangers = sorted(self.known_sources().keys() - set(map(self.sender.alias_of, ours)))
+        if not strangers:
+            return {}
+        # From all of its history: the server may lack the newest, and may have let the oldest expire.
+        starts = sorted(map(totals.began_at, source.sessions.only("source", "started_at", "active_at")))
+        stride = len(starts) // messages.MAX_STARTS + 1
+        return {"strangers": strangers[: messages.MAX_ITEMS], "starts": starts[::stride]}
+
+    def _offer(self, source: Source, **introduction: object) -> messages.Holdings:
         if self.dry_run:
             return self.link.get(self._route(source), messages.Holdings)
-        offer = {"machine": self.sender.machine, "kind": source.kind, "visibility": source.visibility}
+        offer = {"machine": self.sender.machine, "kind": source.kind, "visibility": source.visibility, **introduction}
         words = {"path": source.path, "name": source.name, "problems": _problems(source)}
         body = msgspec.json.encode(offer | words if source.visibility == Visibility.TEAM else offer)
         return self.link.send("PUT", self._route(source), body, messages.Holdings)
 
-    def _share(self, outcome: Outcome, progress: Progress) -> None:
+    def _share(self, outcome: Outcome, introduction: dict[str, object], progress: Progress) -> None:
         source, outgoing = outcome.source, Outgoing(self.sender, outcome.source)
-        held = self._offer(source)
+        held = self._offer(source, **introduction)
         outcome.purged, outcome.visibility = held.purged, held.visibility
         if held.purged:
             return

@@ -107,6 +107,7 @@ class Outgoing:
                 archived=session.archived,
                 replaced=session.replaced,
                 formerly=listed.formerly,
+                began_at=totals.began_at(session),
             )
 
     def _checkpoints(self, session: Session) -> dict[int, _Part]:

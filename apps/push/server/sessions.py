@@ -13,6 +13,7 @@ from apps.push import messages, totals
 from apps.push.messages import Piece
 from apps.push.models import PushedSession
 from apps.push.server.checks import check_piece, require_distinct
+from apps.push.server.recognising import earlier_session
 from apps.push.server.sources import pushed_source, receiving
 from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
@@ -69,7 +70,7 @@ def _renamed(source: Source, piece: Piece) -> PushedSession | None:
 def _without_text(piece: Piece) -> Piece:
     """The keys stay as they were sent, since they are numbered over the whole session."""
     record = totals.bare_session(piece.record, piece.alias, None)
-    record.parent = piece.record.parent
+    record.parent, record.title = piece.record.parent, totals.TITLE
     record.steps = [replace(totals.bare_step(step, Keys(), step.request), key=step.key) for step in piece.record.steps]
     return replace(piece, record=record, checkpoints=[], replaced=False)
 
@@ -80,9 +81,9 @@ def _take(source: Source, piece: Piece, has_text: bool) -> None:
         return
     receipt = known or PushedSession(source=source, alias=piece.alias, native_id=native_id)
     if not known or known.session or not _stays_purged(source, known, piece):
-        session = known.session if known else _left_by_an_earlier_installation(source, piece, native_id)
+        session = known.session if known else earlier_session(source, piece, native_id)
         prepared = _prepared(source, piece, session)
-        if known and session:
+        if session and (known or session.native_id != native_id):
             _drop_steps_not_in(session, prepared.sessions[0])
         with _holding_the_id(source, session, native_id, replaced=piece.replaced):
             ingest(source, [prepared])
@@ -99,15 +100,6 @@ def _stays_purged(source: Source, receipt: PushedSession, piece: Piece) -> bool:
     active_at = from_ms(piece.active_at)
     tombstones = source.tombstones.filter(native_id=receipt.native_id)
     return any(not (each.expired_at and active_at and active_at > each.expired_at) for each in tombstones)
-
-
-def _left_by_an_earlier_installation(source: Source, piece: Piece, native_id: str) -> Session | None:
-    claimed = PushedSession.objects.filter(source=source, session__native_id=native_id).values("session")
-    first_key = piece.record.steps[0].key if piece.record.steps else None
-    for session in source.sessions.filter(native_id=native_id).exclude(pk__in=claimed):
-        if not source.format.reuses_ids or session.steps.values_list("key", flat=True).first() in (None, first_key):
-            return session
-    return None
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from apps.core.locks import lock
 from apps.push import messages
 from apps.push.models import PushedConfig, PushedSession, PushedSource
 from apps.push.server.checks import check_offer
+from apps.push.server.recognising import earlier_source
 from apps.push.server.stripping import remove_text
 from apps.push.totals import bare_id
 from apps.sources.models import Problem, Source, Visibility
@@ -90,8 +91,7 @@ def _place(alias: str, offer: messages.Offer) -> dict[str, str]:
 @transaction.atomic
 def _register(owner: User, alias: str, offer: messages.Offer) -> PushedSource:
     place = _place(alias, offer)
-    if pushed := _of(owner).filter(source__in=Source.objects.filter(owner=owner, **place)).first():
-        # The same folder, from a new installation on that machine.
+    if pushed := earlier_source(_of(owner), offer):
         pushed.alias = alias
         pushed.save()
         PushedConfig.objects.filter(entry__source=pushed.source).delete()

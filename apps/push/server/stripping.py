@@ -47,7 +47,7 @@ def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
         if reason != totals.bare_request(records.Request("", stop_reason=reason)).stop_reason:
             requests.filter(stop_reason=reason).update(stop_reason="", digest=0)
     session.checkpoints.all().delete()
-    titles.set_title(session, None, borrowed=False)
+    titles.set_title(session, totals.TITLE, borrowed=False)
     vars(session).update(dict.fromkeys(WORDED_COLUMNS, ""), facts={}, checkpoint_count=0, replaced=False)
     session.native_id, session.parent_native_id = ids[session.pk], ids.get(session.parent_id or 0)
     session.save()

@@ -61,7 +61,8 @@ class Command(TracedeskCommand):
                 outcome = push.source(source, known.pop(push.sender.alias_of(source), None), progress)
             self._report(outcome, push.dry_run)
             failures += len(outcome.failures)
-        for other in known.values():
+        # One that was recognised as a source of ours has had its alias replaced by now.
+        for other in filter(None, map(known.get, push.known_sources() if known else ())):
             if other.machine == push.sender.machine and not other.is_private:
                 label = FORMATS[other.kind].label if other.kind in FORMATS else other.kind
                 self.tell(

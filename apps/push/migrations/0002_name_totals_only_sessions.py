@@ -1,0 +1,14 @@
+from django.db import migrations, models
+
+
+def name_sessions(apps, schema_editor):
+    pushed = apps.get_model("agent_sessions", "Session").objects.exclude(source__machine="")
+    pushed.filter(native_id__startswith="totals-", title=models.F("native_id")).update(
+        title="Session shared as totals only"
+    )
+
+
+class Migration(migrations.Migration):
+    dependencies = [("push", "0001_initial")]
+
+    operations = [migrations.RunPython(name_sessions, migrations.RunPython.noop)]
