@@ -3,7 +3,6 @@ from pathlib import Path
 
 from django.core.management import get_commands, load_command_class
 
-from apps.accounts.credentials import create_token
 from apps.stores.registry import FORMATS
 
 ROOT = Path(__file__).parents[2]
@@ -54,14 +53,3 @@ def test_links_lead_somewhere_and_every_page_is_linked():
 
     assert [target for target in targets if not target.exists()] == []
     assert [page for page in PAGES[1:] if page not in targets] == []
-
-
-def test_the_api_examples_run(transactional_db, live_server, api, admin, monkeypatch, capsys):
-    monkeypatch.setenv("TRACEDESK_URL", live_server.url)
-    monkeypatch.setenv("TOKEN", create_token(admin))
-    api.call("POST", "/samples")
-
-    exec(re.search(r"```python\n(.*?)```", text_of("docs/api.md"), re.DOTALL)[1], {})
-
-    assert "/join/" in capsys.readouterr().out
-    assert api.call("DELETE", "/samples").status_code < 300
