@@ -24,6 +24,14 @@ class Clash(NamedTuple):
     yours: str
     is_contested: bool  # Both sides changed it, and differently.
 
+    @property
+    def sides(self) -> list[tuple[str, str, str]]:
+        """Label, text, and for a text of several lines its diff from the loaded one."""
+        return [
+            (label, text, unified_diff(self.loaded, text) if "\n" in self.loaded.strip() else "")
+            for label, text in (("On disk", self.on_disk), ("Yours", self.yours))
+        ]
+
 
 def syntax_for(path: str) -> Syntax:
     return yaml if path.endswith(".md") else syntax_of(path)

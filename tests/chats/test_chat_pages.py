@@ -39,6 +39,12 @@ def test_a_chat_is_made_and_edited_through_forms(signed_in, source):
     assert signed_in.post(f"/chats/{chat.pk}/move/", {"folder": ".."}).context["form"].errors.keys() == {"folder"}
 
 
+def test_an_empty_chat_offers_add_message_outside_any_menu(signed_in, source):
+    page = signed_in.post("/chats/new/", {"source_id": source.pk, "title": "Empty"}, follow=True).text
+
+    assert "Add message</a>" in page.partition("Nothing has been said")[2]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_upload_is_read_as_people_save_it(signed_in, source, encoding):
     text = json.dumps([{"id": "é", "title": "Café"}, {"title": "No id"}], indent=1, ensure_ascii=False)
@@ -85,7 +91,9 @@ def test_someone_who_cannot_write_gets_no_controls(client, source, viewer, admin
     chat = source.sessions.first()
 
     pages = client.get("/chats/").text + client.get(chat.get_absolute_url()).text
-    assert [word for word in ("New chat", "Rename", "Wipe", "Exact backup", "Save a copy") if word in pages] == []
+    assert [
+        word for word in ("New chat", "Add message", "Rename", "Wipe", "Exact backup", "Save a copy") if word in pages
+    ] == []
     assert {client.get(url).status_code for url in ("/chats/new/", f"/chats/{chat.pk}/rename/")} == {403}
 
     Source.objects.update(owner=admin, visibility="private")

@@ -62,3 +62,10 @@ def test_a_secret_is_replaced_without_being_seen_and_a_skill_previews_as_it_is_t
     page.goto(f"/skills/{desk.get('skills', 'sql-review')['id']}/")
     page.get_by_label("Instructions").fill("Some **bold** words")
     expect(page.locator("#markdown strong")).to_have_text("bold")
+
+
+def test_the_prompt_starts_in_the_upper_half_of_a_laptops_screen(visit, admin, claude):
+    page = visit(admin, "/agents/", viewport={"width": 1440, "height": 960})
+    page.get_by_role("link", name="reviewer", exact=True).click()
+
+    assert page.get_by_label("Prompt").bounding_box()["y"] < 480

@@ -163,6 +163,7 @@ def test_reapplying_keeps_both_sides_edits_to_different_lines(editor, claude):
     conflict.post("reapply").post("write")
 
     assert conflict.response.status_code == 409
+    assert conflict.text.count('<tr class="added">') == 2  # Each side is shown as its diff from what was loaded.
     assert path.read_text() == "First.\nTwo.\nThird.\n"
 
 

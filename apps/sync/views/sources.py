@@ -41,6 +41,7 @@ def sources(request: SignedInRequest) -> HttpResponseBase:
         "importing": any(state.importing for state in states),
         "sessions": sum(state.sessions for state in states),
         "offline": sum(bool(state.source.offline_reason) for state in states),
+        "troubled": next((state.source for state in states if state.problems), None),
         "problems": sum(state.problems for state in states),
     }
     return render(request, "sync/_sources.html" if request.htmx else "sync/sources.html", context)
