@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from apps.exports.rows import descendants_of
 from apps.exports.summary import summary_of
-from apps.sessions.display import standalone_steps
+from apps.sessions.markup import standalone_steps
 from apps.sessions.models import Session
 
 STYLESHEETS = ("tokens", "components", "prose", "steps", "exports")

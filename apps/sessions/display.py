@@ -3,14 +3,13 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote_plus
 
 from django.db.models import Q
-from django.template.loader import render_to_string
 
 from apps.core.bulk import select
 from apps.core.templatetags.formats import compact
@@ -19,7 +18,6 @@ from apps.sessions.content import Content, unpacked_output
 from apps.sessions.links import session_url
 from apps.sessions.models import Body, Image, Session, Step
 from apps.sessions.projects import project_path
-from apps.sessions.windows import WINDOW_STEPS, steps_between
 from apps.stores import calls
 from apps.stores.calls import Verb
 from apps.stores.records import Edit, Kind, Status
@@ -38,14 +36,7 @@ _OUTCOMES: dict[str, str] = {
     Status.INTERRUPTED: "interrupted",
 }
 _LABELS: dict[str, str] = {Kind.CONTEXT: "Injected context", Kind.CHECKPOINT: "State"}
-_TEMPLATES: dict[str, str] = {
-    Kind.PROMPT: "prompt",
-    Kind.TASK: "prompt",
-    Kind.COMMAND: "prompt",
-    Kind.REPLY: "reply",
-    Kind.NOTICE: "notice",
-    Kind.LESSON: "notice",
-}
+_IN_VIEW = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.REPLY, Kind.NOTICE, Kind.LESSON})
 
 
 class Value(NamedTuple):
@@ -72,23 +63,10 @@ class ShownStep:
     words: re.Pattern[str] | None = None
 
     @property
-    def template(self) -> str:
-        return f"sessions/steps/_{'row' if self.has_row else _TEMPLATES.get(self.step.kind, 'notice')}.html"
-
-    @property
-    def is_shut_call(self) -> bool:
-        """This and `is_bare_reply` cover most steps, which then need no template of their own."""
-        return self.step.kind == Kind.CALL and not self.is_open
-
-    @property
-    def is_bare_reply(self) -> bool:
-        return self.step.kind == Kind.REPLY and not self.step.name and not self.is_apart and self.is_only_text
-
-    @property
     def has_row(self) -> bool:
         """Whether it is one line that opens, rather than text that is always in view."""
         is_stop = self.step.kind == Kind.CHECKPOINT and self.step.status in (Status.INTERRUPTED, Status.FAILED)
-        return self.step.kind not in _TEMPLATES and not is_stop
+        return self.step.kind not in _IN_VIEW and not is_stop
 
     @cached_property
     def query(self) -> str:
@@ -192,7 +170,7 @@ class ShownStep:
         visible = [self.text, *(value.text for value in self.arguments), *(edit.diff for edit in self.edits)]
         return not any(map(self.words.search, visible))
 
-    @property
+    @cached_property
     def lines_changed(self) -> tuple[int, int] | None:
         counts = [calls.lines_changed(edit.diff) for edit in self._edits]
         return (sum(added for added, _ in counts), sum(removed for _, removed in counts)) if counts else None
@@ -220,10 +198,6 @@ class ShownStep:
     @property
     def whole_output(self) -> str | None:
         return unpacked_output(self.packed_output)
-
-    @property
-    def image_numbers(self) -> range:
-        return range(self.content.images)
 
     @property
     def embedded_images(self) -> list[str]:
@@ -331,13 +305,3 @@ def opened_step(session: Session, step: Step, words: re.Pattern[str] | None = No
     [shown] = shown_steps(session, [step], with_outputs=True)
     shown.lit, shown.words = True, words
     return shown
-
-
-def standalone_steps(session: Session) -> Iterator[str]:
-    """Every step as HTML that needs no server or script, only `tokens`, `components`, `prose` and `steps.css`."""
-    for first in range(1, session.step_count + 1, WINDOW_STEPS):
-        for shown in shown_steps(session, list(steps_between(session, first, first + WINDOW_STEPS - 1))):
-            shown.whole = True
-            load_outputs([shown])
-            context = {"session": session, "step": shown.step, "shown": shown, "standalone": True, "nested": False}
-            yield render_to_string("sessions/_step.html", context)

@@ -3,7 +3,8 @@
 import html
 import re
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.html import conditional_escape
+from django.utils.safestring import mark_safe
 
 MAX_WORDS, MAX_WORD_LENGTH = 20, 200
 
@@ -19,14 +20,14 @@ def words_of(query: str) -> re.Pattern[str] | None:
     return re.compile("|".join(filter(None, patterns)), re.IGNORECASE) if any(patterns) else None
 
 
-def marked(markup: str, words: re.Pattern[str] | None) -> SafeString:
-    """`markup` must be safe HTML already."""
+def marked(text: str, words: re.Pattern[str] | None) -> str:
+    """`text` may be safe HTML, whose tags are left alone."""
     if not words:
-        return mark_safe(markup)
+        return text
 
     def mark(run: re.Match[str]) -> str:
         parts = re.split(f"({words.pattern})", html.unescape(run[2]), flags=words.flags)
         escaped = map(html.escape, parts)
         return run[1] + "".join(f"<mark>{part}</mark>" if at % 2 else part for at, part in enumerate(escaped))
 
-    return mark_safe(_TEXT_BETWEEN_TAGS.sub(mark, markup))
+    return mark_safe(_TEXT_BETWEEN_TAGS.sub(mark, conditional_escape(text)))

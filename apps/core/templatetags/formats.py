@@ -9,22 +9,28 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from apps.core.diffs import diff_rows
+from apps.core.macros import Macros
 from apps.core.markdown import highlight, render_markdown
 from apps.core.times import from_ms
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("highlight", highlight)
-register.filter("diff_rows", diff_rows)
 
 UNKNOWN = "–"
 _AS_THEY_ARE = (SafeString, int)
+_DIFFS = Macros("core/diff.jinja", {"diff_rows": diff_rows})
 
 
 def fill(markup: str, *values: object) -> SafeString:
     """`format_html` at a quarter of its cost, for what a page repeats. Text is escaped unless it is safe."""
     escaped = [value if type(value) in _AS_THEY_ARE else html.escape(str(value)) for value in values]
     return SafeString(markup.format(*escaped))
+
+
+@register.filter
+def diff_table(hunks: str) -> SafeString:
+    return _DIFFS["diff"](hunks)
 
 
 @register.filter

@@ -104,7 +104,7 @@ def _link(chosen: dict[str, str], *without: str, **changes: str) -> str:
 
 def _groups(listed: list[Session], *, with_person: bool, by_day: bool) -> list[tuple[str, list[Any]]]:
     zone = timezone.get_current_timezone()
-    rows = [(each, session_cells(each, with_person=with_person, under_day=by_day)) for each in listed]
+    rows = [(each, session_cells(each, with_person, by_day)) for each in listed]
     days = groupby(rows, lambda row: row[0].active_at.astimezone(zone).date())
     return [(_day_label(day), list(group)) for day, group in days] if by_day else [("", rows)]
 

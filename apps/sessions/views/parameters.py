@@ -1,5 +1,4 @@
 from typing import Any
-from urllib.parse import quote
 
 from django.http import HttpRequest
 
@@ -13,6 +12,5 @@ def number_in(request: HttpRequest, name: str, most: int = MAX_NUMBER) -> int | 
 
 
 def step_context(request: HttpRequest, *, nested: bool = False) -> dict[str, Any]:
-    """What `sessions/_step.html` reads beside the step. A name that is missing costs a template dearly each time."""
-    q = request.GET.get("q", "")
-    return {"q": q, "quoted_q": quote(q, safe=""), "nested": nested, "standalone": False}
+    """What `sessions/_window.html` reads beside the steps."""
+    return {"q": request.GET.get("q", ""), "nested": nested}

@@ -6,31 +6,35 @@ from django.shortcuts import render
 from apps.accounts.access import SignedInRequest
 from apps.sessions import outputs
 from apps.sessions.access import step_of, visible_session
-from apps.sessions.display import opened_step
+from apps.sessions.display import ShownStep, opened_step
 from apps.sessions.downloads import image_file, output_file, packed_output
 from apps.sessions.marking import words_of
+from apps.sessions.markup import STEPS, StepPage
 from apps.sessions.models import Session, Step
-from apps.sessions.views.parameters import number_in, step_context
+from apps.sessions.views.parameters import number_in
 
 MAX_OFFSET = 2**62
 
 
 def step(request: SignedInRequest, session_id: int) -> HttpResponse:
     """For a side panel."""
-    return _opened(request, session_id, "sessions/_step.html")
+    return HttpResponse(STEPS["step"](_opened(request, session_id), StepPage.of(request)))
 
 
 def body(request: SignedInRequest, session_id: int) -> HttpResponse:
     """With htmx, what an opened row holds. Without, the whole step on a page of its own."""
-    return _opened(request, session_id, "sessions/steps/_body.html" if request.htmx else "sessions/step.html")
+    shown, page = _opened(request, session_id), StepPage.of(request)
+    if request.htmx:
+        return HttpResponse(STEPS["body"](shown, page))
+    context = {"session": shown.session, "step": shown.step, "shown": shown, "drawn": STEPS["step"](shown, page)}
+    return render(request, "sessions/step.html", context)
 
 
 def output(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session, asked = _asked(request, session_id)
+    _, asked = _asked(request, session_id)
     start, end = number_in(request, "start", MAX_OFFSET) or 0, number_in(request, "end", MAX_OFFSET)
     piece = outputs.piece_of(packed_output(asked), start, end)
-    context = {"session": session, "step": asked, "piece": piece, "words": words_of(request.GET.get("q", ""))}
-    return render(request, "sessions/steps/_piece.html", context)
+    return HttpResponse(STEPS["piece"](piece, asked, words_of(request.GET.get("q", "")), StepPage.of(request)))
 
 
 def download(request: SignedInRequest, session_id: int) -> StreamingHttpResponse:
@@ -46,9 +50,8 @@ def _asked(request: SignedInRequest, session_id: int) -> tuple[Session, Step]:
     return session, step_of(session, request.GET.get("step", ""))
 
 
-def _opened(request: SignedInRequest, session_id: int, template: str) -> HttpResponse:
+def _opened(request: SignedInRequest, session_id: int) -> ShownStep:
     session, asked = _asked(request, session_id)
     shown = opened_step(session, asked, words_of(request.GET.get("q", "")))
     shown.whole = "whole" in request.GET
-    context = {"session": session, "step": asked, "shown": shown, **step_context(request, nested=True)}
-    return render(request, template, context)
+    return shown

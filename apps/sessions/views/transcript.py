@@ -110,17 +110,11 @@ def _window_context(
     session: Session, found: Window, show: str, words: re.Pattern[str] | None, target: Step | None = None
 ) -> dict[str, Any]:
     shown = {each.step.pk: each for each in shown_steps(session, found.steps)}
-    blocks: list[dict[str, Any]] = []
-    target_id = target.id if target else None
-    for block in found.blocks:
-        members = [shown[step.pk] for step in block.steps]
+    blocks = [(block, [shown[step.pk] for step in block.steps]) for block in found.blocks]
+    for block, members in blocks:
         for each in members:
-            each.lit, each.folded, each.words = each.step.id == target_id, bool(block.fold), words
+            each.lit, each.folded, each.words = each.step == target, bool(block.fold), words
             each.whole = each.lit and each.hides_words
-        if block.fold:
-            blocks.append({"block": block, "members": members, "is_open": any(each.lit for each in members)})
-        else:
-            blocks.append({"block": None, "shown": members[0], "step": block.steps[0]})
     load_outputs([each for each in shown.values() if each.sends_output_at_once])
     return {
         "session": session,
