@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
@@ -55,8 +56,10 @@ def data_folder() -> Path:
     folder = Path(named).expanduser().absolute()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
+        if (mode := folder.stat().st_mode & 0o777) & 0o077:
             folder.chmod(0o700)
+            change = f"its mode was changed from {mode:o} to 700"
+            print(f"warning: {folder} will hold transcripts, so {change}: only its owner can open it.", file=sys.stderr)
     except OSError as error:
         raise ImproperlyConfigured(f"TRACEDESK_HOME: {folder} cannot be used: {error.strerror}.") from None
     return folder

@@ -59,3 +59,11 @@ def test_a_missing_extra_is_named(read, monkeypatch, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImproperlyConfigured, match=f"needs the `{extra}` extra"):
         read(**SSO, TRACEDESK_DATABASE_URL="postgresql://db/desk")
+
+
+def test_a_data_folder_that_others_can_open_is_closed_with_one_warning(monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("TRACEDESK_HOME", str(tmp_path))
+    tmp_path.chmod(0o755)
+
+    assert [environment.data_folder().stat().st_mode & 0o777 for _ in range(2)] == [0o700, 0o700]
+    assert capsys.readouterr().err.count("changed from 755 to 700") == 1
