@@ -2,7 +2,11 @@
 
 import html
 import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import comrak
 import nh3
@@ -16,6 +20,7 @@ from pygments.util import ClassNotFound
 MAX_MARKDOWN_CHARACTERS = 200_000
 MAX_TABLE_CELLS = 100_000
 MAX_HIGHLIGHTED_CHARACTERS = 20_000
+MAX_HIGHLIGHTING_SECONDS = 0.5  # Of processor time. Some lexers are quadratic on awkward text.
 
 _EXTENSIONS = comrak.ExtensionOptions()
 _EXTENSIONS.table = _EXTENSIONS.strikethrough = _EXTENSIONS.autolink = True
@@ -54,7 +59,18 @@ def _most_cells(text: str) -> int:
 
 def highlight(code: str, language: str) -> SafeString:
     lexer = _lexer(language) if len(code) <= MAX_HIGHLIGHTED_CHARACTERS else None
-    return mark_safe(pygments.highlight(code, lexer, _FORMATTER) if lexer else html.escape(code))
+    with suppress(TimeoutError, RecursionError):
+        if lexer:
+            return mark_safe(pygments.format(_tokens_in_time(lexer, code), _FORMATTER))
+    return mark_safe(html.escape(code))
+
+
+def _tokens_in_time(lexer: Lexer, code: str) -> Iterator[tuple[Any, str]]:
+    deadline = time.thread_time() + MAX_HIGHLIGHTING_SECONDS
+    for number, token in enumerate(lexer.get_tokens(code), start=1):
+        if number % 16 == 0 and time.thread_time() > deadline:
+            raise TimeoutError
+        yield token
 
 
 @lru_cache(maxsize=128)

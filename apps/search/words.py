@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 LONGEST_WORD = 128  # A longer one is indexed as overlapping pieces.
 OVERLAP = 24  # So any part of a word that is this short lies whole in one piece.
+STRETCH_BYTES = 2**20
 
+_STRETCH = re.compile(rb".{1,%d}\S*" % STRETCH_BYTES, re.DOTALL)
 _WORD = re.compile(r"[^\W_]+")
 _ASCII = bytes(range(128))
 _SPLIT_AT_ALL = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
@@ -33,7 +35,7 @@ def entry_words(text: str) -> bytes:
     """
     data = text.encode()
     is_foreign = not text.isascii() and not all(map(_separates, set(data.translate(None, _ASCII).decode())))
-    words = set(data.translate(_SPLIT_AT_ASCII if is_foreign else _SPLIT_AT_ALL).split())
+    words = _distinct(data.translate(_SPLIT_AT_ASCII if is_foreign else _SPLIT_AT_ALL))
     if is_foreign:
         foreign = list(filterfalse(bytes.isascii, words))
         words.difference_update(foreign)
@@ -42,6 +44,13 @@ def entry_words(text: str) -> bytes:
     if len(joined) > LONGEST_WORD and _TOO_LONG in joined.translate(_BLANKED):
         return b" ".join({piece.encode() for word in words for piece in _pieces(word.decode())})
     return joined
+
+
+def _distinct(spaced: bytes) -> set[bytes]:
+    """A stretch at a time, since a list of all the words takes ten times the memory of their text."""
+    if len(spaced) <= STRETCH_BYTES:
+        return set(spaced.split())
+    return set(chain.from_iterable(stretch[0].split() for stretch in _STRETCH.finditer(spaced)))
 
 
 def _separates(character: str) -> bool:

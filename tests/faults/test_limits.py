@@ -10,6 +10,7 @@ import pytest
 import zstandard
 
 from apps.stores import files, jsonl
+from apps.stores.keys import digest
 from apps.sync import reading
 from tests.faults.looking import open_all, overview_addresses, session_addresses
 from tests.faults.mutating import nested
@@ -117,11 +118,14 @@ def test_the_deepest_record_passes_through_workers_pages_and_the_api(store, sign
     open_all(signed_in, overview_addresses())
 
 
-def test_a_large_output_is_searchable_to_its_end_and_left_off_the_page(store, api, signed_in):
-    output = "".join(f"line {number} of the build log\n" for number in range(60_000)) + "needle_at_the_end\n"
+def test_an_output_of_50_mb_is_searchable_to_its_end_and_left_off_the_page(store, api, signed_in):
+    output = "".join(f"line {number:05} of the build log\n" for number in range(20_000)) * 94 + "needle_at_the_end\n"
     Transcript(store).prompt("Build").call("Bash", {"command": "make"}, output, call_id="build")
-    session = import_store(store).sessions.get()
+    with memory_cap(8 * len(output)):
+        session = import_store(store).sessions.get()
 
+    assert len(output) > 50 * MB
     assert [item["session_id"] for item in api.items("/search", q="needle_at_the_end")] == [session.pk]
     assert len(signed_in.get(f"/sessions/{session.pk}/?step=build").content) < 200_000
-    assert api.call("GET", f"/sessions/{session.pk}/steps/build/output").getvalue().decode() == output
+    assert "needle_at_the_end" in signed_in.get(f"/sessions/{session.pk}/step/body/?step=build").text
+    assert digest(api.call("GET", f"/sessions/{session.pk}/steps/build/output").getvalue()) == digest(output.encode())
