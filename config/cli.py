@@ -25,7 +25,7 @@ def run(arguments: list[str]) -> int:
         elif arguments in ([], ["help"], ["-h"], ["--help"]):
             print(_overview())
         else:
-            django.setup()
+            _load_apps()
             execute_from_command_line(["tracedesk", *arguments])
     except (Refusal, ImproperlyConfigured) as error:
         return _fail(str(error))
@@ -36,6 +36,14 @@ def run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _load_apps() -> None:
+    """Modules stay for good, so the collector is kept from walking them, now, later and at exit."""
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def _fail(message: str) -> int:

@@ -32,15 +32,10 @@ def migrate_if_needed() -> None:
     with lock("migrate"):
         executor = MigrationExecutor(connection)
         refuse_newer("The database", executor.loader.applied_migrations, executor.loader)
-        if not (plan := [step for step, _ in executor.migration_plan(executor.loader.graph.leaf_nodes())]):
-            return
-        is_new = not executor.loader.applied_migrations
-        if not is_new and connection.vendor == "sqlite":
-            _copy_before_upgrade()
-        with schema_transaction():
-            if is_new:
-                _create(plan)
-            else:
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if executor.loader.applied_migrations and connection.vendor == "sqlite":
+                _copy_before_upgrade()
+            with schema_transaction():
                 migrate_to_latest()
 
 
@@ -62,8 +57,12 @@ def schema_transaction() -> Iterator[None]:
 
 def migrate_to(targets: list[MigrationKey]) -> ProjectState:
     """Inside a `schema_transaction`. Returns the models as they then are."""
+    executor = MigrationExecutor(connection, _after_each)
+    if not executor.loader.applied_migrations and set(targets) == set(executor.loader.graph.leaf_nodes()):
+        _create([step for step, _ in executor.migration_plan(targets)])
+        return ProjectState.from_apps(apps)
     used = last_ids()  # SQLite alters a table by making a new one, which forgets the ids of deleted rows.
-    state = MigrationExecutor(connection, _after_each).migrate(targets)
+    state = executor.migrate(targets)
     skip_used_ids(used)
     return state
 
@@ -92,7 +91,6 @@ def _create(plan: Sequence[Migration]) -> None:
     recorder = MigrationRecorder(connection)
     recorder.ensure_schema()
     recorder.migration_qs.bulk_create(recorder.Migration(app=each.app_label, name=each.name) for each in plan)
-    emit_post_migrate_signal(0, False, connection.alias)
 
 
 def _after_each(action: str, *_: object) -> None:
