@@ -27,6 +27,8 @@
     box.focus();
   });
 
+  htmx.onLoad((content) => content.matches(".step-margin .new-thread") && content.elements.body.focus());
+
   // The control that was used is swapped away, so the focus goes to what takes its place.
   document.addEventListener("htmx:beforeSwap", ({ detail: { requestConfig: request, target, shouldSwap } }) => {
     if (request.verb !== "post" || !shouldSwap) return;

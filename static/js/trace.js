@@ -19,7 +19,7 @@
   panel.addEventListener("htmx:afterSwap", ({ detail }) => {
     if (detail.target.id !== "trace-step") return;
     show(detail.requestConfig.elt);
-    panel.querySelector("a").href = row.href;
+    for (const link of panel.querySelectorAll("[data-to-step]")) link.search = row.search;
     panel.querySelector("[data-request]").textContent = row.title;
     panel.scrollTop = 0;
   });

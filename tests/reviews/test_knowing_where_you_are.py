@@ -19,6 +19,7 @@ def test_a_session_being_scored_belongs_to_review_and_its_queue(signed_in, admin
     for only_when_reading in ("Next session", "In Weekly"):
         assert only_when_reading in reading
         assert only_when_reading not in scoring
+    assert "Add to Weekly" not in reading
 
 
 def test_a_queue_tells_subagents_apart_by_their_parents(signed_in, admin, sample):

@@ -132,7 +132,17 @@ def saved_filters(user: User) -> list[SavedFilter]:
 
 @register.simple_tag(takes_context=True)
 def queue_items(context: Context, session: Session) -> list[Item]:
-    return list(session.queue_items.select_related("queue").order_by("pk")) if _is_touched(context, session) else []
+    if not _is_touched(context, session):
+        return []
+    return _once(
+        context, ("items", session.pk), lambda: list(session.queue_items.select_related("queue").order_by("pk"))
+    )
+
+
+@register.simple_tag(takes_context=True)
+def queues_without(context: Context, session: Session) -> list[Queue]:
+    held = {item.queue_id for item in queue_items(context, session)}
+    return [queue for queue in open_queues(context["request"].user) if queue.pk not in held]
 
 
 @register.simple_tag(takes_context=True)
