@@ -5,7 +5,6 @@ import logging
 import threading
 from datetime import timedelta
 
-import httpx
 from django.core.signals import request_started
 from django.db import DatabaseError, connection
 from django.db.models import Min
@@ -83,6 +82,8 @@ def _attempt(delivery: Delivery) -> None:
 
 def _post(url: str, text: str) -> tuple[str, bool]:
     """The error, which never holds the address, and whether it may pass. Redirects are not followed."""
+    import httpx  # Every command loads this module, and httpx would be a tenth of its start-up.
+
     try:
         with httpx.stream("POST", url, json={"text": text}, timeout=TIMEOUT_SECONDS) as response:
             status = response.status_code

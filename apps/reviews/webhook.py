@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-import httpx
 from django.db import transaction
 
 from apps.accounts.access import require_admin
@@ -70,6 +69,8 @@ def announce(
 
 
 def _is_web_address(url: str) -> bool:
+    import httpx  # Late, as in the courier.
+
     try:
         parts = urlsplit(url)
         is_valid = parts.scheme in ("http", "https") and bool(httpx.URL(url).host) and parts.port != 0
