@@ -1,7 +1,7 @@
 """The records that a session was read from. The archive's bytes are not masked, so everything here is."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -19,6 +19,7 @@ from apps.stores.text import safe_text, safe_value
 MAX_SHOWN_CHARACTERS = 64 * 1024
 MAX_RECORD_BYTES = 512 * 1024  # Well beyond what is shown, so that no secret is cut before it is masked.
 MAX_DOCUMENT_BYTES = 64 * 1024 * 1024  # Of a file that a pointer leads into.
+MAX_STRETCH_BYTES = 4 * 1024 * 1024
 MAX_RECORDS = 20
 NOT_READABLE = "The record is too large or too damaged to be picked out of its file."
 
@@ -44,7 +45,11 @@ def records_at(
     spans = [group[:MAX_RECORDS] for group in groups]
     files = RawFile.objects.filter(source=session.source_id, pk__in={span.file_id for some in spans for span in some})
     paths = dict(files.values_list("pk", "path"))
-    read = lru_cache(maxsize=2)(_read)
+    fetch = _fetcher([span for some in spans for span in some if span.file_id in paths])
+
+    @lru_cache(maxsize=2)
+    def read(file_id: int, offset: int, length: int) -> Any:
+        return _decoded(fetch(file_id, offset, length))
 
     def record(span: RawSpan) -> RawRecord:
         most = MAX_DOCUMENT_BYTES if span.pointer else MAX_RECORD_BYTES
@@ -68,9 +73,27 @@ def other_lines(session: Session) -> list[RawSpan]:
     ]
 
 
-def _read(file_id: int, offset: int, length: int) -> Any:
+def _fetcher(spans: Sequence[RawSpan]) -> Callable[[int, int, int], bytes]:
+    """Like `archived_bytes`, but the records of a file that lie close together are fetched at once."""
+    stretches = {}
+    for file_id in {span.file_id for span in spans} - {span.file_id for span in spans if span.length is None}:
+        own = [span for span in spans if span.file_id == file_id]
+        start, end = min(span.offset for span in own), max(span.offset + (span.length or 0) for span in own)
+        if end - start <= MAX_STRETCH_BYTES:
+            stretches[file_id] = start, archived_bytes(file_id, start, end - start)
+
+    def fetch(file_id: int, offset: int, length: int) -> bytes:
+        if file_id not in stretches:
+            return archived_bytes(file_id, offset, length)
+        start, data = stretches[file_id]
+        return data[offset - start : offset - start + length]
+
+    return fetch
+
+
+def _decoded(data: bytes) -> Any:
     """As much JSON as the bytes hold, or else their text."""
-    text = archived_bytes(file_id, offset, length).decode("utf-8-sig", errors="replace")
+    text = data.decode("utf-8-sig", errors="replace")
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
