@@ -57,9 +57,9 @@
     form.requestSubmit();
   });
 
-  // On a phone the rubric would cover the transcript, so it starts folded.
+  // Where it has no room beside the transcript it would cover it, so it starts folded.
   const fold = form.closest("details");
-  fold.open = !matchMedia("(max-width: 799px)").matches;
+  fold.open = !matchMedia("(max-width: 1099px)").matches;
   for (const name of ["input", "invalid"]) form.addEventListener(name, () => (fold.open = true), { capture: true });
 
   mark(questions.find((question) => !question.querySelector(":checked")) ?? questions[0]);

@@ -1,0 +1,47 @@
+import pytest
+from playwright.sync_api import expect
+
+from apps.reviews.comments import start_thread
+from apps.reviews.queues import create_queue
+
+pytestmark = pytest.mark.browser
+
+
+def test_threads_in_the_margin_part_no_steps_and_cover_no_thread(visit, admin, chat, imported):
+    chat.prompt("Go").call("Bash", {"command": "make"}).call("Bash", {"command": "make test"})
+    session = imported()
+    for step in session.steps[1:]:
+        start_thread(session, "A long thought. " * 20, by=admin, step_key=step.key)
+    page = visit(admin, session.get_absolute_url(), viewport={"width": 1440, "height": 900})
+
+    page.wait_for_function(
+        "() => { const [a, b] = [...document.querySelectorAll('.thread')].map(each => each.getBoundingClientRect());"
+        " return b.top > a.bottom }"
+    )
+    first, second = (each.bounding_box() for each in page.locator(".call-step").all())
+    assert second["y"] - first["y"] == 28
+
+
+def test_a_title_keeps_its_room_in_the_list_at_every_width(visit, admin, chat, imported):
+    chat.prompt("Fix the rounding").call("Bash", {"command": "make"}, "broke", failed=True)
+    imported(owner=admin)
+    page = visit(admin)
+
+    for width in (390, 800, 1180):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.get_by_role("link", name="Fix the rounding").bounding_box()["width"] > 200
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        expect(page.get_by_role("link", name="Cost", exact=True)).to_be_visible()
+
+
+def test_a_phone_shows_the_transcript_first_and_the_whole_trace(visit, admin, chat, imported):
+    chat.prompt("Go").call("Bash", {"command": "make"}, "broke", failed=True).reply("Done")
+    item = create_queue("Weekly", [imported()], by=admin).items.get()
+    page = visit(admin, item.get_absolute_url(), viewport={"width": 390, "height": 700})
+
+    expect(page.locator(".call-step").get_by_text("failed")).to_be_in_viewport()
+    expect(page.get_by_text("Task done?")).to_be_hidden()
+    page.get_by_text("Rubric", exact=True).click()
+    expect(page.get_by_text("Task done?")).to_be_in_viewport()
+    page.get_by_role("link", name="Trace", exact=True).click()
+    expect(page.locator(".span-row rect").last).to_be_in_viewport(ratio=0.9)
