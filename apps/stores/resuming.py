@@ -6,7 +6,7 @@ it raises `NeedsEarlierLines`, and sync has it read the whole unit.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import msgspec
@@ -16,6 +16,8 @@ from apps.stores.format import Unit
 from apps.stores.keys import Keys, digest
 from apps.stores.packing import pack, unpack
 from apps.stores.records import Origin, Problem, Reading, Resume, Session
+
+MIN_STEPS = 20  # A session with fewer is as quickly read whole.
 
 State = TypeVar("State", bound=msgspec.Struct)
 
@@ -64,7 +66,7 @@ class Tail(Generic[State]):
 
     def __init__(self, unit: Unit, files: Files, state: State) -> None:
         self.unit, self.files, self.resumed = unit, files, unit.resume
-        self.state = msgspec.msgpack.decode(unpack(unit.resume.state), type=type(state)) if unit.resume else state
+        self.state = msgspec.json.decode(unpack(unit.resume.state), type=type(state)) if unit.resume else state
         self.keys = ContinuedKeys(unpack(unit.resume.keys).decode().split() if unit.resume else [])
 
     def require(self, condition: object) -> None:
@@ -95,19 +97,19 @@ class Tail(Generic[State]):
             self.require(prefix.count <= len(records) and prefix == Prefix.of(records, prefix.count, context))
         return prefix.count
 
-    def mark(self, origin: Origin, steps: Sequence[object], requests: Sequence[object] = ()) -> Mark:
+    def mark(self, origin: Origin, steps: Sized, requests: Sized = ()) -> Mark:
         return Mark(origin, len(steps), len(requests), len(self.keys.given))
 
     def reading(self, session: Session, problems: list[Problem], mark: Mark | None, state: State) -> Reading:
         """`state` is as of the mark. Without a mark, the next reading starts where this one did."""
         resume = self.resumed and msgspec.structs.replace(self.resumed, requests=session.requests)
-        if mark:
+        if mark and (self.resumed or mark.steps >= MIN_STEPS):
             resume = Resume(
                 mark.origin.path,
                 mark.origin.offset,
                 mark.origin.line or 1,
                 mark.steps + (self.resumed.steps if self.resumed else 0),
-                pack(msgspec.msgpack.encode(state)),
+                pack(msgspec.json.encode(state)),
                 pack(" ".join(self.keys.given[: mark.keys]).encode()),
                 session.requests[mark.requests :],
             )

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import wraps
 
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, split_lines
 from apps.stores.records import Problem, Reading
+from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.text import safe_text
 
 Read = Callable[[Unit, Files], Reading]
@@ -41,7 +41,7 @@ def reporting_unreadable(read: Read) -> Read:
             return reading
         # The problem counts the values of the whole unit, so from now on the unit is read whole.
         if reading.resumed:
-            return reporting(replace(unit, resume=None), files)
+            raise NeedsEarlierLines
         reading.resume = None
         reading.problems += [_problem(expected, list(values), unit, files) for expected, values in noted.items()]
         return reading

@@ -9,10 +9,12 @@ from apps.stores.arc_llama import layout
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object
-from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Problem, Reading, Session, Status, Step
+from apps.stores.resuming import Mark, Prefix, Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_list, as_object, as_text, as_time, image_from_url
+
+REREAD_MESSAGES = 2  # The last reply may be stopped or written again.
 
 _TOOL_LINE = re.compile(r"([\w.:/-]{1,200}):(?:\r?\n|\Z)")
 _ATTACHMENT_LINE = re.compile(r"^\[Attachment: ([^\n]{1,300})\]\r?\n", re.MULTILINE)
@@ -21,35 +23,44 @@ _ENDINGS = {"stopped": "The reply was stopped.", "interrupted": "The reply was i
 
 @reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
-    reading = Reading()
-    copies = {}
+    tail, copies, problems = Tail(unit, files, Prefix()), {}, []
     for path in unit.paths:
         try:
             copies[path] = layout.decode_chat(files.read(path))
         except Damaged as damage:
-            reading.problems.append(Problem(path, damage.line, str(damage), "Nothing new was imported from it."))
-    if copies:
-        # A move that was interrupted leaves the chat in two folders.
-        path = max(copies, key=lambda path: as_time(copies[path].get("updated_at"), 1000) or 0)
-        reading.sessions.append(_Chat(path, reading.problems).session(copies[path]))
-    return reading
+            problems.append(Problem(path, damage.line, str(damage), "Nothing new was imported from it."))
+    tail.require(tail.resumed and list(copies) == [tail.resumed.path] and unit.changed <= copies.keys())
+    if not copies:
+        return Reading(problems=problems)
+    # A move that was interrupted leaves the chat in two folders.
+    path = max(copies, key=lambda path: as_time(copies[path].get("updated_at"), 1000) or 0)
+    chat = _Chat(path, problems, tail)
+    session = chat.session(copies[path])
+    return tail.reading(session, problems, chat.mark, chat.prefix)
 
 
 class _Chat:
     """Keys come from content alone, because the web client stamps every message anew when it saves."""
 
-    def __init__(self, path: str, problems: list[Problem]) -> None:
+    def __init__(self, path: str, problems: list[Problem], tail: Tail[Prefix]) -> None:
         self.path = path
         self.problems = problems
         self.steps: list[Step] = []
-        self._keys = Keys()
+        self.mark: Mark | None = None
+        self.prefix = Prefix()
+        self._tail, self._keys = tail, tail.keys
         self._pointer = ""
         self._at: int | None = None
 
     def session(self, chat: Object) -> Session:
         messages = as_list(chat.get("messages"))
         boundary = self._boundary(chat.get("compaction"), len(messages))
-        for index, message in enumerate(messages):
+        context = (chat.get("compaction"), boundary)
+        start = self._tail.skip(self._tail.state, messages, context)
+        for index, message in enumerate(messages[start:], start):
+            if index == len(messages) - REREAD_MESSAGES and not self.problems:
+                self.mark = self._tail.mark(Origin(self.path), self.steps)
+                self.prefix = Prefix.of(messages, index, context)
             self._pointer = f"/messages/{index}"
             if isinstance(message, dict):
                 self._add_message(message, index + 1)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from apps.stores.atif import layout
-from apps.stores.atif.steps import Builder, own_extra, references
+from apps.stores.atif.steps import Builder, Earlier, own_extra, references
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object, decode_object
 from apps.stores.records import Origin, Problem, Reading, Session
+from apps.stores.resuming import Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_list, as_object, as_objects, as_text
 
@@ -38,13 +39,20 @@ def read(unit: Unit, files: Files) -> Reading:
                 reading.problems.append(found)
             elif found:
                 documents[path] = found
+    tail = Tail(unit, files, Earlier())
+    tail.require(not reading.problems)
     if reading.problems and any(problem.path in files.archive for problem in reading.problems):
         return reading  # A file that was whole is being rewritten, and its sessions are not gone.
     documents = _without_copies(documents, unit)
-    _link(documents)
+    if len(documents) > 1:
+        _link(documents)
     trajectories = [each for document in documents.values() for each in _with_embedded(document) if not each.continues]
     _name(trajectories)
-    reading.sessions = [_session(trajectory, documents, files) for trajectory in trajectories]
+    if len(documents) == len(trajectories) == 1:
+        builder = _built(trajectories[0], documents, tail)
+        return tail.reading(builder.session, reading.problems, builder.mark, builder.earlier)
+    tail.require(False)
+    reading.sessions = [_built(each, documents, Tail(unit, files, Earlier())).session for each in trajectories]
     return reading
 
 
@@ -127,7 +135,7 @@ def _name(trajectories: list[Trajectory]) -> None:
         taken.add(trajectory.native_id)
 
 
-def _session(trajectory: Trajectory, documents: dict[str, Trajectory], files: Files) -> Session:
+def _built(trajectory: Trajectory, documents: dict[str, Trajectory], tail: Tail[Earlier]) -> Builder:
     fields, ours = trajectory.fields, own_extra(trajectory.fields)
     agent = as_object(fields.get("agent"))
     facts = {"Version": as_text(agent.get("version")), "Notes": as_text(fields.get("notes"))}
@@ -146,9 +154,9 @@ def _session(trajectory: Trajectory, documents: dict[str, Trajectory], files: Fi
         child = documents.get(_beside(trajectory, reference.get("trajectory_path")))
         return child.native_id if child else as_text(reference.get("trajectory_id") or reference.get("session_id"))
 
-    builder, parts = Builder(session, files, subagent_of), list(_chain(trajectory))
+    builder, parts = Builder(session, tail, subagent_of), list(_chain(trajectory))
     for part in parts:
         builder.add_trajectory(part.fields, part.origin)
     if not any(step.get("metrics") for part in parts for step in as_objects(part.fields.get("steps"))):
         builder.add_totals(as_object(parts[-1].fields.get("final_metrics")), as_text(agent.get("model_name")))
-    return session
+    return builder

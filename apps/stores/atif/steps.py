@@ -5,12 +5,12 @@ import posixpath
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from apps.stores.files import Files
 from apps.stores.jsonl import Object, value_or_text
-from apps.stores.keys import Keys
 from apps.stores.records import Image, Kind, Origin, Request, Session, Status, Step, Tokens
+from apps.stores.resuming import Mark, Prefix, Tail
 from apps.stores.values import (
     IMAGE_TYPES,
     as_count,
@@ -26,6 +26,8 @@ from apps.stores.values import (
 EXTRA_KEY = "tracedesk"
 """Under this key in `extra`, our own exports keep what ATIF has no field for."""
 
+REREAD_STEPS = 2  # The last may still get its results.
+
 _KINDS = {kind.value: kind for kind in Kind if kind is not Kind.CALL}
 _STATUSES = {status.value: status for status in Status}
 
@@ -40,18 +42,33 @@ def references(trajectory: Object) -> Iterator[Object]:
             yield from as_objects(result.get("subagent_trajectory_ref"))
 
 
+class Earlier(Struct):
+    prefix: Prefix = Prefix()
+    requests: int = 0
+
+
 class Builder:
-    def __init__(self, session: Session, files: Files, subagent_of: Callable[[Object], str]) -> None:
-        self.session, self.files, self.subagent_of = session, files, subagent_of
-        self._keys = Keys()
+    def __init__(self, session: Session, tail: Tail[Earlier], subagent_of: Callable[[Object], str]) -> None:
+        self.session, self.files, self.subagent_of = session, tail.files, subagent_of
+        self.mark: Mark | None = None
+        self.earlier = Earlier()
+        self._tail, self._keys = tail, tail.keys
         self._folder = ""
 
     def add_trajectory(self, trajectory: Object, origin: Origin) -> None:
         self._folder = posixpath.dirname(origin.path)
         model = as_text(as_object(trajectory.get("agent")).get("model_name"))
-        for number, fields in enumerate(as_list(trajectory.get("steps"))):
+        steps, context = as_list(trajectory.get("steps")), (origin, model, self.session.parent)
+        start = self._tail.skip(self._tail.state.prefix, steps, context)
+        for number, fields in enumerate(steps[start:], start):
+            if number == len(steps) - REREAD_STEPS:
+                self.mark = self._tail.mark(origin, self.session.steps, self.session.requests)
+                self.earlier = Earlier(Prefix.of(steps, number, context), self._requests())
             if isinstance(fields, dict):
                 self._add(fields, model, replace(origin, pointer=f"{origin.pointer}/steps/{number}"))
+
+    def _requests(self) -> int:
+        return self._tail.state.requests + len(self.session.requests)
 
     def add_totals(self, totals: Object, model: str) -> None:
         """For a run whose steps have no figures: one request stands for them all."""
@@ -62,6 +79,8 @@ class Builder:
         tokens, cost = _tokens(metrics), as_count(metrics.get("cost_usd"), 1_000_000)
         if not tokens and cost is None:
             return
+        self._tail.require(False)
+        self.mark = None
         models = {request.model for request in self.session.requests if request.model}
         at = max((step.at for step in self.session.steps if step.at), default=None)
         model = models.pop() if len(models) == 1 else model
@@ -76,7 +95,7 @@ class Builder:
         if metrics or (
             fields.get("source") == "agent" and request_count != 0 and not own_extra(fields).get("no_request")
         ):
-            key = str(len(self.session.requests) + 1)
+            key = str(self._requests() + 1)
             request = Request(key, as_text(fields.get("model_name")) or model, at, inherited=inherited)
             request.tokens, request.summed = _tokens(metrics), (request_count or 0) > 1
             request.cost_microdollars = as_count(metrics.get("cost_usd"), 1_000_000)

@@ -21,10 +21,11 @@ _TURN_ID = re.compile(rb'"turn_id": ?"([^"\n]{1,200})"')
 def read(unit: Unit, files: Files) -> Reading:
     paths = layout.rollouts_of(unit)
     resume, index = unit.resume, f"{layout.INDEX}#{unit.key}"
-    if resume and paths[-1:] == [resume.path] and unit.changed <= {resume.path, index} and files.extends(resume.path):
-        with suppress(NeedsEarlierLines):
-            return _read(unit, files, paths[-1:], resume)
-    return _read(unit, files, paths, None)
+    if not resume:
+        return _read(unit, files, paths, None)
+    if paths[-1:] != [resume.path] or not unit.changed <= {resume.path, index} or not files.extends(resume.path):
+        raise NeedsEarlierLines
+    return _read(unit, files, paths[-1:], resume)
 
 
 def _read(unit: Unit, files: Files, paths: list[str], resumed: Resume | None) -> Reading:

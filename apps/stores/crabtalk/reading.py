@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from apps.stores.crabtalk import layout, memory
 from apps.stores.crabtalk.entries import Shape, shape_of
-from apps.stores.crabtalk.transcript import Transcript
+from apps.stores.crabtalk.transcript import Earlier, Transcript
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object, Record, decode_object, read_objects
 from apps.stores.records import Origin, Problem, Reading, Session
+from apps.stores.resuming import Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_text, as_time
 
@@ -20,37 +21,49 @@ WITHOUT_STEP = "The other steps were imported."
 def read(unit: Unit, files: Files) -> Reading:
     logs = sorted((path for path in unit.paths if layout.is_log(path)), key=len)
     path = logs[-1] if logs else f"{layout.SESSIONS}/{unit.key}"
-    items = list(_log(files, logs) if logs else _folder(files, path, unit.paths))
-    reading = Reading(problems=[item for item in items if isinstance(item, Problem)])
-    if not (records := [item for item in items if not isinstance(item, Problem)]):
-        return reading
-    first = records[0]
-    has_meta = shape_of(first.value) is Shape.OTHER and layout.step_number(first.origin.path) is None
-    meta = {**_names_in(unit.key), **(first.value if has_meta else {})}
-    transcript = Transcript(delegated=as_text(meta.get("created_by")).startswith("delegate:"))
+    tail = Tail(unit, files, Earlier())
+    items = list(_log(tail, logs) if logs else _folder(tail, path, unit.paths))
+    problems = [item for item in items if isinstance(item, Problem)]
+    records = [item for item in items if not isinstance(item, Problem)]
+    if not records:
+        tail.require(False)
+        return Reading(problems=problems)
+    meta = tail.state.meta if logs and tail.resumed else _take_meta(records, unit.key)
+    tail.require(records and tail.resumed and records[0].origin.path == tail.resumed.path)
+    delegated = as_text(meta.get("created_by")).startswith("delegate:")
+    tail.require(delegated == tail.state.delegated)
+    transcript = Transcript(tail, delegated=delegated)
     for record in records:
-        _add(transcript, record, files, reading.problems)
-    transcript.close_run()
-    reading.sessions.append(_session(unit.key, path, meta, transcript))
-    return reading
+        transcript.mark_if_between_runs(record.origin)
+        _add(transcript, record, files, problems)
+    mark, is_in_run = transcript.finish()
+    earlier = Earlier(meta if logs else {}, delegated, is_in_run)
+    return tail.reading(_session(unit.key, path, meta, transcript), problems, mark, earlier)
 
 
-def _log(files: Files, paths: list[str]) -> Iterator[Record[Object] | Problem]:
+def _take_meta(records: list[Record[Object]], native_id: str) -> Object:
+    value, origin = records[0]
+    has_meta = shape_of(value) is Shape.OTHER and layout.step_number(origin.path) is None
+    return _names_in(native_id) | (records.pop(0).value if has_meta else {})
+
+
+def _log(tail: Tail[Earlier], paths: list[str]) -> Iterator[Record[Object] | Problem]:
     """The last path is the one with the title. A copy or a file sync can leave the untitled one beside it."""
     *earlier, path = paths
     for other in earlier:
         yield Problem(other, None, f"it has the same session number as {path}", "Only that file was imported.")
-    items = list(read_objects(files.blocks(path), path))
+    blocks, offset, line = tail.lines(path)
+    items = list(read_objects(blocks, path, offset, line))
     yield from items or [Problem(path, None, "the file is empty", "Nothing new was imported from it.", cut_short=True)]
 
 
-def _folder(files: Files, folder: str, paths: tuple[str, ...]) -> Iterator[Record[Object] | Problem]:
+def _folder(tail: Tail[Earlier], folder: str, paths: tuple[str, ...]) -> Iterator[Record[Object] | Problem]:
     if (meta := f"{folder}/{layout.META}") in paths:
-        yield _document(files, meta, WITHOUT_META)
+        yield _document(tail.files, meta, WITHOUT_META)
     else:
         yield Problem(meta, None, "the file is missing", WITHOUT_META)
-    for path in layout.step_paths(paths):
-        yield _document(files, path, WITHOUT_STEP)
+    for path in tail.paths(layout.step_paths(paths), besides=meta):
+        yield _document(tail.files, path, WITHOUT_STEP)
 
 
 def _document(files: Files, path: str, consequence: str) -> Record[Object] | Problem:

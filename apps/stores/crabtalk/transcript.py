@@ -9,9 +9,11 @@ from apps.stores.crabtalk import entries
 from apps.stores.crabtalk.entries import Call
 from apps.stores.crabtalk.runs import MODEL_KINDS, Run
 from apps.stores.jsonl import Object
-from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Request, Status, Step
+from apps.stores.resuming import Mark, Tail
 from apps.stores.values import as_count, as_object, as_text, as_time
+
+LONG_RUN_STEPS = 100  # Where no events are written, a whole session is one run.
 
 _EARLY_STOPS = {
     "max_iterations": "The agent reached its limit of rounds.",
@@ -21,18 +23,39 @@ _EARLY_STOPS = {
 }
 
 
+class Earlier(msgspec.Struct):
+    meta: Object = {}  # Of a log, whose first line it is.
+    delegated: bool = False
+    is_in_run: bool = False  # The resume point is a prompt in the middle of a run with no events.
+
+
 class Transcript:
     """Keys come from content, so that a new session under an old id shares none with it by accident."""
 
-    def __init__(self, *, delegated: bool) -> None:
+    def __init__(self, tail: Tail[Earlier], *, delegated: bool) -> None:
         self.steps: list[Step] = []
         self.requests: list[Request] = []
         self._prompt_kind = Kind.TASK if delegated else Kind.PROMPT
-        self._keys = Keys()
+        self._tail, self._keys = tail, tail.keys
         self._run = Run()
         self._unanswered: dict[str, deque[Step]] = {}
+        self._run_mark: Mark | None = None
+        self._prompt_mark: Mark | None = None  # It counts only the present run's steps.
+
+    def mark_if_between_runs(self, origin: Origin) -> None:
+        if not (self._run.steps or self._run.marker or self._run.has_events):
+            self._run_mark = self._tail.mark(origin, self.steps, self.requests)
+
+    def finish(self) -> tuple[Mark | None, bool]:
+        """Returns where to resume, and whether that is inside a run."""
+        run, mark = self._run, self._prompt_mark
+        self.close_run()
+        if mark and not run.has_events:
+            return mark._replace(steps=len(self.steps) - len(run.steps) + mark.steps), True
+        return self._run_mark, self._tail.state.is_in_run
 
     def add_marker(self, marker: Object, origin: Origin, summary: str | None) -> None:
+        self._tail.require(not self._tail.state.is_in_run)
         self.close_run()
         name, at = as_text(marker.get("archive_name")), marker.get("archived_at")
         key = self._keys.of(Kind.COMPACTION, name, as_text(at), as_text(marker.get("compact")))
@@ -43,6 +66,7 @@ class Transcript:
         self._run.marker = step
 
     def add_event(self, event: Object, origin: Origin) -> None:
+        self._tail.require(not self._tail.state.is_in_run)
         match event["event"]:
             case "tool_start":
                 self._run.start_calls(event, origin)
@@ -65,12 +89,14 @@ class Transcript:
             self._add_result(block, origin)
         text, images = entries.text_and_images(blocks)
         if role == "user" and not results:
+            if len(self._run.steps) >= LONG_RUN_STEPS or self._tail.state.is_in_run:
+                self._prompt_mark = self._tail.mark(origin, self._run.steps, self.requests)
             self._add_prompt(text, origin).images = images
         elif text or images:
             self._add(Kind.CONTEXT, text, origin, name="" if results else role.capitalize(), images=images)
 
     def close_run(self, done: tuple[Object, Origin] | None = None) -> None:
-        run, self._run = self._run, Run()
+        run, self._run, self._prompt_mark = self._run, Run(), None
         lost = [*self._join_calls(run, complete=bool(done)), *self._join_steers(run)]
         ending = self._count_run([*lost, *run.last_answer()], *done) if done else []
         steps = run.in_order(lost)
@@ -128,6 +154,7 @@ class Transcript:
             step.origins.append(origin)
         else:
             # The message that made the call was lost. Its `tool_start` may still supply the arguments.
+            self._tail.require(False)  # Or it is before the resume point.
             call = Call(call_id, as_text(block.get("name")), None)
             self._run.steps.append(step := self._call(call, [origin]))
             self._run.calls.append((call, step))

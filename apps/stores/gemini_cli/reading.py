@@ -1,17 +1,21 @@
 """A chat's messages as steps and requests."""
 
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.gemini_cli import layout, parts
-from apps.stores.gemini_cli.log import Log
+from apps.stores.gemini_cli.log import Earlier, Log
 from apps.stores.jsonl import Damaged, Object, decode_object, read_objects
-from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Status, Step, Tokens
+from apps.stores.resuming import Mark, Prefix, Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_object, as_objects, as_text, as_time, elapsed
+
+REREAD_MESSAGES = 4  # A message is written again as its calls end.
 
 _INJECTED = {"<session_context>": "Session context", "<hook_context>": "Hook context"}
 _NOTICES = {"info": "Information", "warning": "Warning", "error": "Error"}
@@ -23,26 +27,33 @@ def read(unit: Unit, files: Files) -> Reading:
     paths = sorted([*unit.present, *unit.vanished], key=lambda path: (path.endswith(".json"), path in unit.vanished))
     paths = [path for path in paths if path.endswith(".jsonl")] or paths[:1]
     paths = sorted({path.rpartition("/")[2]: path for path in reversed(paths)}.values())
-    log, problems = Log(), list[Problem]()
+    tail = Tail(unit, files, Earlier())
+    tail.require(tail.resumed and paths == [tail.resumed.path])
+    log, problems = Log(tail), list[Problem]()
     for path in paths:
-        problems += _replay(log, path, files)
+        problems += _replay(log, path, tail)
     if log.messages and log.session_id:
         path = next((path for path in paths if path in unit.present), paths[0])
-        return Reading([_session(path, log, files)], problems)
+        session = _session(path, log, files)
+        tail.require(session.subagent == tail.state.is_subagent)
+        mark, earlier = _add_messages(session, log, tail)
+        return tail.reading(session, problems, None if paths[1:] else mark, earlier)
+    tail.require(False)
     if not problems and not log.session_id and (log.messages or log.header):
         cause = "it has no session header, so it is damaged or from a version that is not supported"
         problems.append(Problem(paths[0], 1, cause, "It was left out."))
     return Reading(problems=problems)
 
 
-def _replay(log: Log, path: str, files: Files) -> Iterator[Problem]:
+def _replay(log: Log, path: str, tail: Tail[Earlier]) -> Iterator[Problem]:
     if path.endswith(".json"):
         try:
-            log.add(decode_object(files.read(path)), Origin(path))
+            log.add_document(decode_object(tail.files.read(path)), Origin(path))
         except Damaged as damage:
             yield Problem(path, damage.line, str(damage), "Nothing new was imported from it.")
         return
-    for record in read_objects(files.blocks(path), path):
+    blocks, offset, line = tail.lines(path)
+    for record in read_objects(blocks, path, offset, line):
         if isinstance(record, Problem):
             yield record
         elif unknown := [key for key in record.value if key[:1] == "$" and key not in ("$set", "$patch", "$rewindTo")]:
@@ -55,7 +66,7 @@ def _replay(log: Log, path: str, files: Files) -> Iterator[Problem]:
 def _session(path: str, log: Log, files: Files) -> Session:
     parent = layout.parent_of(path)
     is_subagent = bool(parent) or log.header.get("kind") == "subagent"
-    session = Session(
+    return Session(
         native_id=log.session_id,
         path=path,
         title=None if is_subagent else as_text(log.header.get("summary")) or None,  # A subagent's is its result.
@@ -64,23 +75,33 @@ def _session(path: str, log: Log, files: Files) -> Session:
         cwd=layout.working_folder(path, files),
         started_at=as_time(log.header.get("startTime")),
     )
-    keys, asked_at = Keys(), None
-    for key, message in log.messages.items():
+
+
+def _add_messages(session: Session, log: Log, tail: Tail[Earlier]) -> tuple[Mark | None, Earlier]:
+    keys, asked_at, marks = tail.keys, tail.state.asked_at, deque[tuple[Mark, int, int | None]](maxlen=REREAD_MESSAGES)
+    for number, (key, message) in enumerate(log.messages.items()):
+        if message.start:
+            marks.append((tail.mark(message.start, session.steps, session.requests), number, asked_at))
         fields, at = message.fields, as_time(message.fields.get("timestamp"))
         if fields.get("type") == "gemini":
-            steps = list(_answer(key, fields, path, files))
+            steps = list(_answer(key, fields, session.path, tail.files))
             model, tokens = as_text(fields.get("model")), _tokens(as_object(fields.get("tokens")))
             if model or tokens:
                 session.requests.append(Request(key, model, at, elapsed(asked_at, at), tokens=tokens))
                 for step in steps:
                     step.request = key
         else:
-            steps = list(_user(key, fields, is_subagent) if fields.get("type") == "user" else _notice(key, fields))
+            steps = list(_user(key, fields, session.subagent) if fields.get("type") == "user" else _notice(key, fields))
         for step in steps:
             step.key, step.at, step.undone, step.origins = keys.native(step.key), at, message.undone, [message.origin]
         session.steps += steps
         asked_at = at and at + max((step.duration_ms or 0 for step in steps), default=0)
-    return session
+    if not marks:
+        return None, tail.state
+    mark, number, asked_at = marks[0]
+    ids = tail.state.ids.union(islice(log.messages, number))
+    prefix = Prefix.of(log.listed, mark.origin.offset, None) if log.listed else Prefix()
+    return mark, Earlier(log.session_id, log.header, ids, asked_at, session.subagent, prefix)
 
 
 def _user(key: str, fields: Object, is_subagent: bool) -> Iterator[Step]:

@@ -1,18 +1,25 @@
 """A session's rows as steps and requests."""
 
 import re
+from collections import deque
 from dataclasses import dataclass, field
+
+import msgspec
 
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Object, read_objects, value_or_text
-from apps.stores.keys import Keys
+from apps.stores.keys import digest
 from apps.stores.opencode import database, parts, storage
-from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Step, Tokens
+from apps.stores.records import Kind, Origin, Problem, Reading, Request, Resume, Session, Step, Tokens
+from apps.stores.resuming import Mark, Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_flag, as_object, as_text, as_time, elapsed
 
+MARK_EVERY = 100  # Messages. Otherwise a reading resumes at a prompt, whose row changes until its turn ends.
+
 _PLACEHOLDER = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT\S+")
+_MESSAGE = b'{"table":"message"'
 _ROW_START = re.compile(rb'\{"table":"(\w+)","id":"([^"]*)"')
 
 
@@ -25,13 +32,32 @@ class Item:
     parts: list["Item"] = field(default_factory=list)
 
 
+class Earlier(msgspec.Struct):
+    rows: int = 0  # A digest of those before the resume point.
+    header: str = ""  # What their steps take from the session's row.
+    undone: bool = False
+
+
 @reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     path = min([*unit.present, *unit.vanished], key=lambda path: (path.startswith("storage/"), path in unit.vanished))
-    if (lines := files.extract(path, lambda: _rows(files, path))) is None:
-        return Reading()
-    header, messages, problems = Item(unit.key, None, {}, Origin(path)), list[Item](), []
-    for record in read_objects([lines], path):
+    tail, lines = Tail(unit, files, Earlier()), files.extract(path, lambda: _rows(files, path)) or b""
+    start = tail.resumed or Resume(path, offset=0, line=1, steps=0)
+    tail.require(start.path == path and lines.startswith(_MESSAGE, start.offset))
+    tail.require(digest(lines[: start.offset]) == tail.state.rows)
+    header, messages, problems = _items(Item(unit.key, None, {}, Origin(path)), lines, start)
+    if not messages:
+        return Reading(problems=problems)
+    session, context = _session(path, header), repr((header.at, header.data.get("parentID"), header.data.get("revert")))
+    tail.require(context == tail.state.header)
+    mark, undone = _add_messages(session, header, messages, tail)
+    earlier = Earlier(digest(lines[: mark.origin.offset]), context, undone)
+    return tail.reading(session, problems, None if problems else mark, earlier)
+
+
+def _items(header: Item, lines: bytes, start: Resume) -> tuple[Item, list[Item], list[Problem]]:
+    path, messages, problems = start.path, list[Item](), []
+    for record in read_objects([lines[start.offset :]], path, start.offset, start.line):
         if isinstance(record, Problem) or not isinstance(record.value["data"], dict):
             line = record.line if isinstance(record, Problem) else record.origin.line
             problems.append(_damaged(path, lines, line or 1, messages))
@@ -42,7 +68,7 @@ def read(unit: Unit, files: Files) -> Reading:
             header = item
         else:
             (messages if row["table"] == "message" else messages[-1].parts).append(item)
-    return Reading([_session(path, header, messages, files)] if messages else [], problems)
+    return header, messages, problems
 
 
 def _rows(files: Files, path: str) -> bytes | None:
@@ -61,9 +87,9 @@ def _damaged(path: str, lines: bytes, line: int, messages: list[Item]) -> Proble
     return Problem(path, None, f"the {table} {row_id} is not a readable JSON object", "The rest was imported.")
 
 
-def _session(path: str, header: Item, messages: list[Item], files: Files) -> Session:
+def _session(path: str, header: Item) -> Session:
     title, version = as_text(header.data.get("title")), as_text(header.data.get("version"))
-    session = Session(
+    return Session(
         native_id=header.id,
         path=path,
         title=title if title and not _PLACEHOLDER.fullmatch(title) else None,
@@ -73,13 +99,19 @@ def _session(path: str, header: Item, messages: list[Item], files: Files) -> Ses
         started_at=header.at,
         facts={"Version": version} if version else {},
     )
+
+
+def _add_messages(session: Session, header: Item, messages: list[Item], tail: Tail[Earlier]) -> tuple[Mark, bool]:
+    """Returns where to resume, and whether what is there is undone."""
     revert = header.data.get("revert")
     revert = as_object(value_or_text(revert) if isinstance(revert, str) else revert)
-    keys, undone = Keys(), False
-    for message in messages:
+    keys, undone, marks = tail.keys, tail.state.undone, deque[tuple[Mark, bool]](maxlen=2)
+    for number, message in enumerate(messages):
+        if number % MARK_EVERY == 0 or message.data.get("role") == "user":
+            marks.append((tail.mark(message.origin, session.steps, session.requests), undone))
         # A fork copies its original's rows with their old times.
         inherited = bool(message.at and header.at and message.at < header.at)
-        steps = _steps(message, files, is_subagent=bool(session.parent))
+        steps = _steps(message, tail.files, is_subagent=bool(session.parent))
         if message.data.get("role") == "assistant":
             session.requests.append(_request(message, steps, inherited))
         undone = undone or (message.id == revert.get("messageID") and not revert.get("partID"))
@@ -88,7 +120,7 @@ def _session(path: str, header: Item, messages: list[Item], files: Files) -> Ses
             step.key, step.inherited, step.undone = keys.native(step.key), inherited, undone
         undone = undone or message.id == revert.get("messageID")
         session.steps += steps
-    return session
+    return marks[0]
 
 
 def _steps(message: Item, files: Files, *, is_subagent: bool) -> list[Step]:

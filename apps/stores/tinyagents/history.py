@@ -1,12 +1,15 @@
 """From whole states to what each checkpoint added, and which checkpoints a rewind left behind."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apps.stores.jsonl import Record
 from apps.stores.keys import Keys
 from apps.stores.records import Origin, Tokens
+from apps.stores.resuming import NeedsEarlierLines
+from apps.stores.tinyagents.earlier import Earlier
 from apps.stores.tinyagents.lines import Line, parents_of
 from apps.stores.tinyagents.states import Message, State, States, fingerprint
 
@@ -34,12 +37,16 @@ class Event:
     caller: "Event | None" = None  # For a subgraph, the checkpoint of the step that ran it.
     is_repeat: bool = False
     undone: bool = False
+    is_waiting: bool = False  # It paused, and nothing has gone on from there.
+    is_settled: bool = False  # In the main graph, with its messages and nothing under way, so a reading can start here.
+    ending: int = 0  # The checksum of its messages.
 
 
 @dataclass(slots=True)
 class Prefix:
     """A node in the tree of all message lists seen, with the latest checkpoint whose list ended there."""
 
+    checksum: int = 0
     event: Event | None = None
     longer: dict[Message, "Prefix"] = field(default_factory=dict)
 
@@ -53,6 +60,8 @@ class Run:
     latest: Event | None = None
     is_trimmed: bool = False
     prefixes: Prefix = field(default_factory=Prefix)
+    tip: Prefix | None = None  # Where `messages` end.
+    endings: Set[int] = frozenset()  # Of the lists before the resume point, which are not in the tree.
 
     def add(self, event: Event, messages: list[Message], parent: Event | None) -> None:
         event.base = parent if parent and parent.run is self and not messages else self.latest
@@ -84,12 +93,20 @@ class Run:
 
     def _longest_prefix(self, event: Event, messages: list[Message]) -> tuple[Event | None, int]:
         """The checkpoint with the longest list that these messages start with. Also enters `event` in the tree."""
-        node, earlier, length = self.prefixes, None, 0
-        for count, message in enumerate(messages, 1):
-            node = node.longer.get(message) or node.longer.setdefault(message, Prefix())
+        node, earlier, length, is_unread = self.prefixes, None, 0, False
+        if self.tip and messages[: len(self.messages)] == self.messages:
+            node, earlier, length = self.tip, self.tip.event, len(self.messages)
+        for count, message in enumerate(messages[length:], length + 1):
+            if message not in node.longer:
+                node.longer[message] = Prefix(zlib.crc32(message.fingerprint.encode(), node.checksum))
+            node = node.longer[message]
             if node.event:
-                earlier, length = node.event, count
-        node.event = event
+                earlier, length, is_unread = node.event, count, False
+            elif node.checksum in self.endings:
+                is_unread = True
+        if is_unread:
+            raise NeedsEarlierLines
+        node.event, event.ending, self.tip = event, node.checksum, node
         return earlier, length
 
 
@@ -101,10 +118,11 @@ def _kept_from(previous: list[Message], messages: list[Message]) -> int:
 
 
 class History:
-    """One thread's checkpoints, in file order."""
+    """One thread's checkpoints, in file order. After `earlier` ones, the first is only what the others go on from."""
 
-    def __init__(self, records: Sequence[Record[Line]]) -> None:
+    def __init__(self, records: Sequence[Record[Line]], earlier: Earlier | None = None) -> None:
         self.events: list[Event] = []
+        self.earlier, self.is_resumed = earlier or Earlier(), earlier is not None
         self.parents = parents_of(record.value for record in records)
         self.main = Run()
         self._runs: dict[tuple[tuple[str, ...], str | None], Run] = {}
@@ -114,17 +132,45 @@ class History:
         states = States()
         for record, parent in zip(records, self.parents, strict=True):
             self._add(record, states.split(record.value.state), None if parent is None else self.events[parent])
+            if earlier and len(self.events) == 1:
+                self.main.is_trimmed, self.main.endings = earlier.is_trimmed, earlier.endings
         self._mark_undone()
-
-    def checkpoint_keys(self) -> list[str]:
-        """Made from the content, so that deleting a line does not pass its key to another with the same id."""
+        # Made from the content, so that deleting a line does not pass its key to another with the same id.
         keys = Keys()
-        return [keys.of(event.identity) for event in self.events]
+        self.keys = [keys.of(event.identity) for event in self.events]
+        if not self.earlier.keys.isdisjoint(self.keys):
+            raise NeedsEarlierLines
+
+    def parent_key(self, position: int) -> str | None:
+        if (parent := self.parents[position]) is not None:
+            return self.keys[parent]
+        parent_id = self.events[position].line.parent_checkpoint_id
+        return self.earlier.parents[parent_id][0] if parent_id in self.earlier.parents else None
+
+    def pass_to(self, start: Event) -> Earlier:
+        """Add what comes before this checkpoint to `earlier`."""
+        earlier, count = self.earlier, self.events.index(start)
+        for key, event in zip(self.keys, self.events[:count], strict=False):
+            line = event.line
+            earlier.keys.add(key)
+            earlier.parents[line.checkpoint_id] = key, line.namespace
+            earlier.is_copy |= event.is_repeat
+            if not line.namespace:
+                earlier.endings.add(event.ending)
+                continue
+            earlier.runs.add((line.namespace, line.run_id))
+            if not event.is_repeat:
+                (earlier.paused.add if line.interrupts else earlier.paused.discard)(line.namespace)
+        if openings := [each.opening for each in self.events[: count + 1] if each.opening and each.run is self.main]:
+            earlier.is_trimmed = openings[-1] == "trimmed"
+        return earlier
 
     def _add(self, record: Record[Line], state: State, parent: Event | None) -> None:
         line, messages = record.value, state.messages
         last = [message.fingerprint for message in messages[-1:]]
         identity = fingerprint([line.checkpoint_id, line.run_id, line.namespace, len(messages), last, state.rest])
+        if self.is_resumed and self.events and self._goes_on_from_earlier(line, parent, bool(messages)):
+            raise NeedsEarlierLines
         run = self._run_of(line, parent)
         event = Event(line, record.origin, identity, run, state.rest, state.total, bool(messages))
         self.events.append(event)
@@ -137,6 +183,18 @@ class History:
             inner.caller = event
         if line.namespace:
             self._awaiting_caller.setdefault(line.namespace[:-1], []).append(event)
+        event.is_settled = not (self._awaiting_caller or line.interrupts) and bool(messages or not run.messages)
+
+    def _goes_on_from_earlier(self, line: Line, parent: Event | None, has_messages: bool) -> bool:
+        earlier, namespace, parent_id = self.earlier, line.namespace, line.parent_checkpoint_id
+        follows = not parent and parent_id in earlier.parents and earlier.parents[parent_id][1] == namespace
+        if not namespace:
+            return follows and not has_messages
+        if (namespace, line.run_id) in self._runs:
+            return follows
+        unread = {each for each, _ in earlier.runs} - self._latest_runs.keys()
+        is_known = (namespace, line.run_id) in earlier.runs
+        return follows or is_known or namespace in unread & earlier.paused or namespace[:-1] in unread
 
     def _run_of(self, line: Line, parent: Event | None) -> Run:
         if not line.namespace:
@@ -160,3 +218,5 @@ class History:
             if event in live:
                 live.add(event.base)
             event.undone = event not in live or bool(event.caller and event.caller.undone)
+            is_last = event is event.run.latest and (not event.caller or event.caller.is_waiting)
+            event.is_waiting = is_last and bool(event.line.interrupts)

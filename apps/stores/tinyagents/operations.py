@@ -127,7 +127,7 @@ def prune(root: Path, thread_id: str, keep_last: int) -> Plan[Removal]:
     for position in reversed(range(len(thread.records))):
         if position in kept and (parent := history.parents[position]) is not None:
             kept.add(parent)
-    keys = history.checkpoint_keys()
+    keys = history.keys
     kept_keys = {keys[position] for position in kept}
     return _remove(thread, lambda info: info.key not in kept_keys, history)
 
@@ -163,7 +163,7 @@ def _infos(history: History) -> list[CheckpointInfo]:
     copied = [name for name in CheckpointInfo.__struct_fields__ if name not in ("key", "has_interrupts")]
     return [
         CheckpointInfo(key, has_interrupts=bool(event.line.interrupts), **{n: getattr(event.line, n) for n in copied})
-        for key, event in zip(history.checkpoint_keys(), history.events, strict=True)
+        for key, event in zip(history.keys, history.events, strict=True)
     ]
 
 

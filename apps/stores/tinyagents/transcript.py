@@ -5,10 +5,11 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from apps.stores.differences import Difference, differences
-from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Request, Status, Step, Tokens
+from apps.stores.resuming import Mark, Tail
 from apps.stores.secrets import mask_named
 from apps.stores.text import safe_value
+from apps.stores.tinyagents.earlier import Earlier, Total
 from apps.stores.tinyagents.history import Added, Event, History, Run
 from apps.stores.tinyagents.states import Message, content_of, readable, tokens_of
 from apps.stores.values import as_object, as_objects, as_text
@@ -21,17 +22,34 @@ SOURCE_LABELS = {"update": "State edited", "fork": "Forked from another thread",
 
 
 class Transcript:
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, tail: Tail[Earlier]) -> None:
         self.steps: list[Step] = []
         self.requests: list[Request] = []
-        self._keys, self._request_keys = Keys(), Keys()
+        self.start: tuple[Event, Mark] | None = None  # For the next reading.
+        self._tail, self._keys = tail, tail.keys
+        self._latest_calls: list[Step] = []
         self._calls: dict[tuple[Run | None, str], Step] = {}
         self._from_subgraphs: dict[tuple[Event | None, Message], list[Step]] = {}
-        events = [event for event in history.events if not event.is_repeat]
-        for event in events:
+        self._events = [event for event in history.events[history.is_resumed :] if not event.is_repeat]
+        for event in self._events:
             self._add(event)
-        if not any(tokens_of(as_object(added.message.body).get("usage")) for each in events for added in each.added):
-            self._add_total([event for event in events if event.run is history.main and event.total])
+            if event.is_settled and not event.undone and all(call.output is not None for call in self._latest_calls):
+                self.start = event, tail.mark(event.origin, self.steps, self.requests)
+        has_usage, totals = self.usage_until(None)
+        if totals and not has_usage:
+            self._add_total(totals)
+
+    def usage_until(self, last: Event | None) -> tuple[bool, list[Total]]:
+        """Whether any message has its own usage, and the running totals that count if none has."""
+        earlier, events = self._tail.state, self._events[: self._events.index(last) + 1] if last else self._events
+        usages = (as_object(added.message.body).get("usage") for each in events for added in each.added)
+        totals = earlier.totals + [
+            Total(each.identity, each.total, each.line.source == "fork")
+            for each in events
+            if each.total and not each.line.namespace
+        ]
+        forks = [total for total in totals if total.is_fork]
+        return earlier.has_usage or any(map(tokens_of, usages)), forks[-1:] + totals[-1:]
 
     def _add(self, event: Event) -> None:
         if event.opening:
@@ -73,6 +91,7 @@ class Transcript:
             self._step(event, Kind.THINKING, ("thinking", fingerprint), text=thinking, **common)
         if text or images:
             self._step(event, Kind.REPLY, ("reply", fingerprint), text=text, images=images, **common)
+        self._latest_calls = []
         for call in as_objects(body.get("tool_calls")):
             call_id = as_text(call.get("id"))
             step = self._step(event, Kind.CALL, ("call", call_id, fingerprint), status=Status.UNANSWERED, **common)
@@ -80,6 +99,7 @@ class Transcript:
             if call.get("invalid"):
                 step.facts["Invalid arguments"] = call["invalid"]
             self._calls[event.run, call_id] = step
+            self._latest_calls.append(step)
 
     def _add_request(self, event: Event, added: Added) -> str | None:
         """Its key is the same in every copy of the thread, and differs between threads that are unrelated."""
@@ -90,7 +110,7 @@ class Transcript:
         if not tokens or (event.line.source == "fork" and not (has_id and follows)):
             return None
         place = ("",) if has_id else (event.line.checkpoint_id, event.line.run_id or "")
-        key = self._request_keys.of(message.fingerprint, follows.fingerprint if follows else "", *place)
+        key = self._keys.of(message.fingerprint, follows.fingerprint if follows else "", *place)
         self.requests.append(Request(key, tokens=tokens, shared=True))
         return key
 
@@ -98,6 +118,7 @@ class Transcript:
         output, _, images = content_of(message.body)
         call_id = as_text(message.body.get("tool_call_id"))
         call = self._calls.get((event.run, call_id)) or self._calls.get((event.run.outer, call_id))
+        self._tail.require(call)
         facts = {} if message.body.get("artifact") is None else {"Artifact": message.body["artifact"]}
         if call and call.output is None and call.undone == event.undone:
             call.output, call.images, call.status = output, images, Status.UNKNOWN
@@ -118,7 +139,7 @@ class Transcript:
     def _add_stops(self, event: Event) -> None:
         line = event.line
         stops = [
-            ("Paused", each.get("node"), each.get("payload"), Status.INTERRUPTED)
+            ("Paused", each.get("node"), each.get("payload"), Status.INTERRUPTED if event.is_waiting else None)
             for each in as_objects(line.interrupts)
         ]
         if line.error is not None:
@@ -129,13 +150,13 @@ class Transcript:
             step.text = "\n".join(map(_describe, differences({} if isinstance(detail, dict) else None, detail)))
             step.facts = {"Checkpoint": line.checkpoint_id}
 
-    def _add_total(self, events: list[Event]) -> None:
+    def _add_total(self, totals: list[Total]) -> None:
         """The state's running total, less what a fork brought along."""
-        if not events or not (total := events[-1].total):
-            return
-        if brought := next((event.total for event in reversed(events) if event.line.source == "fork"), None):
-            total = Tokens(*(max(0, now - then) for now, then in zip(astuple(total), astuple(brought), strict=True)))
-        self.requests.append(Request(f"{events[-1].identity} {total}", tokens=total, summed=True, shared=True))
+        identity, total, _ = totals[-1]
+        if totals[0].is_fork:
+            brought = astuple(totals[0].tokens)
+            total = Tokens(*(max(0, now - then) for now, then in zip(astuple(total), brought, strict=True)))
+        self.requests.append(Request(f"{identity} {total}", tokens=total, summed=True, shared=True))
 
     def _step(self, event: Event, kind: Kind, identity: tuple[str, ...], **fields: Any) -> Step:
         fields.setdefault("origins", [event.origin])

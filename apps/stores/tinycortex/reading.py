@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object, value_or_text
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Status, Step
+from apps.stores.resuming import Tail
 from apps.stores.tinycortex import layout
 from apps.stores.tinycortex.turns import Dialect, Turn, decode_turn
 from apps.stores.unreadable import reporting_unreadable
@@ -15,25 +18,43 @@ from apps.stores.values import as_count, as_flag, as_objects, as_text, as_time
 _DIALECT_LABELS = {Dialect.PLAIN: "plain", Dialect.JSON: "JSON"}
 
 
+class Earlier(Struct):
+    dialects: list[str] = []
+    began: int | None = None  # The first time in the newest folder, which decides the folders' order.
+
+
 @reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
-    reading = Reading()
-    turns, dialects = {}, {}
-    for path in unit.paths:
+    tail = Tail(unit, files, Earlier())
+    turns, dialects, problems = {}, {}, []
+    for path in _unread(tail):
         try:
             turns[path], dialects[path] = decode_turn(files.read(path))
         except Damaged as damage:
-            reading.problems.append(Problem(path, damage.line, str(damage), "The other turns were imported."))
+            problems.append(Problem(path, damage.line, str(damage), "The other turns were imported."))
+    tail.require(tail.resumed and tail.resumed.path in turns)
     if not (paths := layout.in_order(turns)):
-        return reading
-    newest = paths[-1]
-    session = Session(layout.session_of(turns[newest], newest), layout.folder_of(newest) or newest)
-    session.facts = {"Dialect": ", then ".join(dict.fromkeys(_DIALECT_LABELS[dialects[path]] for path in paths))}
-    keys = Keys()
-    for path in paths:
-        _add_turn(session, turns[path], path, keys)
-    reading.sessions.append(session)
-    return reading
+        return Reading(problems=problems)
+    newest, folder = paths[-1], layout.folder_of(paths[-1])
+    times = (turns[path].timestamp_ms for path in paths if layout.folder_of(path) == folder)
+    began = min(filter(None, [tail.state.began, *times]), default=None)
+    tail.require(began == tail.state.began)
+    labels = list(dict.fromkeys([*tail.state.dialects, *(_DIALECT_LABELS[dialects[path]] for path in paths)]))
+    session = Session(layout.session_of(turns[newest], newest), folder or newest)
+    session.facts = {"Dialect": ", then ".join(labels)}
+    for path in paths[:-1]:
+        _add_turn(session, turns[path], path, tail.keys)
+    mark = tail.mark(Origin(newest), session.steps, session.requests)
+    _add_turn(session, turns[newest], newest, tail.keys)
+    return tail.reading(session, problems, mark, Earlier(labels, began))
+
+
+def _unread(tail: Tail[Earlier]) -> list[str]:
+    if not tail.resumed:
+        return list(tail.unit.paths)
+    folder, first = layout.folder_of(tail.resumed.path), layout.number_of(tail.resumed.path)
+    later = (path for path in tail.unit.paths if layout.number_of(path) >= first and layout.folder_of(path) == folder)
+    return tail.paths(sorted(later, key=layout.number_of))
 
 
 def _add_turn(session: Session, turn: Turn, path: str, keys: Keys) -> None:

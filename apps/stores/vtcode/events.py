@@ -4,9 +4,9 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from apps.stores.files import Files
 from apps.stores.jsonl import Object, read_objects, value_or_text
 from apps.stores.records import Kind, Origin, Problem, Request, Status, Step, Tokens
+from apps.stores.resuming import Tail
 from apps.stores.values import as_count, as_object, as_text
 from apps.stores.vtcode.messages import UNNAMED_TOOL, compact
 from apps.stores.vtcode.results import answer
@@ -17,23 +17,30 @@ SPOKEN = {"agent_message": Kind.REPLY, "reasoning": Kind.THINKING}
 
 @dataclass(slots=True)
 class Turn:
+    after: Origin | None = None  # The line that ended the turn before.
+    requests: int = 0  # How many were read before it.
     steps: list[Step] = field(default_factory=list)
     calls: dict[str, Step] = field(default_factory=dict)  # By item id.
     latencies: dict[str, deque[int]] = field(default_factory=lambda: defaultdict(deque))  # By tool.
+    places: list[int | None] = field(default_factory=list)  # Of its steps among the snapshots', once woven.
 
 
 class Events:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, tail: Tail[Any], outcome: str, earlier_requests: int) -> None:
         self.turns = [Turn()]
         self.requests: list[Request] = []
-        self.outcome = ""
-        self._files = files
+        self.outcome = outcome
+        self._tail, self._earlier_requests = tail, earlier_requests
         self._totalled = 0  # Requests that an earlier end of the thread covered.
 
     def read(self, path: str, problems: list[Problem]) -> None:
-        for record in read_objects(self._files.blocks(path), path):
+        blocks, offset, line = self._tail.lines(path)
+        for record in read_objects(blocks, path, offset, line):
             if isinstance(record, Problem):
+                self._tail.require(record.line != line)
                 problems.append(record)
+            elif offset and record.origin.offset == offset:
+                self.turns[0].after = record.origin
             else:
                 self._add(as_object(record.value.get("event")), record.origin)
         for turn in self.turns:
@@ -46,14 +53,14 @@ class Events:
             case "item.completed":
                 self._add_item(as_object(event.get("item")), origin)
             case "turn.started":
-                self.turns.append(Turn())
+                self.turns.append(Turn(origin, len(self.requests)))
             case "turn.completed":
-                self._end_turn(event)
+                self._end_turn(event, origin)
             case "turn.failed":
                 text = as_text(event.get("message")) or as_text(as_object(event.get("error")).get("message"))
                 notice = Step("", Kind.NOTICE, text or "The turn failed.", status=Status.FAILED, origins=[origin])
                 self.turns[-1].steps.append(notice)
-                self._end_turn(event)
+                self._end_turn(event, origin)
             case "thread.completed":
                 self._end_thread(event)
 
@@ -79,22 +86,23 @@ class Events:
     def _add_output(self, call: Step, item: Object, origin: Origin) -> None:
         output, exit_code = item.get("output") or "", item.get("exit_code")
         failed = call.status == Status.FAILED or item.get("status") == "failed" or exit_code not in (None, 0, "0")
-        answer(call, output if isinstance(output, str) else compact(output), self._files)
+        answer(call, output if isinstance(output, str) else compact(output), self._tail.files)
         call.origins.append(origin)
         if failed:
             call.status = Status.FAILED
         if exit_code is not None:
             call.facts["Exit code"] = exit_code
 
-    def _end_turn(self, event: Object) -> None:
+    def _end_turn(self, event: Object, origin: Origin) -> None:
         if tokens := tokens_of(event.get("usage")):
             key = self._add_request(tokens)
             for step in self.turns[-1].steps:
                 step.request = key
-        self.turns.append(Turn())
+        self.turns.append(Turn(origin, len(self.requests)))
 
     def _end_thread(self, event: Object) -> None:
         """Its usage is the total of the turns, so it counts only where they gave none."""
+        self._tail.require(False)
         self.outcome = as_text(event.get("subtype"))
         tokens, cost = tokens_of(event.get("usage")), as_count(event.get("total_cost_usd"), 1_000_000)
         if not self.requests and (tokens or cost is not None):
@@ -106,7 +114,8 @@ class Events:
         self._totalled = len(self.requests)
 
     def _add_request(self, tokens: Tokens | None) -> str:
-        self.requests.append(Request(f"turn-{len(self.requests) + 1}", tokens=tokens, summed=True))
+        number = self._earlier_requests + len(self.requests) + 1
+        self.requests.append(Request(f"turn-{number}", tokens=tokens, summed=True))
         return self.requests[-1].key
 
 
@@ -126,14 +135,14 @@ def weave(steps: list[Step], turns: list[Turn]) -> list[Step]:
     unplaced: list[Step] = []  # Whole turns, which go ahead of the next turn that a snapshot holds.
     place = 0
     for turn in turns:
-        found = [(logged, finder.find(logged)) for logged in turn.steps]
-        first = next((position for _, position in found if position is not None), None)
+        turn.places = list(map(finder.find, turn.steps))
+        first = next((position for position in turn.places if position is not None), None)
         if first is None:
             unplaced += turn.steps
             continue
         before[place] += unplaced
         unplaced, place = [], first
-        for logged, position in found:
+        for logged, position in zip(turn.steps, turn.places, strict=True):
             if position is None:
                 before[place].append(logged)
             else:

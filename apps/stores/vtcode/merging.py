@@ -18,7 +18,13 @@ class Gap(NamedTuple):
     snapshot: Snapshot
 
 
-Item = Message | Compaction | Gap | Snapshot
+class Cut(NamedTuple):
+    """What follows can be merged knowing only this snapshot."""
+
+    snapshot: Snapshot
+
+
+Item = Message | Compaction | Gap | Snapshot | Cut
 Carried = dict[Message, Message]  # A copy, and the message of the previous snapshot that it repeats.
 
 
@@ -33,8 +39,8 @@ class Merger:
     def add(self, snapshot: Snapshot) -> None:
         before = len(self.items)
         markers = _markers(snapshot)
-        spoken = _spoken(snapshot)
-        if self._previous is None and (markers or _starts_late(snapshot)):
+        spoken = spoken_in(snapshot)
+        if self._previous is None and (markers or starts_late(snapshot)):
             self.items.append(Gap(snapshot))
         known_notes = Counter(each.text for each in self._previous.messages) if self._previous else Counter()
         if (self._just_compacted and markers) or any(marker.text not in known_notes for marker in markers):
@@ -46,7 +52,7 @@ class Merger:
                 known_notes[message.text] -= 1
             elif message not in carried and message not in markers:
                 self.items.append(message)
-            self._numbered.setdefault((message.turn, *_content(message)), message)
+            self._numbered.setdefault((message.turn, *content_of(message)), message)
         self._first_copies.update((copy, self._first_copies.get(old, old)) for copy, old in carried.items())
         # A snapshot that adds nothing may be a stale one, and the next is better compared with the fuller one.
         if len(self.items) > before or self._previous is None:
@@ -54,6 +60,8 @@ class Merger:
         self._just_compacted = snapshot.is_history and snapshot.metadata.get("reason") == "compaction"
         if snapshot.is_history:
             self.items.append(snapshot)
+        if self._previous is snapshot and not snapshot.lost:
+            self.items.append(Cut(snapshot))
 
     def _add_markers(self, markers: list[Message]) -> None:
         summaries = [marker for marker in markers if not marker.text.startswith(ENVELOPE)] or markers
@@ -65,12 +73,12 @@ class Merger:
             return {}
         if snapshot.messages[0].looks_summarized and snapshot.is_history:
             return {}
-        if _starts_late(snapshot):
-            seen = ((each, self._numbered.get((each.turn, *_content(each)))) for each in spoken)
+        if starts_late(snapshot):
+            seen = ((each, self._numbered.get((each.turn, *content_of(each)))) for each in spoken)
             return {copy: old for copy, old in seen if old}
         if _markers(snapshot):
-            return _carried_block(spoken, _spoken(previous), previous.lost)
-        return _match(spoken, _spoken(previous), _is_equal, misses=previous.lost, skips=snapshot.lost)
+            return _carried_block(spoken, spoken_in(previous), previous.lost)
+        return _match(spoken, spoken_in(previous), _is_equal, misses=previous.lost, skips=snapshot.lost)
 
     def _place_recovered(self, spoken: list[Message], carried: Carried) -> None:
         """A message on a damaged line of the previous snapshot goes back to where it was."""
@@ -88,12 +96,12 @@ def _markers(snapshot: Snapshot) -> list[Message]:
     return divider + [message for message in snapshot.messages if message.is_marker]
 
 
-def _spoken(snapshot: Snapshot) -> list[Message]:
+def spoken_in(snapshot: Snapshot) -> list[Message]:
     markers = _markers(snapshot)
     return [message for message in snapshot.messages if message.role != "system" and message not in markers]
 
 
-def _starts_late(snapshot: Snapshot) -> bool:
+def starts_late(snapshot: Snapshot) -> bool:
     """Whether a library user numbered its messages on from an earlier file."""
     return bool(snapshot.messages) and (snapshot.messages[0].turn or 0) > snapshot.lost
 
@@ -121,12 +129,12 @@ def _match(
     return carried
 
 
-def _content(message: Message) -> tuple[object, ...]:
+def content_of(message: Message) -> tuple[object, ...]:
     return message.role, message.text, *(call[:2] for call in message.calls)
 
 
 def _is_equal(copy: Message, old: Message) -> bool:
-    return _content(copy) == _content(old) or (bool(copy.call_id) and copy.call_id == old.call_id)
+    return content_of(copy) == content_of(old) or (bool(copy.call_id) and copy.call_id == old.call_id)
 
 
 def _is_copy(copy: Message, old: Message) -> bool:

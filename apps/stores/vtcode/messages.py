@@ -39,6 +39,8 @@ class Message:
     tool: str = ""
     images: list[Image] = field(default_factory=list)
     at: int | None = None
+    turn_ended_at: int | None = None
+    inherited: bool = False
 
     @property
     def is_marker(self) -> bool:

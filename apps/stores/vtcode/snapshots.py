@@ -4,6 +4,7 @@ import errno
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import takewhile
 
 import msgspec
 
@@ -33,6 +34,10 @@ class Snapshot:
     @property
     def is_history(self) -> bool:
         return layout.is_snapshot(self.origin.path)
+
+
+def read_snapshot(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
+    return (read_history if layout.is_snapshot(path) else read_document)(files, path, problems)
 
 
 def read_history(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
@@ -73,7 +78,11 @@ def read_document(files: Files, path: str, problems: list[Problem]) -> Snapshot 
         if isinstance(fields, dict)
     ]
     origin, started_at = Origin(path, pointer="/metadata"), as_time(document.get("started_at"), 1000)
-    return Snapshot(session_id, as_time(at, 1000), metadata, origin, messages, started_at=started_at)
+    snapshot = Snapshot(session_id, as_time(at, 1000), metadata, origin, messages, started_at=started_at)
+    if layout.is_checkpoint(path):  # It is written as a turn ends.
+        for message in takewhile(lambda each: each.role != "user", reversed(messages)):
+            message.turn_ended_at = snapshot.at
+    return snapshot
 
 
 def written_order(metadata: Object, path: str) -> tuple[int, float]:

@@ -3,19 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
+from apps.stores.calls import Verb, verb_of
 from apps.stores.differences import canonical
 from apps.stores.files import Files
-from apps.stores.jsonl import value_or_text
+from apps.stores.jsonl import Object, value_or_text
 from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Status, Step
 from apps.stores.values import as_list, as_text
-from apps.stores.vtcode.merging import Compaction, Gap, Item
+from apps.stores.vtcode.merging import Compaction, Cut, Gap, Item
 from apps.stores.vtcode.messages import ENVELOPE, SUMMARIES, UNNAMED_TOOL, Message
 from apps.stores.vtcode.results import answer
 from apps.stores.vtcode.snapshots import Snapshot
 
 MISSING = "Earlier history is missing: VT Code deleted its snapshot or never wrote one."
 SNAPSHOT = "Snapshot"
+LISTED = ("reason", "modified_files", "executed_commands")  # The metadata that `facts_of` shows.
 
 
 class Transcript:
@@ -23,13 +25,19 @@ class Transcript:
 
     def __init__(self, items: Iterable[Item], files: Files, *, is_subagent: bool) -> None:
         self.steps: list[Step] = []
+        self.cuts: list[tuple[Snapshot, int]] = []  # With the number of steps up to each.
         self._files = files
         self._prompt_kind = Kind.TASK if is_subagent else Kind.PROMPT
         self._unanswered: list[Step] = []
         for item in items:
             match item:
                 case Message():
+                    first = len(self.steps)
                     self._add_message(item)
+                    for step in self.steps[first:] if item.inherited else ():
+                        step.inherited = True
+                case Cut(snapshot) if not self._unanswered:
+                    self.cuts.append((snapshot, len(self.steps)))
                 case Compaction(markers):
                     text = "\n\n".join(marker.text.removeprefix(SUMMARIES[0]).strip() for marker in markers)
                     self.steps.append(Step("", Kind.COMPACTION, text, origins=[marker.origin for marker in markers]))
@@ -37,7 +45,9 @@ class Transcript:
                     self._add(Kind.NOTICE, MISSING, snapshot.origin)
                 case Snapshot():
                     text = "The history was saved here."
-                    self._add(Kind.NOTICE, text, item.origin, name=SNAPSHOT, at=item.at, facts=facts_of([item]))
+                    self._add(
+                        Kind.NOTICE, text, item.origin, name=SNAPSHOT, at=item.at, facts=facts_of([item.metadata])
+                    )
 
     def _add_message(self, message: Message) -> None:
         text, origin = message.text, message.origin
@@ -64,6 +74,8 @@ class Transcript:
         ]
         for step in self._unanswered:
             step.origins = [message.origin]
+            if not step.at and message.turn_ended_at and verb_of(step.name) is Verb.EDIT:
+                step.at, step.facts["Time"] = message.turn_ended_at, "When its turn ended"
         self.steps += self._unanswered
 
     def _add_result(self, message: Message) -> None:
@@ -86,13 +98,13 @@ class Transcript:
         self.steps.append(Step("", kind, text, origins=[origin], **fields))
 
 
-def facts_of(snapshots: list[Snapshot]) -> dict[str, str]:
+def facts_of(metadata: list[Object]) -> dict[str, str]:
     def listed(member: str) -> list[str]:
-        values = (value for each in snapshots for value in as_list(each.metadata.get(member)))
+        values = (value for each in metadata for value in as_list(each.get(member)))
         return list(dict.fromkeys(map(str, values)))
 
     facts = {
-        "Reason": ", ".join(dict.fromkeys(filter(None, (as_text(each.metadata.get("reason")) for each in snapshots)))),
+        "Reason": ", ".join(dict.fromkeys(filter(None, (as_text(each.get("reason")) for each in metadata)))),
         "Modified files": ", ".join(listed("modified_files")),
         "Executed commands": "\n".join(listed("executed_commands")),
     }
@@ -106,7 +118,6 @@ def signature(step: Step) -> tuple[str, ...]:
     return step.kind, step.text.strip(), str(step.at) if step.name == SNAPSHOT else ""
 
 
-def give_keys(steps: Iterable[Step]) -> None:
-    keys = Keys()
+def give_keys(steps: Iterable[Step], keys: Keys) -> None:
     for step in steps:
         step.key = keys.of(*signature(step))
