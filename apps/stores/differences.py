@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+
+from apps.stores.aligning import Aligner
 
 MAX_ALIGNED_PAIRS = 250_000  # Aligning is quadratic; longer lists are compared by position.
 MAX_DEPTH = 50
@@ -77,7 +78,7 @@ def _unmatched(old: list[bytes], new: list[bytes]) -> list[tuple[range, range]]:
         old_end, new_end = old_end - 1, new_end - 1
     if (old_end - start) * (new_end - start) > MAX_ALIGNED_PAIRS:
         return [(range(start, old_end), range(start, new_end))]
-    edits = SequenceMatcher(None, old[start:old_end], new[start:new_end]).get_opcodes()
+    edits = Aligner(old[start:old_end], new[start:new_end]).get_opcodes()
     return [
         (range(start + old_from, start + old_to), range(start + new_from, start + new_to))
         for edit, old_from, old_to, new_from, new_to in edits
