@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from apps.stores import resuming
+
 MOVES = {
     "claude-code": ("projects/shop", "projects/moved"),
     "codex": ("sessions/2026/09/01", "archived_sessions"),
@@ -15,6 +17,11 @@ MOVES = {
     "tinyagents": ("a.jsonl", "moved.jsonl"),
     "tinycortex": ("memory_tree/content/episodic/a", "memory_tree/content/episodic/moved"),
 }  # A crabtalk session's folder is its id.
+
+
+@pytest.fixture(autouse=True)
+def _resume_the_shortest_session(monkeypatch):
+    monkeypatch.setattr(resuming, "MIN_STEPS", 0)
 
 
 def test_a_half_written_record_keeps_what_was_read_and_arrives_when_it_is_whole(folder):

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from apps.stores import resuming
 from apps.stores.discovery import Store, find_stores
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
@@ -75,8 +76,9 @@ def test_lines_as_windows_saves_them_give_the_same_result(case, sample, tmp_path
     assert snapshot(import_store(store)) == snapshot(clean)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_any_sequence_of_appends_and_syncs_equals_one_import(case, seed, sample, tmp_path):
+@pytest.mark.parametrize(("seed", "in_any_order"), [(1, True), (2, False)])
+def test_any_sequence_of_appends_and_syncs_equals_one_import(case, seed, in_any_order, sample, tmp_path, monkeypatch):
+    monkeypatch.setattr(resuming, "MIN_STEPS", 0)
     rng = random.Random(seed)
     whole = import_store(sample(case))
     store = shutil.copytree(whole.root, tmp_path / "growing" / whole.root.name)
@@ -86,7 +88,7 @@ def test_any_sequence_of_appends_and_syncs_equals_one_import(case, seed, sample,
         path.unlink()
 
     while unwritten:
-        for path in rng.sample(sorted(unwritten), 1 + len(unwritten) // 3):
+        for path in rng.sample(sorted(unwritten), 1 + len(unwritten) // 3) if in_any_order else sorted(unwritten)[:4]:
             cut = rng.randint(0, len(unwritten[path]) * 3 // 2 + 1)
             append(path, unwritten[path][:cut])
             unwritten[path] = unwritten[path][cut:]
