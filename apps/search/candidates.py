@@ -1,14 +1,15 @@
 """Which entries may hold a term, as far as the index can tell. Only reading an entry proves that it does."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from apps.search import vocabulary
 from apps.search.engines import Span, engine
 from apps.search.query import Term
 from apps.search.words import LONGEST_WORD, OVERLAP, words_in
-from apps.sessions.ids import NUMBER_BITS, packed_id
+from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, packed_id
 
 EVERYWHERE = (0, 2**63 - 1)
 MOST_EXPANSIONS = 1000  # A fragment of more words than this is so common that reading finds it sooner.
@@ -29,11 +30,18 @@ class Ids:
         start = bisect_left(self.all, packed_id(session_id, 0))
         return self.all[start : bisect_left(self.all, packed_id(session_id + 1, 0), start)]
 
-    def sessions(self) -> Iterator[int]:
-        at = 0
-        while at < len(self.all):
-            yield (session_id := self.all[at] >> NUMBER_BITS)
-            at = bisect_left(self.all, packed_id(session_id + 1, 0), at)
+    @cached_property
+    def counts(self) -> dict[int, int]:
+        """How many each session has, if any."""
+        ids, counts, start = self.all, {}, 0
+        while start < len(ids):
+            end = bisect_right(ids, ids[start] | MAX_NUMBER, start)
+            counts[ids[start] >> NUMBER_BITS], start = end - start, end
+        return counts
+
+    def has_title_of(self, session_id: int) -> bool:
+        at = bisect_left(self.all, title := packed_id(session_id, 0))
+        return at < len(self.all) and self.all[at] == title
 
 
 @dataclass(frozen=True, slots=True)

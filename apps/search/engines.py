@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 from django.db import connection
+
+from apps.core.bulk import execute, execute_many, select, stream
 
 Rows = Sequence[tuple[int, str]]
 """An entry's id, and its distinct words with spaces between."""
@@ -46,10 +48,10 @@ class Sqlite:
         """Every transaction already has the database to itself."""
 
     def insert(self, rows: Rows) -> None:
-        _execute_many("INSERT INTO search_index (rowid, words) VALUES (%s, %s)", rows)
+        execute_many("INSERT INTO search_index (rowid, words) VALUES (%s, %s)", rows)
 
     def delete(self, rows: Rows) -> None:
-        _execute_many("INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', %s, %s)", rows)
+        execute_many("INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', %s, %s)", rows)
 
     def clear(self) -> None:
         execute("INSERT INTO search_index (search_index) VALUES ('delete-all')")
@@ -62,7 +64,7 @@ class Sqlite:
         return self._matching([f'"{word}"' for word in words], span)
 
     def word_counts(self) -> Iterator[tuple[str, int]]:
-        return select("SELECT term, doc FROM search_index_words")
+        return stream("SELECT term, doc FROM search_index_words")
 
     def compact(self) -> None:
         execute("INSERT INTO search_index (search_index) VALUES ('optimize')")
@@ -85,7 +87,7 @@ class Postgres:
         execute("LOCK TABLE search_index IN EXCLUSIVE MODE")
 
     def insert(self, rows: Rows) -> None:
-        _execute_many("INSERT INTO search_index (id, words) VALUES (%s, string_to_array(%s, ' '))", rows)
+        execute_many("INSERT INTO search_index (id, words) VALUES (%s, string_to_array(%s, ' '))", rows)
 
     def delete(self, rows: Rows) -> None:
         execute("DELETE FROM search_index WHERE id = ANY(%s)", [[entry_id for entry_id, _ in rows]])
@@ -100,7 +102,7 @@ class Postgres:
         return self._matching("&&", words, span)
 
     def word_counts(self) -> Iterator[tuple[str, int]]:
-        return select("SELECT word, count(*) FROM search_index, unnest(words) AS word GROUP BY word")
+        return stream("SELECT word, count(*) FROM search_index, unnest(words) AS word GROUP BY word")
 
     def compact(self) -> None:
         if not connection.in_atomic_block:
@@ -118,20 +120,3 @@ class Postgres:
 
 def engine() -> Engine:
     return Sqlite() if connection.vendor == "sqlite" else Postgres()
-
-
-def execute(statement: str, values: Sequence[Any] = ()) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-
-
-def select(statement: str, values: Sequence[Any] = ()) -> Iterator[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-        while rows := cursor.fetchmany(100):
-            yield from rows
-
-
-def _execute_many(statement: str, rows: Rows) -> None:
-    with connection.cursor() as cursor:
-        cursor.executemany(statement, rows)

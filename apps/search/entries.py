@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from apps.search.engines import select
+from apps.core.bulk import select
 from apps.search.filters import TITLE
 from apps.search.query import Term
 from apps.search.words import fold

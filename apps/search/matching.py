@@ -11,7 +11,7 @@ from apps.search.candidates import EVERYWHERE, Candidates, Ids, common_to, look_
 from apps.search.engines import Span
 from apps.search.entries import Entry, read_entries
 from apps.search.query import Query, Term
-from apps.sessions.ids import MAX_NUMBER, packed_id
+from apps.sessions.ids import packed_id
 from apps.sessions.models import Step
 
 
@@ -36,7 +36,7 @@ class Matcher:
 
     @property
     def certain(self) -> bool:
-        """Whether every session that `may_match` does match, unless the index `surely_excludes` it."""
+        """Whether every session that `may_match` does match, unless the index has it `surely_excluded`."""
         return all(each.certain for each in self._each.values())
 
     def possible_sessions(self) -> set[int] | None:
@@ -44,7 +44,7 @@ class Matcher:
         known = [self._each[term].possible for term in self.query.terms]
         if not self._titles_count:
             known.append(self._allowed)
-        sets = [set(ids.sessions()) for ids in known if ids is not None]
+        sets = [set(ids.counts) for ids in known if ids is not None]
         return set.intersection(*sets) if sets else None
 
     def may_match(self, session_id: int) -> bool:
@@ -58,14 +58,15 @@ class Matcher:
 
     def score(self, session_id: int) -> tuple[int, int, int]:
         """Whether the title has the words, then how many steps have them whole, else how many may have them."""
-        whole = list(self._passing(session_id, self._together.whole.of(session_id)))
-        possible = self._together.possible
-        in_title = bool(whole) and not whole[0] & MAX_NUMBER
-        return in_title, len(whole), len(possible.of(session_id)) if possible and not whole else 0
+        whole, possible = self._together.whole, self._together.possible
+        if self._allowed is not None:
+            whole = Ids(self._passing(session_id, whole.of(session_id)))
+        if count := whole.counts.get(session_id):
+            return whole.has_title_of(session_id), count, 0
+        return 0, 0, possible.counts.get(session_id, 0) if possible else 0
 
-    def surely_excludes(self, session_id: int) -> bool:
-        unwanted = (self._each[term] for term in self.query.excluded)
-        return any(each.sure.of(session_id) for each in unwanted)
+    def surely_excluded(self) -> set[int]:
+        return {session_id for term in self.query.excluded for session_id in self._each[term].sure.counts}
 
     def excludes(self, session_id: int, step_count: int) -> bool:
         for term in self.query.excluded:

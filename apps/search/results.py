@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from apps.accounts.models import User
+from apps.core.bulk import IDS_PER_QUERY
 from apps.core.times import to_ms
 from apps.search import filters, providers
 from apps.search.matching import Matcher, Sample
@@ -17,7 +18,6 @@ from apps.stores.errors import Invalid
 SNIPPETS = 3
 MOST_OTHERS = 50
 TIME_LIMIT_S = 2.0
-IDS_PER_QUERY = 500
 
 Order = Literal["best", "newest"]
 Hits = list[tuple[str, providers.Hit]]
@@ -127,12 +127,12 @@ def _ranked(user: User, matcher: Matcher, hits: dict[int | None, Hits], order: O
     possible = matcher.possible_sessions()
     if possible is not None and len(possible) + len(hits) <= IDS_PER_QUERY:
         sessions = sessions.filter(pk__in=[*possible, *filter(None, hits)])
-    ranked = []
+    ranked, excluded = [], matcher.surely_excluded()
     for pk, active_at, step_count in sessions.values_list("pk", "active_at", "step_count"):
         if pk in hits or ((possible is None or pk in possible) and matcher.may_match(pk)):
             in_title, whole, partly = matcher.score(pk) if order == "best" else (0, 0, 0)
-            provided = len(hits.get(pk, [])) if order == "best" else 0
-            if (whole or provided or not matcher.skipped_common) and not matcher.surely_excludes(pk):
+            provided = len(hits.get(pk, ())) if order == "best" else 0
+            if (whole or provided or not matcher.skipped_common) and pk not in excluded:
                 rank = int(in_title), whole + provided, 0 if provided else partly, to_ms(active_at), pk
                 ranked.append(_Ranked(rank, pk, step_count))
     return sorted(ranked, reverse=True)

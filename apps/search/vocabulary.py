@@ -10,7 +10,8 @@ from itertools import islice
 
 from django.db import transaction
 
-from apps.search.engines import engine, execute, select
+from apps.core.bulk import execute, select, stream
+from apps.search.engines import engine
 
 WORDS_PER_ROW = 500
 MOST_REMEMBERED = 1_000_000
@@ -34,7 +35,7 @@ def replace(words: Iterable[str]) -> None:
 
 
 def all_words() -> Iterator[str]:
-    for (row,) in select("SELECT words FROM search_vocabulary"):
+    for (row,) in stream("SELECT words FROM search_vocabulary"):
         yield from row.split()
 
 
@@ -42,7 +43,7 @@ def containing(fragment: str, limit: int) -> list[str] | None:
     """None if there are more than `limit`. A space at an end of the fragment ties it to that end of the word."""
     found = set()
     statement = f"SELECT words FROM search_vocabulary WHERE {engine().position_function}(words, %s) > 0"
-    for (row,) in select(statement, [fragment]):
+    for (row,) in stream(statement, [fragment]):
         at = row.find(fragment)
         while at >= 0:
             start, end = row.rfind(" ", 0, at + 1) + 1, row.find(" ", at + 1)

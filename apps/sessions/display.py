@@ -11,7 +11,7 @@ from urllib.parse import quote_plus
 
 from django.db.models import Q
 
-from apps.core.bulk import select
+from apps.core.bulk import select_each
 from apps.core.templatetags.formats import compact
 from apps.sessions import outputs
 from apps.sessions.content import Content, unpacked_output
@@ -266,7 +266,7 @@ def _value(name: str, value: Any) -> Value:
 def shown_steps(session: Session, steps: Sequence[Step], *, with_outputs: bool = False) -> list[ShownStep]:
     """With their content and subagents. Where only some outputs are wanted, `load_outputs` follows."""
     columns = f"packed_content, length(packed_output), {'packed_output' if with_outputs else 'NULL'}"
-    rows = _bodies([step.pk for step in steps], columns)
+    rows = select_each(Body, columns, [step.pk for step in steps])
     found = {pk: (Content.unpacked(content), size, output) for pk, content, size, output in rows}
     # A sync may have moved a step since it was read. The next live update brings it back.
     shown = [ShownStep(session, step, *found.get(step.pk, (Content(), None, None))) for step in steps]
@@ -291,13 +291,8 @@ def subagents_of(session: Session, launches: dict[str, str]) -> dict[str, Sessio
 
 def load_outputs(shown: Sequence[ShownStep]) -> None:
     by_id = {each.step.pk: each for each in shown if each.packed_size is not None}
-    for pk, packed in _bodies(list(by_id), "packed_output"):
+    for pk, packed in select_each(Body, "packed_output", list(by_id)):
         by_id[pk].packed_output = packed
-
-
-def _bodies(ids: Sequence[int], columns: str) -> list[Any]:
-    marks = ", ".join(["%s"] * len(ids))
-    return select(f"SELECT id, {columns} FROM {Body._meta.db_table} WHERE id IN ({marks})", ids) if ids else []
 
 
 def opened_step(session: Session, step: Step, words: re.Pattern[str] | None = None) -> ShownStep:

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from apps.core.bulk import delete_rows, insert_rows
+from apps.core.bulk import delete_rows, in_batches, insert_rows
 from apps.search import index
 from apps.search.words import entry_words
 from apps.sessions.content import searchable_text
 from apps.sessions.models import Body, FileEdit, Image, Session, Step
 from apps.sync.prepare import Columns, StepData
 
-IDS_PER_QUERY = 500
 _COLUMNS = ("id", "revision", "key", "digest", "request_number", "spans", "gone", *Columns._fields)
 
 
@@ -38,8 +37,7 @@ def insert_steps(session: Session, rows: Mapping[int, StepRow]) -> None:
 
 def take_steps(ids: Sequence[int]) -> Iterator[tuple[int, StepRow]]:
     """Remove steps, yielding each as it was, so that the caller can put some back elsewhere."""
-    for start in range(0, len(ids), IDS_PER_QUERY):
-        rows = _load(ids[start : start + IDS_PER_QUERY])
+    for rows in map(_load, in_batches(ids)):
         index.remove((pk, row.data.words) for pk, row in rows.items())
         for model, column in ((Image, "step_id"), (FileEdit, "step_id"), (Body, "id"), (Step, "id")):
             delete_rows(model, rows, column)

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from django.db.models import F, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
+from apps.core.prepared import prepared
 from apps.sessions.models import Session
 from apps.usage.days import QUARTERS_A_DAY, day_number, day_of
 from apps.usage.figures import SUMS, Figures
@@ -117,7 +118,7 @@ def daily_costs(scope: Scope) -> dict[date, int]:
 
 
 def daily_budget() -> int | None:
-    return Budget.objects.values_list("daily_microdollars", flat=True).first()
+    return next(iter(_budgets()), None)
 
 
 def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) -> list[SessionUse]:
@@ -133,6 +134,11 @@ def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) 
         session = sessions[pk] if source_id in scope.readable else None
         uses.append(SessionUse(session, person_of(scope.sources[source_id]), Figures.of(sums)))
     return uses
+
+
+@prepared
+def _budgets() -> QuerySet[Budget, int]:
+    return Budget.objects.values_list("daily_microdollars", flat=True)
 
 
 def _with_days(scope: Scope) -> QuerySet[Any]:

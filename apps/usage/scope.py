@@ -3,16 +3,15 @@
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 from typing import Annotated, Any, Self, TypeVar
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.db.models import BigIntegerField, ExpressionWrapper, F, Q, QuerySet
 from django.db.models.lookups import In
-from django.utils import timezone
 from ninja import Field, Schema
 from pydantic import ValidationError
 
 from apps.accounts.models import User
-from apps.core.times import from_ms
+from apps.core.prepared import prepared
+from apps.core.times import from_ms, zone_named
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.errors import Invalid
@@ -67,21 +66,21 @@ class Scope:
         """With no user, all that the database holds: for a command run by someone who has its files."""
         if filters.first and filters.last and filters.first > filters.last:
             raise Invalid("from", "The first day is after the last.")
-        counted = Source.objects.counted_for(user) if user else Source.objects.all()
+        counted = _counted_sources(user) if user else Source.objects.select_related("owner")
         sources = {
             source.pk: source
-            for source in counted.select_related("owner")
+            for source in counted
             if filters.person in (None, person_of(source)) and filters.kind in (None, source.kind)
         }
         readable = frozenset(sources)
         if user:
-            readable &= set(Source.objects.visible_to(user).values_list("pk", flat=True))
+            readable &= set(_readable_ids(user))
         if filters.project is not None:  # Even the total for a guessed project name would tell of a hidden one.
             sources = {pk: sources[pk] for pk in readable}
         model = getattr(filters, "model", None)
         names = (filters.project, filters.agent, model)
         is_narrowed = any(each is not None for each in (filters.person, filters.kind, *names))
-        zone = _zone(filters.tz)
+        zone = zone_named(filters.tz)
         return cls(sources, readable, zone, filters.first, filters.last, *names, is_narrowed)
 
     @classmethod
@@ -149,8 +148,11 @@ def person_of(source: Source) -> str:
     return source.owner.username if source.owner else ""
 
 
-def _zone(name: str | None) -> tzinfo:
-    try:
-        return ZoneInfo(name) if name else timezone.get_current_timezone()
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Invalid("tz", "Not a known time zone. Use a name such as Europe/Berlin.") from None
+@prepared
+def _counted_sources(user: User) -> QuerySet[Source]:
+    return Source.objects.counted_for(user).select_related("owner")
+
+
+@prepared
+def _readable_ids(user: User) -> QuerySet[Source, int]:
+    return Source.objects.visible_to(user).values_list("pk", flat=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from operator import add
 from typing import Any, NamedTuple, Protocol
 
-from apps.core.bulk import delete_rows, insert_rows, select, select_range
+from apps.core.bulk import delete_rows, insert_rows, select_each, select_range
 from apps.sessions.content import unpacked_output
 from apps.sessions.ids import id_range
 from apps.sessions.models import Body, Session
@@ -17,7 +17,6 @@ from apps.usage.request_figures import start_quarter
 
 MESSAGE_LENGTH = 160
 SEARCHED_CHARACTERS = 2_000
-IDS_PER_QUERY = 500
 
 _USE_COLUMNS = ("quarter", "tool", "calls", "successes", "errors", "derived_durations", "durations_ms")
 _WRAPPING = re.compile(r"</?(?:tool_use_)?error>|\x1b\[[\d;]*m")
@@ -102,10 +101,6 @@ def _write_errors(session: Session, failures: dict[tuple[int, int, int | None], 
     stored = set(select_range(ToolError, ("id", "digest", "quarter"), id_range(session.pk)))
     delete_rows(ToolError, [pk for pk, _, _ in stored - failures.keys()])
     new = {key[0]: (*key, session.pk, tool) for key, tool in failures.items() if key not in stored}
-    ids = list(new)
-    for start in range(0, len(ids), IDS_PER_QUERY):
-        some = ids[start : start + IDS_PER_QUERY]
-        marks = ", ".join(["%s"] * len(some))
-        outputs = select(f"SELECT id, packed_output FROM {Body._meta.db_table} WHERE id IN ({marks})", some)
-        rows = [(*new[pk], error_message(unpacked_output(output) or "")) for pk, output in outputs]
-        insert_rows(ToolError, ("id", "digest", "quarter", "session_id", "tool", "message"), rows)
+    outputs = select_each(Body, "packed_output", list(new))
+    rows = [(*new[pk], error_message(unpacked_output(output) or "")) for pk, output in outputs]
+    insert_rows(ToolError, ("id", "digest", "quarter", "session_id", "tool", "message"), rows)
