@@ -10,6 +10,7 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
+from django.utils.http import urlencode
 
 from apps.accounts.audit_log import audit_log
 from apps.accounts.credentials import revoke_token, with_offspring
@@ -63,7 +64,12 @@ class AuditEntryAdmin(ListOnly):
         return audit_log(cast(User, request.user))
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Audit log"})
+        names = {"q": "q", "action": "action", "at__gte": "after", "at__lt": "before"}
+        query = {name: request.GET[own] for own, name in names.items() if own in request.GET}
+        actor_id = request.GET.get("actor__id__exact", "")[:18]
+        if actor_id.isdecimal() and (actor := User.objects.filter(pk=int(actor_id)).first()):
+            query["actor"] = actor.username
+        return super().changelist_view(request, {"title": "Audit log", "api_query": f"?{urlencode(query)}"})
 
     @admin.display(ordering="at")
     def time(self, entry: AuditEntry) -> str:

@@ -59,7 +59,7 @@ class User(AbstractBaseUser):
 
 
 class ApiToken(models.Model):
-    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens", verbose_name="person")
     label = models.CharField(max_length=100, blank=True)
     prefix = models.CharField(max_length=16)  # Enough to recognise it by, and too little to use.
     digest = models.CharField(max_length=64, unique=True)
@@ -67,6 +67,9 @@ class ApiToken(models.Model):
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     made_with = models.ForeignKey("self", models.SET_NULL, null=True, related_name="offspring")
+
+    class Meta:
+        verbose_name = "API token"
 
     def __str__(self) -> str:
         return self.label or f"{self.prefix}…"

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 
 from apps.accounts.audit import audit
@@ -46,3 +49,13 @@ def test_every_management_table_opens(signed_in):
     assert TABLE in tables
     assert "/admin/auth/group/" not in tables
     assert {signed_in.get(table).status_code for table in tables} == {200}
+
+
+def test_the_pages_api_link_keeps_its_filters(signed_in, api, admin):
+    api.call("POST", "/people", {"name": "new", "role": "viewer"})
+    query = {"action": "user.add", "actor__id__exact": admin.pk, "at__gte": "2020-01-01 00:00:00+01:00"}
+    page = signed_in.get("/admin/accounts/auditentry/", query).text
+
+    link = html.unescape(re.search(r'href="([^"]+)">API<', page)[1])
+
+    assert [entry["target"] for entry in signed_in.get(link).json()["items"]] == ["new"]

@@ -69,6 +69,13 @@ def test_the_list_makes_no_query_per_change(api, signed_in, source, same_query_c
     same_query_count(lambda: signed_in.get(f"/sources/{source.pk}/changes/"), lambda: rename(api, source, "Two"))
 
 
+def test_a_changes_page_leads_to_its_session(api, signed_in, source):
+    chat = source.sessions.first()
+    change_id = api.call("PATCH", f"/chats/{chat.pk}", {"title": "Other"}).json()["change_id"]
+
+    assert f'href="{chat.get_absolute_url()}"' in signed_in.get(f"/sources/changes/{change_id}/").text
+
+
 def racing(source, losses):
     """An operation whose file name the agent takes first, so many times."""
 

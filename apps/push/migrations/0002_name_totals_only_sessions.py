@@ -1,7 +1,8 @@
 from django.db import migrations, models
+from django.db.migrations.state import StateApps
 
 
-def name_sessions(apps, schema_editor):
+def name_sessions(apps: StateApps, schema_editor: object) -> None:
     pushed = apps.get_model("agent_sessions", "Session").objects.exclude(source__machine="")
     pushed.filter(native_id__startswith="totals-", title=models.F("native_id")).update(
         title="Session shared as totals only"

@@ -9,6 +9,7 @@ from apps.sources.access import visible_source, why_read_only
 from apps.sources.writes import changes_of
 from apps.stores.errors import Conflict
 from apps.writeback import history
+from apps.writeback.native_ids import session_id_of
 from apps.writeback.operation import effects_of
 from apps.writeback.views.answers import MAX_LISTED, finished
 
@@ -27,6 +28,7 @@ def changes(request: SignedInRequest, source_id: int) -> HttpResponse:
 def change(request: SignedInRequest, change_id: int) -> HttpResponse:
     write = history.visible_write(request.user, change_id)
     context = {"write": write, "files": effects_of(changes_of(write)), "max_listed": MAX_LISTED}
+    context["session_id"] = session_id_of(write.source, write.target)
     back, status = reverse("writeback:changes", args=[write.source_id]), 200
     try:
         if request.method == "POST":
