@@ -1,6 +1,7 @@
 """The benchmarks of docs/performance.md: `make bench`, or `make bench ARGS="scale stores"`. Linux only."""
 
 import argparse
+import compileall
 import os
 import shlex
 import sys
@@ -27,9 +28,12 @@ django.setup()
 
 if "peer" in options.names and not options.offline:
     # The peer looks for updates and scans the home folder, so everything runs where there is only loopback.
-    import_module("tests.benchmarks.peer").install_peer(options.work)
+    import_module("tests.benchmarks.agentsview").install(options.work)
     again = shlex.join([sys.executable, "-m", "tests.benchmarks", *sys.argv[1:], "--offline"])
     os.execvp("unshare", ["unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c", f"ip link set lo up && {again}"])
+
+for package in ("apps", "config"):  # As installing would.
+    compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
 
 for name in options.names:
     if name not in BENCHMARKS:

@@ -21,9 +21,10 @@ def corpus(work, sessions):
     if not (folder / "expected.json").exists():
         command = ["-m", "tests.support.make_corpus", str(folder), "--sessions", str(sessions), "--giant", "20000"]
         subprocess.run([sys.executable, *command], check=True, stdout=sys.stderr)
-    for path in folder.rglob("*.jsonl"):
-        path.read_bytes()  # So that both programs start with a warm file cache.
-    return folder, json.loads((folder / "expected.json").read_text())
+    expected = json.loads((folder / "expected.json").read_text())
+    size = sum(len(path.read_bytes()) for path in folder.rglob("*.jsonl"))  # This also warms the file cache.
+    assert size == expected["bytes"], f"A run that was cut short has changed {folder}. Delete it."
+    return folder, expected
 
 
 @contextmanager
