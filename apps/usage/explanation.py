@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Q
 from django.utils import timezone
 
+from apps.accounts.models import User
 from apps.core.templatetags.formats import compact, counted
 from apps.sessions.models import Step
-from apps.usage.days import DAY
+from apps.usage.days import DAY, first_quarter
 from apps.usage.figures import SUMS, Figures
 from apps.usage.models import TOKEN_CLASSES, ModelUse, ToolError
-from apps.usage.report import SessionUse, costliest_sessions, daily_budget, daily_costs
+from apps.usage.report import SessionUse, costliest_sessions, costs_since, daily_budget, daily_costs
 from apps.usage.scope import Scope
 
 USUAL_DAYS = 7
@@ -68,8 +69,7 @@ class Explanation:
 
     @property
     def is_unusual(self) -> bool:
-        is_far = (self.excess or 0) >= UNUSUAL_EXCESS_MICRODOLLARS and (self.factor or 0) >= UNUSUAL_FACTOR
-        return is_far and self.usual_days >= DAYS_TO_KNOW_USUAL
+        return _is_unusual(self.figures.cost or 0, self.usual, self.usual_days)
 
     @property
     def over_budget(self) -> int:
@@ -102,24 +102,40 @@ def explain(scope: Scope, day: date, sessions_named: int = SESSIONS_NAMED) -> Ex
     that_day = scope.between(day, day)
     sums = that_day.rows(ModelUse).aggregate(**SUMS)
     figures = Figures.of(sums.values()) if sums["sum_requests"] else Figures()
-    before = list(daily_costs(scope.between(day - LOOK_BACK, day - DAY)).values())[-USUAL_DAYS:]
+    usual, usual_days = _usual(daily_costs(scope.between(day - LOOK_BACK, day - DAY)), day)
     causes = [
         Cause(use, (use.figures.cost or 0) / figures.cost if figures.cost else None, _reasons(that_day, use))
         for use in costliest_sessions(that_day, sessions_named)
     ]
     budget = None if scope.is_narrowed else daily_budget()
-    return Explanation(day, figures, round(median(before)) if before else None, len(before), budget, causes)
+    return Explanation(day, figures, usual, usual_days, budget, causes)
 
 
-def notable_day(scope: Scope) -> Explanation | None:
-    """Today or else yesterday, if it is unusual or over the budget."""
-    today, budget = timezone.localdate(timezone=scope.zone), daily_budget()
-    for day, cost in reversed(daily_costs(scope.between(today - DAY, today)).items()):
-        if cost >= UNUSUAL_EXCESS_MICRODOLLARS or (budget is not None and cost > budget):
-            explanation = explain(scope, day, sessions_named=1)
-            if explanation.is_unusual or explanation.over_budget:
-                return explanation
+def notable_day(user: User) -> Explanation | None:
+    """Today or else yesterday, if it is unusual or over the budget. The session list asks, so most days end early."""
+    today, budget = timezone.localdate(), daily_budget()
+    anyones = sum(costs_since(first_quarter(today - DAY, timezone.get_current_timezone())))
+    if anyones < UNUSUAL_EXCESS_MICRODOLLARS and (budget is None or anyones <= budget):
+        return None
+    scope = Scope.whole(user)
+    costs = daily_costs(scope.between(today - DAY - LOOK_BACK, today))
+    for day in (today, today - DAY):
+        cost = costs.get(day, 0)
+        if _is_unusual(cost, *_usual(costs, day)) or (budget is not None and cost > budget):
+            return explain(scope, day, sessions_named=1)
     return None
+
+
+def _usual(costs: dict[date, int], day: date) -> tuple[int | None, int]:
+    """The median cost of the last active days before this one, and how many they are."""
+    before = [cost for each, cost in costs.items() if day - LOOK_BACK <= each < day][-USUAL_DAYS:]
+    return round(median(before)) if before else None, len(before)
+
+
+def _is_unusual(cost: int, usual: int | None, usual_days: int) -> bool:
+    if not usual or usual_days < DAYS_TO_KNOW_USUAL:
+        return False
+    return cost >= max(usual + UNUSUAL_EXCESS_MICRODOLLARS, usual * UNUSUAL_FACTOR)
 
 
 def _reasons(scope: Scope, use: SessionUse) -> list[Reason]:

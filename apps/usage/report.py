@@ -117,6 +117,12 @@ def daily_costs(scope: Scope) -> dict[date, int]:
     return {day: int(cost) for number, cost in costs if cost and (day := day_of(number))}
 
 
+@prepared
+def costs_since(quarter: int) -> QuerySet[ModelUse, int]:
+    """Whoever may see them, so they only tell whether to look closer."""
+    return ModelUse.objects.filter(quarter__gte=quarter).values_list(_COST, flat=True)
+
+
 def daily_budget() -> int | None:
     return next(iter(_budgets()), None)
 

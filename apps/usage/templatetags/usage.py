@@ -8,7 +8,6 @@ from apps.accounts.models import User
 from apps.core.templatetags.formats import UNKNOWN, money
 from apps.usage.explanation import Explanation, notable_day
 from apps.usage.figures import Figures
-from apps.usage.scope import Scope
 from apps.usage.views.filter_bar import FilterBar
 
 register = template.Library()
@@ -30,7 +29,7 @@ def filters(context: Context, on: object = None, **changes: Any) -> str:
 
 @register.simple_tag
 def usage_notice(user: User) -> Explanation | None:
-    return notable_day(Scope.whole(user))
+    return notable_day(user)
 
 
 @register.filter
