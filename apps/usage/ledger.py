@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from apps.core.bulk import delete_rows, insert_rows, select_range
-from apps.sessions.ids import MAX_NUMBER, id_range, packed_id
+from apps.core.bulk import IDS_PER_QUERY, delete_rows, insert_rows, select, select_range
+from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, packed_id
 from apps.sessions.models import Session
 from apps.stores import records
 from apps.stores.keys import digest
@@ -15,6 +15,7 @@ from apps.usage.prices import tariffs_of
 from apps.usage.tariffs import Tariff
 
 MAX_ESTIMATE_MICRODOLLARS = 10**13  # More than this for one request is a damaged count, and could overflow a sum.
+_LAST_ID = "SELECT MAX(id) FROM usage_request WHERE id BETWEEN %s AND %s"
 
 Costs = tuple[int | None, ...]
 CLASS_COSTS = tuple(f"{name}_cost_microdollars" for name in TOKEN_CLASSES)
@@ -61,7 +62,7 @@ def request_facts(session: Session) -> list[RequestFacts]:
 
 def request_numbers(session: Session, requests: Sequence[records.Request]) -> dict[str, int]:
     """The numbers of those requests that are stored already, by key."""
-    stored, keys = _stored(session), {request.key: _key(session, request) for request in requests}
+    stored, keys = _stored_of(session, requests), {request.key: _key(session, request) for request in requests}
     return {name: stored[key][0] & MAX_NUMBER for name, key in keys.items() if key in stored}
 
 
@@ -72,8 +73,9 @@ def write_requests(
 
     Other stored requests are removed unless their number is in `keep`; with None, all stay.
     """
-    stored = {} if is_new else _stored(session)
-    next_id = max((pk for pk, _ in stored.values()), default=packed_id(session.pk, 0)) + 1
+    stored = {} if is_new else _stored_of(session, requests) if keep is None else _stored(session)
+    last_id = None if is_new else select(_LAST_ID, id_range(session.pk))[0][0]
+    next_id = (last_id or packed_id(session.pk, 0)) + 1
     tariffs = tariffs_of(request.model for request in requests if _needs_estimate(request))
     numbers, rows, outdated = {}, [], []
     for request in {request.key: request for request in requests}.values():
@@ -101,6 +103,15 @@ def estimate_columns(tariff: Tariff | None, tokens: records.Tokens | None, at_ms
 
 def _stored(session: Session) -> dict[int, tuple[int, int]]:
     return {row[0]: row[1:] for row in select_range(Request, ("key", "id", "digest"), id_range(session.pk))}
+
+
+def _stored_of(session: Session, requests: Sequence[records.Request]) -> dict[int, tuple[int, int]]:
+    """At least these. A few are looked up by key, so that an append does not read a long session's others."""
+    if not 0 < len(requests) <= IDS_PER_QUERY:
+        return _stored(session) if requests else {}
+    marks = ", ".join(["%s"] * len(requests))
+    query = f"SELECT key, id, digest FROM usage_request WHERE key IN ({marks}) AND id >> {NUMBER_BITS} = %s"
+    return {row[0]: row[1:] for row in select(query, [*(_key(session, each) for each in requests), session.pk])}
 
 
 def _key(session: Session, request: records.Request) -> int:
