@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -17,6 +18,9 @@ import pytest
 INITDB = shutil.which("initdb") or max(glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
 # PostgreSQL refuses to run as root.
 ACCOUNT = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+NOT_DURABLE = "-c fsync=off -c synchronous_commit=off -c full_page_writes=off"
+# Its input ends when this process does, however that comes about.
+CLEAN_UP = 'read -r _; "$0" stop -D "$1/data" -m immediate >/dev/null 2>&1; rm -rf "$1"'
 
 
 def free_port():
@@ -43,22 +47,21 @@ class Server:
         subprocess.run(command, user=ACCOUNT, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def control(self, action):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} {NOT_DURABLE}"
         self.run("pg_ctl", action, "--wait", "-m", "fast", "-l", f"{self.folder}/log", "-o", options)
 
 
 @contextmanager
 def running_server():
-    with tempfile.TemporaryDirectory(prefix="tracedesk-pg-") as folder:
-        if ACCOUNT:
-            shutil.chown(folder, ACCOUNT)
+    folder = tempfile.mkdtemp(prefix="tracedesk-pg-")
+    if ACCOUNT:
+        shutil.chown(folder, ACCOUNT)
+    clean_up = ["sh", "-c", CLEAN_UP, Path(INITDB).with_name("pg_ctl"), folder]
+    with subprocess.Popen(clean_up, stdin=subprocess.PIPE, user=ACCOUNT, cwd="/", start_new_session=True):
         server = Server(folder)
         server.run("initdb", "-U", "tracedesk", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
         server.control("start")
-        try:
-            yield server
-        finally:
-            server.control("stop")
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -72,6 +75,7 @@ def postgres():
 if __name__ == "__main__":
     if not INITDB:
         sys.exit("PostgreSQL is not installed")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the command ends too.
     with running_server() as started:
         environment = {**os.environ, "TRACEDESK_TEST_DATABASE_URL": started.url()}
         sys.exit(subprocess.run(sys.argv[1:], env=environment, check=False).returncode)
