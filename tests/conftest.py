@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -16,6 +17,11 @@ pytest_plugins = ["tests.support.browser", "tests.support.desk", "tests.support.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """What has been imported stays, so the collector need not walk it again and again."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,7 @@
 """Loaded before Django: points every home and agent folder at a scratch folder."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -18,6 +19,7 @@ AGENT_VARIABLES = (
     "XDG_STATE_HOME",
 )
 
+gc.set_threshold(50_000)  # As the `tracedesk` command does.
 scratch = tempfile.mkdtemp(prefix="tracedesk-tests-")
 atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 for name in (*AGENT_VARIABLES, "TRACEDESK_URL", "TRACEDESK_DATABASE_URL", "TRACEDESK_TOKEN"):
