@@ -95,7 +95,7 @@ class World:
         append(root / "skills/classifiedskill/SKILL.md", "---\nname: classifiedskill\ndescription: rounding\n---\n")
         append(self.hidden / ".claude.json", json.dumps({"mcpServers": {"classifiedserver": {"command": "serve"}}}))
         self._write(root / "CLAUDE.md", "rounding classifiedrule\n", START - timedelta(days=2))
-        main = Transcript(root, "classifiedid", cwd=CWD, model=MODEL)
+        main = self.transcript = Transcript(root, "classifiedid", cwd=CWD, model=MODEL)
         main.prompt([{"type": "text", "text": "rounding classifiedprompt"}, IMAGE], gitBranch="classifiedbranch")
         main.call("Bash", {"command": "cat rounding.py classifiedcommand"}, "rounding classifiederror", failed=True)
         main.call(TOOL, {}).call("Skill", {"skill": "classifiedskill"})

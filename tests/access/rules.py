@@ -1,0 +1,56 @@
+"""Reading rules.txt, which has a line for every page and API route."""
+
+from itertools import product
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from tests.access.world import ROLES
+
+LET_IN = {
+    "anyone": {"anonymous", *ROLES},
+    "member": set(ROLES),
+    "reviewer": {"reviewer", "admin", "owner"},
+    "admin": {"admin"},
+    "staff": {"admin"},
+    "manager": {"admin", "owner"},
+    "owner": {"owner"},
+}
+WHEN_HIDDEN = {
+    "read": {"totals": 404, "private": 404},
+    "write": {"totals": 403, "private": 403},
+    "count": {"private": 404},
+    **{sight: {} for sight in ("list", "-", "none")},
+}
+
+
+class Rule(NamedTuple):
+    method: str
+    who: str
+    sight: str
+    statuses: str
+    path: str
+    body: str = ""
+
+    def filled(self, names):
+        return self._replace(path=Template(self.path).substitute(names), body=Template(self.body).substitute(names))
+
+    def expected(self, person, visibility):
+        if person == "anonymous" and self.who != "anyone":
+            return {401} if self.path.startswith("/api/") else {302}
+        if self.who == "staff" and person != "admin":
+            return {302}
+        if person != "owner" and visibility in WHEN_HIDDEN[self.sight]:
+            return {WHEN_HIDDEN[self.sight][visibility]}
+        return set(map(int, self.statuses.split(","))) if person in LET_IN[self.who] else {403}
+
+
+def stated_rules(world):
+    """Each rule, with the names that fill it in."""
+    for line in Path(__file__).with_name("rules.txt").read_text().splitlines():
+        if line and not line.startswith("#"):
+            rule = Rule(*line.split(maxsplit=5))
+            start, _, rest = rule.path.partition("{")
+            choices, _, end = rest.partition("}")
+            for choice, kind in product(choices.split(","), world.configs if "$config" in line else [{}]):
+                yield rule._replace(path=start + choice + end), world.names | kind
