@@ -1,10 +1,14 @@
-"""Schemathesis makes up requests from the OpenAPI document. None may get a 5xx or an answer outside it."""
+"""Schemathesis makes up valid and invalid requests. None may get a 5xx or an answer outside the OpenAPI document."""
+
+from contextlib import suppress
+from unittest import SkipTest
 
 import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -66,12 +70,11 @@ def real_ids(operation):
     return {name: value for name, value in ids.items() if value}
 
 
-def try_out(operation, token, viewer):
+def try_out(operation, mode, token, viewer):
     ids = real_ids(operation)
-    modes = list(schemathesis.GenerationMode) if ROUNDS > 1 else [schemathesis.GenerationMode.POSITIVE]
 
-    @settings(max_examples=2 * ROUNDS, phases=[Phase.generate])
-    @given(st.one_of([operation.as_strategy(generation_mode=mode) for mode in modes]), st.integers(0, 4))
+    @settings(max_examples=(2 if mode.is_positive else 1) * ROUNDS, phases=[Phase.generate])
+    @given(operation.as_strategy(generation_mode=mode), st.integers(0, 4))
     def check(case, made_up):
         for values in (case.path_parameters, case.body):
             if isinstance(values, dict):
@@ -83,10 +86,13 @@ def try_out(operation, token, viewer):
         assert response.status_code not in (401, 429)
         case.validate_response(response, checks=CHECKS)
 
-    check()
+    # Some operations take nothing that could be made invalid.
+    with suppress(*(() if mode.is_positive else (SkipTest, Unsatisfiable))):
+        check()
 
 
-def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(token, api, viewer):
+@pytest.mark.parametrize("mode", schemathesis.GenerationMode, ids=lambda mode: mode.value)
+def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(mode, token, api, viewer):
     document = api.get("/openapi.json")
     schema = schemathesis.openapi.from_dict(document)
     schema.app = get_wsgi_application()
@@ -103,7 +109,7 @@ def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(token, a
         body_fields = {name for body in operation.body for name in fields_of(body.definition["schema"], document)}
         assert "/chats" in operation.path or not body_fields & PLACE_FIELDS, f"Is {name_of(operation)} reaching out?"
         try:
-            try_out(operation, token, viewer)
+            try_out(operation, mode, token, viewer)
         except (Exception, BaseExceptionGroup) as error:
             failures[name_of(operation)] = error
 
