@@ -8,6 +8,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
+from apps.reviews.models import Comment
 from tests.support.claude import Transcript
 from tests.support.desk import COMMAND
 from tests.support.make_backup import BACKUPS, answers, essentials
@@ -88,7 +89,8 @@ def test_a_backup_made_at_earlier_migrations_is_upgraded(original, new_desk):
     new.run("restore", old.home / "old")
 
     assert sorted(tables(new)) == sorted(tables(original))
-    assert query(new, "SELECT * FROM reviews_comment") == query(original, "SELECT * FROM reviews_comment") != []
+    comments = f"SELECT {', '.join(field.column for field in Comment._meta.fields)} FROM reviews_comment"
+    assert query(new, comments) == query(original, comments) != []
 
 
 @pytest.mark.parametrize("backup", sorted(BACKUPS.glob("*.backup")), ids=lambda path: path.stem)
