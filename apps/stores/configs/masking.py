@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher
 from typing import Any
 
+from apps.stores.aligning import Aligner
 from apps.stores.configs.data import NON_TEXT_MASK, KeyPath, canonical, dig, dotted, leaves, same
 from apps.stores.errors import Invalid
 from apps.stores.secrets import MASK
@@ -140,7 +140,7 @@ def _unmask_list(new: list[Any], old: list[Any], shown: list[Any], path: KeyPath
     counts = Counter(before)
     unique = {label: at for at, label in enumerate(before) if counts[label] == 1}
     origins = {at: unique[label] for at, label in enumerate(after) if label in unique}
-    for tag, start, end, first, last in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+    for tag, start, end, first, last in Aligner(before, after, autojunk=False).get_opcodes():
         spare = [at for at in range(start, end) if MASK in before[at] and at not in origins.values()]
         wanting = [at for at in range(first, last) if MASK in after[at] and at not in origins]
         if tag == "equal":

@@ -1,13 +1,13 @@
 """Planned changes as diffs to show and a patch to copy, without secrets."""
 
 import contextlib
-import difflib
 import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from apps.stores.aligning import unified_lines
 from apps.stores.configs import front_matter, jsonc
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, dig, table
 from apps.stores.configs.draft import Draft, decoded, is_private, syntax_of
@@ -70,7 +70,7 @@ def _arrangement(change: Change) -> FileDiff:
 
 
 def _hunks(old: str, new: str, context: int) -> str:
-    lines = list(difflib.unified_diff(lines_of(old), lines_of(new), n=context))[2:]
+    lines = (f"{line}\n" if line[0] == "@" else line for line in unified_lines(lines_of(old), lines_of(new), context))
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from typing import NamedTuple
+
+from apps.stores.aligning import Aligner
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -72,7 +73,7 @@ def insert_lines(text: str, at: int, lines: str) -> str:
 def retext(old: str, new: str, newline: str) -> str:
     """`new`, which has LF endings, with the bytes of every line that `old` already had."""
     before, after = lines_of(old), lines_of(new)
-    matcher = SequenceMatcher(None, [line.replace("\r\n", "\n") for line in before], after)
+    matcher = Aligner([line.replace("\r\n", "\n") for line in before], after)
     return "".join(
         "".join(before[start:end]) if tag == "equal" else "".join(after[first:last]).replace("\n", newline)
         for tag, start, end, first, last in matcher.get_opcodes()

@@ -2,10 +2,10 @@
 
 import re
 from contextlib import suppress
-from difflib import SequenceMatcher
 from itertools import islice
 from typing import Any, Protocol
 
+from apps.stores.aligning import Aligner
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, canonical, dig, dotted, leaves, nested, same
 from apps.stores.errors import Refusal
 
@@ -94,7 +94,7 @@ def _patch(syntax: Syntax, text: str, path: KeyPath, old: Any, new: Any) -> str:
 
 
 def _patch_list(syntax: Syntax, text: str, path: KeyPath, old: list[Any], new: list[Any]) -> str:
-    matcher = SequenceMatcher(None, list(map(canonical, old)), list(map(canonical, new)), autojunk=False)
+    matcher = Aligner(list(map(canonical, old)), list(map(canonical, new)), autojunk=False)
     # From the end, so that the positions still to come stay as they were.
     for _, start, end, first, last in reversed(matcher.get_opcodes()):
         paired = min(end - start, last - first)

@@ -96,8 +96,10 @@ def _compose(text: str) -> Any:
 
 
 def _strictly(text: str) -> Any:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.composer.warn_double_anchors = False  # The warning would quote the file, unmasked, on standard error.
     try:
-        return YAML(typ="safe", pure=True).compose(text)
+        return yaml.compose(text)
     except (YAMLError, RecursionError, ValueError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise Unparsable("the front matter is not valid YAML", mark.line + 1 if mark else None) from None
