@@ -2,6 +2,7 @@
 
 import difflib
 import html
+import json
 import random
 
 import pytest
@@ -10,7 +11,13 @@ from apps.core import markdown
 from apps.core.diffs import diff_rows, unified_diff
 from apps.core.markdown import highlight, render_markdown
 from apps.stores.aligning import unified_lines
+from apps.stores.configs import jsonc
+from apps.stores.configs.masking import unmasked
+from apps.stores.configs.patches import file_diffs
+from apps.stores.configs.spans import retext
+from apps.stores.configs.syntax import assign
 from apps.stores.text import safe_text
+from apps.stores.writing import Change
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -56,3 +63,20 @@ def test_code_that_takes_too_long_to_colour_is_shown_whole_and_plain(language, p
 @pytest.mark.parametrize("piece", ["\x1b[", "\x1b]", "\x1b ", "a://a:", "eyJa.", "a_key_", "--token ", '"', "\\", " "])
 def test_a_secret_after_endless_near_misses_is_masked(piece):
     assert TOKEN not in safe_text(f"{piece * 30_000}\n\n{TOKEN}\n")
+
+
+def test_a_config_of_lines_that_repeat_is_saved_and_its_diff_is_one_line():
+    lines = [f"line {number % 120}\n" for number in range(15_000)]
+    old, new = "".join(lines), "".join([*lines[:7000], "added\n", *lines[7000:]])
+
+    [diff] = file_diffs([Change("CLAUDE.md", old.encode(), retext(old, new, "\n").encode())])
+
+    assert (diff.lines_changed, "\n+added\n" in diff.hunks) == (1, True)
+
+
+def test_an_item_is_added_to_a_long_list_of_repeats_and_nothing_else_moves():
+    items = ["-e", "x"] * 1500
+    text = json.dumps({"args": items})
+
+    assert assign(jsonc, text, ("args",), ["new", *items]) == json.dumps({"args": ["new", *items]})
+    assert unmasked({"args": ["new", *items]}, {"args": items}) == {"args": ["new", *items]}
