@@ -19,6 +19,7 @@ CONFIGS = {
         ".claude.json": '{"mcpServers": {"files": {"command": "f", "args": ["-v"], "env": {"A": "b"}}}}',
     },
     "codex": {"config.toml": '[mcp_servers.files]\ncommand = "f"\nargs = ["-v"]\nenv = { A = "b" }\ntimeout = 1.5\n'},
+    "crabtalk": {"local/settings.toml": '[mcps.files]\ncommand = "f"\nargs = ["-v"]\nauto_restart = true\n'},
     "gemini-cli": {
         "settings.json": '{\n  // Servers\n  "mcpServers": {"files": {"url": "http://a.test", "timeout": 5}}\n}'
     },

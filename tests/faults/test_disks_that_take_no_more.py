@@ -2,7 +2,9 @@
 
 import errno
 import itertools
+import multiprocessing
 import os
+import resource
 import shutil
 from contextlib import contextmanager
 
@@ -11,7 +13,7 @@ from django.db import connection
 
 from apps.sources.models import Write
 from apps.stores.discovery import Store
-from apps.sync import run
+from apps.sync import reading, run
 from apps.sync.adding import add_source
 from tests.support.stores import import_store, snapshot
 
@@ -88,3 +90,24 @@ def test_a_write_that_the_store_refuses_changes_nothing(api, sample, monkeypatch
     assert f"could not be written: {os.strerror(error)}. Nothing was changed." in answer.json()["detail"]
     assert (files_in(source.root), snapshot(source), Write.objects.count()) == (files, rows, 0)
     assert write(api, source).status_code in (200, 201)
+
+
+def test_an_import_goes_on_when_its_workers_find_no_room(db, sample, tmp_path, monkeypatch, caplog):
+    whole = import_store(sample("claude-code/traps"))
+    again = shutil.copytree(whole.root, tmp_path / "again")
+    monkeypatch.setattr(reading, "MIN_UNITS_FOR_WORKERS", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    start = multiprocessing.process.BaseProcess.start
+
+    def start_with_no_room(process):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
+        try:
+            start(process)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    monkeypatch.setattr(multiprocessing.process.BaseProcess, "start", start_with_no_room)
+
+    assert snapshot(import_store(again)) == snapshot(whole)
+    assert "the import goes on without workers" in caplog.text

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from apps.stores.arc_llama.exchange import chats_in_file
+from apps.stores.arc_llama.exchange import chats_in_file, import_chats
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.reading import read_configs
 from apps.stores.discovery import Store, find_stores
@@ -141,10 +141,19 @@ def test_an_indented_record_keeps_its_place_and_waits_while_it_is_written():
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_an_uploaded_file_of_chats_means_the_same(form):
-    chats = [{"id": "a", "title": "Zoë 名前", "messages": [{"role": "user", "content": "one\ntwo"}]}]
+def test_an_uploaded_file_of_chats_means_the_same(form, tmp_path):
+    message = {"role": "user", "content": "one\ntwo", "timestamp": START_MS // 1000}
+    text = json.dumps(
+        {"chats": [{"id": "a", "title": "Zoë 名前", "created_at": START_MS / 1000, "messages": [message]}]}
+    )
 
-    assert chats_in_file(FORMS[form](json.dumps({"chats": chats}) + "\n")) == chats
+    def upload(name, save):
+        plan = import_chats(tmp_path / name, chats_in_file(save(f"{text}\n")), now=START_MS / 1000)
+        for change in (each for each in plan.changes if each.form == "file"):
+            append(tmp_path / name / change.path, change.after)
+        return plan.result.error_details or meaning("arc-llama", tmp_path / name)
+
+    assert upload("saved", FORMS[form]) == upload("clean", str.encode)
 
 
 @pytest.mark.parametrize("form", TEXT_FORMS)
@@ -159,6 +168,32 @@ def test_a_config_means_the_same_or_is_named(kind, form, tmp_path):
 
     named = [], dict.fromkeys(CONFIGS[kind], "not valid UTF-8")  # The agents cannot read UTF-16 either.
     assert read("saved", TEXT_FORMS[form]) == (named if form == "UTF-16" else read("clean", str.encode))
+
+
+@pytest.mark.parametrize("form", ["blank lines", "indented", "sorted with tabs"])
+def test_a_json_config_means_the_same_however_it_is_laid_out(form, tmp_path):
+    text = CONFIGS["claude-code"][".claude.json"]
+    append(tmp_path / ".claude.json", FORMS[form](text))
+
+    [entry] = read_configs(Draft("claude-code", tmp_path)).entries
+
+    assert {entry.name: entry.fields} == json.loads(text)["mcpServers"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "field", "value"),
+    [
+        ("claude-code", "agents/scout.md", "maxTurns", "3"),
+        ("gemini-cli", "settings.json", "timeout", "5"),
+        ("crabtalk", "local/settings.toml", "auto_restart", "true"),
+    ],
+)
+def test_a_quoted_number_or_flag_in_a_config_is_a_fault_of_its_field(kind, path, field, value, tmp_path):
+    append(tmp_path / path, CONFIGS[kind][path].replace(f" {value}", f' "{value}"'))
+
+    [entry] = read_configs(Draft(kind, tmp_path)).entries
+
+    assert field in [fault.field for fault in entry.place.dialect.faults(entry.handle, entry.fields)]
 
 
 def test_a_chats_role_counts_in_any_case(tmp_path):

@@ -6,7 +6,12 @@ import shutil
 
 import pytest
 
+from apps.stores import files
+from apps.stores.configs.draft import Draft
+from apps.stores.configs.reading import read_configs
 from apps.stores.discovery import Store, find_stores
+from tests.faults.stores import CONFIGS
+from tests.support.stores import append
 
 
 def refuse(monkeypatch, call, path, error):
@@ -86,6 +91,49 @@ def test_a_file_that_cannot_be_opened_after_the_listing_loses_nothing_and_is_tri
 
     assert (folder.sync().prompts("a"), folder.problems()) == (["first", "second"], [])
     assert not folder.session("a").archived
+
+
+@pytest.mark.parametrize("spoil", [os.unlink, lambda path: os.truncate(path, 0)], ids=["deleted", "emptied"])
+def test_a_file_that_goes_while_it_is_being_read_loses_nothing_and_doubles_nothing(folder, monkeypatch, spoil):
+    folder.write("a", ["first"])
+    path = folder.sync().write("a", ["first", "second"])
+    open_regular = files.open_regular
+
+    def open_and_spoil(target, *rest):
+        file = open_regular(target, *rest)
+        if str(target) == str(path):
+            spoil(path)
+        return file
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "open_regular", open_and_spoil)
+        folder.sync()
+    assert not path.exists() or not path.read_bytes()
+    assert folder.prompts("a") in (["first"], ["first", "second"])
+
+    folder.write("a", ["first", "second"])
+    assert (folder.sync().prompts("a"), folder.problems()) == (["first", "second"], [])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (link_out, "link out of the store"),
+        (loop, "symbolic links"),
+        (fifo, "not a plain file"),
+        (lambda path: os.truncate(path, 3 << 20), "larger than 2 MB"),
+    ],
+)
+def test_a_config_that_is_no_readable_file_is_named_and_the_others_are_read(tmp_path, spoil, cause):
+    root = tmp_path / "store"
+    for path, text in CONFIGS["claude-code"].items():
+        append(root / path, text)
+    spoil(root / "agents/scout.md")
+
+    inventory = read_configs(Draft("claude-code", root))
+
+    assert [(each.path, cause in each.cause) for each in inventory.problems] == [("agents/scout.md", True)]
+    assert {entry.name for entry in inventory.entries} == {"notes", "files"}
 
 
 def test_a_folder_that_cannot_be_listed_archives_nothing(folder, monkeypatch):

@@ -3,16 +3,25 @@
 import itertools
 import json
 import random
+from contextlib import suppress
 
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.configs.models import Entry
+from apps.core.diffs import diff_rows
+from apps.core.markdown import render_markdown
+from apps.push.messages import VERSION, VERSION_HEADER
 from apps.search.query import parse
+from apps.sources.models import Source
+from apps.stores.arc_llama.exchange import chats_in_file, import_chats
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.reading import read_configs
 from apps.stores.discovery import Store, find_stores
+from apps.stores.errors import Invalid
+from apps.stores.text import safe_text
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
 from tests.faults.looking import assert_only_proper_problems, open_all, overview_addresses, session_addresses
@@ -42,6 +51,18 @@ QUERY_PIECES = [
     "9" * 30,
 ]
 QUERY_PIECES += [f"{name}:" for name in ("tool", "model", "project", "after", "before", "in", "is", "source", "tag")]
+TEXT_PIECES = [
+    "@@ -1,2 +3 @@",
+    *"\n\r+- \\|`[]()<>\"'=:\0\x1b",
+    "```js\n",
+    "![",
+    "<script>",
+    "token",
+    "--key",
+    "a://",
+    "@",
+    "x1",
+]
 
 
 def damage(data, rng):
@@ -141,3 +162,51 @@ def test_no_search_is_an_error(folder, api):
         assert {item["session_id"] for item in api.get("/search", q=typed)["items"]} <= {session.pk}
 
     check()
+
+
+@settings(max_examples=150 * ROUNDS)
+@given(st.lists(st.sampled_from(TEXT_PIECES), max_size=30).map("".join))
+def test_any_text_is_masked_and_shown_as_markdown_or_as_a_diff(text):
+    assert not {"\0", "\x1b"} & set(safe_text(text))
+    assert "<script" not in render_markdown(text)
+    assert len(diff_rows(text)) <= text.count("\n") + 1
+
+
+def test_a_damaged_upload_of_chats_is_refused_or_every_entry_is_accounted_for(tmp_path):
+    rng, imported = random.Random(1), 0
+    [chat] = map(json.loads, WRITERS["arc-llama"](Talk("a", ["first", "second"], title="Named")).values())
+    whole = json.dumps({"chats": [chat | {"folder": "Work"}, chat | {"id": "b"}]}).encode()
+
+    for _ in range(200 * ROUNDS):
+        with suppress(Invalid):
+            entries = chats_in_file(damage(whole, rng))
+            summary = import_chats(tmp_path, entries).result
+            assert summary.imported + summary.skipped + summary.errors == len(entries)
+            imported += summary.imported
+
+    assert imported > 100
+
+
+def test_a_damaged_push_is_stored_or_refused(api, signed_in):
+    rng, route = random.Random(1), f"/api/v1/push/sources/{'a' * 32}"
+    steps = [
+        {"key": "p", "kind": "prompt", "text": "Go", "at": 1},
+        {"key": "c", "kind": "call", "name": "Edit", "arguments": {"path": "a"}, "output": "ok", "request": "r"},
+    ]
+    record = {"native_id": "s", "path": "s", "title": "T", "steps": steps, "requests": [{"key": "r", "tokens": [1, 2]}]}
+
+    def send(method, path, data):
+        return api.client.generic(method, path, zstandard.compress(data), headers={VERSION_HEADER: str(VERSION)})
+
+    def push(number, spoil):
+        item = {"alias": f"{number:032}", "mark": "c" * 32, "record": record | {"native_id": f"s{number}"}}
+        item |= {"steps": [[1, False, True], [2, False, True]], "checkpoints": [], "active_at": 1}
+        return send("POST", f"{route}/sessions", spoil(json.dumps({"items": [item]}).encode())).status_code
+
+    send("PUT", route, b'{"machine": "laptop", "kind": "codex", "visibility": "team", "path": "/codex"}')
+    accepted = push(0, bytes)
+    statuses = {push(number, lambda data: damage(data, rng)) for number in range(1, 60 * ROUNDS)}
+
+    assert accepted < 300
+    assert {accepted, 422} <= statuses <= {accepted, 409, 413, 422}
+    look_around(signed_in, Source.objects.get(), rng)

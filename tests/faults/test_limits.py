@@ -33,18 +33,17 @@ def memory_cap(more_bytes):
 
 
 @pytest.mark.parametrize("kind", LINE_KINDS)
-def test_an_overlong_line_is_left_out(folder, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_RECORD_BYTES", MB)
+def test_an_overlong_line_is_left_out(folder):
     path = folder.write("a", ["first", "second"])
     *earlier, last = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(b"".join(earlier))
-    os.truncate(path, 60 * MB)
+    os.truncate(path, 160 * MB)
     append(path, b"\n" + last)
 
-    with memory_cap(40 * MB):
+    with memory_cap(120 * MB):
         [problem] = folder.sync().problems()
 
-    assert f"line {len(earlier) + 1}: the line is longer than 1 MB" in problem
+    assert f"line {len(earlier) + 1}: the line is longer than 64 MB" in problem
     assert folder.prompts("a") == ["first", "second"]
 
 
