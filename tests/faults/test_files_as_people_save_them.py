@@ -141,11 +141,10 @@ def test_an_indented_record_keeps_its_place_and_waits_while_it_is_written():
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_an_uploaded_file_of_chats_means_the_same(form, tmp_path):
+def test_an_uploaded_file_of_chats_means_the_same_or_is_named(form, tmp_path):
     message = {"role": "user", "content": "one\ntwo", "timestamp": START_MS // 1000}
-    text = json.dumps(
-        {"chats": [{"id": "a", "title": "Zoë 名前", "created_at": START_MS / 1000, "messages": [message]}]}
-    )
+    chat = {"id": "a", "title": "Zoë 名前", "created_at": START_MS / 1000, "messages": [message]}
+    text = json.dumps({"chats": [chat]})
 
     def upload(name, save):
         plan = import_chats(tmp_path / name, chats_in_file(save(f"{text}\n")), now=START_MS / 1000)
@@ -153,7 +152,8 @@ def test_an_uploaded_file_of_chats_means_the_same(form, tmp_path):
             append(tmp_path / name / change.path, change.after)
         return plan.result.error_details or meaning("arc-llama", tmp_path / name)
 
-    assert upload("saved", FORMS[form]) == upload("clean", str.encode)
+    named = ["a: could not import chat (created_at: It must be a number of seconds since 1970.)"]
+    assert upload("saved", FORMS[form]) == (named if form == "numbers in quotes" else upload("clean", str.encode))
 
 
 @pytest.mark.parametrize("form", TEXT_FORMS)

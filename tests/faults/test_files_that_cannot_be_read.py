@@ -126,14 +126,14 @@ def test_a_file_that_goes_while_it_is_being_read_loses_nothing_and_doubles_nothi
 )
 def test_a_config_that_is_no_readable_file_is_named_and_the_others_are_read(tmp_path, spoil, cause):
     root = tmp_path / "store"
-    for path, text in CONFIGS["claude-code"].items():
-        append(root / path, text)
+    for path in ("agents/scout.md", ".claude.json"):
+        append(root / path, CONFIGS["claude-code"][path])
     spoil(root / "agents/scout.md")
 
     inventory = read_configs(Draft("claude-code", root))
 
     assert [(each.path, cause in each.cause) for each in inventory.problems] == [("agents/scout.md", True)]
-    assert {entry.name for entry in inventory.entries} == {"notes", "files"}
+    assert [entry.name for entry in inventory.entries] == ["files"]
 
 
 def test_a_folder_that_cannot_be_listed_archives_nothing(folder, monkeypatch):

@@ -51,18 +51,8 @@ QUERY_PIECES = [
     "9" * 30,
 ]
 QUERY_PIECES += [f"{name}:" for name in ("tool", "model", "project", "after", "before", "in", "is", "source", "tag")]
-TEXT_PIECES = [
-    "@@ -1,2 +3 @@",
-    *"\n\r+- \\|`[]()<>\"'=:\0\x1b",
-    "```js\n",
-    "![",
-    "<script>",
-    "token",
-    "--key",
-    "a://",
-    "@",
-    "x1",
-]
+TEXT_PIECES = ["@@ -1,2 +3 @@", *"\n\r+- \\|`[]()<>\"'=:\0\x1b", "```js\n", "![", "<script>"]
+TEXT_PIECES += ["token", "--key", "a://", "@", "x1"]
 
 
 def damage(data, rng):
