@@ -34,6 +34,14 @@ def test_after_five_wrong_passwords_even_the_right_one_must_wait(client, with_pa
     assert signed_in_as(client) is None
 
 
+def test_a_wrong_password_keeps_the_name_and_puts_the_cursor_back(client, with_password):
+    page = client.post("/sign-in/", {"login": "reviewer", "password": "wrong"}).text
+
+    assert "That name and password do not match" in page
+    assert 'value="reviewer"' in page
+    assert 'autocomplete="current-password" required autofocus' in page
+
+
 def test_a_link_works_once(reviewer):
     link, first, second = create_sign_in_link(reviewer, ""), Client(), Client()
     assert (first.get(link).status_code, second.get(link).status_code) == (302, 403)

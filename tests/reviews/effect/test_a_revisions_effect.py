@@ -260,3 +260,13 @@ def test_a_revision_too_new_to_tell_points_to_the_last_one_that_can(improved, si
 
     assert 'href="?revision=2">Revision 2 has enough sessions' in signed_in.get(improved.page).text
     assert "has enough sessions" not in signed_in.get(improved.page, {"revision": 2}).text
+
+
+def test_with_no_session_on_either_side_there_is_no_table_of_dashes(improved, signed_in):
+    for days, text in ((2, "Be very brief.\n"), (3, "Be silent.\n")):
+        improved.write("CLAUDE.md", text, CHANGED + days * DAY)
+
+    page = signed_in.get(improved.page).text
+
+    assert "No session that you can read started under this revision or the one before" in page
+    assert "<table" not in page.partition("<main")[2].partition("</main>")[0]
