@@ -28,7 +28,7 @@ def addresses(api):
         "transcript": f"/sessions/{session}/",
         "trace": f"/sessions/{session}/trace/",
         "usage": f"/usage/?day={yesterday}",
-        "config-diff": f"/agents/{agent}/history/",
+        "config-diff": f"/agents/{agent}/?restore=1",
         "effect": f"/configs/{agent}/effect/",
     }
 

@@ -54,9 +54,7 @@ class Push:
         outcome = Outcome(source)
         try:
             if source.visibility != Visibility.PRIVATE:
-                self._share(
-                    outcome, self._introduction(source) if not known else {}, progress or (lambda done, total: None)
-                )
+                self._share(outcome, progress or (lambda done, total: None), is_new=not known)
             elif known and not known.is_private:
                 self._offer(source)
                 outcome.withdrawn = True
@@ -86,9 +84,9 @@ class Push:
         body = msgspec.json.encode(offer | words if source.visibility == Visibility.TEAM else offer)
         return self.link.send("PUT", self._route(source), body, messages.Holdings)
 
-    def _share(self, outcome: Outcome, introduction: dict[str, object], progress: Progress) -> None:
+    def _share(self, outcome: Outcome, progress: Progress, *, is_new: bool) -> None:
         source, outgoing = outcome.source, Outgoing(self.sender, outcome.source)
-        held = self._offer(source, **introduction)
+        held = self._offer(source, **(self._introduction(source) if is_new else {}))
         outcome.purged, outcome.visibility = held.purged, held.visibility
         if held.purged:
             return
