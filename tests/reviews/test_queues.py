@@ -202,7 +202,7 @@ def test_a_reviewer_sees_their_own_progress_where_a_session_needs_several_review
         score(api, queue, session, "Yes")
     assert (api.get(queue)["done"], api.get(queue)["scored_by_me"]) == (0, 3)
     assert "You have scored 3 of 3. The team has finished 0 of 3." in signed_in.get(f"/review{queue}/").text
-    assert "your part is done" in signed_in.get("/review/").text
+    assert "Your part is done" in signed_in.get("/review/").text
 
 
 def test_an_untouched_rubric_is_not_called_a_draft(signed_in, make, session):
