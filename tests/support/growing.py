@@ -146,14 +146,14 @@ def atif(turns, name="long"):
     yield f"{name}.json", json.dumps({"schema_version": "ATIF-v1.6", "session_id": name, "steps": steps})
 
 
-def arc_llama(turns, name="long", folder="chats"):
+def arc_llama(turns, name="long"):
     messages = [
         {"role": role, "content": content, "timestamp": ms(turn) / 1000}
         for turn in range(turns.stop)
         for role, content in (("user", prompt(turn)), ("tool", f"bash:\n{output(turn)}"), ("assistant", REPLY))
     ]
     chat = {"id": name, "title": "Orders", "created_at": START_S, "updated_at": ms(turns.stop) / 1000}
-    yield f"{folder}/{name}.json", json.dumps(chat | {"messages": messages}, indent=2)
+    yield f"chats/{name}.json", json.dumps(chat | {"messages": messages}, indent=2)
 
 
 def vtcode(turns, name="long", *, checkpoints=True):

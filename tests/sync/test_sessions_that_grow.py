@@ -47,14 +47,12 @@ class Growing:
 
     def reword(self, old, new):
         if self.kind == "opencode":
-            return self.execute("UPDATE part SET data = replace(data, ?, ?), time_updated = time_updated + 1", old, new)
+            with closing(sqlite3.connect(self.root / "opencode.db")) as database, database:
+                database.execute("UPDATE part SET data = replace(data, ?, ?), time_updated = 1", (old, new))
+            return
         for path in self.root.rglob("*"):
             if path.is_file() and old in (text := path.read_text()):
                 path.write_text(text.replace(old, new))
-
-    def execute(self, statement, *values):
-        with closing(sqlite3.connect(self.root / "opencode.db")) as database, database:
-            database.execute(statement, values)
 
     def assert_equals_a_fresh_import(self, *, but_for_gone=False):
         """The copy is imported in the same place, because a VT Code session's folder is its store's."""

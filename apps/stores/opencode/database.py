@@ -10,7 +10,7 @@ from pathlib import Path
 
 from apps.stores.keys import digest
 from apps.stores.listing import Entry, peek
-from apps.stores.opencode.rows import Row, as_lines
+from apps.stores.opencode.rows import Row, as_lines, raw
 
 SETTLED_NS = 2_000_000_000  # A commit shows in the files' stats a moment before a query can see it.
 UNSUPPORTED = "its sessions are from OpenCode 2, a version that is not supported yet"
@@ -24,6 +24,12 @@ _SESSION_FIELDS = {
     "agent": "agent",
     "revert": "revert",
 }
+_MESSAGES = "SELECT id, time_created, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
+_PARTS = """
+    SELECT message.id, part.id, part.time_created, CAST(part.data AS BLOB)
+    FROM message JOIN part ON part.message_id = message.id
+    WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id
+"""
 _listings: dict[Path, tuple[object, list[Entry]]] = {}
 
 
@@ -120,10 +126,11 @@ def _rows(connection: sqlite3.Connection, session_id: str) -> Iterator[Row]:
     session = connection.execute(f"SELECT {_session_columns(connection)} FROM session WHERE id = ?", [session_id])
     if not (found := dict(session.fetchone() or {})):
         return
-    messages = "SELECT id, time_created, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
-    parts = "SELECT id, time_created, CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
-    for message in connection.execute(messages, [session_id]):
-        yield Row("message", *message)
-        yield from (Row("part", *part) for part in connection.execute(parts, [message["id"]]))
+    parts = defaultdict(list)
+    for message_id, part_id, created, data in connection.execute(_PARTS, [session_id]):
+        parts[message_id].append(Row("part", part_id, created, raw(data)))
+    for message_id, created, data in connection.execute(_MESSAGES, [session_id]):
+        yield Row("message", message_id, created, raw(data))
+        yield from parts.pop(message_id, ())
     fields = {field: found.get(column) for column, field in _SESSION_FIELDS.items()}
     yield Row("session", session_id, found["time_created"], fields)

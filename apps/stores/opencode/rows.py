@@ -4,23 +4,24 @@ Each message is followed by its parts. The session comes last, so that a new tit
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from apps.stores.jsonl import Object
 
 
-class Row(NamedTuple):
+class Row(msgspec.Struct, gc=False):
     table: str
     id: str
     time_created: Any
-    data: bytes | Object  # Bytes are JSON as OpenCode wrote it, and may be damaged.
+    data: msgspec.Raw | Object
+
+
+def raw(data: bytes | None) -> msgspec.Raw:
+    """JSON as OpenCode wrote it, which may be damaged, on one line."""
+    return msgspec.Raw(data.replace(b"\n", b"").replace(b"\r", b"") if data else b"null")
 
 
 def as_lines(rows: Iterable[Row]) -> bytes:
-    lines = bytearray()
-    for row in rows:
-        data = msgspec.Raw(row.data or b"null") if isinstance(row.data, bytes) else row.data
-        lines += msgspec.json.encode(row._asdict() | {"data": data}).translate(None, b"\r\n") + b"\n"
-    return bytes(lines)
+    return msgspec.json.Encoder().encode_lines(rows)

@@ -8,7 +8,7 @@ from apps.stores.files import read_document
 from apps.stores.jsonl import Damaged, decode_object
 from apps.stores.keys import digest
 from apps.stores.listing import Entry, peek, walk
-from apps.stores.opencode.rows import Row, as_lines
+from apps.stores.opencode.rows import Row, as_lines, raw
 from apps.stores.values import as_object, as_time
 
 
@@ -59,4 +59,4 @@ def _row(root: Path, table: str, entry: Entry) -> Row:
         created = as_time(as_object(decode_object(data).get("time")).get("created"))
     except Damaged:
         created = None
-    return Row(table, _id(entry), created, data)
+    return Row(table, _id(entry), created, raw(data))

@@ -219,3 +219,18 @@ def test_a_deleted_checkpoint_stays_and_is_marked_gone(tmp_path):
 
     rows = source.sessions.get().checkpoints.order_by("position").values_list("checkpoint_id", "gone")
     assert list(rows) == [("c1", False), ("c2", True), ("c3", False)]
+
+
+def test_a_thread_is_interrupted_only_until_it_is_resumed(db, tmp_path):
+    pause = {"interrupts": [{"id": "i", "node": "ask", "payload": "Go on?"}]}
+    inner = line("s1", {"count": 1}, namespace=["child"], run="run-2", **pause)
+    path = write_lines(tmp_path / "store/t.jsonl", inner, line("c1", [user("Deploy")], **pause))
+    source = import_store(path.parent)
+    assert source.sessions.get().interrupted
+
+    write_lines(path, line("c2", [user("Deploy"), assistant("Deployed")], "c1"))
+    sync_source(source)
+
+    session = source.sessions.get()
+    assert not session.interrupted
+    assert session.steps.filter(name="Paused at ask").count() == 2

@@ -246,3 +246,41 @@ def test_a_checkpoints_copies_of_source_files_are_not_archived(sample):
     kept = b"".join(archived_blocks(RawFile.objects.get(path__endswith="turn_3.json").pk))
     assert b"Rebuild and push it." in kept
     assert b"private source" not in kept
+
+
+def archive(folder, root, name, messages, **metadata):
+    document = {"metadata": {"workspace_path": str(root), **metadata}, "messages": messages}
+    folder.mkdir(exist_ok=True)
+    (folder / f"{name}.json").write_text(json.dumps(document))
+
+
+@pytest.mark.parametrize(("mode", "prompts"), [("full_copy", 2), ("summarized", 3)])
+def test_a_full_copy_counts_only_what_it_adds_even_after_its_parent_is_deleted(
+    db, mode, prompts, tmp_path, monkeypatch
+):
+    root, folder = tmp_path / "shop", tmp_path / "archive"
+    monkeypatch.setenv("VT_SESSION_DIR", str(folder))
+    shared = [user("Fix it"), reply("", read="{}"), result("read", "code"), reply("Fixed"), user("continue")]
+    (root / ".vtcode").mkdir(parents=True)
+    [history] = save(root, [*shared, reply("The parent's way")])
+    own = [*shared, reply("The fork's way"), user("Thanks")]
+    archive(folder, root, "fork", own, parent_session_id="s", fork_mode=mode)
+
+    source = import_store(root)
+    assert dict(source.sessions.values_list("native_id", "prompts")) == {"s": 2, "fork": prompts}
+    assert source.sessions.get(native_id="fork").tool_calls == (mode != "full_copy")
+
+    history.unlink()
+    archive(folder, root, "fork", [*own, user("Again")], parent_session_id="s", fork_mode=mode)
+    sync_source(source)
+    assert source.sessions.get(native_id="fork").prompts == prompts + 1
+
+
+def test_an_edit_has_the_time_of_the_checkpoint_that_ended_its_turn(tmp_path):
+    def turn(text):
+        return [user(text), reply("", write_file='{"path": "a.py"}', read_file="{}"), reply("Done")]
+
+    checkpoint = {"metadata": {"session_id": "s", "created_at": 1_788_253_200}, "conversation": turn("A") + turn("B")}
+    append(tmp_path / ".vtcode/checkpoints/turn_2.json", json.dumps(checkpoint))
+
+    assert [call.at for call in calls(session_in(tmp_path))] == [None, None, 1_788_253_200_000, None]
