@@ -1,14 +1,14 @@
 """Diffs in linear time. difflib alone is quadratic, and cubic where items repeat."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import Match, SequenceMatcher
 from itertools import accumulate
 from typing import TypeVar
 
 COMPARISONS_PER_ITEM = 150
 
-Item = TypeVar("Item", str, bytes)
+Item = TypeVar("Item", bound=Hashable)
 
 
 class Aligner(SequenceMatcher[Item]):

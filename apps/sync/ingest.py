@@ -99,6 +99,7 @@ def _write_unit(source: Source, prepared: Prepared, stored: Stored) -> list[Sess
     if problems or unit.key in stored.units_with_problems:
         replace_problems(source, unit.key, problems, prepared.resumed, unit.changed.union(prepared.copies))
     if not wanted:
+        prepared.resume = None  # It would hold something of a purged session.
         # A torn read keeps the last good rows, and the archive keeps the bytes that they came from.
         if not prepared.problems and not prepared.retry:
             _archive(source.sessions.filter(unit=unit.key))

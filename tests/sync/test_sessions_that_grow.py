@@ -14,6 +14,8 @@ from apps.stores.discovery import Store
 from apps.stores.registry import FORMATS
 from apps.sync import raw, reading, tracking
 from apps.sync.adding import add_source
+from apps.sync.models import TrackedUnit
+from apps.sync.purge import purge_session
 from apps.sync.quick import sync_files
 from apps.sync.run import sync_source
 from apps.usage.ledger import request_facts
@@ -230,6 +232,16 @@ def test_a_gemini_chat_that_is_one_document_resumes_too(store):
     assert store.sync().prompts == TURNS
     assert store.readings[-1].resumed
     store.assert_equals_a_fresh_import()
+
+
+@pytest.mark.parametrize("kind", ["gemini-cli"])
+def test_a_purged_session_that_grows_leaves_no_resume_point(store, admin):
+    purge_session(store.sync(), by=admin)
+    store.grow()
+    sync_source(store.source)
+
+    assert not store.source.sessions.exists()
+    assert TrackedUnit.objects.get().resume is None
 
 
 @pytest.mark.parametrize("kind", NAMED_BY_EVENTS)
