@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from itertools import chain
 
-from apps.core.bulk import delete_rows, insert_object, insert_rows, update_object
+from apps.core.bulk import delete_rows, insert_rows, select, update_object
 from apps.sessions.content import encode_spans
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawChunk, RawFile, Source
@@ -14,6 +14,8 @@ from apps.stores.records import Origin
 from apps.sync.prepare import Prepared
 
 PATHS_PER_QUERY = 500
+
+_INSERT = f"INSERT INTO {RawFile._meta.db_table} (source_id, unit, path, size, checksum, superseded)"
 
 
 class Archive(Mapping[str, Kept]):
@@ -76,19 +78,26 @@ def keep_copies(source: Source, prepared: Prepared, files: Mapping[str, RawFile]
         else:
             current[path] = file
     for path, copy in prepared.copies.items():
-        if (kept := current.get(path)) is None:
-            current[path] = RawFile(
-                source_id=source.pk, unit=prepared.unit.key, path=path, size=copy.size, checksum=copy.checksum
-            )
-            insert_object(current[path])
-        elif copy.chunks or not copy.extends:
+        if (kept := current.get(path)) and (copy.chunks or not copy.extends):
             if not copy.extends:
                 delete_rows(RawChunk, [kept.pk], "file_id")
             kept.size, kept.checksum = copy.size, copy.checksum
             update_object(kept, leaving=("source", "unit", "path"))
     ids = {path: file.pk for path, file in current.items()}
+    ids |= _add_files(source, prepared, [path for path in prepared.copies if path not in current])
     chunks = ((ids[path], *chunk) for path, copy in prepared.copies.items() for chunk in copy.chunks)
     insert_rows(RawChunk, ("file_id", "offset", "data"), chunks)
+    return ids
+
+
+def _add_files(source: Source, prepared: Prepared, paths: Sequence[str]) -> dict[str, int]:
+    """Many to a statement, because some stores have a file for every step."""
+    ids: dict[str, int] = {}
+    for start in range(0, len(paths), PATHS_PER_QUERY):
+        copies = [(path, prepared.copies[path]) for path in paths[start : start + PATHS_PER_QUERY]]
+        rows = [(source.pk, prepared.unit.key, path, copy.size, copy.checksum) for path, copy in copies]
+        marks = ", ".join(["(%s, %s, %s, %s, %s, FALSE)"] * len(rows))
+        ids.update(select(f"{_INSERT} VALUES {marks} RETURNING path, id", [*chain.from_iterable(rows)]))
     return ids
 
 
