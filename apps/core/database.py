@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from typing import cast
 
 from django.apps import apps
 from django.conf import settings
@@ -13,7 +14,7 @@ from django.db.migrations import Migration, RunPython, RunSQL
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.migrations.state import ProjectState
+from django.db.migrations.state import ProjectState, StateApps
 from django.utils import timezone
 
 from apps.core.locks import lock
@@ -85,7 +86,7 @@ def _create(plan: Sequence[Migration]) -> None:
         for migration in (each for each in plan if each.__module__.startswith("apps.")):
             for operation in (each for each in migration.operations if not each.elidable):
                 if isinstance(operation, RunPython):
-                    operation.code(apps, editor)
+                    operation.code(cast(StateApps, apps), editor)
                 elif isinstance(operation, RunSQL):
                     operation.database_forwards(migration.app_label, editor, ProjectState(), ProjectState())
     recorder = MigrationRecorder(connection)

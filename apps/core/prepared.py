@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model, QuerySet
@@ -22,7 +22,7 @@ def prepared(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]
     """
 
     @cache
-    def written(kinds: tuple[type, ...]) -> tuple[Any, Any, str, list[tuple[int | None, Any]]]:
+    def written(*kinds: Any) -> tuple[Any, Any, str, list[tuple[int | None, Any]]]:
         stand_ins = [_stand_in(kind, _FIRST_STAND_IN + place) for place, kind in enumerate(kinds)]
         rows = query(*stand_ins)  # type: ignore[call-arg]
         compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
@@ -34,7 +34,7 @@ def prepared(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]
 
     @wraps(query)
     def run(*arguments: P.args, **_: P.kwargs) -> list[Row]:
-        template, compiler, sql, slots = written(tuple(each.__class__ for each in arguments))
+        template, compiler, sql, slots = written(*[each.__class__ for each in cast("tuple[Any, ...]", arguments)])
         values = [fixed if place is None else _plain(arguments[place]) for place, fixed in slots]
         rows, compiler = template.all(), copy(compiler)
         compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: (sql, values)
@@ -44,7 +44,7 @@ def prepared(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]
     return run
 
 
-def _stand_in(kind: type, number: int) -> Any:
+def _stand_in(kind: Any, number: int) -> Any:
     return kind(pk=number) if issubclass(kind, Model) else kind(number)
 
 
