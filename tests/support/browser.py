@@ -10,42 +10,51 @@ from playwright.sync_api import sync_playwright
 
 from apps.accounts.credentials import create_sign_in_link
 
-CHROMIUM = os.environ.get("CHROMIUM") or next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
+# The first is the same engine without Chromium's own windows, which cost more than most tests do.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, PROGRAMS)), None)
+ARGUMENTS = ["--disable-background-networking", "--disable-gpu"]
+
+
+AXE = Axe().axe_script
+VIOLATIONS = """async (options) => {
+    const {violations} = await axe.run({...options, resultTypes: ["violations"], preload: false});
+    return violations.map(({id, help, nodes}) => `${id} (${help}): ${nodes.slice(0, 3).map(node => node.target)}`);
+}"""
 
 
 def pytest_collection_modifyitems(items):
+    """Browser tests come last. While Playwright's event loop runs, Django gives the thread another connection, and
+    a later test that forks would hand the first one to its child."""
+    items.sort(key=lambda item: "chromium" in item.fixturenames)
     browser_tests = [item for item in items if item.get_closest_marker("browser")]
     if browser_tests:
-        # Playwright keeps an event loop running in the test's thread, which Django takes for async code.
-        os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+        os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Django takes that event loop for async code.
     for item in browser_tests:
         item.add_marker(pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"))
 
 
-@pytest.fixture
-def driver():
-    """Playwright, for one test only. While its event loop runs, Django gives the thread another connection, and a
-    later test that forks would hand the first one to its child."""
+@pytest.fixture(scope="session")
+def chromium(django_db_setup):
     with sync_playwright() as playwright:
-        yield playwright
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=ARGUMENTS)
         connection.close()
 
 
 @pytest.fixture
-def visit(transactional_db, live_server, driver):
-    """`visit(user, path)` is a signed-in page. The test fails if the console shows a script or policy error."""
-    browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+def visit(transactional_db, live_server, chromium):
+    """`visit(user, path)` is a signed-in page. The test fails on any error or warning in its console."""
     errors = []
 
     def note(message):
-        # Chromium also logs every answer of 400 and above, which some tests ask for.
-        if message.type == "error" and "status" not in message.text.lower():
-            errors.append(message.text)
+        # Chromium also logs every answer of 400 and above, which some tests ask for, though never of a static file.
+        is_missing_file = message.text.startswith("Failed to load") and "/static/" in message.location["url"]
+        is_asked_for = "status" in message.text.lower() and not is_missing_file
+        if message.type in ("error", "warning") and not is_asked_for:
+            errors.append(f"{message.text} at {message.location['url']}")
 
     def open_page(user, path="/", **options):
-        page = browser.new_context(base_url=live_server.url, **options).new_page()
+        page = chromium.new_context(base_url=live_server.url, **options).new_page()
         page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", note)
@@ -54,10 +63,17 @@ def visit(transactional_db, live_server, driver):
         return page
 
     yield open_page
-    browser.close()
+    for context in chromium.contexts:
+        context.close()
     assert errors == []
 
 
+def violations(page, **options):
+    """What axe finds on the open page."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(f"() => {{ {AXE}\n}}")
+    return page.evaluate(VIOLATIONS, options)
+
+
 def assert_accessible(page):
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()
+    assert violations(page) == []
