@@ -1,7 +1,7 @@
+from itertools import cycle
 from urllib.parse import urlencode
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 
 from apps.configs.models import Entry
@@ -10,13 +10,13 @@ from apps.reviews.queues import create_queue
 from apps.samples.loading import load_samples
 from apps.sessions.models import Session
 from apps.sources.models import Problem, Source
+from tests.support.browser import violations
 from tests.support.stores import import_store
 
-AXE = Axe().axe_script
-VIOLATIONS = "async (options) => (await axe.run({...options, resultTypes: ['violations'], preload: false})).violations"
-PHONE = {"width": 390, "height": 800}
-# Only these rules depend on colour, so only these run again in the dark.
-COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
+PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1440, "height": 900}
+# The width decides what is on a page, and the theme only its colours. So each page is checked at both widths and in
+# both themes, and the pairing alternates from page to page, which shows what they share in all four ways.
+THEMES = cycle([("light", "dark"), ("dark", "light")])
 
 
 def session_pages():
@@ -88,20 +88,19 @@ def source_and_people_pages():
 
 
 def faults_of(page):
-    """What is wrong with the open page, in light and in dark."""
     faults = []
-    page.evaluate(AXE)
-    for scheme, options in (("light", {}), ("dark", COLOUR_RULES)):
-        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-        for violation in page.evaluate(VIOLATIONS, options):
-            faults.append(f"{scheme}, {violation['id']}: {[node['target'] for node in violation['nodes'][:3]]}")
+    for size, theme in zip((PHONE, DESKTOP), next(THEMES), strict=True):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=theme, reduced_motion="reduce")
+        found = violations(page)
         if extra := page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"):
-            faults.append(f"{scheme}: scrolls sideways by {extra} px")
-    return [f"{page.url} in {fault}" for fault in faults]
+            found.append(f"scrolls sideways by {extra} px")
+        faults += [f"{page.url} at {size['width']} px in {theme}: {fault}" for fault in found]
+    return faults
 
 
 @pytest.mark.browser
-def test_every_kind_of_page_is_accessible_and_fits_a_phone_in_light_and_dark(visit, admin, viewer, sample, monkeypatch):
+def test_every_kind_of_page_is_accessible_wide_and_narrow_in_light_and_dark(visit, admin, viewer, sample, monkeypatch):
     load_samples(by=admin)
     import_store(sample("tinyagents/edges"))  # The sample data has no problems to show.
     paths = [*session_pages(), *usage_pages(), *review_pages(), *config_pages(), *source_and_people_pages()]
@@ -112,7 +111,7 @@ def test_every_kind_of_page_is_accessible_and_fits_a_phone_in_light_and_dark(vis
         faults.extend(faults_of(page))
 
     queue = create_queue("To score", [Session.objects.get(title__startswith="Pay part of an order")], by=admin)
-    page = visit(admin, queue.get_absolute_url(), viewport=PHONE)
+    page = visit(admin, queue.get_absolute_url())
     page.get_by_role("button", name="Review the next session").click()
     page.wait_for_url("**/sessions/**")
     faults.extend(faults_of(page))
@@ -122,7 +121,7 @@ def test_every_kind_of_page_is_accessible_and_fits_a_phone_in_light_and_dark(vis
     check(page, "/no-such-page/", 404)
     monkeypatch.setattr("apps.usage.views.tools.tool_figures", lambda *_: 1 / 0)
     check(page, "/tools/", 500)
-    page = visit(viewer, "/account/", viewport=PHONE)
+    page = visit(viewer, "/account/")
     check(page, "/people/", 403)
     page.context.clear_cookies()
     check(page, "/sign-in/")
