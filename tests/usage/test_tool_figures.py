@@ -85,4 +85,4 @@ def test_the_page_tells_the_slowest_tool_from_the_one_that_took_most_time(signed
     text = signed_in.get("/tools/").text
 
     assert "<b>Often</b></a> took the most time" in text
-    assert "<b>Slow</b></a> is the slowest, at ~20s" in text
+    assert "<b>Slow</b></a> is the slowest, at <b>~20s" in text
