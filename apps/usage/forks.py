@@ -22,8 +22,8 @@ def kin_of(session: Session) -> Kin | None:
     if not session.shares_history and not named:
         return None
     requests = Request.objects.of(session.pk)
-    last_copy = requests.filter(inherited=True).values_list("key", flat=True).last()
-    owners = _holders(session, Request.objects.filter(key=last_copy, inherited=False))
+    last_copy = requests.filter(inherited=True).reverse().values("key")[:1]
+    owners = _holders(session, Request.objects.filter(key__in=last_copy, inherited=False))
     origin = _others(session).filter(native_id=str(named), replaced=False).first() if named else None
     origin = origin or owners.first()
     last_step = session.steps.filter(inherited=True).values_list("key", flat=True).last()

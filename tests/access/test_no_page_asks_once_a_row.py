@@ -28,7 +28,6 @@ from tests.support.stores import append, import_store
 
 ASKING_PER_ROW = {
     r"^(/api/v1)?/search\b": "each result, to read no more of its steps than its snippets need",
-    r"/raw/$": "each record of the page's 20 steps",
     r"/effect/$": "each of the last few revisions, while it has too few sessions to tell",
     r"^/review/queues/new/": "each saved filter, to count its sessions",
 }
