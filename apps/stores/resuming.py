@@ -43,7 +43,6 @@ class Prefix(msgspec.Struct, frozen=True, array_like=True):
 
     @classmethod
     def of(cls, records: Sequence[Any], count: int, context: object) -> Self:
-        """`context` is whatever else their steps depend on."""
         return cls(count, digest(msgspec.json.encode((records[:count], context))))
 
 
@@ -74,6 +73,10 @@ class Tail(Generic[State]):
         if self.resumed and not condition:
             raise NeedsEarlierLines
 
+    def require_whole(self) -> None:
+        """For what only a whole reading can deal with."""
+        self.require(False)
+
     def lines(self, path: str) -> tuple[Iterator[bytes], int, int]:
         """What is to be read of a file that only grows, with its offset and its first line's number."""
         if not self.resumed:
@@ -92,7 +95,7 @@ class Tail(Generic[State]):
         return rest
 
     def skip(self, prefix: Prefix, records: Sequence[Any], context: object) -> int:
-        """How many of these records need no reading."""
+        """How many of these records need no reading. `context` is whatever else their steps depend on."""
         if self.resumed:
             self.require(prefix.count <= len(records) and prefix == Prefix.of(records, prefix.count, context))
         return prefix.count

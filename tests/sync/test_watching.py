@@ -43,6 +43,21 @@ def test_without_events_an_active_file_is_polled(store, monkeypatch):
         eventually(has("s1", 2))
 
 
+def test_an_active_file_is_imported_without_another_listing(store, monkeypatch):
+    monkeypatch.setattr(watcher, "MIN_RESCAN_S", 300)
+    whole_syncs = []
+    monkeypatch.setattr(watcher, "sync_source", lambda *a, **named: whole_syncs.append(a) or sync_source(*a, **named))
+    transcript = Transcript(store).prompt("Hello")
+    add_source(Store("claude-code", store))
+
+    with watcher.Watcher(use_events=False):
+        for prompts in (1, 2, 3):
+            eventually(has("s1", prompts))
+            transcript.prompt("Again")
+
+    assert len(whole_syncs) == 1
+
+
 def test_without_events_the_rescan_finds_a_root_that_was_recreated(store, monkeypatch):
     monkeypatch.setattr(watcher, "MAX_RESCAN_S", 0.1)
     Transcript(store).prompt("Hello")

@@ -51,7 +51,7 @@ def read(unit: Unit, files: Files) -> Reading:
     if len(documents) == len(trajectories) == 1:
         builder = _built(trajectories[0], documents, tail)
         return tail.reading(builder.session, reading.problems, builder.mark, builder.earlier)
-    tail.require(False)
+    tail.require_whole()
     reading.sessions = [_built(each, documents, Tail(unit, files, Earlier())).session for each in trajectories]
     return reading
 

@@ -79,7 +79,7 @@ class Builder:
         tokens, cost = _tokens(metrics), as_count(metrics.get("cost_usd"), 1_000_000)
         if not tokens and cost is None:
             return
-        self._tail.require(False)
+        self._tail.require_whole()
         self.mark = None
         models = {request.model for request in self.session.requests if request.model}
         at = max((step.at for step in self.session.steps if step.at), default=None)

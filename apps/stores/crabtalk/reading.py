@@ -26,7 +26,7 @@ def read(unit: Unit, files: Files) -> Reading:
     problems = [item for item in items if isinstance(item, Problem)]
     records = [item for item in items if not isinstance(item, Problem)]
     if not records:
-        tail.require(False)
+        tail.require_whole()
         return Reading(problems=problems)
     meta = tail.state.meta if logs and tail.resumed else _take_meta(records, unit.key)
     tail.require(records and tail.resumed and records[0].origin.path == tail.resumed.path)

@@ -153,8 +153,8 @@ class Transcript:
             step = waiting.popleft()
             step.origins.append(origin)
         else:
+            self._tail.require_whole()
             # The message that made the call was lost. Its `tool_start` may still supply the arguments.
-            self._tail.require(False)  # Or it is before the resume point.
             call = Call(call_id, as_text(block.get("name")), None)
             self._run.steps.append(step := self._call(call, [origin]))
             self._run.calls.append((call, step))

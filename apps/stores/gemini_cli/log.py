@@ -73,7 +73,7 @@ class Log:
         self.session_id = self.session_id or as_text(fields.get("sessionId"))
         self.header |= {name: value for name, value in fields.items() if name != "messages"}
         if isinstance(fields.get("messages"), list):
-            self._tail.require(False)
+            self._tail.require_whole()
             kept = {
                 self._put(message, replace(origin, pointer=f"{origin.pointer}/messages/{number}"))
                 for number, message in enumerate(fields["messages"])

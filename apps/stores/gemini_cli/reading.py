@@ -38,7 +38,7 @@ def read(unit: Unit, files: Files) -> Reading:
         tail.require(session.subagent == tail.state.is_subagent)
         mark, earlier = _add_messages(session, log, tail)
         return tail.reading(session, problems, None if paths[1:] else mark, earlier)
-    tail.require(False)
+    tail.require_whole()
     if not problems and not log.session_id and (log.messages or log.header):
         cause = "it has no session header, so it is damaged or from a version that is not supported"
         problems.append(Problem(paths[0], 1, cause, "It was left out."))

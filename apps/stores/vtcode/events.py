@@ -102,7 +102,7 @@ class Events:
 
     def _end_thread(self, event: Object) -> None:
         """Its usage is the total of the turns, so it counts only where they gave none."""
-        self._tail.require(False)
+        self._tail.require_whole()
         self.outcome = as_text(event.get("subtype"))
         tokens, cost = tokens_of(event.get("usage")), as_count(event.get("total_cost_usd"), 1_000_000)
         if not self.requests and (tokens or cost is not None):
