@@ -66,7 +66,7 @@ def test_a_secret_after_endless_near_misses_is_masked(piece):
 
 
 def test_a_config_of_lines_that_repeat_is_saved_and_its_diff_is_one_line():
-    lines = [f"line {number % 120}\n" for number in range(15_000)]
+    lines = [f"line {number % 110}\n" for number in range(40_000)]
     old, new = "".join(lines), "".join([*lines[:7000], "added\n", *lines[7000:]])
 
     [diff] = file_diffs([Change("CLAUDE.md", old.encode(), retext(old, new, "\n").encode())])
