@@ -4,11 +4,13 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.audit import audit
 from apps.accounts.models import ApiToken, SignInLink, User
+from apps.core.prepared import prepared
 from apps.stores.errors import Invalid
 
 LINK_LIFETIME = timedelta(days=1)
@@ -43,12 +45,11 @@ def token_of(secret: str) -> ApiToken:
 
 
 def use_token(secret: str) -> ApiToken | None:
-    tokens = ApiToken.objects.filter(digest=_digest(secret), revoked_at=None, user__is_active=True)
-    if not (token := tokens.select_related("user").first()):
+    if not (token := next(iter(_valid_token(_digest(secret))), None)):
         return None
     now = timezone.now()
     if not token.last_used_at or now - token.last_used_at > LAST_USED_PRECISION:
-        tokens.update(last_used_at=now)
+        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
     return token
 
 
@@ -75,6 +76,11 @@ def use_sign_in_link(secret: str) -> User | None:
     user = user_of_link(secret)
     # Of two requests with one link, only the one that deletes it signs in.
     return user if user and SignInLink.objects.filter(digest=_digest(secret)).delete()[0] else None
+
+
+@prepared
+def _valid_token(digest: str) -> QuerySet[ApiToken]:
+    return ApiToken.objects.filter(digest=digest, revoked_at=None, user__is_active=True).select_related("user")
 
 
 def _digest(secret: str) -> str:

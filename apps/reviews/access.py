@@ -7,6 +7,7 @@ from django.db.models.functions import Lower
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.models import Role, User
+from apps.core.prepared import prepared
 from apps.reviews.models import Comment, Item, Queue, Thread
 from apps.reviews.typed import typed_line
 from apps.sessions.access import visible_session
@@ -41,8 +42,13 @@ def visible_item(user: User, queue_id: int, session_id: int) -> Item:
     return get_object_or_404(items, queue=visible_queue(user, queue_id), session=visible_session(user, session_id))
 
 
-def readers_of(session: Session) -> QuerySet[User]:
-    source = Source.objects.visible_to(cast(User, OuterRef("pk"))).filter(pk=session.source_id)
+def readers_of(session: Session) -> list[User]:
+    return _readers(session.source_id)
+
+
+@prepared
+def _readers(source_id: int) -> QuerySet[User]:
+    source = Source.objects.visible_to(cast(User, OuterRef("pk"))).filter(pk=source_id)
     return User.objects.filter(Exists(source), is_active=True).order_by(Lower("username"))
 
 

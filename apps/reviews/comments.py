@@ -49,7 +49,7 @@ def reply(thread: Thread, body: str, *, by: User) -> Comment:
     comment = thread.comments.create(author=by, body=body, mentions=[person.username for person in mentioned])
     _tell_mentioned(comment, mentioned)
     involved = {*thread.comments.values_list("author", flat=True), *filter(None, [thread.assignee_id])}
-    for person in readers_of(thread.session).filter(pk__in=involved - {by.pk}):
+    for person in (each for each in readers_of(thread.session) if each.pk in involved - {by.pk}):
         Notification.objects.get_or_create(person=person, comment=comment, defaults={"is_mention": False})
     dismiss(thread, by)
     return comment
@@ -116,7 +116,7 @@ def assignee_for(sessions: Iterable[Session], name: str) -> User | None:
         return None
     person = reviewer_named("assignee", name)
     for session in {session.source_id: session for session in sessions}.values():
-        if not readers_of(session).filter(pk=person.pk).exists():
+        if person not in readers_of(session):
             raise Invalid("assignee", f"{person} cannot read “{session}”.")
     return person
 

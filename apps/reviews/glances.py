@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from apps.accounts.models import User
 from apps.core.bulk import select
-from apps.reviews.models import Assignment, Item, Notification, Queue, Tag, Thread, Verdict
+from apps.reviews.models import Assignment, Item, Notification, Tag, Thread, Verdict
 from apps.sessions.models import Session
 
 
@@ -24,7 +24,3 @@ def may_be_awaited(user: User) -> bool:
     columns = ((Assignment, "assignee_id"), (Thread, "assignee_id"), (Notification, "person_id"))
     parts = (f"EXISTS (SELECT 1 FROM {table._meta.db_table} WHERE {column} = %s)" for table, column in columns)
     return bool(select(f"SELECT {' OR '.join(parts)}", [user.pk] * len(columns))[0][0])
-
-
-def any_queue_is_open() -> bool:
-    return bool(select(f"SELECT 1 FROM {Queue._meta.db_table} WHERE NOT closed LIMIT 1"))

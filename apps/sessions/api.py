@@ -29,7 +29,7 @@ def _file_response(media_type: str) -> dict[str, Any]:
 def list_sessions(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
     """The sessions that pass every filter given, as on the Sessions page."""
     page = page_of(filtered_sessions(request.user, request.GET), paging, order_of(request.GET))
-    return {**page, "items": list(map(SessionOut.from_orm, with_sources(page["items"])))}
+    return {**page, "items": list(map(SessionOut.from_orm, with_sources(request.user, page["items"])))}
 
 
 @router.get("/sessions/{session_id}", response=SessionOut)

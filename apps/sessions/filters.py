@@ -5,15 +5,14 @@ An app adds its filters by calling `register` from its `AppConfig.ready`.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import tzinfo
 from typing import Any
 from urllib.parse import parse_qsl
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.db.models import F, Q
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.core.times import zone_named
 from apps.sessions.models import Session, SessionQuerySet
 from apps.stores.errors import Invalid
 
@@ -77,7 +76,7 @@ def filtered_sessions(user: User, query: Query) -> SessionQuerySet:
     sessions = Session.objects.visible_to(user)
     if not is_on("include_subagents", chosen.get("include_subagents", "false")):
         sessions = sessions.top_level()
-    with timezone.override(_zone(chosen.get("tz"))):
+    with timezone.override(zone_named(chosen.get("tz"))):
         for name, value in chosen.items():
             if each := FILTERS.get(name):
                 condition = each.condition(value, user)
@@ -124,10 +123,3 @@ def openapi_parameters() -> list[dict[str, Any]]:
         {"in": "query", "name": name, "description": description, "required": False, "schema": schema}
         for name, description, schema in parameters
     ]
-
-
-def _zone(name: str | None) -> tzinfo:
-    try:
-        return ZoneInfo(name) if name else timezone.get_current_timezone()
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise Invalid("tz", "Give a time zone's name, such as Europe/Paris.") from None

@@ -11,9 +11,10 @@ from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.core.prepared import prepared
 from apps.sessions.filters import SIGNALS, Choices, Filter, whole_number
 from apps.sessions.models import Session
-from apps.sources.models import Source
+from apps.sources.access import visible_sources
 from apps.stores.errors import Invalid
 from apps.stores.registry import FORMATS
 
@@ -57,8 +58,8 @@ def _costly(value: str, user: User) -> Q:
     return Q(total_cost_microdollars__gte=next(iter(costs[last : last + 1]), None) or 1)
 
 
-def _distinct(user: User, field: str) -> list[Any]:
-    return list(Session.objects.visible_to(user).values_list(field, flat=True).distinct())
+def _distinct(field: str) -> Callable[[User], list[Any]]:
+    return prepared(lambda user: Session.objects.visible_to(user).values_list(field, flat=True).distinct())
 
 
 def _alphabetical(values: Iterable[str | None]) -> Choices:
@@ -66,8 +67,10 @@ def _alphabetical(values: Iterable[str | None]) -> Choices:
 
 
 def _column(name: str, description: str) -> Filter:
+    values = _distinct(name)
+
     def choices(user: User) -> Choices:
-        return _alphabetical(_distinct(user, name))
+        return _alphabetical(values(user))
 
     return Filter(name, name.capitalize(), description, lambda value, user: Q(**{name: value}), choices)
 
@@ -77,20 +80,20 @@ def _flag(name: str, description: str, condition: Callable[[str, User], Q], *, t
 
 
 def _people(user: User) -> Choices:
-    return _alphabetical(Source.objects.visible_to(user).values_list("owner__username", flat=True))
+    return _alphabetical(source.owner.username for source in visible_sources(user) if source.owner)
 
 
 def _kinds(user: User) -> Choices:
-    kinds = set(Source.objects.visible_to(user).values_list("kind", flat=True))
+    kinds = {source.kind for source in visible_sources(user)}
     return [(kind, each.label) for kind, each in FORMATS.items() if kind in kinds]
 
 
 def _sources(user: User) -> Choices:
-    return [(str(source.pk), source.name) for source in Source.objects.visible_to(user).order_by("name")]
+    return [(str(source.pk), source.name) for source in visible_sources(user)]
 
 
 def _models(user: User) -> Choices:
-    return _alphabetical(name for names in _distinct(user, "model_names") for name in names)
+    return _alphabetical(name for names in _distinct("model_names")(user) for name in names)
 
 
 LIST_FILTERS = (

@@ -1,8 +1,16 @@
 """Finding the source that a request means, and whether this person may manage it or write to it."""
 
+from django.db.models import QuerySet
+
 from apps.accounts.models import User
+from apps.core.prepared import prepared
 from apps.sources.models import Source, SourceQuerySet, Visibility
 from apps.stores.errors import Forbidden, NotFound
+
+
+@prepared
+def visible_sources(user: User) -> QuerySet[Source]:
+    return Source.objects.visible_to(user).select_related("owner").order_by("name", "pk")
 
 
 def visible_source(user: User, source_id: int) -> Source:

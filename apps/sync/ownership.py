@@ -9,13 +9,11 @@ from typing import Any
 
 from django.db import models
 
-from apps.core.bulk import select, select_range
+from apps.core.bulk import in_batches, select, select_range
 from apps.sessions.ids import NUMBER_BITS, id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.usage.models import Request
-
-IDS_PER_QUERY = 500
 
 _RELATIVES = f"""
     SELECT DISTINCT theirs.id >> {NUMBER_BITS} FROM usage_request ours
@@ -70,8 +68,6 @@ def _settle_group(group: set[int]) -> set[int]:
 def _mark(model: type[models.Model], rows: list[Any], seen: set[Hashable]) -> int:
     wrong = [row[0] for row in rows if bool(row[1]) != (row[2:] in seen)]
     seen.update(row[2:] for row in rows)
-    for start in range(0, len(wrong), IDS_PER_QUERY):
-        model._default_manager.filter(pk__in=wrong[start : start + IDS_PER_QUERY]).update(
-            inherited=~models.F("inherited")
-        )
+    for some in in_batches(wrong):
+        model._default_manager.filter(pk__in=some).update(inherited=~models.F("inherited"))
     return len(wrong)

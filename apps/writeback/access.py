@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from apps.accounts.models import User
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
-from apps.sources.access import require_writable, visible_source, why_read_only
+from apps.sources.access import require_writable, visible_source, visible_sources, why_read_only
 from apps.sources.models import Source
 from apps.stores.errors import Conflict, Invalid, NotFound
 from apps.stores.registry import FORMATS
@@ -38,8 +38,7 @@ def writable_session(user: User, session_id: int, kind: str) -> Session:
 
 
 def writable_sources(user: User, kinds: Collection[str]) -> list[Source]:
-    sources = Source.objects.visible_to(user).filter(kind__in=kinds, writable=True).order_by("name", "pk")
-    return [source for source in sources if not why_read_only(source, user)]
+    return [source for source in visible_sources(user) if source.kind in kinds and not why_read_only(source, user)]
 
 
 def reachable(sources: Iterable[Source]) -> list[Source]:

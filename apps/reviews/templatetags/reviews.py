@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from django import template
+from django.db.models import QuerySet
 from django.template import Context, Engine
 from django.urls import reverse
 from django.utils.html import strip_tags
@@ -13,10 +14,11 @@ from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.models import Role, User
 from apps.core.markdown import render_markdown
+from apps.core.prepared import prepared
 from apps.core.templatetags.formats import fill
 from apps.reviews.access import all_reviewers, readers_of
 from apps.reviews.comments import with_comments
-from apps.reviews.glances import any_queue_is_open, may_be_awaited, touched
+from apps.reviews.glances import may_be_awaited, touched
 from apps.reviews.handover import Standing, standings
 from apps.reviews.inbox import waiting_count
 from apps.reviews.mentions import render_comment
@@ -32,6 +34,8 @@ _COMMENT = (
     " data-starts-thread>Comment</a>"
 )
 _CITE = '<button type="button" class="quiet small needs-js" data-cite data-key="+">Cite as evidence</button>'
+
+_reviewers = prepared(all_reviewers)
 
 register = template.Library()
 register.filter("with_mentions", render_comment)
@@ -106,12 +110,12 @@ def _threads_on(context: Context, session: Session, step: Step) -> list[Thread]:
 
 @register.simple_tag(takes_context=True)
 def readers(context: Context, session: Session) -> list[User]:
-    return _once(context, ("readers", session.pk), lambda: list(readers_of(session)))
+    return _once(context, ("readers", session.pk), lambda: readers_of(session))
 
 
 @register.simple_tag(takes_context=True)
 def assignees(context: Context, session: Session | None = None) -> list[User]:
-    people = readers(context, session) if session else all_reviewers()
+    people = readers(context, session) if session else _reviewers()
     return [person for person in people if person.role != Role.VIEWER]
 
 
@@ -121,13 +125,15 @@ def grades() -> list[tuple[str, Any]]:
 
 
 @register.simple_tag
-def open_queues(user: User) -> list[Queue]:
-    return list(Queue.objects.visible_to(user).filter(closed=False).order_by("-pk")) if any_queue_is_open() else []
+@prepared
+def open_queues(user: User) -> QuerySet[Queue]:
+    return Queue.objects.visible_to(user).filter(closed=False).order_by("-pk")
 
 
 @register.simple_tag
-def saved_filters(user: User) -> list[SavedFilter]:
-    return list(SavedFilter.objects.visible_to(user).order_by("pk"))
+@prepared
+def saved_filters(user: User) -> QuerySet[SavedFilter]:
+    return SavedFilter.objects.visible_to(user).order_by("pk")
 
 
 @register.simple_tag(takes_context=True)

@@ -56,7 +56,7 @@ def sessions(request: SignedInRequest) -> HttpResponse:
     newest_id = Session.objects.aggregate(newest=Max("pk", default=0))["newest"]
     rows = ordered(filtered_sessions(user, chosen), order_of(chosen))
     page = Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    listed, sort = with_sources(list(page)), chosen.get("sort", DEFAULT_SORT)
+    listed, sort = with_sources(user, list(page)), chosen.get("sort", DEFAULT_SORT)
     if not listed and not Session.objects.visible_to(user).exists():
         newest_id = 0
     has_people = any(session.source.owner_id for session in listed)

@@ -1,8 +1,9 @@
 from django import template
-from django.db.models import Exists, OuterRef
+from django.db.models import QuerySet
 
 from apps.accounts.models import User
-from apps.sources.access import is_manager
+from apps.core.prepared import prepared
+from apps.sources.access import is_manager, visible_sources
 from apps.sources.models import Problem, Source, Visibility
 from apps.sync.overview import is_importing
 
@@ -12,20 +13,25 @@ register.filter("managed_by", is_manager)
 
 @register.simple_tag
 def sync_health(user: User) -> str:
-    troubled = Exists(Problem.objects.open().filter(source=OuterRef("pk")))
-    sources = list(Source.objects.visible_to(user).annotate(troubled=troubled))
+    sources = visible_sources(user)
     if any(source.offline_reason for source in sources):
         return "offline"
     if any(map(is_importing, sources)):
         return "importing"
-    return "problems" if any(vars(source)["troubled"] for source in sources) else "synced" if sources else "none"
+    troubled = Problem.objects.open().filter(source__in=[source.pk for source in sources])
+    return "problems" if _any_problem() and troubled.exists() else "synced" if sources else "none"
 
 
 @register.simple_tag
 def importing_sources(user: User) -> list[Source]:
-    return [source for source in Source.objects.visible_to(user) if is_importing(source)]
+    return [source for source in visible_sources(user) if is_importing(source)]
 
 
 @register.simple_tag
 def unshared_sources(user: User) -> list[Source]:
     return list(user.sources.exclude(visibility=Visibility.TEAM).order_by("name", "pk"))
+
+
+@prepared
+def _any_problem() -> QuerySet[Problem, int]:
+    return Problem.objects.values_list("pk", flat=True)[:1]
