@@ -4,7 +4,7 @@ Sessions that hold a request in common are relatives. Among them, each shared re
 and time, belongs to the session with the first `precedence` and is inherited in the others.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable
 from typing import Any
 
 from django.db import models
@@ -27,11 +27,11 @@ def relatives_of(source: Source, session_id: int) -> set[int]:
     return set(source.sessions.filter(pk__in=ids).values_list("pk", flat=True)) if ids else set()
 
 
-def settle(source: Source, session_ids: Iterable[int]) -> set[int]:
+def settle(source: Source, session_ids: Collection[int]) -> set[int]:
     """Mark what is inherited around these sessions, and return those whose marks changed."""
     changed: set[int] = set()
     settled: set[int] = set()
-    sharing = set(source.sessions.filter(shares_history=True).values_list("pk", flat=True))
+    sharing = set(Session.objects.filter(pk__in=session_ids, shares_history=True).values_list("pk", flat=True))
     for session_id in session_ids:
         if session_id not in settled:
             group = _group(source, session_id)
