@@ -184,6 +184,20 @@ def test_a_session_archive_that_is_rewritten_does_not_cost_a_whole_reading(store
     store.assert_equals_a_fresh_import()
 
 
+@pytest.mark.parametrize("kind", ["arc-llama", "atif"])
+def test_a_document_that_was_caught_half_written_still_resumes(store):
+    [path] = store.root.rglob("*.json")
+    path.write_text(path.read_text()[:500])
+    store.sync()
+    assert store.source.problems.exists()
+
+    store.grow()
+    store.sync()
+
+    assert store.readings[-1].resumed
+    store.assert_equals_a_fresh_import()
+
+
 @pytest.mark.parametrize("kind", ["crabtalk", "tinycortex"])
 def test_the_problem_of_an_early_file_outlasts_appends_and_closes_when_it_is_fixed(store):
     path = next(path for path in sorted(store.root.rglob("*")) if path.is_file() and "order1x" in path.read_text())
