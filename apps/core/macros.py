@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
+import jinja2
 from django.conf import settings
 from django.utils.safestring import SafeString
 
@@ -19,8 +20,6 @@ class Macros:
 
 
 def _load(template: str, functions: Mapping[str, Callable[..., Any]]) -> Any:
-    import jinja2  # Late, since commands draw no pages.
-
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(settings.BASE_DIR / "templates"),
         autoescape=True,

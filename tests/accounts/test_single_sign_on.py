@@ -179,4 +179,4 @@ def test_a_browser_connects_and_signs_on_under_the_content_security_policy(visit
     page.context.clear_cookies()
     page.goto("/account/")
     page.get_by_role("link", name="Sign in with Example ID").click()
-    page.get_by_text("You are admin").wait_for()
+    page.get_by_text("You are signed in as admin").wait_for()
