@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.stores import import_store
+from tests.support.tinyagents import line, write_lines
 
 
 def test_the_list_says_when_a_session_is_dated_by_its_file(chat, imported, sample, signed_in):
@@ -17,15 +18,17 @@ def test_the_list_says_when_a_session_is_dated_by_its_file(chat, imported, sampl
     assert page.count("dated by its file") == page.count("~<time") == undated > 0
 
 
-def test_a_graphs_interrupt_is_in_view_with_its_payload(sample, signed_in):
-    sessions = import_store(sample("tinyagents/typical")).sessions.all()
-    session, step = next((each, step) for each in sessions for step in each.steps.filter(status="interrupted"))
+def test_a_graphs_interrupt_is_in_view_with_its_payload(tmp_path, signed_in):
+    pause = {"node": "approve", "payload": {"question": "Refund?"}}
+    write_lines(tmp_path / "t.jsonl", line("c1", {}, interrupts=[pause]))
+    session = import_store(tmp_path).sessions.get()
+    step = session.steps.get(status="interrupted")
 
     page = signed_in.get(session.get_absolute_url()).text
 
     shown = re.search(rf'id="step-{step.pk}".*?class="step-actions"', page, re.DOTALL)[0]
     assert 'class="remark"' in shown
-    assert step.body.content.text.partition(":")[0] in shown
+    assert "question: Refund?" in shown
 
 
 @pytest.mark.browser
