@@ -2,7 +2,7 @@
 (() => {
   const transcript = document.getElementById("transcript");
   const follow = document.querySelector("[data-follow]");
-  const [ACTIVE_MS, QUIET_MS, AFTER_FAILURE_MS, RECENT_MS] = [250, 2000, 5000, 10 * 60_000];
+  const [ACTIVE_MS, QUIET_MS, AFTER_FAILURE_MS, RECENT_MS] = [250, 500, 5000, 10 * 60_000];
   const steps = () => [...transcript.querySelectorAll("[data-position]")];
   const lastPosition = () => steps().at(-1)?.dataset.position ?? "0";
   const holdsEnd = () => !transcript.querySelector("[data-later]");
