@@ -3,7 +3,8 @@
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Case, JSONField, Q, QuerySet, TextField, When
+from django.db.models import Case, JSONField, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models.functions import Concat
 
 from apps.accounts.access import require_admin
 from apps.accounts.models import AuditEntry, User
@@ -20,3 +21,19 @@ def audit_log(user: User) -> QuerySet[AuditEntry]:
         shown_target=Case(When(readable, then="target"), output_field=TextField()),
         shown_detail=Case(When(readable, then="detail"), output_field=JSONField()),
     )
+
+
+def with_sessions(log: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
+    """Adds `session_id` and `session_title` where the shown target names a session that is still here."""
+    sessions: Any = apps.get_model("agent_sessions", "Session").objects.filter(source=OuterRef("source_id"))
+    written = sessions.filter(native_id=OuterRef("shown_target"), replaced=False)
+    numbered = sessions.alias(name=Concat(Value("session "), "pk", output_field=TextField()))
+    commented = numbered.filter(name=OuterRef("shown_target"))
+
+    def of_session(field: str) -> Case:
+        return Case(
+            When(action="comment.delete", then=Subquery(commented.values(field)[:1])),
+            When(detail__has_key="write", then=Subquery(written.values(field)[:1])),
+        )
+
+    return log.annotate(session_id=of_session("pk"), session_title=of_session("title"))

@@ -18,34 +18,6 @@ from apps.stores.writing import Change
 from apps.writeback.new_stores import FOLDERS
 from apps.writeback.operation import Operation
 
-LABELS = {
-    "chat.create": "Created the chat",
-    "chat.save": "Saved the chat",
-    "chat.rename": "Renamed the chat",
-    "chat.move": "Moved the chat",
-    "chat.add_message": "Added a message to",
-    "chat.delete": "Deleted the chat",
-    "chat.import": "Imported chats into",
-    "chat.wipe": "Wiped the chats of",
-    "turn.record": "Recorded a turn in",
-    "snapshot.write": "Wrote a snapshot of",
-    "session.create": "Created a session for",
-    "session.add_messages": "Added messages to",
-    "session.add_events": "Added events to",
-    "session.compact": "Marked a compaction in",
-    "session.update_meta": "Changed the details of",
-    "session.delete": "Deleted the session",
-    "session.save_copy": "Saved a copy as",
-    "thread.put": "Added a checkpoint to",
-    "thread.update_state": "Updated the state of",
-    "thread.fork": "Forked a thread to",
-    "thread.copy": "Copied a thread to",
-    "thread.delete": "Deleted the thread",
-    "thread.delete_checkpoints": "Deleted checkpoints of",
-    "thread.prune": "Pruned the thread",
-    "change.undo": "Undid a change to",
-}
-
 
 def visible_writes(user: User) -> QuerySet[Write]:
     """Changes to configs are left out: they have revisions, and Restore. `title` is that of the session written."""

@@ -1,10 +1,15 @@
 import html
 import re
+from pathlib import Path
 
 import pytest
 
+import apps
+from apps.accounts.actions import in_words
 from apps.accounts.audit import audit
 from apps.sources.models import Source
+from tests.support.claude import Transcript
+from tests.support.stores import import_store
 
 TABLE = "/admin/accounts/auditentry/"
 
@@ -59,3 +64,31 @@ def test_the_pages_api_link_keeps_its_filters(signed_in, api, admin):
     link = html.unescape(re.search(r'href="([^"]+)">API<', page)[1])
 
     assert [entry["target"] for entry in signed_in.get(link).json()["items"]] == ["new"]
+
+
+def test_the_table_and_its_filter_say_actions_in_words(signed_in, source, reviewer):
+    audit(reviewer, "source.change", source, source.pk, writable="True")
+    page = signed_in.get(TABLE, {"action": "source.change"}).text
+    assert (page.count(">Changed the source<"), page.count(">Purged the session<")) == (2, 1)
+    assert "writable: yes" in page
+
+
+def test_every_action_that_the_code_records_has_words():
+    code = "".join(path.read_text() for path in Path(apps.__path__[0]).rglob("*.py"))
+    actions = set(re.findall(r'\b(?:audit|Operation)\(\s*[\w.]+,\s+"([a-z_.]+)"', code))
+    assert len(actions) > 30
+    assert [action for action in actions if in_words(action) == action] == []
+
+
+def test_a_session_is_named_by_its_title_only_for_those_who_can_read_it(signed_in, reviewer, store):
+    Transcript(store, "s1").prompt("Merger <plans>")
+    source = import_store(store, owner=reviewer)
+    session = source.sessions.get()
+    audit(reviewer, "session.add_messages", "s1", source.pk, write=1)
+    audit(reviewer, "comment.delete", f"session {session.pk}", source.pk)
+
+    page = signed_in.get(TABLE, {"q": "merger"}).text
+    assert re.findall(r'href="([^"]+)"[^>]*>Merger &lt;plans&gt;<', page) == [session.get_absolute_url()] * 2
+    Source.objects.update(visibility="private")
+    assert "Merger" not in signed_in.get(TABLE).text
+    assert signed_in.get(TABLE, {"q": "merger"}).context["cl"].result_count == 0

@@ -1,11 +1,12 @@
 from django import template
 
+from apps.accounts.actions import in_words
 from apps.accounts.models import User
 from apps.sessions.models import Session
 from apps.sources.access import why_read_only
 from apps.sources.models import Source, Write
 from apps.stores.text import safe_text
-from apps.writeback import copies, history
+from apps.writeback import copies
 from apps.writeback.access import writable_sources
 from apps.writeback.new_stores import FOLDERS
 
@@ -40,4 +41,4 @@ def takes_changes(source: Source) -> bool:
 @register.filter
 def described(write: Write) -> str:
     title = getattr(write, "title", None) if write.source.kind != "tinyagents" else None
-    return f"{history.LABELS.get(write.action, write.action)} “{title or safe_text(write.target)}”"
+    return f"{in_words(write.action)} “{title or safe_text(write.target)}”"
