@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -146,3 +147,13 @@ def test_the_list_of_all_stores_offers_the_export_of_each(signed_in, source, sam
     second = import_store(sample("arc-llama/edges"), "arc-llama")
     page = signed_in.get("/chats/").text
     assert all(f'/chats/export?source_id={each.pk}"' in page for each in (source, second))
+
+
+def test_a_chat_lights_chats_in_the_rail_until_it_leaves_its_store(signed_in, source):
+    def lit():
+        rail = signed_in.get(source.sessions.first().get_absolute_url()).text.partition("</header>")[0]
+        return re.findall(r'href="([^"]+)" aria-current="page"', rail)
+
+    assert lit() == ["/chats/"]
+    source.sessions.update(archived=True)
+    assert lit() == ["/"]
