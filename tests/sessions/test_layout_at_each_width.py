@@ -45,3 +45,14 @@ def test_a_phone_shows_the_transcript_first_and_the_whole_trace(visit, admin, ch
     expect(page.get_by_text("Task done?")).to_be_in_viewport()
     page.get_by_role("link", name="Trace", exact=True).click()
     expect(page.locator(".span-row rect").last).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_badge_leaves_a_call_its_target_on_a_phone(visit, admin, chat, imported):
+    kept = chat.prompt("Go").path.read_text()
+    chat.call("Bash", {"command": "make test-everything"}, "broke", failed=True)
+    imported()
+    chat.path.write_text(kept)
+    page = visit(admin, imported().get_absolute_url(), viewport={"width": 390, "height": 700})
+
+    expect(page.get_by_text("No longer in the store")).to_be_in_viewport(ratio=1)
+    assert page.locator(".call-step .object").bounding_box()["width"] > 150
