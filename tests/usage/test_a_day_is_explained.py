@@ -5,6 +5,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from apps.sessions.models import Session
+from apps.usage.explanation import LOOK_BACK
 from tests.support.claude import Transcript
 from tests.support.stores import import_store
 
@@ -95,3 +96,13 @@ def test_recorded_money_has_no_tilde_beside_estimated_money(signed_in, sample):
     for by in ("kind", "class"):
         totals = [series.total for series in signed_in.get("/usage/", {"by": by, "from": ""}).context["chart"].series]
         assert len([total for total in totals if total.startswith("$")]) == 1 < len(totals), totals
+
+
+def test_a_day_after_a_long_pause_says_how_far_back_it_was_compared(signed_in, store, spend):
+    spend("winter", "2026-01-05T09:00", 1)
+    spend("summer", "2026-07-05T09:00", 9)
+    import_store(store)
+
+    page = signed_in.get("/usage/", {"from": "", "to": "", "day": "2026-07-05"}).text
+
+    assert f"with no active day in the {LOOK_BACK.days} before it" in page
