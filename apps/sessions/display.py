@@ -18,6 +18,7 @@ from apps.sessions.content import Content, unpacked_output
 from apps.sessions.links import session_url
 from apps.sessions.models import Body, Image, Session, Step
 from apps.sessions.projects import project_path
+from apps.sessions.todos import progress_of
 from apps.stores import calls
 from apps.stores.calls import Verb
 from apps.stores.records import Edit, Kind, Status
@@ -107,6 +108,15 @@ class ShownStep:
     @property
     def gist(self) -> str:
         return self.step.summary or first_line(self.content.text, 160)
+
+    @property
+    def progress(self) -> str:
+        return progress_of(self.content.arguments)
+
+    @property
+    def checkpoint_id(self) -> str:
+        """Of the checkpoint that this step was read from, if its store has them."""
+        return str(self.content.facts.get("Checkpoint") or "") if self.step.kind == Kind.CHECKPOINT else ""
 
     @property
     def outcome(self) -> str:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -96,3 +97,15 @@ def test_a_person_follows_a_rewind_and_compares_its_two_endings(visit, admin, sa
     expect(panel).to_contain_text("rewound.jsonl, line 3")
     page.go_back()
     expect(page.get_by_label("against").locator("option:checked")).to_have_text("#4 agent")
+
+
+def test_an_interrupt_in_the_transcript_leads_to_its_checkpoint(signed_in, tmp_path):
+    paused = line("a&b c", {}, interrupts=[{"node": "approve", "payload": {"question": "Refund?"}}])
+    source, tab = tab_of(tmp_path, paused)
+
+    page = signed_in.get(source.sessions.get().get_absolute_url()).text
+
+    [link] = set(re.findall(r'href="([^"]+)"[^>]*>Open this checkpoint<', page))
+    assert link.startswith(tab)
+    assert signed_in.get(link).context["checkpoint"].checkpoint_id == "a&b c"
+    assert "<dt>Checkpoint</dt>" not in page

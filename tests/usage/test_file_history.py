@@ -52,3 +52,13 @@ def test_commands_that_name_the_path_on_any_line_are_mentions(api, checkouts):
 
     assert [each["command"] for each in found] == ["cd .\nruff check /home/a/shop/src/tax.py", "cat ./src/tax.py"]
     assert api.items("/files/mentions", project="blog", path="src/tax.py") == []
+
+
+def test_an_edit_whose_lines_are_not_recorded_shows_no_count_of_them(signed_in, store):
+    Transcript(store, cwd="/home/a/shop").prompt("Go").call("Edit", {"file_path": "/home/a/shop/tax.py"})
+    url = import_store(store).sessions.get().get_absolute_url()
+
+    for path in ("/files/?from=&to=", "/files/edits/?project=shop&path=tax.py", url, f"{url}changes/"):
+        page = signed_in.get(path).text
+        assert "tax.py" in page
+        assert ">+0<" not in page
