@@ -18,7 +18,8 @@ def prepared(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]
     """Writes the query's SQL once, and from then on only fills in the arguments.
 
     They are positional, and each is an id, a text or a saved object. `query` may only pass them to lookups as they are:
-    it runs once, with stand-ins, so it must not look at the clock either.
+    it runs once, with stand-ins, so it must not look at the clock either. An argument that no
+    database can hold finds nothing.
     """
 
     @cache
@@ -36,6 +37,8 @@ def prepared(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]
     def run(*arguments: P.args, **_: P.kwargs) -> list[Row]:
         template, compiler, sql, slots = written(*[each.__class__ for each in cast("tuple[Any, ...]", arguments)])
         values = [fixed if place is None else _plain(arguments[place]) for place, fixed in slots]
+        if not all(map(_is_storable, values)):
+            return []
         rows, compiler = template.all(), copy(compiler)
         compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: (sql, values)
         rows.query.get_compiler = lambda *_, **__: compiler
@@ -50,3 +53,7 @@ def _stand_in(kind: Any, number: int) -> Any:
 
 def _plain(argument: Any) -> Any:
     return argument.pk if isinstance(argument, Model) else argument
+
+
+def _is_storable(value: Any) -> bool:
+    return "\0" not in value if isinstance(value, str) else not isinstance(value, int) or abs(value) < 2**63

@@ -26,7 +26,7 @@ def with_sources(user: User, sessions: list[Session]) -> list[Session]:
 
 
 def find_step(session: Session, key: str) -> Step | None:
-    return None if "\x00" in key else next(iter(_step_by_key(*id_range(session.pk), key)), None)
+    return next(iter(_step_by_key(*id_range(session.pk), key)), None)
 
 
 def step_of(session: Session, key: str) -> Step:

@@ -30,3 +30,9 @@ def test_it_gives_values_too(admin, viewer):
 def test_a_query_that_works_on_its_argument_is_refused(db):
     with pytest.raises(TypeError, match="cannot be prepared"):
         prepared(lambda pk: User.objects.filter(pk=pk + 1))(1)
+
+
+def test_what_no_database_can_hold_finds_nothing(admin):
+    named = prepared(lambda pk, name: User.objects.filter(pk=pk, username=name))
+
+    assert [named(admin.pk, "admin"), named(10**30, "admin"), named(admin.pk, "ad\0min")] == [[admin], [], []]

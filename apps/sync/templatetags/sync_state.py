@@ -1,5 +1,8 @@
+from datetime import datetime
+
 from django import template
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.core.prepared import prepared
@@ -18,8 +21,13 @@ def sync_health(user: User) -> str:
         return "offline"
     if any(map(is_importing, sources)):
         return "importing"
-    troubled = Problem.objects.open().filter(source__in=[source.pk for source in sources])
-    return "problems" if _any_problem() and troubled.exists() else "synced" if sources else "none"
+    return (
+        "problems"
+        if any(due_at <= timezone.now() for due_at in _first_problem_due(user))
+        else "synced"
+        if sources
+        else "none"
+    )
 
 
 @register.simple_tag
@@ -33,5 +41,6 @@ def unshared_sources(user: User) -> list[Source]:
 
 
 @prepared
-def _any_problem() -> QuerySet[Problem, int]:
-    return Problem.objects.values_list("pk", flat=True)[:1]
+def _first_problem_due(user: User) -> QuerySet[Problem, datetime]:
+    problems = Problem.objects.filter(source__in=Source.objects.visible_to(user), due_at__isnull=False)
+    return problems.order_by("due_at").values_list("due_at", flat=True)[:1]
