@@ -110,13 +110,15 @@ def _server_fault(error: BaseException | None) -> str | None:
 
 
 def _answer(request: HttpRequest, status: int, heading: str, explanation: str) -> HttpResponse:
-    """Reads no database, which may be what failed."""
+    """Reads no database, which may be what failed, but for the rail around a 403 or 404."""
     explanation = explanation.encode(errors="replace").decode()
     if _is_api(request):
         return JsonResponse({"detail": explanation}, status=status)
     if "HX-Request" in request.headers:
         return HttpResponse(explanation, status=status, content_type="text/plain; charset=utf-8")
-    return HttpResponse(render_to_string("error.html", {"heading": heading, "explanation": explanation}), status=status)
+    context = {"heading": heading, "explanation": explanation}
+    page = render_to_string("error.html", context, request if status in (403, 404) else None)
+    return HttpResponse(page, status=status)
 
 
 def _is_api(request: HttpRequest) -> bool:

@@ -17,3 +17,9 @@ def test_a_stranger_sees_no_rail(client, db):
 
 def test_the_page_for_a_crash_needs_no_database():
     assert "<h1>Something went wrong</h1>" in render_to_string("500.html")
+
+
+def test_a_viewer_who_is_refused_keeps_the_rail(client, viewer):
+    client.force_login(viewer)
+    response = client.get("/people/")
+    assert (response.status_code, RAIL in response.text) == (403, True)
