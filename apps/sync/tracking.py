@@ -76,7 +76,9 @@ def _jobs(source: Source, before: Stamps, now: Stamps, versions: Mapping[str, st
         present = tuple(sorted(path for path in stamps if stamps[path]))
         vanished = tuple(sorted(path for path in stamps if not stamps[path]))
         changed = frozenset(path for path, _ in stamps.items() ^ earlier.items())
-        resume = _resume(source, key) if key in versions and key not in outdated else None
+        # Only a whole reading keeps the steps of a file that has passed to another unit.
+        can_resume = key in versions and key not in outdated and earlier.keys() <= stamps.keys()
+        resume = _resume(source, key) if can_resume else None
         only_vanished = not present and (key not in outdated or not vanished)
         jobs.append(Job(Unit(key, present, vanished, changed, resume), stamps, key not in versions, only_vanished))
     return sorted(jobs, key=lambda job: (max(job.stamps.values(), default=""), job.unit.key), reverse=True)

@@ -169,6 +169,19 @@ def test_a_snapshot_that_is_deleted_with_an_append_does_not_cost_a_whole_reading
 
 
 @pytest.mark.parametrize("kind", ["vtcode"])
+def test_the_newest_checkpoint_keeps_its_steps_when_another_session_overwrites_it(store):
+    (log, events), (checkpoint, text) = growing.vtcode(range(TURNS, TURNS + 1))
+    unfinished = "".join(events.splitlines(keepends=True)[:3])
+    growing.grow(store.root, [(log, unfinished), (checkpoint, text)])
+    keys = set(store.sync().steps.values_list("key", flat=True))
+
+    growing.grow(store.root, [(checkpoint, text.replace('"long"', '"other"'))])
+    sync_source(store.source)
+
+    assert set(store.source.sessions.get(native_id="long").steps.values_list("key", flat=True)) == keys
+
+
+@pytest.mark.parametrize("kind", ["vtcode"])
 def test_a_session_archive_that_is_rewritten_does_not_cost_a_whole_reading(store, tmp_path, monkeypatch):
     monkeypatch.setenv("VT_SESSION_DIR", str(tmp_path / "archive"))
     for _ in range(3):
