@@ -82,13 +82,14 @@ def continues(source: Source, prepared: Prepared) -> bool:
         return False
     position = resume_position(session, prepared.resumed)
     numbers = request_numbers(session, read.record.requests).values()
-    reaches_back = Q(key__in=[step.key for step in read.steps]) | Q(request_number__in=numbers)
-    earlier = session.steps.filter(id__lte=packed_id(session.pk, position))
+    earlier, same_key = Q(id__lte=packed_id(session.pk, position)), Q(key__in=[step.key for step in read.steps])
+    # A gone step that returns may leave behind a request that was kept only for its sake.
+    reaches_back = (same_key & (earlier | Q(gone=True))) | (earlier & Q(request_number__in=numbers))
     return (
         position <= session.step_count
         and session.cwd == read.record.cwd  # Edits are stored relative to it.
         and max(len(read.steps), len(read.checkpoints)) <= MAX_RESUMED_STEPS
-        and not earlier.filter(reaches_back).exists()
+        and not session.steps.filter(reaches_back).exists()
     )
 
 

@@ -230,6 +230,17 @@ def test_the_problem_of_an_early_file_outlasts_appends_and_closes_when_it_is_fix
 
 
 @pytest.mark.parametrize("kind", ["tinyagents"])
+def test_a_reply_that_was_cut_off_and_returns_in_a_later_checkpoint_counts_once(store):
+    path = store.root / "long.jsonl"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    store.sync()
+
+    store.grow()
+
+    assert store.sync().output_tokens == (TURNS + 1) * 2 * 9
+
+
+@pytest.mark.parametrize("kind", ["tinyagents"])
 def test_a_running_total_counts_once_as_it_grows(store):
     path = store.root / "long.jsonl"
     lines = [json.loads(line.replace('"usage"', '"other"')) for line in path.read_text().splitlines()]
