@@ -50,9 +50,9 @@ def read_jobs(source: Source, jobs: Sequence[Job]) -> Iterator[tuple[Job, Prepar
 
 
 def _read_again(source: Source, job: Job) -> Prepared:
-    archive = Archive(source, job.unit.key, trusting=job.trusting)
     if job.unit.resume:
         with suppress(NeedsEarlierLines):
+            archive = Archive(source, job.unit.key, trusting=job.trusting)
             prepared = read_unit(source.kind, source.root, job.unit, archive)
             if continues(source, prepared):
                 return prepared
@@ -61,7 +61,8 @@ def _read_again(source: Source, job: Job) -> Prepared:
     for session in source.sessions.filter(unit=job.unit.key, replaced=False):
         steps.update((f"{session.native_id} {key}", digest) for key, digest in _keys_and_digests(session))
         checkpoints.update(session.checkpoints.values_list("digest", flat=True))
-    whole = replace(job.unit, resume=None)
+    # A whole reading decides which steps are gone, so it must know for sure which files were rewritten.
+    whole, archive = replace(job.unit, resume=None), Archive(source, job.unit.key, trusting=False)
     prepared = read_unit(source.kind, source.root, whole, archive, {*steps.values(), *checkpoints})
     if source.format.reuses_ids:
         read = {f"{each.record.native_id} {step.key}" for each in prepared.sessions for step in each.steps}

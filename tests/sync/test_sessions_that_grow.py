@@ -330,6 +330,19 @@ def test_a_very_large_file_is_taken_on_trust_only_until_the_next_whole_sync(stor
     store.assert_equals_a_fresh_import()
 
 
+@pytest.mark.parametrize("kind", ["tinyagents"])
+def test_a_very_large_file_that_is_read_whole_is_not_taken_on_trust(store, monkeypatch):
+    monkeypatch.setattr(raw, "TRUSTED_BYTES", 1000)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 100)
+    TrackedUnit.objects.update(resume=None)
+    paths = store.grow()
+    store.reword("order3x", "ledgerx")
+
+    sync_files(store.source, paths)
+
+    assert "order3x" in store.sync().steps.get(gone=True).summary
+
+
 def test_the_formats_that_events_serve_are_those_tested():
     served = {kind for kind, write in growing.WRITERS.items() if FORMATS[kind].lists(next(write(range(1)))[0])}
 
