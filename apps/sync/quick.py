@@ -30,6 +30,8 @@ def sync_files(source: Source, paths: Set[str]) -> dict[str, str] | None:
         if (jobs := plan_named_jobs(current, stamps)) is None:
             return None
         for job, prepared in read_jobs(current, jobs):
+            if prepared.retry:  # A file that was taken to be as it was may have gone.
+                return None
             with transaction.atomic():
                 ingest(current, [prepared])
                 record_job(current, job, prepared)

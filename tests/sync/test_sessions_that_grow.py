@@ -295,6 +295,18 @@ def test_files_that_an_event_names_are_imported_without_a_listing(store, monkeyp
     store.assert_equals_a_fresh_import()
 
 
+@pytest.mark.parametrize("kind", ["crabtalk"])
+def test_an_event_does_not_mix_a_new_session_with_the_deleted_one_whose_id_it_has(store):
+    shutil.rmtree(store.root / "sessions")
+    (path, prompt), *_, meta = growing.crabtalk(range(1))
+    growing.grow(store.root, [(path, prompt.replace("order0x", "a refund")), meta])
+
+    assert sync_files(store.source, {str(store.root / path), str(store.root / meta[0])}) is None
+
+    assert store.sync().prompts == 1
+    assert not store.source.sessions.get(replaced=True).steps.filter(gone=True).exists()
+
+
 @pytest.mark.parametrize("kind", ["tinycortex"])
 @pytest.mark.parametrize("change", ["deleted", "a folder", "a link", "another session's", "damaged", "not a turn"])
 def test_an_event_that_needs_a_listing_imports_nothing_by_itself(store, change, tmp_path):
