@@ -13,7 +13,7 @@ from apps.stores.secret_hints import HintedRules, Span
 from apps.stores.secret_values import Holds, is_code, is_placeholder, is_secret, looks_random, named_to_hold
 
 MASK = "[masked]"
-VERSION = 2  # Raise it when the rules change: stored sessions are then masked again.
+VERSION = 3  # Raise it when the rules change: stored sessions are then masked again.
 
 SHORTEST_MATCH = len("secret=abcd")
 LONGEST_NAME = 40
@@ -166,7 +166,7 @@ _RULES = HintedRules(
         secret_shapes.private_keys: ["PRIVATE KEY"],
         _assignments: [f"{end}=" for end in _ENDS_OF_NAMES.split()],
         _flags: [f"--{letter}" for letter in ascii_lowercase],
-        _in_addresses: ["://"],
+        _in_addresses: ["://", "curl"],
         _bearers: ["Bearer"],
     }
 )

@@ -30,6 +30,7 @@ IN_CONTEXT = [
     ("https://bucket.test/a?X-Amz-Signature=§&b=1", RANDOM),
     ("https://hooks.slack.com/services/T01/B02/§", RANDOM),
     ("curl -s -u deploy:§ https://ci.test", "sword" + "fish"),
+    ("curl -u deploy:§ localhost:9200", "sword" + "fish"),
     ("curl -H 'Authorization: Bearer §' x", "abc.def" + "-ghi"),
     ('{"Authorization": "Basic §"}', "dXNlcjpw" + "YXNz"),
     ("X-Api-Key: §\nAccept: */*", RANDOM),
