@@ -7,7 +7,7 @@ from django.db.models.functions import Lower
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.models import Role, User
-from apps.core.prepared import prepared
+from apps.core.precompiled import precompiled
 from apps.reviews.models import Comment, Item, Queue, Thread
 from apps.reviews.typed import typed_line
 from apps.sessions.access import visible_session
@@ -46,7 +46,7 @@ def readers_of(session: Session) -> list[User]:
     return _readers(session.source_id)
 
 
-@prepared
+@precompiled
 def _readers(source_id: int) -> QuerySet[User]:
     source = Source.objects.visible_to(cast(User, OuterRef("pk"))).filter(pk=source_id)
     return User.objects.filter(Exists(source), is_active=True).order_by(Lower("username"))

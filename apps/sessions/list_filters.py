@@ -11,7 +11,7 @@ from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.core.prepared import prepared
+from apps.core.precompiled import precompiled
 from apps.sessions.filters import SIGNALS, Choices, Filter, whole_number
 from apps.sessions.models import Session
 from apps.sources.access import visible_sources
@@ -59,7 +59,7 @@ def _costly(value: str, user: User) -> Q:
 
 
 def _distinct(field: str) -> Callable[[User], list[Any]]:
-    return prepared(lambda user: Session.objects.visible_to(user).values_list(field, flat=True).distinct())
+    return precompiled(lambda user: Session.objects.visible_to(user).values_list(field, flat=True).distinct())
 
 
 def _alphabetical(values: Iterable[str | None]) -> Choices:

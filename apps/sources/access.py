@@ -3,12 +3,12 @@
 from django.db.models import QuerySet
 
 from apps.accounts.models import User
-from apps.core.prepared import prepared
+from apps.core.precompiled import precompiled
 from apps.sources.models import Source, SourceQuerySet, Visibility
 from apps.stores.errors import Forbidden, NotFound
 
 
-@prepared
+@precompiled
 def visible_sources(user: User) -> QuerySet[Source]:
     return Source.objects.visible_to(user).select_related("owner").order_by("name", "pk")
 

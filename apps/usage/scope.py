@@ -10,7 +10,7 @@ from ninja import Field, Schema
 from pydantic import ValidationError
 
 from apps.accounts.models import User
-from apps.core.prepared import prepared
+from apps.core.precompiled import precompiled
 from apps.core.times import from_ms, zone_named
 from apps.sessions.models import Session
 from apps.sources.models import Source
@@ -148,11 +148,11 @@ def person_of(source: Source) -> str:
     return source.owner.username if source.owner else ""
 
 
-@prepared
+@precompiled
 def _counted_sources(user: User) -> QuerySet[Source]:
     return Source.objects.counted_for(user).select_related("owner")
 
 
-@prepared
+@precompiled
 def _readable_ids(user: User) -> QuerySet[Source, int]:
     return Source.objects.visible_to(user).values_list("pk", flat=True)

@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.models import Role, User
 from apps.core.markdown import render_markdown
-from apps.core.prepared import prepared
+from apps.core.precompiled import precompiled
 from apps.core.templatetags.formats import fill
 from apps.reviews.access import all_reviewers, readers_of
 from apps.reviews.comments import with_comments
@@ -35,7 +35,7 @@ _COMMENT = (
 )
 _CITE = '<button type="button" class="quiet small needs-js" data-cite data-key="+">Cite as evidence</button>'
 
-_reviewers = prepared(all_reviewers)
+_reviewers = precompiled(all_reviewers)
 
 register = template.Library()
 register.filter("with_mentions", render_comment)
@@ -125,13 +125,13 @@ def grades() -> list[tuple[str, Any]]:
 
 
 @register.simple_tag
-@prepared
+@precompiled
 def open_queues(user: User) -> QuerySet[Queue]:
     return Queue.objects.visible_to(user).filter(closed=False).order_by("-pk")
 
 
 @register.simple_tag
-@prepared
+@precompiled
 def saved_filters(user: User) -> QuerySet[SavedFilter]:
     return SavedFilter.objects.visible_to(user).order_by("pk")
 

@@ -14,7 +14,7 @@ Row = TypeVar("Row")
 _FIRST_STAND_IN = 7_070_707_070_707
 
 
-def prepared(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]:
+def precompiled(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]:
     """Writes the query's SQL once, and from then on only fills in the arguments.
 
     They are positional, and each is an id, a text or a saved object. `query` may only pass them to lookups as they are:
@@ -30,7 +30,7 @@ def prepared(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Row]]
         sql, values = compiler.as_sql()
         places = {_plain(each): place for place, each in enumerate(stand_ins)}
         if not places.keys() <= set(values):
-            raise TypeError(f"{query.__name__} changes or ignores an argument, so it cannot be prepared.")
+            raise TypeError(f"{query.__name__} changes or ignores an argument, so it cannot be precompiled.")
         return rows, compiler, sql, [(places.get(value), value) for value in values]
 
     @wraps(query)
