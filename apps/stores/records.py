@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+NOT_READ = "Nothing new was imported from it."  # The commonest consequence of a problem.
+
 
 class Kind(StrEnum):
     PROMPT = "prompt"  # Typed by a person.

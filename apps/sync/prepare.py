@@ -23,7 +23,7 @@ from apps.stores.files import Copy, Files, Kept
 from apps.stores.format import Unit
 from apps.stores.keys import digest
 from apps.stores.packing import pack
-from apps.stores.records import Kind, Problem, Reading, Resume
+from apps.stores.records import NOT_READ, Kind, Problem, Reading, Resume
 from apps.stores.registry import FORMATS
 from apps.stores.resuming import NeedsEarlierLines
 from apps.stores.text import bounded, clean, first_line, safe_text, safe_value
@@ -31,7 +31,6 @@ from apps.stores.text import bounded, clean, first_line, safe_text, safe_value
 logger = logging.getLogger(__name__)
 
 SUMMARISED_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.NOTICE})
-NOT_READ = "Nothing new was imported from it."
 
 _encode = msgspec.json.Encoder().encode
 

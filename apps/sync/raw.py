@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from itertools import chain
 
-from apps.core.bulk import delete_rows, insert_rows, select, update_object
+from apps.core.bulk import IDS_PER_QUERY, delete_rows, in_batches, insert_rows, select, update_object
 from apps.sessions.content import encode_spans
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawChunk, RawFile, Source
 from apps.stores.files import TRUSTED_BYTES, Kept
 from apps.stores.records import Origin
 from apps.sync.prepare import Prepared
-
-PATHS_PER_QUERY = 500
 
 _INSERT = f"INSERT INTO {RawFile._meta.db_table} (source_id, unit, path, size, checksum, superseded)"
 
@@ -40,7 +38,7 @@ class Archive(Mapping[str, Kept]):
 def affected_files(source: Source, units: Sequence[Prepared]) -> defaultdict[str, dict[str, RawFile]]:
     """The current copies that these readings can affect, by unit and path."""
     current = RawFile.objects.filter(source=source, superseded=False)
-    few = {each.unit.key: each.copies for each in units if each.resumed and len(each.copies) <= PATHS_PER_QUERY}
+    few = {each.unit.key: each.copies for each in units if each.resumed and len(each.copies) <= IDS_PER_QUERY}
     queries = [current.filter(unit=unit, path__in=list(paths)) for unit, paths in few.items()]
     queries.append(current.filter(unit__in=[each.unit.key for each in units if each.unit.key not in few]))
     files: defaultdict[str, dict[str, RawFile]] = defaultdict(dict)
@@ -93,8 +91,8 @@ def keep_copies(source: Source, prepared: Prepared, files: Mapping[str, RawFile]
 def _add_files(source: Source, prepared: Prepared, paths: Sequence[str]) -> dict[str, int]:
     """Many to a statement, because some stores have a file for every step."""
     ids: dict[str, int] = {}
-    for start in range(0, len(paths), PATHS_PER_QUERY):
-        copies = [(path, prepared.copies[path]) for path in paths[start : start + PATHS_PER_QUERY]]
+    for some in in_batches(paths):
+        copies = [(path, prepared.copies[path]) for path in some]
         rows = [(source.pk, prepared.unit.key, path, copy.size, copy.checksum) for path, copy in copies]
         marks = ", ".join(["(%s, %s, %s, %s, %s, FALSE)"] * len(rows))
         ids.update(select(f"{_INSERT} VALUES {marks} RETURNING path, id", [*chain.from_iterable(rows)]))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 from django.db.models import QuerySet
 
-from apps.core.bulk import insert_rows
+from apps.core.bulk import IDS_PER_QUERY, insert_rows
 from apps.sources.models import Problem, Source
 from apps.stores.files import TRUSTED_BYTES
 from apps.stores.format import SHARED, Unit
@@ -16,7 +16,6 @@ from apps.stores.records import Resume
 from apps.stores.text import bounded
 from apps.sync.models import TrackedFile, TrackedUnit
 from apps.sync.prepare import Prepared, version_of
-from apps.sync.raw import PATHS_PER_QUERY
 
 VANISHED = ""
 UNCHECKED = "unchecked"  # Differs from every real stamp, so that the next whole sync looks at the file again.
@@ -97,7 +96,7 @@ def record_job(source: Source, job: Job, prepared: Prepared) -> None:
     if not job.is_new:
         rows = TrackedFile.objects.filter(source=source, unit=key)
         touched = job.unit.changed.union(prepared.copies)
-        if prepared.resumed and not prepared.retry and len(touched) <= PATHS_PER_QUERY:
+        if prepared.resumed and not prepared.retry and len(touched) <= IDS_PER_QUERY:
             rows, stamps = rows.filter(path__in=touched), {path: stamps[path] for path in touched if path in stamps}
         rows.delete()
         TrackedUnit.objects.filter(source=source, unit=key).delete()

@@ -12,4 +12,4 @@ def name_sessions(apps: StateApps, schema_editor: object) -> None:
 class Migration(migrations.Migration):
     dependencies = [("push", "0001_initial")]
 
-    operations = [migrations.RunPython(name_sessions, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(name_sessions, migrations.RunPython.noop, elidable=True)]

@@ -9,7 +9,7 @@ from apps.stores.arc_llama import layout
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object
-from apps.stores.records import Kind, Origin, Problem, Reading, Session, Status, Step
+from apps.stores.records import NOT_READ, Kind, Origin, Problem, Reading, Session, Status, Step
 from apps.stores.resuming import Mark, Prefix, Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_list, as_object, as_text, as_time, image_from_url
@@ -28,7 +28,7 @@ def read(unit: Unit, files: Files) -> Reading:
         try:
             copies[path] = layout.decode_chat(files.read(path))
         except Damaged as damage:
-            problems.append(Problem(path, damage.line, str(damage), "Nothing new was imported from it."))
+            problems.append(Problem(path, damage.line, str(damage), NOT_READ))
     tail.require(tail.resumed and list(copies) == [tail.resumed.path] and unit.changed <= copies.keys())
     if not copies:
         return Reading(problems=problems)

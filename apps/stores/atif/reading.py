@@ -11,12 +11,10 @@ from apps.stores.atif.steps import Builder, Earlier, own_extra, references
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object, decode_object
-from apps.stores.records import Origin, Problem, Reading, Session
+from apps.stores.records import NOT_READ, Origin, Problem, Reading, Session
 from apps.stores.resuming import Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_list, as_object, as_objects, as_text
-
-NOT_READ = "Nothing new was imported from it."
 
 
 @dataclass(slots=True, eq=False)

@@ -8,7 +8,7 @@ from apps.stores.crabtalk.transcript import Earlier, Transcript
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, Object, Record, decode_object, read_objects
-from apps.stores.records import Origin, Problem, Reading, Session
+from apps.stores.records import NOT_READ, Origin, Problem, Reading, Session
 from apps.stores.resuming import Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_text, as_time
@@ -54,7 +54,7 @@ def _log(tail: Tail[Earlier], paths: list[str]) -> Iterator[Record[Object] | Pro
         yield Problem(other, None, f"it has the same session number as {path}", "Only that file was imported.")
     blocks, offset, line = tail.lines(path)
     items = list(read_objects(blocks, path, offset, line))
-    yield from items or [Problem(path, None, "the file is empty", "Nothing new was imported from it.", cut_short=True)]
+    yield from items or [Problem(path, None, "the file is empty", NOT_READ, cut_short=True)]
 
 
 def _folder(tail: Tail[Earlier], folder: str, paths: tuple[str, ...]) -> Iterator[Record[Object] | Problem]:

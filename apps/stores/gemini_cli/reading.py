@@ -10,7 +10,7 @@ from apps.stores.format import Unit
 from apps.stores.gemini_cli import layout, parts
 from apps.stores.gemini_cli.log import Earlier, Log
 from apps.stores.jsonl import Damaged, Object, decode_object, read_objects
-from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Status, Step, Tokens
+from apps.stores.records import NOT_READ, Kind, Origin, Problem, Reading, Request, Session, Status, Step, Tokens
 from apps.stores.resuming import Mark, Prefix, Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_count, as_object, as_objects, as_text, as_time, elapsed
@@ -50,7 +50,7 @@ def _replay(log: Log, path: str, tail: Tail[Earlier]) -> Iterator[Problem]:
         try:
             log.add_document(decode_object(tail.files.read(path)), Origin(path))
         except Damaged as damage:
-            yield Problem(path, damage.line, str(damage), "Nothing new was imported from it.")
+            yield Problem(path, damage.line, str(damage), NOT_READ)
         return
     blocks, offset, line = tail.lines(path)
     for record in read_objects(blocks, path, offset, line):

@@ -43,12 +43,12 @@ class Event:
 
 
 @dataclass(slots=True)
-class Prefix:
+class Beginning:
     """A node in the tree of all message lists seen, with the latest checkpoint whose list ended there."""
 
     checksum: int = 0
     event: Event | None = None
-    longer: dict[Message, "Prefix"] = field(default_factory=dict)
+    longer: dict[Message, "Beginning"] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -59,8 +59,8 @@ class Run:
     messages: list[Message] = field(default_factory=list)
     latest: Event | None = None
     is_trimmed: bool = False
-    prefixes: Prefix = field(default_factory=Prefix)
-    tip: Prefix | None = None  # Where `messages` end.
+    prefixes: Beginning = field(default_factory=Beginning)
+    tip: Beginning | None = None  # Where `messages` end.
     endings: Set[int] = frozenset()  # Of the lists before the resume point, which are not in the tree.
 
     def add(self, event: Event, messages: list[Message], parent: Event | None) -> None:
@@ -98,7 +98,7 @@ class Run:
             node, earlier, length = self.tip, self.tip.event, len(self.messages)
         for count, message in enumerate(messages[length:], length + 1):
             if message not in node.longer:
-                node.longer[message] = Prefix(zlib.crc32(message.fingerprint.encode(), node.checksum))
+                node.longer[message] = Beginning(zlib.crc32(message.fingerprint.encode(), node.checksum))
             node = node.longer[message]
             if node.event:
                 earlier, length, is_unread = node.event, count, False
