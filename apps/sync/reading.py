@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 MIN_UNITS_FOR_WORKERS = 200
 MAX_WORKERS = 4
 UNITS_PER_TASK = 10
-QUEUED_PER_WORKER = 6
+QUEUED_PER_WORKER = 40  # Enough to go on with while a very long session is written.
 
 
 def read_jobs(source: Source, jobs: Sequence[Job]) -> Iterator[tuple[Job, Prepared]]:
@@ -40,8 +40,8 @@ def read_jobs(source: Source, jobs: Sequence[Job]) -> Iterator[tuple[Job, Prepar
             yield job, Prepared(job.unit)
         elif not job.is_new:
             yield job, _read_again(source, job)
-    workers = min(MAX_WORKERS, os.cpu_count() or 1)
-    if workers > 1 and len(fresh) >= MIN_UNITS_FOR_WORKERS:
+    workers = min(MAX_WORKERS, (os.cpu_count() or 1) - 1)  # This process needs a core to write.
+    if workers and len(fresh) >= MIN_UNITS_FOR_WORKERS:
         for job, prepared in _read_in_workers(source, list(fresh.values()), workers):
             del fresh[job.unit.key]
             yield job, prepared
@@ -88,8 +88,12 @@ def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Itera
                 share = [waiting.popleft() for _ in range(min(UNITS_PER_TASK, len(waiting)))]
                 units = [job.unit for job in share]
                 running[pool.submit(worker.read_to_spool, source.kind, source.root, units, spool)] = share
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            done = wait(running, 0 if waiting else None, FIRST_COMPLETED).done
+            for future in done:
                 yield from zip(running.pop(future), worker.take_from_spool(future.result()), strict=True)
+            if not done:  # Rather than stand idle.
+                job = waiting.popleft()
+                yield job, read_unit(source.kind, source.root, job.unit)
     except (BrokenExecutor, OSError, OverflowError) as error:
         logger.warning("An import worker failed (%s), so the import goes on without workers", error)
     finally:

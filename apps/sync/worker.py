@@ -3,6 +3,7 @@
 Results travel through files. Through a pipe, a worker would stand idle whenever the writer is busy.
 """
 
+import ctypes
 import gc
 import logging
 import multiprocessing
@@ -12,6 +13,7 @@ import struct
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
 
@@ -37,6 +39,8 @@ def read_to_spool(kind: str, root: Path, units: Sequence[Unit], spool: Path) -> 
         for unit in units:
             data = msgspec.msgpack.encode(read_unit(kind, root, unit))
             file.writelines([_SIZE.pack(len(data)), data])
+            del data
+    _return_free_memory()
     return path
 
 
@@ -45,6 +49,12 @@ def take_from_spool(path: Path) -> Iterator[Prepared]:
         while size := file.read(_SIZE.size):
             yield msgspec.msgpack.decode(file.read(*_SIZE.unpack(size)), type=Prepared)
     path.unlink()
+
+
+def _return_free_memory() -> None:
+    """glibc would keep what a very long session needed. Other systems have no such call."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _end_with_parent() -> None:
