@@ -152,6 +152,9 @@ class Step(models.Model):
     steer = models.BooleanField(default=False)
     undone = models.BooleanField(default=False)
 
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=Q(gone=True), name="gone_steps")]  # Every append asks.
+
     def __str__(self) -> str:
         return self.key
 

@@ -24,13 +24,16 @@ def set_title(session: Session, title: str | None, *, borrowed: bool) -> None:
 
 
 def write_anchors(session: Session, anchors: Sequence[int], *, extend: bool, is_new: bool) -> None:
+    earlier = b""
     if not is_new:
         stored = Anchors.objects.filter(session=session)
-        if extend and (earlier := stored.first()):
-            anchors = list(dict.fromkeys([*_unpacked(earlier.hashes), *anchors]))
+        if extend and (row := stored.first()):
+            earlier = bytes(row.hashes)
+            known = set(anchors).intersection(_unpacked(earlier))
+            anchors = [anchor for anchor in dict.fromkeys(anchors) if anchor not in known]
         stored.delete()
-    if anchors:
-        insert_rows(Anchors, ("session_id", "hashes"), [(session.pk, struct.pack(f"<{len(anchors)}q", *anchors))])
+    if hashes := earlier + struct.pack(f"<{len(anchors)}q", *anchors):
+        insert_rows(Anchors, ("session_id", "hashes"), [(session.pk, hashes)])
 
 
 def write_titles(source: Source, units: Sequence[Prepared]) -> bool:

@@ -28,6 +28,7 @@ from apps.usage.repricing import adopt_price_list
 logger = logging.getLogger(__name__)
 
 POLL_S = 0.2
+EAGER_POLL_S, EAGER_FOR_S = 0.02, 10  # After a change, since the next is likely soon, and an event takes longer.
 SOURCES_CHECK_S = 2
 MIN_RESCAN_S, MAX_RESCAN_S = 2, 300
 IDLE_SHARE = 0.003  # Of one core, for all timed rescans together.
@@ -99,7 +100,7 @@ class _Follower(threading.Thread):
         self._hinted: deque[str] = deque()
         self._stopping = False
         self._active: dict[str, str] = {}
-        self._listing_s = 0.0
+        self._listing_s = self._eager_until = 0.0
 
     def stop(self) -> None:
         self._stopping = True
@@ -122,10 +123,12 @@ class _Follower(threading.Thread):
     def _follow_files(self, due: float) -> None:
         """Returns when it is time for a whole sync."""
         while (left := due - time.monotonic()) > 0 and not self._stopping:
-            self._wake.wait(min(left, POLL_S) if self._active else left)
+            poll_s = EAGER_POLL_S if time.monotonic() < self._eager_until else POLL_S
+            self._wake.wait(min(left, poll_s) if self._active else left)
             self._wake.clear()
             if not (paths := self._changed_paths()):
                 continue
+            self._eager_until = time.monotonic() + EAGER_FOR_S
             if (stamps := sync_files(self.source, paths)) is None:
                 return
             unchanged = [each for each in self._active.items() if each[0] not in paths]
@@ -153,7 +156,8 @@ class _Follower(threading.Thread):
 
     def _changed_paths(self) -> set[str]:
         hinted = {self._hinted.popleft() for _ in range(len(self._hinted))}
-        return hinted | {path for path, stamp in self._active.items() if _stamp_now(path) != stamp}
+        polled = {path for path, stamp in self._active.items() if _stamp_now(path) != stamp}
+        return polled | (hinted - self._active.keys())  # A poll may already have brought what an event tells of.
 
 
 def _stamp_now(path: str) -> str | None:
