@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from apps.accounts.models import User
 from apps.configs.history import as_text
@@ -10,14 +10,20 @@ from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
 from apps.configs.scopes import reaches, shadowers
 from apps.configs.uses import names_of, sessions_using
+from apps.core.precompiled import precompiled
 from apps.search.providers import Hit
 from apps.sessions.filters import Choices, Filter, whole_number
 from apps.sessions.models import Session
 from apps.stores.configs.schema import Kind
 
 
+@precompiled
+def _present_entries(user: User) -> QuerySet[Entry]:
+    return visible_entries(user).present().order_by("name", "pk")
+
+
 def search_configs(user: User, query: object) -> Iterator[Hit]:
-    for entry in visible_entries(user).present().order_by("name", "pk"):
+    for entry in _present_entries(user):
         label = entry.noun[0].upper() + entry.noun[1:]
         yield Hit(entry.name, entry.get_absolute_url(), label, as_text(entry, entry.fields))
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from apps.accounts.models import User
 from apps.core.bulk import IDS_PER_QUERY
-from apps.core.times import to_ms
+from apps.core.fields import EpochMs
 from apps.search import filters, providers
 from apps.search.matching import Matcher, Sample
 from apps.search.query import Query
@@ -128,12 +128,12 @@ def _ranked(user: User, matcher: Matcher, hits: dict[int | None, Hits], order: O
     if possible is not None and len(possible) + len(hits) <= IDS_PER_QUERY:
         sessions = sessions.filter(pk__in=[*possible, *filter(None, hits)])
     ranked, excluded = [], matcher.surely_excluded()
-    for pk, active_at, step_count in sessions.values_list("pk", "active_at", "step_count"):
+    for pk, active_ms, step_count in sessions.values_list("pk", EpochMs("active_at"), "step_count"):
         if pk in hits or ((possible is None or pk in possible) and matcher.may_match(pk)):
             in_title, whole, partly = matcher.score(pk) if order == "best" else (0, 0, 0)
             provided = len(hits.get(pk, ())) if order == "best" else 0
             if (whole or provided or not matcher.skipped_common) and pk not in excluded:
-                rank = int(in_title), whole + provided, 0 if provided else partly, to_ms(active_at), pk
+                rank = int(in_title), whole + provided, 0 if provided else partly, active_ms, pk
                 ranked.append(_Ranked(rank, pk, step_count))
     return sorted(ranked, reverse=True)
 

@@ -6,7 +6,6 @@ import sys
 from contextlib import contextmanager
 from itertools import count
 
-from tests.benchmarks.corpus import APPENDS
 from tests.benchmarks.measuring import listening, run_measured
 from tests.support.desk import eventually
 
@@ -59,7 +58,7 @@ class Agentsview:
         return needle["session"] in self.search(needle["query"]).text
 
     def newest_text(self):
-        return self.get(self.messages, limit=APPENDS, direction="desc").text
+        return self.get(self.messages, limit=30, direction="desc").text
 
     def requests(self):
         """It has no HTML pages, so its JSON stands for them."""

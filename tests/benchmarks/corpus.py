@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 from tests.support.claude import Transcript
 
-APPENDS = 20
+APPENDS = 60
 SECONDS_BETWEEN_APPENDS = 0.5
 
 

@@ -26,6 +26,7 @@ class Tracedesk:
             assert self.get("/api/v1/usage").json()["totals"]["tokens"] == self.expected["tokens"]
             [self.giant] = self.get("/api/v1/sessions", sort="-steps", limit=1).json()["items"]
             self.steps = f"/api/v1/sessions/{self.giant['id']}/steps"
+            self.seen = self.giant["step_count"]
             yield
 
     def get(self, route, **query):
@@ -39,7 +40,9 @@ class Tracedesk:
         return [self.get(f"/api/v1/sessions/{pk}").json()["native_id"] for pk in ids] == [needle["session"]]
 
     def newest_text(self):
-        return self.get(self.steps, after=self.giant["step_count"]).text
+        response = self.get(self.steps, after=self.seen)
+        self.seen += len(response.json()["items"])
+        return response.text
 
     def idle_percent(self):
         process = psutil.Process(self.server.pid)
