@@ -18,8 +18,8 @@ def precompiled(query: Callable[P, "QuerySet[Any, Row]"]) -> Callable[P, list[Ro
     """Writes the query's SQL once, and from then on only fills in the arguments.
 
     They are positional, and each is an id, a text or a saved object. `query` may only pass them to lookups as they are:
-    it runs once, with stand-ins, so it must not look at the clock either. An argument that no
-    database can hold finds nothing.
+    it runs once, with stand-ins, so it must not look at the clock either. An argument that no database can hold finds
+    nothing.
     """
 
     @cache
