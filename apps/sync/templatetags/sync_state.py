@@ -21,13 +21,9 @@ def sync_health(user: User) -> str:
         return "offline"
     if any(map(is_importing, sources)):
         return "importing"
-    return (
-        "problems"
-        if any(due_at <= timezone.now() for due_at in _first_problem_due(user))
-        else "synced"
-        if sources
-        else "none"
-    )
+    if any(due_at and due_at <= timezone.now() for due_at in _first_problem_due(user)):
+        return "problems"
+    return "synced" if sources else "none"
 
 
 @register.simple_tag
@@ -41,6 +37,6 @@ def unshared_sources(user: User) -> list[Source]:
 
 
 @precompiled
-def _first_problem_due(user: User) -> QuerySet[Problem, datetime]:
+def _first_problem_due(user: User) -> QuerySet[Problem, datetime | None]:
     problems = Problem.objects.filter(source__in=Source.objects.visible_to(user), due_at__isnull=False)
     return problems.order_by("due_at").values_list("due_at", flat=True)[:1]
