@@ -22,10 +22,11 @@ def signals(session: Session) -> list[tuple[str, str, str]]:
 
 def notes(session: Session) -> list[str]:
     source, files, subagents = session.source, session.files_changed, session.subagent_count
+    added, removed = session.lines_added, session.lines_removed  # Both 0 where the store holds no diffs.
     parts = [
         *(session.project, session.branch, session.folder, source.format.label, session.agent),
         "subagent" * session.is_subagent,
-        f"{counted(files, 'file')} +{session.lines_added:,} −{session.lines_removed:,}" if files else "",
+        counted(files, "file") + (f" +{added:,} −{removed:,}" if added or removed else "") if files else "",
         counted(subagents, "subagent") if subagents else "",
         "" if session.ended_at else "dated by its file",
         "archived here" * session.archived,

@@ -66,6 +66,11 @@ class Chart:
     is_cut: bool  # The report has days that the chart has no room for.
     height: int = HEIGHT
 
+    @property
+    def spans_years(self) -> bool:
+        """Its labels, which are then over a month apart, give the month and year."""
+        return len(self.bars) > 31 * DATE_LABELS and self.bars[0].day.year != self.bars[-1].day.year
+
 
 def daily_chart(report: Report, measure: Measure, *, by_class: bool, budget: int | None) -> Chart | None:
     """None if no day has anything to draw."""

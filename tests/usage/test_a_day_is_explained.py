@@ -106,3 +106,14 @@ def test_a_day_after_a_long_pause_says_how_far_back_it_was_compared(signed_in, s
     page = signed_in.get("/usage/", {"from": "", "to": "", "day": "2026-07-05"}).text
 
     assert f"with no active day in the {LOOK_BACK.days} before it" in page
+
+
+def test_a_chart_of_many_months_across_a_new_year_names_the_years(signed_in, store, spend):
+    spend("autumn", "2025-09-01T09:00", 1)
+    spend("spring", "2026-04-01T09:00", 1)
+    import_store(store)
+
+    page = signed_in.get("/usage/", {"from": "2025-09-01", "to": "2026-04-01"}).text
+
+    assert ">Sep 2025</text>" in page
+    assert ">Mar 2026</text>" in page

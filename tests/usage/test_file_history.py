@@ -62,3 +62,4 @@ def test_an_edit_whose_lines_are_not_recorded_shows_no_count_of_them(signed_in, 
         page = signed_in.get(path).text
         assert "tax.py" in page
         assert ">+0<" not in page
+    assert "<span>1 file</span>" in signed_in.get("/").text
