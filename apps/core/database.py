@@ -74,7 +74,7 @@ def migrate_to_latest() -> None:
 
 
 def _create(plan: Sequence[Migration]) -> None:
-    """Straight from the models, in a fifth of the time that replaying their history takes.
+    """Straight from the models, since replaying their history takes seconds.
 
     What our migrations make by hand is made too, unless it is `elidable`, as one that only converts rows must be.
     """

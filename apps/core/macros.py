@@ -1,4 +1,4 @@
-"""What a page repeats fifty times or more is a Jinja macro, which renders five times as fast as a Django template."""
+"""What a page repeats fifty times or more is a Jinja macro, which renders faster than a Django template."""
 
 from collections.abc import Callable, Mapping
 from functools import cache

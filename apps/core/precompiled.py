@@ -1,4 +1,4 @@
-"""Queries that nearly every request makes. The ORM takes ten times as long to write one as the database to run it."""
+"""Queries that nearly every request makes. The ORM takes longer to write one than the database takes to run it."""
 
 from collections.abc import Callable
 from copy import copy
