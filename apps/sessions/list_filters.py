@@ -92,8 +92,11 @@ def _sources(user: User) -> Choices:
     return [(str(source.pk), source.name) for source in visible_sources(user)]
 
 
+_model_lists = _distinct("model_names")
+
+
 def _models(user: User) -> Choices:
-    return _alphabetical(name for names in _distinct("model_names")(user) for name in names)
+    return _alphabetical(name for names in _model_lists(user) for name in names)
 
 
 LIST_FILTERS = (

@@ -190,7 +190,7 @@ def _write_session(prepared: Prepared, update: Update, file_ids: dict[str, int])
 
 def _withdraw_requests(session: Session, requests: Sequence[records.Request], keep: Set[int | None]) -> None:
     """Those of gone steps stay, as after a whole reading."""
-    numbers = request_numbers(session, requests).values() if requests else ()
+    numbers = request_numbers(session, requests).values()
     delete_rows(Request, [packed_id(session.pk, number) for number in numbers if number not in keep])
 
 

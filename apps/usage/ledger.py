@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from apps.core.bulk import IDS_PER_QUERY, delete_rows, insert_rows, select, select_range
+from apps.core.bulk import delete_rows, in_batches, insert_rows, select, select_range
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, packed_id
 from apps.sessions.models import Session
 from apps.stores import records
@@ -106,12 +106,13 @@ def _stored(session: Session) -> dict[int, tuple[int, int]]:
 
 
 def _stored_of(session: Session, requests: Sequence[records.Request]) -> dict[int, tuple[int, int]]:
-    """At least these. A few are looked up by key, so that an append does not read a long session's others."""
-    if not 0 < len(requests) <= IDS_PER_QUERY:
-        return _stored(session) if requests else {}
-    marks = ", ".join(["%s"] * len(requests))
-    query = f"SELECT key, id, digest FROM usage_request WHERE key IN ({marks}) AND id >> {NUMBER_BITS} = %s"
-    return {row[0]: row[1:] for row in select(query, [*(_key(session, each) for each in requests), session.pk])}
+    """Looked up by key, so that an append does not read a long session's other requests."""
+    stored = {}
+    for keys in in_batches([_key(session, each) for each in requests]):
+        marks = ", ".join(["%s"] * len(keys))
+        query = f"SELECT key, id, digest FROM usage_request WHERE key IN ({marks}) AND id >> {NUMBER_BITS} = %s"
+        stored.update({row[0]: row[1:] for row in select(query, [*keys, session.pk])})
+    return stored
 
 
 def _key(session: Session, request: records.Request) -> int:

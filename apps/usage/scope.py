@@ -13,6 +13,7 @@ from apps.accounts.models import User
 from apps.core.precompiled import precompiled
 from apps.core.times import from_ms, zone_named
 from apps.sessions.models import Session
+from apps.sources.access import visible_sources
 from apps.sources.models import Source
 from apps.stores.errors import Invalid
 from apps.usage.days import DAY, first_quarter
@@ -74,7 +75,7 @@ class Scope:
         }
         readable = frozenset(sources)
         if user:
-            readable &= set(_readable_ids(user))
+            readable &= {source.pk for source in visible_sources(user)}
         if filters.project is not None:  # Even the total for a guessed project name would tell of a hidden one.
             sources = {pk: sources[pk] for pk in readable}
         model = getattr(filters, "model", None)
@@ -151,8 +152,3 @@ def person_of(source: Source) -> str:
 @precompiled
 def _counted_sources(user: User) -> QuerySet[Source]:
     return Source.objects.counted_for(user).select_related("owner")
-
-
-@precompiled
-def _readable_ids(user: User) -> QuerySet[Source, int]:
-    return Source.objects.visible_to(user).values_list("pk", flat=True)
