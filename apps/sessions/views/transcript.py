@@ -119,7 +119,6 @@ def _window_context(
     return {
         "session": session,
         "window": found,
-        "steps": found.steps,
         "blocks": blocks,
         "show": "" if show == "everything" else show,
         "has_earlier": found.has_earlier,
