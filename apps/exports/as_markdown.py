@@ -12,6 +12,7 @@ from apps.exports.rows import descendants_of, steps_of
 from apps.exports.summary import summary_of
 from apps.sessions.display import edits_of, values_of
 from apps.sessions.models import Session, Step
+from apps.sessions.outputs import unwrapped_text
 from apps.sessions.projects import project_path
 from apps.stores.calls import Verb, target_of, verb_of
 from apps.stores.records import Kind, Status
@@ -51,7 +52,7 @@ def _blocks(step: Step, cwd: str) -> Iterator[str]:
     if content.arguments not in (None, "", {}) and not (edits and verb_of(step.name) is Verb.EDIT):
         yield from _arguments(step.name, content.arguments)
     if step.body.output:
-        yield f"Output:\n\n{_fenced(step.body.output)}"
+        yield f"Output:\n\n{_fenced(unwrapped_text(step.body.output))}"
     if content.images:
         yield f"*{counted(content.images, 'image')}, which the HTML export shows*"
     for name, text, language in values_of(content.facts):

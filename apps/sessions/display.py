@@ -203,11 +203,11 @@ class ShownStep:
 
     @cached_property
     def output_pieces(self) -> list[outputs.Piece]:
-        return outputs.preview_of(self.packed_output, self.words) if self.packed_output else []
+        return outputs.unwrapped(outputs.preview_of(self.packed_output, self.words)) if self.packed_output else []
 
     @property
-    def whole_output(self) -> str | None:
-        return unpacked_output(self.packed_output)
+    def whole_output(self) -> str:
+        return outputs.unwrapped_text(unpacked_output(self.packed_output) or "")
 
     @property
     def embedded_images(self) -> list[str]:

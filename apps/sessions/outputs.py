@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import IO, NamedTuple
 
@@ -19,6 +19,7 @@ TAIL_LINES, TAIL_BYTES = 15, 3_000
 HIT_MARGIN_BYTES = 200
 MAX_UNPACKED_BYTES = 256 * 1024  # A larger output is never in memory all at once.
 SMALLEST_GAP_BYTES = 300  # The control that offers less would take more room than the text.
+ERROR_OPENS, ERROR_CLOSES = "<tool_use_error>", "</tool_use_error>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +84,18 @@ def preview_of(packed: Packed, words: re.Pattern[str] | None = None) -> list[Pie
             shown.append([start, end])
     gaps = [Gap(end, start, data.count(b"\n", end, start)) for (_, end), (start, _) in pairwise(shown)]
     return [Piece(data[start:end].decode(), gap) for (start, end), gap in zip(shown, [*gaps, None], strict=True)]
+
+
+def unwrapped(pieces: list[Piece]) -> list[Piece]:
+    """A preview without the tags that Claude Code puts around an error for the model's sake."""
+    if not pieces[0].text.startswith(ERROR_OPENS):
+        return pieces
+    bare = [replace(piece, text=piece.text.replace(ERROR_CLOSES, "", 1)) for piece in pieces]
+    return [replace(bare[0], text=bare[0].text.removeprefix(ERROR_OPENS)), *bare[1:]]
+
+
+def unwrapped_text(output: str) -> str:
+    return unwrapped([Piece(output)])[0].text
 
 
 def _excerpts(packed: Packed, words: re.Pattern[str] | None) -> Iterator[_Excerpt]:
