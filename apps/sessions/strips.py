@@ -35,7 +35,7 @@ def shape_strip(session: Session) -> SafeString:
 def shape_links(session: Session, query: str) -> SafeString:
     """The wide strip's columns, in percent of its size. Each links to its steps, and keeps `query`."""
     columns, url = shape.decode_shape(session.shape), session_url(session.pk)
-    width, links = 100 / max(len(columns), shape.COLUMNS // 4), []
+    width, links = 100 / max(1, len(columns)), []
     link = '<a href="{}shape/{}/{}" tabindex="-1" class="{}"><title>{}</title>{}</a>'
     for at, (level, sign) in enumerate(columns):
         mark, x, middle = _MARKS.get(sign, ""), f"{at * width:.3f}%", f"{(at + 0.5) * width:.3f}%"

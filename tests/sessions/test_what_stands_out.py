@@ -44,3 +44,9 @@ def test_steps_that_arrive_join_the_fold_before_them(visit, admin, chat, importe
 
     expect(page.locator(".fold[open] > summary")).to_contain_text("Read 3 files")
     assert [page.locator(each).count() for each in (".fold", ".fold > .step", ".step")] == [1, 3, 5]
+
+
+def test_the_wide_shape_of_a_short_session_fills_its_width(chat, imported, signed_in):
+    chat.prompt("One").reply("Two").prompt("Three").reply("Four")
+
+    assert '<rect class="reach" x="75.000%" width="25.000%"' in signed_in.get(imported().get_absolute_url()).text
