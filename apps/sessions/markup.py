@@ -31,17 +31,13 @@ class StepPage:
     """Where steps are drawn."""
 
     quoted_q: str = ""  # The search that led here.
-    context: Context | None = None  # Of the session's own transcript, where other apps add to each step.
+    context: Context | None = None  # Of a transcript, where other apps add to each step.
+    nested: bool = False  # Inside a call, a side panel or a page of its own.
     standalone: bool = False  # In a file that needs no server.
 
     @classmethod
-    def of(cls, request: HttpRequest, context: Context | None = None) -> Self:
-        return cls(quote(request.GET.get("q", ""), safe=""), context)
-
-    @property
-    def nested(self) -> bool:
-        """Inside a call, a side panel or a page of its own."""
-        return not self.context and not self.standalone
+    def of(cls, request: HttpRequest, context: Context | None = None, *, nested: bool = True) -> Self:
+        return cls(quote(request.GET.get("q", ""), safe=""), context, nested)
 
     def slot(self, name: str, shown: ShownStep) -> SafeString:
         if not self.context:

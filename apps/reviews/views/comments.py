@@ -75,7 +75,16 @@ def _answer(request: SignedInRequest, session: Session, thread_id: int, error: s
         return redirect(_listed(session, thread_id))
     if thread := comments.with_comments(session.threads.filter(pk=thread_id)).first():
         comments.mark_detached(session, [thread])
-    context = {"session": session, "thread": thread, "error": error, "in_margin": "in_margin" in request.POST}
+    in_margin = "in_margin" in request.POST
+    context = {
+        "session": session,
+        "thread": thread,
+        "error": error,
+        "in_margin": in_margin,
+        "tab": "transcript" if in_margin else "comments",
+        # A subagent's steps also show inside its parent's page, whose tab counts the parent's comments.
+        "is_own_page": (request.htmx.current_url_abs_path or "").startswith(session.get_absolute_url()),
+    }
     return render(request, "reviews/_changed_thread.html", context, status=409 if error else 200)
 
 
