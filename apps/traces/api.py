@@ -9,7 +9,8 @@ from apps.core.times import from_ms
 from apps.sessions.access import visible_session
 from apps.sessions.schemas import TokensOut
 from apps.stores.records import Status
-from apps.traces.spans import Span, SpanKind, Timing, sorted_spans, trace_of
+from apps.traces.spans import Span, SpanKind, spans_at
+from apps.traces.timeline import Timing, timeline_of
 
 router = Router(tags=["Sessions"])
 
@@ -65,5 +66,6 @@ def get_trace(
     request: SignedInRequest, session_id: int, paging: Query[Paging], sort: Literal["order", "slowest"] = "order"
 ) -> dict[str, Any]:
     """Prompts, model requests and tool calls, without inherited steps or those gone from the store."""
-    trace = trace_of(visible_session(request.user, session_id))
-    return {"totals": trace, **page_of_list(sorted_spans(trace, sort), paging)}
+    timeline = timeline_of(visible_session(request.user, session_id))
+    page = page_of_list(timeline.indexes(sort), paging)
+    return {**page, "totals": timeline, "items": list(spans_at(timeline, page["items"]))}

@@ -1,20 +1,24 @@
 """Where a trace's bars, ticks and breaks go, in percent of the chart's size."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import accumulate
 from typing import Any
 
 from apps.core.templatetags.formats import duration
-from apps.traces.spans import Span, Timing, Trace
+from apps.traces.spans import Span
+from apps.traces.timeline import IDLE_MS, Timeline, Timing
 
 BREAK_WIDTH, ALL_BREAKS_WIDTH = 1.5, 15.0
+LABELLED_BREAKS, LABELLED_BREAK_WIDTH = 3, 9.0  # The longest waits get room for their length.
+TICK_LABEL_WIDTH = 7.0
 MIN_BAR_WIDTH = 0.3
 MAX_TICKS = 7
 MIN_TOKEN_COLUMNS = 24
 TICK_STEPS_MS = [round(seconds * 1000) for seconds in (0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800)]
-HOUR_MS = 3_600_000
+MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,25 +27,47 @@ class Bar:
     width: str
 
 
+@dataclass(frozen=True, slots=True)
+class Break:
+    bar: Bar
+    middle: str
+    length_ms: int
+    label: str  # Empty where it has no room.
+
+
 class Axis:
     """From `start` to `end`, with each idle period shrunk to a narrow break."""
 
-    def __init__(self, start: int, end: int, idle_periods: Sequence[tuple[int, int]] = ()) -> None:
+    def __init__(self, start: int, end: int, idle_periods: Iterable[tuple[int, int]] = ()) -> None:
         self.start = start
         self.idle = [period for period in idle_periods if start <= period[0] and period[1] <= end]
         self._idle_ends = [end for _, end in self.idle]
         self._skipped = [0, *accumulate(end - start for start, end in self.idle)]
         self.length = max(1, end - start - self._skipped[-1])
-        self._break_width = min(BREAK_WIDTH, ALL_BREAKS_WIDTH / max(1, len(self.idle)))
-        self._scale = (100 - MIN_BAR_WIDTH - self._break_width * len(self.idle)) / self.length
+        long = (period for period in self.idle if period[1] - period[0] >= IDLE_MS)
+        self._labelled = set(nlargest(LABELLED_BREAKS, long, key=lambda period: period[1] - period[0]))
+        narrow = min(BREAK_WIDTH, ALL_BREAKS_WIDTH / max(1, len(self.idle)))
+        self._widths = [
+            0,
+            *accumulate(LABELLED_BREAK_WIDTH if each in self._labelled else narrow for each in self.idle),
+        ]
+        self._scale = (100 - MIN_BAR_WIDTH - self._widths[-1]) / self.length
 
     def bar(self, start: int, end: int) -> Bar:
         left = self._x(start)
         return Bar(_percent(left), _percent(max(MIN_BAR_WIDTH, self._x(end) - left)))
 
     @property
-    def breaks(self) -> list[tuple[Bar, int]]:
-        return [(self.bar(start, end), end - start) for start, end in self.idle]
+    def breaks(self) -> list[Break]:
+        return [
+            Break(
+                self.bar(start, end),
+                _percent((self._x(start) + self._x(end)) / 2),
+                end - start,
+                _roughly(end - start) if (start, end) in self._labelled else "",
+            )
+            for start, end in self.idle
+        ]
 
     @property
     def ticks(self) -> list[tuple[str, str]]:
@@ -51,19 +77,19 @@ class Axis:
         break_times = [
             start - self.start - skipped for (start, _), skipped in zip(self.idle, self._skipped, strict=False)
         ]
-        ticks = []
+        walls, ticks = [100, *(self._x(start) for start, _ in self._labelled)], []
         for time in range(0, self.length, step):
-            x = time * self._scale + bisect_right(break_times, time - 1) * self._break_width
+            x = time * self._scale + self._widths[bisect_right(break_times, time)]
             label = duration(time).removesuffix(" 00s").removesuffix(" 00m").replace(".0s", "s") if time else "0"
-            ticks += [(_percent(x), label)] if x < 93 else []
+            ticks.append((_percent(x), "" if any(0 <= wall - x < TICK_LABEL_WIDTH for wall in walls) else label))
         return ticks
 
     def _x(self, time: int) -> float:
         passed = bisect_right(self._idle_ends, time)
-        return (time - self.start - self._skipped[passed]) * self._scale + passed * self._break_width
+        return (time - self.start - self._skipped[passed]) * self._scale + self._widths[passed]
 
 
-def waterfall(trace: Trace, spans: Sequence[Span], *, by_duration: bool) -> tuple[Axis | None, list[Bar | None]]:
+def waterfall(trace: Timeline, spans: Sequence[Span], *, by_duration: bool) -> tuple[Axis | None, list[Bar | None]]:
     """An axis that fits these spans, unless only their order is known, and each one's bar."""
     if by_duration or trace.timing is Timing.DURATIONS:
         axis = Axis(0, max((span.duration_ms or 0 for span in spans), default=0))
@@ -72,7 +98,7 @@ def waterfall(trace: Trace, spans: Sequence[Span], *, by_duration: bool) -> tupl
     if trace.timing is Timing.ORDER or not times:
         order = Axis(0, len(spans))
         return None, [order.bar(at, at) for at in range(len(spans))]
-    axis = Axis(min(times), max(times), trace.idle_periods)
+    axis = Axis(min(times), max(times), trace.idle_periods.values())
     return axis, [None if span.start_ms is None else axis.bar(span.start_ms, span.end_ms or 0) for span in spans]
 
 
@@ -92,6 +118,12 @@ def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:
         columns.append({"span": span, "x": _percent(at * width), "parts": parts})
     totals = {name: sum(tokens[name] for _, tokens in counted) for name in counted[0][1]}
     return {"columns": columns, "width": _percent(width * 0.85), "most": most, "totals": totals}
+
+
+def _roughly(duration_ms: int) -> str:
+    if duration_ms < 90 * MINUTE_MS:
+        return f"{duration_ms / MINUTE_MS:.0f}m"
+    return f"{duration_ms / HOUR_MS:.0f}h" if duration_ms < 2 * DAY_MS else f"{duration_ms / DAY_MS:.0f}d"
 
 
 def _percent(value: float) -> str:

@@ -1,3 +1,5 @@
+from django.utils.html import strip_tags
+
 from apps.traces.drawing import Axis
 from tests.support.stores import import_store
 
@@ -25,8 +27,37 @@ def test_parallel_calls_count_once_and_waiting_is_idle(chat, imported, api, sign
 def test_idle_period_takes_almost_none_of_the_axis():
     axis = Axis(0, 3_620_000, [(10_000, 3_610_000)])
     before, after = axis.bar(0, 10_000), axis.bar(3_610_000, 3_620_000)
-    assert (before.width, after.width, after.x) == ("49.100%", "49.100%", "50.600%")
+    assert (before.width, after.width, after.x) == ("45.350%", "45.350%", "54.350%")
     assert [label for _, label in axis.ticks] == ["0", "5s", "10s", "15s"]
+    assert [(each.middle, each.label) for each in axis.breaks] == [("49.850%", "60m")]
+
+
+def test_the_three_longest_waits_are_labelled_and_no_tick_runs_into_them():
+    waits, at = [], 0
+    for minutes in (2, 41, 0.5, 180, 5000):
+        waits.append((at := at + 10_500, at := at + int(minutes * 60_000)))
+    axis = Axis(0, at + 10_000, waits)
+    assert [each.label for each in axis.breaks] == ["", "41m", "", "3h", "3d"]
+    assert [label for _, label in axis.ticks] == ["0", "10s", "", "30s", "", "", ""]
+
+
+def test_short_pauses_are_the_unknown_share(chat, imported, signed_in):
+    chat.prompt("Go").call("Bash", {"command": "ls"}, seconds=5).line("system", 1, content="x")
+    chat.prompt("<bash-stdout>a</bash-stdout>", seconds=1).reply("Done", seconds=2)
+    page = strip_tags(signed_in.get(f"/sessions/{imported().pk}/trace/").text)
+    assert "Active 8.0s of 10s: model 30% · tools 50% · unknown 20%" in page
+
+
+def test_a_page_reads_in_full_only_its_own_rows(chat, imported, api, django_assert_max_num_queries):
+    for turn in range(3):
+        chat.prompt(f"Turn {turn}", seconds=100).call("Bash", {"command": "ls"})
+    address = f"/sessions/{imported().pk}/trace"
+    with django_assert_max_num_queries(20) as queries:
+        first = api.get(address, limit=2)
+    [named] = [query["sql"] for query in queries if "summary" in query["sql"]]
+    assert named.partition(" IN ")[2].count(",") == 1
+    assert first["totals"] == api.get(address)["totals"]
+    assert api.items(address, limit=2) == api.get(address)["items"]
 
 
 def test_long_trace_is_paged(chat, imported, signed_in):
