@@ -10,7 +10,7 @@ from apps.sessions.display import opened_step, shown_steps
 from apps.sessions.downloads import image_file, output_file
 from apps.sessions.filters import filtered_sessions, openapi_parameters, order_of
 from apps.sessions.ids import MAX_NUMBER
-from apps.sessions.raw import raw_records
+from apps.sessions.raw import lines_at, other_lines, raw_records
 from apps.sessions.schemas import RawRecordOut, SessionOut, StepOut
 from apps.sessions.windows import steps_between
 
@@ -65,6 +65,14 @@ def list_raw_records(request: SignedInRequest, session_id: int, key: str, paging
     """The store's records that the step was read from. A pushed session has none."""
     session = visible_session(request.user, session_id)
     return page_of_list(raw_records(session, [step_of(session, key)])[0], paging)
+
+
+@router.get("/sessions/{session_id}/other-lines", response=Page[RawRecordOut])
+def list_other_lines(request: SignedInRequest, session_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    """The lines of the session's files that gave no step, such as headers, bookkeeping and damaged ones."""
+    session = visible_session(request.user, session_id)
+    page = page_of_list(other_lines(session), paging)
+    return {**page, "items": lines_at(session, page["items"])}
 
 
 @router.get("/sessions/{session_id}/steps/{key}", response=StepOut)

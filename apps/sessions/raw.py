@@ -73,6 +73,10 @@ def other_lines(session: Session) -> list[RawSpan]:
     ]
 
 
+def lines_at(session: Session, spans: Sequence[RawSpan]) -> list[RawRecord]:
+    return [record for records in records_at(session, [[span] for span in spans]) for record in records]
+
+
 def _fetcher(spans: Sequence[RawSpan]) -> Callable[[int, int, int], bytes]:
     """Like `archived_bytes`, but the records of a file that lie close together are fetched at once."""
     stretches = {}

@@ -21,6 +21,16 @@ def test_bookkeeping_and_damaged_lines_are_shown_masked_with_their_numbers(chat,
     assert SECRET not in response.text
 
 
+def test_the_api_gives_them_a_page_at_a_time(chat, imported, api):
+    chat.prompt("A prompt")
+    append(chat.path, json.dumps({"type": "permission-mode", "mode": SECRET}) + "\n{damaged\n")
+
+    first, second = api.items(f"/sessions/{imported().pk}/other-lines", limit=1)
+
+    assert (first["line"], json.loads(first["text"])["type"], second["line"]) == (2, "permission-mode", 3)
+    assert SECRET not in first["text"]
+
+
 @pytest.mark.parametrize("case", [*{case.partition("/")[0]: case for case in CASES}.values()])
 def test_no_line_of_any_sessions_step_is_among_them(case, db, sample):
     sessions = list(import_store(sample(case)).sessions.all())

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import step_of, visible_session
 from apps.sessions.models import Session
-from apps.sessions.raw import MAX_SHOWN_CHARACTERS, other_lines, raw_records, records_at
+from apps.sessions.raw import MAX_SHOWN_CHARACTERS, lines_at, other_lines, raw_records
 
 PER_PAGE = 20
 MAX_LISTED_CHARACTERS = 3_000
@@ -34,4 +34,4 @@ def _steps(request: SignedInRequest, session: Session) -> dict[str, Any]:
 
 def _other_lines(request: SignedInRequest, session: Session) -> dict[str, Any]:
     page = Paginator(other_lines(session), PER_PAGE).get_page(request.GET.get("page"))
-    return {"page": page, "records": [record for [record] in records_at(session, [[span] for span in page])]}
+    return {"page": page, "records": lines_at(session, list(page))}
