@@ -27,11 +27,12 @@ def test_a_title_keeps_its_room_in_the_list_at_every_width(visit, admin, chat, i
     imported(owner=admin)
     page = visit(admin)
 
-    for width in (390, 800, 1180):
+    for width in (390, 800, 1000, 1180):
         page.set_viewport_size({"width": width, "height": 700})
         assert page.get_by_role("link", name="Fix the rounding").bounding_box()["width"] > 200
         assert page.evaluate("document.documentElement.scrollWidth") == width
         expect(page.get_by_role("link", name="Cost", exact=True)).to_be_visible()
+        expect(page.locator("tr[data-row]")).to_have_css("display", "grid" if width < 800 else "table-row")
 
 
 def test_a_phone_shows_the_transcript_first_and_the_whole_trace(visit, admin, chat, imported):
