@@ -7,16 +7,18 @@ from heapq import nlargest
 from itertools import accumulate
 from typing import Any
 
-from apps.core.templatetags.formats import duration
-from apps.traces.spans import Span
+from apps.core.templatetags.formats import compact, duration
+from apps.traces.spans import TOKEN_CLASSES, Span
 from apps.traces.timeline import IDLE_MS, Timeline, Timing
+from apps.usage.models import TOKEN_CLASSES as CLASS_LABELS
+from apps.usage.series_labels import Series, labels_of
 
 BREAK_WIDTH, ALL_BREAKS_WIDTH = 1.5, 15.0
 LABELLED_BREAKS, LABELLED_BREAK_WIDTH = 3, 9.0  # The longest waits get room for their length.
 TICK_LABEL_WIDTH = 7.0
 MIN_BAR_WIDTH = 0.3
 MAX_TICKS = 7
-MIN_TOKEN_COLUMNS = 24
+MIN_TOKEN_COLUMNS, TOKENS_HEIGHT = 24, 140
 TICK_STEPS_MS = [round(seconds * 1000) for seconds in (0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800)]
 MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
 
@@ -108,16 +110,21 @@ def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:
     if not counted:
         return None
     most = max(1, *(sum(tokens.values()) for _, tokens in counted))
-    width, columns = 100 / max(MIN_TOKEN_COLUMNS, len(counted)), []
+    width, columns, ends = 100 / max(MIN_TOKEN_COLUMNS, len(counted)), [], {}
     for at, (span, tokens) in enumerate(counted):
-        parts = [
-            (name, _percent(100 - 100 * top / most), _percent(100 * count / most))
-            for (name, count), top in zip(tokens.items(), accumulate(tokens.values()), strict=True)
-            if count
-        ]
+        parts = []
+        for (name, count), top in zip(tokens.items(), accumulate(tokens.values()), strict=True):
+            if count:
+                parts.append((name, _percent(100 - 100 * top / most), _percent(100 * count / most)))
+                ends[name] = round((at + 0.5) * width, 3), round(TOKENS_HEIGHT * (1 - (top - count / 2) / most), 1)
         columns.append({"span": span, "x": _percent(at * width), "parts": parts})
-    totals = {name: sum(tokens[name] for _, tokens in counted) for name in counted[0][1]}
-    return {"columns": columns, "width": _percent(width * 0.85), "most": most, "totals": totals}
+    series = (
+        Series(CLASS_LABELS[name], f"series-{name}", compact(sum(each[name] for _, each in counted)), *ends[name])
+        for name in TOKEN_CLASSES
+        if name in ends
+    )
+    labels = labels_of(series, TOKENS_HEIGHT)
+    return {"columns": columns, "width": _percent(width * 0.85), "most": most, "labels": labels}
 
 
 def _roughly(duration_ms: int) -> str:

@@ -54,8 +54,8 @@ def span_mark(span: Span, bar: Bar | None, axis: Axis | None) -> SafeString:
 
 
 def token_stack(column: dict[str, Any], width: str) -> SafeString:
-    markup, classes = '<rect class="{}" x="{}" width="{}" y="{}" height="{}"/>', {"output": "output-tokens"}
-    parts = (fill(markup, classes.get(name, name), column["x"], width, *extent) for name, *extent in column["parts"])
+    markup = '<rect class="series-{}" x="{}" width="{}" y="{}" height="{}"/>'
+    parts = (fill(markup, name, column["x"], width, *extent) for name, *extent in column["parts"])
     return mark_safe("".join(parts))
 
 

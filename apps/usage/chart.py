@@ -15,6 +15,7 @@ from apps.usage.days import DAY
 from apps.usage.figures import Figures
 from apps.usage.models import TOKEN_CLASSES
 from apps.usage.report import Group, Report
+from apps.usage.series_labels import Labels, Series, labels_of
 
 Measure = Literal["cost", "tokens"]
 
@@ -25,12 +26,6 @@ MAX_SERIES = 6
 DATE_LABELS = 5
 OTHER = Group(None, "Others")
 RECORDED = Group("recorded", "Recorded, not split")
-
-
-class Series(NamedTuple):
-    label: str
-    colour: str  # A CSS class.
-    total: str
 
 
 class Segment(NamedTuple):
@@ -59,7 +54,7 @@ class Chart:
     bars: list[Bar]
     column_width: float
     bar_width: float
-    series: list[Series]
+    labels: Labels
     colours: dict[Group, str]
     grid: list[Line]
     budget: Line | None
@@ -82,22 +77,28 @@ def daily_chart(report: Report, measure: Measure, *, by_class: bool, budget: int
     for day in days:
         for group, value in values.get(day, {}).items():
             totals[group] += value
-    colours = _colours(totals, by_class)
+    colours = _colours({group: total for group, total in totals.items() if total}, by_class)
     budget = budget if measure == "cost" else None
     step, top = _scale(max([budget or 1, *(sum(values.get(day, {}).values()) for day in days)]))
     text = partial(_text, report, measure)
-    width, every = 100 / len(days), ceil(len(days) / DATE_LABELS)
+    width, labelled = 100 / len(days), _labelled_days(days)
     bar_width, bars = min(width * 0.72, 6), []
     for index, day in enumerate(days):
         parts = {group: size for group in colours if (size := values.get(day, {}).get(group))}
         left, middle, start = (round((index + 0.5) * width - before, 3) for before in (width / 2, 0, bar_width / 2))
-        segments, labelled = _stack(parts, colours, top), index % every == every // 2
-        bars.append(Bar(day, left, middle, start, segments, _summary(day, parts, text), labelled))
+        segments = _stack(parts, colours, top)
+        bars.append(Bar(day, left, middle, start, segments, _summary(day, parts, text), day in labelled))
     return Chart(
         bars=bars,
         column_width=round(width, 3),
         bar_width=round(bar_width, 3),
-        series=[Series(group.label, colour, text(totals[group], group)) for group, colour in colours.items()],
+        labels=labels_of(
+            (
+                Series(group.label, colour, text(totals[group], group), *_end(bars, colour))
+                for group, colour in colours.items()
+            ),
+            HEIGHT,
+        ),
         colours=colours,
         grid=[Line(_y(value, top), _tick(value, measure)) for value in range(0, top + 1, step)],
         budget=Line(_y(budget, top), money(budget)) if budget else None,
@@ -148,6 +149,21 @@ def _days(report: Report, active: list[date]) -> list[date]:
         last = newest
         first = min(last - (MIN_DAYS - 1) * DAY, *(day for day in active if (last - day).days < MAX_DAYS))
     return [first + number * DAY for number in range((last - first).days + 1)]
+
+
+def _labelled_days(days: list[date]) -> list[date]:
+    """Evenly spaced. Over many months, they are the firsts of months."""
+    candidates = [day for day in days if day.day == 1] if len(days) > 31 * DATE_LABELS else days
+    every = ceil(len(candidates) / DATE_LABELS)
+    return candidates[every // 2 :: every]
+
+
+def _end(bars: list[Bar], colour: str) -> tuple[float, float]:
+    """The middle of a series' last segment."""
+    ends = (
+        (bar.x, round(y + height / 2, 1)) for bar in reversed(bars) for own, y, height in bar.segments if own == colour
+    )
+    return next(ends)
 
 
 def _colours(totals: dict[Group, int], by_class: bool) -> dict[Group, str]:

@@ -94,7 +94,8 @@ def test_recorded_money_has_no_tilde_beside_estimated_money(signed_in, sample):
     import_store(sample("claude-code/traps"))
 
     for by in ("kind", "class"):
-        totals = [series.total for series in signed_in.get("/usage/", {"by": by, "from": ""}).context["chart"].series]
+        chart = signed_in.get("/usage/", {"by": by, "from": ""}).context["chart"]
+        totals = [label.series.total for label in chart.labels.items]
         assert len([total for total in totals if total.startswith("$")]) == 1 < len(totals), totals
 
 
