@@ -1,4 +1,4 @@
-// Menus and boxes that take the focus when they open, and typed text that outlives swaps, reloads and sign-ins.
+// Where the focus goes as menus open and lists change, and typed text that outlives swaps, reloads and sign-ins.
 (() => {
   const draftKey = (box) => `draft ${box.dataset.draft}`;
 
@@ -29,6 +29,29 @@
     const box = request.elt.closest("form")?.querySelector("[data-draft]");
     const isKept = box && request.verb === "post" && xhr.status < 300 && request.formData.get(box.name) === box.value;
     if (isKept) sessionStorage.removeItem(draftKey(box));
+  });
+
+  // The ticks stay after an action on them, so that another can follow.
+  const bulk = document.getElementById("bulk");
+  bulk?.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+    if (detail.xhr.status !== 200) return;
+    const menu = target.closest("details");
+    menu.open = false;
+    menu.querySelector("summary").focus({ preventScroll: true });
+    bulk.elements.tags.value = "";
+  });
+  if (bulk) document.addEventListener("change", ({ target }) => target.type === "checkbox" && document.getElementById("bulk-outcome")?.replaceChildren());
+
+  // What is cleared from the inbox hands the focus to the row that takes its place.
+  document.addEventListener("htmx:beforeSwap", ({ detail: { target, requestConfig: request, shouldSwap } }) => {
+    if (target.id !== "inbox" || !shouldSwap) return;
+    const rows = () => [...document.querySelectorAll("#inbox [data-row]")];
+    const at = rows().indexOf(request.elt.closest("[data-row]") ?? request.elt.closest("section").querySelector("[data-row]"));
+    setTimeout(() => {
+      const next = rows()[at] ?? rows().at(-1) ?? document.querySelector("#inbox .lead");
+      next.tabIndex = -1;
+      next.focus({ preventScroll: true });
+    });
   });
 
   htmx.onLoad((content) => {

@@ -114,3 +114,9 @@ def test_a_purge_takes_all_that_was_said_about_the_session(reviewed, session, ad
     purge_session(session, by=admin)
     left = {model.__name__ for model in apps.get_app_config("reviews").get_models() if model.objects.exists()}
     assert left == {"Queue", "Rubric"}
+
+
+def test_a_form_never_sends_its_person_on_to_another_site(signed_in, session):
+    answer = signed_in.post(f"/sessions/{session.pk}/review/", {"verdict": "good"}, HTTP_REFERER="https://example.com/")
+
+    assert answer.url == session.get_absolute_url()

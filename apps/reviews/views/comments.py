@@ -38,7 +38,7 @@ def thread(request: SignedInRequest, thread_id: int) -> HttpResponse:
     if request.method != "POST":
         comments.mark_detached(thread.session, [thread])
         if thread.step_key and not thread.detached:
-            return redirect(f"{thread.session.get_absolute_url()}?{urlencode({'step': thread.step_key})}")
+            return redirect(_beside_its_step(thread))
         return redirect(_listed(thread.session, thread_id))
     require_reviewer(request.user)
     try:
@@ -47,6 +47,8 @@ def thread(request: SignedInRequest, thread_id: int) -> HttpResponse:
         if not request.htmx:
             raise
         return _answer(request, thread.session, thread_id, str(error))
+    if not request.htmx and "in_margin" in request.POST:
+        return redirect(_beside_its_step(thread))
     return _answer(request, thread.session, thread_id)
 
 
@@ -86,6 +88,10 @@ def _answer(request: SignedInRequest, session: Session, thread_id: int, error: s
         "is_own_page": (request.htmx.current_url_abs_path or "").startswith(session.get_absolute_url()),
     }
     return render(request, "reviews/_changed_thread.html", context, status=409 if error else 200)
+
+
+def _beside_its_step(thread: Thread) -> str:
+    return f"{thread.session.get_absolute_url()}?{urlencode({'step': thread.step_key})}"
 
 
 def _listed(session: Session, thread_id: int) -> str:

@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
+from django_htmx.http import reswap
 
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.models import User
@@ -12,7 +13,7 @@ from apps.reviews import handover, queues, saved_filters
 from apps.reviews.access import visible_queue
 from apps.reviews.models import SavedFilter
 from apps.reviews.typed import typed_number
-from apps.reviews.views.answers import go_to
+from apps.reviews.views.answers import go_back, go_to
 from apps.sessions.access import visible_session
 from apps.sessions.filters import chosen_filters
 from apps.sessions.models import Session
@@ -29,7 +30,7 @@ def change_session(request: SignedInRequest, session_id: int) -> HttpResponse:
             raise
         error = str(conflict)
     if not request.htmx:
-        return redirect(session)
+        return go_back(request, session.get_absolute_url())
     context = {"session": session, "error": error}
     return render(request, "reviews/_handed_over.html", context, status=409 if error else 200)
 
@@ -41,8 +42,13 @@ def change_ticked(request: SignedInRequest) -> HttpResponse:
     sessions = handover.picked_sessions(request.user, ids)
     if request.POST.get("queue") == "new":
         return go_to(request, f"{reverse('reviews:new_queue')}?{urlencode({'session': ids}, doseq=True)}")
-    messages.success(request, _act(request.POST, sessions, request.user))
-    return go_to(request, _list_url(request.POST.get("list_query", "")))
+    outcome = _act(request.POST, sessions, request.user)
+    if request.htmx:
+        return reswap(
+            render(request, "reviews/_ticked_changed.html", {"sessions": sessions, "outcome": outcome}), "none"
+        )
+    messages.success(request, outcome)
+    return go_back(request, _list_url(request.POST.get("list_query", "")))
 
 
 @require_POST
