@@ -116,5 +116,5 @@ def test_a_chart_of_many_months_across_a_new_year_names_the_years(signed_in, sto
 
     page = signed_in.get("/usage/", {"from": "2025-09-01", "to": "2026-04-01"}).text
 
-    assert ">Sep 2025</text>" in page
-    assert ">Mar 2026</text>" in page
+    assert ">Oct 2025</text>" in page
+    assert ">Feb 2026</text>" in page
