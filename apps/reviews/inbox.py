@@ -1,8 +1,11 @@
 """What waits for one person."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 
 from apps.accounts.models import User
+from apps.core.precompiled import precompiled
 from apps.reviews.access import visible_threads
 from apps.reviews.models import Assignment, Notification, Thread
 from apps.sources.models import Source
@@ -23,7 +26,12 @@ def notifications(user: User) -> QuerySet[Notification]:
 
 
 def waiting_count(user: User) -> int:
-    """In one query, since every page shows it."""
+    return len(_waiting(user))
+
+
+@precompiled
+def _waiting(user: User) -> "QuerySet[Any, Any]":
+    """In one query, since every page shows how many there are."""
     parts = (assigned_sessions(user), assigned_threads(user), notifications(user))
-    first, *others = (part.order_by().values("pk") for part in parts)
-    return first.union(*others, all=True).count()
+    first, *others = (part.order_by().values_list("pk") for part in parts)
+    return first.union(*others, all=True)

@@ -18,7 +18,7 @@ from apps.core.precompiled import precompiled
 from apps.core.templatetags.formats import fill
 from apps.reviews.access import all_reviewers, readers_of
 from apps.reviews.comments import with_comments
-from apps.reviews.glances import may_be_awaited, touched
+from apps.reviews.glances import touched
 from apps.reviews.handover import Standing, standings
 from apps.reviews.inbox import waiting_count
 from apps.reviews.mentions import render_comment
@@ -39,6 +39,7 @@ _reviewers = precompiled(all_reviewers)
 
 register = template.Library()
 register.filter("with_mentions", render_comment)
+register.filter("waiting", waiting_count)
 
 
 def _once(context: Context, key: object, fetch: Callable[[], T]) -> T:
@@ -64,11 +65,6 @@ def standing_in(context: Context, session: Session, page: Sequence[Session]) -> 
         return standings(asked) if asked else {}
 
     return _once(context, "standings", fetch).get(session.pk)
-
-
-@register.filter
-def waiting(user: User) -> int:
-    return waiting_count(user) if may_be_awaited(user) else 0
 
 
 @register.simple_tag(takes_context=True)
