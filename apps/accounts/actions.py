@@ -61,7 +61,20 @@ _LABELS = {
     "webhook.remove": "Removed the webhook to",
     "webhook.set": "Set the webhook to",
 }
+_SUBJECTS = {
+    "Configs": ("config",),
+    "People and tokens": ("link", "password", "sso", "token", "user"),
+    "Prices": ("budget", "price"),
+    "Reviews": ("comment", "queue", "webhook"),
+    "Sources and backups": ("backup", "samples", "source"),
+}
 
 
 def in_words(action: str) -> str:
     return _LABELS.get(action, action)
+
+
+def subject_of(action: str) -> str:
+    """The heading under which a menu lists it."""
+    noun = action.partition(".")[0]
+    return next((subject for subject, nouns in _SUBJECTS.items() if noun in nouns), "Sessions and chats")

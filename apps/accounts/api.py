@@ -1,14 +1,14 @@
 from datetime import datetime
-from typing import Annotated, Any
+from types import SimpleNamespace
+from typing import Any
 
 from django.shortcuts import get_object_or_404
-from ninja import Field, FilterLookup, FilterSchema, Query, Router, Schema, Status
-from pydantic import AwareDatetime
+from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts import passwords, team
 from apps.accounts.access import SignedInRequest, require_admin
-from apps.accounts.audit_log import audit_log
-from apps.accounts.credentials import create_token, revoke_token, token_of, with_offspring
+from apps.accounts.audit_log import AuditFilter, audit_log
+from apps.accounts.credentials import create_token, revoke_token, token_of, with_offspring, working_tokens
 from apps.accounts.models import ApiToken, Role, User
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
@@ -17,8 +17,6 @@ from apps.core.paging import Page, Paging, page_of
 from apps.stores.errors import Invalid
 
 router = Router(tags=["People"])
-
-Printable = Annotated[str | None, Field(pattern=r"^[^\x00]*$")]
 
 
 class PersonOut(Schema):
@@ -78,6 +76,7 @@ class TokenIn(Schema):
 
 class TokenOut(Schema):
     id: int
+    person: str = Field(alias="user.username")
     label: str
     prefix: str
     created_at: datetime
@@ -89,14 +88,6 @@ class NewTokenOut(TokenOut):
     token: str = Field(description="Shown only this once.")
 
 
-class AuditFilter(FilterSchema):
-    actor: Annotated[Printable, FilterLookup("actor__username__iexact")] = None
-    action: Annotated[Printable, FilterLookup("action__startswith")] = None
-    q: Annotated[Printable, FilterLookup("shown_target__icontains")] = None
-    after: Annotated[AwareDatetime | None, FilterLookup("at__gte")] = None
-    before: Annotated[AwareDatetime | None, FilterLookup("at__lt")] = None
-
-
 class AuditOut(Schema):
     id: int
     at: datetime
@@ -104,6 +95,8 @@ class AuditOut(Schema):
     action: str
     target: str | None = Field(alias="shown_target", description="Null if it is in a source that you cannot read.")
     detail: dict[str, Any] | None = Field(alias="shown_detail")
+    session_id: int | None = Field(description="The session that `target` names, while it is here and you can read it.")
+    session_title: str | None
 
 
 @router.get("/me", response=MeOut)
@@ -121,16 +114,18 @@ def set_password(request: SignedInRequest, body: PasswordIn) -> Status[None]:
 
 
 @router.get("/tokens", response=Page[TokenOut])
-def list_tokens(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
-    """Your own."""
-    return page_of(request.user.tokens.filter(revoked_at=None), paging)
+def list_tokens(request: SignedInRequest, paging: Query[Paging], everyone: bool = False) -> dict[str, Any]:
+    """Your own. An admin can ask for `everyone`'s."""
+    if everyone:
+        require_admin(request.user)
+    return page_of(working_tokens() if everyone else working_tokens().filter(user=request.user), paging)
 
 
 @router.post("/tokens", response={201: NewTokenOut})
-def add_token(request: SignedInRequest, body: TokenIn) -> Status[dict[str, Any]]:
+def add_token(request: SignedInRequest, body: TokenIn) -> Status[SimpleNamespace]:
     made_with = request.auth if isinstance(request.auth, ApiToken) else None
     secret = create_token(request.user, body.label, by=request.user, made_with=made_with)
-    return Status(201, {**TokenOut.from_orm(token_of(secret)).dict(), "token": secret})
+    return Status(201, SimpleNamespace(**vars(token_of(secret)), user=request.user, token=secret))
 
 
 @router.delete("/tokens/{token_id}", response={204: None})

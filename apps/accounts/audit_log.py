@@ -1,13 +1,27 @@
 """Reading the audit log. Who did what and when is open to admins; what it was done to follows its source."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from django.apps import apps
 from django.db.models import Case, JSONField, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models.fields.json import KT
 from django.db.models.functions import Concat
+from ninja import Field, FilterLookup, FilterSchema
+from pydantic import AwareDatetime
 
 from apps.accounts.access import require_admin
 from apps.accounts.models import AuditEntry, User
+
+Printable = Annotated[str | None, Field(pattern=r"^[^\x00]*$")]
+_NAMES = ["shown_target__icontains", "session_title__icontains", "queue_name__icontains"]
+
+
+class AuditFilter(FilterSchema):
+    actor: Annotated[Printable, FilterLookup("actor__username__iexact")] = None
+    action: Annotated[Printable, FilterLookup("action__startswith")] = None
+    q: Annotated[Printable, FilterLookup(_NAMES)] = None
+    after: Annotated[AwareDatetime | None, FilterLookup("at__gte")] = None
+    before: Annotated[AwareDatetime | None, FilterLookup("at__lt")] = None
 
 
 def audit_log(user: User) -> QuerySet[AuditEntry]:
@@ -17,13 +31,14 @@ def audit_log(user: User) -> QuerySet[AuditEntry]:
     sources: Any = apps.get_model("sources", "Source").objects
     about_own_removed_source = Q(actor=user) & ~Q(source_id__in=sources.values("pk"))
     readable = Q(source_id=None) | Q(source_id__in=sources.visible_to(user).values("pk")) | about_own_removed_source
-    return AuditEntry.objects.select_related("actor").annotate(
+    log = AuditEntry.objects.select_related("actor").annotate(
         shown_target=Case(When(readable, then="target"), output_field=TextField()),
         shown_detail=Case(When(readable, then="detail"), output_field=JSONField()),
     )
+    return _with_sessions(log.alias(queue_name=KT("shown_detail__queue")))
 
 
-def with_sessions(log: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
+def _with_sessions(log: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
     """Adds `session_id` and `session_title` where the shown target names a session that is still here."""
     sessions: Any = apps.get_model("agent_sessions", "Session").objects.filter(source=OuterRef("source_id"))
     written = sessions.filter(native_id=OuterRef("shown_target"), replaced=False)

@@ -31,6 +31,10 @@ def revoke_token(token: ApiToken, *, by: User | None = None) -> None:
         audit(by, "token.revoke", f"{token} of {token.user}")
 
 
+def working_tokens() -> QuerySet[ApiToken]:
+    return ApiToken.objects.filter(revoked_at=None).select_related("user", "made_with")
+
+
 def with_offspring(token: ApiToken) -> list[ApiToken]:
     """It and the working tokens that were made with it, at any remove. Whoever stole it may hold them all."""
     family = {token.pk: token}

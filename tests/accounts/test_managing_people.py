@@ -129,7 +129,7 @@ def test_an_invitation_says_what_would_keep_the_newcomer_out(signed_in, admin, s
     assert not re.search("only on this machine|cannot read", invite("second"))
 
 
-@pytest.mark.parametrize("path", ["/people/", "/account/", "/admin/accounts/auditentry/", "/admin/accounts/apitoken/"])
+@pytest.mark.parametrize("path", ["/people/", "/account/tokens/", "/audit/", "/admin/accounts/apitoken/"])
 def test_the_lists_of_people_tokens_and_events_make_no_query_per_row(signed_in, admin, same_query_count, path):
     def add_rows():
         for number in range(3):
@@ -137,6 +137,7 @@ def test_the_lists_of_people_tokens_and_events_make_no_query_per_row(signed_in, 
             create_token(admin, made_with=token_of(create_token(admin)), by=admin)
 
     create_token(admin)
+    create_token(add_user("other", "viewer"))
     same_query_count(lambda: signed_in.get(path), add_rows)
 
 
@@ -147,7 +148,7 @@ def test_the_account_pages_and_management_tables_work_under_the_policy(visit, ad
     page.keyboard.press("Enter")
     page.get_by_text("Send this link to new").wait_for()
     assert_accessible(page)
-    page.goto("/account/")
+    page.goto("/account/tokens/")
     page.get_by_role("button", name="Make a token").click()
     page.get_by_text("Copy your new token").wait_for()
     assert_accessible(page)
@@ -158,4 +159,4 @@ def test_the_account_pages_and_management_tables_work_under_the_policy(visit, ad
     page.locator("select[name=action]").select_option("revoke")
     page.get_by_role("button", name="Go").click()
     page.goto("/admin/accounts/auditentry/?action=token.revoke")
-    assert page.locator("#result_list tbody tr").count() == 1
+    assert page.locator(".audit tbody tr").count() == 1

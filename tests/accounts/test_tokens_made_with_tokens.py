@@ -26,7 +26,7 @@ def test_a_token_shows_the_one_that_it_was_made_with(line, signed_in):
     first, second, third = call(line[0], "GET", "/tokens").json()["items"]
 
     assert [each["made_with_id"] for each in (first, second, third)] == [None, first["id"], second["id"]]
-    assert "Made with laptop" in signed_in.get("/account/").text
+    assert "Made with laptop" in signed_in.get("/account/tokens/").text
 
 
 def test_revoking_on_the_page_ends_its_offspring_even_past_a_revoked_one(line, admin, signed_in):

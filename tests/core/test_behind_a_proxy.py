@@ -42,7 +42,7 @@ def test_sign_in_is_throttled_by_the_real_address(client, db, settings, has_prox
 
 
 def test_text_is_compressed_except_for_this_machine(signed_in):
-    assert b"Password and tokens" in gzip.decompress(signed_in.get("/account/", headers=PROXIED).content)
+    assert b"Set password" in gzip.decompress(signed_in.get("/account/", headers=PROXIED).content)
     assert "Content-Encoding" not in signed_in.get("/account/", headers={"Accept-Encoding": "gzip"})
 
 

@@ -84,6 +84,8 @@ def source_and_people_pages():
         f"/sources/problems/{problem.pk}/",
         "/people/",
         "/account/",
+        "/account/tokens/",
+        "/audit/",
     ]
 
 

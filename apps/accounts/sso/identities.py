@@ -90,7 +90,7 @@ def _invited_or_new(identity: Identity) -> User:
     unverified = "" if email else " The provider did not vouch for an e-mail address."
     raise Forbidden(
         f"{identity.label} is not connected to anyone here.{unverified} Ask an admin for an invitation. "
-        "If you have an account, sign in another way and connect it under Single sign-on in the menu."
+        "If you have an account, sign in another way and connect it under Settings, Single sign-on."
     )
 
 

@@ -1,0 +1,54 @@
+import re
+
+import pytest
+from django.test import Client
+
+from apps.accounts.credentials import create_token, token_of
+from tests.support.api import Api
+
+EVERYONES = ["Account", "Tokens", "Prices"]
+ADMINS = ["Account", "Tokens", "People", "Prices", "Webhook", "Audit log"]
+
+
+def links_in(page, label):
+    nav = re.search(rf'<nav[^>]* aria-label="{label}">(.*?)</nav>', page.text, re.DOTALL)[1]
+    found = re.findall(r'<a href="([^"]+)"([^>]*)>(.*?)</a>', nav)
+    return [(re.sub("<[^>]+>", "", text), url, "aria-current" in rest) for url, rest, text in found]
+
+
+@pytest.mark.parametrize(("role", "names"), [("viewer", EVERYONES), ("reviewer", EVERYONES), ("admin", ADMINS)])
+def test_each_role_has_the_tabs_that_it_can_open(request, client, role, names):
+    client.force_login(request.getfixturevalue(role))
+    tabs = links_in(client.get("/settings/", follow=True), "Settings")
+
+    assert [name for name, _, _ in tabs] == names
+    assert {client.get(url).status_code for _, url, _ in tabs} == {200}
+
+
+def test_a_refused_form_stays_on_its_tab(signed_in):
+    for path, form, tab in [
+        ("/account/password/", {"password": "a", "again": "b"}, "Account"),
+        ("/account/tokens/", {"label": "x" * 101}, "Tokens"),
+        ("/people/", {"name": "no spaces", "role": "viewer"}, "People"),
+    ]:
+        page = signed_in.post(path, form)
+        assert page.status_code == 422
+        assert [name for name, _, is_current in links_in(page, "Settings") if is_current] == [tab]
+
+
+def test_only_an_admin_sees_and_revokes_other_peoples_tokens(signed_in, admin, reviewer, viewer):
+    theirs = token_of(create_token(reviewer, "nightly export"))
+    made_with_it = token_of(create_token(reviewer, made_with=theirs))
+    stranger = Client()
+    stranger.force_login(viewer)
+
+    assert "nightly export" not in stranger.get("/account/tokens/").text
+    assert Api(viewer).call("GET", "/tokens?everyone=true").status_code == 403
+    assert "reviewer · nightly export" in signed_in.get("/account/tokens/").text
+    assert ("reviewer", "nightly export") in [
+        (t["person"], t["label"]) for t in Api(admin).items("/tokens", everyone=True)
+    ]
+
+    signed_in.post(f"/people/tokens/{theirs.pk}/revoke/")
+
+    assert not reviewer.tokens.filter(pk__in=[theirs.pk, made_with_it.pk], revoked_at=None)
