@@ -23,6 +23,7 @@
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || key === "Shift") return;
+    if (target.closest("dialog")) return;
     if (target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) {
       if (key === "Escape") target.blur();
       return;

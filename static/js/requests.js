@@ -49,7 +49,7 @@
       htmx.ajax(request.verb, request.path, { source: request.elt, target, event: request.triggeringEvent });
     });
     document.querySelector(".request-failed")?.remove();
-    document.querySelector("main").append(notice);
+    (document.querySelector("dialog[open]") ?? document.querySelector("main")).append(notice);
   }
   document.addEventListener("htmx:responseError", showFailure);
   document.addEventListener("htmx:sendError", showFailure);

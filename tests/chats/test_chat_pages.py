@@ -3,6 +3,7 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from playwright.sync_api import expect
 
 from apps.chats import editing
 from apps.sources.models import Source
@@ -157,3 +158,23 @@ def test_a_chat_lights_chats_in_the_rail_until_it_leaves_its_store(signed_in, so
     assert lit() == ["/chats/"]
     source.sessions.update(archived=True)
     assert lit() == ["/"]
+
+
+def test_an_edit_begun_in_the_list_returns_to_it_and_never_to_another_site(signed_in, source):
+    path = f"/chats/{source.sessions.first().pk}/rename/"
+    assert signed_in.post(f"{path}?next=/chats/%3Fq%3Da", {"title": "One"}).url == "/chats/?q=a"
+    assert signed_in.post(f"{path}?next=//elsewhere.test/", {"title": "Two"}).url.startswith("/sessions/")
+
+
+@pytest.mark.browser
+def test_a_chat_is_renamed_over_the_list(visit, source, admin):
+    page = visit(admin, f"/chats/?source={source.pk}")
+    address = page.url
+    page.locator("tbody summary").last.click()
+    page.get_by_role("link", name="Rename…").click()
+    page.get_by_role("dialog").get_by_label("Title").fill("Trip notes")
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_label("Edit Trip notes")).to_be_focused()
+    expect(page.get_by_role("link", name="Undo…")).to_be_visible()
+    assert page.url == address

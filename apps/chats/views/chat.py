@@ -10,6 +10,7 @@ from apps.chats import editing, forms
 from apps.chats.models import KIND, Chat
 from apps.chats.reading import stored_chat
 from apps.chats.views.stores import list_url, stores_to_write_to
+from apps.core.way_back import way_back
 from apps.sources.models import Source
 from apps.stores.arc_llama.chats import Message
 from apps.stores.unmasking import masked
@@ -35,7 +36,7 @@ def new(request: SignedInRequest) -> HttpResponse:
 
 def rename(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = writable_session(request.user, session_id, KIND)
-    back = session.get_absolute_url()
+    back = way_back(request, session.get_absolute_url())
 
     def act(data: dict[str, Any]) -> HttpResponse:
         return finished(request, editing.change(session, **data).run(request.user), "The chat was renamed.", back)
@@ -46,7 +47,7 @@ def rename(request: SignedInRequest, session_id: int) -> HttpResponse:
 
 def move(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = writable_session(request.user, session_id, KIND)
-    back = session.get_absolute_url()
+    back = way_back(request, session.get_absolute_url())
 
     def act(data: dict[str, Any]) -> HttpResponse:
         return finished(request, editing.change(session, **data).run(request.user), "The chat was moved.", back)
@@ -77,11 +78,11 @@ def delete(request: SignedInRequest, session_id: int) -> HttpResponse:
         request,
         editing.delete(session),
         done=f"“{session}” was deleted.",
-        then=list_url(session.source),
+        then=way_back(request, list_url(session.source)),
         heading=f"Delete “{session}”?",
         lead=f"The chat goes from {session.source} and from Chats. It stays readable under Sessions, as archived.",
         verb="Delete chat",
-        back=session.get_absolute_url(),
+        back=way_back(request, session.get_absolute_url()),
     )
 
 

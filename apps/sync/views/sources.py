@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -13,6 +12,7 @@ from apps.accounts.access import SignedInRequest, require_admin
 from apps.core.csv import csv_response
 from apps.core.forms import show_refusal
 from apps.core.templatetags.formats import counted
+from apps.core.way_back import way_back
 from apps.sessions.models import Session
 from apps.sources.access import listed_source, require_manager, visible_source
 from apps.sources.managing import change_source
@@ -44,7 +44,8 @@ def sources(request: SignedInRequest) -> HttpResponseBase:
         "troubled": next((state.source for state in states if state.problems), None),
         "problems": sum(state.problems for state in states),
     }
-    return render(request, "sync/_sources.html" if request.htmx else "sync/sources.html", context)
+    is_poll = request.htmx.target == "sources"
+    return render(request, "sync/_sources.html" if is_poll else "sync/sources.html", context)
 
 
 @require_GET
@@ -84,9 +85,7 @@ def source_settings(request: SignedInRequest, source_id: int) -> HttpResponse:
     source = listed_source(request.user, source_id)
     require_manager(source, request.user)
     form = SettingsForm(request.POST if request.method == "POST" else None, source, request.user)
-    back = request.GET.get("next", "")
-    if not (back.startswith("/") and back.isprintable() and url_has_allowed_host_and_scheme(back, allowed_hosts=None)):
-        back = reverse("sync:sources")
+    back = way_back(request, reverse("sync:sources"))
     if form.is_valid():
         try:
             change_source(listed_source(request.user, source_id), by=request.user, **form.cleaned_data)

@@ -1,0 +1,102 @@
+import pytest
+from playwright.sync_api import expect
+
+from apps.accounts.people import add_user
+from apps.sources.models import Source
+from tests.support.browser import assert_accessible
+from tests.support.claude import Transcript
+from tests.support.stores import import_store
+
+pytestmark = pytest.mark.browser
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_change_far_down_a_page_keeps_the_scroll_the_focus_and_what_is_typed_elsewhere(visit, admin):
+    people = [add_user(f"person{number:02}", "reviewer") for number in range(30)]
+    page = visit(admin, "/people/", viewport={"width": 1200, "height": 500})
+    page.get_by_label("Name").fill("half-typed")
+    page.get_by_label("Role of person25", exact=True).select_option("viewer")
+    button = page.get_by_role("button", name="Change role of person25")
+    button.focus()
+    scrolled = page.evaluate("scrollY")
+
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_text("person25 is now a viewer.")).to_be_in_viewport()
+    expect(button).to_be_focused()
+    expect(page.get_by_label("Name")).to_have_value("half-typed")
+    assert page.evaluate("scrollY") == scrolled > 0
+    assert_accessible(page)
+
+    row = page.locator(f"#person-{people[25].pk}")
+    row.get_by_text("Deactivate", exact=True).click()
+    press(page, "Deactivate person25")
+    expect(row).to_contain_text("deactivated")
+    expect(row).to_be_focused()
+
+
+def test_a_refusal_takes_the_focus_and_a_failure_can_be_retried(visit, admin):
+    page = visit(admin, "/people/")
+    page.get_by_label("Name").fill("two words")
+    press(page, "Make an invitation link")
+    expect(page.locator("[aria-invalid=true]")).to_be_focused()
+
+    page.route("**/people/", lambda route: route.fulfill(status=502), times=1)
+    page.get_by_label("Name").fill("guest")
+    press(page, "Make an invitation link")
+    press(page, "Retry")
+    expect(page.get_by_role("button", name="Copy")).to_be_focused()
+    expect(page.get_by_role("rowheader", name="guest")).to_be_visible()
+
+
+def test_a_redirect_elsewhere_becomes_the_address(visit, admin):
+    add_user("second", "admin")
+    page = visit(admin, "/people/")
+    page.get_by_label("Role of admin", exact=True).select_option("viewer")
+    press(page, "Change role of admin")
+
+    expect(page).to_have_title("Account · Tracedesk")
+    assert page.url.endswith("/account/")
+
+
+def test_a_filter_is_in_the_address_and_back_takes_it_off(visit, admin, reviewer):
+    page = visit(admin, "/audit/")
+    rows, menu = page.locator("tbody tr"), page.get_by_label("Person")
+    everything = rows.count()
+    menu.focus()
+    menu.select_option("reviewer")
+
+    expect(rows).to_have_count(0)
+    expect(menu).to_be_focused()
+    assert "actor=reviewer" in page.url
+    page.go_back()
+    expect(rows).to_have_count(everything)
+    expect(menu).to_have_value("")
+
+
+def test_a_sources_settings_open_over_the_list(visit, admin, store):
+    Transcript(store).prompt("Go")
+    import_store(store)
+    page = visit(admin, "/sources/")
+    link, dialog = page.locator("main").get_by_role("link", name="Settings"), page.get_by_role("dialog")
+    link.click()
+    dialog.get_by_role("link", name="Cancel").click()
+    expect(link).to_be_focused()
+
+    link.click()
+    dialog.get_by_label("Name").fill(" ")
+    press(page, "Save settings")
+    expect(dialog.locator("[aria-invalid=true]")).to_be_focused()
+    assert_accessible(page)
+    dialog.get_by_label("Name").fill("Laptop")
+    press(page, "Save settings")
+
+    expect(page.get_by_role("heading", name="Laptop")).to_be_visible()
+    expect(link).to_be_focused()
+    press(page, "Sync now")
+    expect(page.get_by_text("Laptop is in step with its files")).to_be_visible()
+    expect(page.get_by_role("button", name="Sync now")).to_be_focused()
+    assert (page.url.endswith("/sources/"), Source.objects.get().name) == (True, "Laptop")
