@@ -3,8 +3,9 @@ from typing import Any
 from ninja import Query, Router
 
 from apps.accounts.access import SignedInRequest
-from apps.configs.routes import add_routes
-from apps.configs.schemas import PlaceOut
+from apps.configs.listing import visible_entries
+from apps.configs.routes import add_routes, listed
+from apps.configs.schemas import EntryFilter, EntryOut, PlaceOut
 from apps.core.paging import Page, Paging, page_of_list
 from apps.sources.access import visible_source
 from apps.stores.configs.draft import Draft
@@ -14,6 +15,12 @@ from apps.stores.configs.schema import Kind
 router = Router(tags=["Other configs"])
 add_routes(router, Kind.INSTRUCTIONS, "/instructions")
 add_routes(router, Kind.SETTINGS, "/daemon-settings")
+
+
+@router.get("/configs", response=Page[EntryOut])
+def list_configs(request: SignedInRequest, paging: Query[Paging], filters: Query[EntryFilter]) -> dict[str, Any]:
+    """Entries of every kind. Each is changed through the route of its `kind`."""
+    return listed(request, visible_entries(request.user), filters, paging)
 
 
 @router.get("/sources/{int:source_id}/config-places", response=Page[PlaceOut])

@@ -1,7 +1,7 @@
 """A config value as a form control, and back. Validation is not done here but by the save path, for everyone."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -13,6 +13,7 @@ from apps.stores.configs.schema import Key, Type
 from apps.stores.secrets import MASK
 
 _CODE = {"class": "mono", "spellcheck": "false", "autocomplete": "off"}
+_NAMES_AT_A_GLANCE = 8
 
 
 class PairsInput(forms.Widget):
@@ -27,6 +28,25 @@ class PairsInput(forms.Widget):
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         pairs = [*zip(value[::2], value[1::2], strict=True), ("", "")]
         return render_to_string("configs/_pairs.html", {"name": name, "pairs": pairs, "mask": MASK})
+
+
+class NamesInput(forms.CheckboxSelectMultiple):
+    """The chosen names as chips, in the file's order, and the rest in a menu."""
+
+    def __init__(self, title: str, known: Sequence[str]) -> None:
+        super().__init__()
+        self.title, self.known = title, known
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        chosen = dict.fromkeys(value or ())
+        context = {
+            "name": name,
+            "title": self.title,
+            "chosen": [(each, each if each in self.known else f"{each} (not found)") for each in chosen],
+            "others": [(each, each) for each in sorted(set(self.known) - set(chosen))],
+            "is_long": len(self.known) > _NAMES_AT_A_GLANCE,
+        }
+        return render_to_string("configs/_names.html", context)
 
 
 def field_for(key: Key, value: Any, names: Sequence[str]) -> forms.Field:
@@ -99,8 +119,7 @@ def _widget(key: Key, value: Any, names: Sequence[str]) -> forms.Widget:
     if key.type == Type.MAP:
         return PairsInput()
     if key.refers_to:
-        labels: Mapping[str, str] = {name: f"{name} (not found)" for name in text} | {name: name for name in names}
-        return forms.CheckboxSelectMultiple({"class": "ticks"}, sorted(labels.items()))
+        return NamesInput(key.label, names)
     if key.choices:
         choices = dict.fromkeys(["", *key.choices, str(text)])
         return forms.Select(choices=[(each, each or f"Not set {_default_of(key)}".strip()) for each in choices])

@@ -1,14 +1,14 @@
 """The list of configs, of one kind or of all."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.http import urlencode
 from django.views.decorators.http import require_GET
 
 from apps.accounts.access import SignedInRequest
-from apps.configs.listing import Row, rows_of, visible_entries
+from apps.configs.listing import FLAGS, Row, holding, rows_of, visible_entries
 from apps.configs.models import NOUNS, ROUTES
 from apps.configs.scan import UNIT
 from apps.core.paging import Paging, page_of_list
@@ -30,36 +30,26 @@ API_ROUTES = {
     Kind.INSTRUCTIONS: "instructions",
     Kind.SETTINGS: "daemon_settings",
 }
-FLAGS: dict[str, Callable[[Row], bool]] = {
-    "": lambda row: not row.entry.gone,
-    "invalid": lambda row: not row.entry.gone and row.entry.is_invalid,
-    "unused": lambda row: not row.entry.gone and row.figures.never_used,
-    "failing": lambda row: not row.entry.gone and bool(row.figures.failures),
-    "deleted": lambda row: row.entry.gone,
-}
+VIEWS = ("", *FLAGS, "deleted")
 
 
 @require_GET
 def entries(request: SignedInRequest, kind: Kind | None = None) -> HttpResponse:
     everything = list(visible_entries(request.user))
     words, source, show = (request.GET.get(name, "") for name in ("q", "source", "show"))
-    chosen = [
-        entry
-        for entry in everything
-        if kind in (None, entry.kind)
-        and source in ("", str(entry.source_id))
-        and words.casefold() in f"{entry.name}\n{entry.path}\n{entry.fields_json}".casefold()
-    ]
+    show = show if show in VIEWS else ""
+    chosen = [e for e in holding(everything, words) if kind in (None, e.kind) and source in ("", str(e.source_id))]
     chosen.sort(key=lambda entry: (list(TITLES).index(Kind(entry.kind)), entry.name.casefold(), entry.pk))
     rows = rows_of(chosen, request.user)
     paging = Paging(limit=PAGE_SIZE, cursor=request.GET.get("cursor", "")[:2000] or None)
-    page = page_of_list(list(filter(FLAGS.get(show, FLAGS[""]), rows)), paging)
+    page = page_of_list(_in_view(rows, show), paging)
     present = Counter(entry.kind for entry in everything if not entry.gone)
     context = {
         "kind": kind,
         "title": TITLES[kind] if kind else "Configs",
         "noun": NOUNS[kind] if kind else "config",
-        "api_route": f"api:{API_ROUTES[kind or Kind.AGENT]}_list",
+        "api_route": f"api:{API_ROUTES[kind]}_list" if kind else "api:list_configs",
+        "api_query": _api_query(words, source, show),
         "kinds": [
             {"kind": each, "title": title, "noun": NOUNS[each], "route": ROUTES[each], "count": present[each]}
             for each, title in TITLES.items()
@@ -70,11 +60,21 @@ def entries(request: SignedInRequest, kind: Kind | None = None) -> HttpResponse:
             if (members := [row for row in page["items"] if row.entry.kind == each])
         ],
         "next": page["next"],
-        "counts": {name or "present": sum(map(test, rows)) for name, test in FLAGS.items()},
-        "asked": {"q": words, "source": source, "show": show if show in FLAGS else ""},
+        "counts": {name or "present": len(_in_view(rows, name)) for name in VIEWS},
+        "asked": {"q": words, "source": source, "show": show},
         "sources": sorted({entry.source for entry in everything}, key=lambda each: (each.name, each.pk)),
         "problems": Problem.objects.visible_to(request.user)
         .filter(unit__startswith=UNIT)
         .select_related("source")[:20],
     }
     return render(request, "configs/list.html", context)
+
+
+def _in_view(rows: list[Row], show: str) -> list[Row]:
+    listed = [row for row in rows if row.entry.gone == (show == "deleted")]
+    return list(filter(FLAGS[show], listed)) if show in FLAGS else listed
+
+
+def _api_query(words: str, source: str, show: str) -> str:
+    filters = {"q": words, "source_id": source} | ({"gone": "true"} if show == "deleted" else {"flag": show})
+    return urlencode({name: value for name, value in filters.items() if value})

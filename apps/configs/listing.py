@@ -1,6 +1,6 @@
 """Entries as a list shows them, and finding the one that is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from apps.accounts.models import User
@@ -17,6 +17,17 @@ class Row:
     entry: Entry
     figures: Figures
     shadowed_by: list[Entry]
+
+
+FLAGS: dict[str, Callable[[Row], bool]] = {
+    "invalid": lambda row: row.entry.is_invalid,
+    "unused": lambda row: row.figures.never_used,
+    "failing": lambda row: bool(row.figures.failures),
+}
+
+
+def holding(entries: Iterable[Entry], words: str) -> list[Entry]:
+    return [each for each in entries if words.casefold() in f"{each.name}\n{each.path}\n{each.fields_json}".casefold()]
 
 
 def rows_of(entries: Sequence[Entry], user: User) -> list[Row]:

@@ -7,8 +7,8 @@ from ninja import Query, Router, Status
 from apps.accounts.access import SignedInRequest
 from apps.configs import saving
 from apps.configs.history import compare
-from apps.configs.listing import rows_of, visible_entries, visible_entry
-from apps.configs.models import Entry
+from apps.configs.listing import FLAGS, holding, rows_of, visible_entries, visible_entry
+from apps.configs.models import Entry, EntryQuerySet
 from apps.configs.previews import Preview, preview
 from apps.configs.schemas import (
     ComparisonOut,
@@ -38,6 +38,17 @@ def described(entry: Entry, request: SignedInRequest) -> dict[str, Any]:
     return EntryOut.of(rows_of([entry], request.user)[0])
 
 
+def listed(request: SignedInRequest, entries: EntryQuerySet, filters: EntryFilter, paging: Paging) -> dict[str, Any]:
+    entries = entries.filter(**filters.model_dump(exclude_none=True, exclude={"q", "flag"}))
+    if filters.q or filters.flag:
+        found = holding(entries, filters.q or "")
+        if filters.flag:
+            found = [row.entry for row in rows_of(found, request.user) if FLAGS[filters.flag](row)]
+        entries = entries.filter(pk__in=[entry.pk for entry in found])
+    page = page_of(entries, paging)
+    return page | {"items": [EntryOut.of(row) for row in rows_of(page["items"], request.user)]}
+
+
 def _named(noun: str, verb: str, summary: str) -> dict[str, Any]:
     return {"operation_id": f"{noun}_{verb}", "url_name": f"{noun}_{verb}", "summary": summary}
 
@@ -45,8 +56,7 @@ def _named(noun: str, verb: str, summary: str) -> dict[str, Any]:
 def _add_reading(router: Router, kind: Kind, path: str, noun: str) -> None:
     @router.get(path, response=Page[EntryOut], **_named(noun, "list", "List"))
     def list_all(request: SignedInRequest, paging: Query[Paging], filters: Query[EntryFilter]) -> dict[str, Any]:
-        page = page_of(visible_entries(request.user).filter(kind=kind, **filters.model_dump(exclude_none=True)), paging)
-        return page | {"items": [EntryOut.of(row) for row in rows_of(page["items"], request.user)]}
+        return listed(request, visible_entries(request.user).filter(kind=kind), filters, paging)
 
     @router.get(f"{path}/{{int:entry_id}}", response=EntryOut, **_named(noun, "load", "Load"))
     def load(request: SignedInRequest, entry_id: int) -> dict[str, Any]:

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from ninja import Field, Schema
 
@@ -59,6 +59,8 @@ class EntryFilter(Schema):
     name: str | None = Field(None, pattern=r"^[^\x00]*$")
     native_id: str | None = Field(None, pattern=r"^[^\x00]*$", description="A crabtalk agent's ULID.")
     gone: bool = Field(False, description="List those that are no longer on disk instead.")
+    q: str | None = Field(None, description="Text in its name, path or fields, in any case.")
+    flag: Literal["invalid", "failing", "unused"] | None = Field(None, description="`failing` is of the last 30 days.")
 
 
 class Reasoned(Schema):

@@ -35,7 +35,7 @@
   }
 
   document.addEventListener("input", ({ target }) => {
-    if (!target.closest(".editor-fields")) return;
+    if (!target.closest(".editor-fields") || target.type === "search") return;
     markEdited();
     growPairs(target.closest(".pair"));
   });
