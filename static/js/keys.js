@@ -17,7 +17,10 @@
   function controlFor(key) {
     const selector = `[data-key="${CSS.escape(key)}"]`;
     const onPage = [...document.querySelectorAll(selector)].filter((control) => !control.closest("[data-row]"));
-    return currentRow()?.querySelector(selector) ?? onPage.find((control) => control.closest("main")) ?? onPage[0];
+    // A row may hold other rows, as a call holds its subagent's steps.
+    const row = currentRow();
+    const inRow = [...(row?.querySelectorAll(selector) ?? [])].find((control) => control.closest("[data-row]") === row);
+    return inRow ?? onPage.find((control) => control.closest("main")) ?? onPage[0];
   }
 
   document.addEventListener("keydown", (event) => {
