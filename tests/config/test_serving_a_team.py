@@ -11,7 +11,7 @@ import psycopg
 
 from apps.sync.reading import MIN_UNITS_FOR_WORKERS
 from tests.support.claude import Transcript
-from tests.support.desk import eventually
+from tests.support.desk import eventually, spawned
 from tests.support.postgres import running_server
 
 PUBLIC = "https://tracedesk.example.com"
@@ -57,7 +57,7 @@ def test_sigterm_during_an_import_stops_cleanly_and_the_next_run_finishes_it(new
     count = MIN_UNITS_FOR_WORKERS * 2
     for number in range(count):
         Transcript(store, f"s{number}").prompt("Hello").reply("Hi")
-    desk = new_desk()
+    desk = new_desk(spawned)
     server = desk.serve(store)
     eventually((desk.data / "spool").exists if os.cpu_count() > 1 else lambda: True)
 

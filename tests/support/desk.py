@@ -9,7 +9,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-COMMAND = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+from tests.support.forking import Forked
+
+SCRIPT = Path(__file__).parents[2] / "manage.py"
+COMMAND = [sys.executable, str(SCRIPT)]
 
 
 def eventually(condition, timeout_s=60):
@@ -21,25 +24,32 @@ def eventually(condition, timeout_s=60):
     return result
 
 
+def spawned(script, arguments, env, stdout, stderr):
+    """In a new interpreter, for tests of how the command starts and ends."""
+    with stdout.open("ab") as output, stderr.open("ab") as errors:
+        return subprocess.Popen([sys.executable, script, *arguments], env=env, stdout=output, stderr=errors)
+
+
 class Desk:
-    def __init__(self, folder, **variables):
-        self.home, self.data = folder / "home", folder / "data"
+    def __init__(self, folder, launch=spawned, **variables):
+        self.home, self.data, self.launch = folder / "home", folder / "data", launch
         self.home.mkdir(parents=True)
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "TRACEDESK_HOME": str(self.data), **variables}
         self.processes = []
 
-    def run(self, *arguments, status=0):
-        done = subprocess.run([*COMMAND, *map(str, arguments)], env=self.env, capture_output=True, text=True)
+    def run(self, *arguments, status=0, script=SCRIPT):
+        outputs = [self.home.with_name(f"{len(self.processes)}.{name}") for name in ("stdout", "stderr")]
+        self.processes.append(process := self.launch(script, list(map(str, arguments)), self.env, *outputs))
+        done = subprocess.CompletedProcess(arguments, process.wait(), *(path.read_text() for path in outputs))
         assert done.returncode == status, done.stderr
         return done
 
     def start(self, *arguments):
         """Run in the background. Its output goes to the file `process.log`."""
         log = self.home / f"{len(self.processes)}.log"
-        with log.open("w") as output:
-            process = subprocess.Popen([*COMMAND, *map(str, arguments)], env=self.env, stdout=output, stderr=output)
+        log.write_text("")
+        self.processes.append(process := self.launch(SCRIPT, list(map(str, arguments)), self.env, log, log))
         process.log = log
-        self.processes.append(process)
         return process
 
     def serve(self, *arguments):
@@ -65,8 +75,8 @@ def new_desk(tmp_path):
     """`new_desk(**environment)` is an installation with its own home and data folder."""
     desks = []
 
-    def make(**variables):
-        desks.append(Desk(tmp_path / f"desk-{len(desks)}", **variables))
+    def make(launch=Forked, **variables):
+        desks.append(Desk(tmp_path / f"desk-{len(desks)}", launch, **variables))
         return desks[-1]
 
     yield make

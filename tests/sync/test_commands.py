@@ -6,13 +6,13 @@ from django.core.management import call_command
 
 from apps.sources.models import Source
 from tests.support.claude import Transcript
-from tests.support.desk import eventually
+from tests.support.desk import eventually, spawned
 
 
 def test_import_lists_damage_and_still_succeeds(new_desk, sample):
     store = sample("claude-code/traps")
 
-    done = new_desk().run("import", store / "projects")
+    done = new_desk(spawned).run("import", store / "projects")
 
     assert done.stdout == f"Claude Code store at {store}: 11 sessions, 2 problems\n"
     assert len(re.findall(r"warning: projects/\S+ line \d+: not valid JSON", done.stderr)) == 2
@@ -34,7 +34,7 @@ def test_a_failure_is_one_line_and_exit_status_1(new_desk, tmp_path):
 
 
 def test_the_first_run_finds_stores_and_prints_a_link_that_works_once(new_desk):
-    desk = new_desk()
+    desk = new_desk(spawned)
     Transcript(desk.home / ".claude").prompt("Hello from home")
 
     server = desk.serve()

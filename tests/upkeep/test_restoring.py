@@ -13,6 +13,8 @@ from tests.support.claude import Transcript
 from tests.support.desk import COMMAND
 from tests.support.make_backup import BACKUPS, answers, essentials
 
+pytestmark = pytest.mark.xdist_group("original")  # One worker makes it for all.
+
 
 def query(desk, statement):
     url = desk.env.get("TRACEDESK_DATABASE_URL")

@@ -20,6 +20,7 @@ def dump(path):
         return tables, rows
 
 
+@pytest.mark.xdist_group("original")
 def test_an_upgrade_is_whole_or_nothing_and_leaves_a_copy_from_before(original, new_desk, run_until_killed):
     desk, chance = new_desk(), random.Random(1)
     shutil.copytree(original.data, desk.data)
