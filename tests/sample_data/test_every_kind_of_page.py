@@ -1,3 +1,4 @@
+import re
 from itertools import cycle
 from urllib.parse import urlencode
 
@@ -16,7 +17,7 @@ from tests.support.stores import import_store
 PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1440, "height": 900}
 # The width decides what is on a page, and the theme only its colours. So each page is checked at both widths and in
 # both themes, and the pairing alternates from page to page, which shows what they share in all four ways.
-THEMES = cycle([("light", "dark"), ("dark", "light")])
+VIEWS = cycle([[(PHONE, "light"), (DESKTOP, "dark")], [(DESKTOP, "light"), (PHONE, "dark")]])
 
 
 def session_pages():
@@ -91,7 +92,7 @@ def source_and_people_pages():
 
 def faults_of(page):
     faults = []
-    for size, theme in zip((PHONE, DESKTOP), next(THEMES), strict=True):
+    for size, theme in next(VIEWS):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=theme, reduced_motion="reduce")
         found = violations(page)
@@ -128,3 +129,16 @@ def test_every_kind_of_page_is_accessible_wide_and_narrow_in_light_and_dark(visi
     page.context.clear_cookies()
     check(page, "/sign-in/")
     assert not faults, "\n".join(faults)
+
+
+@pytest.mark.browser
+def test_one_faint_text_among_many_is_found(visit, admin):
+    page = visit(admin, "/account/")
+    page.evaluate("""() => {
+        document.querySelector("main").innerHTML = `<h1>Rows</h1>${"<p>A line of text</p>".repeat(50)}`;
+        document.querySelectorAll("main p")[20].style.color = "#ccc";
+    }""")
+
+    [found] = violations(page)
+
+    assert re.match(r"color-contrast .*:nth-child\(22\)$", found)

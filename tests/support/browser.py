@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -13,14 +14,11 @@ from apps.accounts.credentials import create_sign_in_link
 # The first is the same engine without Chromium's own windows, which cost more than most tests do.
 PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, PROGRAMS)), None)
-ARGUMENTS = ["--disable-background-networking", "--disable-gpu"]
-
+# No page here lives long enough to repay the optimising compilers.
+ARGUMENTS = ["--disable-background-networking", "--disable-gpu", "--js-flags=--no-opt --no-maglev"]
 
 AXE = Axe().axe_script
-VIOLATIONS = """async (options) => {
-    const {violations} = await axe.run({...options, resultTypes: ["violations"], preload: false});
-    return violations.map(({id, help, nodes}) => `${id} (${help}): ${nodes.slice(0, 3).map(node => node.target)}`);
-}"""
+VIOLATIONS = Path(__file__).with_name("violations.js").read_text()
 
 
 def pytest_collection_modifyitems(items):
@@ -68,11 +66,11 @@ def visit(transactional_db, live_server, chromium):
     assert errors == []
 
 
-def violations(page, **options):
+def violations(page):
     """What axe finds on the open page."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(f"() => {{ {AXE}\n}}")
-    return page.evaluate(VIOLATIONS, options)
+    return page.evaluate(VIOLATIONS)
 
 
 def assert_accessible(page):
