@@ -1,14 +1,20 @@
 import gc
 import os
 import shutil
+from unittest.mock import patch
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache
+from django.core.management.commands import migrate
 from django.db import connection
+from django.db.models.signals import post_migrate
 from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, settings
 
 from apps.accounts.people import add_user
+from apps.core.database import migrate_if_needed
+from apps.core.stack import with_room
 from apps.search import index
 from tests.support.api import Api
 from tests.support.stores import SAMPLES
@@ -25,11 +31,30 @@ def pytest_collection_finish():
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    test, pyfuncitem.obj = pyfuncitem.obj, with_room(pyfuncitem.obj)
+    try:
+        return (yield)
+    finally:
+        pyfuncitem.obj = test
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
     if report.skipped and os.environ.get("TRACEDESK_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"No test may skip here: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request):
+    """The database is made as a first run makes it. tests/upkeep checks that the migrations lead to the same."""
+    with patch.object(migrate.Command, "handle", lambda *_, **__: migrate_if_needed()):
+        request.getfixturevalue("django_db_setup")
+    # Roles decide what people may do, so these rows need not be made again after each test that commits.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
 
 
 @pytest.fixture(autouse=True)
