@@ -35,6 +35,13 @@ class Rule(NamedTuple):
     def filled(self, names):
         return self._replace(path=Template(self.path).substitute(names), body=Template(self.body).substitute(names))
 
+    def may_depend_on_visibility(self, person):
+        """Otherwise it is walked once, while the sources are private.
+
+        That is where an owner has most to prove, and what only owning allows is tried under every visibility.
+        """
+        return self.sight != "none" and (person != "owner" or self.who in ("manager", "owner"))
+
     def expected(self, person, visibility):
         if person == "anonymous" and self.who != "anyone":
             return {401} if self.path.startswith("/api/") else {302}

@@ -111,11 +111,11 @@ def test_every_route_has_a_rule(db, tmp_path):
 def test_every_route_keeps_its_rule_for_each_role(db, tmp_path, visibility):
     world, faults = World(tmp_path), []
     world.share(visibility)
-    rules = [(rule, names) for rule, names in stated_rules(world) if rule.sight != "none" or visibility == "private"]
 
     for visitor in (Visitor(world, person) for person in ("anonymous", *ROLES)):
-        for rule, names in rules:
-            case = f"{rule.method} {Template(rule.path).safe_substitute(names)} as {visitor.person}, {visibility}"
-            faults += [f"{case}: {fault}" for fault in faults_of(visitor, rule, names, visibility)]
+        for rule, names in stated_rules(world):
+            if visibility == "private" or rule.may_depend_on_visibility(visitor.person):
+                case = f"{rule.method} {Template(rule.path).safe_substitute(names)} as {visitor.person}, {visibility}"
+                faults += [f"{case}: {fault}" for fault in faults_of(visitor, rule, names, visibility)]
 
     assert not faults, "\n".join(faults)
