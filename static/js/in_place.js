@@ -8,7 +8,7 @@
   const sheet = dialog.querySelector(".dialog-content");
   let trail = []; // The ids of the control in use and of its ancestors. The first that survives gets the focus back.
 
-  const isOurs = (element) => element.matches("[data-in-place], [data-in-dialog], #dialog form");
+  const isOurs = (element) => element.matches("[data-in-place], [data-in-dialog]");
   const addressOf = (path) => new URL(path, location.href).href.split("#")[0];
 
   function send(verb, path, source, event) {
@@ -20,8 +20,10 @@
     }
     event.preventDefault();
     outcome.replaceChildren();
-    // A change that is refused must not become the page's address, but a filter must.
-    if (verb === "get" && source.matches("[data-in-place]")) source.setAttribute("hx-push-url", "true");
+    if (verb === "get" && source.matches("[data-in-place]")) {
+      source.setAttribute("hx-push-url", "true");
+      source.setAttribute("hx-sync", "closest body:replace"); // The last choice wins, not the first answer.
+    }
     // A failure is shown by requests.js.
     htmx.ajax(verb, path, { source, event, target: main }).catch(() => {});
   }
@@ -72,14 +74,15 @@
   }
 
   function typedElsewhere(source) {
-    const fields = [...main.querySelectorAll("form[method=post] input[id]")];
-    return fields.filter((field) => field.form !== source && field.value !== field.defaultValue && source.method === "post");
+    const fields = source.method === "post" ? [...main.querySelectorAll("form[method=post] input[id]")] : [];
+    return fields.filter((field) => field.form !== source && field.value !== field.defaultValue);
   }
 
   function resume(typed, hash) {
     for (const { id, value } of typed) if (document.getElementById(id)) document.getElementById(id).value = value;
     const anchor = document.getElementById(hash?.slice(1));
     const asking = main.querySelector("[aria-invalid=true], [autofocus]") ?? anchor?.querySelector("input:not([type=hidden])");
+    anchor?.scrollIntoView({ block: "nearest" });
     if (asking) asking.focus();
     else focusAgain();
   }
@@ -94,6 +97,7 @@
 
   function openDialog() {
     for (const menu of main.querySelectorAll("details.menu[open]")) menu.open = false;
+    for (const form of sheet.querySelectorAll("form")) form.dataset.inDialog = "";
     dialog.ariaLabel = sheet.querySelector("h1").textContent;
     if (!dialog.open) dialog.showModal();
     const field = sheet.querySelector("[aria-invalid=true]") ?? sheet.querySelector("input:not([type=hidden]), select, textarea");
@@ -101,5 +105,9 @@
   }
 
   dialog.querySelector(".dismiss").addEventListener("click", () => dialog.close());
-  dialog.addEventListener("close", () => sheet.hasChildNodes() && (sheet.replaceChildren(), focusAgain()));
+  dialog.addEventListener("close", () => {
+    if (dialog.open || !sheet.hasChildNodes()) return;
+    sheet.replaceChildren();
+    focusAgain();
+  });
 })();

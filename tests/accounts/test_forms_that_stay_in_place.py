@@ -100,3 +100,22 @@ def test_a_sources_settings_open_over_the_list(visit, admin, store):
     expect(page.get_by_text("Laptop is in step with its files")).to_be_visible()
     expect(page.get_by_role("button", name="Sync now")).to_be_focused()
     assert (page.url.endswith("/sources/"), Source.objects.get().name) == (True, "Laptop")
+
+
+def test_a_dialog_that_is_closed_while_it_saves_still_ends_in_the_list(visit, admin, store):
+    Transcript(store).prompt("Go")
+    source = import_store(store)
+    page = visit(admin, "/sources/")
+    page.locator("main").get_by_role("link", name="Settings").click()
+    page.get_by_role("dialog").get_by_label("Name").fill("Laptop")
+    held = []
+    page.route(f"**/sources/{source.pk}/", lambda route: held.append(route))
+    with page.expect_request(f"**/sources/{source.pk}/"):
+        press(page, "Save settings")
+
+    page.keyboard.press("Escape")
+    expect(page.locator("#dialog form")).to_have_count(0)
+    held[0].continue_()
+
+    expect(page.get_by_role("heading", name="Laptop")).to_be_visible()
+    expect(page.locator(".rail")).to_have_count(1)
