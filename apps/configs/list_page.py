@@ -59,6 +59,8 @@ def entries(request: SignedInRequest, kind: Kind | None = None) -> HttpResponse:
             for each, title in TITLES.items()
             if (members := [row for row in page["items"] if row.entry.kind == each])
         ],
+        "unfiltered": present[kind] if kind else present.total(),
+        "new_route": kind and f"{ROUTES[kind]}:new",
         "next": page["next"],
         "counts": {name or "present": len(_in_view(rows, name)) for name in VIEWS},
         "asked": {"q": words, "source": source, "show": show},

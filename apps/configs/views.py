@@ -14,6 +14,7 @@ from apps.accounts.access import SignedInRequest
 from apps.configs import saving
 from apps.configs.editor import Editor, subject_of
 from apps.configs.history import compare
+from apps.configs.list_page import API_ROUTES
 from apps.configs.listing import rows_of, visible_entry
 from apps.configs.models import NOUNS, ROUTES, Entry
 from apps.configs.previews import preview, references_to
@@ -110,7 +111,7 @@ def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse
     older = saving.revision_of(entry, number) if number else None
     page = page_of(entry.revisions.select_related("author"), _paging(request), "-number")
     context: dict[str, Any] = {"page": page, "older": older, "newer": newer, "diff": compare(entry, older, newer)}
-    context |= {"numbers": range(entry.revision, 0, -1)}
+    context |= {"numbers": range(entry.revision, 0, -1), "api_route": f"api:{API_ROUTES[kind]}_revisions"}
     return render(request, "configs/history.html", page_context(request, entry, "history") | context)
 
 

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from apps.configs.scan import sync_configs
 from tests.support.browser import assert_accessible
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
@@ -69,3 +70,20 @@ def test_the_prompt_starts_in_the_upper_half_of_a_laptops_screen(visit, admin, c
     page.get_by_role("link", name="reviewer", exact=True).click()
 
     assert page.get_by_label("Prompt").bounding_box()["y"] < 480
+
+
+def test_the_history_is_walked_by_key_and_leads_to_a_revisions_effect(visit, admin, desk, crab):
+    settings = crab.root / "local/settings.toml"
+    for old, new in (("= 24", "= 25"), ("= 25", "= 260")):
+        settings.write_text(settings.read_text().replace(old, new))
+        sync_configs(crab)
+    page = visit(admin, f"/agents/{desk.get('agents', 'reviewer')['id']}/history/")
+
+    for key in ("j", "j", "Enter"):
+        page.keyboard.press(key)
+
+    expect(page.locator(".diff .added")).to_contain_text("max_iterations = 25")
+    expect(page.locator(".revisions [aria-current]")).to_be_focused()
+    assert len(page.request.get(page.get_by_role("link", name="API").get_attribute("href")).json()["items"]) == 3
+    page.get_by_role("link", name="See its effect").click()
+    expect(page.get_by_label("Revision")).to_have_value("2")
