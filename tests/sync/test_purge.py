@@ -118,3 +118,11 @@ def test_a_new_session_with_a_purged_ones_id_and_first_prompt_is_imported(tmp_pa
     write_run(tmp_path, "Good morning", "Sun today", day=2)
     sync_source(source)
     assert source.sessions.get().started_at.day == 2
+
+
+def test_a_sources_purge_counts_sessions_as_the_list_does_and_subagents_apart(signed_in, store):
+    chat = Transcript(store).prompt("Delegate it")
+    chat.path = chat.path.parent / "s1/subagents/agent-a1.jsonl"
+    chat.reply("Done", isSidechain=True)
+
+    assert "Removes its 1 session and 1 subagent" in signed_in.get(f"/sources/{import_store(store).pk}/").text

@@ -94,7 +94,9 @@ def source_settings(request: SignedInRequest, source_id: int) -> HttpResponse:
         except Invalid as error:
             show_refusal(form, error)
     readable = Source.objects.visible_to(request.user).filter(pk=source_id).exists()
-    context = {"source": source, "form": form, "readable": readable, "sessions": source.sessions.count(), "back": back}
+    sessions = source.sessions.top_level().count()
+    context = {"source": source, "form": form, "readable": readable, "back": back}
+    context |= {"sessions": sessions, "subagents": source.sessions.count() - sessions}
     return render(request, "sync/settings.html", context, status=422 if form.errors else 200)
 
 
