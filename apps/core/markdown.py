@@ -1,26 +1,16 @@
-"""Untrusted Markdown and code as safe HTML."""
+"""Untrusted Markdown as safe HTML."""
 
 import html
 import re
-import time
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any
 
 import comrak
 import nh3
-import pygments
 from django.utils.safestring import SafeString, mark_safe
-from pygments.formatters import HtmlFormatter
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+
+from apps.core.colouring import highlight
 
 MAX_MARKDOWN_CHARACTERS = 200_000
 MAX_TABLE_CELLS = 100_000
-MAX_HIGHLIGHTED_CHARACTERS = 20_000
-MAX_HIGHLIGHTING_SECONDS = 0.5  # Of processor time. Some lexers are quadratic on awkward text.
 
 _EXTENSIONS = comrak.ExtensionOptions()
 _EXTENSIONS.table = _EXTENSIONS.strikethrough = _EXTENSIONS.autolink = True
@@ -32,7 +22,6 @@ _CLEANER = nh3.Cleaner(
     url_schemes={"http", "https", "mailto"},
     link_rel="noopener noreferrer nofollow",
 )
-_FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
 _IMAGE = re.compile(r'<img src="([^"]*)" alt="([^"]*)"[^>]*>')
 _EMPTY_HEAD = re.compile(r'<th(?: align="\w+")?></th>')  # It heads nothing, and a screen reader would announce it.
 _FENCED = re.compile(r'<pre><code class="language-([\w+#.-]{1,30})">([^<]*)</code></pre>')
@@ -55,27 +44,3 @@ def _most_cells(text: str) -> int:
     """A table's short rows are filled up to the width of its head, so a small text can make millions of cells."""
     blocks = (block.splitlines() for block in text.split("\n\n") if "|" in block)
     return sum(len(lines) * max(line.count("|") for line in lines) for lines in blocks)
-
-
-def highlight(code: str, language: str) -> SafeString:
-    lexer = _lexer(language) if len(code) <= MAX_HIGHLIGHTED_CHARACTERS else None
-    with suppress(TimeoutError, RecursionError):
-        if lexer:
-            return mark_safe(pygments.format(_tokens_in_time(lexer, code), _FORMATTER))
-    return mark_safe(html.escape(code))
-
-
-def _tokens_in_time(lexer: Lexer, code: str) -> Iterator[tuple[Any, str]]:
-    deadline = time.thread_time() + MAX_HIGHLIGHTING_SECONDS
-    for number, token in enumerate(lexer.get_tokens(code), start=1):
-        if number % 16 == 0 and time.thread_time() > deadline:
-            raise TimeoutError
-        yield token
-
-
-@lru_cache(maxsize=128)
-def _lexer(language: str) -> Lexer | None:
-    try:
-        return get_lexer_by_name(language, stripnl=False, ensurenl=False)
-    except ClassNotFound:
-        return None

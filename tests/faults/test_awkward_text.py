@@ -1,15 +1,13 @@
 """Text that would take difflib, Markdown or a pattern minutes. Each of these ends at once, with the right answer."""
 
 import difflib
-import html
 import json
 import random
 
 import pytest
 
-from apps.core import markdown
 from apps.core.diffs import diff_rows, unified_diff
-from apps.core.markdown import highlight, render_markdown
+from apps.core.markdown import render_markdown
 from apps.stores.aligning import unified_lines
 from apps.stores.configs import jsonc
 from apps.stores.configs.masking import unmasked
@@ -50,14 +48,6 @@ def test_a_small_text_that_would_make_millions_of_cells_stays_text():
 
     assert "<td>" not in render_markdown(text)
     assert render_markdown("|a|b|\n|-|-|\n" + "|1|2|\n" * 1000).count("<td>") == 2000
-
-
-@pytest.mark.parametrize(("language", "piece"), [("java", "a\n"), ("csharp", "a\n")])
-def test_code_that_takes_too_long_to_colour_is_shown_whole_and_plain(language, piece, monkeypatch):
-    monkeypatch.setattr(markdown, "MAX_HIGHLIGHTING_SECONDS", 0.05)
-
-    assert highlight(piece * 10_000, language) == html.escape(piece * 10_000)
-    assert "<span" in highlight("return 1;", language)
 
 
 @pytest.mark.parametrize("piece", ["\x1b[", "\x1b]", "\x1b ", "a://a:", "eyJa.", "a_key_", "--token ", '"', "\\", " "])

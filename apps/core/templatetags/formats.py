@@ -8,9 +8,10 @@ from django.template.defaultfilters import date
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
+from apps.core.colouring import highlight
 from apps.core.diffs import diff_rows
 from apps.core.macros import Macros
-from apps.core.markdown import highlight, render_markdown
+from apps.core.markdown import render_markdown
 from apps.core.times import from_ms
 
 register = template.Library()
