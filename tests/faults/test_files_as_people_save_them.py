@@ -12,7 +12,7 @@ from apps.stores.discovery import Store, find_stores
 from apps.stores.jsonl import read_objects
 from apps.stores.values import as_time
 from apps.sync.run import sync_source
-from tests.faults.stores import CONFIGS, START_MS, WRITERS, Talk, iso
+from tests.faults.stores import CONFIGS, START_MS, WRITERS, Talk, iso, lines
 from tests.support.claude import Transcript
 from tests.support.readers import read_store
 from tests.support.stores import append, import_store, snapshot
@@ -70,6 +70,30 @@ def test_a_store_is_found_and_means_the_same(kind, form, tmp_path):
 
     assert find_stores(root) == [Store(kind, root)]
     assert meaning(kind, root) == meaning(kind, saved(kind, tmp_path / "clean", str.encode))
+
+
+def with_one_more_key(value):
+    """The value again for each object in it, with a key added to that one alone."""
+    if isinstance(value, dict):
+        yield value | {"x-added": 1}
+        yield from (value | {key: each} for key, item in value.items() for each in with_one_more_key(item))
+    elif isinstance(value, list):
+        for at, item in enumerate(value):
+            yield from ([*value[:at], each, *value[at + 1 :]] for each in with_one_more_key(item))
+
+
+def test_an_unknown_key_in_any_one_object_changes_nothing(kind, tmp_path):
+    root = saved(kind, tmp_path, str.encode)
+    clean = meaning(kind, root)
+
+    for path in [each for each in root.rglob("*") if each.is_file() and each.read_text().startswith("{")]:
+        text = path.read_text()
+        for records in with_one_more_key([json.loads(line) for line in text.splitlines()]):
+            # A graph's state is its application's own, so a key there is news.
+            if not any("x-added" in record.get("state", ()) for record in records):
+                path.write_bytes(lines(*records))
+                assert meaning(kind, root) == clean, records
+        path.write_text(text)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from apps.stores.tinyagents import layout, reading
 FORMAT = Format(
     kind="tinyagents",
     label="tinyagents",
-    version=2,
+    version=3,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

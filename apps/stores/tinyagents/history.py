@@ -48,7 +48,7 @@ class Beginning:
 
     checksum: int = 0
     event: Event | None = None
-    longer: dict[Message, "Beginning"] = field(default_factory=dict)
+    longer: dict[str, "Beginning"] = field(default_factory=dict)  # By the next message's meaning.
 
 
 @dataclass(slots=True, eq=False)
@@ -97,9 +97,9 @@ class Run:
         if self.tip and messages[: len(self.messages)] == self.messages:
             node, earlier, length = self.tip, self.tip.event, len(self.messages)
         for count, message in enumerate(messages[length:], length + 1):
-            if message not in node.longer:
-                node.longer[message] = Beginning(zlib.crc32(message.fingerprint.encode(), node.checksum))
-            node = node.longer[message]
+            if message.meaning not in node.longer:
+                node.longer[message.meaning] = Beginning(zlib.crc32(message.meaning.encode(), node.checksum))
+            node = node.longer[message.meaning]
             if node.event:
                 earlier, length, is_unread = node.event, count, False
             elif node.checksum in self.endings:
@@ -112,8 +112,8 @@ class Run:
 
 def _kept_from(previous: list[Message], messages: list[Message]) -> int:
     """How many leading messages are system messages or occur, in order, in the previous list."""
-    remaining = iter(previous)
-    dropped = (count for count, each in enumerate(messages) if each.role != "system" and each not in remaining)
+    remaining = (each.meaning for each in previous)
+    dropped = (count for count, each in enumerate(messages) if each.role != "system" and each.meaning not in remaining)
     return next(dropped, len(messages))
 
 

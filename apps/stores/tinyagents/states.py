@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -11,21 +12,25 @@ from msgspec import Raw
 from apps.stores.differences import canonical
 from apps.stores.jsonl import value_or_text
 from apps.stores.records import Image, Tokens
-from apps.stores.values import as_count, as_list, as_object, as_text, image_from_url
+from apps.stores.values import as_count, as_object, as_objects, as_text, image_from_url
 
 ROLES = ("system", "user", "assistant", "tool")
+MARKS = ("id", "tool_call_id", "timestamp", "created_at")
+MEMBERS = {"role", "content", "tool_calls", "usage", "artifact", "trusted_verbatim", *MARKS}
+TOTAL = {"calls", "usage"}
 
 _decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_items = msgspec.json.Decoder(list[Raw]).decode
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Message:
-    """Equal messages are one object, so they compare by identity."""
+    """Its copies in later checkpoints are equal to it, even if another version wrote them with more keys or fewer."""
 
-    role: str  # Empty for an item that is not a message.
-    body: Any
-    fingerprint: str
+    role: str = field(compare=False)  # Empty for an item that is not a message.
+    body: Any = field(compare=False)
+    fingerprint: str = field(compare=False)  # Of this copy as it was written. Keys of steps are made from it.
+    meaning: str
 
     @property
     def is_work(self) -> bool:
@@ -43,7 +48,6 @@ class State:
 class States:
     def __init__(self) -> None:
         self._by_bytes: dict[bytes, Message] = {}
-        self._by_fingerprint: dict[str, Message] = {}
 
     def split(self, state: Raw) -> State:
         try:
@@ -54,8 +58,7 @@ class States:
         if messages is not None:
             del members["messages"]
         rest = {key: _value(raw) for key, raw in members.items()}
-        totals = [key for key, value in rest.items() if as_object(value).keys() == {"calls", "usage"}]
-        total = tokens_of(rest.pop(min(totals))["usage"]) if totals else None
+        total = _take_total(rest)
         return State(messages or [], rest, total)
 
     def _messages(self, raw: Raw | None) -> list[Message] | None:
@@ -69,9 +72,9 @@ class States:
 
     def _decode(self, data: bytes) -> Message:
         value = _value(data)
-        message = Message(*role_and_body(value), fingerprint(value))
-        self._by_bytes[data] = self._by_fingerprint.setdefault(message.fingerprint, message)
-        return self._by_bytes[data]
+        role, body = role_and_body(value)
+        message = self._by_bytes[data] = Message(role, body, fingerprint(value), _meaning(role, body))
+        return message
 
 
 def fingerprint(value: Any) -> str:
@@ -89,25 +92,50 @@ def tokens_of(usage: Any) -> Tokens | None:
 
 def content_of(body: dict[str, Any]) -> tuple[str, str, list[Image]]:
     """A message's text, thinking and images."""
-    content = body.get("content")
-    texts, thoughts, images = [content] if isinstance(content, str) else [], [], []
-    for block in as_list(content):
-        match block:
-            case {"text": str(text)}:
-                texts.append(text)
-            case {"thinking": thinking}:
-                thoughts.append(as_text(as_object(thinking).get("text")))
-            case {"redacted_thinking": _}:
-                thoughts.append("[Redacted by the provider]")
-            case {"image": {"url": str(url)}} if image := image_from_url(url):
-                images.append(image)
-            case {"image": {"url": str(url)}}:
-                texts.append("[Image]" if url.startswith("data:") else f"[Image: {url}]")
-            case {"json": value}:
-                texts.append(readable(value))
-            case _:
-                texts.append(readable(block))
+    texts, thoughts, images = [], [], []
+    for kind, value in _parts(body):
+        if kind == "thinking":
+            thoughts.append(value)
+        elif kind == "text":
+            texts.append(value)
+        elif image := image_from_url(value):
+            images.append(image)
+        else:
+            texts.append("[Image]" if value.startswith("data:") else f"[Image: {value}]")
     return "\n".join(texts), "\n".join(thoughts), images
+
+
+def _parts(body: dict[str, Any]) -> list[tuple[str, str]]:
+    """What is not understood is shown as JSON, unless it only stands beside something that is."""
+    content = body.get("content")
+    if content is None and not body.get("tool_calls"):
+        content = {name: value for name, value in body.items() if name not in MEMBERS} or None
+    blocks = content if isinstance(content, list) else [] if content is None else [content]
+    return [part for block in blocks for part in list(_known_parts(as_object(block))) or [("text", readable(block))]]
+
+
+def _known_parts(block: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if isinstance(text := block.get("text"), str):
+        yield "text", text
+    if (thinking := block.get("thinking")) is not None:
+        yield "thinking", as_text(thinking.get("text") if isinstance(thinking, dict) else thinking)
+    if block.get("redacted_thinking") is not None:
+        yield "thinking", "[Redacted by the provider]"
+    if isinstance(url := as_object(block.get("image")).get("url"), str):
+        yield "image", url
+    if block.get("json") is not None or block.keys() == {"json"}:
+        yield "text", readable(block["json"])
+
+
+def _meaning(role: str, body: Any) -> str:
+    """Of what is read from a message, and of what tells it from another with the same words."""
+    if not role:
+        return fingerprint(body)
+    calls = [
+        [call.get(name) for name in ("id", "name", "arguments")] if "name" in call else call
+        for call in as_objects(body.get("tool_calls"))
+    ]
+    return fingerprint([role, _parts(body), calls, tokens_of(body.get("usage")), [body.get(name) for name in MARKS]])
 
 
 def readable(value: Any) -> str:
@@ -119,11 +147,23 @@ def _value(raw: Raw | bytes) -> Any:
 
 
 def role_and_body(value: Any) -> tuple[str, Any]:
-    """The library's own messages have the role as their only key; an application's may have it as a member."""
+    """The library's own messages have the role as their key; an application's may have it as a member."""
     fields = as_object(value)
-    for role in ROLES:
-        if len(fields) == 1 and isinstance(fields.get(role), dict):
-            return role, fields[role]
-        if fields.get("role") == role:
-            return role, fields
-    return "", value
+    if fields.get("role") in ROLES:
+        return fields["role"], fields
+    roles = [role for role in ROLES if isinstance(fields.get(role), dict)]
+    if len(fields) > 1:
+        roles = [role for role in roles if not fields[role].keys().isdisjoint(("content", "tool_calls"))]
+    return (roles[0], fields[roles[0]]) if len(roles) == 1 else ("", value)
+
+
+def _take_total(rest: dict[str, Any]) -> Tokens | None:
+    """Removes the running total from a state, and leaves what else stood beside it."""
+    for key, value in sorted(rest.items()):
+        members = as_object(value)
+        if members.keys() == TOTAL:
+            return tokens_of(rest.pop(key)["usage"])
+        if members.keys() > TOTAL and as_count(members["calls"]) is not None and (total := tokens_of(members["usage"])):
+            rest[key] = {name: each for name, each in members.items() if name not in TOTAL}
+            return total
+    return None
