@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.utils.html import strip_tags
 
 from apps.sync.run import sync_source
 from apps.usage.tool_ledger import error_message
@@ -86,3 +87,35 @@ def test_the_page_tells_the_slowest_tool_from_the_one_that_took_most_time(signed
 
     assert "<b>Often</b></a> took the most time" in text
     assert "<b>Slow</b></a> is the slowest, at <b>~20s" in text
+
+
+def test_the_findings_never_seem_to_contradict_the_table(signed_in, store):
+    chat = Transcript(store).prompt("Go").call("Rare", {}, "broke", failed=True)
+    for number in range(10):
+        chat.call("Often", {}, seconds=5, failed=number < 2)
+    import_store(store)
+
+    text = strip_tags(signed_in.get("/tools/").text)
+
+    assert "of all tool time. It is also the slowest, at ~5.0s for a typical call." in text
+    assert "Often has the highest failure rate, 20%, of the tools with 10 calls or more." in text
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "note"),
+    [
+        ("Bash", "tool=Bash", "no server config to open"),
+        ("mcp__jira__search", "tool=mcp__jira__search", "No config that you can read defines the server jira"),
+        ("mcp__jira__search", "server=jira", "No config that you can read defines the server jira"),
+    ],
+)
+def test_a_tools_calls_start_with_its_figures_and_say_why_no_config_opens(name, query, note, signed_in, store):
+    chat = Transcript(store).prompt("Go").call("Other", {}, seconds=50)
+    for seconds in (1, 2, 9):
+        chat.call(name, {}, seconds=seconds, failed=seconds == 1)
+    import_store(store)
+
+    text = " ".join(strip_tags(signed_in.get(f"/tools/calls/?{query}&from=").text).split())
+
+    assert "1 of 3 calls failed. A typical one took ~2.0s, and the slowest ~9.0s." in text
+    assert note in text

@@ -7,7 +7,17 @@ from apps.core.paging import ordered, page_of
 from apps.stores.calls import mcp_parts
 from apps.usage import tables
 from apps.usage.models import ToolUse
-from apps.usage.tools import CallFilters, ToolFilters, by_server, described, matching_calls, tool_figures, with_members
+from apps.usage.scope import Scope
+from apps.usage.tools import (
+    CallFilters,
+    ToolFigures,
+    ToolFilters,
+    by_server,
+    described,
+    matching_calls,
+    tool_figures,
+    with_members,
+)
 from apps.usage.views.filter_bar import download, read_filters, read_paging, wants_csv
 
 COLUMNS = {"calls": "Calls", "failure_rate": "Failed", "p50_ms": "p50", "p95_ms": "p95", "total_ms": "Total"}
@@ -25,6 +35,7 @@ def tools(request: SignedInRequest) -> HttpResponseBase:
     busiest = max(figures, key=lambda tool: tool.total_ms or 0) if total_ms else None
     judged = [tool for tool in figures if tool.errors and tool.known_outcomes >= CALLS_TO_JUDGE]
     timed = [tool for tool in figures if tool.p50_ms and tool.known_durations >= CALLS_TO_TIME]
+    least_reliable = max(judged, key=_failure_rate, default=None)
     context = {
         "bar": bar,
         "sort": asked.sort,
@@ -36,7 +47,9 @@ def tools(request: SignedInRequest) -> HttpResponseBase:
         "busiest": busiest,
         "busiest_share": busiest and (busiest.total_ms or 0) / total_ms,
         "slowest": max(timed, key=lambda tool: tool.p50_ms or 0, default=None),
-        "least_reliable": max(judged, key=lambda tool: tool.failure_rate or 0, default=None),
+        "least_reliable": least_reliable,
+        "worse_but_rare": least_reliable and max(map(_failure_rate, figures)) > _failure_rate(least_reliable),
+        "calls_to_judge": CALLS_TO_JUDGE,
         "has_older": not figures and bar.scope.between(None, None).rows(ToolUse).exists(),
     }
     return render(request, "usage/tools.html", context)
@@ -57,6 +70,21 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
         "page": page,
         "calls": described(page["items"]),
         "server": server,
+        "figures": _figures_of(bar.scope, asked),
         "heading": " · ".join(filter(None, (server, tool))) or "All calls",
     }
     return render(request, "usage/calls.html", context)
+
+
+def _failure_rate(tool: ToolFigures) -> float:
+    return tool.failure_rate or 0
+
+
+def _figures_of(scope: Scope, asked: CallFilters) -> ToolFigures | None:
+    """Of the tool or server whose calls are listed, over the sources that the list covers."""
+    if asked.tool is None and asked.server is None:
+        return None
+    figures = tool_figures(scope.only_readable())
+    if asked.tool is not None:
+        return next((tool for tool in figures if tool.name == asked.tool), None)
+    return next((each for each in by_server(figures) if each.server == asked.server), None)
