@@ -120,3 +120,16 @@ def test_a_form_never_sends_its_person_on_to_another_site(signed_in, session):
     answer = signed_in.post(f"/sessions/{session.pk}/review/", {"verdict": "good"}, HTTP_REFERER="https://example.com/")
 
     assert answer.url == session.get_absolute_url()
+
+
+def test_with_nobody_to_hand_over_to_the_menu_says_how_to_get_somebody(signed_in, session, django_user_model):
+    assert "Invite a colleague" in signed_in.get(session.get_absolute_url()).text
+
+    django_user_model.objects.create(username="colleague", role="reviewer")
+    assert "Invite a colleague" not in signed_in.get(session.get_absolute_url()).text
+
+    session.source.visibility = "private"
+    session.source.save()
+    assert (
+        f'href="/sources/{session.source_id}/">Only you can read this' in signed_in.get(session.get_absolute_url()).text
+    )
