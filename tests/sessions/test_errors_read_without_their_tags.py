@@ -31,3 +31,11 @@ def test_output_that_only_mentions_the_tags_is_left_alone(chat, imported, signed
     chat.prompt("Go").call("Bash", {"command": "grep -r error"}, f"log.txt: {OPENS}x{CLOSES}", failed=True)
 
     assert signed_in.get(imported().get_absolute_url()).text.count("tool_use_error") == 2
+
+
+def test_a_search_result_drops_them_unless_they_were_searched_for(chat, imported, signed_in):
+    chat.prompt("Go").call("Read", {"file_path": "a.py"}, f"{OPENS}No such file.{CLOSES}", failed=True)
+    imported()
+
+    assert ">No <mark>such</mark> file.</span>" in signed_in.get("/search/?q=such").text
+    assert "&lt;<mark>tool_use_error</mark>&gt;No such" in signed_in.get("/search/?q=tool_use_error").text

@@ -5,7 +5,7 @@ import posixpath
 from django import template
 from django.template import Context
 
-from apps.sessions import markup, rows, strips
+from apps.sessions import markup, outputs, rows, strips
 from apps.sessions.display import ShownStep, tool_label, values_of
 from apps.sessions.folds import Block
 from apps.sessions.links import carrying
@@ -32,6 +32,12 @@ def carry(context: Context, path: str, **place: object) -> str:
 def step_blocks(context: Context, blocks: list[tuple[Block, list[ShownStep]]], nested: bool) -> str:
     with context.push():
         return STEPS["blocks"](blocks, StepPage.of(context["request"], context, nested=bool(nested)))
+
+
+@register.filter
+def without_error_tags(text: str) -> str:
+    """For an excerpt, which may hold either tag alone."""
+    return text.replace(outputs.ERROR_OPENS, "").replace(outputs.ERROR_CLOSES, "")
 
 
 @register.filter
