@@ -118,11 +118,11 @@ def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:
                 parts.append((name, _percent(100 - 100 * top / most), _percent(100 * count / most)))
                 ends[name] = round((at + 0.5) * width, 3), round(TOKENS_HEIGHT * (1 - (top - count / 2) / most), 1)
         columns.append({"span": span, "x": _percent(at * width), "parts": parts})
-    series = (
+    series = [
         Series(CLASS_LABELS[name], f"series-{name}", compact(sum(each[name] for _, each in counted)), *ends[name])
         for name in TOKEN_CLASSES
         if name in ends
-    )
+    ]
     labels = labels_of(series, TOKENS_HEIGHT)
     return {"columns": columns, "width": _percent(width * 0.85), "most": most, "labels": labels}
 

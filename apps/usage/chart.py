@@ -88,17 +88,12 @@ def daily_chart(report: Report, measure: Measure, *, by_class: bool, budget: int
         left, middle, start = (round((index + 0.5) * width - before, 3) for before in (width / 2, 0, bar_width / 2))
         segments = _stack(parts, colours, top)
         bars.append(Bar(day, left, middle, start, segments, _summary(day, parts, text), day in labelled))
+    series = [Series(each.label, own, text(totals[each], each), *_end(bars, own)) for each, own in colours.items()]
     return Chart(
         bars=bars,
         column_width=round(width, 3),
         bar_width=round(bar_width, 3),
-        labels=labels_of(
-            (
-                Series(group.label, colour, text(totals[group], group), *_end(bars, colour))
-                for group, colour in colours.items()
-            ),
-            HEIGHT,
-        ),
+        labels=labels_of(series, HEIGHT),
         colours=colours,
         grid=[Line(_y(value, top), _tick(value, measure)) for value in range(0, top + 1, step)],
         budget=Line(_y(budget, top), money(budget)) if budget else None,

@@ -1,6 +1,5 @@
 """A stacked chart's series, named at its right edge, each on a line from its last segment."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,12 +26,13 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Labels:
+    series: list[Series]  # As given, for the legend that stands in on a narrow screen.
     items: list[Label]  # From the top.
     width: int
     height: int
 
 
-def labels_of(series: Iterable[Series], height: int) -> Labels:
+def labels_of(series: list[Series], height: int) -> Labels:
     """Each as near the height of its segment as the others allow."""
     ordered = sorted(series, key=lambda each: each.y, reverse=True)[::-1]  # Of two at one height, the later is above.
     places: list[float] = []
@@ -44,4 +44,4 @@ def labels_of(series: Iterable[Series], height: int) -> Labels:
         for each, y, limit in zip(ordered, places, lowest, strict=True)
     ]
     longest = max((len(each.text) + len(each.series.total) for each in items), default=0)
-    return Labels(items, MARGIN + CHARACTER_WIDTH * longest, height)
+    return Labels(series, items, MARGIN + CHARACTER_WIDTH * longest, height)

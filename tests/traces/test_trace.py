@@ -44,7 +44,7 @@ def test_the_three_longest_waits_are_labelled_and_no_tick_runs_into_them():
 def test_short_pauses_are_the_unknown_share(chat, imported, signed_in):
     chat.prompt("Go").call("Bash", {"command": "ls"}, seconds=5).line("system", 1, content="x")
     chat.prompt("<bash-stdout>a</bash-stdout>", seconds=1).reply("Done", seconds=2)
-    page = strip_tags(signed_in.get(f"/sessions/{imported().pk}/trace/").text)
+    page = strip_tags(signed_in.get(f"/sessions/{imported().pk}/trace/").text).replace("&nbsp;", " ")
     assert "Active 8.0s of 10s: model 30% · tools 50% · unknown 20%" in page
 
 

@@ -95,7 +95,7 @@ def test_recorded_money_has_no_tilde_beside_estimated_money(signed_in, sample):
 
     for by in ("kind", "class"):
         chart = signed_in.get("/usage/", {"by": by, "from": ""}).context["chart"]
-        totals = [label.series.total for label in chart.labels.items]
+        totals = [series.total for series in chart.labels.series]
         assert len([total for total in totals if total.startswith("$")]) == 1 < len(totals), totals
 
 
@@ -106,7 +106,7 @@ def test_a_day_after_a_long_pause_says_how_far_back_it_was_compared(signed_in, s
 
     page = signed_in.get("/usage/", {"from": "", "to": "", "day": "2026-07-05"}).text
 
-    assert f"with no active day in the {LOOK_BACK.days} before it" in page
+    assert f"none of the {LOOK_BACK.days} before it has a cost" in page
 
 
 def test_a_chart_of_many_months_across_a_new_year_names_the_years(signed_in, store, spend):
