@@ -20,6 +20,7 @@ from apps.stores.records import Origin, Problem, Reading, Resume, Session
 MIN_STEPS = 20  # A session with fewer is as quickly read whole.
 
 State = TypeVar("State", bound=msgspec.Struct)
+Known = TypeVar("Known")
 
 
 class NeedsEarlierLines(Exception):
@@ -33,6 +34,24 @@ class Mark(NamedTuple):
     steps: int
     requests: int
     keys: int
+
+
+class Marks(Generic[Known]):
+    """For a log whose lines may amend earlier steps: the marks that no later line has reached back across."""
+
+    def __init__(self) -> None:
+        self._marks: list[tuple[Mark, Known]] = []
+
+    def add(self, mark: Mark, known: Known) -> None:
+        self._marks.append((mark, known))
+
+    def reach_back(self, steps_before: int) -> None:
+        while self._marks and self._marks[-1][0].steps > steps_before:
+            self._marks.pop()
+
+    def last(self, back: int = 1) -> tuple[Mark, Known] | None:
+        """The mark this many from the end, or the first of fewer."""
+        return self._marks[-back:][0] if self._marks else None
 
 
 class Prefix(msgspec.Struct, frozen=True, array_like=True):
@@ -67,6 +86,10 @@ class Tail(Generic[State]):
         self.unit, self.files, self.resumed = unit, files, unit.resume
         self.state = msgspec.json.decode(unpack(unit.resume.state), type=type(state)) if unit.resume else state
         self.keys = ContinuedKeys(unpack(unit.resume.keys).decode().split() if unit.resume else [])
+
+    @property
+    def first_line(self) -> int:
+        return self.resumed.line if self.resumed else 1
 
     def require(self, condition: object) -> None:
         """What must hold for a resumed reading. A whole one needs nothing."""

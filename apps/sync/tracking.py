@@ -101,16 +101,11 @@ def record_job(source: Source, job: Job, prepared: Prepared) -> None:
         rows.delete()
         TrackedUnit.objects.filter(source=source, unit=key).delete()
     insert_rows(TrackedFile, ("source_id", "unit", "path", "stamp"), ((source.pk, key, *row) for row in stamps.items()))
-    point = job.unit.resume if _is_torn_document(job, prepared) else prepared.resume
+    is_torn = source.format.rewrites_in_place and prepared.problems and not prepared.sessions
+    point = job.unit.resume if is_torn else prepared.resume  # Nothing was imported, so the old point still holds.
     resume = msgspec.msgpack.encode(point) if point else None
     row = (source.pk, key, version_of(source.kind), resume)
     insert_rows(TrackedUnit, ("source_id", "unit", "version", "resume"), [row])
-
-
-def _is_torn_document(job: Job, prepared: Prepared) -> bool:
-    """Caught while it was being rewritten in place. Nothing was imported, so its resume point still holds."""
-    is_one_document = len(job.stamps) == 1 and job.unit.resume is not None and job.unit.resume.line == 1
-    return is_one_document and bool(prepared.problems) and not prepared.sessions
 
 
 def _group(source: Source, listing: Sequence[Entry], before: Stamps) -> Stamps:

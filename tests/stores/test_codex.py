@@ -5,6 +5,7 @@ import msgspec
 import pytest
 import zstandard
 
+from apps.stores import resuming
 from apps.stores.codex import FORMAT
 from apps.stores.discovery import Store, default_stores, find_stores
 from apps.stores.records import Resume
@@ -15,6 +16,11 @@ from tests.support.codex import START, Rollout, usage
 from tests.support.stores import append, import_store, snapshot
 
 pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def _resume_however_short(monkeypatch):
+    monkeypatch.setattr(resuming, "MIN_STEPS", 0)
 
 
 def only_session(root):

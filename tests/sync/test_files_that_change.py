@@ -6,7 +6,7 @@ import pytest
 
 from apps.sources.archive import archived_bytes
 from apps.sources.models import RawFile
-from apps.stores import claude_code
+from apps.stores import claude_code, resuming
 from apps.stores.registry import FORMATS
 from apps.sync import reading
 from apps.sync.run import sync_source
@@ -14,6 +14,11 @@ from tests.support.claude import Transcript
 from tests.support.stores import append, import_store, snapshot
 
 pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def _resume_however_short(monkeypatch):
+    monkeypatch.setattr(resuming, "MIN_STEPS", 0)
 
 
 def texts(session):

@@ -1,15 +1,13 @@
 """A unit's files as one session: the transcript, a subagent's sidecar, and the side requests."""
 
-import msgspec
-
 from apps.stores.claude_code import layout
 from apps.stores.claude_code.lines import decode_line, tokens_of
 from apps.stores.claude_code.transcript import Header, Transcript
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, decode_object, read_records
-from apps.stores.records import Problem, Reading, Request, Resume, Session
-from apps.stores.resuming import NeedsEarlierLines
+from apps.stores.records import Problem, Reading, Request, Session
+from apps.stores.resuming import Tail
 from apps.stores.unreadable import reporting_unreadable
 from apps.stores.values import as_object, as_text, as_time
 
@@ -20,40 +18,33 @@ def read(unit: Unit, files: Files) -> Reading:
     paths = paths or [path for path in unit.vanished if layout.is_transcript(path)]
     if not paths:
         return Reading()
-    if not (resume := unit.resume):
-        return _read(unit, files, paths, Transcript(unit.key, files, Header(), None))
-    header = msgspec.msgpack.decode(resume.state, type=Header)
-    if paths != [resume.path] or not _only_appended(unit, files, resume.path, header):
-        raise NeedsEarlierLines
-    return _read(unit, files, paths, Transcript(unit.key, files, header, resume))
-
-
-def _only_appended(unit: Unit, files: Files, path: str, header: Header) -> bool:
-    outputs = (changed for changed in unit.changed if layout.TOOL_RESULTS in changed)
-    already_wanted = any(output in files.archive or output in header.missing_outputs for output in outputs)
-    return not already_wanted and files.extends(path)
-
-
-def _read(unit: Unit, files: Files, paths: list[str], transcript: Transcript) -> Reading:
-    reading = Reading(resumed=transcript.resumed, titles=transcript.titles)
-    start = transcript.resumed or Resume("", offset=0, line=1, steps=0)
+    tail, problems = Tail(unit, files, Header()), list[Problem]()
+    tail.require(not _wanted_output_changed(tail))
+    transcript = Transcript(tail)
     for path in paths:
-        for record in read_records(files.blocks(path, start.offset), path, decode_line, start.offset, start.line):
+        blocks, offset, line = tail.lines(path)
+        for record in read_records(blocks, path, decode_line, offset, line):
             if isinstance(record, Problem):
-                reading.problems.append(record)
+                problems.append(record)
             else:
                 transcript.add(*record)
     if not transcript.header.has_conversation:
-        return reading
+        return Reading(problems=problems, titles=transcript.titles)
     session = _session(unit.key, paths[0], transcript)
     for path in (*unit.present, *unit.vanished):
         if path.endswith(layout.SIDE_REQUESTS):
-            _add_side_requests(session, reading, files, path)
+            _add_side_requests(session, problems, files, path)
         elif path.endswith(layout.SIDECAR) and layout.TOOL_RESULTS not in path:
-            _add_sidecar(session, reading, files, path)
-    reading.sessions.append(session)
-    reading.resume = transcript.resume_point() if len(paths) == 1 else None
+            _add_sidecar(session, problems, files, path)
+    mark = transcript.resume_mark() if len(paths) == 1 else None
+    reading = tail.reading(session, problems, mark, transcript.header)
+    reading.titles = transcript.titles
     return reading
+
+
+def _wanted_output_changed(tail: Tail[Header]) -> bool:
+    outputs = (changed for changed in tail.unit.changed if layout.TOOL_RESULTS in changed)
+    return any(output in tail.files.archive or output in tail.state.missing_outputs for output in outputs)
 
 
 def _session(native_id: str, path: str, transcript: Transcript) -> Session:
@@ -76,22 +67,22 @@ def _session(native_id: str, path: str, transcript: Transcript) -> Session:
     )
 
 
-def _add_sidecar(session: Session, reading: Reading, files: Files, path: str) -> None:
+def _add_sidecar(session: Session, problems: list[Problem], files: Files, path: str) -> None:
     try:
         sidecar = decode_object(files.read(path))
     except Damaged as damage:
-        reading.problems.append(Problem(path, damage.line, str(damage), "The subagent was imported without a title."))
+        problems.append(Problem(path, damage.line, str(damage), "The subagent was imported without a title."))
         return
     session.title = session.title or as_text(sidecar.get("description")) or None
     session.agent = as_text(sidecar.get("agentType"))
     session.launched_by = as_text(sidecar.get("toolUseId"))
 
 
-def _add_side_requests(session: Session, reading: Reading, files: Files, path: str) -> None:
+def _add_side_requests(session: Session, problems: list[Problem], files: Files, path: str) -> None:
     model = ""
     for record in read_records(files.blocks(path), path, decode_line):
         if isinstance(record, Problem):
-            reading.problems.append(record)
+            problems.append(record)
             continue
         line, attachment = record.value, as_object(record.value.attachment)
         model = as_text(as_object(attachment.get("sent")).get("model")) or model

@@ -1,21 +1,20 @@
 """Turning transcript lines, in file order, into steps and requests."""
 
 import zlib
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from apps.stores.calls import Verb, verb_of
 from apps.stores.claude_code import layout, lines, prompts
 from apps.stores.claude_code.lines import Line
-from apps.stores.files import Files
 from apps.stores.jsonl import Object
 from apps.stores.keys import Keys
-from apps.stores.records import Kind, Origin, Request, Resume, Status, Step
-from apps.stores.resuming import NeedsEarlierLines
+from apps.stores.records import Kind, Origin, Request, Status, Step
+from apps.stores.resuming import Mark, Marks, Tail
 from apps.stores.values import as_count, as_flag, as_object, as_objects, as_text, as_time, elapsed
 
-REREAD_CUTS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
+REREAD_MARKS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
 
 
 class Header(msgspec.Struct):
@@ -37,33 +36,22 @@ class Header(msgspec.Struct):
     missing_outputs: set[str] = set()
 
 
-class Cut(NamedTuple):
-    """A line that no later line has reached back across."""
-
-    origin: Origin
-    steps: int
-    asked_at: int | None
-
-
 class Transcript:
-    def __init__(self, native_id: str, files: Files, header: Header, resumed: Resume | None) -> None:
-        self.native_id = native_id
-        self.is_subagent = native_id.startswith("agent-")
-        self.files = files
-        self.header = header
-        self.resumed = resumed
+    def __init__(self, tail: Tail[Header]) -> None:
+        self.tail, self.header = tail, tail.state
+        self.is_subagent = tail.unit.key.startswith("agent-")
         self.steps: list[Step] = []
         self.requests: dict[str, Request] = {}
         self.titles: dict[str, str] = {}
         self.uuids: dict[str, None] = {}
-        self._keys = Keys()
+        self._keys = Keys()  # Nearly all are ids, so the earlier ones are not worth remembering.
         self._calls: dict[str, tuple[Step, int]] = {}  # With the number of steps before each, like the next three.
         self._replies: dict[str, tuple[int | None, int]] = {}
         self._prompts: dict[str, int] = {}
         self._unanswered: dict[str, int] = {}
         self._steers: dict[str, tuple[str, int]] = {}
-        self._cuts: list[Cut] = []
-        self._asked_at = header.asked_at
+        self._marks = Marks[int | None]()
+        self._asked_at = self.header.asked_at
         self._line, self._origin = Line(), Origin("")
         self._at: int | None = None
 
@@ -90,21 +78,14 @@ class Transcript:
             case _:
                 self._note_bookkeeping()
 
-    def resume_point(self) -> Resume | None:
-        for steps_before in self._unanswered.values():
-            self._reach_back(steps_before)
-        if not self._cuts:
-            return None
-        origin, steps, self.header.asked_at = self._cuts[-REREAD_CUTS:][0]
-        steps += self.resumed.steps if self.resumed else 0
-        return Resume(origin.path, origin.offset, origin.line or 1, steps, msgspec.msgpack.encode(self.header))
+    def resume_mark(self) -> Mark | None:
+        """Sets the header to what was known there."""
+        self._marks.reach_back(min(self._unanswered.values(), default=len(self.steps)))
+        mark, self.header.asked_at = self._marks.last(REREAD_MARKS) or (None, None)
+        return mark
 
-    def _cut_here(self) -> None:
-        self._cuts.append(Cut(self._origin, len(self.steps), self._asked_at))
-
-    def _reach_back(self, steps_before: int) -> None:
-        while self._cuts and self._cuts[-1].steps > steps_before:
-            self._cuts.pop()
+    def _mark_here(self) -> None:
+        self._marks.add(self.tail.mark(self._origin, self.steps, self.requests), self._asked_at)
 
     def _step(self, kind: Kind, text: str = "", native_id: str = "", **fields: Any) -> Step:
         line = self._line
@@ -165,9 +146,9 @@ class Transcript:
         native_id = as_text(message.get("id")) or as_text(self._line.uuid)
         key = native_id or f"line {self._origin.line}"
         if key in self._replies:
-            self._reach_back(self._replies[key][1])
+            self._marks.reach_back(self._replies[key][1])
         else:
-            self._cut_here()
+            self._mark_here()
             self._replies[key] = (self._asked_at, len(self.steps))
             self.requests[key] = Request(key, as_text(message.get("model")), shared=bool(native_id))
         request = self.requests[key]
@@ -200,12 +181,11 @@ class Transcript:
         call_id, content = as_text(block.get("tool_use_id")), block.get("content")
         output, images = lines.text_and_images([content] if isinstance(content, dict) else content)
         if call_id not in self._calls:
-            if self.resumed:
-                raise NeedsEarlierLines
+            self.tail.require_whole()
             self._step(Kind.CONTEXT, output, name="Result of a call that is not recorded", images=images)
             return
         call, before = self._calls[call_id]
-        self._reach_back(before)
+        self._marks.reach_back(before)
         self._unanswered.pop(call_id, None)
         failed = as_flag(block.get("is_error")) is True or as_text(as_object(content).get("type")).endswith("_error")
         call.status = Status.FAILED if failed else Status.OK
@@ -222,7 +202,7 @@ class Transcript:
         if named := lines.persisted_path(output):
             places = layout.output_places(self._origin.path, named)
             for place in places:
-                if (data := self.files.read_named(place)) is not None:
+                if (data := self.tail.files.read_named(place)) is not None:
                     return data.decode(errors="replace")
             self.header.missing_outputs.update(places)
         return output
@@ -257,20 +237,19 @@ class Transcript:
         self._unanswered.clear()
         if parent := as_text(self._line.parent_uuid):
             first_line = self.header.prompt_lines.setdefault(zlib.crc32(parent.encode()), self._origin.line or 0)
-            if self.resumed and first_line < self.resumed.line:
-                raise NeedsEarlierLines
+            self.tail.require(first_line >= self.tail.first_line)
             if (first := self._prompts.setdefault(parent, len(self.steps))) < len(self.steps):
-                self._reach_back(first)
+                self._marks.reach_back(first)
                 for step in self.steps[first:]:
                     step.undone = True
-        self._cut_here()
+        self._mark_here()
 
     def _add_steer(self, content: Any) -> None:
         """Some versions record a mid-turn message as an attachment, some in the queue, and some as both."""
         text, images = lines.text_and_images(content)
         recorded_as, before = self._steers.pop(text, (self._line.type, 0))
         if recorded_as != self._line.type:
-            self._reach_back(before)
+            self._marks.reach_back(before)
         elif text.strip() or images:
             self._steers[text] = (self._line.type, len(self.steps))
             part = prompts.classify(text)

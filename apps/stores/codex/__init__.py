@@ -6,7 +6,7 @@ from apps.stores.format import Format
 FORMAT = Format(
     kind="codex",
     label="Codex",
-    version=1,
+    version=2,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -1,17 +1,17 @@
 """Counting a thread's model requests. Codex writes a request's usage after its output, often several times."""
 
-from apps.stores.codex.state import Seen, State
+from apps.stores.codex.state import Earlier, Seen
 from apps.stores.jsonl import Object
 from apps.stores.records import Request, Step, Tokens
-from apps.stores.resuming import NeedsEarlierLines
+from apps.stores.resuming import Tail
 from apps.stores.values import as_count, as_object, as_text, elapsed
 
 _COUNTS = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
 
 
 class Meter:
-    def __init__(self, state: State, seen: Seen, *, is_resumed: bool) -> None:
-        self.state, self.seen, self.is_resumed = state, seen, is_resumed
+    def __init__(self, tail: Tail[Earlier], seen: Seen) -> None:
+        self.tail, self.state, self.seen = tail, tail.state.state, seen
         self.requests: list[Request] = []
         self.waiting: list[Step] = []  # Output whose usage has not come yet.
         self._counted: list[Step] = []  # This turn's other output.
@@ -69,8 +69,7 @@ class Meter:
     def _forget_turn(self) -> None:
         """A turn that has usage records is counted from them alone."""
         if count := self.state.requests - self.state.requests_before_turn:
-            if self.is_resumed:
-                raise NeedsEarlierLines
+            self.tail.require_whole()
             del self.requests[-count:]
             self.state.requests -= count
             self.waiting, self._counted = self._counted + self.waiting, []

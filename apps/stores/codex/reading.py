@@ -4,12 +4,13 @@ import re
 from contextlib import suppress
 
 from apps.stores.codex import layout
+from apps.stores.codex.state import Earlier
 from apps.stores.codex.transcript import Transcript
 from apps.stores.files import Files
 from apps.stores.format import Unit
 from apps.stores.jsonl import Damaged, read_objects
-from apps.stores.records import Problem, Reading, Resume, Session
-from apps.stores.resuming import NeedsEarlierLines
+from apps.stores.records import Problem, Reading, Session
+from apps.stores.resuming import Tail
 from apps.stores.unreadable import reporting_unreadable
 
 HISTORY_MODES = ("", "legacy", "paginated")
@@ -19,22 +20,14 @@ _TURN_ID = re.compile(rb'"turn_id": ?"([^"\n]{1,200})"')
 
 @reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
-    paths = layout.rollouts_of(unit)
-    resume, index = unit.resume, f"{layout.INDEX}#{unit.key}"
-    if not resume:
-        return _read(unit, files, paths, None)
-    if paths[-1:] != [resume.path] or not unit.changed <= {resume.path, index} or not files.extends(resume.path):
-        raise NeedsEarlierLines
-    return _read(unit, files, paths[-1:], resume)
-
-
-def _read(unit: Unit, files: Files, paths: list[str], resumed: Resume | None) -> Reading:
-    transcript = Transcript(resumed, lambda thread: _turns_of(thread, paths[0], files))
-    start = resumed or Resume("", offset=0, line=1, steps=0)
-    problems = []
+    tail, paths, problems = Tail(unit, files, Earlier()), layout.rollouts_of(unit), list[Problem]()
+    tail.require(paths and unit.changed <= {paths[-1], f"{layout.INDEX}#{unit.key}"})
+    paths = paths[-1:] if tail.resumed else paths
+    transcript = Transcript(tail, lambda thread: _turns_of(thread, paths[0], files))
     for path in paths:
+        blocks, offset, line = tail.lines(path)
         try:
-            for record in read_objects(files.blocks(path, start.offset), path, start.offset, start.line):
+            for record in read_objects(blocks, path, offset, line):
                 if isinstance(record, Problem):
                     problems.append(record)
                 else:
@@ -45,10 +38,11 @@ def _read(unit: Unit, files: Files, paths: list[str], resumed: Resume | None) ->
         cause = f"the history mode {mode!r} of Codex {transcript.state.version} is not supported"
         problems.append(Problem(paths[-1], None, cause, "The session may be incomplete. Update Tracedesk."))
     transcript.finish()
-    if not (resumed or transcript.steps or transcript.meter.requests):
+    if not (tail.resumed or transcript.steps or transcript.meter.requests):
         return Reading(problems=problems)
-    resume = None if paths[-1].endswith(".zst") else transcript.resume_point(paths[-1])
-    return Reading([_session(unit.key, paths[-1], transcript, files)], problems, resumed=resumed, resume=resume)
+    mark, earlier = transcript.resume_mark(paths[-1])
+    session = _session(unit.key, paths[-1], transcript, files)
+    return tail.reading(session, problems, None if paths[-1].endswith(".zst") else mark, earlier)
 
 
 def _session(thread: str, path: str, transcript: Transcript, files: Files) -> Session:

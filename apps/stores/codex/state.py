@@ -49,6 +49,11 @@ class State(msgspec.Struct):
             self.forked_from = self.forked_from or as_text(meta.get("forked_from_id"))
 
 
+class Earlier(msgspec.Struct):
+    state: State = msgspec.field(default_factory=State)
+    seen: list[int] = []
+
+
 class Seen:
     """Hashes of the running totals, response ids and call ids met so far, in order."""
 

@@ -2,39 +2,26 @@
 
 from copy import copy
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from apps.stores.codex import layout, messages, tools
 from apps.stores.codex.meter import Meter
 from apps.stores.codex.replay import Replay, TurnsOf
-from apps.stores.codex.state import Seen, State
+from apps.stores.codex.state import Earlier, Seen, State
 from apps.stores.jsonl import Object, value_or_text
 from apps.stores.keys import Keys
-from apps.stores.records import Kind, Origin, Resume, Status, Step
-from apps.stores.resuming import NeedsEarlierLines
+from apps.stores.records import Kind, Origin, Status, Step
+from apps.stores.resuming import Mark, Marks, Tail
 from apps.stores.values import as_count, as_object, as_text, as_time
-
-_decode_memory = msgspec.json.Decoder(tuple[State, list[int]]).decode
-
-
-class Cut(NamedTuple):
-    """A line that no later line has reached back across, with what was known before it."""
-
-    origin: Origin
-    steps: int
-    state: State
-    seen: int
 
 
 class Transcript:
-    def __init__(self, resumed: Resume | None, turns_of: TurnsOf) -> None:
-        self.resumed = resumed
-        self.state, hashes = _decode_memory(resumed.state) if resumed else (State(), [])
+    def __init__(self, tail: Tail[Earlier], turns_of: TurnsOf) -> None:
+        self.tail, self.state, self._seen = tail, tail.state.state, Seen(tail.state.seen)
         self.steps: list[Step] = []
-        self._seen = Seen(hashes)
-        self.meter = Meter(self.state, self._seen, is_resumed=bool(resumed))
+        self.meter = Meter(tail, self._seen)
         self._turns_of = turns_of
         self._replay = Replay({}, None, turns_of)
         self._keys = Keys()
@@ -42,7 +29,7 @@ class Transcript:
         self._calls: dict[str, int] = {}  # Positions in `steps`, like the next two.
         self._unanswered: dict[str, int] = {}
         self._prompts: list[int] = []
-        self._cuts: list[Cut] = []
+        self._marks = Marks[tuple[State, int]]()  # With the number of hashes seen by then.
         self._origin = Origin("")
         self._at: int | None = None
         self._ordinal: int | None = None
@@ -69,23 +56,17 @@ class Transcript:
     def finish(self) -> None:
         self.meter.flush()
 
-    def resume_point(self, path: str) -> Resume | None:
-        self._reach_back(min(self._unanswered.values(), default=len(self.steps)))
-        if not self._cuts or self._cuts[-1].origin.path != path:
-            return self.resumed
-        origin, steps, state, seen = self._cuts[-1]
-        memory = msgspec.json.encode((state, list(islice(self._seen.hashes, seen))))
-        return Resume(
-            path, origin.offset, origin.line or 1, steps + (self.resumed.steps if self.resumed else 0), memory
-        )
+    def resume_mark(self, path: str) -> tuple[Mark | None, Earlier]:
+        self._marks.reach_back(min(self._unanswered.values(), default=len(self.steps)))
+        if not (last := self._marks.last()) or last[0].origin.path != path:
+            return None, Earlier()
+        mark, (state, seen) = last
+        return mark, Earlier(state, list(islice(self._seen.hashes, seen)))
 
-    def _cut_here(self) -> None:
+    def _mark_here(self) -> None:
         if self.steps and not self.meter.waiting and not self._replay.is_running:
-            self._cuts.append(Cut(self._origin, len(self.steps), copy(self.state), len(self._seen.hashes)))
-
-    def _reach_back(self, position: int) -> None:
-        while self._cuts and self._cuts[-1].steps > position:
-            self._cuts.pop()
+            mark = self.tail.mark(self._origin, self.steps, self.meter.requests)
+            self._marks.add(mark, (copy(self.state), len(self._seen.hashes)))
 
     def _step(self, kind: Kind, text: str = "", native_id: Any = None, **fields: Any) -> Step:
         key = self._keys.native(native_id) if as_text(native_id) else self._keys.of(kind, self.state.turn, text)
@@ -96,7 +77,7 @@ class Transcript:
 
     def _output(self, kind: Kind, text: str, native_id: Any) -> Step:
         """A step that the model produced."""
-        self._cut_here()
+        self._mark_here()
         step = self._step(kind, text, native_id)
         if not step.inherited:
             self.state.has_answered, self.state.awaits_first_output = True, False
@@ -183,10 +164,9 @@ class Transcript:
     def _call(self, call_id: str) -> Step | None:
         """The call that the current line adds to."""
         if (position := self._calls.get(call_id)) is None:
-            if self._seen.has("call", call_id):
-                raise NeedsEarlierLines
+            self.tail.require(not self._seen.has("call", call_id))
             return None
-        self._reach_back(position)
+        self._marks.reach_back(position)
         self.steps[position].origins.append(self._origin)
         return self.steps[position]
 
@@ -242,11 +222,10 @@ class Transcript:
             self._step(Kind.NOTICE, inner or text, name="Error", status=Status.FAILED)
 
     def _roll_back(self, turns: int) -> None:
-        if self.resumed and turns > len(self._prompts):
-            raise NeedsEarlierLines
+        self.tail.require(turns <= len(self._prompts))
         if turns and self._prompts:
             first = self._prompts[-turns:][0]
             del self._prompts[-turns:]
-            self._reach_back(first)
+            self._marks.reach_back(first)
             for step in self.steps[first:]:
                 step.undone = True
