@@ -1,5 +1,6 @@
 """Plain SQL for the tables that an import fills. `bulk_create` costs about fifteen times as much a row."""
 
+import sqlite3
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -8,6 +9,11 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 T = TypeVar("T")
 
 IDS_PER_QUERY = 500
+
+# For a value of these types, sqlite3 otherwise raises and catches an exception. These bind the same values as it would.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(type(None), {None: None}.get)
 
 
 def in_batches(ids: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -22,7 +22,6 @@ T = TypeVar("T")
 Object = dict[str, Any]
 
 _decode_object = msgspec.json.Decoder(Object).decode
-_ALL_BUT_OPENING = bytes(set(range(256)) - set(b"[{"))
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 _AS_SQUARE = bytes.maketrans(b"{}", b"[]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -62,7 +61,7 @@ def decode(data: bytes | str, decoder: Callable[[bytes | str], T]) -> T:
 
 def _is_too_deep(data: bytes) -> bool:
     """Of valid JSON. It looks at the bytes, because a decoder may leave parts of them for later."""
-    if len(data.translate(None, _ALL_BUT_OPENING)) <= MAX_NESTING:
+    if len(data) - len(data.replace(b"{", b"").replace(b"[", b"")) <= MAX_NESTING:  # Twice as quick as `count`.
         return False
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_AS_SQUARE, _ALL_BUT_MARKS)
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
@@ -167,14 +166,13 @@ def split_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
     parts: list[bytes] = []
     size = 0
     for block in blocks:
-        *whole, rest = block.split(b"\n")
-        for text in whole:
-            yield b"".join([*parts, text]) if parts else text, size + len(text), True
-            parts, size = [], 0
-        size += len(rest)
-        if size > MAX_RECORD_BYTES:
-            del parts[1:]
-        elif rest:
-            parts.append(rest)
+        for piece in io.BytesIO(block):  # Four times as quick as `split`.
+            if piece.endswith(b"\n"):
+                yield b"".join([*parts, piece[:-1]]) if parts else piece[:-1], size + len(piece) - 1, True
+                parts, size = [], 0
+            elif (size := size + len(piece)) > MAX_RECORD_BYTES:
+                del parts[1:]
+            else:
+                parts.append(piece)
     if size:
         yield b"".join(parts), size, False

@@ -2,21 +2,35 @@
 
 import hashlib
 import re
-from collections import Counter
+
+import msgspec
+import xxhash
 
 _SAFE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,79}")
 
 
+_encode = msgspec.msgpack.Encoder().encode
+
+
 def digest(data: bytes) -> int:
-    """A hash that fits a signed 64-bit column."""
+    """A hash that fits a signed 64-bit column. Stored rows are found by it, so it must never change."""
     return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8], signed=True)
+
+
+def fingerprint(value: object) -> int:
+    """A quicker `digest`, only for telling whether a record has changed."""
+    try:
+        data = _encode(value)
+    except OverflowError:  # A number of more than 64 bits.
+        data = msgspec.json.encode(value)
+    return xxhash.xxh3_64_intdigest(data) - 2**63
 
 
 class Keys:
     """Hands out the keys of one session: unique, and safe in a URL path or an HTML id."""
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
+        self._seen: dict[str, int] = {}
 
     def native(self, native_id: str) -> str:
         return self._numbered(native_id) if _SAFE.fullmatch(native_id) else self.of(native_id)
@@ -27,5 +41,5 @@ class Keys:
         return self._numbered(hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16])
 
     def _numbered(self, key: str) -> str:
-        self._seen[key] += 1
-        return key if self._seen[key] == 1 else f"{key}~{self._seen[key]}"
+        count = self._seen[key] = self._seen.get(key, 0) + 1
+        return key if count == 1 else f"{key}~{count}"

@@ -71,12 +71,11 @@ class ContinuedKeys(Keys):
     def __init__(self, earlier: list[str]) -> None:
         super().__init__()
         self.given = earlier
-        self._counts = Counter(earlier)
+        self._seen = Counter(earlier)
 
     def _numbered(self, key: str) -> str:
         self.given.append(key)
-        count = self._counts[key] = self._counts.get(key, 0) + 1
-        return key if count == 1 else f"{key}~{count}"
+        return super()._numbered(key)
 
 
 class Tail(Generic[State]):
