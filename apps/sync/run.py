@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
+from apps.core.long_writes import long_write
 from apps.search import index
 from apps.sources.models import Source
 from apps.stores.keys import digest
@@ -28,7 +29,6 @@ from apps.sync.tracking import Job, plan_jobs, record_job
 
 BATCH_WEIGHT = 5_000  # About a third of a second's writing.
 UNIT_WEIGHT = 30  # What a unit costs to write, in steps.
-PAUSE_BETWEEN_BATCHES_S = 0.02  # Lets other writers, such as a comment, have the database.
 SYNCED_AT_PRECISION = timedelta(seconds=20)
 ACTIVE_FOR_S = 3600
 MAX_ACTIVE_FILES = 16
@@ -94,23 +94,28 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
         return 0
     jobs = plan_jobs(source, listing)
     done, total, complete = 0, sum(len(job.stamps) for job in jobs), True
-    for batch in _batches(read_jobs(source, jobs)):
-        done += sum(len(job.stamps) for job, _ in batch)
-        complete &= not any(prepared.retry for _, prepared in batch)
-        with transaction.atomic(), index.adding_at_once():
-            ingest(source, [prepared for _, prepared in batch])
-            for job, prepared in batch:
-                record_job(source, job, prepared)
-            _note(source, listing_digest=None, files_done=done, files_total=total)
-        if progress:
-            progress(done, total)
-        if done < total:
-            time.sleep(PAUSE_BETWEEN_BATCHES_S)
+    with long_write() as between_batches:
+        for batch in _batches(read_jobs(source, jobs)):
+            done += sum(len(job.stamps) for job, _ in batch)
+            complete &= not any(prepared.retry for _, prepared in batch)
+            _write_batch(source, batch, done, total)
+            if progress:
+                progress(done, total)
+            if done < total:
+                between_batches()
     faults = [Problem(path, None, fault, "It was left out.") for path, _, fault in listing if fault]
     with transaction.atomic():
         replace_problems(source, LISTING, faults)
         _note(source, listing_digest=listing_digest if complete else None, files_done=0, files_total=0)
     return total
+
+
+def _write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], done: int, total: int) -> None:
+    with transaction.atomic(), index.adding_at_once():
+        ingest(source, [prepared for _, prepared in batch])
+        for job, prepared in batch:
+            record_job(source, job, prepared)
+        _note(source, listing_digest=None, files_done=done, files_total=total)
 
 
 def _active_files(source: Source, listing: Sequence[Entry]) -> dict[str, str]:
