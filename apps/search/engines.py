@@ -8,15 +8,17 @@ import msgspec
 from django.db import connection
 
 from apps.core.bulk import execute, execute_many, select, stream
+from apps.search.words import distinct_words
 
-Rows = Sequence[tuple[int, str]]
-"""An entry's id, and its distinct words with spaces between."""
+Rows = Sequence[tuple[int, bytes]]
+"""An entry's id, and its `entry_words`."""
 Span = tuple[int, int]
 """The lowest and the highest id wanted."""
 
 
 class Engine(Protocol):
     position_function: str  # SQL for where one text is in another, or 0.
+    knows_its_words: bool  # Whether `word_counts` takes far less time than inserting did.
 
     def lock(self) -> None:
         """Keep other writers out until the transaction ends."""
@@ -43,6 +45,7 @@ class Sqlite:
     """A contentless FTS5 table. Ids come back as one JSON array, several times faster than as rows."""
 
     position_function = "instr"
+    knows_its_words = True
 
     def lock(self) -> None:
         """Every transaction already has the database to itself."""
@@ -51,7 +54,9 @@ class Sqlite:
         execute_many("INSERT INTO search_index (rowid, words) VALUES (%s, %s)", rows)
 
     def delete(self, rows: Rows) -> None:
-        execute_many("INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', %s, %s)", rows)
+        # FTS5 takes the index for corrupt if it is told to delete more words than it was given.
+        statement = "INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', %s, %s)"
+        execute_many(statement, _without_repeats(rows))
 
     def clear(self) -> None:
         execute("INSERT INTO search_index (search_index) VALUES ('delete-all')")
@@ -82,12 +87,15 @@ class Postgres:
     """An array of words under a GIN index. Unlike a tsvector, an array has no size limit that text can reach."""
 
     position_function = "strpos"
+    knows_its_words = False
 
     def lock(self) -> None:
         execute("LOCK TABLE search_index IN EXCLUSIVE MODE")
 
     def insert(self, rows: Rows) -> None:
-        execute_many("INSERT INTO search_index (id, words) VALUES (%s, string_to_array(%s, ' '))", rows)
+        execute_many(
+            "INSERT INTO search_index (id, words) VALUES (%s, string_to_array(%s, ' '))", _without_repeats(rows)
+        )
 
     def delete(self, rows: Rows) -> None:
         execute("DELETE FROM search_index WHERE id = ANY(%s)", [[entry_id for entry_id, _ in rows]])
@@ -116,6 +124,10 @@ class Postgres:
             [" ".join(words), *span],
         )
         return msgspec.json.decode(ids, type=list[int])
+
+
+def _without_repeats(rows: Rows) -> list[tuple[int, str]]:
+    return [(entry_id, b" ".join(distinct_words(words)).decode()) for entry_id, words in rows]
 
 
 def engine() -> Engine:

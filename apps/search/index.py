@@ -8,8 +8,8 @@ from contextvars import ContextVar
 from django.db import transaction
 
 from apps.search import vocabulary
-from apps.search.engines import engine
-from apps.search.words import entry_words
+from apps.search.engines import Rows, engine
+from apps.search.words import distinct_words, entry_words
 from apps.sessions.content import searchable_text
 from apps.sessions.ids import packed_id
 from apps.sessions.models import Body, Session
@@ -36,10 +36,10 @@ def adding_at_once() -> Iterator[None]:
 def add(entries: Entries) -> None:
     if (held := _held_back.get()) is not None:
         held.update(entries)
-    elif entries := [entry for entry in entries if entry[1]]:
+    elif rows := _rows(entries):
         with transaction.atomic(savepoint=False):
-            engine().insert(_rows(entries))
-            vocabulary.add(_distinct_words(entries))
+            engine().insert(rows)
+            vocabulary.add(words for _, words in rows)
 
 
 def remove(entries: Entries) -> None:
@@ -53,27 +53,25 @@ def forget_removed() -> None:
     """Drop the words of removed entries, which linger until then. Call it after a purge has committed."""
     with transaction.atomic():
         engine().lock()
-        vocabulary.replace([word for word, _ in engine().word_counts()])
+        vocabulary.copy_from_index()
     engine().compact()
 
 
 def clear() -> None:
     with transaction.atomic():
         engine().clear()
-        vocabulary.replace([])
+        vocabulary.copy_from_index()
 
 
 def rebuild() -> int:
     """Index every stored title and step afresh, in one transaction. Returns how many there are."""
     count = 0
-    words: set[bytes] = set()
     with transaction.atomic():
         engine().clear()
         for entries in _stored_entries():
             engine().insert(_rows(entries))
-            words |= _distinct_words(entries)
             count += len(entries)
-        vocabulary.replace(word.decode() for word in words)
+        vocabulary.copy_from_index()
     return count
 
 
@@ -84,7 +82,7 @@ def check() -> list[str]:
         stored: Counter[bytes] = Counter()
         for entries in _stored_entries():
             for _, words in entries:
-                stored.update(words.split())
+                stored.update(distinct_words(words))
         indexed = Counter({word.encode(): count for word, count in engine().word_counts()})
         unlisted = indexed.keys() - map(str.encode, vocabulary.all_words())
     faults = {
@@ -95,15 +93,8 @@ def check() -> list[str]:
     return [f"{fault}: {count:,}." for fault, count in faults.items() if count]
 
 
-def _rows(entries: Entries) -> list[tuple[int, str]]:
-    return [(entry_id, words.decode()) for entry_id, words in entries if words]
-
-
-def _distinct_words(entries: Entries) -> set[bytes]:
-    distinct: set[bytes] = set()
-    for _, words in entries:
-        distinct.update(words.split())
-    return distinct
+def _rows(entries: Entries) -> Rows:
+    return [entry for entry in entries if entry[1]]
 
 
 def _stored_entries() -> Iterator[list[tuple[int, bytes]]]:

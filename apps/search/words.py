@@ -29,24 +29,24 @@ def words_in(folded: str) -> list[re.Match[str]]:
 
 
 def entry_words(text: str) -> bytes:
-    """What the index is given for a text: its distinct words, folded, with spaces between.
+    """What the index is given for a text: its words, folded, with spaces between. They may repeat.
 
-    All imported text passes through here, so ASCII never meets a regex.
+    All imported text passes through here, so ordinary text is neither split nor shown to a regex.
     """
     data = text.encode()
     is_foreign = not text.isascii() and not all(map(_separates, set(data.translate(None, _ASCII).decode())))
-    words = _distinct(data.translate(_SPLIT_AT_ASCII if is_foreign else _SPLIT_AT_ALL))
+    spaced = data.translate(_SPLIT_AT_ASCII if is_foreign else _SPLIT_AT_ALL)
     if is_foreign:
+        words = distinct_words(spaced)
         foreign = list(filterfalse(bytes.isascii, words))
         words.difference_update(foreign)
-        words.update(map(str.encode, _WORD.findall(fold(b" ".join(foreign).decode()))))
-    joined = b" ".join(words)
-    if len(joined) > LONGEST_WORD and _TOO_LONG in joined.translate(_BLANKED):
-        return b" ".join({piece.encode() for word in words for piece in _pieces(word.decode())})
-    return joined
+        spaced = b" ".join(words.union(map(str.encode, _WORD.findall(fold(b" ".join(foreign).decode())))))
+    if len(spaced) > STRETCH_BYTES or _TOO_LONG in spaced.translate(_BLANKED):
+        return b" ".join({piece.encode() for word in distinct_words(spaced) for piece in _pieces(word.decode())})
+    return spaced.strip()
 
 
-def _distinct(spaced: bytes) -> set[bytes]:
+def distinct_words(spaced: bytes) -> set[bytes]:
     """A stretch at a time, since a list of all the words takes ten times the memory of their text."""
     if len(spaced) <= STRETCH_BYTES:
         return set(spaced.split())

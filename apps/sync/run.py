@@ -15,7 +15,8 @@ from django.utils import timezone
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
-from apps.search import index
+from apps.search import index, vocabulary
+from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.keys import digest
 from apps.stores.listing import Entry
@@ -29,6 +30,7 @@ from apps.sync.tracking import Job, plan_jobs, record_job
 
 BATCH_WEIGHT = 5_000  # About a third of a second's writing.
 UNIT_WEIGHT = 30  # What a unit costs to write, in steps.
+LARGE_IMPORT_UNITS = 200
 SYNCED_AT_PRECISION = timedelta(seconds=20)
 ACTIVE_FOR_S = 3600
 MAX_ACTIVE_FILES = 16
@@ -94,6 +96,8 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
         return 0
     jobs = plan_jobs(source, listing)
     done, total, complete = 0, sum(len(job.stamps) for job in jobs), True
+    if _outweighs_the_rest(sum(job.is_new for job in jobs)):
+        vocabulary.fall_behind()
     with long_write() as between_batches:
         for batch in _batches(read_jobs(source, jobs)):
             done += sum(len(job.stamps) for job, _ in batch)
@@ -105,9 +109,14 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
                 between_batches()
     faults = [Problem(path, None, fault, "It was left out.") for path, _, fault in listing if fault]
     with transaction.atomic():
+        vocabulary.catch_up()
         replace_problems(source, LISTING, faults)
         _note(source, listing_digest=listing_digest if complete else None, files_done=0, files_total=0)
     return total
+
+
+def _outweighs_the_rest(new_units: int) -> bool:
+    return new_units >= LARGE_IMPORT_UNITS and new_units >= Session.objects.count()
 
 
 def _write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], done: int, total: int) -> None:
