@@ -6,7 +6,7 @@ import sys
 from contextlib import contextmanager
 from itertools import count
 
-from tests.benchmarks.measuring import listening, run_measured
+from tests.benchmarks.measuring import listening
 from tests.support.desk import eventually
 
 REQUIREMENT = "agentsview==0.46.1"
@@ -37,8 +37,8 @@ class Agentsview:
             "CLAUDE_PROJECTS_DIR": str(store / "projects"),
         }
 
-    def cold_import(self):
-        return run_measured([self.binary, "sync", "--full"], {**self.env, "AGENTSVIEW_NO_DAEMON": "1"})
+    def cold_import(self, run):
+        return run([self.binary, "sync", "--full"], {**self.env, "AGENTSVIEW_NO_DAEMON": "1"})
 
     @contextmanager
     def serving(self):

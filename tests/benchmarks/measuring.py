@@ -31,6 +31,13 @@ def run_measured(command, env):
     return Run(time.perf_counter() - started, peak / 1e6)
 
 
+def run_seconds(command, env):
+    """With nothing else running. Sampling memory takes time from a program that uses every core."""
+    started = time.perf_counter()
+    subprocess.run(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
 def size_mb(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
@@ -47,8 +54,8 @@ def elapsed_ms(request):
     return (time.perf_counter() - started) * 1000
 
 
-def import_measured(desk, store):
-    return run_measured([*COMMAND, "import", str(store)], desk.env)
+def import_measured(desk, store, run=run_measured):
+    return run([*COMMAND, "import", str(store)], desk.env)
 
 
 @contextmanager

@@ -17,8 +17,8 @@ class Tracedesk:
         self.desk, self.store, self.expected = Desk(folder), store, expected
         self.data = self.desk.data
 
-    def cold_import(self):
-        return import_measured(self.desk, self.store)
+    def cold_import(self, run):
+        return import_measured(self.desk, self.store, run)
 
     @contextmanager
     def serving(self):
