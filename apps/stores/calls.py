@@ -3,6 +3,7 @@
 import re
 import shlex
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from apps.stores.aligning import unified_lines
@@ -51,6 +52,7 @@ _SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da)?sh|pwsh|powershell)(?:\.exe)?")
 _APPLY_PATCH = re.compile(r"(?:cd [^\n&]+&& *)?apply_?patch\b")
 
 
+@lru_cache(maxsize=1024)
 def verb_of(tool: str) -> Verb:
     return _VERBS.get(tool.lower(), Verb.OTHER)
 

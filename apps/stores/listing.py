@@ -23,6 +23,12 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns}:{status.st_size}:{status.st_ino}:{status.st_ctime_ns}"
 
 
+def size_in(stamp: str) -> int:
+    """0 unless it is a plain file's stamp."""
+    parts = stamp.split(":")
+    return int(parts[1]) if len(parts) == 4 and parts[1].isdecimal() else 0
+
+
 def walk(
     root: Path, folder: str, wanted: Callable[[str], object], depth: int = 12, *, outside: bool = False
 ) -> Iterator[Entry]:

@@ -18,6 +18,7 @@ from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.format import SHARED
+from apps.stores.listing import size_in
 from apps.stores.resuming import NeedsEarlierLines
 from apps.sync import worker
 from apps.sync.ingest import continues
@@ -30,7 +31,8 @@ logger = logging.getLogger(__name__)
 MIN_UNITS_FOR_WORKERS = 200
 MAX_WORKERS = 4
 UNITS_PER_TASK = 10
-QUEUED_PER_WORKER = 40  # Enough to go on with while a very long session is written.
+LARGE_UNIT_BYTES = 16 * 2**20
+QUEUED_PER_WORKER = 60  # Enough to go on with while a very long session is written.
 
 
 def read_jobs(source: Source, jobs: Sequence[Job]) -> Iterator[tuple[Job, Prepared]]:
@@ -80,7 +82,8 @@ def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Itera
     spool = settings.DATA_DIR / "spool" / str(source.pk)
     spool.mkdir(parents=True, exist_ok=True)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), worker.start)
-    waiting = deque(jobs)
+    # The writer falls behind while it writes a large unit, and needs the rest of the import to catch up.
+    waiting = deque(sorted(jobs, key=lambda job: sum(map(size_in, job.stamps.values())) < LARGE_UNIT_BYTES))
     running: dict[Future[Path], list[Job]] = {}
     try:
         while waiting or running:
