@@ -37,7 +37,7 @@ class Line:
 def lines_of(entries: Sequence[Any], user: User) -> list[Line]:
     """`entries` come from `audit_log(user)`."""
     sources = Source.objects.visible_to(user).in_bulk({entry.source_id for entry in entries} - {None})
-    write_ids = {(entry.shown_detail or {}).get("write") for entry in entries} - {None}
+    write_ids = {pk for entry in entries if (pk := (entry.shown_detail or {}).get("write"))}
     changes = set(visible_writes(user).filter(pk__in=write_ids).values_list("pk", flat=True))
     revisions: dict[int | None, list[Revision]] = {}
     for revision in Revision.objects.filter(write__in=write_ids).select_related("entry").order_by("pk"):

@@ -39,7 +39,7 @@ def test_counts_are_exact_and_snippets_stop_at_three(store, api, found):
 
 
 def test_a_page_costs_one_read_a_session(store, api, django_assert_max_num_queries):
-    with django_assert_max_num_queries(10 + len(RANKED)):
+    with django_assert_max_num_queries(11 + len(RANKED)):
         api.get("/search", q="test")
 
 

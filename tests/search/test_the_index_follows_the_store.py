@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 from django.db import connection, transaction
 
+from apps.core.bulk import execute, select
 from apps.search import index, vocabulary
-from apps.search.engines import engine, execute
+from apps.search.engines import engine
 from apps.sync.run import sync_source
 from tests.support.stores import import_store
 
@@ -17,6 +18,34 @@ def test_parts_of_an_appended_word_are_found_at_once(write, found, tmp_path):
     sync_source(source)
     assert found("zelleJack") == found("make") == ["s"]
     assert index.check() == []
+
+
+def test_parts_of_words_are_found_during_a_large_import_and_after_it_is_cut_short(write, found, tmp_path, monkeypatch):
+    source = import_store(write("old").prompt("flushOldJackpot").path.parents[2])
+    monkeypatch.setattr("apps.sync.run.LARGE_IMPORT_UNITS", 2)
+    monkeypatch.setattr("apps.sync.run.BATCH_WEIGHT", 1)
+    for name in "abc":
+        write(name).prompt(f"flush{name}Jackpot")
+
+    def interrupt(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sync_source(source, progress=interrupt)
+    assert len(found("ackpo")) == 3
+    assert index.check() == []
+
+    sync_source(source)
+    assert sorted(found("ackpo")) == ["a", "b", "c", "old"]
+    assert any(" flushcjackpot " in row for (row,) in select("SELECT words FROM search_vocabulary"))
+    assert index.check() == []
+
+
+def test_an_entry_whose_words_repeat_is_removed_whole(db):
+    index.add([(1, b"echo echo echo"), (2, b"echo")])
+    index.remove([(1, b"echo echo echo")])
+    assert list(engine().word_counts()) == [("echo", 1)]
 
 
 def test_a_secret_is_not_in_the_index(write, found, tmp_path):
