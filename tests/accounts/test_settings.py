@@ -25,6 +25,11 @@ def test_each_role_has_the_tabs_that_it_can_open(request, client, role, names):
     assert {client.get(url).status_code for _, url, _ in tabs} == {200}
 
 
+def test_on_every_tab_the_rail_marks_settings_alone(signed_in):
+    for _, url, _ in links_in(signed_in.get("/account/"), "Settings"):
+        assert [name for name, _, is_current in links_in(signed_in.get(url), "Sections") if is_current] == ["Settings"]
+
+
 def test_a_refused_form_stays_on_its_tab(signed_in):
     for path, form, tab in [
         ("/account/password/", {"password": "a", "again": "b"}, "Account"),

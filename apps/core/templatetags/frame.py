@@ -9,7 +9,10 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from apps.core.templatetags.formats import fill
+
 register = template.Library()
+_url_of = cache(reverse)
 
 _ICONS = {
     "alert": "M8 2.2 14.3 13.3H1.7zM8 6.5v3.2M8 11.4v.1",
@@ -58,11 +61,18 @@ def _slot_templates(name: str) -> list[Template]:
     return parts
 
 
-@register.inclusion_tag("core/_rail_link.html", takes_context=True)
-def rail_link(context: Context, route: str, label: str, also: str = "", **extras: str) -> dict[str, object]:
-    """`also` lists other path prefixes of the section. `extras` are its icon, its key and its slot."""
-    url = reverse(route)
-    path = context["request"].path
-    current = path == url or path.startswith((*also.split(), *([url] if url != "/" else [])))
-    extras = dict.fromkeys(("icon", "key", "before", "after"), "") | extras  # A missing name is slow to look up.
-    return {"url": url, "label": label, "current": current, "request": context["request"], **extras}
+@register.simple_tag(takes_context=True)
+def rail_link(context: Context, route: str, label: str, also: str = "", but: str = "", **extras: str) -> SafeString:
+    """`also` and `but` list path prefixes that are in its section and are not. `extras` are its icon, key and slots."""
+    url, path = _url_of(route), context["request"].path
+    within = path == url or path.startswith((*also.split(), *([url] if url != "/" else [])))
+    return fill(
+        '<a href="{}"{}{}>{}{}<span>{}</span>{}</a>',
+        url,
+        SafeString(' aria-current="page"' if within and not path.startswith(tuple(but.split())) else ""),
+        fill(' data-key="{}"', extras["key"]) if "key" in extras else "",
+        icon(extras["icon"]) if "icon" in extras else "",
+        slot(context, extras["before"]) if "before" in extras else "",
+        label,
+        slot(context, extras["after"]) if "after" in extras else "",
+    )
