@@ -39,7 +39,8 @@ def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
     start = 0
     while start < len(steps):
         rest = steps[start:]
-        for block in _rewound(rest) or _reads(rest) or _repeats(rest) or [Block(rest[:1])]:
+        may_fold = rest[0].undone or rest[0].kind == Kind.CALL
+        for block in (may_fold and (_rewound(rest) or _reads(rest) or _repeats(rest))) or [Block(rest[:1])]:
             start += len(block.steps)
             yield block
 

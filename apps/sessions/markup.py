@@ -2,9 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import quote
 
 from django.http import HttpRequest
@@ -23,6 +23,10 @@ from apps.sessions.models import Session
 from apps.sessions.windows import WINDOW_STEPS, steps_between
 from apps.stores.records import Kind
 
+Place = Literal["actions", "margin"]
+Part = Callable[[Context, ShownStep], SafeString]
+
+_PARTS: dict[Place, list[Part]] = {"actions": [], "margin": []}
 _IN_MARKDOWN = frozenset({Kind.REPLY, Kind.THINKING, Kind.COMPACTION, Kind.LESSON, Kind.TASK})
 
 
@@ -39,11 +43,18 @@ class StepPage:
     def of(cls, request: HttpRequest, context: Context | None = None, *, nested: bool = True) -> Self:
         return cls(quote(request.GET.get("q", ""), safe=""), context, nested)
 
-    def slot(self, name: str, shown: ShownStep) -> SafeString:
-        if not self.context:
-            return SafeString()
-        self.context["shown"], self.context["step"] = shown, shown.step
-        return frame.slot(self.context, name)
+    def parts(self, place: Place, shown: ShownStep) -> SafeString:
+        return SafeString("".join([part(self.context, shown) for part in _PARTS[place]]) if self.context else "")
+
+
+def step_part(place: Place) -> Callable[[Part], Part]:
+    """Lets a higher app's template library add HTML to every step. A slot's template would take a tenth of the page."""
+
+    def register(part: Part) -> Part:
+        _PARTS[place].append(part)
+        return part
+
+    return register
 
 
 def standalone_steps(session: Session) -> Iterator[str]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from django.db.models import Q, QuerySet
 
+from apps.core.precompiled import precompiled
 from apps.sessions.folds import Block, blocks_of, ends_folds
 from apps.sessions.ids import MAX_NUMBER, packed_id
 from apps.sessions.models import Session, Step
@@ -46,19 +48,16 @@ class Window:
 
 def steps_between(session: Session, first: int = 1, last: int = MAX_NUMBER, show: str = "everything") -> QuerySet[Step]:
     """By position, both ends included. One range, since SQLite would scan by the wider of two."""
-    if show not in SHOWN:
-        raise Invalid("show", f"Give one of {', '.join(SHOWN)}.")
-    base = packed_id(session.pk, 0)
-    return Step.objects.filter(SHOWN[show], id__range=(base + first, base + min(last, MAX_NUMBER))).order_by("id")
+    return _steps(show, *_ids(session, first, last)).order_by("id")
 
 
 def window_after(session: Session, position: int, show: str) -> Window:
-    blocks, more = _nearest(steps_between(session, position + 1, show=show), WINDOW_STEPS, blocks_of)
+    blocks, more = _nearest(partial(_read, session, position + 1, MAX_NUMBER, show, "id"), WINDOW_STEPS, blocks_of)
     return Window(blocks, has_later=more)
 
 
 def window_before(session: Session, position: int, show: str, size: int = WINDOW_STEPS) -> Window:
-    backwards = steps_between(session, 1, position - 1, show).reverse()
+    backwards = partial(_read, session, 1, position - 1, show, "-id")
     blocks, more = _nearest(backwards, size, lambda steps: reversed(list(blocks_of(steps[::-1]))))
     return Window(blocks[::-1], has_earlier=more)
 
@@ -80,14 +79,34 @@ def window_grown(session: Session, position: int, changed: Sequence[Step], show:
     return Window(blocks, has_later=added.has_later)
 
 
+def _ids(session: Session, first: int, last: int) -> tuple[int, int]:
+    base = packed_id(session.pk, 0)
+    return base + first, base + min(last, MAX_NUMBER)
+
+
+def _steps(show: str, first_id: int, last_id: int) -> QuerySet[Step]:
+    if show not in SHOWN:
+        raise Invalid("show", f"Give one of {', '.join(SHOWN)}.")
+    return Step.objects.filter(SHOWN[show], id__range=(first_id, last_id))
+
+
+def _read(session: Session, first: int, last: int, show: str, order: str, count: int) -> list[Step]:
+    return _reader(show, order, count)(*_ids(session, first, last))
+
+
+@lru_cache(maxsize=32)
+def _reader(show: str, order: str, count: int) -> Callable[[int, int], list[Step]]:
+    return precompiled(lambda first_id, last_id: _steps(show, first_id, last_id).order_by(order)[:count])
+
+
 def _nearest(
-    rows: QuerySet[Step], size: int, fold: Callable[[list[Step]], Iterable[Block]]
+    read: Callable[[int], list[Step]], size: int, fold: Callable[[list[Step]], Iterable[Block]]
 ) -> tuple[list[Block], bool]:
     """Enough blocks, and whether steps lie beyond. It reads far ahead only if a fold may run on."""
-    steps = list(rows[: size + STEPS_AHEAD])
+    steps = read(size + STEPS_AHEAD)
     blocks = _enough(fold(steps), size)
     if len(steps) == size + STEPS_AHEAD and not ends_folds(steps[_count(blocks) :]):
-        steps = list(rows[: MAX_WINDOW_STEPS + 1])
+        steps = read(MAX_WINDOW_STEPS + 1)
         blocks = _enough(fold(steps[:MAX_WINDOW_STEPS]), size)
     return blocks, _count(blocks) < len(steps)
 

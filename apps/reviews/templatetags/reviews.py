@@ -25,6 +25,7 @@ from apps.reviews.mentions import render_comment
 from apps.reviews.models import Grade, Item, Queue, Review, SavedFilter, Thread
 from apps.reviews.views.scoring import dock_context
 from apps.sessions.display import ShownStep
+from apps.sessions.markup import step_part
 from apps.sessions.models import Session, Step
 
 T = TypeVar("T")
@@ -67,10 +68,8 @@ def standing_in(context: Context, session: Session, page: Sequence[Session]) -> 
     return _once(context, "standings", fetch).get(session.pk)
 
 
-@register.simple_tag(takes_context=True)
-def step_controls(context: Context, shown: ShownStep) -> str:
-    """Not in a template, since a window repeats it for every step."""
-
+@step_part("actions")
+def step_controls(context: Context, shown: ShownStep) -> SafeString:
     def on_offer() -> tuple[str, bool]:
         if not context["request"].user.can_review:
             return "", False
@@ -78,10 +77,10 @@ def step_controls(context: Context, shown: ShownStep) -> str:
         return reverse("reviews:comments", args=[shown.session.pk]), bool(dock and not dock.get("obstacle"))
 
     url, can_cite = _once(context, "step controls", on_offer)
-    return fill(_COMMENT + _CITE * can_cite, f"{url}?{shown.query}", shown.step.id) if url else ""
+    return fill(_COMMENT + _CITE * can_cite, f"{url}?{shown.query}", shown.step.id) if url else SafeString()
 
 
-@register.simple_tag(takes_context=True)
+@step_part("margin")
 def step_threads(context: Context, shown: ShownStep) -> SafeString:
     """Most steps have none, and then need no template."""
     drawn = []

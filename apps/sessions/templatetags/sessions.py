@@ -30,8 +30,7 @@ def carry(context: Context, path: str, **place: object) -> str:
 
 @register.simple_tag(takes_context=True)
 def step_blocks(context: Context, blocks: list[tuple[Block, list[ShownStep]]], nested: bool) -> str:
-    with context.push():
-        return STEPS["blocks"](blocks, StepPage.of(context["request"], context, nested=bool(nested)))
+    return STEPS["blocks"](blocks, StepPage.of(context["request"], context, nested=bool(nested)))
 
 
 @register.filter
