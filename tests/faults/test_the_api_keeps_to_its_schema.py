@@ -1,11 +1,13 @@
 """Schemathesis makes up valid and invalid requests. None may get a 5xx or an answer outside the OpenAPI document."""
 
 from contextlib import suppress
+from itertools import product
 from unittest import SkipTest
 
 import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
+from django.test import RequestFactory
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
@@ -21,23 +23,37 @@ from apps.configs.models import Entry
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from tests.faults.mutating import ROUNDS
+from tests.faults.places import Places, fields_in
 from tests.faults.stores import Folder
+from tests.support.receiver import receiving, wait_for_the_courier
 from tests.support.stores import import_store
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-# A made-up request to these would name a folder of this computer, or an address to call.
-REACHING_OUT = {
-    "POST /sources",
-    "POST /source-previews",
-    "POST /stores",
-    "POST /agents/scaffold",
-    "POST /snapshots/summary",
-    "PUT /webhook",
-    "POST /webhook/test",
+# Made-up bodies are mostly refused before their place is looked at, so these are tried with each place as well.
+SOUND_BODIES = {
+    "POST /sources": {"folder": ""},
+    "POST /source-previews": {"folder": ""},
+    "POST /stores": {"kind": "vtcode", "path": ""},
+    "POST /agents/scaffold": {"folder": "", "model": "small-1"},
+    "POST /snapshots/summary": {"summary": "Done.", "path": ""},
+    "PUT /webhook": {"url": ""},
 }
-SLOW = {"POST /samples"}
-PLACE_FIELDS = {"folder", "path", "root", "url"}
+MUST_SUCCEED = {*SOUND_BODIES, "POST /webhook/test", "POST /samples"}
 KINDS_BY_ROUTE = {"chats": "arc-llama", "turns": "tinycortex", "snapshots": "vtcode", "thread": "tinyagents"}
+
+
+@pytest.fixture
+def receiver(transactional_db):
+    with receiving() as server:
+        yield server
+        wait_for_the_courier()
+
+
+@pytest.fixture
+def places(tmp_path, receiver, settings):
+    settings.DATA_DIR = tmp_path / "data"  # The sample data is written here.
+    settings.DATA_DIR.mkdir()
+    return Places(tmp_path / "places", receiver.url)
 
 
 @pytest.fixture
@@ -70,8 +86,19 @@ def real_ids(operation):
     return {name: value for name, value in ids.items() if value}
 
 
-def try_out(operation, mode, token, viewer):
-    ids = real_ids(operation)
+def try_out(operation, mode, token, viewer, places):
+    """A request with a place in it is sent once for each of the places on offer. Returns the statuses."""
+    ids, statuses = real_ids(operation), set()
+
+    def send(case):
+        body = case.body if isinstance(case.body, dict) else {}
+        named = [field for field in fields_in(operation.path) if isinstance(body.get(field), str)]
+        for chosen in product(*map(places.choices, named)):
+            body.update(zip(named, chosen, strict=True))
+            response = case.call(headers={"Authorization": f"Bearer {token}"})
+            assert response.status_code not in (401, 429)
+            case.validate_response(response, checks=CHECKS)
+            statuses.add(response.status_code)
 
     @settings(max_examples=(2 if mode.is_positive else 1) * ROUNDS, phases=[Phase.generate])
     @given(operation.as_strategy(generation_mode=mode), st.integers(0, 4))
@@ -82,42 +109,56 @@ def try_out(operation, mode, token, viewer):
                 # The caller must stay an admin with a token.
                 values.update({name: value for name, value in {"person_id": viewer.pk}.items() if name in values})
                 values.update({"token_id": 0} if "token_id" in values else {})
-        response = case.call(headers={"Authorization": f"Bearer {token}"})
-        assert response.status_code not in (401, 429)
-        case.validate_response(response, checks=CHECKS)
+        send(case)
 
+    if mode.is_positive and name_of(operation) in SOUND_BODIES:
+        send(operation.Case(body=dict(SOUND_BODIES[name_of(operation)]), media_type="application/json"))
     # Some operations take nothing that could be made invalid.
     with suppress(*(() if mode.is_positive else (SkipTest, Unsatisfiable))):
         check()
+    return statuses
+
+
+def turn_of(operation):
+    """The sample data would slow the rest down, and what removes things would leave it nothing to work on."""
+    return operation.path.endswith(("purge", "wipe")), operation.method == "delete", operation.path.endswith("samples")
 
 
 @pytest.mark.parametrize("mode", schemathesis.GenerationMode, ids=lambda mode: mode.value)
-def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(mode, token, api, viewer):
-    document = api.get("/openapi.json")
-    schema = schemathesis.openapi.from_dict(document)
-    schema.app = get_wsgi_application()
+def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(mode, places, receiver, token, api, viewer):
+    schema = schemathesis.openapi.from_dict(api.get("/openapi.json"))
+    schema.app = places.guarding(get_wsgi_application())
     schema.config.generation.update(with_security_parameters=False)
-    operations = [each.ok() for each in schema.get_all_operations()]
-    operations = [each for each in operations if name_of(each) not in REACHING_OUT | SLOW]
-    # What removes things goes last, so that the rest has something to work on.
-    operations.sort(key=lambda each: (each.path.endswith(("purge", "wipe")), each.method == "delete"))
+    operations = sorted((each.ok() for each in schema.get_all_operations()), key=turn_of)
     assert Step.objects.exists()
     assert len(operations) > 100
 
-    failures = {}
+    failures, succeeded = {}, set()
     for operation in operations:
-        body_fields = {name for body in operation.body for name in fields_of(body.definition["schema"], document)}
-        assert "/chats" in operation.path or not body_fields & PLACE_FIELDS, f"Is {name_of(operation)} reaching out?"
         try:
-            try_out(operation, mode, token, viewer)
+            if any(status < 300 for status in try_out(operation, mode, token, viewer, places)):
+                succeeded.add(name_of(operation))
         except (Exception, BaseExceptionGroup) as error:
             failures[name_of(operation)] = error
+        wait_for_the_courier()
 
     assert not failures, "\n".join(
         f"{name}: {error} {getattr(error, '__notes__', '')}" for name, error in failures.items()
     )
+    if mode.is_positive:
+        assert sorted(MUST_SUCCEED - succeeded) == []
+        assert any("tested the webhook" in text for text in receiver.texts)
 
 
-def fields_of(schema, document):
-    name = schema.get("$ref", "").rpartition("/")[2]
-    return document["components"]["schemas"].get(name, schema).get("properties", {})
+def test_a_request_that_names_another_place_never_reaches_the_application(tmp_path):
+    places, reached = Places(tmp_path / "places", "http://127.0.0.1:8"), []
+    guarded = places.guarding(lambda environ, start_response: reached.append(environ))
+    places.folder.mkdir()
+    (places.folder / "link").symlink_to(tmp_path)
+    folders = ("", "~", "store", str(tmp_path), f"{places.folder}/..", f"{places.folder}/link", f"{places.folder}2")
+
+    for body in [*({"folder": each} for each in folders), {"path": "."}, {"url": "http://127.0.0.1:80/"}]:
+        with pytest.raises(AssertionError, match="reaches out"):
+            guarded(RequestFactory().post("/api/v1/sources", body, "application/json").environ, None)
+
+    assert reached == []

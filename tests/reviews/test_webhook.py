@@ -1,7 +1,3 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from django.core.handlers.wsgi import WSGIHandler
 from django.utils import timezone
@@ -13,35 +9,14 @@ from apps.reviews.handover import assign
 from apps.reviews.models import Delivery
 from apps.reviews.webhook import set_webhook
 from apps.sources.models import Source
-
-
-class Chat(BaseHTTPRequestHandler):
-    """Answers with each of `server.statuses` in turn, then 200. A status of None is never answered."""
-
-    def do_POST(self):
-        self.server.texts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"])
-        status = self.server.statuses.pop(0) if self.server.statuses else 200
-        if status is None:
-            self.server.closing.wait()
-            return
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-
-    def log_message(self, *args):
-        pass
+from tests.support.receiver import receiving, wait_for_the_courier
 
 
 @pytest.fixture
-def chat(admin, reviewer, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
-        server.texts, server.statuses, server.closing = [], [], threading.Event()
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        set_webhook(f"http://127.0.0.1:{server.server_port}/hooks/s3cret", by=admin)
+def chat(admin, reviewer):
+    with receiving() as server:
+        set_webhook(f"{server.url}/hooks/s3cret", by=admin)
         yield server
-        server.closing.set()
-        server.shutdown()
 
 
 def test_mentions_and_assignments_are_announced_as_plain_text(chat, sessions, admin):
@@ -84,16 +59,11 @@ def test_only_passing_faults_are_retried(chat, session, admin, monkeypatch, stat
 
 
 def test_the_thread_sends_after_a_commit_and_takes_up_what_a_restart_left(transactional_db, chat, api, admin):
-    def wait():
-        for thread in threading.enumerate():
-            if thread.name == "webhook":
-                thread.join(20)
-
     api.call("POST", "/webhook/test")
-    wait()
+    wait_for_the_courier()
     Delivery.objects.create(event="test", actor=admin)
     courier.resume(WSGIHandler)
-    wait()
+    wait_for_the_courier()
     assert len(chat.texts) == 2
 
 
