@@ -13,6 +13,7 @@ from apps.chats import editing
 from apps.push.messages import VERSION, VERSION_HEADER
 from apps.reviews import comments, handover, queues, saved_filters, scoring
 from apps.reviews.models import Queue
+from apps.reviews.views.queues import SAVED_FILTERS_COUNTED
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.arc_llama.chats import Message
@@ -26,11 +27,8 @@ from tests.support.api import Api
 from tests.support.claude import START, Transcript
 from tests.support.stores import append, import_store
 
-ASKING_PER_ROW = {
-    r"^(/api/v1)?/search\b": "each result, to read no more of its steps than its snippets need",
-    r"/effect/$": "each of the last few revisions, while it has too few sessions to tell",
-    r"^/review/queues/new/": "each saved filter, to count its sessions",
-}
+# It asks once for each result on the page, to read no more steps than the snippets need. tests/search counts those.
+SEARCH = re.compile(r"(/api/v1)?/search\b")
 
 
 def add_files(world, name):
@@ -81,7 +79,8 @@ def add_rows(world, name):
     handover.assign(sessions, "admin", by=person)
     handover.change_tags([world.session, *sessions], add=[name], by=person)
     handover.give_verdict([world.session, *sessions], "good", by=person)
-    saved_filters.save_filter(name, f"tag={name}", by=person, shared=True)
+    for number in range(SAVED_FILTERS_COUNTED):
+        saved_filters.save_filter(f"{name} {number}", f"tag={name}&branch={number}", by=person, shared=True)
     queues.create_queue(name, sessions, by=person, reviewers=["admin", name])
     mixed = Queue.objects.get(pk=world.names["mixed_queue"])
     queues.add_sessions(mixed, sessions, by=world.owner)
@@ -109,7 +108,7 @@ def test_no_page_or_route_makes_more_queries_for_more_rows(db, tmp_path):
     client.force_login(world.people["admin"])
     rules = [rule.filled(names | world.own["admin"]) for rule, names in stated_rules(world) if rule.method == "GET"]
     paths = {rule.path for rule in rules if rule.statuses == "200" and rule.who != "owner"}
-    paths = {path for path in paths if not re.search("|".join(ASKING_PER_ROW), path)}
+    paths = {path for path in paths if not SEARCH.match(path)}
     add_rows(world, "first")
     before = {path: queries_of(client, path) for path in sorted(paths)}
 

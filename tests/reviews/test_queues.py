@@ -8,6 +8,7 @@ from django.db.models import F
 
 from apps.reviews.models import Queue, Review
 from apps.reviews.results import scores_by_session
+from apps.reviews.saved_filters import save_filter
 from apps.reviews.scoring import take_next
 from apps.sync.run import sync_source
 
@@ -179,6 +180,22 @@ def test_the_form_keeps_a_faulty_rubric_and_one_that_lost_a_race(api, signed_in,
     late = signed_in.post(f"{url}edit/", form | {"questions": "Mine? | A | B", "rubric_version": 1}).text
     assert "It now reads: Safe? | Yes | No" in late
     assert "Mine? | A | B" in late
+
+
+def test_the_form_offers_every_saved_filter_and_counts_only_the_first_five(
+    signed_in, admin, reviewer, sessions, same_query_count
+):
+    def save(owner, *names):
+        for name in names:
+            save_filter(name, f"tag={name}", by=owner, shared=True)
+
+    save(admin, *"abcde")
+    same_query_count(lambda: signed_in.get("/review/queues/new/"), lambda: (save(admin, "f"), save(reviewer, *"ghi")))
+
+    form = signed_in.get("/review/queues/new/", {"query": "tag=h"}).context["form"]
+    labels = [label for _, label in form.fields["query"].choices]
+    assert labels[0] == "All sessions (3)"
+    assert labels[4:] == ["f (0)", "e (0)", "d (0)", "c (0)", "b (0)", "a", "i", "h (0)", "g"]
 
 
 def test_an_id_too_large_for_the_database_is_refused_or_not_found(api, make, session):

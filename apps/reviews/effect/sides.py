@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 from urllib.parse import urlencode
 
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.urls import reverse
 
 from apps.accounts.models import User
@@ -56,18 +56,25 @@ def effect_url(revision: Revision) -> str:
 
 def period_of(revision: Revision, user: User) -> Period:
     following = revision.entry.revisions.filter(number=revision.number + 1).first()
-    sessions = _users_of(revision.entry, user).filter(started_at__gte=revision.effective_at)
-    if following:
-        return Period(revision, following.effective_at, sessions.filter(started_at__lt=following.effective_at))
-    return Period(revision, None, sessions)
+    until = following.effective_at if following else None
+    return Period(revision, until, _users_of(revision.entry, user).filter(_started_in(revision, until)))
 
 
 def earlier_with_enough(revision: Revision, user: User, sessions: int) -> Revision | None:
     """The latest of the few revisions before this one that has so many sessions on each side."""
-    earlier = revision.entry.revisions.filter(number__lt=revision.number).exclude(action__in=REMOVALS)
+    revisions = revision.entry.revisions
+    earlier = revisions.filter(number__lt=revision.number).exclude(action__in=REMOVALS)
     recent = list(earlier.order_by("-number")[:REVISIONS_LOOKED_BACK])
-    is_enough = {each.number: period_of(each, user).sessions.count() >= sessions for each in recent}
+    ends = dict(revisions.filter(number__in=[each.number + 1 for each in recent]).values_list("number", "effective_at"))
+    counts = _users_of(revision.entry, user).aggregate(
+        **{f"under_{each.number}": Count("pk", filter=_started_in(each, ends.get(each.number + 1))) for each in recent}
+    )
+    is_enough = {each.number: counts[f"under_{each.number}"] >= sessions for each in recent}
     return next((new for new, old in pairwise(recent) if is_enough[new.number] and is_enough[old.number]), None)
+
+
+def _started_in(revision: Revision, until: datetime | None) -> Q:
+    return Q(started_at__gte=revision.effective_at) & (Q(started_at__lt=until) if until else Q())
 
 
 def _users_of(entry: Entry, user: User) -> SessionQuerySet:

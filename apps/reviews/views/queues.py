@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from apps.accounts.access import SignedInRequest, require_reviewer
+from apps.accounts.models import User
 from apps.core.templatetags.formats import counted
 from apps.reviews import queues
 from apps.reviews.access import visible_queue
@@ -23,6 +24,7 @@ from apps.sessions.filters import filtered_sessions
 from apps.stores.errors import Conflict, Invalid
 
 ITEMS_PER_PAGE = 50
+SAVED_FILTERS_COUNTED = 5  # Each count is a query.
 
 
 @require_safe
@@ -58,7 +60,7 @@ def new_queue(request: SignedInRequest) -> HttpResponse:
     initial = {"reviewers": [user.username], "query": query, "sample_size": 20}
     form = (QueueForm if sessions else FilteredQueueForm)(request.POST or None, initial=initial)
     if not sessions:
-        form.offer("query", _queries(request, query))
+        form.offer("query", _queries(user, query))
     if form.is_valid():
         try:
             made = queues.create_queue(sessions=sessions, by=user, **form.cleaned_data)
@@ -102,11 +104,18 @@ def delete_queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
     return redirect("reviews:inbox")
 
 
-def _queries(request: SignedInRequest, current: str) -> list[tuple[str, str]]:
+def _queries(user: User, current: str) -> list[tuple[str, str]]:
+    """Of the saved filters, a person's own come first, and the newest of those first."""
     names = {"": "All sessions", "unreviewed=true": "Unreviewed", "failing=true": "Failing", "costly=true": "Costly"}
-    names |= {saved.query: saved.name for saved in SavedFilter.objects.visible_to(request.user)}
+    saved = sorted(SavedFilter.objects.visible_to(user), key=lambda each: (each.owner_id != user.pk, -each.pk))
+    with_count = {*names, current, *(each.query for each in saved[:SAVED_FILTERS_COUNTED])}
+    for each in saved:
+        names.setdefault(each.query, each.name)
     names.setdefault(current, "The list as you filtered it")
-    return [(query, f"{name} ({filtered_sessions(request.user, query).count():,})") for query, name in names.items()]
+    return [
+        (query, f"{name} ({filtered_sessions(user, query).count():,})" if query in with_count else name)
+        for query, name in names.items()
+    ]
 
 
 def _form_page(request: SignedInRequest, form: QueueForm, context: dict[str, Any]) -> HttpResponse:

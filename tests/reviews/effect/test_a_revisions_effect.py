@@ -255,6 +255,17 @@ def test_one_button_queues_a_sample(visit, improved, admin):
     assert Queue.objects.get().items.count() == 22
 
 
+def test_looking_back_for_a_revision_that_can_tell_takes_no_query_for_each(improved, signed_in, same_query_count):
+    def revise(*days):
+        for day in days:
+            improved.write("CLAUDE.md", f"Be brief on day {day}.\n", CHANGED + day * DAY)
+
+    revise(2, 3)
+    same_query_count(lambda: signed_in.get(improved.page), lambda: revise(4, 5, 6))
+
+    assert 'href="?revision=2">Revision 2 has enough sessions' in signed_in.get(improved.page).text
+
+
 def test_a_revision_too_new_to_tell_points_to_the_last_one_that_can(improved, signed_in):
     improved.write("CLAUDE.md", "Be very brief.\n", CHANGED + 2 * DAY)
 
