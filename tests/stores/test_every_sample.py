@@ -11,6 +11,7 @@ from apps.stores.discovery import Store, find_stores
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
+from tests.record_interface import KEYS, current_keys
 from tests.support.stores import CASES, SAMPLES, append, import_store, snapshot
 
 pytestmark = [pytest.mark.django_db, pytest.mark.parametrize("case", CASES)]
@@ -25,6 +26,13 @@ def contents(folder):
 
 def session_files(store, kind):
     return sorted(store / entry.path for entry in FORMATS[kind].list_files(store) if (store / entry.path).is_file())
+
+
+def test_every_key_that_a_release_gave_is_still_given(case):
+    now = current_keys(case)
+
+    for name, keys in json.loads(KEYS.read_text()).get(case, {}).items():
+        assert set(keys.split()) <= set(now[name].split())
 
 
 def test_figures_are_the_expected_ones(case, sample, api):

@@ -158,12 +158,9 @@ def role_and_body(value: Any) -> tuple[str, Any]:
 
 
 def _take_total(rest: dict[str, Any]) -> Tokens | None:
-    """Removes the running total from a state, and leaves what else stood beside it."""
-    for key, value in sorted(rest.items()):
-        members = as_object(value)
-        if members.keys() == TOTAL:
-            return tokens_of(rest.pop(key)["usage"])
-        if members.keys() > TOTAL and as_count(members["calls"]) is not None and (total := tokens_of(members["usage"])):
-            rest[key] = {name: each for name, each in members.items() if name not in TOTAL}
-            return total
-    return None
+    """A running total leaves the state, unless something else stands in it. Checkpoints' keys depend on what stays."""
+    totals = {key: as_object(value) for key, value in sorted(rest.items()) if as_object(value).keys() >= TOTAL}
+    if plain := [key for key, members in totals.items() if members.keys() == TOTAL]:
+        return tokens_of(rest.pop(plain[0])["usage"])
+    counted = (tokens_of(members["usage"]) for members in totals.values() if as_count(members["calls"]) is not None)
+    return next(filter(None, counted), None)

@@ -110,7 +110,7 @@ class Transcript:
         if not tokens or (event.line.source == "fork" and not (has_id and follows)):
             return None
         place = ("",) if has_id else (event.line.checkpoint_id, event.line.run_id or "")
-        key = self._keys.of(message.meaning, follows.meaning if follows else "", *place)
+        key = self._keys.of(message.fingerprint, follows.fingerprint if follows else "", *place)
         self.requests.append(Request(key, tokens=tokens, shared=True))
         return key
 

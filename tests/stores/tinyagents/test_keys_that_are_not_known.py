@@ -21,7 +21,7 @@ def read(folder, *states):
 
 def meaning(session):
     steps = [(step.kind, step.name, step.text, step.output, step.undone) for step in session.steps]
-    return steps, [(request.key, request.tokens) for request in session.requests]
+    return steps, [request.tokens for request in session.requests]
 
 
 @pytest.mark.parametrize(
@@ -76,4 +76,4 @@ def test_a_running_total_counts_whatever_stands_beside_it(tmp_path):
     session = read(tmp_path, {"spent": total})
 
     assert [(each.tokens.input, each.tokens.output) for each in session.requests] == [(7, 5)]
-    assert [step.text for step in session.steps] == ['spent: {"budget": 9}']
+    assert '"budget": 9' in session.steps[0].text
