@@ -15,6 +15,7 @@ from apps.reviews.saved_filters import checked_query
 from apps.reviews.typed import typed_line
 from apps.sessions.filters import filtered_sessions
 from apps.sessions.models import Session
+from apps.sources.models import Visibility
 from apps.stores.errors import Conflict, Forbidden, Invalid
 
 MAX_ITEMS = 2_000
@@ -78,7 +79,9 @@ def change_queue(
 @transaction.atomic
 def delete_queue(queue: Queue, *, by: User) -> None:
     require_manager(queue, by)
-    audit(by, "queue.delete", f"queue {queue.pk} of {queue.owner}")
+    # Every admin reads the log, so it names only a queue that they all could see.
+    was_shared = queue.items.filter(session__source__visibility=Visibility.TEAM).exists()
+    audit(by, "queue.delete", f"queue {queue.pk} of {queue.owner}", **({"queue": queue.name} if was_shared else {}))
     queue.delete()
 
 

@@ -9,6 +9,7 @@ from apps.accounts.actions import in_words
 from apps.accounts.audit import audit
 from apps.accounts.models import AuditEntry
 from apps.accounts.people import add_user
+from apps.reviews.queues import create_queue, delete_queue
 from apps.sources.managing import change_source
 from apps.sources.models import Source
 from apps.sync.purge import purge_session
@@ -119,13 +120,24 @@ def test_the_page_and_its_filter_say_actions_in_words(signed_in, source, reviewe
             ["cache read $0.075"],
         ),
         ("user.role", "guest", {"before": "viewer", "role": "admin"}, "guest", ["from viewer to admin"]),
-        ("queue.delete", "queue 7 of guest", {"queue": "Weekly"}, "Weekly", ["made by guest"]),
-        ("queue.delete", "queue 7 of guest", {}, "A queue made by guest", []),
     ],
 )
 def test_details_are_in_the_pages_units_and_words(signed_in, action, target, detail, name, details):
     audit(None, action, target, **detail)
-    assert lines(signed_in, q=detail.get("queue", target)) == [(in_words(action), name, details)]
+    assert lines(signed_in, q=target) == [(in_words(action), name, details)]
+
+
+@pytest.mark.parametrize(
+    ("visibility", "name", "details"), [("team", "Weekly", ["made by admin"]), ("private", "A queue made by admin", [])]
+)
+def test_a_deleted_queue_is_named_only_if_the_team_could_see_it(signed_in, admin, store, visibility, name, details):
+    Transcript(store).prompt("Go")
+    source = import_store(store, owner=admin, visibility=visibility)
+
+    delete_queue(create_queue("Weekly", list(source.sessions.all()), by=admin), by=admin)
+
+    assert lines(signed_in, action="queue.delete") == [(in_words("queue.delete"), name, details)]
+    assert len(lines(signed_in, q="Weekly")) == len(details)
 
 
 def test_a_purged_session_is_placed_in_its_source_and_its_title_is_gone(signed_in, admin, store):
