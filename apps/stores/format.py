@@ -53,5 +53,4 @@ class Format:
     has_sessions: bool = True  # False: only configs.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     reuses_ids: bool = False  # Steps are written once, so a session that lost some is a new one under an old id.
-    rewrites_in_place: bool = False  # A session is one document, which a reading can catch half written.
     cut_line_is_damage: bool = False  # An unfinished last line is a problem, unless it was seen being written.

@@ -17,8 +17,8 @@ def digest(data: bytes) -> int:
     return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8], signed=True)
 
 
-def fingerprint(value: object) -> int:
-    """A quicker `digest`, only for telling whether a record has changed."""
+def quick_digest(value: object) -> int:
+    """Only for telling whether a record has changed. Unlike `digest` it may change, at the cost of rewriting rows."""
     try:
         data = _encode(value)
     except OverflowError:  # A number of more than 64 bits.

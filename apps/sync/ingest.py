@@ -81,14 +81,15 @@ def continues(source: Source, prepared: Prepared) -> bool:
     if not (session := source.sessions.filter(native_id=read.record.native_id, replaced=False).first()):
         return False
     position = resume_position(session, prepared.resumed)
-    numbers = request_numbers(session, read.record.requests).values()
+    numbers = request_numbers(session, read.record.requests)
     earlier, same_key = Q(id__lte=packed_id(session.pk, position)), Q(key__in=[step.key for step in read.steps])
     # A gone step that returns may leave behind a request that was kept only for its sake.
-    reaches_back = (same_key & (earlier | Q(gone=True))) | (earlier & Q(request_number__in=numbers))
+    reaches_back = (same_key & (earlier | Q(gone=True))) | (earlier & Q(request_number__in=numbers.values()))
     return (
         position <= session.step_count
         and session.cwd == read.record.cwd  # Edits are stored relative to it.
         and max(len(read.steps), len(read.checkpoints)) <= MAX_RESUMED_STEPS
+        and numbers.keys() <= {request.key for request in prepared.resumed.requests}
         and not session.steps.filter(reaches_back).exists()
     )
 

@@ -21,7 +21,7 @@ from apps.sessions.projects import project_path
 from apps.stores import calls, records, secrets
 from apps.stores.files import Copy, Files, Kept
 from apps.stores.format import Unit
-from apps.stores.keys import digest, fingerprint
+from apps.stores.keys import digest, quick_digest
 from apps.stores.packing import pack
 from apps.stores.records import NOT_READ, Kind, Problem, Reading, Resume
 from apps.stores.registry import FORMATS
@@ -161,7 +161,7 @@ def _session(session: records.Session, version: str, stored: Set[int]) -> Prepar
     session.steps.reverse()
     while session.steps:  # Taken one by one, so that a huge session is not in memory twice.
         step = session.steps.pop()
-        step_digest = fingerprint((seed, step))
+        step_digest = quick_digest((seed, step))
         data = None if step_digest in stored else _step_data(step, record.cwd)
         steps.append(PreparedStep(step.key, step_digest, step.request, step.origins, data))
     messages: dict[bytes, msgspec.Raw] = {}

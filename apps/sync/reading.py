@@ -77,18 +77,23 @@ def _keys_and_digests(session: Session) -> list[tuple[str, int]]:
     return select_range(Step, ("key", "digest"), id_range(session.pk))
 
 
+def _is_large(job: Job) -> bool:
+    return sum(map(size_in, job.stamps.values())) >= LARGE_UNIT_BYTES
+
+
 def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Prepared]]:
     """If a worker fails, this ends early and the caller reads the rest."""
     spool = settings.DATA_DIR / "spool" / str(source.pk)
     spool.mkdir(parents=True, exist_ok=True)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), worker.start)
     # The writer falls behind while it writes a large unit, and needs the rest of the import to catch up.
-    waiting = deque(sorted(jobs, key=lambda job: sum(map(size_in, job.stamps.values())) < LARGE_UNIT_BYTES))
+    waiting = deque(sorted(jobs, key=_is_large, reverse=True))
     running: dict[Future[Path], list[Job]] = {}
     try:
         while waiting or running:
             while waiting and len(running) < workers * QUEUED_PER_WORKER:
-                share = [waiting.popleft() for _ in range(min(UNITS_PER_TASK, len(waiting)))]
+                count = 1 if _is_large(waiting[0]) else min(UNITS_PER_TASK, len(waiting))
+                share = [waiting.popleft() for _ in range(count)]
                 units = [job.unit for job in share]
                 running[pool.submit(worker.read_to_spool, source.kind, source.root, units, spool)] = share
             done = wait(running, 0 if waiting else None, FIRST_COMPLETED).done

@@ -101,11 +101,16 @@ def record_job(source: Source, job: Job, prepared: Prepared) -> None:
         rows.delete()
         TrackedUnit.objects.filter(source=source, unit=key).delete()
     insert_rows(TrackedFile, ("source_id", "unit", "path", "stamp"), ((source.pk, key, *row) for row in stamps.items()))
-    is_torn = source.format.rewrites_in_place and prepared.problems and not prepared.sessions
-    point = job.unit.resume if is_torn else prepared.resume  # Nothing was imported, so the old point still holds.
+    point = job.unit.resume if _point_still_holds(job, prepared) else prepared.resume
     resume = msgspec.msgpack.encode(point) if point else None
     row = (source.pk, key, version_of(source.kind), resume)
     insert_rows(TrackedUnit, ("source_id", "unit", "version", "resume"), [row])
+
+
+def _point_still_holds(job: Job, prepared: Prepared) -> bool:
+    """Nothing was imported, as from a document caught half written, and resuming checks its one file from the top."""
+    is_checked_whole = len(job.stamps) == 1 and job.unit.resume is not None and job.unit.resume.line == 1
+    return is_checked_whole and bool(prepared.problems) and not prepared.sessions
 
 
 def _group(source: Source, listing: Sequence[Entry], before: Stamps) -> Stamps:

@@ -9,7 +9,7 @@ from apps.core.bulk import delete_rows, in_batches, insert_rows, select, select_
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, packed_id
 from apps.sessions.models import Session
 from apps.stores import records
-from apps.stores.keys import digest, fingerprint
+from apps.stores.keys import digest, quick_digest
 from apps.usage.models import TOKEN_CLASSES, Request
 from apps.usage.prices import tariffs_of
 from apps.usage.tariffs import Tariff
@@ -79,7 +79,7 @@ def write_requests(
     tariffs = tariffs_of(request.model for request in requests if _needs_estimate(request))
     numbers, rows, outdated = {}, [], []
     for request in {request.key: request for request in requests}.values():
-        key, request_digest = _key(session, request), fingerprint(request)
+        key, request_digest = _key(session, request), quick_digest(request)
         pk, old_digest = stored.pop(key, (next_id, None))
         if old_digest is None:
             next_id += 1

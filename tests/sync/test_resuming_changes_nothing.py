@@ -1,5 +1,6 @@
 """Two sources follow one folder through random changes. One resumes its readings, and the other never may."""
 
+import json
 import random
 
 import pytest
@@ -81,3 +82,31 @@ def test_a_resumed_reading_stores_what_a_whole_one_does_whatever_happens_to_the_
         sync_source(whole)
 
         assert stored(resuming) == stored(whole), change.__name__
+
+
+def reply(uuid, content, output_tokens):
+    message = {"id": "late", "content": content, "usage": {"output_tokens": output_tokens}}
+    return {"type": "assistant", "uuid": uuid, "message": message}
+
+
+@pytest.mark.parametrize(
+    "halves",
+    [
+        [reply("x1", [{"type": "thinking", "thinking": ""}], 500), reply("x2", "Hello", 3)],
+        [
+            {"type": "queue-operation", "operation": "remove", "reason": "absorbed_mid_turn", "content": "Go on"},
+            {"type": "attachment", "uuid": "x1", "attachment": {"commandMode": "prompt", "prompt": "Go on"}},
+        ],
+    ],
+    ids=["a reply whose first line gave no step", "a steer that is recorded twice"],
+)
+def test_two_lines_that_belong_together_are_joined_however_far_apart(db, tmp_path, halves):
+    first, second = ([("projects/shop/long.jsonl", f"{json.dumps(each)}\n")] for each in halves)
+    growing.grow(tmp_path, [*growing.claude_code(range(10)), *first, *growing.claude_code(range(10, 14))])
+    resuming = sync_source(add_source(Store("claude-code", tmp_path))).source
+
+    growing.grow(tmp_path, second)
+    sync_source(resuming)
+
+    whole = sync_source(Source.objects.create(kind="claude-code", path=f"{resuming.path}/", name="Read whole")).source
+    assert stored(resuming) == stored(whole)

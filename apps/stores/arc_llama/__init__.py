@@ -15,5 +15,4 @@ FORMAT = Format(
     default_places=layout.default_places,
     folders=(layout.CHATS,),
     records_errors=False,
-    rewrites_in_place=True,
 )

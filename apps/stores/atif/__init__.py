@@ -12,5 +12,4 @@ FORMAT = Format(
     unit_of=layout.unit_of,
     read=reading.read,
     records_errors=False,
-    rewrites_in_place=True,
 )

@@ -33,6 +33,7 @@ class Header(msgspec.Struct):
     last_copied_at: int = 0
     asked_at: int | None = None  # When the model last got something to answer, as of the resume point.
     prompt_lines: dict[int, int] = {}  # The line of the first prompt under each parent, by the parent's hash.
+    steer_lines: dict[int, int] = {}  # The first line of each mid-turn message, by its hash.
     missing_outputs: set[str] = set()
 
 
@@ -236,17 +237,22 @@ class Transcript:
         """A second prompt under one parent means that the person rewound to there."""
         self._unanswered.clear()
         if parent := as_text(self._line.parent_uuid):
-            first_line = self.header.prompt_lines.setdefault(zlib.crc32(parent.encode()), self._origin.line or 0)
-            self.tail.require(first_line >= self.tail.first_line)
+            self._require_first_line(self.header.prompt_lines, parent)
             if (first := self._prompts.setdefault(parent, len(self.steps))) < len(self.steps):
                 self._marks.reach_back(first)
                 for step in self.steps[first:]:
                     step.undone = True
         self._mark_here()
 
+    def _require_first_line(self, first_lines: dict[int, int], text: str) -> None:
+        """This line may pair with the first that had the text, so that one must be in the reading too."""
+        first_line = first_lines.setdefault(zlib.crc32(text.encode(errors="replace")), self._origin.line or 0)
+        self.tail.require(first_line >= self.tail.first_line)
+
     def _add_steer(self, content: Any) -> None:
         """Some versions record a mid-turn message as an attachment, some in the queue, and some as both."""
         text, images = lines.text_and_images(content)
+        self._require_first_line(self.header.steer_lines, text)
         recorded_as, before = self._steers.pop(text, (self._line.type, 0))
         if recorded_as != self._line.type:
             self._marks.reach_back(before)
