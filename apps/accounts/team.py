@@ -58,7 +58,7 @@ def reset_password(person: User, base_url: str, *, by: User) -> str:
     if not person.is_active:
         raise Conflict(f"{person} is deactivated. Reactivate them first.")
     if person == by:
-        raise Conflict("Change your own password on your account page.")
+        raise Conflict("Change your own password under Settings → Account.")
     person.set_unusable_password()
     person.save(update_fields=["password"])
     _sign_out_everywhere(person)

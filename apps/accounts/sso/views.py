@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
@@ -12,6 +11,7 @@ from apps.accounts.access import SignedInRequest
 from apps.accounts.models import Role
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
+from apps.core.way_back import way_back
 from apps.stores.errors import Invalid
 
 
@@ -23,9 +23,7 @@ def start(request: HttpRequest) -> HttpResponse:
     require_sso()
     from apps.accounts.sso import oidc
 
-    wanted = request.GET.get("next", "")
-    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
-    return HttpResponseRedirect(oidc.authorization_url(request, next_url=wanted if is_ours else "/"))
+    return HttpResponseRedirect(oidc.authorization_url(request, next_url=way_back(request, "/")))
 
 
 @login_not_required

@@ -80,7 +80,7 @@ class Link:
 
     def _decoded(self, response: httpx.Response, shape: type[T]) -> T:
         if response.status_code == 401:
-            raise Stopped(f"{self.url} does not accept TRACEDESK_TOKEN. Create one on your account page there.")
+            raise Stopped(f"{self.url} does not accept TRACEDESK_TOKEN. Create one under Settings → Tokens there.")
         if response.is_redirect:
             raise Stopped(f"{self.url} redirects to {clean(response.headers.get('Location', ''))}. Push to that site.")
         if response.status_code == 404 and response.url.path.endswith("/push/sources"):

@@ -39,7 +39,7 @@ class Command(TracedeskCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         token = os.environ.get("TRACEDESK_TOKEN", "").strip()
         if not (token and token.isascii() and token.isprintable()):
-            raise Refusal("Set TRACEDESK_TOKEN to an API token from your account page on the server.")
+            raise Refusal("Set TRACEDESK_TOKEN to an API token from Settings → Tokens on the server.")
         link = Link(options["url"], token, self.tell, patient=options["watch"])
         push = Push(link, this_sender(options["machine"]), options["dry_run"])
         with link.http:
