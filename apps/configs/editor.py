@@ -15,6 +15,7 @@ from apps.configs.history import Clash, clashes, reapplied
 from apps.configs.models import Action, Entry
 from apps.configs.previews import Preview, preview
 from apps.sessions.filters import whole_number
+from apps.sources.managing import change_source
 from apps.sources.models import Source
 from apps.stores.configs.crabtalk_schema import models_in, valid_id
 from apps.stores.configs.data import Fields, canonical, changes_between, merged
@@ -56,6 +57,8 @@ class Editor:
         """The entry if it was written; otherwise this editor holds what to show."""
         self._resume(posted)
         loaded, intent = self._loaded(), posted.get("intent")
+        if intent == "allow_writing":
+            change_source(self.source, by=self.user, writable=True)
         self.form = EntryForm(self.subject, merged(loaded, self.carried), as_source=self.as_source, posted=posted)
         if (edited := self.form.edited()) is None:
             self.status = 422
@@ -64,6 +67,8 @@ class Editor:
         if intent in ("form", "source"):
             self.carried, self.as_source = changes, intent == "source"
             self.open()
+            return None
+        if intent == "allow_writing" and not changes:
             return None
         if intent == "reapply" and self.entry:
             self.revision = self.entry.revision

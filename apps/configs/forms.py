@@ -94,8 +94,12 @@ class EntryForm(forms.Form):
         return [
             Control(self[name], key, self._suggestions(key))
             for name, key in self.keys.items()
-            if key.advanced == advanced and key.type != Type.MARKDOWN and key is not NAME
+            if self._is_folded(key) == advanced and key.type != Type.MARKDOWN and key is not NAME
         ]
+
+    def _is_folded(self, key: Key) -> bool:
+        """The skills and servers that an agent names are always in sight."""
+        return key.advanced and not (key.refers_to and dig(self.values, key.path))
 
     @property
     def main_controls(self) -> list[Control]:
@@ -106,6 +110,11 @@ class EntryForm(forms.Form):
     @property
     def advanced_controls(self) -> list[Control]:
         return self.controls(advanced=True)
+
+    @property
+    def advanced_in_use(self) -> list[str]:
+        stored = ((each.key, dig(self.values, each.key.path)) for each in self.advanced_controls)
+        return [key.label for key, value in stored if value not in (None, "", [], {}, key.default)]
 
     @property
     def shows_advanced(self) -> bool:

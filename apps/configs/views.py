@@ -23,6 +23,7 @@ from apps.core.markdown import render_markdown
 from apps.core.paging import Paging, page_of
 from apps.sessions.filters import whole_number
 from apps.sources.access import visible_source
+from apps.sources.managing import change_source
 from apps.sources.models import Source
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.reading import open_places
@@ -73,9 +74,8 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
         chosen = f"{choices[0][0].pk}|{choices[0][1][0].id}"
     source_id, _, place_id = chosen.partition("|")
     source = visible_source(request.user, whole_number("in", source_id))
-    read_only = saving.why_not_writable(source, request.user)
     if source.machine:
-        raise Forbidden(read_only)
+        raise Forbidden(saving.why_not_writable(source, request.user))
     place = saving.place_of(Draft(source.kind, source.root), kind, place_id)
     subject = subject_of(source, place.dialect, f"{place.path}/new.md" if place.is_folder else place.path)
     editor = Editor(request.user, source, subject, place=place.id)
@@ -83,6 +83,7 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
         editor.open()
     elif saved := editor.submit(request.POST):
         return _done(request, saved, _written(saved))
+    read_only = saving.why_not_writable(source, request.user)
     context |= {"editor": editor, "place": place, "chosen": chosen, "read_only": read_only}
     return render(request, "configs/new.html", context, status=editor.status)
 
@@ -90,6 +91,9 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
 @editable
 def delete(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
     entry, refusal = visible_entry(request.user, kind, entry_id), ""
+    if request.POST.get("intent") == "allow_writing":
+        change_source(entry.source, by=request.user, writable=True)
+        return redirect(entry.url("delete"))
     if request.method == "POST":
         deletion = saving.deletion(entry, whole_number("revision", request.POST.get("revision", "")))
         try:

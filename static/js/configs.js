@@ -66,7 +66,9 @@
     if (target.id !== "editor") return;
     target.querySelectorAll("[data-secret]").forEach(guardSecret);
     const trouble = target.querySelector(".conflict, .notice.error[role=alert], [aria-invalid=true]");
-    (trouble ?? (target.querySelector(".reviewed") && target.querySelector("#review")))?.focus();
+    const review = target.querySelector("#review");
+    const needsReview = target.querySelector(".reviewed") || document.activeElement === document.body;
+    (trouble ?? (needsReview ? review : null))?.focus();
   });
 
   window.addEventListener("beforeunload", (event) => editor()?.matches("[data-unsaved]") && event.preventDefault());

@@ -84,14 +84,46 @@ def test_a_write_offers_the_way_to_undo_it(signed_in, editor, desk, claude):
     assert desk.files() == before
 
 
-def test_a_read_only_config_leads_an_admin_to_the_switch_and_back(signed_in, editor, admin, claude):
+def test_an_admin_allows_writing_without_losing_the_edit(editor, desk, claude):
     Source.objects.update(writable=False)
-    switch = re.search(r'href="([^"]+)">Allow writing…', editor("reviewer").text)[1]
+    before = desk.files()
 
-    answer = signed_in.post(switch, {"name": claude.name, "visibility": "team", "writable": "on"})
+    page = editor("reviewer").post("allow_writing", prompt="Be harsh.")
 
-    assert answer.url == Entry.objects.get(name="reviewer").get_absolute_url()
-    assert editor(answer.url).write(prompt="Be harsh.").status_code == 302
+    assert (desk.files(), Source.objects.get().writable) == (before, True)
+    assert "is read-only" not in page.text
+    page.post("write")
+    assert Entry.objects.get(name="reviewer").fields["prompt"].strip() == "Be harsh."
+
+
+@pytest.mark.parametrize("page", ["entry", "delete"])
+def test_nobody_else_allows_writing_from_a_config(client, reviewer, claude, page):
+    Source.objects.update(writable=False, owner=reviewer)
+    client.force_login(reviewer)
+
+    answer = client.post(Entry.objects.get(name="reviewer").url(page), {"intent": "allow_writing", "revision": 1})
+
+    assert (answer.status_code, Source.objects.get().writable) == (403, False)
+
+
+def test_allowing_writing_on_the_way_to_a_delete_deletes_nothing(signed_in, desk, claude):
+    Source.objects.update(writable=False)
+    before, url = desk.files(), Entry.objects.get(name="reviewer").url("delete")
+
+    answer = signed_in.post(url, {"intent": "allow_writing", "revision": 1}, follow=True)
+
+    assert "Delete from disk" in answer.text
+    assert desk.files() == before
+
+
+def test_the_fold_names_what_is_set_in_it_and_hides_no_skill(editor, desk):
+    agent = "---\nname: scout\ndescription: Looks.\nskills: [maps]\ncolor: red\nbackground: false\n---\nLook.\n"
+    desk.add("claude-code", "scouting", {"agents/scout.md": agent})
+
+    above, fold = editor("scout").text.split("More settings")
+
+    assert "maps (not found)" in above
+    assert "set: Colour<" in fold
 
 
 def test_a_crabtalk_store_is_started_from_its_form(signed_in, tmp_path):
