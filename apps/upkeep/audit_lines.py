@@ -60,7 +60,7 @@ def _named(entry: Any, source: Source | None) -> Line:
     if target is None:
         return Line(entry, "In a source that you cannot read", is_named=False)
     if source and not entry.session_id and (target == source.name or entry.action.startswith(_OF_A_WHOLE_STORE)):
-        renamed = [f"then called {target}"] if target != source.name else []
+        renamed = [f"named {target} at the time"] if target != source.name else []
         return Line(entry, source.name, url=f"{reverse('sync:sources')}#source-{source.pk}", details=renamed)
     place = [f"in {source}"] if source else []
     if entry.session_id:

@@ -119,3 +119,32 @@ def test_a_dialog_that_is_closed_while_it_saves_still_ends_in_the_list(visit, ad
 
     expect(page.get_by_role("heading", name="Laptop")).to_be_visible()
     expect(page.locator(".rail")).to_have_count(1)
+
+
+def test_every_tab_of_settings_keeps_the_tabs(visit, admin):
+    page = visit(admin, "/account/")
+    tabs = page.get_by_role("navigation", name="Settings")
+
+    for name in tabs.get_by_role("link").all_inner_texts():
+        tabs.get_by_role("link", name=name).click()
+        expect(tabs.locator("[aria-current]")).to_have_text(name)
+
+
+def test_a_price_and_the_webhook_are_set_in_place(visit, admin, store):
+    Transcript(store, model="home-made").prompt("Go").reply("Done")
+    import_store(store)
+    page = visit(admin, "/usage/prices/")
+    page.get_by_label("Set price of home-made").click()
+    expect(page.get_by_label("Model")).to_have_value("home-made")
+    for name in ("Input", "Output"):
+        page.get_by_label(name).fill("2")
+    press(page, "Set price and reprice history")
+    expect(page.get_by_text("Set by an admin")).to_be_visible()
+    expect(page.locator("#save-price")).to_be_focused()
+    page.get_by_label("Remove price of home-made").click()
+    expect(page.get_by_text("Unpriced")).to_be_visible()
+
+    page.get_by_role("link", name="Webhook").click()
+    page.get_by_label("Address").fill("ftp://127.0.0.1/")
+    press(page, "Set webhook")
+    expect(page.locator("[aria-invalid=true]")).to_be_focused()
