@@ -18,7 +18,7 @@ LABELLED_BREAKS, LABELLED_BREAK_WIDTH = 3, 9.0  # The longest waits get room for
 TICK_LABEL_WIDTH = 7.0
 MIN_BAR_WIDTH = 0.3
 MAX_TICKS = 7
-MIN_TOKEN_COLUMNS, TOKENS_HEIGHT = 24, 140
+TOKEN_COLUMN_WIDTH, TOKENS_HEIGHT = 40, 140  # In pixels. Columns narrow when they do not fit.
 TICK_STEPS_MS = [round(seconds * 1000) for seconds in (0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800)]
 MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
 
@@ -110,7 +110,7 @@ def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:
     if not counted:
         return None
     most = max(1, *(sum(tokens.values()) for _, tokens in counted))
-    width, columns, ends = 100 / max(MIN_TOKEN_COLUMNS, len(counted)), [], {}
+    width, columns, ends = 100 / len(counted), [], {}
     for at, (span, tokens) in enumerate(counted):
         parts = []
         for (name, count), top in zip(tokens.items(), accumulate(tokens.values()), strict=True):
@@ -124,7 +124,8 @@ def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:
         if name in ends
     ]
     labels = labels_of(series, TOKENS_HEIGHT)
-    return {"columns": columns, "width": _percent(width * 0.85), "most": most, "labels": labels}
+    pixels = TOKEN_COLUMN_WIDTH * len(columns)
+    return {"columns": columns, "width": _percent(width * 0.85), "pixels": pixels, "most": most, "labels": labels}
 
 
 def _roughly(duration_ms: int) -> str:

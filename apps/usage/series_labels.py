@@ -1,4 +1,4 @@
-"""A stacked chart's series, named at its right edge, each on a line from its last segment."""
+"""A stacked chart's series, named at its right edge, each at the height of its last segment."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from apps.core.templatetags.formats import shorten
 
 LINE_HEIGHT = 18
+LEADER_REACH = 15  # In percent. A longer line would cross the chart and read as data.
 MAX_CHARACTERS = 28
 CHARACTER_WIDTH, MARGIN = 7, 44  # In pixels. The server cannot measure text, so it allows for wide letters.
 
@@ -16,6 +17,10 @@ class Series(NamedTuple):
     total: str
     x: float  # Of the middle of its last segment, in percent.
     y: float  # Likewise, in pixels.
+
+    @property
+    def has_leader(self) -> bool:
+        return self.x >= 100 - LEADER_REACH
 
 
 class Label(NamedTuple):

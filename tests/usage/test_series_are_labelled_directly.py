@@ -39,3 +39,15 @@ def test_each_label_leads_from_the_last_day_of_its_series(store, signed_in):
     ends = {label.text: label.series.x for label in chart.labels.items}
     assert ends == {"claude-sonnet-4-6": sonnet, "claude-haiku-4-5": haiku}
     assert [f"{bar.day:%d %b}" for bar in chart.bars if bar.labelled] == ["01 Feb", "01 Apr", "01 Jun", "01 Aug"]
+
+
+def test_no_leader_crosses_the_chart(store, signed_in):
+    Transcript(store, "late", model="claude-haiku-4-5").prompt("Go").reply("Done")
+    Transcript(store, "early", start=START - timedelta(days=200)).prompt("Go").reply("Done")
+    import_store(store)
+
+    page = signed_in.get("/usage/?from=&to=")
+
+    leaders = {label.text: label.series.has_leader for label in page.context["chart"].labels.items}
+    assert leaders == {"claude-sonnet-4-6": False, "claude-haiku-4-5": True}
+    assert page.text.count('<line class="series-') == 1
