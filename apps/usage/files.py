@@ -76,8 +76,8 @@ def file_totals(edits: QuerySet[FileEdit]) -> dict[str, Any]:
 
 def history(edits: QuerySet[FileEdit]) -> QuerySet[FileEdit]:
     """To be paged by `-at_ms`."""
-    related = edits.select_related("step__body", "session__source__owner").defer("step__body__packed_output")
-    return related.annotate(at_ms=F("step__at_ms"))
+    related = edits.select_related("step__body", "session__source__owner", "session__parent")
+    return related.defer("step__body__packed_output").annotate(at_ms=F("step__at_ms"))
 
 
 def with_prompts(edits: list[FileEdit]) -> list[Change]:
@@ -95,7 +95,7 @@ def mentions(scope: Scope, path: str) -> list[Mention]:
     commands = _commands_with(scope, path.rpartition("/")[2]) if path else {}
     steps = Step.objects.alias(owner=F("id").bitrightshift(NUMBER_BITS)).filter(scope.in_days("at_ms", "owner"))
     found = list(steps.in_bulk(list(commands)).values())
-    sessions = Session.objects.select_related("source__owner").in_bulk({step.session_id for step in found})
+    sessions = Session.objects.select_related("source__owner", "parent").in_bulk({step.session_id for step in found})
     found.sort(key=lambda step: (step.at_ms or 0, step.pk), reverse=True)
     named = (Mention(step, sessions[step.session_id], commands[step.pk]) for step in found)
     return [mention for mention in named if _names(mention.command, path, mention.session.cwd)]

@@ -1,4 +1,4 @@
-"""Rolling up a session's tool calls. Only sync calls this."""
+"""Rolling up a session's tool calls. Only sync writes the rollups."""
 
 import re
 from collections import defaultdict
@@ -73,11 +73,16 @@ def refresh_tools(session: Session, blocks: Sequence[CallBlock]) -> None:
 
 
 def error_message(output: str) -> str:
-    """The line that says why a call failed, with `#` for the ids and timings that differ between two tries."""
+    """The error's line with `#` for the ids and timings that differ between two tries."""
+    return _VARYING.sub("#", error_line(output))[:MESSAGE_LENGTH].strip()
+
+
+def error_line(output: str) -> str:
+    """The line that says why a call failed."""
     lines = _lines(output[:SEARCHED_CHARACTERS])
     if lines and (_PREAMBLE.match(lines[0]) or _TRACEBACK in lines):
         lines = _lines(output[-SEARCHED_CHARACTERS:])[::-1]
-    return _VARYING.sub("#", lines[0])[:MESSAGE_LENGTH].strip() if lines else ""
+    return lines[0] if lines else ""
 
 
 def _lines(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any, Literal
 
@@ -10,13 +10,16 @@ import msgspec
 from django.db.models import Aggregate, F, Q, QuerySet, Sum, TextField
 from ninja import Field
 
+from apps.core.bulk import select_each
+from apps.sessions.content import unpacked_output
 from apps.sessions.ids import NUMBER_BITS
-from apps.sessions.models import Session, Step
+from apps.sessions.models import Body, Session, Step
 from apps.stores.calls import mcp_parts
 from apps.stores.records import Kind, Status
 from apps.usage.figures import known_sum
 from apps.usage.models import ToolError, ToolUse
 from apps.usage.scope import Filters, Scope, Text
+from apps.usage.tool_ledger import MESSAGE_LENGTH, error_line
 
 Sort = Literal["total_ms", "calls", "failure_rate", "p50_ms", "p95_ms", "name"]
 
@@ -164,10 +167,18 @@ class Call:
 
 
 def described(steps: list[Step]) -> list[Call]:
-    named = Session.objects.select_related("source__owner")
+    named = Session.objects.select_related("source__owner", "parent")
     sessions = named.in_bulk({step.session_id for step in steps})
     errors = dict(ToolError.objects.filter(pk__in=[step.pk for step in steps]).values_list("pk", "message"))
     return [Call(step, sessions[step.session_id], errors.get(step.pk) or None) for step in steps]
+
+
+def with_exact_errors(calls: list[Call]) -> list[Call]:
+    """With the numbers that the grouping of errors replaced by `#`."""
+    grouped = [call.step.pk for call in calls if "#" in (call.error or "")]
+    outputs = select_each(Body, "packed_output", grouped)
+    exact = {pk: error_line(unpacked_output(output) or "")[:MESSAGE_LENGTH] for pk, output in outputs}
+    return [replace(call, error=exact.get(call.step.pk) or call.error) for call in calls]
 
 
 def with_members(entries: list[ToolFigures]) -> Iterator[ToolFigures]:

@@ -63,3 +63,15 @@ def test_an_edit_whose_lines_are_not_recorded_shows_no_count_of_them(signed_in, 
         assert "tax.py" in page
         assert ">+0<" not in page
     assert "<span>1 file</span>" in signed_in.get("/").text
+
+
+def test_a_subagents_edit_leads_to_the_session_that_started_it(signed_in, store):
+    Transcript(store).prompt("Tidy the taxes").call("Agent", {"prompt": "Round once"})
+    child = Transcript(store)
+    child.path = child.path.parent / "s1/subagents/agent-a1.jsonl"
+    child.native_id, marks = "a1", {"sessionId": "s1", "isSidechain": True}
+    edit(child.prompt("Round once", **marks), "round(x)", "x", **marks)
+    parent = import_store(store).sessions.get(parent=None)
+
+    for page in ("/files/edits/?project=shop&path=src/tax.py", "/tools/calls/?tool=Edit"):
+        assert f'href="{parent.get_absolute_url()}">Tidy the taxes</a>' in signed_in.get(page).text

@@ -119,3 +119,14 @@ def test_a_tools_calls_start_with_its_figures_and_say_why_no_config_opens(name, 
 
     assert "1 of 3 calls failed. A typical one took ~2.0s, and the slowest ~9.0s." in text
     assert note in text
+
+
+def test_errors_are_counted_together_and_each_call_shows_its_own(signed_in, store):
+    session = Transcript(store).prompt("Go")
+    for port in (5432, 6379):
+        session.call("Bash", {"command": "up"}, f"port {port} is taken", failed=True)
+    import_store(store)
+
+    assert "port # is taken" in signed_in.get("/tools/").text
+    page = signed_in.get("/tools/calls/", {"error": "port # is taken"})
+    assert [call.error for call in page.context["calls"]] == ["port 6379 is taken", "port 5432 is taken"]

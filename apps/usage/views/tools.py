@@ -16,6 +16,7 @@ from apps.usage.tools import (
     described,
     matching_calls,
     tool_figures,
+    with_exact_errors,
     with_members,
 )
 from apps.usage.views.filter_bar import download, read_filters, read_paging, wants_csv
@@ -68,7 +69,7 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
         "bar": bar,
         "asked": asked,
         "page": page,
-        "calls": described(page["items"]),
+        "calls": with_exact_errors(described(page["items"])),
         "server": server,
         "figures": _figures_of(bar.scope, asked),
         "heading": " · ".join(filter(None, (server, tool))) or "All calls",
