@@ -12,13 +12,36 @@
     if (fold) fold.open = true;
   }
 
+  // Rows that the reader opened or shut, by their step's id. They come back with the place.
+  const toggled = { ...history.state?.toggled };
+  const toRestore = new Map(Object.entries(toggled));
+  const reopened = new Set();
+
+  transcript.addEventListener("click", ({ target }) => {
+    const row = target.closest(".step-main > details > summary")?.parentElement;
+    if (!row) return;
+    toggled[row.closest(".step").id] = !row.open;
+    history.replaceState({ ...history.state, toggled }, "");
+  });
+
+  function restoreRows() {
+    for (const [id, isOpen] of toRestore) {
+      const row = document.getElementById(id)?.querySelector(":scope > .step-main > details");
+      if (!row) continue;
+      toRestore.delete(id);
+      row.open = isOpen;
+      if (isOpen) unfold(row);
+      if (isOpen) reopened.add(row);
+    }
+  }
+
   function goTo(step) {
     unfold(step);
     transcript.querySelector(".lit")?.classList.remove("lit");
     step.tabIndex = -1;
     step.focus({ preventScroll: true });
     step.scrollIntoView({ block: "start" });
-    history.replaceState(null, "", addressWith("step", step.dataset.stepKey));
+    history.replaceState({ toggled }, "", addressWith("step", step.dataset.stepKey));
     reach = [positionOf(step) - 5, positionOf(step) + 20];
   }
 
@@ -41,7 +64,7 @@
     const isInReach = reach[0] <= position && position <= reach[1];
     if (!isInReach) reach = [position, position];
     history.scrollRestoration = "manual";
-    history.replaceState({ position, top: step.getBoundingClientRect().top }, "", isInReach ? location : addressWith("after", position - 1));
+    history.replaceState({ position, top: step.getBoundingClientRect().top, toggled }, "", isInReach ? location : addressWith("after", position - 1));
   }
   addEventListener("scrollend", keepPlace);
 
@@ -75,6 +98,7 @@
   );
 
   function prepare() {
+    restoreRows();
     for (const link of transcript.querySelectorAll("[data-earlier], [data-later]")) nearing.observe(link);
     // What is written in the margin must not hide in a fold.
     for (const note of transcript.querySelectorAll(".fold:not([data-seen]) .step-margin > :not(:empty, [hidden])")) unfold(note);
@@ -102,10 +126,16 @@
   addEventListener("scrollend", markPlace);
 
   const lit = transcript.querySelector(".lit");
-  const kept = history.state && transcript.querySelector(`[data-position="${history.state.position}"]`);
+  const place = history.state;
+  const kept = place && transcript.querySelector(`[data-position="${place.position}"]`);
   if (kept) {
+    const goBack = () => scrollBy(0, kept.getBoundingClientRect().top - place.top);
     unfold(kept);
-    scrollBy(0, kept.getBoundingClientRect().top - history.state.top);
+    restoreRows();
+    goBack();
+    // A reopened row fetches its body, which moves what is below it. The place is held until the reader moves.
+    transcript.addEventListener("htmx:afterSettle", ({ target }) => [...reopened].some((row) => row.contains(target)) && goBack());
+    for (const name of ["wheel", "keydown", "pointerdown"]) addEventListener(name, () => reopened.clear(), { once: true, passive: true });
   } else if (lit) {
     lit.tabIndex = -1;
     lit.focus({ preventScroll: true });

@@ -28,3 +28,23 @@ def test_reload_and_back_return_to_a_step_far_beyond_the_first_window(visit, adm
     expect(page.locator("#trace-panel").get_by_text("Comment")).to_have_attribute("href", re.compile("comments/.step="))
     page.go_back()
     expect(step).to_be_in_viewport()
+
+
+def test_rows_that_were_opened_or_shut_stay_so_after_a_reload(visit, admin, chat, imported):
+    chat.prompt("Go").call("Bash", {"command": "make"}, "broke", failed=True)
+    chat.call("Bash", {"command": "ls"}, "\n".join(f"file {number}" for number in range(18))).reply("Done\n\n" * 30)
+    page = visit(admin, imported().get_absolute_url(), viewport={"width": 1200, "height": 400})
+    for row in page.locator(".call-step summary").all():
+        row.click()
+    line = page.get_by_text("file 17")
+    line.evaluate("output => output.scrollIntoView({block: 'end'})")
+    page.wait_for_function("() => history.state.position")
+    page.evaluate("() => dispatchEvent(new Event('scrollend'))")
+    top = line.bounding_box()["y"]
+
+    page.reload()
+
+    expect(line).to_be_in_viewport()
+    expect(page.get_by_text("broke")).to_be_hidden()
+    is_back = "([line, top]) => Math.abs(line.getBoundingClientRect().top - top) < 2"
+    page.wait_for_function(is_back, arg=[line.element_handle(), top])

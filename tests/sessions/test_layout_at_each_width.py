@@ -27,7 +27,7 @@ def test_a_title_keeps_its_room_in_the_list_at_every_width(visit, admin, chat, i
     imported(owner=admin)
     page = visit(admin)
 
-    for width in (390, 800, 1000, 1180):
+    for width in (390, 800, 1000, 1180, 1360):
         page.set_viewport_size({"width": width, "height": 700})
         assert page.get_by_role("link", name="Fix the rounding").bounding_box()["width"] > 200
         assert page.evaluate("document.documentElement.scrollWidth") == width
