@@ -57,3 +57,14 @@ def test_a_badge_leaves_a_call_its_target_on_a_phone(visit, admin, chat, importe
 
     expect(page.get_by_text("No longer in the store")).to_be_in_viewport(ratio=1)
     assert page.locator(".call-step .object").bounding_box()["width"] > 150
+
+
+def test_a_tablet_gives_its_width_to_the_tables(visit, admin, chat, imported):
+    chat.prompt("Go").call("Bash", {"command": "make"}).reply("Done")
+    imported()
+    page = visit(admin, "/usage/prices/")
+
+    for width in (800, 1000):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.get_by_role("rowheader").bounding_box()["width"] > 180
+        assert page.evaluate("document.documentElement.scrollWidth") == width
