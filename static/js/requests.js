@@ -5,8 +5,12 @@
   const running = new Map();
   const isQuiet = (event) => event.detail.requestConfig.elt.matches("[data-quiet]");
 
+  const csrfToken = () => document.cookie.match(/tracedesk_csrf=(\w+)/)?.[1];
+  // With its cookies cleared, a browser fails the CSRF check before anyone asks who it is.
+  const isSignedOut = (xhr) => xhr.status === 401 || (xhr.status === 403 && !csrfToken());
+
   document.addEventListener("htmx:configRequest", (event) => {
-    event.detail.headers["X-CSRFToken"] = document.cookie.match(/tracedesk_csrf=(\w+)/)?.[1];
+    event.detail.headers["X-CSRFToken"] = csrfToken();
     // A form's own token is outdated once its person has signed in again.
     event.detail.formData.delete("csrfmiddlewaretoken");
     // By the time of a retry, htmx has forgotten which of a form's buttons was pressed.
@@ -33,7 +37,7 @@
 
   function explain(xhr) {
     if (!xhr.status) return "The server cannot be reached. What you typed is still here.";
-    if (xhr.status === 401) return "You are signed out. What you typed is still here.";
+    if (isSignedOut(xhr)) return "You are signed out. What you typed is still here.";
     if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
     return xhr.status === 404 ? "That is no longer here." : `The request failed (${xhr.status}).`;
   }
@@ -44,7 +48,7 @@
     const { xhr, requestConfig: request, target } = event.detail;
     const notice = template.content.firstElementChild.cloneNode(true);
     notice.querySelector("span").textContent = explain(xhr);
-    notice.querySelector("a").hidden = xhr.status !== 401;
+    notice.querySelector("a").hidden = !isSignedOut(xhr);
     notice.querySelector("button").addEventListener("click", () => {
       htmx.ajax(request.verb, request.path, { source: request.elt, target, event: request.triggeringEvent });
     });

@@ -148,3 +148,14 @@ def test_a_price_and_the_webhook_are_set_in_place(visit, admin, store):
     page.get_by_label("Address").fill("ftp://127.0.0.1/")
     press(page, "Set webhook")
     expect(page.locator("[aria-invalid=true]")).to_be_focused()
+
+
+def test_a_browser_whose_cookies_were_cleared_is_offered_to_sign_in(visit, admin):
+    page = visit(admin, "/people/")
+    page.get_by_label("Name").fill("guest")
+    page.context.clear_cookies()
+
+    press(page, "Make an invitation link")
+
+    expect(page.get_by_role("alert").get_by_role("link", name="Sign in")).to_be_visible()
+    expect(page.get_by_label("Name")).to_have_value("guest")

@@ -131,3 +131,10 @@ def test_an_admin_adds_a_folder_and_looks_at_a_problem(visit, admin, sample):
     page.get_by_role("link", name="View").last.click()
     expect(page.get_by_role("heading", name="Not valid JSON")).to_be_visible()
     expect(page.locator("pre")).to_contain_text("{")
+
+
+def test_the_poll_of_an_import_also_updates_the_dot_in_the_rail(signed_in):
+    polled = signed_in.get("/sources/", headers={"HX-Request": "true", "HX-Target": "sources"})
+
+    assert 'id="health" hx-swap-oob' in polled.text
+    assert signed_in.get("/sources/").text.count('id="health"') == 1

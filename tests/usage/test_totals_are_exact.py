@@ -168,3 +168,13 @@ def test_a_group_s_key_selects_exactly_its_requests(api, reviewer, sample, store
         assert api.get("/usage", **{by: group["key"]})["totals"]["requests"] == group["requests"]
     if (by, visibility) == ("agent", "totals"):
         assert {group["key"] for group in groups} == {"claude-code", "crabtalk"}
+
+
+def test_a_filter_whose_sessions_record_no_tokens_says_so(signed_in, store, spend):
+    spend("s1", "2026-09-01T09:00", 3)
+    Transcript(store, "s2", cwd="/home/dev/blog").prompt("Go")
+    import_store(store)
+
+    assert "1 session, with no tokens or cost recorded" in signed_in.get("/usage/?project=blog").text
+    for query in ("project=other", "model=other"):
+        assert "no tokens or cost recorded" not in signed_in.get(f"/usage/?{query}").text

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import ordered
+from apps.core.templatetags.formats import counted
 from apps.sessions.filters import filtered_sessions, order_of
 from apps.usage import tables
 from apps.usage.chart import Chart, Measure, daily_chart
@@ -57,6 +58,9 @@ def usage(request: SignedInRequest) -> HttpResponseBase:
         "uses": [] if asked.day else costliest_sessions(bar.scope, SESSIONS_SHOWN),
         "has_older": not report.rows and bar.scope.between(None, None).rows(ModelUse).exists(),
     }
+    has_none = not report.rows and not context["has_older"] and asked.model is None
+    if has_none and (found := bar.scope.sessions().top_level().count()):
+        context["unrecorded"] = f"The filters leave {counted(found, 'session')}, with no tokens or cost recorded."
     return render(request, "usage/usage.html", context)
 
 
