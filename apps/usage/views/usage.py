@@ -59,7 +59,7 @@ def usage(request: SignedInRequest) -> HttpResponseBase:
         "has_older": not report.rows and bar.scope.between(None, None).rows(ModelUse).exists(),
     }
     has_none = not report.rows and not context["has_older"] and asked.model is None
-    if has_none and (found := bar.scope.sessions().top_level().count()):
+    if has_none and (found := bar.scope.sessions().filter(parent=None).count()):
         context["unrecorded"] = f"The filters leave {counted(found, 'session')}, with no tokens or cost recorded."
     return render(request, "usage/usage.html", context)
 
