@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 from datetime import timedelta
+from pathlib import Path
 from urllib.parse import quote
 
 from apps.accounts.credentials import create_link_secret, create_token, token_of
@@ -39,6 +40,14 @@ CWD = "/home/dev/classifiedproject"
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/gif", "data": "R0lGODlhAQABAAAAADs="}}
 
 
+def _stamps_in(folder):
+    """Each path with the time of its last change, which is None for a folder. Several times quicker than `rglob`."""
+    for entry in os.scandir(folder):
+        yield entry.path, None if entry.is_dir() else entry.stat().st_mtime_ns
+        if entry.is_dir():
+            yield from _stamps_in(entry.path)
+
+
 class World:
     def __init__(self, folder):
         self.folder, self.hidden = folder, folder / "classifiedfolder"
@@ -65,24 +74,22 @@ class World:
         set_price(self.people["admin"], "small-1", input=1, output=2)
         self.configs = [self._config(kind, *routes) for kind, routes in CONFIGS.items()]
         self.own = {name: self._own(name) for name in ROLES}
-        self._files = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in self._paths() if path.is_file()}
-        self._folders = set(self._paths()) - set(self._files)
+        self._stamps = dict(_stamps_in(folder))
+        self._files = {path: Path(path).read_bytes() for path, stamp in self._stamps.items() if stamp is not None}
 
     def share(self, visibility):
         for source in Source.objects.filter(owner=self.owner):
             change_source(source, by=self.owner, visibility=visibility)
 
     def restore_files(self):
-        for path in sorted(set(self._paths()) - self._folders - set(self._files), reverse=True):
-            path.rmdir() if path.is_dir() else path.unlink()
-        for path, (content, modified) in self._files.items():
-            if not path.exists() or path.stat().st_mtime_ns != modified:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
+        stamps = dict(_stamps_in(self.folder))
+        for path in sorted(stamps.keys() - self._stamps.keys(), reverse=True):
+            os.rmdir(path) if stamps[path] is None else os.unlink(path)
+        for path, content in self._files.items():
+            if stamps.get(path) != (modified := self._stamps[path]):
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                Path(path).write_bytes(content)
                 os.utime(path, ns=(modified, modified))
-
-    def _paths(self):
-        return self.folder.rglob("*")
 
     def _add(self, root, kind):
         source = import_store(root, kind, owner=self.owner, writable=True)

@@ -14,6 +14,7 @@ from tests.support.claude import Transcript
 from tests.support.desk import eventually, spawned
 from tests.support.postgres import running_server
 
+HASTY = Path(__file__).with_name("hasty.py")
 PUBLIC = "https://tracedesk.example.com"
 OUTSIDE_SERVER = """
 import runpy, sys, wsgiref.util
@@ -75,7 +76,7 @@ def test_two_servers_start_at_once_on_one_postgresql_and_outlive_its_restart(pos
         url = database.new_database()
         desks = [new_desk(TRACEDESK_DATABASE_URL=url) for _ in range(2)]
         with ThreadPoolExecutor() as pool:
-            servers = list(pool.map(lambda desk: desk.serve(store), desks))
+            servers = list(pool.map(lambda desk: desk.serve(store, script=HASTY), desks))
         clients = [desk.client(server) for desk, server in zip(desks, servers, strict=True)]
 
         def prompts():

@@ -46,7 +46,7 @@ def balancer(doomed, survivor):
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as front:
         front.daemon_threads = True
-        threading.Thread(target=front.serve_forever, daemon=True).start()
+        threading.Thread(target=front.serve_forever, args=[0.01], daemon=True).start()
         yield f"http://127.0.0.1:{front.server_address[1]}"
         front.shutdown()
 

@@ -103,6 +103,7 @@ def faults_of(page):
 
 
 @pytest.mark.browser
+@pytest.mark.long
 def test_every_kind_of_page_is_accessible_wide_and_narrow_in_light_and_dark(visit, admin, viewer, sample, monkeypatch):
     load_samples(by=admin)
     import_store(sample("tinyagents/edges"))  # The sample data has no problems to show.

@@ -21,10 +21,16 @@ AXE = Axe().axe_script
 VIOLATIONS = Path(__file__).with_name("violations.js").read_text()
 
 
+def _turn_of(item):
+    """The long ones begin the browser tests, so that no worker ends alone with one."""
+    has_browser = "chromium" in item.fixturenames
+    return has_browser, has_browser and not item.get_closest_marker("long")
+
+
 def pytest_collection_modifyitems(items):
     """Browser tests come last. While Playwright's event loop runs, Django gives the thread another connection, and
     a later test that forks would hand the first one to its child."""
-    items.sort(key=lambda item: "chromium" in item.fixturenames)
+    items.sort(key=_turn_of)
     browser_tests = [item for item in items if item.get_closest_marker("browser")]
     if browser_tests:
         os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Django takes that event loop for async code.
@@ -70,6 +76,7 @@ def violations(page):
     """What axe finds on the open page."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(f"() => {{ {AXE}\n}}")
+        page.add_init_script(AXE)  # For the pages that follow, which then need not be sent it and compile it.
     return page.evaluate(VIOLATIONS)
 
 

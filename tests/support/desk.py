@@ -44,17 +44,17 @@ class Desk:
         assert done.returncode == status, done.stderr
         return done
 
-    def start(self, *arguments):
+    def start(self, *arguments, script=SCRIPT):
         """Run in the background. Its output goes to the file `process.log`."""
         log = self.home / f"{len(self.processes)}.log"
         log.write_text("")
-        self.processes.append(process := self.launch(SCRIPT, list(map(str, arguments)), self.env, log, log))
+        self.processes.append(process := self.launch(script, list(map(str, arguments)), self.env, log, log))
         process.log = log
         return process
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, script=SCRIPT):
         """Returns the process, with its address as `process.url`."""
-        process = self.start("serve", "--port", 0, "--no-browser", *arguments)
+        process = self.start("serve", "--port", 0, "--no-browser", *arguments, script=script)
         eventually(lambda: "is at" in process.log.read_text() or process.poll() is not None)
         assert process.poll() is None, process.log.read_text()
         process.url = (self.data / "last-address").read_text()

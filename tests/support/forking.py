@@ -10,7 +10,8 @@ import sys
 
 LIBRARIES = (
     *("django.contrib.admin", "django.db.backends.postgresql.base", "django.db.migrations.executor", "django.test"),
-    *("filelock", "genai_prices", "httpx", "pydantic.main", "pydantic.fields", "ruamel.yaml", "waitress", "watchfiles"),
+    *("filelock", "genai_prices.data", "httpx", "pydantic.main", "pydantic.fields", "ruamel.yaml"),
+    *("waitress", "watchfiles"),
     *("apps.core.markdown", "apps.stores.registry", "config.cli"),
 )
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -35,6 +36,7 @@ class Forked(_CONTEXT.Process):
 def _run(script, arguments, env, *outputs):
     os.environ.clear()
     os.environ.update(env)
+    sys.dont_write_bytecode = False  # As in a new interpreter with this `env`. Or each would compile the apps again.
     for number, path in enumerate(outputs, start=1):
         with open(path, "ab") as output:
             os.dup2(output.fileno(), number)
