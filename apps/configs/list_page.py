@@ -11,7 +11,7 @@ from apps.accounts.access import SignedInRequest
 from apps.configs.listing import FLAGS, Row, holding, rows_of, visible_entries
 from apps.configs.models import NOUNS, ROUTES
 from apps.configs.scan import UNIT
-from apps.core.paging import Paging, page_of_list
+from apps.core.paging import page_of_list, paging_of
 from apps.sources.models import Problem
 from apps.stores.configs.schema import Kind
 
@@ -41,8 +41,7 @@ def entries(request: SignedInRequest, kind: Kind | None = None) -> HttpResponse:
     chosen = [e for e in holding(everything, words) if kind in (None, e.kind) and source in ("", str(e.source_id))]
     chosen.sort(key=lambda entry: (list(TITLES).index(Kind(entry.kind)), entry.name.casefold(), entry.pk))
     rows = rows_of(chosen, request.user)
-    paging = Paging(limit=PAGE_SIZE, cursor=request.GET.get("cursor", "")[:2000] or None)
-    page = page_of_list(_in_view(rows, show), paging)
+    page = page_of_list(_in_view(rows, show), paging_of(request, PAGE_SIZE))
     present = Counter(entry.kind for entry in everything if not entry.gone)
     context = {
         "kind": kind,

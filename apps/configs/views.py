@@ -20,7 +20,7 @@ from apps.configs.models import NOUNS, ROUTES, Entry
 from apps.configs.previews import preview, references_to
 from apps.configs.uses import is_recorded, sessions_using
 from apps.core.markdown import render_markdown
-from apps.core.paging import Paging, page_of
+from apps.core.paging import page_of, paging_of
 from apps.sessions.filters import whole_number
 from apps.sources.access import visible_source
 from apps.sources.managing import change_source
@@ -113,7 +113,7 @@ def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse
     newer = saving.revision_of(entry, whole_number("to", request.GET.get("to", str(entry.revision))))
     number = whole_number("from", request.GET.get("from", str(newer.number - 1)))
     older = saving.revision_of(entry, number) if number else None
-    page = page_of(entry.revisions.select_related("author"), _paging(request), "-number")
+    page = page_of(entry.revisions.select_related("author"), paging_of(request), "-number")
     context: dict[str, Any] = {"page": page, "older": older, "newer": newer, "diff": compare(entry, older, newer)}
     context |= {"numbers": range(entry.revision, 0, -1), "api_route": f"api:{API_ROUTES[kind]}_revisions"}
     return render(request, "configs/history.html", page_context(request, entry, "history") | context)
@@ -123,7 +123,7 @@ def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse
 def sessions(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
     entry = visible_entry(request.user, kind, entry_id)
     found = sessions_using(entry, request.user)
-    page = page_of(found.select_related("source__owner"), _paging(request), "-active_at")
+    page = page_of(found.select_related("source__owner"), paging_of(request), "-active_at")
     revisions = list(entry.revisions.order_by("-number").only("entry", "number", "effective_at"))
     rows = [
         (session, next((r for r in revisions if session.started_at and r.effective_at <= session.started_at), None))
@@ -136,10 +136,6 @@ def sessions(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpRespons
 @require_POST
 def markdown(request: SignedInRequest) -> HttpResponse:
     return HttpResponse(render_markdown(request.POST.get("key.body", "")))
-
-
-def _paging(request: SignedInRequest) -> Paging:
-    return Paging(limit=50, cursor=request.GET.get("cursor", "")[:2000] or None)
 
 
 def _written(entry: Entry) -> str:

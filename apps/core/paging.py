@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import F, Model, Q, QuerySet
+from django.http import HttpRequest
 from ninja import Field, Schema
 
 from apps.stores.errors import Invalid
@@ -23,6 +24,14 @@ class Paging(Schema):
 class Page(Schema, Generic[T]):
     items: list[T]
     next: str | None
+
+
+def paging_of(request: HttpRequest, limit: int = 50) -> Paging:
+    """For a page, whose size is not the reader's choice."""
+    try:
+        return Paging(limit=limit, cursor=request.GET.get("cursor") or None)
+    except ValueError:
+        raise _bad_cursor() from None
 
 
 def ordered(rows: QuerySet[M], order: str) -> QuerySet[M]:

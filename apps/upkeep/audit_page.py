@@ -17,7 +17,7 @@ from apps.accounts.access import SignedInRequest, require_admin
 from apps.accounts.actions import in_words, subject_of
 from apps.accounts.audit_log import AuditFilter, audit_log
 from apps.accounts.models import AuditEntry, User
-from apps.core.paging import Paging, page_of
+from apps.core.paging import page_of, paging_of
 from apps.upkeep.audit_lines import lines_of
 
 _AT_ONCE = {"data-submit-on-change": ""}
@@ -64,7 +64,7 @@ def audit(request: SignedInRequest) -> HttpResponse:
         return render(request, "upkeep/audit.html", context, status=422)
     filters = form.api_filters()
     matching = AuditFilter(**filters).filter(log)
-    page = page_of(matching, Paging(limit=50, cursor=request.GET.get("cursor", "")[:2000] or None), "-pk")
+    page = page_of(matching, paging_of(request), "-pk")
     context |= {
         "lines": lines_of(page["items"], request.user),
         "next": page["next"],

@@ -3,11 +3,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
-from apps.core.paging import ordered, page_of, page_of_list
+from apps.core.paging import ordered, page_of, page_of_list, paging_of
 from apps.usage import tables
 from apps.usage.files import FileFilters, OneFile, changed_files, edits_in, file_totals, history, mentions, with_prompts
 from apps.usage.paging import page_of_ranking
-from apps.usage.views.filter_bar import FilterBar, download, read_filters, read_paging, wants_csv
+from apps.usage.views.filter_bar import FilterBar, download, read_filters, wants_csv
 
 EDITS_A_PAGE = 20
 DIFF_LINES_SHOWN = 60
@@ -21,7 +21,7 @@ def files(request: SignedInRequest) -> HttpResponseBase:
     rows = changed_files(bar.scope, asked)
     if wants_csv(request):
         return download("files", tables.files_table(rows, bar.scope.zone))
-    page = page_of_ranking(lambda limit, offset: rows[offset : offset + limit], read_paging(request))
+    page = page_of_ranking(lambda limit, offset: rows[offset : offset + limit], paging_of(request))
     has_older = not page["items"] and changed_files(bar.scope.between(None, None), asked).exists()
     context = {"bar": bar, "asked": asked, "sort": asked.sort, "columns": COLUMNS, "page": page, "has_older": has_older}
     return render(request, "usage/files.html", context)
@@ -33,7 +33,7 @@ def file_edits(request: SignedInRequest) -> HttpResponseBase:
     edits = history(edits_in(bar.scope, asked.path))
     if wants_csv(request):
         return download("edits", tables.edits_table(ordered(edits, "-at_ms"), bar.scope.zone))
-    page = page_of(edits, read_paging(request, EDITS_A_PAGE), "-at_ms")
+    page = page_of(edits, paging_of(request, EDITS_A_PAGE), "-at_ms")
     changes = [(change, *_start_of(change.diff)) for change in with_prompts(page["items"])]
     return render(request, "usage/file_edits.html", {**_file(bar, asked), "page": page, "changes": changes})
 
@@ -44,7 +44,7 @@ def file_mentions(request: SignedInRequest) -> HttpResponseBase:
     found = mentions(bar.scope, asked.path)
     if wants_csv(request):
         return download("mentions", tables.mentions_table(found, bar.scope.zone))
-    page = page_of_list(found, read_paging(request))
+    page = page_of_list(found, paging_of(request))
     return render(request, "usage/file_mentions.html", {**_file(bar, asked), "page": page})
 
 

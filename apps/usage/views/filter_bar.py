@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from apps.accounts.access import SignedInRequest
 from apps.core.csv import csv_response
-from apps.core.paging import Paging
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.usage.days import DAY
@@ -109,10 +108,6 @@ def read_filters(request: SignedInRequest, schema: type[F], recent: type[Rollup]
         lately = scope.between(*_last_days(DEFAULT_DAYS))
         scope = lately if lately.rows(recent).exists() else scope
     return filters, FilterBar(request, scope, {**query, "from": str(scope.first or ""), "to": str(scope.last or "")})
-
-
-def read_paging(request: SignedInRequest, limit: int = 50) -> Paging:
-    return parsed(Paging, {"limit": limit, "cursor": request.GET.get("cursor")})
 
 
 def wants_csv(request: SignedInRequest) -> bool:

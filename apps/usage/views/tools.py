@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
-from apps.core.paging import ordered, page_of
+from apps.core.paging import ordered, page_of, paging_of
 from apps.stores.calls import mcp_parts
 from apps.usage import tables
 from apps.usage.models import ToolUse
@@ -19,7 +19,7 @@ from apps.usage.tools import (
     with_exact_errors,
     with_members,
 )
-from apps.usage.views.filter_bar import download, read_filters, read_paging, wants_csv
+from apps.usage.views.filter_bar import download, read_filters, wants_csv
 
 COLUMNS = {"calls": "Calls", "failure_rate": "Failed", "p50_ms": "p50", "p95_ms": "p95", "total_ms": "Total"}
 CALLS_TO_JUDGE = 10  # A failure rate over fewer says little.
@@ -62,7 +62,7 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
     steps = matching_calls(bar.scope, asked)
     if wants_csv(request):
         return download("calls", tables.calls_table(ordered(steps, asked.order), bar.scope.zone))
-    page = page_of(steps, read_paging(request), asked.order)
+    page = page_of(steps, paging_of(request), asked.order)
     server, tool = mcp_parts(asked.tool or "")
     server = asked.server or server
     context = {

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
-from apps.core.paging import ordered
+from apps.core.paging import ordered, paging_of
 from apps.core.templatetags.formats import counted
 from apps.sessions.filters import filtered_sessions, order_of
 from apps.usage import tables
@@ -18,7 +18,7 @@ from apps.usage.models import TOKEN_CLASSES, ModelUse
 from apps.usage.paging import page_of_ranking
 from apps.usage.report import By, Report, costliest_sessions, usage_report
 from apps.usage.scope import Day, UsageFilters
-from apps.usage.views.filter_bar import LABELS, FilterBar, download, read_filters, read_paging, wants_csv
+from apps.usage.views.filter_bar import LABELS, FilterBar, download, read_filters, wants_csv
 
 SESSIONS_SHOWN = 5
 STACKS = {**LABELS, "class": "Token class"}
@@ -69,7 +69,7 @@ def sessions(request: SignedInRequest) -> HttpResponseBase:
     _, bar = read_filters(request, UsageFilters)
     if wants_csv(request):
         return download("usage-by-session", tables.sessions_table(costliest_sessions(bar.scope)))
-    page = page_of_ranking(lambda *part: costliest_sessions(bar.scope, *part), read_paging(request))
+    page = page_of_ranking(lambda *part: costliest_sessions(bar.scope, *part), paging_of(request))
     return render(request, "usage/sessions.html", {"bar": bar, "page": page})
 
 
