@@ -90,8 +90,8 @@ def _register(stores: list[Store], people: dict[str, User], by: User) -> list[So
     sources = []
     for store in stores:
         name, owner = SOURCES[store.kind]
-        source = add_source(store, owner=people[owner], writable=True, by=by)
-        Source.objects.filter(pk=source.pk).update(name=name, sample=True)
+        source = add_source(store, name=name, owner=people[owner], writable=True, by=by)
+        Source.objects.filter(pk=source.pk).update(sample=True)
         sources.append(source)
     return sources
 

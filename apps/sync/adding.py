@@ -45,23 +45,25 @@ def source_at(store: Store) -> Source | None:
 def add_source(
     store: Store,
     *,
+    name: str = "",
     owner: User | None = None,
     visibility: str | None = None,
     writable: bool | None = None,
     by: User | None = None,
 ) -> Source:
-    """Adding a store again changes only the settings that are given."""
+    """Adding a store again changes only the settings that are given, and keeps its name."""
     given = {"owner": owner, "visibility": visibility, "writable": writable}
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings = {key: value for key, value in given.items() if value is not None}
     if source := source_at(store):
         change_source(source, by=by, **settings)
         return source
-    check_settings(Source(name=_name_of(store), **settings))
+    name = name or _name_of(store)
+    check_settings(Source(name=name, **settings))
     identity = {"kind": store.kind, "path": str(store.root), "machine": ""}
-    source, is_new = Source.objects.get_or_create(**identity, defaults={"name": _name_of(store), **settings})
+    source, is_new = Source.objects.get_or_create(**identity, defaults={"name": name, **settings})
     if is_new:
         DismissedStore.objects.filter(**identity).delete()
-        audit(by, "source.add", source, source.pk, **{name: str(value) for name, value in settings.items()})
+        audit(by, "source.add", source, source.pk, **{key: str(value) for key, value in settings.items()})
     return source
 
 

@@ -17,7 +17,7 @@ DEFAULT_AGENT = "crab"
 NO_ID = "0" * 26
 
 _ULID = re.compile(r"[0-7][0-9A-HJKMNP-TV-Z]{25}")
-_ALL = "With none ticked it has all of them."
+_ALL = "With none chosen it has all of them."
 _PROVIDERS = ("openai", "anthropic", "google", "bedrock", "ollama", "azure")
 _RELOAD = "A running daemon does not see this until you run: {} reload"
 
