@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import F, Prefetch, QuerySet
+from django.db.models import F, Prefetch, Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.access import require_reviewer
@@ -15,7 +15,8 @@ from apps.reviews.models import Comment, Event, Notification, Thread
 from apps.reviews.quotes import quote_of, step_with_key
 from apps.reviews.typed import typed_text
 from apps.reviews.webhook import announce
-from apps.sessions.models import Session
+from apps.sessions.ids import NUMBER_BITS, id_range
+from apps.sessions.models import Session, Step
 from apps.stores.errors import Conflict, Forbidden, Invalid, NotFound
 
 
@@ -24,13 +25,14 @@ def with_comments(threads: QuerySet[Thread]) -> QuerySet[Thread]:
     return threads.select_related("assignee", "resolved_by").prefetch_related(comments).order_by("pk")
 
 
-def mark_detached(session: Session, threads: Iterable[Thread]) -> None:
+def mark_detached(threads: Iterable[Thread]) -> None:
     """Worked out on each read, so a step that comes back has its threads again."""
     on_steps = [thread for thread in threads if thread.step_key]
-    steps = session.steps.filter(key__in={thread.step_key for thread in on_steps}, gone=False)
-    present = set(steps.values_list("key", flat=True))
+    sessions = [Q(id__range=id_range(pk)) for pk in {thread.session_id for thread in on_steps}]
+    steps = Step.objects.filter(Q(*sessions, _connector=Q.OR), key__in={each.step_key for each in on_steps}, gone=False)
+    present = {(pk >> NUMBER_BITS, key) for pk, key in steps.values_list("pk", "key")}
     for thread in on_steps:
-        thread.detached = thread.step_key not in present
+        thread.detached = (thread.session_id, thread.step_key) not in present
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
 from apps.reviews.comments import assignee_for, require_unchanged
 from apps.reviews.models import Assignment, Comment, Event, Grade, Review, State, Tag, Verdict
+from apps.reviews.subagents import subagent_comments
 from apps.reviews.typed import typed_line
 from apps.reviews.webhook import announce
 from apps.sessions.models import Session
@@ -27,12 +28,17 @@ class Standing:
     tags: list[str] = field(default_factory=list)
     verdicts: dict[str, str] = field(default_factory=dict)  # Name to grade.
     comments: int = 0
+    subagent_comments: int = 0
     scores: int = 0  # Submitted reviews in queues.
 
     @property
     def grade(self) -> str | None:
         grades = set(self.verdicts.values())
         return Grade.MIXED.value if len(grades) > 1 else next(iter(grades), None)
+
+    @property
+    def all_comments(self) -> int:
+        return self.comments + self.subagent_comments
 
 
 def standings(sessions: Collection[Session]) -> dict[int, Standing]:
@@ -47,6 +53,8 @@ def standings(sessions: Collection[Session]) -> dict[int, Standing]:
     comments = Comment.objects.filter(thread__session__in=ids).order_by()
     for pk, count in comments.values_list("thread__session").annotate(count=Count("pk")):
         result[pk].comments = count
+    for pk, counts in subagent_comments(sessions).items():
+        result[pk].subagent_comments = sum(counts.values())
     reviews = Review.objects.filter(item__session__in=ids, state=State.SUBMITTED)
     for pk, count in reviews.values_list("item__session").annotate(count=Count("pk")):
         result[pk].scores = count

@@ -81,7 +81,7 @@ def delete_queue(queue: Queue, *, by: User) -> None:
     require_manager(queue, by)
     # Every admin reads the log, so it names only a queue that they all could see.
     was_shared = queue.items.filter(session__source__visibility=Visibility.TEAM).exists()
-    audit(by, "queue.delete", f"queue {queue.pk} of {queue.owner}", **({"queue": queue.name} if was_shared else {}))
+    audit(by, "queue.delete", f"queue {queue.pk} of {queue.owner}", None, **{"queue": queue.name} if was_shared else {})
     queue.delete()
 
 

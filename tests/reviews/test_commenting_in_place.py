@@ -36,9 +36,14 @@ def test_a_subagent_opened_in_place_takes_comments_as_its_own(visit, admin, pare
 
     thread = Thread.objects.get()
     assert (thread.session.parent, thread.step_key) == (parent, "c2")
-    expect(page.locator("#comments-tab")).to_be_hidden()
+    expect(page.locator("#comments-tab")).to_have_text("Comments 1")
     page.reload()
     expect(step.locator(".thread")).to_contain_text("Did it look in src?")
+    assert_accessible(page)
+
+    page.locator("#comments-tab").click()
+    page.get_by_role("button", name="Resolve").click()
+    expect(page.get_by_text("Resolved by admin")).to_be_visible()
     assert_accessible(page)
 
 

@@ -69,7 +69,7 @@ class ThreadOut(Schema):
 def list_comments(request: SignedInRequest, session_id: int, paging: Query[Paging]) -> dict[str, Any]:
     session = visible_session(request.user, session_id)
     page = page_of(visible_comments(request.user).filter(thread__session=session), paging)
-    comments.mark_detached(session, [comment.thread for comment in page["items"]])
+    comments.mark_detached([comment.thread for comment in page["items"]])
     return page
 
 
@@ -80,7 +80,7 @@ def add_comment(request: SignedInRequest, session_id: int, body: CommentIn) -> S
         comment = comments.start_thread(session, body.body, step_key=body.step_key or "", by=request.user)
     else:
         comment = comments.reply(get_object_or_404(session.threads, pk=body.thread_id), body.body, by=request.user)
-    comments.mark_detached(session, [comment.thread])
+    comments.mark_detached([comment.thread])
     return Status(201, comment)
 
 
@@ -89,7 +89,7 @@ def edit_comment(request: SignedInRequest, comment_id: int, body: CommentPatch) 
     """409 if the comment changed since that revision."""
     comment = visible_comment(request.user, comment_id)
     comments.edit_comment(comment, body.body, body.revision, by=request.user)
-    comments.mark_detached(comment.thread.session, [comment.thread])
+    comments.mark_detached([comment.thread])
     return comment
 
 

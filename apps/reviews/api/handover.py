@@ -23,6 +23,7 @@ class StandingOut(Schema):
     tags: list[str]
     verdicts: dict[str, Grade] = Field(description="By person.")
     comments: int
+    subagent_comments: int = Field(description="On its subagents at any depth, and not counted in `comments`.")
     scores: int = Field(description="How many reviews were submitted in queues.")
 
 

@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 from apps.accounts.models import Role, User
 from apps.core.markdown import render_markdown
 from apps.core.precompiled import precompiled
-from apps.core.templatetags.formats import fill
+from apps.core.templatetags.formats import counted, fill
 from apps.reviews.access import all_reviewers, readers_of
 from apps.reviews.comments import with_comments
 from apps.reviews.glances import touched
@@ -61,11 +61,12 @@ def standing_of(context: Context, session: Session) -> Standing:
 
 @register.simple_tag(takes_context=True)
 def standing_in(context: Context, session: Session, page: Sequence[Session]) -> Standing | None:
-    def fetch() -> dict[int, Standing]:
-        asked = touched(page)
-        return standings(asked) if asked else {}
+    return _once(context, "standings", lambda: _standings_of(page)).get(session.pk)
 
-    return _once(context, "standings", fetch).get(session.pk)
+
+def _standings_of(sessions: Sequence[Session]) -> dict[int, Standing]:
+    asked = touched(sessions)
+    return standings(asked) if asked else {}
 
 
 @step_part("actions")
@@ -90,6 +91,19 @@ def step_threads(context: Context, shown: ShownStep) -> SafeString:
     return fill('<div class="threads" id="notes-{}">{}</div>', shown.step.id, mark_safe("".join(drawn)))
 
 
+@step_part("margin")
+def comments_inside(context: Context, shown: ShownStep) -> SafeString:
+    """A subagent's row is folded, which would hide that there are any."""
+    if not (subagent := shown.subagent):
+        return SafeString()
+    in_window = tuple(each.subagent for _, members in context["blocks"] for each in members if each.subagent)
+    standing = _once(context, in_window, lambda: _standings_of(in_window)).get(subagent.pk)
+    if not standing or not standing.all_comments:
+        return SafeString()
+    url, words = reverse("reviews:comments", args=[subagent.pk]), counted(standing.all_comments, "comment")
+    return fill('<p class="meta comments-inside"><a href="{}">{} in this subagent</a></p>', url, words)
+
+
 def _threads_on(context: Context, session: Session, step: Step) -> list[Thread]:
     def by_step() -> dict[str, list[Thread]]:
         threads = defaultdict(list)
@@ -105,7 +119,7 @@ def _threads_on(context: Context, session: Session, step: Step) -> list[Thread]:
 
 @register.simple_tag(takes_context=True)
 def readers(context: Context, session: Session) -> list[User]:
-    return _once(context, ("readers", session.pk), lambda: readers_of(session))
+    return _once(context, ("readers", session.source_id), lambda: readers_of(session))
 
 
 @register.simple_tag(takes_context=True)

@@ -1,6 +1,9 @@
-from django.http import HttpResponse
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.urls import resolve, reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_http_methods
 
@@ -9,6 +12,7 @@ from apps.reviews import comments
 from apps.reviews.access import visible_thread
 from apps.reviews.models import Thread
 from apps.reviews.quotes import quote_of, step_with_key
+from apps.reviews.subagents import subagent_comments
 from apps.reviews.typed import typed_number
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
@@ -26,17 +30,26 @@ def session_comments(request: SignedInRequest, session_id: int) -> HttpResponse:
     if request.htmx and step:
         require_reviewer(request.user)
         return render(request, "reviews/_new_thread.html", {"session": session, "step": step, "in_margin": True})
-    threads = list(comments.with_comments(session.threads.all()))
-    comments.mark_detached(session, threads)
-    context = {"session": session, "tab": "comments", "threads": threads, "step": step}
-    return render(request, "reviews/comments.html", context | {"quote": quote_of(step) if step else ""})
+    family = Thread.objects.filter(session__in=[session.pk, *subagent_comments([session]).get(session.pk, ())])
+    threads = list(comments.with_comments(family).prefetch_related("session__source"))
+    comments.mark_detached(threads)
+    in_subagents = [thread for thread in threads if thread.session_id != session.pk]
+    context = {
+        "session": session,
+        "tab": "comments",
+        "threads": [thread for thread in threads if thread.session_id == session.pk],
+        "in_subagents": sorted(in_subagents, key=lambda thread: thread.session_id),
+        "step": step,
+        "quote": quote_of(step) if step else "",
+    }
+    return render(request, "reviews/comments.html", context)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def thread(request: SignedInRequest, thread_id: int) -> HttpResponse:
     thread = visible_thread(request.user, thread_id)
     if request.method != "POST":
-        comments.mark_detached(thread.session, [thread])
+        comments.mark_detached([thread])
         if thread.step_key and not thread.detached:
             return redirect(_beside_its_step(thread))
         return redirect(_listed(thread.session, thread_id))
@@ -76,7 +89,7 @@ def _answer(request: SignedInRequest, session: Session, thread_id: int, error: s
     if not request.htmx:
         return redirect(_listed(session, thread_id))
     if thread := comments.with_comments(session.threads.filter(pk=thread_id)).first():
-        comments.mark_detached(session, [thread])
+        comments.mark_detached([thread])
     in_margin = "in_margin" in request.POST
     context = {
         "session": session,
@@ -84,10 +97,17 @@ def _answer(request: SignedInRequest, session: Session, thread_id: int, error: s
         "error": error,
         "in_margin": in_margin,
         "tab": "transcript" if in_margin else "comments",
-        # A subagent's steps also show inside its parent's page, whose tab counts the parent's comments.
-        "is_own_page": (request.htmx.current_url_abs_path or "").startswith(session.get_absolute_url()),
+        "page_session": _session_of_page(request),
     }
     return render(request, "reviews/_changed_thread.html", context, status=409 if error else 200)
+
+
+def _session_of_page(request: SignedInRequest) -> Session | None:
+    """Its tab counts the thread. A subagent's threads also show on its parent's pages."""
+    with suppress(Http404):
+        if session_id := resolve(urlsplit(request.htmx.current_url_abs_path or "").path).kwargs.get("session_id"):
+            return visible_session(request.user, session_id)
+    return None
 
 
 def _beside_its_step(thread: Thread) -> str:
