@@ -9,7 +9,8 @@ from apps.core.times import from_ms
 from apps.sessions.access import visible_session
 from apps.sessions.schemas import TokensOut
 from apps.stores.records import Status
-from apps.traces.spans import Span, SpanKind, spans_at
+from apps.traces.spans import Span, SpanKind
+from apps.traces.subagents import spans_with_subagents
 from apps.traces.timeline import Timing, timeline_of
 
 router = Router(tags=["Sessions"])
@@ -31,6 +32,7 @@ class SpanOut(Schema):
     stop_reason: str | None
     recorded_cost_microdollars: int | None = Field(None, alias="request.recorded_cost_microdollars")
     estimated_cost_microdollars: int | None = Field(None, alias="request.estimated_cost_microdollars")
+    subagent_id: int | None = Field(None, alias="subagent.pk", description="The session that this call launched.")
 
     @staticmethod
     def resolve_status(span: Span) -> str | None:
@@ -66,6 +68,7 @@ def get_trace(
     request: SignedInRequest, session_id: int, paging: Query[Paging], sort: Literal["order", "slowest"] = "order"
 ) -> dict[str, Any]:
     """Prompts, model requests and tool calls, without inherited steps or those gone from the store."""
-    timeline = timeline_of(visible_session(request.user, session_id))
+    session = visible_session(request.user, session_id)
+    timeline = timeline_of(session)
     page = page_of_list(timeline.indexes(sort), paging)
-    return {**page, "totals": timeline, "items": list(spans_at(timeline, page["items"]))}
+    return {**page, "totals": timeline, "items": spans_with_subagents(session, timeline, page["items"])}

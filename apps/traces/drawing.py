@@ -9,6 +9,7 @@ from typing import Any
 
 from apps.core.templatetags.formats import compact, duration
 from apps.traces.spans import TOKEN_CLASSES, Span
+from apps.traces.subagents import working_periods
 from apps.traces.timeline import IDLE_MS, Timeline, Timing
 from apps.usage.models import TOKEN_CLASSES as CLASS_LABELS
 from apps.usage.series_labels import Series, labels_of
@@ -41,7 +42,7 @@ class Axis:
     """From `start` to `end`, with each idle period shrunk to a narrow break."""
 
     def __init__(self, start: int, end: int, idle_periods: Iterable[tuple[int, int]] = ()) -> None:
-        self.start = start
+        self.start, self.end = start, end
         self.idle = [period for period in idle_periods if start <= period[0] and period[1] <= end]
         self._idle_ends = [end for _, end in self.idle]
         self._skipped = [0, *accumulate(end - start for start, end in self.idle)]
@@ -56,8 +57,8 @@ class Axis:
         self._scale = (100 - MIN_BAR_WIDTH - self._widths[-1]) / self.length
 
     def bar(self, start: int, end: int) -> Bar:
-        left = self._x(start)
-        return Bar(_percent(left), _percent(max(MIN_BAR_WIDTH, self._x(end) - left)))
+        left = self._x(max(start, self.start))
+        return Bar(_percent(left), _percent(max(MIN_BAR_WIDTH, self._x(min(end, self.end)) - left)))
 
     @property
     def breaks(self) -> list[Break]:
@@ -88,20 +89,41 @@ class Axis:
 
     def _x(self, time: int) -> float:
         passed = bisect_right(self._idle_ends, time)
-        return (time - self.start - self._skipped[passed]) * self._scale + self._widths[passed]
+        into_break = 0.0
+        if passed < len(self.idle) and time > self.idle[passed][0]:  # Only a subagent's span can be in one.
+            since, until = self.idle[passed]
+            into_break = (time - since) / (until - since) * (self._widths[passed + 1] - self._widths[passed])
+            time = since
+        return (time - self.start - self._skipped[passed]) * self._scale + self._widths[passed] + into_break
 
 
-def waterfall(trace: Timeline, spans: Sequence[Span], *, by_duration: bool) -> tuple[Axis | None, list[Bar | None]]:
-    """An axis that fits these spans, unless only their order is known, and each one's bar."""
-    if by_duration or trace.timing is Timing.DURATIONS:
-        axis = Axis(0, max((span.duration_ms or 0 for span in spans), default=0))
-        return axis, [None if span.duration_ms is None else axis.bar(0, span.duration_ms) for span in spans]
+def axis_for(trace: Timeline, spans: Sequence[Span], *, by_duration: bool) -> Axis | None:
+    """One that fits these spans and their subagents, unless only their order is known."""
+    if by_duration:
+        return Axis(0, max((span.duration_ms or 0 for span in spans), default=0))
     times = [time for span in spans for time in (span.start_ms, span.end_ms) if time is not None]
     if trace.timing is Timing.ORDER or not times:
+        return None
+    idle = list(trace.idle_periods.values())
+    for start, end in sorted(working_periods(spans)):
+        times += (start, end)
+        idle = [(end if start < until and since < end else since, until) for since, until in idle]
+        idle = [(since, until) for since, until in idle if since < until]
+    return Axis(min(times), max(times), idle)
+
+
+def bars_on(axis: Axis | None, spans: Sequence[Span], *, by_duration: bool) -> list[Bar | None]:
+    """None for a span that has no place on the axis."""
+    if not axis:
         order = Axis(0, len(spans))
-        return None, [order.bar(at, at) for at in range(len(spans))]
-    axis = Axis(min(times), max(times), trace.idle_periods.values())
-    return axis, [None if span.start_ms is None else axis.bar(span.start_ms, span.end_ms or 0) for span in spans]
+        return [order.bar(at, at) for at in range(len(spans))]
+    if by_duration:
+        return [None if span.duration_ms is None else axis.bar(0, span.duration_ms) for span in spans]
+    extents = ((span.start_ms, span.end_ms or 0) for span in spans)
+    return [
+        None if start is None or start > axis.end or end < axis.start else axis.bar(start, end)
+        for start, end in extents
+    ]
 
 
 def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:

@@ -1,12 +1,12 @@
 """The rows of a trace in full: prompts, model requests and tool calls. Only those of one page are read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 from apps.core.bulk import select_each
-from apps.sessions.models import Step
+from apps.sessions.models import Session, Step
 from apps.stores.records import Kind
 from apps.traces.timeline import OPENS_TURN, PROMPT_KINDS, Mark, Timeline
 from apps.usage.ledger import RequestFacts
@@ -15,6 +15,8 @@ from apps.usage.models import Request
 TOKEN_CLASSES = ("cache_read", "cache_write", "input", "output")
 _STEP_COLUMNS = "key, kind, name, summary, status, derived, depth"
 _REQUEST_COLUMNS = ", ".join(RequestFacts._fields[1:])
+
+Cost = tuple[int | None, bool]  # In microdollars, and whether any of it is estimated.
 
 
 class SpanKind(StrEnum):
@@ -47,6 +49,8 @@ class Span:
     opens_turn: bool = False
     turn: int = 0  # 0 before the first prompt.
     idle_before_ms: int = 0
+    step_id: int | None = None
+    subagent: Session | None = None  # The session that this call launched.
 
     @property
     def end_ms(self) -> int | None:
@@ -73,18 +77,23 @@ def spans_at(timeline: Timeline, indexes: Sequence[int]) -> Iterator[Span]:
         if span := _span(mark, steps.get(mark[3]), requests.get(mark[4])):
             since, until = timeline.idle_periods.get(index, (0, 0))
             span.turn, span.idle_before_ms = timeline.turn_at(index), until - since
+            span.step_id = mark[3]
             yield span
 
 
-def turn_costs(timeline: Timeline, turns: Iterable[int]) -> Iterator[tuple[int | None, bool]]:
-    """What the whole of each turn cost, and whether any of that is estimated."""
-    groups = [_request_ids(timeline.marks[timeline.extent_of(turn)]) for turn in turns]
+def turn_costs(timeline: Timeline, turns: Iterable[int], subagents: Mapping[int, list[Cost]]) -> dict[int, Cost]:
+    """What the whole of each turn cost, with the subagents that it launched."""
+    groups = {turn: _request_ids(timeline.marks[timeline.extent_of(turn)]) for turn in turns}
     columns = "recorded_cost_microdollars, estimated_cost_microdollars"
-    found = {pk: costs for pk, *costs in select_each(Request, columns, [pk for ids in groups for pk in ids])}
-    for ids in groups:
-        costs = [found[pk] for pk in ids if pk in found]
-        estimated = sum(estimate or 0 for recorded, estimate in costs if recorded is None)
-        yield estimated + sum(recorded or 0 for recorded, _ in costs) or None, bool(estimated)
+    found: dict[int, Cost] = {
+        pk: (estimate, bool(estimate)) if recorded is None else (recorded, False)
+        for pk, recorded, estimate in select_each(Request, columns, [pk for ids in groups.values() for pk in ids])
+    }
+    totals = {}
+    for turn, ids in groups.items():
+        costs = [found[pk] for pk in ids if pk in found] + subagents.get(turn, [])
+        totals[turn] = sum(cost or 0 for cost, _ in costs) or None, any(is_estimate for _, is_estimate in costs)
+    return totals
 
 
 def _request_ids(marks: Sequence[Mark]) -> list[int]:

@@ -5,11 +5,13 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
-from apps.traces.drawing import Axis, Bar, token_chart, waterfall
-from apps.traces.spans import Span, spans_at, turn_costs
+from apps.traces.drawing import Axis, Bar, axis_for, bars_on, token_chart
+from apps.traces.spans import Cost, Span, spans_at, turn_costs
+from apps.traces.subagents import spans_with_subagents, subagent_costs
 from apps.traces.timeline import Timeline, Timing, elapsed_ms, timeline_of
 
 SPANS_PER_PAGE = 200
@@ -17,26 +19,56 @@ ORPHANS = 20  # So few rows join the page before.
 
 
 def trace(request: SignedInRequest, session_id: int) -> HttpResponse:
+    context = _waterfall(request, session_id)
+    found, spans, axis, in_order = (context[name] for name in ("trace", "spans", "axis", "in_order"))
+    rows = list(zip(spans, bars_on(axis, spans, by_duration=context["by_duration"]), strict=True))
+    context |= {
+        "tab": "trace",
+        "shares": _shares(found),
+        "breaks": axis.breaks if axis else [],
+        "hatches": ("model", "call", "failed"),
+        "turns": [{"rows": rows}],
+    }
+    if in_order:
+        costs = turn_costs(found, {0, *(span.turn for span in spans)}, subagent_costs(context["session"], found))
+        context |= {"turns": _turns(found, rows, axis, costs), "unprompted": costs[0], "chart": token_chart(spans)}
+    return render(request, "traces/trace.html", context)
+
+
+def subagent(request: SignedInRequest, session_id: int, subagent_id: int) -> HttpResponse:
+    """A subagent's first rows, on the axis of one page of a session's trace."""
+    context, child = _waterfall(request, session_id), visible_session(request.user, subagent_id)
+    found = timeline_of(child)
+    indexes = found.indexes(context["sort"])
+    spans = spans_with_subagents(child, found, indexes[:SPANS_PER_PAGE])
+    bars = bars_on(context["axis"], spans, by_duration=context["by_duration"])
+    context |= {
+        "subagent": child,
+        "turn": {"rows": list(zip(spans, bars, strict=True))},
+        "rest": max(0, len(indexes) - SPANS_PER_PAGE),
+        "step_url": reverse("sessions:step", args=[child.pk]),
+        "transcript_url": child.get_absolute_url(),
+    }
+    return render(request, "traces/_subagent.html", context)
+
+
+def _waterfall(request: SignedInRequest, session_id: int) -> dict[str, Any]:
+    """The page of spans that is asked for, and its axis."""
     session, sort = visible_session(request.user, session_id), request.GET.get("sort") or "order"
     found = timeline_of(session)
     page = Paginator(found.indexes(sort), SPANS_PER_PAGE, ORPHANS).get_page(request.GET.get("page"))
-    spans, in_order = list(spans_at(found, list(page))), sort == "order"
-    axis, bars = waterfall(found, spans, by_duration=not in_order)
-    rows = list(zip(spans, bars, strict=True))
-    context = {
+    spans = spans_with_subagents(session, found, list(page))
+    by_duration = sort != "order" or found.timing is Timing.DURATIONS
+    return {
         "session": session,
-        "tab": "trace",
         "trace": found,
-        "shares": _shares(found),
         "page": page,
-        "in_order": in_order,
-        "axis": axis,
-        "breaks": axis.breaks if axis else [],
-        "hatches": ("model", "call", "failed"),
-        "turns": _turns(found, rows, axis) if in_order else [{"rows": rows}],
-        "chart": token_chart(spans) if in_order else None,
+        "spans": spans,
+        "sort": sort,
+        "in_order": sort == "order",
+        "by_duration": by_duration,
+        "axis": axis_for(found, spans, by_duration=by_duration),
     }
-    return render(request, "traces/trace.html", context)
 
 
 def _shares(found: Timeline) -> dict[str, float]:
@@ -49,11 +81,14 @@ def _shares(found: Timeline) -> dict[str, float]:
     }
 
 
-def _turns(found: Timeline, rows: Sequence[tuple[Span, Bar | None]], axis: Axis | None) -> list[dict[str, Any]]:
+def _turns(
+    found: Timeline, rows: Sequence[tuple[Span, Bar | None]], axis: Axis | None, costs: dict[int, Cost]
+) -> list[dict[str, Any]]:
     """The page's rows under their prompts. A turn's figures are of all of it, though it may go on beyond the page."""
     groups = {number: list(group) for number, group in groupby(rows, lambda row: row[0].turn)}
     turns = []
-    for (number, members), (cost, is_estimate) in zip(groups.items(), turn_costs(found, groups), strict=True):
+    for number, members in groups.items():
+        cost, is_estimate = costs[number]
         first, extent = members[0][0], found.extent_of(number)
         times = [time for span, _ in members for time in (span.start_ms, span.end_ms) if time is not None]
         turns.append(

@@ -10,7 +10,7 @@
     next?.setAttribute("aria-current", "true");
     panel.hidden = !next;
     const address = new URL(location);
-    if (next) address.searchParams.set("step", stepOf(next.href));
+    if (next && !next.closest(".subagent-spans")) address.searchParams.set("step", stepOf(next.href));
     else address.searchParams.delete("step");
     history.replaceState(null, "", address);
     row = next;
@@ -19,7 +19,10 @@
   panel.addEventListener("htmx:afterSwap", ({ detail }) => {
     if (detail.target.id !== "trace-step") return;
     show(detail.requestConfig.elt);
-    for (const link of panel.querySelectorAll("[data-to-step]")) link.search = row.search;
+    for (const link of panel.querySelectorAll("[data-to-step]")) {
+      link.pathname = link.pathname.replace(/^.*\/sessions\/\d+\//, row.pathname); // The row may be a subagent's.
+      link.search = row.search;
+    }
     panel.querySelector("[data-request]").textContent = row.title;
     panel.scrollTop = 0;
   });
@@ -31,7 +34,8 @@
 
   // A request's row leads to its first step, so the step's own row is the last that does.
   addEventListener("load", () => {
-    const asked = [...document.querySelectorAll("a.span-row")].findLast((each) => stepOf(each.href) === stepOf(location));
+    const asked = [...document.querySelectorAll(".waterfall a[hx-get]")].findLast((each) => stepOf(each.href) === stepOf(location));
+    asked?.closest(".launch")?.setAttribute("open", "");
     asked?.focus();
     asked?.click();
   });

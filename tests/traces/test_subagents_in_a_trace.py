@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from apps.sessions.models import Session
+from apps.traces.drawing import Axis
+from tests.support.browser import assert_accessible
+from tests.support.claude import Transcript
+
+
+@pytest.fixture
+def session(chat, imported, tmp_path):
+    """The second prompt launches a subagent, which works on in the background; the third resumes it."""
+    chat.prompt("Look").reply("Seen").prompt("Delegate")
+    chat.call("Task", {"description": "Build it", "prompt": "Build"}, None, call_id="task")
+    child = Transcript(tmp_path, start=chat.now)
+    child.path = child.path.parent / "s1/subagents/agent-a1.jsonl"
+    child.prompt("Build", uuid="c1", isSidechain=True)
+    child.call("Bash", {"command": "make all"}, seconds=100, call_id="make", message_id="m", isSidechain=True)
+    child.path.with_suffix(".meta.json").write_text(json.dumps({"toolUseId": "task"}))
+    chat.result("task", "Started", toolUseResult={"agentId": "a1"})
+    chat.prompt("Again", seconds=3600).call("Task", {"description": "Once more"}, None, call_id="again")
+    chat.result("again", "Done", toolUseResult={"agentId": "a1"})
+    return imported()
+
+
+@pytest.mark.parametrize("unknown", [{}, {"launched_by": ""}, {"launched_by": "", "started_at": None}])
+def test_prompts_add_up_to_the_session(session, signed_in, unknown):
+    session.children.update(**unknown)
+    costs = [turn["cost"] for turn in signed_in.get(f"/sessions/{session.pk}/trace/").context["turns"]]
+    assert costs == [costs[0], costs[0] + session.children.get().total_cost_microdollars, costs[0]]
+    assert sum(costs) == session.total_cost_microdollars
+
+
+def test_a_subagent_of_no_prompt_is_stated(session, signed_in):
+    Session.objects.filter(parent=session).update(launched_by="", started_at=None, native_id="other")
+    assert "belongs to no prompt" in signed_in.get(f"/sessions/{session.pk}/trace/").text
+
+
+def test_the_api_names_the_subagent_of_a_call(session, api):
+    named = {span["step_key"]: span["subagent_id"] for span in api.items(f"/sessions/{session.pk}/trace")}
+    assert {key: pk for key, pk in named.items() if pk} == dict.fromkeys(("task", "again"), session.children.get().pk)
+
+
+def test_a_span_in_a_break_or_past_the_end_stays_on_the_axis():
+    axis = Axis(0, 3_620_000, [(10_000, 3_610_000)])
+    assert axis.bar(1_810_000, 3_610_000).x == "49.850%"
+    assert axis.bar(3_610_000, 9_000_000).width == "45.350%"
+
+
+@pytest.mark.browser
+def test_it_unfolds_on_its_parents_axis_and_is_a_link_without_javascript(visit, admin, session):
+    address, child = f"/sessions/{session.pk}/trace/", session.children.get()
+    page = visit(admin, address)
+    expect(page.get_by_text("make all")).to_have_count(0)
+    page.get_by_text("Build it").click()
+    row = page.locator(".subagent-spans .span-call")
+    bar, launch = row.locator("rect").bounding_box(), page.locator(".launch > summary rect").first.bounding_box()
+    assert launch["x"] < bar["x"] < bar["x"] + bar["width"] < page.locator(".turn rect").last.bounding_box()["x"]
+    assert bar["width"] > 50 * launch["width"]
+    row.click()
+    expect(page.locator("#trace-step")).to_contain_text("make all")
+    assert f"{child.get_absolute_url()}?step=make" in page.get_by_text("Open in the transcript").get_attribute("href")
+    comment = page.locator("#trace-panel > .row").get_by_text("Comment")
+    assert f"{child.get_absolute_url()}comments/?step=make" in comment.get_attribute("href")
+    assert_accessible(page)
+
+    page = visit(admin, address, java_script_enabled=False)
+    page.get_by_text("Build it").click()
+    page.get_by_role("link", name="Open its own trace").click()
+    expect(page.get_by_text("make all")).to_be_visible()
