@@ -1,0 +1,31 @@
+import re
+from itertools import pairwise
+
+import pytest
+
+from apps.sessions.models import Session
+from apps.sessions.strips import shape_strip
+
+
+@pytest.mark.parametrize("shape", ["5x5x5." * 32, "5x" * 96, "5.5x" * 20])
+def test_small_crosses_stand_apart_on_whole_pixels_with_no_bar_behind(shape):
+    bars, crosses = re.findall(r' d="([^"]*)"', shape_strip(Session(shape=shape)))
+    lefts = [int(x) for x in re.findall(r"M(\S+)", crosses)]
+    extents = [(float(x), float(x) + float(width)) for x, width in re.findall(r"M(\S+) 16v-\d+h([\d.]+)", bars)]
+
+    assert len(lefts) >= 10
+    assert min(after - before for before, after in pairwise(lefts)) >= 8
+    assert not [x for x in lefts for start, end in extents if start < x + 4 and x < end]
+
+
+@pytest.mark.browser
+def test_a_phone_marks_failures_with_crosses_that_do_not_touch(visit, admin, chat, imported):
+    chat.prompt("Go")
+    session = imported()
+    Session.objects.update(shape="5x" * 96)
+    page = visit(admin, session.get_absolute_url(), viewport={"width": 390, "height": 700})
+
+    boxes = page.locator(".wide-shape path").evaluate_all("all => all.map(each => each.getBoundingClientRect())")
+    shown = [box for box in boxes if box["width"]]
+    assert len(shown) == 32
+    assert all(before["right"] < after["left"] for before, after in pairwise(shown))
