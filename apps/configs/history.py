@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from apps.configs.models import Entry, Revision
-from apps.core.diffs import unified_diff
+from apps.core.diffs import unified_diff, without_numbers
 from apps.stores.aligning import Aligner
 from apps.stores.configs import yaml
 from apps.stores.configs.data import Fields, KeyPath, canonical, changes_between, dig, dotted, merged, same
@@ -45,11 +45,25 @@ def as_text(entry: Entry, fields: Fields) -> str:
     return "\n".join(filter(None, [head, str(fields.get(body, "")) if body else ""]))
 
 
-def compare(entry: Entry, older: Revision | None, newer: Revision) -> str:
-    texts = ["" if not each or each.is_removal else as_text(entry, each.fields) for each in (older, newer)]
+def compare(entry: Entry, older: Revision | None, newer: Revision, *, leaving: str = "") -> str:
+    texts = [
+        as_text(entry, {key: value for key, value in _fields_of(each).items() if key != leaving or not leaving})
+        for each in (older, newer)
+    ]
     if older and older.name != newer.name and "name" not in newer.fields:
         texts = [f"# {each.name}\n{text}" for each, text in zip((older, newer), texts, strict=True)]
     return unified_diff(*texts)
+
+
+def compare_in_parts(entry: Entry, older: Revision | None, newer: Revision) -> dict[str, str]:
+    """A revision keeps its Markdown line for line, but of its keys only the values, so they have no line numbers."""
+    body = entry.dialect.body
+    texts = [str(_fields_of(each).get(body, "")) if body else "" for each in (older, newer)]
+    return {"keys": without_numbers(compare(entry, older, newer, leaving=body)), "body": unified_diff(*texts)}
+
+
+def _fields_of(revision: Revision | None) -> Fields:
+    return revision.fields if revision and not revision.is_removal else {}
 
 
 def revision_at(entry: Entry, moment: datetime | None) -> Revision | None:

@@ -35,6 +35,7 @@ class Preview:
     cautions: list[str]
     references: list[Reference]
     read_only: str  # Why it cannot be written; empty if it can.
+    has_files: bool = True  # Else the diff is of the entry alone, and its line numbers are not the file's.
 
     @property
     def patch(self) -> str:
@@ -54,7 +55,7 @@ def preview(user: User, edit: Edit) -> Preview:
     source, entry = edit.source, edit.entry
     read_only = why_not_writable(source, user, entry)
     if source.machine or not source.root.is_dir():
-        return Preview([_diff_without_file(edit, read_only)], [], [], read_only)
+        return Preview([_diff_without_file(edit, read_only)], [], [], read_only, has_files=False)
     sync_configs(source)
     draft = (MaskedDraft if read_only else Draft)(source.kind, source.root)
     dialect = entry.dialect if entry else place_of(draft, edit.kind, edit.place).dialect

@@ -10,6 +10,7 @@ MAX_MARKED_WORDS = 400  # Marking is quadratic in a line's words.
 MIN_SIMILARITY = 0.4  # Below it, two lines are different lines and not an edit of one.
 
 _HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})")
+_HUNK_LINE = re.compile(r"^@@.*", re.MULTILINE)
 _WORD = re.compile(r"\w+|\s+|.")
 _KINDS = {"+": "added", "-": "removed"}
 
@@ -25,6 +26,11 @@ def unified_diff(before: str, after: str) -> str:
     """Hunks with line numbers and without file headers."""
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
     return "\n".join(unified_lines(old, new))
+
+
+def without_numbers(diff: str) -> str:
+    """For a diff of text that is not laid out as its file is."""
+    return _HUNK_LINE.sub("@@", diff)
 
 
 def diff_rows(diff: str) -> list[DiffRow]:

@@ -6,12 +6,15 @@ from django.utils.functional import SimpleLazyObject
 
 from apps.configs.called_servers import CalledServer, called_servers, servers_by_key
 from apps.configs.finding import agent_of
-from apps.configs.history import revision_at
+from apps.configs.history import compare_in_parts, revision_at
 from apps.configs.models import Entry
 from apps.configs.uses import server_key
+from apps.core.diffs import without_numbers
 from apps.sessions.models import Session
 
 register = template.Library()
+register.filter(without_numbers)
+register.inclusion_tag("configs/_revision_diff.html", name="revision_diff")(compare_in_parts)
 
 
 @register.simple_tag(takes_context=True)
