@@ -68,3 +68,33 @@ def test_a_tablet_gives_its_width_to_the_tables(visit, admin, chat, imported):
         page.set_viewport_size({"width": width, "height": 700})
         assert page.get_by_role("rowheader").bounding_box()["width"] > 180
         assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_without_javascript_the_outline_is_open_only_beside_the_transcript(visit, admin, chat, imported):
+    chat.prompt("Go").reply("Done")
+    page = visit(
+        admin, imported().get_absolute_url(), java_script_enabled=False, viewport={"width": 1440, "height": 700}
+    )
+    details = page.locator(".session-details")
+
+    expect(details).to_be_visible()
+    page.set_viewport_size({"width": 1100, "height": 700})
+    expect(details).to_be_hidden()
+    page.get_by_text("Outline and details").click()
+    expect(details).to_be_visible()
+
+
+def test_every_list_has_api_in_the_corner_of_its_head(visit, admin, chat, imported):
+    chat.prompt("Go").call("Bash", {"command": "make"})
+    imported()
+    page = visit(admin)
+
+    for path in ("/", "/usage/", "/tools/", "/files/", "/sources/", "/configs/", "/people/", "/search/?q=make"):
+        page.goto(path)
+        for width in (390, 1440):
+            page.set_viewport_size({"width": width, "height": 700})
+            head = page.locator(".page-head").bounding_box()
+            link = page.get_by_role("link", name="API", exact=True).bounding_box()
+            assert (link["y"], link["x"] + link["width"]) == pytest.approx((head["y"], head["x"] + head["width"])), path
+    page.get_by_role("searchbox").fill("go")
+    expect(page.get_by_role("link", name="API", exact=True)).to_have_attribute("href", "/api/v1/search?q=go")
