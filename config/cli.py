@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import Error as DatabaseError
 
+from apps.core.stack import with_room
 from apps.stores.errors import Refusal
 
 
@@ -26,7 +27,7 @@ def run(arguments: list[str]) -> int:
             print(_overview())
         else:
             _load_apps()
-            execute_from_command_line(["tracedesk", *arguments])
+            with_room(execute_from_command_line)(["tracedesk", *arguments])
     except (Refusal, ImproperlyConfigured) as error:
         return _fail(str(error))
     except DatabaseError as error:

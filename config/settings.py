@@ -67,6 +67,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "apps.core.stack.with_room",
     "apps.core.proxy.behind_proxy",
     "apps.core.middleware.health_check",
     "apps.core.middleware.request_log",

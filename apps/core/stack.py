@@ -1,9 +1,8 @@
-"""Room on the interpreter's stack for deep calls, such as a page's templates and queries."""
+"""Room on the interpreter's stack for deep calls, such as a page's templates and queries. It serves as middleware too."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import ParamSpec, TypeVar
-
-from django.http import HttpRequest, HttpResponse
 
 P = ParamSpec("P")
 Result = TypeVar("Result")
@@ -18,12 +17,9 @@ def with_room(function: Callable[P, Result]) -> Callable[P, Result]:
     A loop that runs at an edge does so on every turn. One huge frame gets a block that holds all the calls under it.
     """
 
+    @wraps(function)
     def call(*arguments: P.args, **options: P.kwargs) -> Result:
         return function(*arguments, **options)
 
     call.__code__ = call.__code__.replace(co_stacksize=FRAME_WORDS)
     return call
-
-
-def room_for_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    return with_room(get_response)

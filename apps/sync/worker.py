@@ -20,6 +20,7 @@ from pathlib import Path
 import msgspec
 
 from apps.core.logs import stderr_handler
+from apps.core.stack import with_room
 from apps.stores.format import Unit
 from apps.sync.prepare import Prepared, read_unit
 
@@ -33,6 +34,7 @@ def start() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
+@with_room
 def read_to_spool(kind: str, root: Path, units: Sequence[Unit], spool: Path) -> Path:
     path = spool / uuid.uuid4().hex
     with path.open("wb") as file:
