@@ -24,6 +24,9 @@ from apps.core.stack import with_room
 from apps.stores.format import Unit
 from apps.sync.prepare import Prepared, read_unit
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+KEPT_BYTES = 16 * 2**20  # Giving memory back after each unit and faulting it in again took a fifth of a worker's time.
+
 _SIZE = struct.Struct("<Q")
 
 
@@ -31,6 +34,8 @@ def start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.root.addHandler(stderr_handler())
     gc.set_threshold(200_000)
+    for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+        _call_glibc("mallopt", option, KEPT_BYTES)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -42,7 +47,8 @@ def read_to_spool(kind: str, root: Path, units: Sequence[Unit], spool: Path) -> 
             data = msgspec.msgpack.encode(read_unit(kind, root, unit))
             file.writelines([_SIZE.pack(len(data)), data])
             del data
-    _return_free_memory()
+    if len(units) == 1:  # Only a large unit comes alone.
+        _call_glibc("malloc_trim", 0)
     return path
 
 
@@ -53,10 +59,10 @@ def take_from_spool(path: Path) -> Iterator[Prepared]:
     path.unlink()
 
 
-def _return_free_memory() -> None:
-    """glibc would keep what a very long session needed. Other systems have no such call."""
+def _call_glibc(name: str, *arguments: int) -> None:
+    """Other systems have no such calls."""
     with suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)
+        getattr(ctypes.CDLL(None), name)(*arguments)
 
 
 def _end_with_parent() -> None:

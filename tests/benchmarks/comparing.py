@@ -1,5 +1,6 @@
 """The same measures of two programs. Their requests take turns, so that a busy moment slows both alike."""
 
+import os
 import shutil
 import statistics
 import sys
@@ -47,6 +48,7 @@ def _rows(programs, timed_imports):
 
 def _cold_import(program, run):
     shutil.rmtree(program.data, ignore_errors=True)
+    os.sync()  # Or it would share the machine with the writing out of the run before.
     return program.cold_import(run)
 
 
