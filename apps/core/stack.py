@@ -1,4 +1,4 @@
-"""Room on the interpreter's stack for deep calls, such as a page's templates and queries. It serves as middleware too."""
+"""Room on the interpreter's stack for deep calls: a request, as middleware, a command or an import worker."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -197,8 +198,9 @@ def _withdraw_requests(session: Session, requests: Sequence[records.Request], ke
 
 def _describe(session: Session, prepared: Prepared, read: PreparedSession) -> None:
     record = read.record
-    paths = {record.path, *(origin.path for step in read.steps for origin in step.origins)}
-    session.archived = not any(path in paths or path.startswith(f"{record.path}/") for path in prepared.unit.present)
+    present = set(prepared.unit.present)
+    paths = chain([record.path], (origin.path for step in read.steps for origin in step.origins))
+    session.archived = present.isdisjoint(paths) and not any(path.startswith(f"{record.path}/") for path in present)
     session.revision += 1
     session.unit = prepared.unit.key
     session.parent_native_id = record.parent

@@ -12,7 +12,7 @@ def run(work, scratch):
     giant = store / expected["giant"]["path"]
     theirs = agentsview.Agentsview(agentsview.install(work), scratch / "peer", store, expected)
     ours = Tracedesk(scratch / "tracedesk", store, expected)
-    rows = list(compared(theirs, ours, timed_imports=3))
+    rows = list(compared(theirs, ours, timed_imports=5))
     # One at a time, since both would read the same lines.
     with ours.serving():
         idle, our_wait = ours.idle_percent(), append_to_visible_ms(giant, ours.newest_text)
