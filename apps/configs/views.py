@@ -13,7 +13,6 @@ from django_htmx.http import HttpResponseClientRedirect
 from apps.accounts.access import SignedInRequest
 from apps.configs import saving
 from apps.configs.editor import Editor, subject_of
-from apps.configs.history import compare
 from apps.configs.list_page import API_ROUTES
 from apps.configs.listing import rows_of, visible_entry
 from apps.configs.models import NOUNS, ROUTES, Entry
@@ -114,7 +113,7 @@ def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse
     number = whole_number("from", request.GET.get("from", str(newer.number - 1)))
     older = saving.revision_of(entry, number) if number else None
     page = page_of(entry.revisions.select_related("author"), paging_of(request), "-number")
-    context: dict[str, Any] = {"page": page, "older": older, "newer": newer, "diff": compare(entry, older, newer)}
+    context: dict[str, Any] = {"page": page, "older": older, "newer": newer}
     context |= {"numbers": range(entry.revision, 0, -1), "api_route": f"api:{API_ROUTES[kind]}_revisions"}
     return render(request, "configs/history.html", page_context(request, entry, "history") | context)
 
