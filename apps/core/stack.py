@@ -17,9 +17,8 @@ def with_room(function: Callable[P, Result]) -> Callable[P, Result]:
     A loop that runs at an edge does so on every turn. One huge frame gets a block that holds all the calls under it.
     """
 
-    @wraps(function)
     def call(*arguments: P.args, **options: P.kwargs) -> Result:
         return function(*arguments, **options)
 
     call.__code__ = call.__code__.replace(co_stacksize=FRAME_WORDS)
-    return call
+    return wraps(function)(call)

@@ -25,7 +25,7 @@ from apps.stores.format import Unit
 from apps.sync.prepare import Prepared, read_unit
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-KEPT_BYTES = 16 * 2**20  # Giving memory back after each unit and faulting it in again took a fifth of a worker's time.
+KEPT_BYTES = 8 * 2**20  # Memory that is given back after each unit must be faulted in again for the next.
 
 _SIZE = struct.Struct("<Q")
 
@@ -47,7 +47,7 @@ def read_to_spool(kind: str, root: Path, units: Sequence[Unit], spool: Path) -> 
             data = msgspec.msgpack.encode(read_unit(kind, root, unit))
             file.writelines([_SIZE.pack(len(data)), data])
             del data
-    if len(units) == 1:  # Only a large unit comes alone.
+    if len(units) == 1:  # A large unit comes alone, and glibc would keep all that it needed.
         _call_glibc("malloc_trim", 0)
     return path
 

@@ -20,7 +20,7 @@ def test_deep_calls_do_not_keep_asking_the_system_for_memory():
     assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before < 200
 
 
-def test_every_request_has_that_room(client, db):
+def test_every_request_has_that_room(signed_in):
     frames = []
 
     def note(execute, *statement):
@@ -28,6 +28,6 @@ def test_every_request_has_that_room(client, db):
         return execute(*statement)
 
     with connection.execute_wrapper(note):
-        client.get("/sign-in/")
+        signed_in.get("/")
 
     assert FRAME_WORDS in frames
