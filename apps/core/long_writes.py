@@ -16,7 +16,7 @@ from apps.core.middleware import Handler
 
 WANTED_FOR_S = 2  # A request may do other things before it writes.
 PAUSE_S = 0.11  # A waiting writer tries again every tenth of a second.
-LOG_PAGES = 4000
+LOG_PAGES = 16_000  # 128 MB.
 
 
 def announce_writes(get_response: Handler) -> Handler:

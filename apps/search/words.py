@@ -6,6 +6,7 @@ from itertools import chain, filterfalse
 
 LONGEST_WORD = 128  # A longer one is indexed as overlapping pieces.
 OVERLAP = 24  # So any part of a word that is this short lies whole in one piece.
+WORTH_THINNING_BYTES = 2000  # Dropping repeats spares the one writer, and costs a worker twice as much.
 STRETCH_BYTES = 2**20
 
 _STRETCH = re.compile(rb".{1,%d}\S*" % STRETCH_BYTES, re.DOTALL)
@@ -29,9 +30,9 @@ def words_in(folded: str) -> list[re.Match[str]]:
 
 
 def entry_words(text: str) -> bytes:
-    """What the index is given for a text: its words, folded, with spaces between. They may repeat.
+    """What the index is given for a text: its words, folded, with spaces between. In a short text they may repeat.
 
-    All imported text passes through here, so ordinary text is neither split nor shown to a regex.
+    All imported text passes through here, so ordinary text is never shown to a regex.
     """
     data = text.encode()
     is_foreign = not text.isascii() and not all(map(_separates, set(data.translate(None, _ASCII).decode())))
@@ -41,7 +42,9 @@ def entry_words(text: str) -> bytes:
         foreign = list(filterfalse(bytes.isascii, words))
         words.difference_update(foreign)
         spaced = b" ".join(words.union(map(str.encode, _WORD.findall(fold(b" ".join(foreign).decode())))))
-    if len(spaced) > STRETCH_BYTES or _TOO_LONG in spaced.translate(_BLANKED):
+    elif len(spaced) > WORTH_THINNING_BYTES:
+        spaced = b" ".join(distinct_words(spaced))
+    if _TOO_LONG in spaced.translate(_BLANKED):
         return b" ".join({piece.encode() for word in distinct_words(spaced) for piece in _pieces(word.decode())})
     return spaced.strip()
 

@@ -96,12 +96,12 @@ def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Itera
                 share = [waiting.popleft() for _ in range(count)]
                 units = [job.unit for job in share]
                 running[pool.submit(worker.read_to_spool, source.kind, source.root, units, spool)] = share
-            done = wait(running, 0 if waiting else None, FIRST_COMPLETED).done
-            for future in done:
+            if not any(map(Future.done, running)) and (last := next(reversed(running))).cancel():
+                for job in running.pop(last):  # Rather than stand idle.
+                    yield job, read_unit(source.kind, source.root, job.unit)
+                continue
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield from zip(running.pop(future), worker.take_from_spool(future.result()), strict=True)
-            if not done:  # Rather than stand idle.
-                job = waiting.popleft()
-                yield job, read_unit(source.kind, source.root, job.unit)
     except (BrokenExecutor, OSError, OverflowError) as error:
         logger.warning("An import worker failed (%s), so the import goes on without workers", error)
     finally:
