@@ -46,12 +46,12 @@ def shape_links(session: Session, query: str) -> SafeString:
     link = '<a href="{}shape/{}/{}" tabindex="-1" class="{}"><title>{}</title>{}</a>'
     for at, (level, sign) in enumerate(columns):
         mark, x, middle = _MARKS.get(sign, ""), f"{at * width:.3f}%", f"{(at + 0.5) * width:.3f}%"
-        size = f'width="{width:.3f}%" height="100%"'
-        drawing = f'<rect class="reach" x="{x}" {size}/>'
+        place, height = f'x="{x}" width="{width:.3f}%"', (level or FLAT_LEVEL) * 10
+        drawing = f'<rect class="reach" {place} height="100%"/>'
         if sign == shape.COMPACTION:
             drawing += f'<line x1="{middle}" x2="{middle}" y2="100%"/>'
         else:
-            drawing += f'<rect x="{x}" y="{100 - (level or FLAT_LEVEL) * 10}%" {size}/>'
+            drawing += f'<rect {place} y="{100 - height}%" height="{height}%"/>'
         title = f"Go to this {mark}" if mark else "Go here. Height is context size"
         links.append(fill(link, url, at, query, mark, title, SafeString(drawing)))
     # The crosses come last, since on a phone one is wider than its column. There the crowded ones are left out.

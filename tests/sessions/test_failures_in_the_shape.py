@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from apps.sessions.models import Session
-from apps.sessions.strips import shape_strip
+from apps.sessions.strips import shape_links, shape_strip
 
 
 @pytest.mark.parametrize("shape", ["5x5x5." * 32, "5x" * 96, "5.5x" * 20])
@@ -16,6 +16,12 @@ def test_small_crosses_stand_apart_on_whole_pixels_with_no_bar_behind(shape):
     assert len(lefts) >= 10
     assert min(after - before for before, after in pairwise(lefts)) >= 8
     assert not [x for x in lefts for start, end in extents if start < x + 4 and x < end]
+
+
+def test_wide_bars_end_on_the_line_that_the_crosses_stand_on():
+    bars = re.findall(r' y="(\d+)%" height="(\d+)%"', shape_links(Session(pk=1, shape="1.5x9."), ""))
+
+    assert bars == [("90", "10"), ("50", "50"), ("10", "90")]
 
 
 @pytest.mark.browser
