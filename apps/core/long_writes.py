@@ -19,34 +19,40 @@ PAUSE_S = 0.11  # A waiting writer tries again every tenth of a second.
 LOG_PAGES = 16_000  # 128 MB.
 
 
-def announce_writes(get_response: Handler) -> Handler:
-    """Middleware. An import, in whatever process, learns from a file's time that someone wants to write."""
+def ask_for_a_turn() -> None:
+    """An import, in whatever process, learns from a file's time that someone is waiting for it."""
+    if connection.vendor == "sqlite":
+        with suppress(OSError):
+            _wanted().touch()
 
+
+def announce_writes(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.method not in ("GET", "HEAD", "OPTIONS") and connection.vendor == "sqlite":
-            with suppress(OSError):
-                _wanted().touch()
+        if request.method not in ("GET", "HEAD", "OPTIONS"):
+            ask_for_a_turn()
         return get_response(request)
 
     return middleware
 
 
 @contextmanager
-def long_write() -> Iterator[Callable[[], None]]:
-    """Yields what to call between transactions. It gives others their turn, and has a thread wait for the disk."""
+def long_write() -> Iterator[Callable[[], bool]]:
+    """Yields what to call between transactions, which has a thread wait for the disk and says if it gave way."""
     if connection.vendor != "sqlite":
-        yield lambda: None
+        yield lambda: False
         return
     path, [(usual_pages,)] = connection.settings_dict["NAME"], select("PRAGMA wal_autocheckpoint")
     # The log starts over only after a checkpoint that no transaction overlaps, so now and then the writer makes one.
     execute(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
     with ThreadPoolExecutor(1, "checkpoint") as thread:
 
-        def between() -> None:
+        def between() -> bool:
             thread.submit(_checkpoint, path)
             with suppress(OSError):
                 if abs(time.time() - _wanted().stat().st_mtime) < WANTED_FOR_S:
                     time.sleep(PAUSE_S)
+                    return True
+            return False
 
         try:
             yield between

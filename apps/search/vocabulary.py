@@ -4,7 +4,8 @@ Words are kept many to a row, with a space on each side, so that one pass over a
 them. A word that is listed twice, or no longer indexed, does no harm. A missing one would hide results.
 
 Picking out the new words costs a tenth of an import. So a large one may let the list fall behind, and copy it from the
-index at its end. Until then a search reads the index's own words, which is as exact and much slower.
+index at its end, or as soon as someone searches or writes. Until then a search reads the index's own words, which is as
+exact and much slower.
 """
 
 import secrets
@@ -14,6 +15,7 @@ from itertools import chain, islice
 from django.db import transaction
 
 from apps.core.bulk import execute, select, stream
+from apps.core.long_writes import ask_for_a_turn
 from apps.search.engines import engine
 
 WORDS_PER_ROW = 500
@@ -41,9 +43,9 @@ def fall_behind() -> None:
 
 
 def catch_up() -> None:
-    """In a transaction."""
     if _generation() == BEHIND:
-        copy_from_index()
+        with transaction.atomic():
+            copy_from_index()
 
 
 def copy_from_index() -> None:
@@ -62,7 +64,10 @@ def all_words() -> Iterator[str]:
 def containing(fragment: str, limit: int) -> list[str] | None:
     """None if there are more than `limit`. A space at an end of the fragment ties it to that end of the word."""
     found = set()
-    listing = "search_vocabulary" if _generation() != BEHIND else _INDEXED
+    listing = "search_vocabulary"
+    if _generation() == BEHIND:
+        listing = _INDEXED
+        ask_for_a_turn()
     for (row,) in stream(f"SELECT words FROM {listing} WHERE {engine().position_function}(words, %s) > 0", [fragment]):
         at = row.find(fragment)
         while at >= 0:

@@ -98,15 +98,15 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
     done, total, complete = 0, sum(len(job.stamps) for job in jobs), True
     if _outweighs_the_rest(sum(job.is_new for job in jobs)):
         vocabulary.fall_behind()
-    with long_write() as between_batches:
+    with long_write() as gave_way:
         for batch in _batches(read_jobs(source, jobs)):
             done += sum(len(job.stamps) for job, _ in batch)
             complete &= not any(prepared.retry for _, prepared in batch)
             _write_batch(source, batch, done, total)
             if progress:
                 progress(done, total)
-            if done < total:
-                between_batches()
+            if done < total and gave_way():
+                vocabulary.catch_up()  # People are at work, and their searches would be slow.
     faults = [Problem(path, None, fault, "It was left out.") for path, _, fault in listing if fault]
     with transaction.atomic():
         vocabulary.catch_up()

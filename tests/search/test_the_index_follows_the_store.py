@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from django.db import connection, transaction
 
+from apps.core import long_writes
 from apps.core.bulk import execute, select
 from apps.search import index, vocabulary
 from apps.search.engines import engine
@@ -40,6 +41,25 @@ def test_parts_of_words_are_found_during_a_large_import_and_after_it_is_cut_shor
     assert sorted(found("ackpo")) == ["a", "b", "c", "old"]
     assert any(" flushcjackpot " in row for (row,) in select("SELECT words FROM search_vocabulary"))
     assert index.check() == []
+
+
+def test_a_search_during_a_large_import_has_it_list_its_words_from_then_on(write, found, tmp_path, monkeypatch):
+    source = import_store(write("old").prompt("Hello").path.parents[2])
+    monkeypatch.setattr("apps.sync.run.LARGE_IMPORT_UNITS", 2)
+    monkeypatch.setattr("apps.sync.run.BATCH_WEIGHT", 1)
+    monkeypatch.setattr("apps.core.long_writes.WANTED_FOR_S", 3600)
+    long_writes._wanted().unlink(missing_ok=True)
+    for name in "abcd":
+        write(name).prompt(f"flush{name}Jackpot")
+    listed = []
+
+    def watch(done, total):
+        assert done != 2 or len(found("ackpo")) == 2
+        listed.append(sum(row.count("jackpot") for (row,) in select("SELECT words FROM search_vocabulary")))
+
+    sync_source(source, progress=watch)
+
+    assert listed == ([0, 0, 3, 4] if connection.vendor == "sqlite" else [1, 2, 3, 4])
 
 
 def test_an_entry_whose_words_repeat_is_removed_whole(db):
