@@ -166,13 +166,15 @@ def split_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
     parts: list[bytes] = []
     size = 0
     for block in blocks:
-        for piece in io.BytesIO(block):  # Four times as quick as `split`.
-            if piece.endswith(b"\n"):
-                yield b"".join([*parts, piece[:-1]]) if parts else piece[:-1], size + len(piece) - 1, True
-                parts, size = [], 0
-            elif (size := size + len(piece)) > MAX_RECORD_BYTES:
-                del parts[1:]
-            else:
-                parts.append(piece)
+        start = 0
+        # Quicker than `split`. Each line is copied once, since the gaps that a second copy leaves go unused.
+        while (end := block.find(b"\n", start)) >= 0:
+            text, start = block[start:end], end + 1
+            yield b"".join([*parts, text]) if parts else text, size + len(text), True
+            parts, size = [], 0
+        if (size := size + len(block) - start) > MAX_RECORD_BYTES:
+            del parts[1:]
+        elif start < len(block):
+            parts.append(block[start:])
     if size:
         yield b"".join(parts), size, False
