@@ -4,7 +4,7 @@ import base64
 from datetime import UTC, datetime
 from typing import Any
 
-from apps.stores.records import Image
+from apps.stores.records import Image, Tokens
 from apps.stores.unreadable import note
 
 MAX_COUNT = 10**13  # Leaves room to add many up in a 64-bit column, and to add one to a time.
@@ -40,6 +40,16 @@ def as_count(value: Any, scale: int = 1) -> int | None:
     if _says_something(value):
         note("a count or an amount that can be read", value)
     return None
+
+
+def as_tokens(usage: Any, *, cache_read: str) -> Tokens | None:
+    """Usage whose `input_tokens` include the cache's. Stores differ in their name for what was read from it."""
+    names = ("input_tokens", "output_tokens", cache_read, "cache_creation_tokens")
+    counts = [as_count(as_object(usage).get(name)) for name in names]
+    if all(count is None for count in counts):
+        return None
+    total_input, output, read, written = (count or 0 for count in counts)
+    return Tokens(max(0, total_input - read - written), output, read, written)
 
 
 def as_time(value: Any, scale: int = 1) -> int | None:

@@ -12,7 +12,7 @@ from msgspec import Raw
 from apps.stores.differences import canonical
 from apps.stores.jsonl import value_or_text
 from apps.stores.records import Image, Tokens
-from apps.stores.values import as_count, as_object, as_objects, as_text, image_from_url
+from apps.stores.values import as_count, as_object, as_objects, as_text, as_tokens, image_from_url
 
 ROLES = ("system", "user", "assistant", "tool")
 MARKS = ("id", "tool_call_id", "timestamp", "created_at")
@@ -82,12 +82,7 @@ def fingerprint(value: Any) -> str:
 
 
 def tokens_of(usage: Any) -> Tokens | None:
-    names = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens")
-    counts = [as_count(as_object(usage).get(name)) for name in names]
-    if all(count is None for count in counts):
-        return None
-    total_input, output, read, written = (count or 0 for count in counts)
-    return Tokens(max(0, total_input - read - written), output, read, written)
+    return as_tokens(usage, cache_read="cache_read_tokens")
 
 
 def content_of(body: dict[str, Any]) -> tuple[str, str, list[Image]]:

@@ -7,7 +7,7 @@ from typing import Any
 from apps.stores.jsonl import Object, read_objects, value_or_text
 from apps.stores.records import Kind, Origin, Problem, Request, Status, Step, Tokens
 from apps.stores.resuming import Tail
-from apps.stores.values import as_count, as_object, as_text
+from apps.stores.values import as_count, as_object, as_text, as_tokens
 from apps.stores.vtcode.messages import UNNAMED_TOOL, compact
 from apps.stores.vtcode.results import answer
 from apps.stores.vtcode.transcript import signature
@@ -120,12 +120,7 @@ class Events:
 
 
 def tokens_of(usage: Any) -> Tokens | None:
-    names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_creation_tokens")
-    counts = [as_count(as_object(usage).get(name)) for name in names]
-    if all(count is None for count in counts):
-        return None
-    total_input, output, read, written = (count or 0 for count in counts)
-    return Tokens(max(0, total_input - read - written), output, read, written)
+    return as_tokens(usage, cache_read="cached_input_tokens")
 
 
 def weave(steps: list[Step], turns: list[Turn]) -> list[Step]:
