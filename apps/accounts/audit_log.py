@@ -11,8 +11,9 @@ from pydantic import AwareDatetime
 
 from apps.accounts.access import require_admin
 from apps.accounts.models import AuditEntry, User
+from apps.core.limits import WITHOUT_NUL
 
-Printable = Annotated[str | None, Field(pattern=r"^[^\x00]*$")]
+Printable = Annotated[str | None, Field(pattern=WITHOUT_NUL)]
 _NAMES = ["shown_target__icontains", "session_title__icontains", "queue_name__icontains"]
 
 

@@ -6,6 +6,7 @@ from ninja import Field, Schema
 from apps.configs.listing import Row
 from apps.configs.models import Action
 from apps.configs.saving import MAX_REASON_LENGTH
+from apps.core.limits import WITHOUT_NUL
 from apps.stores.configs.schema import Kind, Level, Scope
 
 _REVISION = "The revision that you saw. 409 if the entry has changed since, on disk too."
@@ -56,8 +57,8 @@ class EntryOut(Schema):
 
 class EntryFilter(Schema):
     source_id: int | None = None
-    name: str | None = Field(None, pattern=r"^[^\x00]*$")
-    native_id: str | None = Field(None, pattern=r"^[^\x00]*$", description="A crabtalk agent's ULID.")
+    name: str | None = Field(None, pattern=WITHOUT_NUL)
+    native_id: str | None = Field(None, pattern=WITHOUT_NUL, description="A crabtalk agent's ULID.")
     gone: bool = Field(False, description="List those that are no longer on disk instead.")
     q: str | None = Field(None, description="Text in its name, path or fields, in any case.")
     flag: Literal["invalid", "failing", "unused"] | None = Field(None, description="`failing` is of the last 30 days.")

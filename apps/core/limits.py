@@ -20,9 +20,10 @@ MAX_URL_BYTES = 16 * 1024  # The longest search, in any script and percent-encod
 MAX_JSON_DEPTH = 200
 INTEGERS = range(-(2**63), 2**63)
 SEARCH_PARAMETER = "q"
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+WITHOUT_NUL = r"^[^\x00]*$"  # As much of that as the API's schema can state.
 
 _VERBATIM = "tracedesk.verbatim_body"
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def size_limits(get_response: Handler) -> Handler:
@@ -100,15 +101,15 @@ def _is_verbatim(request: HttpRequest) -> bool:
 def _clean_search(request: HttpRequest) -> None:
     """People search for what they copied from a tool's output, where import has replaced NUL in the same way."""
     typed = request.GET.getlist(SEARCH_PARAMETER)
-    if any(map(_UNSTORABLE.search, typed)):
+    if any(map(UNSTORABLE.search, typed)):
         cleaned = request.GET.copy()
-        cleaned.setlist(SEARCH_PARAMETER, [_UNSTORABLE.sub("\ufffd", text) for text in typed])
+        cleaned.setlist(SEARCH_PARAMETER, [UNSTORABLE.sub("\ufffd", text) for text in typed])
         request.GET = cleaned  # type: ignore[assignment]
 
 
 def _check_fields(fields: QueryDict) -> None:
     for name, values in fields.lists():
-        if any(map(_UNSTORABLE.search, [name, *values])):
+        if any(map(UNSTORABLE.search, [name, *values])):
             raise Invalid(_location([name]), BAD_CHARACTER)
 
 
@@ -127,14 +128,14 @@ def _check_json(value: Any, path: list[object], *, is_verbatim: bool) -> None:
 
 def _fault_of(value: object) -> str | None:
     if isinstance(value, str):
-        return BAD_CHARACTER if _UNSTORABLE.search(value) else None
+        return BAD_CHARACTER if UNSTORABLE.search(value) else None
     if isinstance(value, float):
         return None if math.isfinite(value) else "Use a finite number."
     return BAD_NUMBER if isinstance(value, int) and value not in INTEGERS else None
 
 
 def _location(path: list[object]) -> str:
-    return _UNSTORABLE.sub("\ufffd", ".".join(str(part)[:100] for part in path))
+    return UNSTORABLE.sub("\ufffd", ".".join(str(part)[:100] for part in path))
 
 
 def _too_deep() -> Invalid:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from apps.core.limits import UNSTORABLE
 from apps.search.filters import Filter, is_filter
 from apps.search.words import fold
 
@@ -13,7 +14,6 @@ MAX_PARTS = 32
 # A quote closes a phrase only before a space, and not if it pairs with one inside: "say "hi" now" needs no escapes.
 _PHRASE = r'"(?P<quoted>(?:[^"]|"[^"]*")*?(?="(?: |$))|.*?)(?:"(?= |$)|$)'
 _PART = re.compile(rf'(?P<minus>-(?=[\w"]))?(?:(?P<name>[a-zA-Z]+):(?=\S))?(?:{_PHRASE}|\S+)')
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Query:
 
 
 def parse(typed: str) -> Query:
-    text = " ".join(_UNSTORABLE.sub("\ufffd", typed[:MAX_LENGTH]).split())
+    text = " ".join(UNSTORABLE.sub("\ufffd", typed[:MAX_LENGTH]).split())
     parts = list(dict.fromkeys(part for match in _PART.finditer(text) if (part := _part(match))))
     return Query(text, tuple(parts[:MAX_PARTS]), len(typed) > MAX_LENGTH or len(parts) > MAX_PARTS)
 

@@ -10,6 +10,7 @@ from ninja import Field, Schema
 from pydantic import ValidationError
 
 from apps.accounts.models import User
+from apps.core.limits import WITHOUT_NUL
 from apps.core.precompiled import precompiled
 from apps.core.times import from_ms, zone_named
 from apps.sessions.models import Session
@@ -19,7 +20,7 @@ from apps.stores.errors import Invalid
 from apps.usage.days import DAY, first_quarter
 from apps.usage.models import QUARTER_MS, ModelUse, Rollup
 
-Text = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
+Text = Annotated[str, Field(max_length=4096, pattern=WITHOUT_NUL)]
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9998, 12, 31))]
 R = TypeVar("R", bound=Rollup)
 S = TypeVar("S", bound=Schema)

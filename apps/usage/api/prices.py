@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
+from apps.core.limits import WITHOUT_NUL
 from apps.core.paging import Page, Paging, page_of_list
 from apps.usage import repricing
 from apps.usage.price_list import model_prices
@@ -12,7 +13,7 @@ from apps.usage.scope import Scope, Text
 router = Router(tags=["Prices"])
 
 Rate = Annotated[int, Field(ge=0, le=repricing.MAX_RATE_DOLLARS * 1_000_000, strict=True)]
-ModelName = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
+ModelName = Annotated[str, Field(min_length=1, max_length=500, pattern=WITHOUT_NUL)]
 
 
 class RatesIn(Schema):
