@@ -11,6 +11,7 @@ from django.utils import timezone
 from apps.checkpoints.ledger import checkpoint_files, write_checkpoints
 from apps.core.bulk import delete_rows, insert_object
 from apps.core.times import from_ms
+from apps.search import index
 from apps.sessions.ids import packed_id
 from apps.sessions.models import Session
 from apps.sessions.projects import project_of
@@ -55,7 +56,7 @@ class Update:
 
 def ingest(source: Source, units: Sequence[Prepared]) -> None:
     """Write units, each at most once, in one transaction. The caller holds the source's sync lock."""
-    with transaction.atomic(savepoint=False):
+    with transaction.atomic(savepoint=False), index.adding_at_once():
         stored = Stored(source, units)
         sessions = [session for prepared in units for session in _write_unit(source, prepared, stored)]
         retitled = titles.borrow_titles(source, sessions, everywhere=titles.write_titles(source, units))

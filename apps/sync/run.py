@@ -15,7 +15,7 @@ from django.utils import timezone
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
-from apps.search import index, vocabulary
+from apps.search import vocabulary
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.keys import digest
@@ -120,7 +120,7 @@ def _outweighs_the_rest(new_units: int) -> bool:
 
 
 def _write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], done: int, total: int) -> None:
-    with transaction.atomic(), index.adding_at_once():
+    with transaction.atomic():
         ingest(source, [prepared for _, prepared in batch])
         for job, prepared in batch:
             record_job(source, job, prepared)
