@@ -31,10 +31,12 @@ def add(entries: Iterable[bytes]) -> None:
     """Given each entry's words."""
     if (generation := _generation()) == BEHIND:
         return
-    listed = _listed_words(generation)
+    if (listed := _listed.get(generation)) is None:
+        listed = set(map(str.encode, islice(all_words(), MOST_REMEMBERED // 2)))
     if new := set(chain.from_iterable(map(bytes.split, entries))) - listed:
         _insert(map(bytes.decode, new))
-        transaction.on_commit(lambda: _remember(listed, new))
+    # Even what was just read waits for the commit, as it may hold this transaction's own words.
+    transaction.on_commit(lambda: _remember(generation, listed, new))
 
 
 def fall_behind() -> None:
@@ -93,14 +95,10 @@ def _indexed_words() -> Iterator[str]:
     return (word for word, _ in engine().word_counts())
 
 
-def _listed_words(generation: str) -> set[bytes]:
-    if (listed := _listed.get(generation)) is None:
-        _listed.clear()
-        listed = _listed[generation] = set(map(str.encode, islice(all_words(), MOST_REMEMBERED // 2)))
-    return listed
-
-
-def _remember(listed: set[bytes], words: set[bytes]) -> None:
+def _remember(generation: str, listed: set[bytes], new: set[bytes]) -> None:
     if len(listed) > MOST_REMEMBERED:
         listed.clear()
-    listed.update(words)
+    listed.update(new)
+    if generation not in _listed:
+        _listed.clear()
+    _listed[generation] = listed

@@ -90,6 +90,18 @@ def test_words_of_a_transaction_that_failed_are_listed_when_they_come_again(tran
     assert vocabulary.containing("rwha", 10) == ["narwhal"]
 
 
+def test_words_of_a_failed_transaction_are_not_remembered_by_reading_the_list_during_it(transactional_db):
+    with transaction.atomic():
+        index.add([(1, b"narwhal")])
+        with transaction.atomic():
+            index.rebuild()
+            transaction.set_rollback(True)
+        index.add([(2, b"walrus")])
+        transaction.set_rollback(True)
+    index.add([(1, b"narwhal")])
+    assert vocabulary.containing("rwha", 10) == ["narwhal"]
+
+
 def test_removed_words_leave_the_disk(transactional_db):
     index.add([(1, b"keptword"), (2, b"doomedword")])
     index.remove([(2, b"doomedword")])
