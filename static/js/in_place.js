@@ -56,7 +56,7 @@
     else leaveFor(page, wasRedirected && xhr.responseURL);
     detail.target = isForDialog ? sheet : main;
     detail.serverResponse = page.querySelector("main").innerHTML;
-    detail.swapOverride = "innerHTML settle:0ms";
+    detail.swapOverride = "innerHTML";
     const typed = isForDialog ? [] : typedElsewhere(request.elt);
     xhr.addEventListener("loadend", () => (isForDialog ? openDialog() : resume(typed, request.elt.hash)));
   });

@@ -45,6 +45,21 @@ def test_the_inbox_is_cleared_by_keys_without_losing_the_place(visit, admin, rev
     expect(page.get_by_role("link", name="Review", exact=True)).to_be_visible()
 
 
+def test_a_control_works_in_place_from_the_moment_it_arrives(visit, admin, reviewer, sessions):
+    assign(sessions[:2], "reviewer", by=admin)
+    page = visit(reviewer, "/review/")
+
+    page.evaluate("""() => {
+        const press = () => document.querySelector("#inbox [data-key=x]")?.click();
+        window.watcher = new MutationObserver(press);
+        watcher.observe(document.getElementById("inbox").parentElement, { childList: true });
+        press();
+    }""")
+
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+    assert page.evaluate("'watcher' in window"), "The page was loaded again."
+
+
 def test_without_javascript_each_form_comes_back_to_where_it_was(visit, admin, reviewer, session):
     key = session.steps.last().key
     start_thread(session, "Is it?", step_key=key, by=reviewer)
