@@ -120,6 +120,7 @@ def test_the_html_file_from_the_menu_needs_nothing_else(visit, admin, session, t
     with page.expect_download() as download:
         page.get_by_role("button", name="HTML").click()
     download.value.save_as(file := tmp_path / "session.html")
+    page.goto("about:blank")  # An open transcript keeps asking for new steps.
     requests = []
     page.on("request", lambda request: requests.append(request.url))
 
