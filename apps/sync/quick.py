@@ -9,14 +9,12 @@ import stat
 from collections.abc import Set
 from pathlib import Path
 
-from django.db import transaction
-
 from apps.core.locks import lock
 from apps.sources.models import Source
 from apps.stores.listing import stamp_of
-from apps.sync.ingest import ingest
 from apps.sync.reading import read_jobs
-from apps.sync.tracking import plan_named_jobs, record_job
+from apps.sync.run import write_batch
+from apps.sync.tracking import plan_named_jobs
 
 MAX_NAMED_FILES = 100
 
@@ -32,10 +30,7 @@ def sync_files(source: Source, paths: Set[str]) -> dict[str, str] | None:
         for job, prepared in read_jobs(current, jobs):
             if prepared.retry:  # A file that was taken to be as it was may have gone.
                 return None
-            with transaction.atomic():
-                ingest(current, [prepared])
-                record_job(current, job, prepared)
-                Source.objects.filter(pk=source.pk).update(listing_digest=None)
+            write_batch(current, [(job, prepared)])
         return {f"{current.path}/{path}": stamp for path, stamp in stamps.items()}
 
 

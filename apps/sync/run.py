@@ -83,6 +83,15 @@ def sync_in_background(sources: Sequence[Source]) -> None:
     threading.Thread(target=run, name="import", daemon=True).start()
 
 
+def write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], **status: object) -> None:
+    """Store units and note that they were read, in one transaction. The caller holds the source's sync lock."""
+    with transaction.atomic():
+        ingest(source, [prepared for _, prepared in batch])
+        for job, prepared in batch:
+            record_job(source, job, prepared)
+        _note(source, listing_digest=None, **status)
+
+
 def _note(source: Source, **status: object) -> None:
     """Writes only what differs, so that an idle sync leaves the database alone."""
     if changes := {name: value for name, value in status.items() if getattr(source, name) != value}:
@@ -102,7 +111,7 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
         for batch in _batches(read_jobs(source, jobs)):
             done += sum(len(job.stamps) for job, _ in batch)
             complete &= not any(prepared.retry for _, prepared in batch)
-            _write_batch(source, batch, done, total)
+            write_batch(source, batch, files_done=done, files_total=total)
             if progress:
                 progress(done, total)
             if done < total and gave_way():
@@ -117,14 +126,6 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
 
 def _outweighs_the_rest(new_units: int) -> bool:
     return new_units >= LARGE_IMPORT_UNITS and new_units >= Session.objects.count()
-
-
-def _write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], done: int, total: int) -> None:
-    with transaction.atomic():
-        ingest(source, [prepared for _, prepared in batch])
-        for job, prepared in batch:
-            record_job(source, job, prepared)
-        _note(source, listing_digest=None, files_done=done, files_total=total)
 
 
 def _active_files(source: Source, listing: Sequence[Entry]) -> dict[str, str]:
