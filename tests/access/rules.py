@@ -1,4 +1,18 @@
-"""Reading rules.txt, which has a line for every page and API route."""
+"""Reading routes/*.txt, which say who may use each page and API route. A route with no line there fails the test.
+
+METHOD  WHO  SIGHT  STATUS  PATH  [BODY]
+
+WHO     anyone; member (signed in); reviewer (or admin); admin; staff (admin, and others are sent to sign in);
+        owner (of the sources, and of the comment and queues); manager (owner or admin). Others get 403.
+SIGHT   read: 404 for whoever may not read the sources.   count: 404 for whoever may not even count them.
+        list: their text is there for those who may read them.   write: 403 with no store to write to.
+        -: the status does not depend on them.   none: it has no part in them, and is walked once, while private.
+        Whatever the rule, their text must never reach someone who may not read them.
+STATUS  For those who are let in.
+
+world.py fills in each $name. A line with $configs, $config_api or $config_admin holds for every kind of config,
+and a path with {this,that} for both.
+"""
 
 from itertools import product
 from pathlib import Path
@@ -54,7 +68,8 @@ class Rule(NamedTuple):
 
 def stated_rules(world):
     """Each rule, with the names that fill it in."""
-    for line in Path(__file__).with_name("rules.txt").read_text().splitlines():
+    files = sorted(Path(__file__).with_name("routes").glob("*.txt"))
+    for line in "".join(file.read_text() for file in files).splitlines():
         if line and not line.startswith("#"):
             rule = Rule(*line.split(maxsplit=5))
             start, _, rest = rule.path.partition("{")

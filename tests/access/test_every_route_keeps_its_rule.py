@@ -1,4 +1,4 @@
-"""Walks rules.txt as each kind of person, under each visibility."""
+"""Walks routes/*.txt as each kind of person, under each visibility."""
 
 import io
 import re
@@ -104,7 +104,7 @@ def test_every_route_has_a_rule(db, tmp_path):
 
     missing = list(unstated(world, stated_rules(world)))
 
-    assert not missing, "These need a line in rules.txt:\n" + "\n".join(missing)
+    assert not missing, "These need a line in routes/*.txt:\n" + "\n".join(missing)
 
 
 @pytest.mark.parametrize("visibility", ["team", "totals", "private"])

@@ -1,4 +1,4 @@
-"""Every GET in rules.txt, and so every list, makes no more queries when there is more of everything."""
+"""Every GET in routes/*.txt, and so every list, makes no more queries when there is more of everything."""
 
 import re
 from collections import Counter
