@@ -88,6 +88,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "apps.accounts.middleware.SignInRequired",
+    "apps.core.submit_once.submit_once",
     "apps.core.limits.ValueLimits",
     "apps.core.middleware.viewer_time_zone",
     "apps.core.middleware.RefusalPage",
@@ -132,8 +133,14 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 SSO = environment.single_sign_on()
 SOCIALACCOUNT_ADAPTER = "apps.accounts.sso.oidc.Outcomes"
-# Sign-in is throttled through the cache, which every web process must therefore share.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "core_cache"}}
+# The cache throttles sign-in and remembers which forms were sent, so every web process must share it.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "core_cache",
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    }
+}
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"

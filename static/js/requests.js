@@ -9,8 +9,31 @@
   // With its cookies cleared, a browser fails the CSRF check before anyone asks who it is.
   const isSignedOut = (xhr) => xhr.status === 401 || (xhr.status === 403 && !csrfToken());
 
+  // The server carries out the same values under the same key once. A retry keeps the key, and an answer renews it.
+  const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+  let submission = newKey();
+  document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+    if (detail.requestConfig.verb !== "get" && detail.xhr.status < 500) submission = newKey();
+  });
+
+  // The second click of a double click would land on whatever the first one's answer has put there.
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest("button");
+    const sends = button?.matches("[hx-post]") || (button?.type === "submit" && button.form?.method === "post");
+    if (event.detail < 2 || !sends) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+
+  // htmx would otherwise send a form again once its answer has come, if Enter was pressed meanwhile.
+  document.addEventListener("htmx:confirm", (event) => {
+    const { elt, verb } = event.detail;
+    if (verb === "post" && elt.matches("form.htmx-request:not([hx-sync]), button.htmx-request")) event.preventDefault();
+  });
+
   document.addEventListener("htmx:configRequest", (event) => {
     event.detail.headers["X-CSRFToken"] = csrfToken();
+    event.detail.headers["X-Submission"] = submission;
     // A form's own token is outdated once its person has signed in again.
     event.detail.formData.delete("csrfmiddlewaretoken");
     // By the time of a retry, htmx has forgotten which of a form's buttons was pressed.
