@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from apps.accounts.models import User
+from apps.core.forms import EditForm
 from apps.sources.managing import changeable_settings
 from apps.sources.models import Source, Visibility
 
@@ -22,7 +23,7 @@ class SharingForm(forms.Form):
     )
 
 
-class SettingsForm(SharingForm):
+class SettingsForm(EditForm, SharingForm):
     name = forms.CharField(max_length=200)
     retention_days = forms.IntegerField(
         label="Keep sessions for (days)",

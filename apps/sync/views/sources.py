@@ -88,7 +88,7 @@ def source_settings(request: SignedInRequest, source_id: int) -> HttpResponse:
     back = way_back(request, reverse("sync:sources"))
     if form.is_valid():
         try:
-            change_source(listed_source(request.user, source_id), by=request.user, **form.cleaned_data)
+            change_source(listed_source(request.user, source_id), by=request.user, **form.changes)
             messages.success(request, "The settings were saved.")
             return HttpResponseRedirect(back)
         except Invalid as error:
