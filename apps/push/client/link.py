@@ -1,6 +1,5 @@
 """The connection to a team server. Every request is safe to repeat, so one that gets no answer is repeated."""
 
-import ipaddress
 import itertools
 import random
 import time
@@ -11,6 +10,7 @@ import httpx
 import msgspec
 import zstandard
 
+from apps.core.outgoing import certificate_advice, client_for, is_loopback
 from apps.push import messages
 from apps.stores.errors import Invalid, Refusal
 from apps.stores.text import clean
@@ -37,14 +37,14 @@ class Link:
     def __init__(self, url: str, token: str, tell: Callable[[str], None], *, patient: bool = False) -> None:
         """A patient link waits for the server for ever."""
         address = _address(url)
-        if address.scheme == "http" and not _is_loopback(address.host):
+        if address.scheme == "http" and not is_loopback(address.host):
             tell("warning: over http://, the token and the sessions travel unencrypted.")
         self.url, self.tell, self.patient = str(address).rstrip("/"), tell, patient
-        self.http = httpx.Client(
+        self.http = client_for(
+            address,
             base_url=f"{self.url}/api/v1/push",
             headers={"Authorization": f"Bearer {token}", messages.VERSION_HEADER: str(messages.VERSION)},
             timeout=TIMEOUT,
-            trust_env=not _is_loopback(address.host),
         )
 
     def get(self, route: str, shape: type[T]) -> T:
@@ -61,6 +61,8 @@ class Link:
             try:
                 response = self.http.request(method, route, content=body, headers=headers)
             except httpx.RequestError as error:
+                if advice := certificate_advice(error):
+                    raise Stopped(f"{self.url} cannot be pushed to. {advice}") from None
                 reason = str(error).rstrip(".") or type(error).__name__
             else:
                 status = response.status_code
@@ -101,13 +103,6 @@ def _address(url: str) -> httpx.URL:
     if address.scheme not in ("http", "https") or not address.host or address.userinfo or address.query:
         raise Invalid("URL", "It should look like https://tracedesk.example.com.")
     return address
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _detail(response: httpx.Response) -> str:

@@ -1,0 +1,42 @@
+"""Requests to other servers, through this machine's proxy and with the certificates that it trusts."""
+
+import ipaddress
+import ssl
+from typing import Any
+
+import httpx
+import truststore
+
+from apps.stores.errors import Refusal
+
+PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY"
+
+
+def client_for(url: httpx.URL | str, **options: Any) -> httpx.Client:
+    """A client for the server at this address. One on this machine is reached without a proxy."""
+    certificates = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return httpx.Client(verify=certificates, trust_env=not is_loopback(httpx.URL(url).host), **options)
+    except (ValueError, httpx.InvalidURL):
+        raise Refusal(
+            f"The proxy in {PROXY_VARIABLES} cannot be used. Give it as http://, https:// or socks5://HOST:PORT."
+        ) from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def certificate_advice(error: BaseException | None) -> str | None:
+    """What to do, if a request failed because the server's certificate is not trusted. Trying again will not help."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    if not error:
+        return None
+    return (
+        f"Its certificate is not trusted ({error.verify_message}). If your company signs its own, add its authority "
+        "to this system's certificates, or on Linux name the file in SSL_CERT_FILE."
+    )
