@@ -23,7 +23,23 @@ def test_markup_in_markdown_stays_text():
 
     assert "&lt;script&gt;alert(1)&lt;/script&gt;" in html
     assert "Vec&lt;String&gt;" in html
-    assert "javascript:" not in html
+    assert "<a" not in html
+
+
+def test_only_web_and_mail_addresses_become_links():
+    html = render_markdown("See https://example.com/a?b=1&c=2, setup.py and [the file](/home/dev/a.py).")
+
+    assert html.count("href") == 1
+    assert 'href="https://example.com/a?b=1&amp;c=2"' in html
+    assert '<a title="/home/dev/a.py">the file</a>' in html
+
+
+def test_a_table_is_aligned_without_inline_styles():
+    assert '<td align="right">5</td>' in render_markdown("| Tea |\n|-:|\n| 5 |")
+
+
+def test_text_of_endless_brackets_is_shown_as_it_is():
+    assert render_markdown("![[" * 30_000).startswith("<pre")
 
 
 def test_a_remote_image_is_named_and_not_loaded():
