@@ -22,7 +22,7 @@ def render_markdown(text: str) -> SafeString:
     """HTML in the text stays text, and an image is named but never loaded."""
     if is_too_much_to_parse(text):
         return mark_safe(f'<pre tabindex="0">{escape(text)}</pre>')
-    return mark_safe(_MARKDOWN.render(text))
+    return SafeString(_MARKDOWN.render(text))
 
 
 def is_too_much_to_parse(text: str) -> bool:
@@ -49,7 +49,8 @@ class Renderer(RendererHTML):
         code = highlight(block.content, language) if language else escape(block.content)
         return f'<pre tabindex="0"><code>{code}</code></pre>\n'
 
-    code_block = fence
+    def code_block(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
+        return self.fence(tokens, index)
 
     def image(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         image = tokens[index]

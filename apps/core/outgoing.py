@@ -34,7 +34,7 @@ def certificate_advice(error: BaseException | None) -> str | None:
     """What to do, if a request failed because the server's certificate is not trusted. Trying again will not help."""
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
-    if not error:
+    if not isinstance(error, ssl.SSLCertVerificationError):
         return None
     return (
         f"Its certificate is not trusted ({error.verify_message}). If your company signs its own, add its authority "
