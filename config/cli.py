@@ -12,6 +12,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 from django.db import Error as DatabaseError
 
 from apps.core.stack import with_room
+from apps.core.terminal import harmless
 from apps.stores.errors import Refusal
 
 
@@ -48,7 +49,8 @@ def _load_apps() -> None:
 
 
 def _fail(message: str) -> int:
-    print(f"tracedesk: {' '.join(message.split())}", file=sys.stderr)
+    one_line = " ".join(message.split())
+    print(f"tracedesk: {harmless(one_line)}", file=sys.stderr)
     return 1
 
 

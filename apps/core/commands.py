@@ -1,10 +1,17 @@
 """The base of every `tracedesk` command."""
 
+import sys
 from typing import Any
 
-from django.core.management import BaseCommand
+from django.core.management.base import BaseCommand, OutputWrapper
 
 from apps.core.database import migrate_if_needed
+from apps.core.terminal import harmless
+
+
+class HarmlessOutput(OutputWrapper):
+    def write(self, msg: str = "", *args: Any, **kwargs: Any) -> None:
+        super().write(harmless(msg), *args, **kwargs)
 
 
 class TracedeskCommand(BaseCommand):
@@ -23,6 +30,8 @@ class TracedeskCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        self.stdout = HarmlessOutput(options.pop("stdout", None) or sys.stdout)
+        self.stderr = HarmlessOutput(options.pop("stderr", None) or sys.stderr)
         if self.migrates:
             migrate_if_needed()
         return super().execute(*args, **options)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
+from apps.core.terminal import harmless
 from apps.sources.models import Source
 from apps.stores.text import clean
 from apps.sync.run import Progress, sync_source
@@ -52,6 +53,6 @@ def show_progress(source: Source, doing: str = "Importing", things: str = "files
         nonlocal last_line
         if time.monotonic() - last_line > SECONDS_BETWEEN_LOG_LINES:
             last_line = time.monotonic()
-            print(f"{doing} {source.path}: {done:,} of {total:,} {things}", file=sys.stderr, flush=True)
+            print(harmless(f"{doing} {source.path}: {done:,} of {total:,} {things}"), file=sys.stderr, flush=True)
 
     yield log

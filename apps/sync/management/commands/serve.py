@@ -55,7 +55,7 @@ class Command(TracedeskCommand):
             if not (stores or options["no_discover"] or options["no_sync"] or Source.objects.exists()):
                 sources = discover_sources(admin)
         for source in sources:
-            self.tell(f"Found a {source.format.label} store at {source.path}")
+            self.tell(f"Found the {source.format.label} store at {source.path}")
         url = self._announce(admin, is_local=options["host"] == DEFAULT_HOST and not settings.PUBLIC_URL)
         if not options["no_browser"] and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
