@@ -21,7 +21,11 @@ CSRF_FAILURE_VIEW = "apps.core.views.form_expired"
 CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_https
 SECURE_SSL_HOST = _url.netloc if _url else None
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _is_https else 0
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _is_https
+# These two bind other sites under the same name, and browsers are slow to forget them.
+_hsts = environment.choice("TRACEDESK_HSTS", "host", "subdomains", "preload")
+SECURE_HSTS_INCLUDE_SUBDOMAINS = _hsts in ("subdomains", "preload")
+SECURE_HSTS_PRELOAD = _hsts == "preload"
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # Django's advice to switch them on.
 TRUSTED_PROXIES = environment.trusted_proxies()
 # Cookies are shared by every port of a host, so the default names would clash with other Django sites.
 CSRF_COOKIE_NAME = "tracedesk_csrf"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 import psycopg
+import pytest
 
 from apps.sync.reading import MIN_UNITS_FOR_WORKERS
 from tests.support.claude import Transcript
@@ -28,13 +29,14 @@ application(request, lambda status, headers: print(status))
 
 def test_an_https_address_sets_up_everything_and_the_health_check_stays_plain(new_desk):
     desk = new_desk(TRACEDESK_URL=PUBLIC, TRACEDESK_LOG_FORMAT="json", TRACEDESK_LOG_LEVEL="info")
-    assert desk.run("check", "--deploy").stdout == "System check identified no issues (0 silenced).\n"
+    assert desk.run("check", "--deploy").stdout == "System check identified no issues (2 silenced).\n"
+    assert "security.W" not in desk.run("doctor").stdout
     server = desk.serve()
 
     host = {"Host": "tracedesk.example.com"}
     with httpx.Client(base_url=server.url, headers=host, trust_env=False, timeout=120) as proxy:
         page = proxy.get("/sign-in/", headers={"X-Forwarded-Proto": "https"})
-        assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
+        assert page.headers["Strict-Transport-Security"] == "max-age=31536000"
         assert "Secure" in page.headers["Set-Cookie"]
         assert proxy.get("/usage/", headers={"X-Forwarded-Proto": "http"}).headers["Location"] == f"{PUBLIC}/usage/"
         assert proxy.get("/sign-in/", headers={"Host": "elsewhere.test"}).status_code == 400
@@ -100,3 +102,12 @@ def test_two_servers_start_at_once_on_one_postgresql_and_outlive_its_restart(pos
         database.control("start")
         eventually(lambda: prompts() == [[2], [2]])
         assert {client.get("/me").status_code for client in clients for _ in range(10)} == {200}
+
+
+@pytest.mark.parametrize(("asked", "expected"), [("subdomains", "True False"), ("preload", "True True")])
+def test_hsts_reaches_beyond_the_host_only_when_asked(new_desk, asked, expected):
+    show = "from django.conf import settings as s; print(s.SECURE_HSTS_INCLUDE_SUBDOMAINS, s.SECURE_HSTS_PRELOAD)"
+
+    done = new_desk(TRACEDESK_URL=PUBLIC, TRACEDESK_HSTS=asked).run("shell", "--no-imports", "-c", show)
+
+    assert done.stdout.strip() == expected
