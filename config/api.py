@@ -4,9 +4,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import HttpError
-from ninja.security import django_auth
 
-from apps.accounts.access import BearerToken, token_or_sign_in_required
+from apps.accounts.access import BearerToken, SessionAuth, token_or_sign_in_required
 from apps.core.failures import refusal_response
 from apps.core.limits import LimitedJsonParser, keeps_bodies_verbatim, verbatim_body
 from apps.stores.errors import Forbidden, Refusal
@@ -18,7 +17,7 @@ api = ApiWithErrors(
     version="1",
     description="Times are RFC 3339, money is integer microdollars, and unknown is null.",
     urls_namespace="api",
-    auth=[BearerToken(), django_auth],
+    auth=[BearerToken(), SessionAuth()],
     parser=LimitedJsonParser(),
     docs_decorator=token_or_sign_in_required,
 )

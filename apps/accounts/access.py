@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django_htmx.middleware import HtmxDetails
-from ninja.security import HttpBearer
+from ninja import security
 
 from apps.accounts.credentials import use_token
 from apps.accounts.models import ApiToken, User
@@ -22,11 +22,20 @@ class SignedInRequest(HttpRequest):
     auth: ApiToken | User  # Only in the API: the token, or the person if they came with a browser's cookie.
 
 
-class BearerToken(HttpBearer):
+class BearerToken(security.HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
         if found := use_token(token):
             request.user = found.user
         return found
+
+
+class SessionAuth(security.SessionAuth):
+    """ninja checks CSRF first, and so would answer 403 to a write that has no credentials at all."""
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if not request.user.is_authenticated:
+            return None
+        return super().__call__(request)
 
 
 def token_or_sign_in_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

@@ -89,6 +89,14 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _answer(request, 400, "This request was not understood", advice)
 
 
+def only_a_form(request: HttpRequest, allowed: str) -> HttpResponse:
+    """For someone who opens the address that a form is sent to, as a reload or a sign-in on the way makes them do."""
+    explanation = "Nothing was changed. Go back to the page with the form and send it again."
+    response = _answer(request, 405, "This address only receives a form", explanation)
+    response["Allow"] = allowed
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     """Also gets what is raised outside a view, as when a sign-in is looked up while the database is away."""
     if refusal := refusal_for(sys.exception()):
@@ -110,14 +118,14 @@ def _server_fault(error: BaseException | None) -> str | None:
 
 
 def _answer(request: HttpRequest, status: int, heading: str, explanation: str) -> HttpResponse:
-    """Reads no database, which may be what failed, but for the rail around a 403 or 404."""
+    """Reads no database, which may be what failed, but for the rail around a 403, 404 or 405."""
     explanation = explanation.encode(errors="replace").decode()
     if _is_api(request):
         return JsonResponse({"detail": explanation}, status=status)
     if "HX-Request" in request.headers:
         return HttpResponse(explanation, status=status, content_type="text/plain; charset=utf-8")
     context = {"heading": heading, "explanation": explanation}
-    page = render_to_string("error.html", context, request if status in (403, 404) else None)
+    page = render_to_string("error.html", context, request if status in (403, 404, 405) else None)
     return HttpResponse(page, status=status)
 
 

@@ -10,7 +10,7 @@ from django.utils.cache import patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.functional import SimpleLazyObject
 
-from apps.core.failures import refusal_for, refusal_response
+from apps.core.failures import only_a_form, refusal_for, refusal_response
 from apps.core.views import healthz
 from apps.stores.errors import Refusal
 
@@ -93,3 +93,8 @@ class RefusalPage(MiddlewareMixin):
             logger.warning("Answered %s: %s (%s)", refusal.status, refusal, exception)
             return refusal_response(request, refusal)
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and request.method == "GET" and not request.path.startswith("/api/"):
+            return only_a_form(request, response["Allow"])
+        return response

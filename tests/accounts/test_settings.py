@@ -57,3 +57,18 @@ def test_only_an_admin_sees_and_revokes_other_peoples_tokens(signed_in, admin, r
     signed_in.post(f"/people/tokens/{theirs.pk}/revoke/")
 
     assert not reviewer.tokens.filter(pk__in=[theirs.pk, made_with_it.pk], revoked_at=None)
+
+
+def test_only_an_admin_is_led_to_the_django_admin(client, admin, reviewer):
+    for person, is_linked in ((admin, True), (reviewer, False)):
+        client.force_login(person)
+        assert ('href="/admin/"' in client.get("/account/").text) == is_linked
+
+
+def test_opening_the_address_of_a_form_is_no_dead_end(signed_in, reviewer):
+    assert signed_in.get("/account/password/").url == "/account/"
+
+    page = signed_in.get(f"/people/{reviewer.pk}/reset/")
+
+    assert (page.status_code, page["Allow"]) == (405, "POST")
+    assert "This address only receives a form" in page.text

@@ -96,3 +96,31 @@ def test_pages_allow_only_this_sites_scripts(signed_in, path):
 
 def test_a_signed_out_fragment_request_gets_401_rather_than_the_sign_in_page(client, db):
     assert client.get("/account/", headers={"HX-Request": "true"}).status_code == 401
+
+
+def test_a_deactivated_person_is_told_so_only_with_the_right_password(client, with_password):
+    User.objects.update(is_active=False)
+
+    wrong = client.post("/sign-in/", {"login": "reviewer", "password": "wrong"})
+    right = client.post("/sign-in/", {"login": "reviewer", "password": PASSWORD})
+
+    assert "deactivated" not in wrong.text
+    assert (right.status_code, "Your account here is deactivated" in right.text) == (403, True)
+    assert signed_in_as(client) is None
+
+
+def test_the_page_for_signing_out_is_one_of_ours(signed_in):
+    assert "css/tokens.css" in signed_in.get("/sign-out/").text
+    signed_in.post("/sign-out/")
+    assert signed_in_as(signed_in) is None
+
+
+@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer tdk_wrong"}])
+def test_an_api_write_without_credentials_gets_401(db, headers):
+    assert Client(enforce_csrf_checks=True).post("/api/v1/sync", headers=headers).status_code == 401
+
+
+def test_an_api_write_with_a_cookie_still_needs_the_csrf_token(admin):
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(admin)
+    assert browser.post("/api/v1/sync").status_code == 403

@@ -180,3 +180,20 @@ def test_a_browser_connects_and_signs_on_under_the_content_security_policy(visit
     page.goto("/account/")
     page.get_by_role("link", name="Sign in with Example ID").click()
     page.get_by_text("You are signed in as admin").wait_for()
+
+
+@pytest.mark.parametrize(
+    ("claims", "name"),
+    [
+        ({"xms_edov": True}, "dev"),
+        ({"xms_edov": "1"}, "dev"),
+        ({"xms_edov": False}, None),
+        ({"xms_edov": "0"}, None),
+        ({"xms_edov": True, "email_verified": False}, None),
+    ],
+)
+def test_entra_id_vouches_for_an_address_in_its_id_token(provider, invited, claims, name):
+    del provider.claims["email_verified"]
+    provider.token_faults = {"email": "dev@example.com", **claims}
+
+    assert sign_on()[1] == name

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.accounts.access import require_admin
+from apps.accounts.adapter import DEACTIVATED
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.accounts.people import add_user
@@ -44,7 +45,7 @@ def person_for(identity: Identity) -> User:
         if known := connections().filter(uid=identity.subject).first():
             person: User = known.user
             if not person.is_active:
-                raise Forbidden("Your account here is deactivated. Ask an admin to reactivate it.")
+                raise Forbidden(DEACTIVATED)
             return person
         person = _invited_or_new(identity)
         _connect(person, identity)

@@ -115,7 +115,13 @@ def _identity(token: dict[str, Any], profile: dict[str, Any]) -> Identity:
         raise OAuth2Error("The subject is unusable, or differs between the ID token and the profile.")
     addresses = [claims for claims in (profile, token) if isinstance(claims.get("email"), str)]
     # Lower-casing would turn some letters outside ASCII into those of someone else's address.
-    verified = [each["email"] for each in addresses if each.get("email_verified") in (True, "true")]
+    verified = [each["email"] for each in addresses if _vouches_for_address(each)]
     email = next((each.lower() for each in verified if each.isascii() and each.isprintable() and "@" in each), "")
     label = str(addresses[0]["email"] if addresses else profile.get("preferred_username") or subject)
     return Identity(subject, email if len(email) <= 254 else "", label[:254] if label.isprintable() else subject)
+
+
+def _vouches_for_address(claims: dict[str, Any]) -> bool:
+    """Entra ID sends no `email_verified`. Its `xms_edov` says that the owner of the address's domain is verified."""
+    verdict = claims.get("email_verified", claims.get("xms_edov"))
+    return verdict in (True, "true", "1")

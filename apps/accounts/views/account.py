@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.accounts.passwords import needs_current_password, set_password
@@ -19,9 +19,11 @@ def account(request: SignedInRequest) -> HttpResponse:
     return _page(request)
 
 
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
 @sensitive_post_parameters()
 def password(request: SignedInRequest) -> HttpResponse:
+    if request.method != "POST":
+        return redirect("accounts:account")
     new = request.POST.get("password", "")
     try:
         if new != request.POST.get("again"):
