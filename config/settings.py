@@ -92,6 +92,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "apps.accounts.middleware.SignInRequired",
+    "apps.accounts.middleware.forget_token",
     "apps.core.submit_once.submit_once",
     "apps.core.limits.ValueLimits",
     "apps.core.middleware.viewer_time_zone",

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django_htmx.middleware import HtmxDetails
 from ninja import security
 
+from apps.accounts.acting import request_token
 from apps.accounts.credentials import use_token
 from apps.accounts.models import ApiToken, User
 from apps.stores.errors import Forbidden
@@ -26,6 +27,7 @@ class BearerToken(security.HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
         if found := use_token(token):
             request.user = found.user
+            request_token.set(found)
         return found
 
 

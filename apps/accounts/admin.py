@@ -1,7 +1,6 @@
 """Plain management tables. They only list: every change goes through the function that audits it."""
 
 from importlib import import_module
-from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 from allauth.account.models import EmailAddress
@@ -11,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from apps.accounts.credentials import revoke_token, with_offspring
+from apps.accounts.credentials import revoke_with_offspring
 from apps.accounts.models import ApiToken, User
 from apps.core.templatetags.formats import when
 
@@ -81,5 +80,5 @@ class ApiTokenAdmin(ListOnly):
 
     @admin.action(description="Revoke, with the tokens made with them")
     def revoke(self, request: HttpRequest, tokens: QuerySet[ApiToken]) -> None:
-        for token in chain.from_iterable(map(with_offspring, tokens)):
-            revoke_token(token, by=cast(User, request.user))
+        for token in tokens:
+            revoke_with_offspring(token, by=cast(User, request.user))

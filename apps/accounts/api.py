@@ -8,8 +8,9 @@ from ninja import Field, Query, Router, Schema, Status
 from apps.accounts import passwords, team
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.accounts.audit_log import AuditFilter, audit_log
-from apps.accounts.credentials import create_token, revoke_token, token_of, with_offspring, working_tokens
+from apps.accounts.credentials import create_token, revoke_token, revoke_with_offspring, token_of, working_tokens
 from apps.accounts.models import ApiToken, Role, User
+from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
 from apps.core.address import site_url
@@ -60,6 +61,22 @@ class LinkOut(Schema):
     link: str = Field(description="Signs in as this person once, within a day.")
 
 
+class NewcomerOut(Schema):
+    can_read: str = Field(description="What is open to them, as to everyone with an account, in words.")
+
+    @staticmethod
+    def resolve_can_read(person: object) -> str:
+        return open_to_everyone()
+
+
+class InvitedOut(NewcomerOut, LinkOut):
+    pass
+
+
+class SsoInvitedOut(NewcomerOut, SsoInvitationOut):
+    pass
+
+
 class PersonPatch(Schema):
     role: Role | None = None
     is_active: bool | None = None
@@ -92,6 +109,9 @@ class AuditOut(Schema):
     id: int
     at: datetime
     actor: str | None = Field(None, alias="actor.username")
+    token_id: int | None = Field(description="The API token with which they acted, if any.")
+    token_label: str | None = Field(None, alias="token.label")
+    token_prefix: str | None = Field(None, alias="token.prefix")
     action: str
     target: str | None = Field(alias="shown_target", description="Null if it is in a source that you cannot read.")
     detail: dict[str, Any] | None = Field(alias="shown_detail")
@@ -106,7 +126,10 @@ def get_me(request: SignedInRequest) -> User:
 
 @router.post("/me/password", response={204: None})
 def set_password(request: SignedInRequest, body: PasswordIn) -> Status[None]:
-    """With a token, only a password that exists can be changed: a token alone must not open a browser's way in."""
+    """With a token, only a password that exists can be changed: a token alone must not open a browser's way in.
+
+    Within 30 days of a reset, this also revokes all your tokens.
+    """
     if "Authorization" in request.headers and not request.user.has_usable_password():
         raise Invalid("current", "You have none yet. Set your first password in a browser.")
     passwords.set_password(request, body.password, body.current)
@@ -130,11 +153,13 @@ def add_token(request: SignedInRequest, body: TokenIn) -> Status[SimpleNamespace
 
 @router.delete("/tokens/{token_id}", response={204: None})
 def delete_token(request: SignedInRequest, token_id: int, offspring: bool = False) -> Status[None]:
-    """Your own, or anyone's if you are an admin. `offspring` also revokes the tokens that were made with it."""
+    """Your own, or anyone's if you are an admin. `offspring` also ends the tokens and links made with it."""
     tokens = ApiToken.objects.all() if request.user.is_admin else request.user.tokens.all()
     token = get_object_or_404(tokens, pk=token_id)
-    for each in with_offspring(token) if offspring else [token]:
-        revoke_token(each, by=request.user)
+    if offspring:
+        revoke_with_offspring(token, by=request.user)
+    else:
+        revoke_token(token, by=request.user)
     return Status(204, None)
 
 
@@ -143,7 +168,7 @@ def list_people(request: SignedInRequest, paging: Query[Paging]) -> dict[str, An
     return page_of(User.objects.all(), paging)
 
 
-@router.post("/people", response={201: LinkOut})
+@router.post("/people", response={201: InvitedOut})
 def invite_person(request: SignedInRequest, body: InviteIn) -> Status[dict[str, Any]]:
     person, link = team.invite(body.name, body.role, site_url(), by=request.user)
     return Status(201, {"id": person.pk, "name": person.username, "link": link})
@@ -158,7 +183,7 @@ def change_person(request: SignedInRequest, person_id: int, body: PersonPatch) -
 
 @router.post("/people/{person_id}/reset", response=LinkOut)
 def reset_password(request: SignedInRequest, person_id: int) -> dict[str, Any]:
-    """Clears their password and signs them out. They are told who did it."""
+    """Ends their password, sign-ins, tokens, links and single sign-on connection. They are told who did it."""
     require_admin(request.user)
     person = get_object_or_404(User, pk=person_id)
     return {"id": person.pk, "name": person.username, "link": team.reset_password(person, site_url(), by=request.user)}
@@ -172,7 +197,7 @@ def list_sso_invitations(request: SignedInRequest, paging: Query[Paging]) -> dic
     return page_of(identities.open_invitations(), paging)
 
 
-@router.post("/sso/invitations", response={201: SsoInvitationOut})
+@router.post("/sso/invitations", response={201: SsoInvitedOut})
 def invite_by_email(request: SignedInRequest, body: SsoInviteIn) -> Status[User]:
     """Add a person who signs in through the provider. No mail is sent. Deactivating them withdraws it."""
     require_sso()

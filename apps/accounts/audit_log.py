@@ -20,6 +20,7 @@ _NAMES = ["shown_target__icontains", "session_title__icontains", "queue_name__ic
 class AuditFilter(FilterSchema):
     actor: Annotated[Printable, FilterLookup("actor__username__iexact")] = None
     action: Annotated[Printable, FilterLookup("action__startswith")] = None
+    token_id: Annotated[int | None, Field(ge=1, lt=2**63)] = None
     q: Annotated[Printable, FilterLookup(_NAMES)] = None
     after: Annotated[AwareDatetime | None, FilterLookup("at__gte")] = None
     before: Annotated[AwareDatetime | None, FilterLookup("at__lt")] = None
@@ -32,7 +33,7 @@ def audit_log(user: User) -> QuerySet[AuditEntry]:
     sources: Any = apps.get_model("sources", "Source").objects
     about_own_removed_source = Q(actor=user) & ~Q(source_id__in=sources.values("pk"))
     readable = Q(source_id=None) | Q(source_id__in=sources.visible_to(user).values("pk")) | about_own_removed_source
-    log = AuditEntry.objects.select_related("actor").annotate(
+    log = AuditEntry.objects.select_related("actor", "token").annotate(
         shown_target=Case(When(readable, then="target"), output_field=TextField()),
         shown_detail=Case(When(readable, then="detail"), output_field=JSONField()),
     )

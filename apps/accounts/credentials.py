@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.accounts.acting import token_used_by
 from apps.accounts.audit import audit
 from apps.accounts.models import ApiToken, SignInLink, User
 from apps.core.precompiled import precompiled
@@ -35,13 +36,23 @@ def working_tokens() -> QuerySet[ApiToken]:
     return ApiToken.objects.filter(revoked_at=None).select_related("user", "made_with")
 
 
-def with_offspring(token: ApiToken) -> list[ApiToken]:
-    """It and the working tokens that were made with it, at any remove. Whoever stole it may hold them all."""
+def revoke_with_offspring(token: ApiToken, *, by: User) -> list[ApiToken]:
+    """End it and all that was made with it, which whoever stole it may hold too. Returns the tokens that this ended."""
+    family = _family_of(token)
+    SignInLink.objects.filter(made_with__in=family).delete()
+    working = [each for each in family if not each.revoked_at]
+    for each in working:
+        revoke_token(each, by=by)
+    return working
+
+
+def _family_of(token: ApiToken) -> list[ApiToken]:
+    """It and the tokens that were made with it, at any remove."""
     family = {token.pk: token}
     for later in token.user.tokens.filter(pk__gt=token.pk).order_by("pk"):
         if later.made_with_id in family:
             family[later.pk] = later
-    return [each for each in family.values() if each == token or not each.revoked_at]
+    return list(family.values())
 
 
 def token_of(secret: str) -> ApiToken:
@@ -62,9 +73,12 @@ def create_sign_in_link(user: User, base_url: str, *, by: User | None = None) ->
 
 
 def create_link_secret(user: User, *, by: User | None = None) -> str:
-    secret, now = secrets.token_urlsafe(32), timezone.now()
+    secret = secrets.token_urlsafe(32)
+    now = timezone.now()
     SignInLink.objects.filter(expires_at__lt=now).delete()
-    SignInLink.objects.create(user=user, digest=_digest(secret), expires_at=now + LINK_LIFETIME)
+    SignInLink.objects.create(
+        user=user, digest=_digest(secret), expires_at=now + LINK_LIFETIME, made_by=by, made_with=token_used_by(by)
+    )
     audit(by, "link.create", user)
     return secret
 

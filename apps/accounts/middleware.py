@@ -4,6 +4,21 @@ from typing import Any
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
+from apps.accounts.acting import request_token
+from apps.core.middleware import Handler
+
+
+def forget_token(get_response: Handler) -> Handler:
+    """One thread serves many requests, and the next must not seem to act with this one's token."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            return get_response(request)
+        finally:
+            request_token.set(None)
+
+    return middleware
+
 
 class SignInRequired(LoginRequiredMiddleware):
     def process_view(

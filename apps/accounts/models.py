@@ -79,6 +79,9 @@ class SignInLink(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+    # Whoever made a link may have kept it, so it ends with their own access. None: a command.
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    made_with = models.ForeignKey(ApiToken, models.CASCADE, null=True, related_name="+")
 
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
@@ -87,6 +90,7 @@ class SignInLink(models.Model):
 class AuditEntry(models.Model):
     at = models.DateTimeField("time", default=timezone.now, db_index=True)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None: a command or a rule.
+    token = models.ForeignKey(ApiToken, models.PROTECT, null=True, related_name="+")  # If they acted through the API.
     action = models.CharField(max_length=64)  # NOUN.VERB, such as "token.create".
     target = models.TextField()
     source_id = models.BigIntegerField(null=True)  # Whose visibility applies. No key: the entry outlives it.

@@ -1,6 +1,10 @@
 """Adding and finding people."""
 
+from typing import Any
+
+from django.apps import apps
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
 from apps.accounts.audit import audit
 from apps.accounts.models import Role, User
@@ -23,6 +27,12 @@ def user_named(name: str) -> User:
     if user := User.objects.filter(username__iexact=name, is_active=True).first():
         return user
     raise NotFound(f"Nobody is called {name!r}. Add them with `tracedesk user add`.")
+
+
+def real_people() -> QuerySet[User]:
+    """Everyone but those who came with the sample data. An account that someone has signed in to is real."""
+    marks: Any = apps.get_model("samples", "SamplePerson")  # The samples lie in a higher layer.
+    return User.objects.exclude(pk__in=marks.objects.filter(user__last_login=None).values("user"))
 
 
 def first_admin() -> User:

@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-from django.contrib.auth import SESSION_KEY
-from django.contrib.sessions.models import Session as BrowserSession
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -11,9 +9,10 @@ from django.utils import timezone
 
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
-from apps.accounts.credentials import create_link_secret, revoke_token
+from apps.accounts.credentials import create_link_secret
 from apps.accounts.models import AuditEntry, Role, SignInLink, User
 from apps.accounts.people import add_user
+from apps.accounts.ways_in import end_single_sign_on, end_tokens_and_links, sign_out_browsers
 from apps.stores.errors import Conflict, Invalid
 
 RESET = "password.reset"
@@ -40,20 +39,23 @@ def change_person(person: User, *, by: User, role: str | None = None, is_active:
     if role not in (None, person.role):
         audit(by, "user.role", person, before=person.role, role=role)
         User.objects.filter(pk=person.pk).update(role=role)
+        SignInLink.objects.filter(made_by=person).delete()  # Only an admin may hold links to other accounts.
     if is_active not in (None, person.is_active):
         audit(by, "user.reactivate" if is_active else "user.deactivate", person)
         User.objects.filter(pk=person.pk).update(is_active=is_active)
     if is_active is False:
-        _sign_out_everywhere(person)
-        for token in person.tokens.filter(revoked_at=None):
-            revoke_token(token, by=by)
+        sign_out_browsers(person)
+        end_tokens_and_links(person, by=by)
     person.refresh_from_db()
     return person
 
 
 @transaction.atomic
 def reset_password(person: User, base_url: str, *, by: User) -> str:
-    """Whoever holds the link can read this person's private sources, so they cannot fail to notice that it was made."""
+    """End every way into the account, and return a link that opens it.
+
+    Whoever holds the link can read this person's private sources, so they cannot fail to notice that it was made.
+    """
     require_admin(by)
     if not person.is_active:
         raise Conflict(f"{person} is deactivated. Reactivate them first.")
@@ -61,7 +63,9 @@ def reset_password(person: User, base_url: str, *, by: User) -> str:
         raise Conflict("Change your own password under Settings → Account.")
     person.set_unusable_password()
     person.save(update_fields=["password"])
-    _sign_out_everywhere(person)
+    sign_out_browsers(person)
+    end_tokens_and_links(person, by=by)
+    end_single_sign_on(person, by=by)
     audit(by, RESET, person)
     return _join_link(person, base_url, by)
 
@@ -76,10 +80,3 @@ def recent_reset_of(person: User) -> AuditEntry | None:
 
 def _join_link(person: User, base_url: str, by: User) -> str:
     return base_url + reverse("accounts:join", args=[create_link_secret(person, by=by)])
-
-
-def _sign_out_everywhere(person: User) -> None:
-    SignInLink.objects.filter(user=person).delete()
-    current = BrowserSession.objects.filter(expire_date__gt=timezone.now())
-    theirs = [session.pk for session in current if session.get_decoded().get(SESSION_KEY) == str(person.pk)]
-    BrowserSession.objects.filter(pk__in=theirs).delete()

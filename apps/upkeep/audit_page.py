@@ -28,6 +28,9 @@ class FilterForm(forms.Form):
     q = forms.CharField(
         label="Find", required=False, widget=forms.SearchInput({"placeholder": "Find by name", "aria-label": "Find"})
     )
+    token_id = forms.IntegerField(
+        label="Token", required=False, min_value=1, max_value=2**63 - 1, widget=forms.HiddenInput
+    )
 
     def __init__(self, query: Any) -> None:
         super().__init__(query)
@@ -51,7 +54,7 @@ class FilterForm(forms.Form):
     def api_filters(self) -> dict[str, Any]:
         """Days are the viewer's, and both count."""
         first, last = self.cleaned_data["from"], self.cleaned_data["to"]
-        filters = {name: self.cleaned_data[name] for name in ("q", "actor", "action")}
+        filters = {name: self.cleaned_data[name] for name in ("q", "actor", "token_id", "action")}
         filters |= {"after": first and _start_of(first), "before": last and _start_of(last + timedelta(days=1))}
         return {name: value for name, value in filters.items() if value}
 

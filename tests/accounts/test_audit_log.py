@@ -197,3 +197,17 @@ def test_a_session_is_named_by_its_title_only_for_those_who_can_read_it(signed_i
     Source.objects.update(visibility="private")
     assert "Merger" not in signed_in.get(PAGE).text
     assert lines(signed_in, q="merger") == []
+
+
+def test_an_entry_says_which_token_acted(api, admin, signed_in, reviewer):
+    token = admin.tokens.get()
+    admin.tokens.update(label="nightly")
+    api.call("PATCH", f"/people/{reviewer.pk}", {"role": "viewer"})
+    signed_in.post(f"/people/{reviewer.pk}/", {"role": "admin"})
+
+    entries = api.items("/audit", action="user.role")
+    page = signed_in.get("/audit/", {"token_id": token.pk}).text
+
+    assert [(each["token_id"], each["token_label"]) for each in entries] == [(None, None), (token.pk, "nightly")]
+    assert [each["id"] for each in api.items("/audit", token_id=token.pk)] == [entries[1]["id"]]
+    assert (page.count("data-row"), ">nightly</a>" in page) == (1, True)

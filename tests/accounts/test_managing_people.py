@@ -2,6 +2,7 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 
 from apps.accounts.credentials import create_sign_in_link, create_token, token_of
@@ -10,6 +11,9 @@ from apps.accounts.people import add_user
 from apps.sources.models import Source
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
+from tests.support.claude import Transcript
+from tests.support.forms import form_with
+from tests.support.stores import import_store
 
 PASSWORD = "plum orchard ladder"
 
@@ -160,3 +164,39 @@ def test_the_account_pages_and_management_tables_work_under_the_policy(visit, ad
     page.get_by_role("button", name="Go").click()
     page.goto("/admin/accounts/auditentry/?action=token.revoke")
     assert page.locator(".audit tbody tr").count() == 1
+
+
+def test_every_way_of_adding_someone_says_what_they_will_read(signed_in, api, admin, store, capsys):
+    Transcript(store).prompt("Hello")
+    import_store(store, name="Laptop")
+    for visibility in ("totals", "private"):
+        Source.objects.create(kind="codex", path=visibility, name="Hidden", owner=admin, visibility=visibility)
+    words = "all of 1 source, with 1 session (Laptop), and the totals of 1 source"
+
+    call_command("user", "add", "first", "--role", "viewer")
+
+    assert f"first can read {words}." in capsys.readouterr().out
+    assert f"Whoever you add can read {words}." in signed_in.get("/people/").text
+    assert api.call("POST", "/people", {"name": "second", "role": "viewer"}).json()["can_read"] == words
+
+
+@pytest.mark.parametrize(("chosen", "said"), [("admin", "Nothing was changed"), ("reviewer", "Someone has changed")])
+def test_a_role_form_that_was_left_open_does_not_undo_a_demotion(signed_in, api, chosen, said):
+    person = add_user("aaron", "admin")
+    form = form_with("initial-role", signed_in.get("/people/"))
+    api.call("PATCH", f"/people/{person.pk}", {"role": "viewer"})
+
+    page = signed_in.post(f"/people/{person.pk}/", form | {"role": chosen}, follow=True)
+
+    person.refresh_from_db()
+    assert (person.role, said in page.text) == ("viewer", True)
+
+
+def test_a_new_link_does_not_reset_someone_who_has_signed_in_meanwhile(signed_in, reviewer):
+    form = form_with("never_signed_in", signed_in.get("/people/"))
+    theirs = browser_of(reviewer)
+
+    page = signed_in.post(f"/people/{reviewer.pk}/reset/", form, follow=True)
+
+    assert "has signed in meanwhile" in page.text
+    assert theirs.get("/account/").status_code == 200

@@ -197,3 +197,21 @@ def test_entra_id_vouches_for_an_address_in_its_id_token(provider, invited, clai
     provider.token_faults = {"email": "dev@example.com", **claims}
 
     assert sign_on()[1] == name
+
+
+def test_an_invitation_by_address_says_what_they_will_read(provider, signed_in, api):
+    page = signed_in.post("/sso/invite/", {"name": "one", "email": "one@example.com", "role": "viewer"}, follow=True)
+    answer = api.call("POST", "/sso/invitations", {"name": "two", "email": "two@example.com", "role": "viewer"})
+
+    assert "as one, and read no source yet" in page.text
+    assert (answer.json()["name"], answer.json()["can_read"]) == ("two", "no source yet")
+
+
+def test_a_disconnect_form_that_was_left_open_spares_a_newer_connection(provider, signed_in, admin):
+    connect(admin)
+    stale = {"connection": SocialAccount.objects.get().pk}
+    SocialAccount.objects.all().delete()
+    connect(admin)
+
+    assert "has ended meanwhile" in signed_in.post("/sso/disconnect/", stale, follow=True).text
+    assert SocialAccount.objects.exists()

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.accounts.models import Role
+from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
 from apps.core.way_back import way_back
@@ -58,6 +59,10 @@ def connect(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def disconnect(request: SignedInRequest) -> HttpResponse:
     require_sso()
+    connection = identities.connections().filter(user=request.user).first()
+    if not connection or request.POST.get("connection", str(connection.pk)) != str(connection.pk):
+        messages.error(request, "That connection has ended meanwhile. Nothing was changed.")
+        return redirect("sso:page")
     identities.disconnect(request.user)
     messages.success(request, "Disconnected. Sign in with your password from now on.")
     return redirect("sso:page")
@@ -71,7 +76,8 @@ def invite(request: SignedInRequest) -> HttpResponse:
         person = identities.invite_by_email(name, email, role, by=request.user)
     except Invalid as error:
         return _page(request, status=422, error=error)
-    messages.success(request, f"{person.email} can now sign in as {person}. No mail was sent, so let them know.")
+    invited = f"{person.email} can now sign in as {person}, and read {open_to_everyone()}."
+    messages.success(request, f"{invited} No mail was sent, so let them know.")
     return redirect("sso:page")
 
 
@@ -80,6 +86,7 @@ def _page(request: SignedInRequest, status: int = 200, **extra: Any) -> HttpResp
         "connection": identities.connections().filter(user=request.user).first(),
         "invitations": identities.open_invitations().order_by("email"),
         "roles": Role.choices,
+        "open_to_everyone": open_to_everyone(),
         "domains": require_sso().domains,
         "joining_role": require_sso().role,
     }

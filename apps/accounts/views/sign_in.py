@@ -50,7 +50,7 @@ def tell_of_reset(request: HttpRequest, user: User, **kwargs: Any) -> None:
     if reset := recent_reset_of(user):
         notice = (
             f"{reset.actor} reset your password on {reset.at.day} {reset.at:%b} and got a link that signs in as you. "
-            "If you did not ask for it, check your tokens under Settings."
+            "If you did not ask for it, set a new password under Settings, which ends whatever was made with that link."
         )
         messages.warning(request, notice, fail_silently=True)
 

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from apps.accounts.access import SignedInRequest, require_admin
-from apps.accounts.credentials import create_token, revoke_token, with_offspring, working_tokens
+from apps.accounts.credentials import create_token, revoke_with_offspring, working_tokens
 from apps.accounts.models import ApiToken
 from apps.stores.errors import Invalid
 
@@ -38,11 +38,11 @@ def revoke_any(request: SignedInRequest, token_id: int) -> HttpResponse:
 
 
 def _revoke(request: SignedInRequest, token: ApiToken) -> HttpResponse:
-    family = with_offspring(token)
-    for each in family:
-        revoke_token(each, by=request.user)
-    others = f", and what was made with it: {', '.join(map(str, family[1:]))}" if family[1:] else ""
-    messages.success(request, f"Revoked {token}{others}.")
+    revoked = revoke_with_offspring(token, by=request.user)
+    if revoked:
+        messages.success(request, f"Revoked {', '.join(map(str, revoked))}.")
+    else:
+        messages.info(request, f"{token} had been revoked already.")
     return redirect("accounts:tokens")
 
 

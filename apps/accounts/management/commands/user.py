@@ -4,6 +4,7 @@ from django.core.management import CommandParser
 
 from apps.accounts.credentials import create_sign_in_link
 from apps.accounts.models import Role
+from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.people import add_user, user_named
 from apps.core.address import site_url
 from apps.core.commands import TracedeskCommand
@@ -25,3 +26,4 @@ class Command(TracedeskCommand):
         else:
             user = add_user(options["name"], options["role"])
             self.stdout.write(f"Added {user} as {user.role}. `tracedesk user link {user}` prints their sign-in link.")
+            self.stdout.write(f"{user} can read {open_to_everyone()}.")
