@@ -1,6 +1,8 @@
 """Loading and removing the sample data."""
 
 import shutil
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from django.conf import settings
@@ -11,17 +13,20 @@ from django.utils import timezone
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.core.confirming import fingerprint, require_as_shown
 from apps.core.locks import lock
+from apps.samples.own_work import OwnWork, keep_only, own_work_in
 from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
 from apps.samples.stores import config_versions, write_configs, write_sessions
-from apps.sources.access import require_manager
+from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.discovery import Store
 from apps.stores.errors import Refusal
 from apps.sync.adding import add_source
+from apps.sync.loss import Loss, loss_of, with_subagents
 from apps.sync.models import DismissedStore
-from apps.sync.purge import purge_source
+from apps.sync.purge import remove_source
 from apps.sync.run import sync_source
 
 SOURCES = {  # By kind, the name and whose it is.
@@ -32,6 +37,32 @@ SOURCES = {  # By kind, the name and whose it is.
     "tinycortex": ("Sample assistant", "lead"),
     "tinyagents": ("Sample order flows", "lead"),
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    made_up: Loss
+    own: Loss
+    own_work: list[OwnWork]
+
+    @property
+    def what_goes(self) -> object:
+        return self.made_up, self.own, [entry.pk for work in self.own_work for entry in work.configs]
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.what_goes)
+
+
+@dataclass(frozen=True, slots=True)
+class Removed:
+    kept: list[Source]
+
+    def __str__(self) -> str:
+        if not self.kept:
+            return "Removed the sample data."
+        names = ", ".join(f"“{source}”" for source in self.kept)
+        return f"Removed the sample data. What people had added to it is now under Sources, as {names}."
 
 
 def sample_sources() -> QuerySet[Source]:
@@ -60,15 +91,30 @@ def load_samples(*, by: User) -> bool:
         return True
 
 
-def remove_samples(*, by: User) -> bool:
-    """False if there were none."""
+def plan_removal() -> Removal:
+    own = [work for work in map(own_work_in, sample_sources().order_by("pk")) if work]
+    kept = with_subagents([session for work in own for session in work.sessions])
+    made_up = Session.objects.filter(source__sample=True).exclude(pk__in=[session.pk for session in kept])
+    return Removal(loss_of(made_up), loss_of(kept), own)
+
+
+def remove_samples(*, by: User, keep_own: bool = True, shown: str | None = None) -> Removed | None:
+    """None if there were none. With `keep_own`, a store that holds someone's work stays, as an ordinary source."""
     require_admin(by)
     with lock("samples"):
-        were_loaded = sample_sources().exists()
+        if not sample_sources().exists():
+            _clear(by)
+            return None
+        for source in sample_sources():
+            sync_source(source)
+        plan = plan_removal()
+        require_as_shown(shown, plan.what_goes)
+        kept = plan.own_work if keep_own else []
+        for work in kept:
+            keep_only(work, by=by)
         _clear(by)
-        if were_loaded:
-            audit(by, "samples.remove", "sample data")
-        return were_loaded
+        audit(by, "samples.remove", "sample data")
+        return Removed(list(Source.objects.filter(pk__in=[work.source.pk for work in kept]).order_by("pk")))
 
 
 def _load(by: User) -> None:
@@ -90,18 +136,34 @@ def _register(stores: list[Store], people: dict[str, User], by: User) -> list[So
     sources = []
     for store in stores:
         name, owner = SOURCES[store.kind]
-        source = add_source(store, name=name, owner=people[owner], writable=True, by=by)
-        Source.objects.filter(pk=source.pk).update(sample=True)
-        sources.append(source)
+        sources.append(add_source(store, name=name, owner=people[owner], writable=True, sample=True, by=by))
     return sources
 
 
 def _clear(by: User) -> None:
-    sources = list(sample_sources())
-    for source in sources:
-        require_manager(source, by)
-    for source in sources:
-        purge_source(source, by=by)
+    for source in sample_sources():
+        remove_source(source, by=by)
         DismissedStore.objects.filter(kind=source.kind, path=source.path, machine="").delete()
     remove_people(by=by)
-    shutil.rmtree(sample_folder(), ignore_errors=True)
+    _clear_folder()
+
+
+def _clear_folder() -> None:
+    """Delete the sample folder. The stores of real sources in it move to a folder of their own."""
+    folder = sample_folder()
+    real = [source for source in Source.objects.filter(machine="") if source.root.is_relative_to(folder)]
+    if not real or not folder.is_dir():
+        shutil.rmtree(folder, ignore_errors=True)
+        return
+    for store in (folder / kind for kind in SOURCES):
+        if not any(source.root.is_relative_to(store) or store.is_relative_to(source.root) for source in real):
+            shutil.rmtree(store, ignore_errors=True)
+    names = (folder.with_name(f"kept-data-{number}") for number in count(1))
+    kept = next(name for name in names if not name.exists())
+    with transaction.atomic():
+        for source in real:
+            Source.objects.filter(pk=source.pk).update(path=str(kept / source.root.relative_to(folder)))
+        try:
+            folder.rename(kept)
+        except OSError as error:
+            raise Refusal(f"{folder} holds your own work, and cannot be moved to {kept}: {error.strerror}.") from None

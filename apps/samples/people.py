@@ -37,9 +37,18 @@ def remove_people(*, by: User) -> None:
     Thread.objects.filter(assignee__in=people).update(assignee=None)
     SamplePerson.objects.all().delete()
     for person in people:
-        try:
-            person.delete()
-        except ProtectedError:  # An admin gave the account to someone, whose work stays.
-            change_person(person, by=by, is_active=False)
-        else:
+        if _delete_if_unused(person):
             audit(by, "user.remove", person)
+        else:
+            change_person(person, by=by, is_active=False)
+
+
+def _delete_if_unused(person: User) -> bool:
+    """An admin may have given the account to someone, whose work stays."""
+    if person.last_login:
+        return False
+    try:
+        person.delete()
+    except ProtectedError:
+        return False
+    return True

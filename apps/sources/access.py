@@ -18,12 +18,33 @@ def visible_source(user: User, source_id: int) -> Source:
 
 
 def listed_source(user: User, source_id: int) -> Source:
-    """It may share only its totals with this person."""
-    return _one_of(Source.objects.counted_for(user), source_id)
+    """It may share only its totals with this person, or nothing if its owner has left."""
+    return _one_of(Source.objects.listed_for(user), source_id)
+
+
+def visible_or_left_source(user: User, source_id: int) -> Source:
+    return _one_of(Source.objects.visible_to(user) | Source.objects.left_to(user), source_id)
+
+
+def can_read(source: Source, user: User) -> bool:
+    return Source.objects.visible_to(user).contains(source)
+
+
+def name_for(source: Source, user: User | None) -> str:
+    """The name by which this person knows it. None is a command or a rule."""
+    if user and not can_read(source, user):
+        return source.public_name
+    return source.name
+
+
+def owner_has_left(source: Source) -> bool:
+    return bool(source.owner and not source.owner.is_active)
 
 
 def is_manager(source: Source, user: User) -> bool:
-    return source.owner_id == user.pk or (user.is_admin and source.visibility != Visibility.PRIVATE)
+    if source.owner_id == user.pk:
+        return True
+    return user.is_admin and (source.visibility != Visibility.PRIVATE or owner_has_left(source))
 
 
 def require_manager(source: Source, user: User) -> None:

@@ -4,8 +4,10 @@ from typing import Any
 
 from apps.accounts.audit import audit
 from apps.accounts.models import User
-from apps.sources.access import is_manager, require_manager
+from apps.accounts.people import real_people
+from apps.sources.access import is_manager, name_for, owner_has_left, require_manager
 from apps.sources.models import Source, Visibility
+from apps.sources.sharing import NARROWEST_FIRST
 from apps.stores.errors import Forbidden, Invalid
 
 MAX_RETENTION_DAYS = 36_500
@@ -20,26 +22,39 @@ def changeable_settings(source: Source, user: User) -> list[str]:
     allowed = {
         "name": is_owner or admin_reads_it,
         "owner": admin_reads_it and not source.machine,
-        "visibility": is_owner or source.owner_id is None,
+        "visibility": is_owner or source.owner_id is None or owner_has_left(source),
         "writable": admin_reads_it and not source.machine,
         "retention_days": True,
     }
     return [name for name, is_allowed in allowed.items() if is_allowed]
 
 
+def allowed_visibilities(source: Source) -> list[str]:
+    """What someone who has left did not share stays unshared."""
+    if owner_has_left(source):
+        return NARROWEST_FIRST[: NARROWEST_FIRST.index(source.visibility) + 1]
+    return NARROWEST_FIRST
+
+
 def change_source(source: Source, *, by: User | None, **settings: Any) -> None:
     """`by` is None for the command line, whose user holds the database anyway."""
     changes = {name: value for name, value in settings.items() if value != getattr(source, name)}
     if by:
-        require_manager(source, by)
-        if refused := changes.keys() - set(changeable_settings(source, by)):
-            raise Forbidden(f"You cannot change this source's {', '.join(sorted(refused))}.")
+        _require_allowed(source, by, changes)
     for name, value in changes.items():
         setattr(source, name, value)
     check_settings(source)
+    if "owner" in changes:
+        check_owner(source)
     if changes:
         source.save(update_fields=list(changes))
-        audit(by, "source.change", source, source.pk, **{name: str(value) for name, value in changes.items()})
+        audit(
+            by,
+            "source.change",
+            name_for(source, by),
+            source.pk,
+            **{name: str(value) for name, value in changes.items()},
+        )
 
 
 def check_settings(source: Source) -> None:
@@ -47,5 +62,22 @@ def check_settings(source: Source) -> None:
         raise Invalid("name", "Give it a name, on one line.")
     if source.visibility != Visibility.TEAM and not source.owner:
         raise Invalid("owner", "A source that the team cannot read needs an owner, or nobody could read it.")
-    if source.retention_days is not None and not 1 <= source.retention_days <= MAX_RETENTION_DAYS:
+    check_retention(source.retention_days)
+
+
+def check_owner(source: Source) -> None:
+    if source.owner and not source.sample and not real_people().contains(source.owner):
+        raise Invalid("owner", f"{source.owner} is a made-up person from the sample data. Choose a real one.")
+
+
+def check_retention(days: int | None) -> None:
+    if days is not None and not 1 <= days <= MAX_RETENTION_DAYS:
         raise Invalid("retention_days", f"Give 1 to {MAX_RETENTION_DAYS:,} days, or nothing to keep sessions for ever.")
+
+
+def _require_allowed(source: Source, user: User, changes: dict[str, Any]) -> None:
+    require_manager(source, user)
+    if refused := changes.keys() - set(changeable_settings(source, user)):
+        raise Forbidden(f"You cannot change this source's {', '.join(sorted(refused))}.")
+    if changes.get("visibility", source.visibility) not in allowed_visibilities(source):
+        raise Forbidden(f"{source.owner} is deactivated, so their source can only be shared less.")

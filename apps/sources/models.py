@@ -31,6 +31,16 @@ class SourceQuerySet(models.QuerySet["Source"]):
         """Sources whose figures go into this person's totals."""
         return self.filter(Q(owner=user) | ~Q(visibility=Visibility.PRIVATE))
 
+    def left_to(self, user: User) -> Self:
+        """Deactivated people's sources, which an admin may narrow or purge. That gives no sight of their text."""
+        if not user.is_admin:
+            return self.none()
+        return self.filter(owner__is_active=False)
+
+    def listed_for(self, user: User) -> Self:
+        """Sources that have a row on this person's Sources page."""
+        return self.counted_for(user) | self.left_to(user)
+
 
 class Source(models.Model):
     kind = models.CharField(max_length=32)
@@ -73,6 +83,19 @@ class Source(models.Model):
     @property
     def shown_path(self) -> str:
         return "" if self.machine and self.path.startswith(ALIAS_PREFIX) else self.path
+
+    @property
+    def public_name(self) -> str:
+        """What it is called for those who may not read it."""
+        return f"{self.owner}’s {self.format.label}"
+
+    @property
+    def who_reads(self) -> str:
+        if self.visibility == Visibility.TEAM:
+            return "Everyone with an account here can read it."
+        if self.visibility == Visibility.TOTALS:
+            return f"Only {self.owner} can read it. Everyone else sees its totals."
+        return f"Only {self.owner} can read it."
 
     @property
     def format(self) -> Format:

@@ -13,6 +13,7 @@ class SourceOut(Schema):
     machine: str = Field(description="Empty unless another machine pushes it.")
     owner: str | None = Field(None, alias="owner.username")
     visibility: Visibility
+    who_reads: str = Field(description="Its visibility and owner, in words.")
     writable: bool
     sample: bool
     retention_days: int | None

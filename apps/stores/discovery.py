@@ -26,7 +26,7 @@ def find_stores(folder: Path, kind: str | None = None) -> list[Store]:
         raise Invalid("kind", f"{kind!r} is not one of {', '.join(sorted(FORMATS))}.")
     if "\0" in str(folder) or str(folder).encode(errors="ignore").decode() != str(folder):
         raise Invalid("folder", f"{str(folder)!r} holds NUL or is not valid UTF-8.")
-    folder = Path(os.path.realpath(os.path.expanduser(folder)))
+    folder = real_folder(folder)
     if not os.path.isdir(folder):
         raise Invalid("folder", f"{folder} is not a folder that can be read.")
     formats = [FORMATS[kind]] if kind else list(FORMATS.values())
@@ -44,6 +44,19 @@ def find_stores(folder: Path, kind: str | None = None) -> list[Store]:
         if depth < MAX_DEPTH and owned.isdisjoint([place, *place.parents]):
             queue.extend((child, depth + 1) for child in _subfolders(place) if child not in owned)
     return list(found)
+
+
+def real_folder(folder: Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(folder)))
+
+
+def holds_every_session(folder: Path, store: Store) -> bool:
+    """Whether all of a store's sessions, present and future, lie in this folder."""
+    if store.root.is_relative_to(folder):
+        return True
+    places = [store.root / name for name in FORMATS[store.kind].folders]
+    present = [place for place in places if os.path.exists(place)]
+    return bool(present) and all(place.is_relative_to(folder) for place in present)
 
 
 def default_stores(home: Path, environ: Mapping[str, str]) -> list[Store]:

@@ -1,34 +1,22 @@
 """Registering stores as sources."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+
+from django.db import transaction
 
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
-from apps.sources.managing import change_source, check_settings
+from apps.sources.managing import change_source, check_owner, check_settings
 from apps.sources.models import Source, Visibility
+from apps.sources.sharing import Sharing
 from apps.stores.discovery import Store, default_stores, find_stores
 from apps.stores.errors import Conflict, Invalid
-from apps.stores.format import SHARED, Unit
-from apps.stores.records import Kind
 from apps.stores.registry import FORMATS
-from apps.sync.models import DismissedStore
-from apps.sync.prepare import read_unit
-
-PREVIEWED_SESSIONS = 3
-PREVIEWED_FILES = 2_000  # Enough to group the newest sessions' files, without opening every file of a huge store.
-
-
-@dataclass(frozen=True, slots=True)
-class Preview:
-    kind: str
-    label: str
-    path: str
-    added: bool  # It is a source already, and nothing else is told: it may be someone's private one.
-    files: int | None
-    newest_titles: list[str]
+from apps.sync.models import DismissedStore, Tombstone
+from apps.sync.naming import Found, as_found, new_sharing, purged_at, source_at, with_owner
 
 
 def stores_in(folder: Path, kind: str | None = None) -> list[Store]:
@@ -38,10 +26,12 @@ def stores_in(folder: Path, kind: str | None = None) -> list[Store]:
     raise Invalid("folder", f"No store was found in {folder}. Looked for: {', '.join(labels)}.")
 
 
-def source_at(store: Store) -> Source | None:
-    return Source.objects.filter(kind=store.kind, path=str(store.root), machine="").first()
+def found_in(folder: Path, kind: str | None = None) -> list[Found]:
+    stores = stores_in(folder, kind)
+    return [as_found(store, folder, is_only_one=len(stores) == 1) for store in stores]
 
 
+@transaction.atomic
 def add_source(
     store: Store,
     *,
@@ -49,76 +39,136 @@ def add_source(
     owner: User | None = None,
     visibility: str | None = None,
     writable: bool | None = None,
+    sample: bool | None = None,
     by: User | None = None,
 ) -> Source:
     """Adding a store again changes only the settings that are given, and keeps its name."""
-    given = {"owner": owner, "visibility": visibility, "writable": writable}
+    given = {"owner": owner, "visibility": visibility, "writable": writable, "sample": sample}
     settings = {key: value for key, value in given.items() if value is not None}
     if source := source_at(store):
         change_source(source, by=by, **settings)
         return source
     name = name or _name_of(store)
-    check_settings(Source(name=name, **settings))
+    draft = Source(name=name, **settings)
+    check_settings(draft)
+    check_owner(draft)
     identity = {"kind": store.kind, "path": str(store.root), "machine": ""}
     source, is_new = Source.objects.get_or_create(**identity, defaults={"name": name, **settings})
     if is_new:
+        if purged := purged_at(store):
+            _keep_purged(source, purged)
         DismissedStore.objects.filter(**identity).delete()
         audit(by, "source.add", source, source.pk, **{key: str(value) for key, value in settings.items()})
     return source
 
 
 def add_folder(
-    folder: Path, *, by: User, kind: str | None = None, owner: User | None = None, visibility: str, writable: bool
+    folder: Path,
+    *,
+    by: User,
+    kind: str | None = None,
+    stores: Collection[str] | None = None,
+    owner: User | None = None,
+    visibility: str | None = None,
+    writable: bool = False,
 ) -> list[Source]:
-    """Add the stores in a folder that are not sources yet."""
+    """Add the stores in a folder that are not sources yet: those whose keys are given, or else all but purged ones."""
     require_admin(by)
-    stores = [store for store in stores_in(folder, kind) if not _is_taken(store, by)]
-    if not stores:
+    new = [found for found in found_in(folder, kind) if not found.is_taken_for(by)]
+    if not new:
         raise Conflict(f"Every store in {folder} is a source already.")
-    return [add_source(store, owner=owner, visibility=visibility, writable=writable, by=by) for store in stores]
+    planned = [(found.store, new_sharing(found, visibility, owner, by)) for found in _chosen(new, stores)]
+    return _add_all(planned, writable, by)
+
+
+def import_stores(
+    named: Sequence[Found],
+    warn: Callable[[str], None],
+    *,
+    owner: User | None = None,
+    visibility: str | None = None,
+    writable: bool | None = None,
+    even_purged: bool = False,
+) -> list[Source]:
+    """Add or change stores for a command. With `even_purged`, a purged one returns if its own root was named."""
+    planned = []
+    for found in _once_each(named):
+        if found.source:
+            planned.append((found.store, _changed_sharing(found, found.source, visibility, owner, warn)))
+        elif found.purged and not (even_purged and found.is_root):
+            root = found.store.root
+            warn(f"The {found} was purged, so it was left out. To add it again, run: tracedesk import {root}")
+        else:
+            planned.append((found.store, new_sharing(found, visibility, owner, None)))
+            if found.purged:
+                warn(f"The {found} had been purged, and is added again.")
+            if found.is_partial:
+                warn(f"{found.folder} is only a part of the {found}. All of it is imported, and none of it is shared.")
+    return _add_all(planned, writable, None)
 
 
 def undiscovered_stores() -> list[Store]:
     """The stores in their default places that are neither sources nor purged ones."""
-    dismissed = set(DismissedStore.objects.filter(machine="").values_list("kind", "path"))
     stores = default_stores(Path.home(), os.environ)
-    return [store for store in stores if (store.kind, str(store.root)) not in dismissed and not source_at(store)]
+    return [store for store in stores if not purged_at(store) and not source_at(store)]
 
 
 def discover_sources(owner: User) -> list[Source]:
     return [add_source(store, owner=owner, visibility=Visibility.PRIVATE) for store in undiscovered_stores()]
 
 
-def preview_folder(folder: Path, *, by: User, kind: str | None = None) -> list[Preview]:
-    require_admin(by)
-    return [_preview(store, by) for store in stores_in(folder, kind)]
+def _chosen(new: Sequence[Found], keys: Collection[str] | None) -> list[Found]:
+    if keys is None:
+        wanted = [found for found in new if found.is_root or not found.purged]
+        if not wanted:
+            raise Conflict(f"The {new[0]} was purged. To add it again, name that folder itself.")
+        return wanted
+    if not keys:
+        raise Invalid("stores", "Choose at least one store.")
+    if not set(keys) <= {found.key for found in new}:
+        raise Conflict("One of those stores is no longer there, or is a source already. Nothing was added.")
+    return [found for found in new if found.key in keys]
 
 
-def _is_taken(store: Store, user: User) -> bool:
-    """It is a source, or it lies in or around one that this person may not read, and so would show its files."""
-    hidden = Source.objects.filter(kind=store.kind, machine="").exclude(pk__in=Source.objects.visible_to(user))
-    roots = [] if store.kind == "project" else [source.root for source in hidden]
-    return bool(source_at(store)) or any(r.is_relative_to(store.root) or store.root.is_relative_to(r) for r in roots)
+def _once_each(named: Sequence[Found]) -> list[Found]:
+    """Of several folders that lead to one store, its root counts."""
+    by_store: dict[Store, Found] = {}
+    for found in named:
+        if found.store not in by_store or found.is_root:
+            by_store[found.store] = found
+    return list(by_store.values())
 
 
-def _preview(store: Store, user: User) -> Preview:
-    store_format = FORMATS[store.kind]
-    if _is_taken(store, user):
-        return Preview(store.kind, store_format.label, str(store.root), True, None, [])
-    entries = sorted((entry for entry in store_format.list_files(store.root) if not entry.fault), key=lambda e: e.stamp)
-    units: dict[str, list[str]] = {}
-    for entry in entries[: -PREVIEWED_FILES - 1 : -1]:
-        if (key := store_format.unit_of(store.root, entry.path)) and key != SHARED:
-            units.setdefault(key, []).append(entry.path)
-    titles: list[str] = []
-    for key, paths in list(units.items())[: PREVIEWED_SESSIONS * 5]:
-        for session in read_unit(store.kind, store.root, Unit(key, tuple(sorted(paths)))).sessions:
-            columns = (step.data.columns for step in session.steps if step.data)
-            prompt = next((each.summary for each in columns if each.kind == Kind.PROMPT), "")
-            titles += filter(None, [session.record.title or prompt] if not session.record.parent else [])
-        if len(titles) >= PREVIEWED_SESSIONS:
-            break
-    return Preview(store.kind, store_format.label, str(store.root), False, len(entries), titles[:PREVIEWED_SESSIONS])
+def _changed_sharing(
+    found: Found, source: Source, visibility: str | None, owner: User | None, warn: Callable[[str], None]
+) -> Sharing:
+    """A source is shared more widely only if that one store was named."""
+    present = Sharing(source.visibility, source.owner)
+    asked = with_owner(visibility or source.visibility, owner or source.owner, None)
+    if not asked.is_wider_than(present):
+        return asked
+    if found.is_inside:
+        raise found.only_whole()
+    if found.is_root or found.is_only_one:
+        return asked
+    warn(f"The {found} is a source already, and is shared as it was. To share it more widely, name that folder itself.")
+    return present
+
+
+@transaction.atomic
+def _add_all(planned: Sequence[tuple[Store, Sharing]], writable: bool | None, by: User | None) -> list[Source]:
+    return [
+        add_source(store, owner=sharing.owner, visibility=sharing.visibility, writable=writable, by=by)
+        for store, sharing in planned
+    ]
+
+
+def _keep_purged(source: Source, purged: DismissedStore) -> None:
+    """Sessions that were purged one by one stay purged when their store returns."""
+    Tombstone.objects.bulk_create(
+        Tombstone(source=source, native_id=native_id, first_key=first_key)
+        for native_id, first_key in purged.purged_sessions
+    )
 
 
 def _name_of(store: Store) -> str:

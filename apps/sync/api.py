@@ -1,21 +1,26 @@
+from copy import copy
 from pathlib import Path
 from typing import Any
 
+from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from apps.accounts.access import SignedInRequest, require_reviewer
+from apps.accounts.access import SignedInRequest, require_admin, require_reviewer
+from apps.accounts.models import User
 from apps.accounts.people import user_named
 from apps.core.paging import Page, Paging, page_of
-from apps.sessions.access import visible_session
-from apps.sources.access import listed_source, visible_source
-from apps.sources.managing import change_source
+from apps.sources.access import can_read, visible_or_left_source, visible_source
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceChanges, SourceOut
-from apps.sync.adding import Preview, add_folder, preview_folder
-from apps.sync.purge import purge_session, purge_source
+from apps.stores.errors import Forbidden
+from apps.sync import purge_api
+from apps.sync.adding import add_folder
+from apps.sync.previews import Preview, preview_folder
+from apps.sync.retention import change_settings
 from apps.sync.run import local_sources, sync_source
 
 router = Router(tags=["Sources"])
+router.add_router("", purge_api.router)
 
 
 class FolderIn(Schema):
@@ -24,8 +29,14 @@ class FolderIn(Schema):
 
 
 class NewSourcesIn(FolderIn):
-    owner: str | None = None
-    visibility: Visibility = Visibility.TEAM
+    stores: list[str] | None = Field(
+        None,
+        description="Keys from `POST /source-previews`. Without them, a purged store returns only if it is `folder`.",
+    )
+    owner: str | None = Field(None, description="Without one, you own what the team cannot read.")
+    visibility: Visibility | None = Field(
+        None, description="By default `team` while you are alone here, else `private`."
+    )
     writable: bool = False
 
 
@@ -39,8 +50,11 @@ class SyncOut(Schema):
     sources: list[SyncedOut]
 
 
-class PurgedOut(Schema):
-    sessions: int = Field(description="With its subagents.")
+class LeftSourceOut(Schema):
+    id: int
+    kind: str
+    visibility: Visibility
+    retention_days: int | None
 
 
 @router.get("/sources", response=Page[SourceOut])
@@ -54,15 +68,39 @@ def get_source(request: SignedInRequest, source_id: int) -> Source:
 
 
 @router.patch("/sources/{source_id}", response=SourceOut)
-def patch_source(request: SignedInRequest, source_id: int, changes: SourceChanges) -> Source:
-    """Its owner chooses the visibility. An admin sets the owner and switches writing on."""
-    source, settings = get_source(request, source_id), changes.model_dump(exclude_unset=True)
+def patch_source(request: SignedInRequest, source_id: int, changes: SourceChanges, shown: str | None = None) -> Source:
+    """Its owner chooses the visibility. An admin sets the owner, switches writing on, and can narrow a leaver's.
+
+    A shorter `retention_days` purges at once. `GET /sources/{id}/retention` counts what, and gives a value for `shown`.
+    """
+    source = visible_or_left_source(request.user, source_id)
+    was_readable = can_read(source, request.user)
+    settings = changes.model_dump(exclude_unset=True)
+    if not was_readable and settings.keys() - {"visibility", "retention_days"}:
+        raise Forbidden("Of a source that you cannot read, you can change only the visibility and the retention.")
     if settings.get("owner"):
         settings["owner"] = user_named(settings["owner"])
     elif "owner" in settings:
         settings["owner"] = None
-    change_source(source, by=request.user, **settings)
+    change_settings(source, by=request.user, shown=shown, **settings)
+    if not was_readable:
+        return _without_text(source)
     return source
+
+
+def _without_text(source: Source) -> Source:
+    bare = copy(source)
+    bare.name = source.public_name
+    bare.path = bare.machine = bare.offline_reason = ""
+    return bare
+
+
+@router.get("/people/{person_id}/sources", response=Page[LeftSourceOut], tags=["People"])
+def list_left_sources(request: SignedInRequest, person_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    """A deactivated person's sources, which an admin can narrow or purge. Empty for anyone else."""
+    require_admin(request.user)
+    person = get_object_or_404(User, pk=person_id)
+    return page_of(Source.objects.left_to(request.user).filter(owner=person), paging)
 
 
 @router.post("/source-previews", response=list[Preview])
@@ -79,6 +117,7 @@ def add_sources(request: SignedInRequest, body: NewSourcesIn) -> Status[list[Sou
         Path(body.folder),
         by=request.user,
         kind=body.kind,
+        stores=body.stores,
         owner=owner,
         visibility=body.visibility,
         writable=body.writable,
@@ -98,16 +137,3 @@ def sync_now(request: SignedInRequest) -> dict[str, Any]:
         if each.source.pk in visible
     ]
     return {"sources": synced}
-
-
-@router.post("/sources/{source_id}/purge", response={204: None})
-def purge_a_source(request: SignedInRequest, source_id: int) -> Status[None]:
-    """Remove a source and all that was imported from it, for good. Its files stay. Its owner or an admin."""
-    purge_source(listed_source(request.user, source_id), by=request.user)
-    return Status(204, None)
-
-
-@router.post("/sessions/{session_id}/purge", response=PurgedOut, tags=["Sessions"])
-def purge_a_session(request: SignedInRequest, session_id: int) -> dict[str, int]:
-    """Remove a session from Tracedesk for good. Its files stay. Its source's owner or an admin."""
-    return {"sessions": purge_session(visible_session(request.user, session_id), by=request.user)}

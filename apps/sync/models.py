@@ -4,7 +4,7 @@ from django.db import models
 
 from apps.accounts.models import User
 from apps.sessions.models import Session
-from apps.sources.models import Source
+from apps.sources.models import Source, Visibility
 
 
 class TrackedFile(models.Model):
@@ -63,6 +63,7 @@ class Tombstone(models.Model):
     native_id = models.TextField()
     first_key = models.TextField(blank=True)  # Where ids are reused, tells it from a later one: `reuse.epitaph`.
     expired_at = models.DateTimeField(null=True)  # Set by retention: activity after this does bring it back.
+    active_at = models.DateTimeField(null=True)  # Set by retention: a period that covers this brings it back too.
 
     class Meta:
         indexes = [models.Index(fields=["source", "native_id"])]
@@ -72,12 +73,14 @@ class Tombstone(models.Model):
 
 
 class DismissedStore(models.Model):
-    """A store whose source was purged. Discovery leaves it alone; naming its folder adds it again."""
+    """A store whose source was purged. It is added again only when someone asks for that very store."""
 
     kind = models.CharField(max_length=32)
     path = models.TextField()
     machine = models.CharField(max_length=200, blank=True)
     owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    visibility = models.CharField(max_length=16, choices=Visibility, blank=True)  # Blank: it was not recorded.
+    purged_sessions = models.JSONField(default=list)  # Each [native_id, first_key] of those purged before it was.
 
     def __str__(self) -> str:
         return self.path

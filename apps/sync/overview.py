@@ -44,7 +44,7 @@ def can_sync(source: Source, user: User) -> bool:
 
 
 def source_states(user: User) -> list[SourceState]:
-    sources = Source.objects.counted_for(user)
+    sources = Source.objects.listed_for(user)
     readable = set(Source.objects.visible_to(user).values_list("pk", flat=True))
     session_rows = Session.objects.filter(source__in=sources).top_level().values_list("source")
     counted = session_rows.annotate(Count("pk"), old=Count("pk", filter=Q(archived=True)), newest=Max("ended_at"))

@@ -9,7 +9,6 @@ from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
 from apps.core.terminal import harmless
 from apps.sources.models import Source
-from apps.stores.text import clean
 from apps.sync.run import Progress, sync_source
 from apps.usage.repricing import adopt_price_list
 
@@ -17,7 +16,7 @@ LISTED_PROBLEMS = 20
 SECONDS_BETWEEN_LOG_LINES = 2
 
 
-def sync_and_report(command: TracedeskCommand, sources: Sequence[Source]) -> None:
+def sync_and_report(command: TracedeskCommand, sources: Sequence[Source], *, with_readers: bool = False) -> None:
     adopt_price_list()
     for each in sources:
         with show_progress(each) as progress:
@@ -25,7 +24,7 @@ def sync_and_report(command: TracedeskCommand, sources: Sequence[Source]) -> Non
         problems = source.problems.open().order_by("path", "line")
         count = problems.count()
         for problem in problems[:LISTED_PROBLEMS]:
-            command.tell(f"warning: {clean(problem.message)}")
+            command.tell(f"warning: {problem.message}")
         if count > LISTED_PROBLEMS:
             command.tell(f"warning: {count - LISTED_PROBLEMS:,} more problems are listed on the Sources page.")
         if source.offline_reason:
@@ -34,6 +33,8 @@ def sync_and_report(command: TracedeskCommand, sources: Sequence[Source]) -> Non
             )
         figures = f"{counted(source.sessions.count(), 'session')}, {counted(count, 'problem')}"
         command.stdout.write(f"{source.format.label} store at {source.path}: {figures}")
+        if with_readers:
+            command.stdout.write(f"  {source.who_reads}")
 
 
 @contextmanager

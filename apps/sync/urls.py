@@ -1,15 +1,15 @@
 from django.urls import path
 
-from apps.sync.views import problems, purging, sources
+from apps.sync.views import adding, problems, purging, settings, sources
 
 app_name = "sync"
 
 urlpatterns = [
     path("sources/", sources.sources, name="sources"),
-    path("sources/add/", sources.add, name="add"),
+    path("sources/add/", adding.add, name="add"),
     path("sources/progress/", sources.progress, name="progress"),
     path("sources/problems/<int:problem_id>/", problems.problem, name="problem"),
-    path("sources/<int:source_id>/", sources.source_settings, name="settings"),
+    path("sources/<int:source_id>/", settings.source_settings, name="settings"),
     path("sources/<int:source_id>/problems/", problems.problems, name="problems"),
     path("sources/<int:source_id>/sync/", sources.sync_now, name="sync_now"),
     path("sources/<int:source_id>/purge/", purging.purge_source, name="purge_source"),

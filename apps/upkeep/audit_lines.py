@@ -36,7 +36,9 @@ class Line:
 
 def lines_of(entries: Sequence[Any], user: User) -> list[Line]:
     """`entries` come from `audit_log(user)`."""
-    sources = Source.objects.visible_to(user).in_bulk({entry.source_id for entry in entries} - {None})
+    sources = (
+        Source.objects.visible_to(user).select_related("owner").in_bulk({entry.source_id for entry in entries} - {None})
+    )
     write_ids = {pk for entry in entries if (pk := (entry.shown_detail or {}).get("write"))}
     changes = set(visible_writes(user).filter(pk__in=write_ids).values_list("pk", flat=True))
     revisions: dict[int | None, list[Revision]] = {}
@@ -60,7 +62,7 @@ def _named(entry: Any, source: Source | None) -> Line:
     if target is None:
         return Line(entry, "In a source that you cannot read", is_named=False)
     if source and not entry.session_id and (target == source.name or entry.action.startswith(_OF_A_WHOLE_STORE)):
-        renamed = [f"named {target} at the time"] if target != source.name else []
+        renamed = [f"named {target} at the time"] if target not in (source.name, source.public_name) else []
         return Line(entry, source.name, url=f"{reverse('sync:sources')}#source-{source.pk}", details=renamed)
     place = [f"in {source}"] if source else []
     if entry.session_id:

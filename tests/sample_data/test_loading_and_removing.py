@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from apps.accounts.audit import audit
 from apps.accounts.models import User
@@ -16,6 +19,8 @@ from apps.stores.errors import Refusal
 from apps.sync.models import DismissedStore
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
+from tests.support.claude import Transcript
+from tests.support.forms import form_with
 from tests.support.stores import import_store
 
 
@@ -41,11 +46,56 @@ def test_removal_takes_the_samples_and_nothing_else(admin, api, sample, folder, 
 
     handover.assign([own], "sample-dev", by=admin)
     comments.start_thread(Session.objects.latest("pk"), "Trying it out", by=admin)
-    assert api.call("DELETE", "/samples").json() == {"loaded": False, "changed": True}
+    assert api.call("DELETE", "/samples").json() == {"loaded": False, "changed": True, "kept_source_ids": []}
     assert contents() == before
     assert not folder.exists()
     call_command("samples", "remove")
     assert capsys.readouterr().out.endswith("There is no sample data.\n")
+
+
+def test_removal_keeps_real_work_and_asks_again_if_more_has_come(admin, api, signed_in, folder):
+    load_samples(by=admin)
+    stale = form_with("shown", signed_in.get("/samples/remove/"))
+    chat = {"native_id": "mine", "title": "My real chat", "messages": [{"role": "user", "content": "Keep me"}]}
+    made = api.call("POST", "/chats", chat | {"source_id": Source.objects.get(kind="arc-llama").pk}).json()
+    comments.start_thread(Session.objects.get(pk=made["id"]), "Worth keeping", by=admin)
+    Transcript(folder / "claude-code", "by-an-agent").prompt("Written by an agent")
+    Transcript(folder / "a-real-store").prompt("In a store of its own")
+    import_store(folder / "a-real-store")
+
+    again = signed_in.post("/samples/remove/", stale)
+    assert (again.status_code, "My real chat" in again.text) == (409, True)
+    assert "Kept from Sample chats" in signed_in.post("/samples/remove/", form_with("shown", again), follow=True).text
+
+    api.call("POST", "/sync")
+    kept = [(session.title, session.archived) for session in Session.objects.order_by("title")]
+    assert kept == [("In a store of its own", False), ("My real chat", False), ("Written by an agent", False)]
+    assert [each["id"] for each in api.get("/chats/export", source_id=made["source_id"])["chats"]] == ["mine"]
+    assert Comment.objects.get().body == "Worth keeping"
+    assert not Source.objects.exclude(sample=False, offline_reason="", problems=None).exists()
+    assert (list(User.objects.all()), folder.exists()) == ([admin], False)
+
+
+def test_own_work_goes_only_when_that_is_asked_for(admin, api, folder):
+    Transcript(folder / "claude-code").prompt("Made up")
+    import_store(folder / "claude-code", sample=True)
+    Transcript(folder / "claude-code", "trial").prompt("Just trying")
+    Source.objects.update(created_at=timezone.now() - timedelta(minutes=1))
+
+    assert api.call("DELETE", "/samples", keep_own=False).json()["kept_source_ids"] == []
+    assert (Session.objects.count(), folder.exists()) == (0, False)
+
+
+def test_a_real_source_cannot_be_given_to_a_sample_person(admin, api, signed_in, store):
+    add_people(by=admin)
+    Transcript(store).prompt("Hello")
+
+    assert api.call("POST", "/sources", {"folder": str(store), "owner": "sample-dev"}).status_code == 422
+    assert "sample-dev" not in signed_in.get("/sources/add/", {"folder": store}).text
+    [source] = api.call("POST", "/sources", {"folder": str(store)}).json()
+    assert source["visibility"] == "team"  # They are no colleagues either.
+    assert api.call("PATCH", f"/sources/{source['id']}", {"owner": "sample-dev"}).status_code == 422
+    assert "sample-dev" not in signed_in.get(f"/sources/{source['id']}/").text
 
 
 def test_a_sample_account_that_someone_has_used_is_only_deactivated(admin):

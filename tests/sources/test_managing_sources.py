@@ -27,7 +27,7 @@ def test_a_preview_shows_what_was_found_and_imports_nothing(store, api):
 
 def test_only_an_admin_adds_a_folder_and_only_once(store, api, reviewer):
     Transcript(store).prompt("Fix the cart")
-    body = {"folder": str(store), "owner": "reviewer"}
+    body = {"folder": str(store), "owner": "reviewer", "visibility": "team"}
 
     statuses = [person.call("POST", "/sources", body).status_code for person in (Api(reviewer), api, api)]
 
@@ -125,7 +125,7 @@ def test_an_admin_adds_a_folder_and_looks_at_a_problem(visit, admin, sample):
     expect(page.get_by_role("heading", name="Found 1 store")).to_be_visible()
     assert_accessible(page)
 
-    page.get_by_role("button", name="Import 1 store").click()
+    page.get_by_role("button", name="Import the ticked stores").click()
     expect(page.get_by_role("link", name="9 sessions")).to_be_visible(timeout=30_000)
     assert_accessible(page)
     page.get_by_role("link", name="View").last.click()

@@ -14,7 +14,10 @@ def test_import_lists_damage_and_still_succeeds(new_desk, sample):
 
     done = new_desk(spawned).run("import", store / "projects")
 
-    assert done.stdout == f"Claude Code store at {store}: 11 sessions, 2 problems\n"
+    assert (
+        done.stdout
+        == f"Claude Code store at {store}: 11 sessions, 2 problems\n  Everyone with an account here can read it.\n"
+    )
     assert len(re.findall(r"warning: projects/\S+ line \d+: not valid JSON", done.stderr)) == 2
 
 
@@ -61,3 +64,18 @@ def test_a_private_source_with_no_owner_named_goes_to_the_first_admin(store, adm
     call_command("import", store, "--visibility", "private")
 
     assert Source.objects.values_list("owner", "visibility").get() == (admin.pk, "private")
+
+
+def test_serve_keeps_a_folder_from_colleagues_and_does_not_bring_it_back_once_purged(new_desk, sample):
+    desk = new_desk()
+    store = sample("arc-llama/typical")
+    desk.run("user", "add", "colleague", "--role", "reviewer")
+
+    server = desk.serve(store)
+
+    assert f"Found the arc-llama store at {store}. Only admin can read it." in server.log.read_text()
+    desk.client(server).post("/sources/1/purge").raise_for_status()
+    server.terminate()
+    again = desk.serve(store)
+    assert "was purged, so it was left out" in again.log.read_text()
+    assert desk.client(again).get("/sources").json()["items"] == []

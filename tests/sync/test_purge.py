@@ -33,7 +33,7 @@ def test_a_purged_session_leaves_nothing_and_does_not_come_back(store, api):
     transcript.prompt("More pelicans")
     sync_source(source)
 
-    assert answer.json() == {"sessions": 2}
+    assert answer.json() == {"sessions": 2, "copies_left": []}
     assert row_counts() == [0] * len(IMPORTED)
     assert api.items("/problems") == api.items("/search", q="pelican") == []
     assert transcript.path.exists()

@@ -4,11 +4,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from apps.accounts.access import SignedInRequest
+from apps.core.confirming import NotAsShown
 from apps.core.templatetags.formats import counted
 from apps.sessions.access import visible_session
-from apps.sources.access import listed_source, require_manager
+from apps.sources.access import listed_source, name_for, require_manager
 from apps.stores.errors import Invalid
 from apps.sync import purge
+from apps.sync.loss import loss_of_source
 
 
 @require_POST
@@ -17,17 +19,36 @@ def purge_source(request: SignedInRequest, source_id: int) -> HttpResponse:
     require_manager(source, request.user)
     if request.POST.get("confirmation", "").strip().lower() != "purge":
         raise Invalid("confirmation", "Type “purge” to remove the source. Nothing was removed.")
-    purge.purge_source(source, by=request.user)
-    messages.success(request, "The source was purged. Its files on disk were not touched.")
+    name = name_for(source, request.user)
+    try:
+        purge.purge_source(source, by=request.user, shown=request.POST.get("shown"))
+    except NotAsShown as refusal:
+        context = {"source": source, "name": name, "loss": loss_of_source(source), "refusal": refusal}
+        return render(request, "sync/purge_source.html", context, status=409)
+    messages.success(request, f"{name} was purged. Its files on disk were not touched.")
     return redirect("sync:sources")
 
 
 @require_http_methods(["GET", "POST"])
 def purge_session(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
-    require_manager(session.source, request.user)
-    if request.method == "GET":
-        return render(request, "sync/purge_session.html", {"session": session})
-    count = purge.purge_session(session, by=request.user)
-    messages.success(request, f"Purged {counted(count, 'session')}. The files on disk were not touched.")
-    return redirect("/")
+    ticked = [int(value) for value in request.POST.getlist("copies") if value.isdecimal()]
+    refusal = None
+    if request.method == "POST":
+        try:
+            purged = purge.purge_session(session, by=request.user, copies=ticked, shown=request.POST.get("shown"))
+        except NotAsShown as error:
+            refusal = error
+        else:
+            _tell(request, purged)
+            return redirect("/")
+    plan = purge.plan_session_purge(session, request.user)
+    context = {"session": session, "plan": plan, "ticked": ticked, "refusal": refusal}
+    return render(request, "sync/purge_session.html", context, status=409 if refusal else 200)
+
+
+def _tell(request: SignedInRequest, purged: purge.Purged) -> None:
+    messages.success(request, f"Purged {counted(purged.sessions, 'session')}. The files on disk were not touched.")
+    if purged.copies_left:
+        left = counted(len(purged.copies_left), "copy or fork,copies or forks")
+        messages.warning(request, f"Some of its text is still in {left}.")

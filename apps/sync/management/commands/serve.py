@@ -23,7 +23,7 @@ from apps.core.locks import lock
 from apps.core.logs import log_stray_errors
 from apps.sources.models import Source
 from apps.stores.errors import Refusal
-from apps.sync.adding import add_source, discover_sources, stores_in
+from apps.sync.adding import discover_sources, found_in, import_stores
 from apps.sync.watcher import Watcher
 
 logger = logging.getLogger(__name__)
@@ -47,15 +47,15 @@ class Command(TracedeskCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         log_stray_errors()
-        stores = [store for folder in options["folders"] for store in stores_in(folder)]
+        named = [found for folder in options["folders"] for found in found_in(folder)]
         server = self._listen(options["host"], options["port"])
         with lock("first-start"):
             admin = first_admin()
-            sources = [add_source(store) for store in stores]
-            if not (stores or options["no_discover"] or options["no_sync"] or Source.objects.exists()):
+            sources = import_stores(named, lambda warning: self.tell(f"warning: {warning}"))
+            if not (named or options["no_discover"] or options["no_sync"] or Source.objects.exists()):
                 sources = discover_sources(admin)
         for source in sources:
-            self.tell(f"Found the {source.format.label} store at {source.path}")
+            self.tell(f"Found the {source.format.label} store at {source.path}. {source.who_reads}")
         url = self._announce(admin, is_local=options["host"] == DEFAULT_HOST and not settings.PUBLIC_URL)
         if not options["no_browser"] and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
