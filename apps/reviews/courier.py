@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from apps.core.address import site_url
 from apps.reviews.models import Delivery, Event, Webhook
+from apps.reviews.webhook_request import Outcome, post
 from apps.sources.models import Visibility
 
-TIMEOUT_SECONDS = 10.0
 RETRY_SECONDS = (10, 60, 300, 1800, 7200)
 CLAIM = timedelta(minutes=2)  # If its sender dies, a delivery falls due again after this.
 KEPT = timedelta(days=30)
@@ -63,7 +63,7 @@ def _run() -> None:
 
 def send_due() -> float | None:
     """Returns the seconds until the next delivery falls due, if any is left."""
-    while delivery := Delivery.objects.filter(due_at__lte=timezone.now()).order_by("pk").first():
+    while delivery := _first_due():
         # Of several web processes, only the one that moves the time sends.
         if Delivery.objects.filter(pk=delivery.pk, due_at=delivery.due_at).update(due_at=timezone.now() + CLAIM):
             _attempt(delivery)
@@ -71,27 +71,24 @@ def send_due() -> float | None:
     return due_at and max(0.0, (due_at - timezone.now()).total_seconds())
 
 
+def _first_due() -> Delivery | None:
+    """The oldest delivery that may go now. A pause that the server has asked for puts off every one of them."""
+    if paused := Webhook.objects.filter(paused_until__gt=timezone.now()).first():
+        Delivery.objects.filter(due_at__lt=paused.paused_until).update(due_at=paused.paused_until)
+    return Delivery.objects.filter(due_at__lte=timezone.now()).order_by("pk").first()
+
+
 def _attempt(delivery: Delivery) -> None:
     webhook = Webhook.objects.first()
-    error, may_pass = _post(webhook.url, wording(delivery)) if webhook else ("No webhook is set.", False)
-    now, retries = timezone.now(), RETRY_SECONDS[delivery.attempts :]
-    due_at = now + timedelta(seconds=retries[0]) if may_pass and retries else None
-    Delivery.objects.filter(pk=delivery.pk).update(attempts=delivery.attempts + 1, error=error, due_at=due_at)
+    outcome = post(webhook.url, wording(delivery)) if webhook else Outcome("No webhook is set.")
+    if webhook and outcome.retry_at:
+        Webhook.objects.filter(url=webhook.url).update(paused_until=outcome.retry_at)
+    now = timezone.now()
+    due_at = None
+    if outcome.may_pass and delivery.attempts < len(RETRY_SECONDS):
+        due_at = now + timedelta(seconds=RETRY_SECONDS[delivery.attempts])
+    Delivery.objects.filter(pk=delivery.pk).update(attempts=delivery.attempts + 1, error=outcome.error, due_at=due_at)
     Delivery.objects.filter(due_at=None, created_at__lt=now - KEPT).delete()
-
-
-def _post(url: str, text: str) -> tuple[str, bool]:
-    """The error, which never holds the address, and whether it may pass. Redirects are not followed."""
-    import httpx  # Every command loads this module, and httpx would be a tenth of its start-up.
-
-    try:
-        with httpx.stream("POST", url, json={"text": text}, timeout=TIMEOUT_SECONDS) as response:
-            status = response.status_code
-    except httpx.TimeoutException:
-        return "It did not answer in time.", True
-    except (httpx.HTTPError, UnicodeError) as error:
-        return f"It could not be reached ({type(error).__name__}).", True
-    return ("", False) if response.is_success else (f"It answered {status}.", status >= 500 or status in (408, 429))
 
 
 def wording(delivery: Delivery) -> str:

@@ -1,15 +1,38 @@
+"""Filters of the session list that people keep as tabs."""
+
 from urllib.parse import parse_qsl, urlencode
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
+from apps.core.precompiled import precompiled
 from apps.reviews.models import SavedFilter
+from apps.reviews.sight import Sight
 from apps.reviews.typed import typed_line
 from apps.sessions.filters import chosen_filters, filtered_sessions
-from apps.stores.errors import Conflict, Forbidden, Invalid
+from apps.stores.errors import Conflict, Forbidden, Invalid, NotFound
 
 KNOWN_BUT_NOT_KEPT = {"page", "limit", "cursor"}
+
+
+def visible_filters(user: User) -> list[SavedFilter]:
+    """One's own filters, and the shared ones that name only what one can see. The oldest comes first."""
+    sight = Sight(user)
+    return [saved for saved in _own_or_shared(user) if saved.owner_id == user.pk or sight.covers(saved.query)]
+
+
+def visible_filter(user: User, filter_id: int) -> SavedFilter:
+    for saved in visible_filters(user):
+        if saved.pk == filter_id:
+            return saved
+    raise NotFound("There is no such saved filter.")
+
+
+@precompiled
+def _own_or_shared(user: User) -> QuerySet[SavedFilter]:
+    return SavedFilter.objects.filter(Q(owner=user) | Q(shared=True)).select_related("owner").order_by("pk")
 
 
 def checked_query(user: User, query: str) -> str:

@@ -1,9 +1,12 @@
 """The outgoing webhook: its address, and what it announces. `courier.py` does the sending."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
@@ -20,31 +23,50 @@ def webhook_host() -> str | None:
     return urlsplit(webhook.url).hostname if webhook else None
 
 
+def webhook_fingerprint() -> str:
+    """Tells a form whether the address is still the one it was opened with, without giving the address away."""
+    url = Webhook.objects.values_list("url", flat=True).first()
+    return salted_hmac(__name__, url or "", algorithm="sha256").hexdigest()
+
+
+def paused_until() -> datetime | None:
+    """The end of the pause that the webhook's server has asked for, while it lasts."""
+    return Webhook.objects.filter(paused_until__gt=timezone.now()).values_list("paused_until", flat=True).first()
+
+
 def latest_deliveries() -> list[Delivery]:
     return list(Delivery.objects.order_by("-pk")[:20])
 
 
 @transaction.atomic
-def set_webhook(url: str, *, by: User) -> None:
+def set_webhook(url: str, *, by: User, shown: str | None = None) -> None:
+    """Set or replace the address. `shown`, here and below, is the `webhook_fingerprint` that a form was given."""
     require_admin(by)
     url = url.strip()
     if not _is_web_address(url):
         raise Invalid("url", "Give an address that starts with https:// or http://.")
-    Webhook.objects.update_or_create(pk=1, defaults={"url": url})
+    _require_unchanged(shown)
+    Webhook.objects.update_or_create(pk=1, defaults={"url": url, "paused_until": None})
     audit(by, "webhook.set", webhook_host())
+    # A long wait was for the former server's sake. One that is due sooner may be on its way just now.
+    if Delivery.objects.filter(due_at__gt=timezone.now() + courier.CLAIM).update(due_at=timezone.now()):
+        transaction.on_commit(courier.wake)
 
 
 @transaction.atomic
-def remove_webhook(*, by: User) -> None:
+def remove_webhook(*, by: User, shown: str | None = None) -> None:
     require_admin(by)
+    _require_unchanged(shown)
     if host := webhook_host():
         audit(by, "webhook.remove", host)
     Webhook.objects.all().delete()
     Delivery.objects.all().delete()
 
 
-def send_test(*, by: User) -> None:
+@transaction.atomic
+def send_test(*, by: User, shown: str | None = None) -> None:
     require_admin(by)
+    _require_unchanged(shown)
     if not Webhook.objects.exists():
         raise Conflict("No webhook is set.")
     Delivery.objects.create(event=Event.TEST, actor=by)
@@ -68,8 +90,16 @@ def announce(
         transaction.on_commit(courier.wake)
 
 
+def _require_unchanged(shown: str | None) -> None:
+    exists = Webhook.objects.select_for_update().first() is not None
+    if shown in (None, webhook_fingerprint()):
+        return
+    change = f"set the webhook to an address at {webhook_host()}" if exists else "removed the webhook"
+    raise Conflict(f"Someone has {change} meanwhile, so nothing was done.")
+
+
 def _is_web_address(url: str) -> bool:
-    import httpx  # Late, as in the courier.
+    import httpx  # Late, as in `webhook_request`.
 
     try:
         parts = urlsplit(url)

@@ -190,7 +190,8 @@ def test_the_form_offers_every_saved_filter_and_counts_only_the_first_five(
             save_filter(name, f"tag={name}", by=owner, shared=True)
 
     save(admin, *"abcde")
-    same_query_count(lambda: signed_in.get("/review/queues/new/"), lambda: (save(admin, "f"), save(reviewer, *"ghi")))
+    save(reviewer, "g")
+    same_query_count(lambda: signed_in.get("/review/queues/new/"), lambda: (save(admin, "f"), save(reviewer, *"hi")))
 
     form = signed_in.get("/review/queues/new/", {"query": "tag=h"}).context["form"]
     labels = [label for _, label in form.fields["query"].choices]

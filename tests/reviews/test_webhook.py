@@ -1,14 +1,18 @@
+import time
+
 import pytest
 from django.core.handlers.wsgi import WSGIHandler
 from django.utils import timezone
+from django.utils.http import http_date
 
 from apps.accounts.models import AuditEntry
-from apps.reviews import courier
+from apps.reviews import courier, webhook_request
 from apps.reviews.comments import start_thread
 from apps.reviews.handover import assign
-from apps.reviews.models import Delivery
+from apps.reviews.models import Delivery, Webhook
 from apps.reviews.webhook import set_webhook
 from apps.sources.models import Source
+from tests.support.forms import form_with
 from tests.support.receiver import receiving, wait_for_the_courier
 
 
@@ -50,7 +54,7 @@ def test_a_session_hidden_before_delivery_gives_no_text(chat, session, admin):
     ],
 )
 def test_only_passing_faults_are_retried(chat, session, admin, monkeypatch, statuses, attempts, error):
-    monkeypatch.setattr(courier, "TIMEOUT_SECONDS", 1.0)
+    monkeypatch.setattr(webhook_request, "TIMEOUT_SECONDS", 1.0)
     chat.statuses = list(statuses)
     assign([session], "reviewer", by=admin)
     while courier.send_due():
@@ -77,3 +81,47 @@ def test_only_admins_set_it_and_nobody_reads_it_back(chat, api, other, signed_in
 @pytest.mark.parametrize("url", ["", "hooks", "ftp://127.0.0.1/", "http://", "http://127.0.0.1:port/", "http://[/"])
 def test_an_address_that_is_not_of_the_web_is_refused(api, url):
     assert api.call("PUT", "/webhook", {"url": url}).status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        (lambda: "900", 900),
+        (lambda: http_date(time.time() + 900), 900),
+        (lambda: "9" * 400, 86_400),
+        (lambda: "1", 10),
+        (lambda: http_date(1000), 10),
+        (lambda: "soon", 10),
+    ],
+)
+def test_a_retry_waits_as_long_as_the_server_asks(chat, session, admin, header, seconds):
+    chat.statuses, chat.retry_after = [429], header()
+    assign([session], "reviewer", by=admin)
+
+    assert courier.send_due() == pytest.approx(seconds, abs=8)
+
+
+def test_a_pause_holds_back_every_delivery_until_the_address_changes(chat, sessions, admin, signed_in):
+    chat.statuses, chat.retry_after = [503], "900"
+    for session in sessions:
+        assign([session], "reviewer", by=admin)
+        courier.send_due()
+    assert len(chat.texts) == 1
+    assert "has asked for a pause" in signed_in.get("/review/webhook/").text
+
+    set_webhook(f"{chat.url}/other", by=admin)
+
+    assert courier.send_due() is None
+    assert len(chat.texts) == 4
+
+
+@pytest.mark.parametrize("action", ["url", "remove", "test"])
+def test_a_form_opened_before_another_admins_change_does_nothing(chat, signed_in, admin, action):
+    form = {"shown": form_with("shown", signed_in.get("/review/webhook/"))["shown"], action: f"{chat.url}/mine"}
+    set_webhook(f"{chat.url}/theirs", by=admin)
+
+    refused = signed_in.post("/review/webhook/", form)
+
+    assert (refused.status_code, "Someone has set the webhook" in refused.text) == (409, True)
+    assert (Webhook.objects.get().url, Delivery.objects.count()) == (f"{chat.url}/theirs", 0)
+    assert signed_in.post("/review/webhook/", form | {"shown": form_with("shown", refused)["shown"]}).status_code == 302

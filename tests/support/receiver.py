@@ -4,7 +4,6 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from unittest.mock import patch
 
 
 class Chat(BaseHTTPRequestHandler):
@@ -18,6 +17,8 @@ class Chat(BaseHTTPRequestHandler):
             return
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
+        if self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
 
     def log_message(self, *args):
@@ -27,8 +28,9 @@ class Chat(BaseHTTPRequestHandler):
 @contextmanager
 def receiving():
     """The server, with its address as `url` and what it was sent as `texts`."""
-    with patch.dict("os.environ", no_proxy="127.0.0.1"), ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
         server.texts, server.statuses, server.closing = [], [], threading.Event()
+        server.retry_after = None
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

@@ -106,7 +106,8 @@ def list_tags(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]
 
 @router.get("/filters", response=Page[FilterOut])
 def list_filters(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
-    return page_of(SavedFilter.objects.visible_to(request.user).select_related("owner"), paging)
+    ids = [saved.pk for saved in saved_filters.visible_filters(request.user)]
+    return page_of(SavedFilter.objects.filter(pk__in=ids).select_related("owner"), paging)
 
 
 @router.post("/filters", response={201: FilterOut})
@@ -116,7 +117,7 @@ def save_filter(request: SignedInRequest, body: FilterIn) -> Status[SavedFilter]
 
 @router.delete("/filters/{filter_id}", response={204: None})
 def delete_filter(request: SignedInRequest, filter_id: int) -> Status[None]:
-    saved = get_object_or_404(SavedFilter.objects.visible_to(request.user), pk=filter_id)
+    saved = saved_filters.visible_filter(request.user, filter_id)
     saved_filters.delete_filter(saved, by=request.user)
     return Status(204, None)
 

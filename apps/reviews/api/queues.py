@@ -1,7 +1,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest, require_reviewer
@@ -10,8 +9,9 @@ from apps.core.paging import Page, Paging, page_of
 from apps.reviews import queues, results
 from apps.reviews.access import visible_queue
 from apps.reviews.handover import picked_sessions
-from apps.reviews.models import Item, Queue, SavedFilter
+from apps.reviews.models import Item, Queue
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question
+from apps.reviews.saved_filters import visible_filter
 from apps.stores.errors import Invalid
 
 router = Router(tags=["Queues"])
@@ -96,7 +96,7 @@ def create_queue(request: SignedInRequest, body: QueueIn) -> Status[dict[str, An
     if [body.session_ids, body.filter_id, body.query].count(None) != 2:
         raise Invalid("query", "Give one of session_ids, filter_id and query.")
     if body.filter_id is not None:
-        query = get_object_or_404(SavedFilter.objects.visible_to(user), pk=body.filter_id).query
+        query = visible_filter(user, body.filter_id).query
     queue = queues.create_queue(
         body.name,
         [] if body.session_ids is None else picked_sessions(user, body.session_ids),

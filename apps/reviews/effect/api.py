@@ -102,7 +102,7 @@ def get_effect(request: SignedInRequest, entry_id: int, revision: int | None = N
 
 @router.post("/configs/{int:entry_id}/effect/queue", response={201: EffectSampleOut})
 def queue_effect_sample(request: SignedInRequest, entry_id: int, body: EffectSampleIn) -> Status[dict[str, int]]:
-    """Makes a queue of sessions from both sides that are neither scored nor waiting in a queue."""
+    """Makes a queue of sessions from both sides that wait in no queue, the unscored first. 409 if a side has none."""
     revision = visible_revision(request.user, entry_id, body.revision)
     queue = queue_sample(revision, by=request.user, per_side=body.per_side)
     return Status(201, {"queue_id": queue.pk, "sessions": queue.items.count()})
@@ -115,7 +115,7 @@ def list_config_changes(request: SignedInRequest, paging: Query[Paging], filters
 
 
 def _period(period: Period, count: int) -> dict[str, Any]:
-    times = {"since": period.revision.effective_at, "until": period.until}
+    times = {"since": period.since, "until": period.until}
     return {"revision": period.revision.number, "sessions": count, "query": period.query(), **times}
 
 

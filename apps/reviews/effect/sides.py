@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 from urllib.parse import urlencode
 
-from django.db.models import Count, Q
+from django.db.models import Count, Min, Q
 from django.urls import reverse
 
 from apps.accounts.models import User
@@ -14,6 +14,7 @@ from apps.configs.models import Action, Entry, Revision
 from apps.configs.uses import sessions_using
 from apps.sessions.filters import Filter, whole_number
 from apps.sessions.models import SessionQuerySet
+from apps.stores.configs.schema import Kind
 from apps.stores.errors import Invalid, NotFound
 
 REVISIONS_LOOKED_BACK = 8
@@ -25,6 +26,13 @@ class Period:
     revision: Revision
     until: datetime | None  # None: it is still in force.
     sessions: SessionQuerySet
+
+    @property
+    def since(self) -> datetime:
+        """When its revision took effect, or the start of its first session if that is earlier."""
+        known = self.revision.effective_at
+        first = self.sessions.aggregate(at=Min("started_at"))["at"]
+        return min(first or known, known)
 
     def query(self, **more: str) -> str:
         """Selects these sessions in the list and in the API."""
@@ -54,6 +62,13 @@ def effect_url(revision: Revision) -> str:
     return f"{reverse('reviews:effect', args=[revision.entry_id])}?revision={revision.number}"
 
 
+def has_unknown_start(revision: Revision) -> bool:
+    """Whether it was first seen in a file that holds other things too, whose time therefore says nothing about it."""
+    entry = revision.entry
+    shares_its_file = entry.address != entry.path or entry.kind == Kind.SETTINGS
+    return revision.action == Action.FOUND and shares_its_file
+
+
 def period_of(revision: Revision, user: User) -> Period:
     following = revision.entry.revisions.filter(number=revision.number + 1).first()
     until = following.effective_at if following else None
@@ -74,7 +89,12 @@ def earlier_with_enough(revision: Revision, user: User, sessions: int) -> Revisi
 
 
 def _started_in(revision: Revision, until: datetime | None) -> Q:
-    return Q(started_at__gte=revision.effective_at) & (Q(started_at__lt=until) if until else Q())
+    started = Q(started_at__isnull=False)
+    if not has_unknown_start(revision):
+        started &= Q(started_at__gte=revision.effective_at)
+    if until:
+        started &= Q(started_at__lt=until)
+    return started
 
 
 def _users_of(entry: Entry, user: User) -> SessionQuerySet:

@@ -12,7 +12,14 @@ from apps.reviews.effect.comparing import MIN_SESSIONS, Comparison, Estimate, Un
 from apps.reviews.effect.report import Effect, effect_of
 from apps.reviews.effect.resampling import LEVEL
 from apps.reviews.effect.sampling import PER_SIDE, queue_sample
-from apps.reviews.effect.sides import REMOVALS, Period, earlier_with_enough, effect_url, visible_revision
+from apps.reviews.effect.sides import (
+    REMOVALS,
+    Period,
+    earlier_with_enough,
+    effect_url,
+    has_unknown_start,
+    visible_revision,
+)
 from apps.reviews.effect.wording import OUTCOMES, answer, figure
 from apps.sessions.filters import whole_number
 from apps.stores.errors import Conflict
@@ -39,6 +46,7 @@ def effect(request: SignedInRequest, entry_id: int) -> HttpResponse:
         context["telling"] = earlier_with_enough(revision, request.user, MIN_SESSIONS)
     if found.before:
         context["measures"] = [_row(found, found.before, each) for each in found.comparisons]
+        context["start_is_unknown"] = has_unknown_start(found.before.revision)
         context["drifts"] = _drifts(found, found.before)
     return render(request, "reviews/effect/page.html", page_context(request, revision.entry, "effect") | context)
 

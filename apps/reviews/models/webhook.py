@@ -12,6 +12,7 @@ class Webhook(models.Model):
     """At most one row."""
 
     url = models.TextField()
+    paused_until = models.DateTimeField(null=True)  # As its server last asked with Retry-After.
 
     def __str__(self) -> str:
         return "Webhook"

@@ -22,7 +22,8 @@ from apps.reviews.glances import touched
 from apps.reviews.handover import Standing, standings
 from apps.reviews.inbox import waiting_count
 from apps.reviews.mentions import render_comment
-from apps.reviews.models import Grade, Item, Queue, Review, SavedFilter, Thread
+from apps.reviews.models import Grade, Item, Queue, Review, Thread
+from apps.reviews.saved_filters import visible_filters
 from apps.reviews.views.scoring import dock_context
 from apps.sessions.display import ShownStep
 from apps.sessions.markup import step_part
@@ -41,6 +42,7 @@ _reviewers = precompiled(all_reviewers)
 register = template.Library()
 register.filter("with_mentions", render_comment)
 register.filter("waiting", waiting_count)
+register.simple_tag(visible_filters, name="saved_filters")
 
 
 def _once(context: Context, key: object, fetch: Callable[[], T]) -> T:
@@ -137,12 +139,6 @@ def grades() -> list[tuple[str, Any]]:
 @precompiled
 def open_queues(user: User) -> QuerySet[Queue]:
     return Queue.objects.visible_to(user).filter(closed=False).order_by("-pk")
-
-
-@register.simple_tag
-@precompiled
-def saved_filters(user: User) -> QuerySet[SavedFilter]:
-    return SavedFilter.objects.visible_to(user).order_by("pk")
 
 
 @register.simple_tag(takes_context=True)

@@ -1,6 +1,6 @@
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
@@ -11,7 +11,6 @@ from apps.accounts.models import User
 from apps.core.templatetags.formats import counted
 from apps.reviews import handover, queues, saved_filters
 from apps.reviews.access import visible_queue
-from apps.reviews.models import SavedFilter
 from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_back, go_to
 from apps.sessions.access import visible_session
@@ -60,8 +59,9 @@ def save_filter(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def delete_filter(request: SignedInRequest, filter_id: int) -> HttpResponse:
-    saved = get_object_or_404(SavedFilter.objects.visible_to(request.user), pk=filter_id)
+    saved = saved_filters.visible_filter(request.user, filter_id)
     saved_filters.delete_filter(saved, by=request.user)
+    messages.success(request, f"Removed the tab “{saved}”.")
     return redirect(_list_url(saved.query))
 
 

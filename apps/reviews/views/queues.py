@@ -14,10 +14,10 @@ from apps.reviews import queues
 from apps.reviews.access import visible_queue
 from apps.reviews.forms import EditQueueForm, FilteredQueueForm, QueueForm
 from apps.reviews.handover import picked_sessions
-from apps.reviews.models import Item, SavedFilter
+from apps.reviews.models import Item
 from apps.reviews.results import progress_of, results_of
 from apps.reviews.rubrics import as_text
-from apps.reviews.saved_filters import checked_query
+from apps.reviews.saved_filters import checked_query, visible_filters
 from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_to
 from apps.sessions.filters import filtered_sessions
@@ -107,7 +107,7 @@ def delete_queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
 def _queries(user: User, current: str) -> list[tuple[str, str]]:
     """Of the saved filters, a person's own come first, and the newest of those first."""
     names = {"": "All sessions", "unreviewed=true": "Unreviewed", "failing=true": "Failing", "costly=true": "Costly"}
-    saved = sorted(SavedFilter.objects.visible_to(user), key=lambda each: (each.owner_id != user.pk, -each.pk))
+    saved = sorted(visible_filters(user), key=lambda each: (each.owner_id != user.pk, -each.pk))
     with_count = {*names, current, *(each.query for each in saved[:SAVED_FILTERS_COUNTED])}
     for each in saved:
         names.setdefault(each.query, each.name)

@@ -4,23 +4,35 @@ from django.views.decorators.http import require_http_methods
 
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.reviews import webhook
-from apps.stores.errors import Invalid
+from apps.stores.errors import Conflict, Invalid
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def settings(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
-    error = ""
-    if request.method == "POST":
-        try:
-            if "test" in request.POST:
-                webhook.send_test(by=request.user)
-            elif "remove" in request.POST:
-                webhook.remove_webhook(by=request.user)
-            else:
-                webhook.set_webhook(request.POST.get("url", ""), by=request.user)
-            return redirect("reviews:webhook")
-        except Invalid as invalid:
-            error = invalid.message
-    context = {"host": webhook.webhook_host(), "deliveries": webhook.latest_deliveries(), "error": error}
-    return render(request, "reviews/webhook.html", context, status=422 if error else 200)
+    if request.method != "POST":
+        return _page(request)
+    shown = request.POST.get("shown")
+    try:
+        if "test" in request.POST:
+            webhook.send_test(by=request.user, shown=shown)
+        elif "remove" in request.POST:
+            webhook.remove_webhook(by=request.user, shown=shown)
+        else:
+            webhook.set_webhook(request.POST.get("url", ""), by=request.user, shown=shown)
+    except Invalid as invalid:
+        return _page(request, invalid.status, error=invalid.message)
+    except Conflict as conflict:
+        return _page(request, conflict.status, conflict=str(conflict))
+    return redirect("reviews:webhook")
+
+
+def _page(request: SignedInRequest, status: int = 200, **faults: str) -> HttpResponse:
+    context = {
+        "host": webhook.webhook_host(),
+        "shown": webhook.webhook_fingerprint(),
+        "paused_until": webhook.paused_until(),
+        "deliveries": webhook.latest_deliveries(),
+        **faults,
+    }
+    return render(request, "reviews/webhook.html", context, status=status)

@@ -1,6 +1,7 @@
+import json
 import os
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from html import unescape
 from urllib.parse import parse_qsl
 
@@ -183,8 +184,42 @@ def test_a_queued_sample_of_both_sides_gives_scores(improved, api, admin):
     assert effect["answer"].startswith("After revision 2, the score for “Task done?” rose from 0 to 100 and the")
     assert "Checked its work?" not in measures(effect)
     assert len(listed(api, measures(effect)["Task done?"]["before"]["query"])) == 10
-    assert api.call("POST", f"{improved.route}/queue", {}).json()["sessions"] == 2
+    assert api.call("POST", f"{improved.route}/queue", {}).json()["sessions"] == 4
     assert api.call("POST", f"{improved.route}/queue", {}).status_code == 409
+
+
+def test_a_second_sample_has_both_sides_and_its_own_name_or_is_not_made(improved, api, admin):
+    def sample():
+        return api.call("POST", f"{improved.route}/queue", {"per_side": 10})
+
+    sample()
+    refused = sample()
+    assert (refused.status_code, Queue.objects.count()) == (409, 1)
+    assert "Every session after the revision waits in a queue" in refused.json()["detail"]
+
+    score(Queue.objects.get(), admin)
+    second = Queue.objects.get(pk=sample().json()["queue_id"])
+
+    assert second.name == "Before and after revision 2 of CLAUDE.md (2)"
+    assert sorted(item.session.started_at < CHANGED for item in second.items.all()) == [False, False, True, True]
+
+
+def test_sessions_count_as_before_though_the_shared_file_was_touched_after_them(team, api, signed_in):
+    def write(command, at):
+        team.write(".claude.json", json.dumps({"mcpServers": {"docs": {"command": command}}}), at)
+
+    team.work(3, START, tool="mcp__docs__find")
+    write("old", START + DAY)
+    write("new", CHANGED)
+    team.work(2, CHANGED, tool="mcp__docs__find")
+    route = f"/configs/{Entry.objects.get(name='docs').pk}/effect"
+
+    effect = api.get(route)
+
+    assert (effect["before"]["sessions"], effect["after"]["sessions"]) == (3, 2)
+    assert datetime.fromisoformat(effect["before"]["since"]) < START + HOUR
+    assert len(listed(api, effect["before"]["query"])) == 3
+    assert "its start is unknown" in signed_in.get(f"{route}/").text
 
 
 def test_scores_stay_hidden_from_whoever_has_yet_to_give_theirs(improved, admin, reviewer):
