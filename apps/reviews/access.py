@@ -42,18 +42,27 @@ def visible_item(user: User, queue_id: int, session_id: int) -> Item:
     return get_object_or_404(items, queue=visible_queue(user, queue_id), session=visible_session(user, session_id))
 
 
+def reads(person: OuterRef, source: OuterRef | int) -> Exists:
+    """A condition on the rows of an outer query: that this person may read this source."""
+    return Exists(Source.objects.visible_to(cast(User, person)).filter(pk=source))
+
+
 def readers_of(session: Session) -> list[User]:
     return _readers(session.source_id)
 
 
 @precompiled
 def _readers(source_id: int) -> QuerySet[User]:
-    source = Source.objects.visible_to(cast(User, OuterRef("pk"))).filter(pk=source_id)
-    return User.objects.filter(Exists(source), is_active=True).order_by(Lower("username"))
+    return User.objects.filter(reads(OuterRef("pk"), source_id), is_active=True).order_by(Lower("username"))
 
 
 def all_reviewers() -> QuerySet[User]:
     return User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by(Lower("username"))
+
+
+def why_not_reviewing(person: User) -> str:
+    """Completes "NAME is", for someone who has been a reviewer."""
+    return "now a viewer" if person.is_active else "deactivated"
 
 
 def reviewer_named(field: str, name: str) -> User:

@@ -123,9 +123,16 @@ def assignee_for(sessions: Iterable[Session], name: str) -> User | None:
     return person
 
 
-def require_unchanged(assignee: User | None, previous: str | None) -> None:
+def require_unchanged(assignee: User | None, previous: str | None, subject: str = "this") -> None:
     if previous is not None and previous.lower() != str(assignee or "").lower():
-        raise Conflict(f"Meanwhile this was assigned to {assignee or 'nobody'}. Nothing was changed.")
+        raise Conflict(f"Meanwhile {subject} was assigned to {assignee or 'nobody'}. Nothing was changed.")
+
+
+def require_as_seen(thread: Thread, shown: str | None) -> None:
+    """Lock the thread for the caller's transaction, and refuse if it has changed since a page showed it."""
+    _lock(thread)
+    if shown not in (None, thread.fingerprint):
+        raise Conflict("This thread has changed meanwhile, so nothing was done. Check it again.")
 
 
 def dismiss(thread: Thread, person: User) -> None:

@@ -1,18 +1,27 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 
-from apps.reviews.access import all_reviewers
+from apps.accounts.models import User
+from apps.core.forms import EditForm
+from apps.reviews.access import all_reviewers, why_not_reviewing
 from apps.reviews.models import Queue
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question, as_text, from_text
-from apps.stores.errors import Invalid, Refusal
+
+
+class LinesField(forms.CharField):
+    """Text whose line ends are alike however the browser sent them, so that they never count as a change."""
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class QueueForm(forms.Form):
     """The form only converts. `queues.py` checks, for the API as well."""
 
     name = forms.CharField(max_length=100, widget=forms.TextInput({"autofocus": True}))
-    questions = forms.CharField(
+    questions = LinesField(
         label="Rubric",
         initial=as_text(DEFAULT_QUESTIONS),
         widget=forms.Textarea({"rows": 5}),
@@ -25,7 +34,7 @@ class QueueForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.offer("reviewers", list(all_reviewers().values_list("username", "username")))
+        self.offer("reviewers", _people())
 
     def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         field = self.fields[name]
@@ -34,12 +43,6 @@ class QueueForm(forms.Form):
 
     def clean_questions(self) -> list[Question]:
         return from_text(self.cleaned_data["questions"])
-
-    def refuse(self, error: Refusal) -> None:
-        if isinstance(error, Invalid):
-            self.add_error(error.field if error.field in self.fields else None, error.message)
-        else:
-            self.add_error(None, str(error))
 
 
 class FilteredQueueForm(QueueForm):
@@ -50,18 +53,29 @@ class FilteredQueueForm(QueueForm):
     field_order = ["name", "query", "sample_size"]
 
 
-class EditQueueForm(QueueForm):
+class EditQueueForm(EditForm, QueueForm):
+    owner = forms.ChoiceField(help_text="The owner can edit the queue and run its filter again.")
     closed = forms.BooleanField(required=False, help_text="A closed queue takes no more scores and hides none.")
-    rubric_version = forms.IntegerField(widget=forms.HiddenInput)
 
-    @staticmethod
-    def initial_for(queue: Queue) -> dict[str, Any]:
-        rubric = queue.rubric
-        return {
+    def __init__(self, data: Any, queue: Queue) -> None:
+        reviewers = list(queue.reviewers.all())
+        initial = {
             "name": queue.name,
-            "questions": as_text(rubric.questions),
-            "rubric_version": rubric.version,
-            "reviewers": [person.username for person in queue.reviewers.all()],
+            "questions": as_text(queue.rubric.questions),
+            "reviewers": [person.username for person in reviewers],
             "reviews_per_session": queue.reviews_per_session,
+            "owner": queue.owner.username,
             "closed": queue.closed,
         }
+        super().__init__(data, initial=initial)
+        self.offer("reviewers", _people(reviewers))
+        self.offer("owner", _people([queue.owner]))
+
+
+def _people(present: Sequence[User] = ()) -> list[tuple[str, str]]:
+    """Everyone who can review, and then those already chosen who no longer can."""
+    choices = [(person.username, person.username) for person in all_reviewers()]
+    for person in present:
+        if not person.can_review:
+            choices.append((person.username, f"{person} ({why_not_reviewing(person)})"))
+    return choices

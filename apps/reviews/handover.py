@@ -1,10 +1,11 @@
 """Assignments, tags and quick verdicts, for one session or many."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
+from django.utils.text import Truncator
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
@@ -75,8 +76,11 @@ def visible_tags(user: User) -> QuerySet[Tag]:
 
 
 @transaction.atomic
-def assign(sessions: Sequence[Session], name: str, *, by: User, previous: str | None = None) -> None:
-    """An empty name is nobody. `previous` is the assignee whom the caller saw, if it matters to them."""
+def assign(sessions: Sequence[Session], name: str, *, by: User, previous: Mapping[int, str] | None = None) -> int:
+    """Assign sessions, and return how many that changed. An empty name is nobody.
+
+    `previous` has the assignee whom the caller saw, by session id, where that matters to them.
+    """
     require_reviewer(by)
     assignee = assignee_for(sessions, name)
     ids = [session.pk for session in sessions]
@@ -84,35 +88,45 @@ def assign(sessions: Sequence[Session], name: str, *, by: User, previous: str | 
     before = {each.pk: each.assignee for each in Assignment.objects.filter(session__in=ids).select_related("assignee")}
     changed = [session for session in sessions if before.get(session.pk) != assignee]
     for session in changed:
-        require_unchanged(before.get(session.pk), previous)
+        subject = f"“{Truncator(session.title).chars(60)}”" if len(sessions) > 1 else "this"
+        require_unchanged(before.get(session.pk), (previous or {}).get(session.pk), subject)
     Assignment.objects.filter(session__in=changed).delete()
     if assignee and changed:
         Assignment.objects.bulk_create(Assignment(session=each, assignee=assignee, assigned_by=by) for each in changed)
         announce(Event.SESSION, by, [assignee], changed[0], session_count=len(changed))
+    return len(changed)
 
 
 @transaction.atomic
-def change_tags(sessions: Sequence[Session], *, by: User, add: Sequence[str] = (), remove: Sequence[str] = ()) -> None:
+def change_tags(sessions: Sequence[Session], *, by: User, add: Sequence[str] = (), remove: Sequence[str] = ()) -> int:
+    """Add and remove tags, and return how many sessions that changed."""
     require_reviewer(by)
     if len(add) + len(remove) > 20:
         raise Invalid("tags", "Change at most 20 tags at a time.")
     if any("," in name for name in add):
         raise Invalid("tags", "A comma separates tags, so it cannot be part of one.")
     added, removed = ({typed_line("tags", name.lower(), 40) for name in names} for names in (add, remove))
-    Tag.objects.filter(session__in=sessions, name__in=removed).delete()
+    named = Tag.objects.filter(session__in=sessions, name__in=added | removed)
+    before = set(named.values_list("session", "name"))
+    named.filter(name__in=removed).delete()
     tags = (Tag(session=session, name=name) for session in sessions for name in added)
     Tag.objects.bulk_create(tags, ignore_conflicts=True)
+    after = set(named.values_list("session", "name"))
+    return len({session_id for session_id, _ in before ^ after})
 
 
-def give_verdict(sessions: Sequence[Session], grade: str, *, by: User) -> None:
-    """Each person has their own. An empty grade takes it back."""
+@transaction.atomic
+def give_verdict(sessions: Sequence[Session], grade: str, *, by: User) -> int:
+    """Set this person's own verdict, and return how many sessions that changed. An empty grade takes it back."""
     require_reviewer(by)
+    own = Verdict.objects.filter(session__in=sessions, author=by)
     if not grade:
-        Verdict.objects.filter(session__in=sessions, author=by).delete()
-        return
+        return own.delete()[0]
     if grade not in Grade.values:
         raise Invalid("verdict", "Choose good, mixed or bad.")
+    unchanged = own.filter(grade=grade).count()
     verdicts = (Verdict(session=session, author=by, grade=grade) for session in sessions)
     Verdict.objects.bulk_create(
         verdicts, update_conflicts=True, unique_fields=["session", "author"], update_fields=["grade"]
     )
+    return len(sessions) - unchanged

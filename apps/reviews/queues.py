@@ -1,24 +1,47 @@
 """Making and changing queues."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from django.db import transaction
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.core.confirming import fingerprint, require_as_shown
 from apps.reviews.access import reviewer_named
-from apps.reviews.models import Item, Queue
+from apps.reviews.models import Item, Queue, Review, State
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question, checked
 from apps.reviews.saved_filters import checked_query
+from apps.reviews.sight import Sight
 from apps.reviews.typed import typed_line
 from apps.sessions.filters import filtered_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Visibility
-from apps.stores.errors import Conflict, Forbidden, Invalid
+from apps.stores.errors import Conflict, Forbidden, Invalid, NotFound
 
 MAX_ITEMS = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """What deleting a queue takes with it."""
+
+    reviews: list[tuple[int, str]]  # The id and state of each that holds work.
+    hidden: int  # How many of those are of sessions that the person cannot read.
+
+    @property
+    def submitted(self) -> int:
+        return sum(state == State.SUBMITTED for _, state in self.reviews)
+
+    @property
+    def drafts(self) -> int:
+        return len(self.reviews) - self.submitted
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.reviews)
 
 
 @transaction.atomic
@@ -42,10 +65,11 @@ def create_queue(
     query = None if query is None else checked_query(by, query)
     queue = Queue.objects.create(name=typed_line("name", name, 100), owner=by, query=query, sample_size=sample_size)
     _set_questions(queue, questions)
-    _set_reviewers(queue, [by.username] if reviewers is None else reviewers, reviews_per_session)
+    added = _set_reviewers(queue, [by.username] if reviewers is None else reviewers, reviews_per_session)
     queue.save()
     if not (add_sessions(queue, sessions, by=by) if query is None else add_matches(queue, by=by)):
         raise Invalid("query", "No session matches, so the queue would be empty.")
+    _require_readers("reviewers", added, queue, by)
     return queue
 
 
@@ -60,28 +84,44 @@ def change_queue(
     reviewers: Sequence[str] | None = None,
     reviews_per_session: int | None = None,
     closed: bool | None = None,
+    owner: str | None = None,
 ) -> Queue:
     """Changes what is given. `rubric_version` is the version that new questions were based on."""
-    require_manager(queue, by)
     lock_queue(queue)
+    require_manager(queue, by)
     if questions is not None:
         if rubric_version not in (None, queue.rubric.version) and checked(questions) != queue.rubric.questions:
             raise Conflict(f"The rubric has changed meanwhile, to version {queue.rubric.version}. Nothing was saved.")
         _set_questions(queue, questions)
     if reviewers is not None or reviews_per_session is not None:
-        _set_reviewers(queue, reviewers, reviews_per_session)
+        added = _set_reviewers(queue, reviewers, reviews_per_session)
+        _require_readers("reviewers", added, queue, by)
+    if owner is not None and owner.lower() != queue.owner.username.lower():
+        _set_owner(queue, reviewer_named("owner", owner), by)
     queue.name = queue.name if name is None else typed_line("name", name, 100)
     queue.closed = queue.closed if closed is None else closed
     queue.save()
     return queue
 
 
+def loss_of(queue: Queue, user: User) -> Loss:
+    reviews = Review.objects.filter(item__queue=queue).begun()
+    hidden = reviews.exclude(item__in=Item.objects.visible_to(user)).count()
+    return Loss(list(reviews.order_by("pk").values_list("pk", "state")), hidden)
+
+
 @transaction.atomic
-def delete_queue(queue: Queue, *, by: User) -> None:
+def delete_queue(queue: Queue, *, by: User, shown: str | None = None) -> None:
+    """`shown` is the fingerprint of the `Loss` that was confirmed."""
+    lock_queue(queue)
     require_manager(queue, by)
-    # Every admin reads the log, so it names only a queue that they all could see.
-    was_shared = queue.items.filter(session__source__visibility=Visibility.TEAM).exists()
-    audit(by, "queue.delete", f"queue {queue.pk} of {queue.owner}", None, **{"queue": queue.name} if was_shared else {})
+    require_as_shown(shown, loss_of(queue, by).reviews)
+    target = f"queue {queue.pk} of {queue.owner}"
+    # Every admin reads the log, so the name is filed under a source that they can read, and hidden with it.
+    if item := queue.items.filter(session__source__visibility=Visibility.TEAM).first():
+        audit(by, "queue.delete", target, item.session.source_id, queue=queue.name)
+    else:
+        audit(by, "queue.delete", target)
     queue.delete()
 
 
@@ -99,23 +139,31 @@ def add_matches(queue: Queue, *, by: User) -> int:
     if by != queue.owner:
         raise Forbidden(f"Only {queue.owner} can run this queue's filter again.")
     if queue.query is None:
-        raise Conflict("This queue's sessions were picked one by one, so it has no filter.")
+        raise Conflict("This queue has no filter. Add sessions to it one by one.")
     matches = filtered_sessions(by, queue.query).exclude(queue_items__queue=queue)
     ids = list(matches.order_by("-active_at", "-pk").values_list("pk", flat=True))
     return _add(queue, random.sample(ids, min(queue.sample_size, len(ids))) if queue.sample_size else ids)
 
 
 def can_manage(queue: Queue, user: User) -> bool:
-    return user.is_admin or (user.can_review and user.pk == queue.owner_id)
+    """Its owner and admins can. So can its reviewers once the owner has left, as no admin may be able to see it."""
+    if not user.can_review:
+        return False
+    if user.is_admin or user.pk == queue.owner_id:
+        return True
+    return not queue.owner.can_review and user in queue.reviewers.all()
 
 
 def require_manager(queue: Queue, user: User) -> None:
     if not can_manage(queue, user):
-        raise Forbidden("Only the reviewer who made a queue, or an admin, can change it.")
+        raise Forbidden("Only a queue's owner, or an admin, can change it.")
 
 
 def lock_queue(queue: Queue) -> None:
-    queue.refresh_from_db(from_queryset=Queue.objects.select_for_update())
+    try:
+        queue.refresh_from_db(from_queryset=Queue.objects.select_for_update())
+    except Queue.DoesNotExist:
+        raise NotFound("This queue has been deleted.") from None
 
 
 @transaction.atomic
@@ -139,12 +187,33 @@ def _set_questions(queue: Queue, questions: Sequence[Question]) -> None:
         queue.rubrics.create(version=latest.version + 1 if latest else 1, content=content)
 
 
-def _set_reviewers(queue: Queue, names: Sequence[str] | None, per_session: int | None) -> None:
+def _set_reviewers(queue: Queue, names: Sequence[str] | None, per_session: int | None) -> set[User]:
+    """Returns those who are new. Someone who can no longer review may stay, but not be added."""
+    before = {person.username.lower(): person for person in queue.reviewers.all()}
+    people = set(before.values())
     if names is not None:
-        queue.reviewers.set({reviewer_named("reviewers", name) for name in set(names)})
-    if not (count := queue.reviewers.count()):
+        people = {before.get(name.lower()) or reviewer_named("reviewers", name) for name in set(names)}
+    if not people:
         raise Invalid("reviewers", "Choose at least one reviewer.")
-    per_session = queue.reviews_per_session if per_session is None else per_session
-    if not 1 <= per_session <= count:
-        raise Invalid("reviews_per_session", f"Ask for at least 1 and at most {count}, the number of reviewers.")
-    queue.reviews_per_session = per_session
+    if per_session is not None:
+        queue.reviews_per_session = per_session
+    if not 1 <= queue.reviews_per_session <= len(people):
+        raise Invalid("reviews_per_session", f"Ask for at least 1 and at most {len(people)}, the number of reviewers.")
+    queue.reviewers.set(people)
+    return people - set(before.values())
+
+
+def _set_owner(queue: Queue, owner: User, by: User) -> None:
+    """The owner is shown the queue's filter, so it is dropped if it names something that is hidden from them."""
+    _require_readers("owner", [owner], queue, by)
+    if queue.query and not Sight(owner).covers(queue.query):
+        queue.query = None
+    queue.owner = owner
+
+
+def _require_readers(field: str, people: Iterable[User], queue: Queue, by: User) -> None:
+    """Refuses whoever can read none of the sessions. `queue_warnings` tells of those who can read only some."""
+    items = Item.objects.visible_to(by).filter(queue=queue)
+    for person in sorted(people, key=str):
+        if items.exists() and not items.visible_to(person).exists():
+            raise Invalid(field, f"{person} cannot read any session of “{queue}”.")

@@ -1,12 +1,13 @@
 """What queues have found, as one person may see it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from apps.accounts.models import User
+from apps.reviews.access import all_reviewers, reads
 from apps.reviews.models import Item, Queue, Review, State
 from apps.reviews.rubrics import Question
 from apps.sessions.models import Session
@@ -15,7 +16,7 @@ from apps.sessions.models import Session
 @dataclass(frozen=True, slots=True)
 class Progress:
     total: int = 0
-    done: int = 0  # Sessions that have all their reviews.
+    done: int = 0  # Sessions that have all their reviews, or all that the queue's reviewers can still give.
     left_for_me: int = 0
     scored_by_me: int = 0
 
@@ -66,13 +67,25 @@ def _finished(items: QuerySet[Item]) -> QuerySet[Item]:
     return items.alias(submitted=submitted).filter(submitted__gte=F("queue__reviews_per_session"))
 
 
+def _out_of_reviewers(items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those that have a review, and nobody left who could give another."""
+    submitted = Review.objects.filter(state=State.SUBMITTED)
+    could_still = Queue.reviewers.through.objects.filter(
+        reads(OuterRef("user"), OuterRef(OuterRef("session__source"))),
+        ~Exists(submitted.filter(item=OuterRef(OuterRef("pk")), reviewer=OuterRef("user"))),
+        queue=OuterRef("queue"),
+        user__in=all_reviewers(),
+    )
+    return items.filter(Exists(submitted.filter(item=OuterRef("pk"))), ~Exists(could_still))
+
+
 def awaiting(user: User) -> QuerySet[Item]:
     """The items that this person may yet score."""
     if not user.can_review:
         return Item.objects.none()
     own = Review.objects.filter(item=OuterRef("pk"), reviewer=user)
     items = Item.objects.visible_to(user).filter(queue__in=Queue.objects.filter(reviewers=user, closed=False))
-    is_open = ~Q(pk__in=_finished(items).values("pk")) | Exists(own.filter(state=State.DRAFT))
+    is_open = ~Q(pk__in=_finished(items).values("pk")) | Exists(own.filter(state=State.DRAFT).begun())
     return items.filter(is_open, ~Exists(own.filter(state=State.SUBMITTED)))
 
 
@@ -84,7 +97,8 @@ def shown_reviews(user: User) -> QuerySet[Review]:
 
 def progress_of(queues: Collection[Queue], user: User) -> dict[int, Progress]:
     items = Item.objects.visible_to(user).filter(queue__in=queues)
-    done = Item.objects.filter(pk__in=_finished(items).values("pk"))
+    finished = Q(pk__in=_finished(items).values("pk"))
+    done = Item.objects.filter(finished | Q(pk__in=_out_of_reviewers(items).values("pk")))
     scored = items.filter(reviews__reviewer=user, reviews__state=State.SUBMITTED)
     counts = [
         dict(part.values_list("queue").annotate(count=Count("pk")))
@@ -126,21 +140,6 @@ def scores_by_session(user: User, sessions: Iterable[int] | QuerySet[Session]) -
             score = Score(question, answer, question.value_of(answer), review.reviewer_id, review.item.queue_id)
             scores[review.item.session_id].append(score)
     return dict(scores)
-
-
-CSV_HEADER = (
-    "session_id", "title", "reviewer", "submitted_at", "rubric_version", "question", "answer", "note", "evidence",
-    "steps_since",
-)  # fmt: skip
-
-
-def csv_rows(reviews: Iterable[Review]) -> Iterator[tuple[object, ...]]:
-    """A row per answer, so that versions of the rubric share the columns."""
-    for review in reviews:
-        session, evidence = review.item.session, " ".join(cited["step_key"] for cited in review.evidence)
-        lead = (session.pk, session.title, review.reviewer.username, review.saved_at, review.rubric.version)
-        for question in review.rubric.questions:
-            yield (*lead, question.text, review.answers[question.key], review.note, evidence, review.steps_since)
 
 
 def _answers_by_item(reviews: Iterable[Review], key: str) -> dict[Item, dict[str, str]]:

@@ -10,6 +10,8 @@ from django.utils import timezone
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
+from apps.core.confirming import fingerprint
+from apps.reviews.access import all_reviewers
 from apps.reviews.models import Item, Queue, Review, Rubric, State
 from apps.reviews.queues import lock_queue
 from apps.reviews.quotes import quote_of, step_with_key
@@ -20,20 +22,27 @@ RESERVATION = timedelta(minutes=30)  # From a draft's last save.
 MAX_EVIDENCE = 50
 
 
-def with_room(items: QuerySet[Item]) -> QuerySet[Item]:
-    """Those that want more reviews than are submitted or reserved."""
-    reserved = Q(reviews__state=State.DRAFT, reviews__saved_at__gt=timezone.now() - RESERVATION)
-    taken = Count("reviews", filter=Q(reviews__state=State.SUBMITTED) | reserved)
+def _claims_of_others(user: User) -> QuerySet[Review]:
+    """Other people's submitted reviews, and the drafts that still reserve a session."""
+    reserves = Q(state=State.DRAFT, saved_at__gt=timezone.now() - RESERVATION, reviewer__in=all_reviewers())
+    return Review.objects.filter(Q(state=State.SUBMITTED) | reserves).exclude(reviewer=user)
+
+
+def with_room(items: QuerySet[Item], user: User) -> QuerySet[Item]:
+    """Those that want more reviews than other people have submitted or reserved."""
+    taken = Count("reviews", filter=Q(reviews__in=_claims_of_others(user)))
     return items.alias(taken=taken).filter(taken__lt=F("queue__reviews_per_session"))
 
 
 def require_turn(item: Item, user: User) -> Review | None:
-    """This person's review of the item so far, if they may work on it. A draft can always be finished."""
+    """This person's review of the item so far, if they may work on it. A draft that holds work can be finished."""
     _require_member(item.queue, user)
     review = item.reviews.filter(reviewer=user).first()
-    if (not review or review.state == State.SKIPPED) and not with_room(Item.objects.filter(pk=item.pk)).exists():
-        others = item.reviews.exclude(state=State.SKIPPED).values_list("reviewer__username", flat=True)
-        raise Conflict(f"This session is taken: {', '.join(sorted(others))} got to it first.")
+    if review and review.is_begun and review.state != State.SKIPPED:
+        return review
+    names = sorted(_claims_of_others(user).filter(item=item).values_list("reviewer__username", flat=True))
+    if len(names) >= item.queue.reviews_per_session:
+        raise Conflict(f"This session is taken: {', '.join(names)} got to it first.")
     return review
 
 
@@ -44,14 +53,23 @@ def take_next(queue: Queue, *, by: User, skipped_too: bool = False) -> Item | No
     _require_member(queue, by)
     items = Item.objects.visible_to(by).filter(queue=queue).select_related("session", "queue").order_by("pk")
     own = Review.objects.filter(item=OuterRef("pk"), reviewer=by)
-    item = (
-        items.filter(Exists(own.filter(state=State.DRAFT))).first()
-        or with_room(items.filter(~Exists(own))).first()
-        or (with_room(items.filter(Exists(own.filter(state=State.SKIPPED)))).first() if skipped_too else None)
-    )
+    drafts = own.filter(state=State.DRAFT)
+    free = with_room(items, by)
+    item = items.filter(Exists(drafts.begun())).first() or free.filter(Exists(drafts)).first()
+    item = item or free.filter(~Exists(own)).first()
+    if not item and skipped_too:
+        item = free.filter(Exists(own.filter(state=State.SKIPPED))).first()
     if item:
         save_review(item, by=by)
     return item
+
+
+def work_fingerprint(review: Review | None) -> str:
+    """Of what a review holds, so that a page which was opened earlier can be told from one that shows it."""
+    if not review or not review.is_begun:
+        return fingerprint(None)
+    cited = [each["step_key"] for each in review.evidence]
+    return fingerprint([sorted(review.answers.items()), review.note, cited])
 
 
 @transaction.atomic
@@ -65,12 +83,18 @@ def save_review(
     evidence: Sequence[str] | None = None,
     rubric_version: int | None = None,
     step_count: int | None = None,
+    shown: str | None = None,
 ) -> Review:
-    """Saves what is given. `rubric_version` and `step_count` say what the reviewer had before them."""
+    """Saves what is given.
+
+    `rubric_version`, `step_count` and `shown`, a `work_fingerprint`, say what the reviewer had before them.
+    """
     lock_queue(item.queue)
     review = require_turn(item, by) or Review(item=item, reviewer=by)
     if review.state == State.SUBMITTED and state != State.SUBMITTED:
         return review  # A draft that arrives late must not undo the submission.
+    if state != State.SUBMITTED and shown not in (None, work_fingerprint(review)):
+        raise Conflict("Your draft has changed on another page. Reload to see it, or submit this one in its place.")
     review.rubric = _rubric(item.queue, rubric_version)
     if answers is None:
         answers = {each.key: review.answers[each.key] for each in review.rubric.questions if each.key in review.answers}
@@ -89,7 +113,7 @@ def save_review(
 def _require_member(queue: Queue, user: User) -> None:
     require_reviewer(user)
     if not queue.reviewers.filter(pk=user.pk).exists():
-        raise Forbidden(f"You are not a reviewer of this queue. {queue.owner} can add you.")
+        raise Forbidden("You are not a reviewer of this queue. Its owner or an admin can add you.")
     if queue.closed:
         raise Conflict("This queue is closed.")
 

@@ -9,6 +9,7 @@ urlpatterns = [
     path("threads/<int:thread_id>/", comments.thread, name="thread"),
     path("review/", inbox.inbox, name="inbox"),
     path("review/dismiss/", inbox.dismiss, name="dismiss"),
+    path("review/hand-on/", inbox.hand_on, name="hand_on"),
     path("review/bulk/", handover.change_ticked, name="bulk"),
     path("review/filters/", handover.save_filter, name="save_filter"),
     path("review/filters/<int:filter_id>/delete/", handover.delete_filter, name="delete_filter"),

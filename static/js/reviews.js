@@ -34,7 +34,7 @@
   // The ticks stay after an action on them, so that another can follow.
   const bulk = document.getElementById("bulk");
   bulk?.addEventListener("htmx:afterRequest", ({ target, detail }) => {
-    if (detail.xhr.status !== 200) return;
+    if (![200, 409].includes(detail.xhr.status)) return;
     const menu = target.closest("details");
     menu.open = false;
     menu.querySelector("summary").focus({ preventScroll: true });

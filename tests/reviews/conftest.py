@@ -1,5 +1,6 @@
 import pytest
 
+from tests.reviews.queueing import DONE
 from tests.support.api import Api
 from tests.support.claude import Transcript
 from tests.support.stores import import_store
@@ -32,3 +33,22 @@ def session(sessions):
 def other(reviewer):
     """The API as a reviewer who does not own the source."""
     return Api(reviewer)
+
+
+@pytest.fixture
+def make(api, reviewer, sessions):
+    def make_queue(**fields):
+        chosen = {} if {"query", "filter_id"} & fields.keys() else {"session_ids": [each.pk for each in sessions]}
+        body = {"name": "Weekly", "questions": [DONE], "reviewers": ["admin", "reviewer"], **chosen, **fields}
+        response = api.call("POST", "/queues", body)
+        assert response.status_code == 201, response.content
+        return f"/queues/{response.json()['id']}"
+
+    return make_queue
+
+
+@pytest.fixture
+def private_session(tmp_path, admin, sessions):
+    """One that only the admin can read."""
+    Transcript(tmp_path / "own", "own", cwd="/home/dev/diary").prompt("Mine alone").reply("Done.")
+    return import_store(tmp_path / "own", owner=admin, visibility="private").sessions.get()

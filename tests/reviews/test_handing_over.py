@@ -133,3 +133,27 @@ def test_with_nobody_to_hand_over_to_the_menu_says_how_to_get_somebody(signed_in
     assert (
         f'href="/sources/{session.source_id}/">Only you can read this' in signed_in.get(session.get_absolute_url()).text
     )
+
+
+@pytest.mark.parametrize(
+    ("action", "done", "rest"),
+    [
+        ({"assignee": "admin"}, "Assigned 2 sessions to admin.", "already assigned to admin"),
+        ({"verdict": "good"}, "Marked 2 sessions as good.", "already marked as good"),
+        ({"verdict": ""}, "Took back your verdict on 2 sessions.", "without a verdict of yours"),
+        ({"tags": "new"}, "Tagged 2 sessions.", "already tagged that way"),
+        ({"tags": "old", "untag": "true"}, "Untagged 2 sessions.", "not tagged that way"),
+    ],
+)
+def test_the_bulk_bar_claims_only_what_it_changed(signed_in, admin, sessions, action, done, rest):
+    def act_on(ticked):
+        return signed_in.post("/review/bulk/", action | {"session": [each.pk for each in ticked]}, follow=True).text
+
+    give_verdict(sessions, "bad", by=admin)
+    change_tags(sessions, add=["old"], by=admin)
+    act_on(sessions[:1])
+
+    assert f"{done} 1 session was {rest}." in act_on(sessions)
+    page = act_on(sessions)
+    assert f"Nothing changed: 3 sessions were {rest}." in page
+    assert "notice success" not in page

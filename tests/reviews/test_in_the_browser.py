@@ -3,6 +3,7 @@ from django.contrib.sessions.models import Session as BrowserSession
 from playwright.sync_api import expect
 
 from apps.accounts.credentials import create_sign_in_link
+from apps.reviews.comments import reply, resolve_thread, start_thread
 from apps.reviews.handover import assign
 from apps.reviews.models import Comment, Review
 from apps.reviews.queues import create_queue
@@ -135,3 +136,50 @@ def test_a_retried_assignment_is_told_of_the_one_made_meanwhile(visit, admin, re
     page.get_by_role("button", name="Retry").click()
 
     expect(page.locator("#standing")).to_contain_text("Meanwhile this was assigned to reviewer")
+
+
+def test_merely_opening_a_queued_session_reserves_nothing(visit, admin, sessions):
+    item = create_queue("Weekly", sessions, by=admin).items.earliest("pk")
+    page = visit(admin, item.get_absolute_url())
+    page.wait_for_load_state("networkidle")
+    assert not Review.objects.exists()
+
+    for key in "21":
+        with page.expect_response(f"**/sessions/{item.session_id}/"):
+            press(page, key)
+        expect(page.locator("#draft")).to_have_text("Draft saved")
+    assert sorted(Review.objects.get().answers.values()) == ["Partly", "Yes"]
+
+
+@pytest.mark.parametrize("is_on_a_step", [True, False])
+def test_a_reply_in_the_inbox_opens_on_its_thread_unfolded(visit, admin, reviewer, session, is_on_a_step):
+    thread = start_thread(session, "Why?", by=admin, step_key=session.steps[1].key if is_on_a_step else "").thread
+    reply(thread, "It was flaky.", by=reviewer)
+    resolve_thread(thread, True, by=reviewer)
+    page = visit(admin, "/review/")
+
+    page.get_by_role("link", name="It was flaky.").click()
+
+    expect(page.locator(".thread").get_by_text("It was flaky.")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("name", ["Weekly", "Before and after revision 12 of a config with a long name"])
+def test_a_queues_export_menu_is_on_a_narrow_screen(visit, admin, sessions, name):
+    page = visit(
+        admin, create_queue(name, sessions, by=admin).get_absolute_url(), viewport={"width": 390, "height": 800}
+    )
+
+    page.locator("summary", has_text="Export").click()
+
+    expect(page.get_by_role("link", name="JSON")).to_be_in_viewport(ratio=1)
+
+
+def test_ticked_rows_can_be_assigned_once_the_change_made_meanwhile_is_shown(visit, admin, reviewer, session):
+    page = visit(admin, "/")
+    page.get_by_role("checkbox", name="Tick Fix rounding").check()
+    assign([session], "reviewer", by=reviewer)
+
+    for said in ("Meanwhile this was assigned to reviewer", "Assigned 1 session to admin."):
+        page.locator("#bulk summary", has_text="Assign").click()
+        page.locator("#bulk").get_by_role("button", name="admin").click()
+        expect(page.locator("#bulk-outcome")).to_contain_text(said)

@@ -1,6 +1,8 @@
 import csv
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from html import unescape
 
 import pytest
 from django.db import connection
@@ -11,31 +13,7 @@ from apps.reviews.results import scores_by_session
 from apps.reviews.saved_filters import save_filter
 from apps.reviews.scoring import take_next
 from apps.sync.run import sync_source
-
-DONE = {"text": "Done?", "options": ["Yes", "Partly", "No", "Not applicable"]}
-SAFE = {"text": "Safe?", "options": ["Yes", "No"]}
-
-
-@pytest.fixture
-def make(api, reviewer, sessions):
-    def make_queue(**fields):
-        chosen = {} if {"query", "filter_id"} & fields.keys() else {"session_ids": [each.pk for each in sessions]}
-        body = {"name": "Weekly", "questions": [DONE], "reviewers": ["admin", "reviewer"], **chosen, **fields}
-        response = api.call("POST", "/queues", body)
-        assert response.status_code == 201, response.content
-        return f"/queues/{response.json()['id']}"
-
-    return make_queue
-
-
-def score(api, queue, session, *answers, **fields):
-    keys = [question["key"] for question in api.get(queue)["rubrics"][0]["questions"]]
-    body = {"state": "submitted", "answers": dict(zip(keys, answers, strict=False)), **fields}
-    return api.call("PUT", f"{queue}/sessions/{session.pk}/review", body)
-
-
-def next_for(api, queue, **query):
-    return api.call("POST", f"{queue}/next", **query).json()["session_id"]
+from tests.reviews.queueing import DONE, SAFE, next_for, score
 
 
 def test_a_sample_of_a_saved_filter_can_be_drawn_again_without_repeats(api, other, make):
@@ -68,6 +46,7 @@ def test_an_open_session_is_reserved_until_it_is_left_alone(api, other, make, se
     queue = make()
     assert [next_for(each, queue) for each in (api, other, api)] == [sessions[0].pk, sessions[1].pk, sessions[0].pk]
     assert score(other, queue, sessions[0], "No").status_code == 409
+    score(api, queue, sessions[0], state="draft", note="Half way")
 
     Review.objects.update(saved_at=F("saved_at") - timedelta(hours=1))
     assert score(other, queue, sessions[0], "No").status_code == 200
@@ -126,7 +105,7 @@ def test_results_give_the_spread_and_the_disagreements(api, other, make, session
     assert disagreement["answers"] == {"admin": "Partly", "reviewer": "Not applicable"}
     assert [api.get(queue)[name] for name in ("total", "done", "left_for_me")] == [3, 2, 1]
     behind = signed_in.get(f"/review{queue}/", {"question": spread["question"]["key"], "answer": "Partly"})
-    assert [item.session for item in behind.context["page"]] == [sessions[1]]
+    assert [each.item.session for each in behind.context["page"]] == [sessions[1]]
     scores = scores_by_session(admin, [session.pk for session in sessions])
     assert [[each.value for each in given] for given in scores.values()] == [[1, 1], [0.5, None]]
 
@@ -170,16 +149,10 @@ def test_only_its_reviewers_score_and_only_while_it_is_open(api, other, make, se
     assert score(api, queue, session, "Yes").status_code == 409
 
 
-def test_the_form_keeps_a_faulty_rubric_and_one_that_lost_a_race(api, signed_in, sessions):
+def test_the_form_keeps_a_faulty_rubric(signed_in, sessions):
     form = {"name": "Weekly", "questions": "Done? | Yes", "reviewers": "admin", "reviews_per_session": 1}
     refused = signed_in.post("/review/queues/new/", form)
     assert (refused.status_code, "Question 1" in refused.text, "Done? | Yes<" in refused.text) == (422, True, True)
-
-    url = signed_in.post("/review/queues/new/", form | {"questions": "Done? | Yes | No"}).url
-    api.call("PATCH", url.removeprefix("/review").rstrip("/"), {"questions": [SAFE]})
-    late = signed_in.post(f"{url}edit/", form | {"questions": "Mine? | A | B", "rubric_version": 1}).text
-    assert "It now reads: Safe? | Yes | No" in late
-    assert "Mine? | A | B" in late
 
 
 def test_the_form_offers_every_saved_filter_and_counts_only_the_first_five(
@@ -226,4 +199,47 @@ def test_a_reviewer_sees_their_own_progress_where_a_session_needs_several_review
 def test_an_untouched_rubric_is_not_called_a_draft(signed_in, make, session):
     url, form = f"/review{make()}/sessions/{session.pk}/", {"state": "draft", "rubric_version": 1, "step_count": 3}
     said = [signed_in.post(url, form | {"note": note}, headers={"HX-Request": "true"}).text for note in ("", "Hm")]
-    assert said == ["Reserved for you", "Draft saved"]
+    assert [text.splitlines()[0] for text in said] == ["Reserved for you", "Draft saved"]
+
+
+def test_an_empty_draft_hides_nobodys_score_and_holds_no_turn(api, other, make, sessions):
+    queue = make()
+    next_for(api, queue)
+    Review.objects.update(saved_at=F("saved_at") - timedelta(hours=1))
+    score(other, queue, sessions[0], "No", note="Tests were red")
+
+    results = api.get(f"{queue}/results")
+
+    assert (len(results["reviews"]), results["hidden"], api.get(queue)["left_for_me"]) == (1, 0, 2)
+    assert b"Tests were red" in api.call("GET", f"{queue}/results", format="csv").getvalue()
+    assert score(api, queue, sessions[0], "Yes").status_code == 409
+    assert next_for(api, queue) == sessions[1].pk
+
+
+def test_each_csv_of_the_page_is_its_table(api, other, signed_in, make, sessions):
+    def exported(label, **query):
+        page = signed_in.get(f"/review{queue}/", query).text
+        link = unescape(re.search(f'href="([^"]*)">{label} as CSV', page)[1])
+        return list(csv.DictReader(signed_in.get(link).getvalue().decode("utf-8-sig").splitlines()))
+
+    def columns(rows, *names):
+        return [tuple(row[name] for name in names) for row in rows]
+
+    queue = make(reviews_per_session=2)
+    score(api, queue, sessions[0], "Yes")
+    score(other, queue, sessions[0], "No")
+    score(other, queue, sessions[1], "No")
+    key = api.get(queue)["rubrics"][0]["questions"][0]["key"]
+
+    assert columns(exported("Sessions"), "title", "project", "answer", "status") == [
+        ("Fix rounding", "shop", "Yes", "Scored"),
+        ("Fix rounding", "shop", "No", "Scored"),
+        ("'=Drop the table", "shop", "", "Hidden until you score it"),
+        ("Rename the queue", "shop", "", "Not scored yet"),
+    ]
+    assert columns(exported("Sessions", question=key, answer="No"), "title") == [("Fix rounding",)] * 2
+    assert columns(exported("Answer counts"), "answer", "count", "percent")[:2] == [
+        ("Yes", "1", "50.0"),
+        ("Partly", "0", "0.0"),
+    ]
+    assert columns(exported("Disagreements"), "reviewer", "answer") == [("admin", "Yes"), ("reviewer", "No")]

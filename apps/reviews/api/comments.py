@@ -9,6 +9,7 @@ from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.core.paging import Page, Paging, page_of
 from apps.reviews import comments
 from apps.reviews.access import visible_comment, visible_comments, visible_thread
+from apps.reviews.mentions import mention_warnings
 from apps.reviews.models import Comment, Thread
 from apps.sessions.access import visible_session
 
@@ -41,6 +42,7 @@ class CommentOut(Schema):
     revision: int
     created_at: datetime
     edited_at: datetime | None
+    warnings: list[str] = Field(description="In the answer to a write: whom it mentions and does not reach.")
 
     @staticmethod
     def resolve_step_key(comment: Comment) -> str | None:
@@ -80,8 +82,7 @@ def add_comment(request: SignedInRequest, session_id: int, body: CommentIn) -> S
         comment = comments.start_thread(session, body.body, step_key=body.step_key or "", by=request.user)
     else:
         comment = comments.reply(get_object_or_404(session.threads, pk=body.thread_id), body.body, by=request.user)
-    comments.mark_detached([comment.thread])
-    return Status(201, comment)
+    return Status(201, _as_written(comment))
 
 
 @router.patch("/comments/{comment_id}", response=CommentOut)
@@ -89,8 +90,7 @@ def edit_comment(request: SignedInRequest, comment_id: int, body: CommentPatch) 
     """409 if the comment changed since that revision."""
     comment = visible_comment(request.user, comment_id)
     comments.edit_comment(comment, body.body, body.revision, by=request.user)
-    comments.mark_detached([comment.thread])
-    return comment
+    return _as_written(comment)
 
 
 @router.delete("/comments/{comment_id}", response={204: None})
@@ -109,3 +109,9 @@ def change_thread(request: SignedInRequest, thread_id: int, body: ThreadPatch) -
         if body.resolved is not None:
             comments.resolve_thread(thread, body.resolved, by=request.user)
     return thread
+
+
+def _as_written(comment: Comment) -> Comment:
+    comments.mark_detached([comment.thread])
+    comment.warnings = mention_warnings(comment)
+    return comment

@@ -9,7 +9,7 @@ from ninja import Field, Query, Router, Schema, Status
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.models import User
 from apps.core.paging import Page, Paging, page_of, page_of_list
-from apps.reviews import handover, inbox, saved_filters
+from apps.reviews import handover, inbox, leavers, saved_filters
 from apps.reviews.api.comments import ThreadOut
 from apps.reviews.models import Grade, SavedFilter
 from apps.sessions.access import visible_session
@@ -80,6 +80,17 @@ class InboxOut(Schema):
     notifications: list[NotificationOut]
 
 
+class HandOnIn(Schema):
+    person: str = Field(description="Someone who was deactivated or made a viewer.")
+    to: str
+
+
+class HandedOnOut(Schema):
+    sessions: int
+    threads: int
+    queues: int
+
+
 @router.get("/sessions/{session_id}/review", response=StandingOut)
 def get_standing(request: SignedInRequest, session_id: int) -> handover.Standing:
     return handover.standings([visible_session(request.user, session_id)])[session_id]
@@ -96,6 +107,13 @@ def change_many(request: SignedInRequest, body: BulkIn) -> Status[None]:
     """Changes all of these sessions, or none."""
     _apply(body, handover.picked_sessions(request.user, body.session_ids), request.user)
     return Status(204, None)
+
+
+@router.post("/review/hand-on", response=HandedOnOut)
+def hand_on(request: SignedInRequest, body: HandOnIn) -> dict[str, int]:
+    """Moves all of their assignments and open queues that you may change, or none. 404 if there are none."""
+    work = leavers.hand_on(body.person, body.to, by=request.user)
+    return {"sessions": len(work.sessions), "threads": len(work.threads), "queues": len(work.queues)}
 
 
 @router.get("/tags", response=Page[TagOut])
@@ -143,7 +161,10 @@ def dismiss_notification(request: SignedInRequest, notification_id: int) -> Stat
 def _apply(patch: StandingPatch, sessions: list[Session], user: User) -> None:
     require_reviewer(user)
     if "assignee" in patch.model_fields_set:
-        handover.assign(sessions, patch.assignee or "", previous=patch.previous_assignee, by=user)
+        previous = None
+        if patch.previous_assignee is not None:
+            previous = {session.pk: patch.previous_assignee for session in sessions}
+        handover.assign(sessions, patch.assignee or "", previous=previous, by=user)
     if "verdict" in patch.model_fields_set:
         handover.give_verdict(sessions, patch.verdict or "", by=user)
     handover.change_tags(sessions, add=patch.add_tags, remove=patch.remove_tags, by=user)

@@ -10,9 +10,12 @@ from apps.reviews import queues, results
 from apps.reviews.access import visible_queue
 from apps.reviews.handover import picked_sessions
 from apps.reviews.models import Item, Queue
+from apps.reviews.queue_warnings import warnings_of
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question
 from apps.reviews.saved_filters import visible_filter
 from apps.stores.errors import Invalid
+
+WARNINGS = "One for each reviewer who cannot read some of the queue's sessions, or can no longer review."
 
 router = Router(tags=["Queues"])
 
@@ -51,6 +54,7 @@ class QueuePatch(Schema):
     reviewers: list[str] | None = None
     reviews_per_session: int | None = None
     closed: bool | None = None
+    owner: str | None = None
 
 
 class QueueOut(Schema):
@@ -64,9 +68,10 @@ class QueueOut(Schema):
     closed: bool
     rubrics: list[RubricOut] = Field(description="Latest first.")
     total: int = Field(description="Sessions that you may read.")
-    done: int = Field(description="Sessions that have all their reviews.")
+    done: int = Field(description="Sessions that have all their reviews, or all that can still be given.")
     left_for_me: int
     scored_by_me: int
+    warnings: list[str] = Field(description=WARNINGS)
 
 
 class ItemOut(Schema):
@@ -80,6 +85,7 @@ class ItemsIn(Schema):
 
 class AddedOut(Schema):
     added: int
+    warnings: list[str] = Field(description=WARNINGS)
 
 
 @router.get("/queues", response=Page[QueueOut])
@@ -135,11 +141,13 @@ def list_items(request: SignedInRequest, queue_id: int, paging: Query[Paging]) -
 
 
 @router.post("/queues/{queue_id}/sessions", response=AddedOut)
-def add_items(request: SignedInRequest, queue_id: int, body: ItemsIn) -> dict[str, int]:
+def add_items(request: SignedInRequest, queue_id: int, body: ItemsIn) -> dict[str, Any]:
     user, queue = request.user, visible_queue(request.user, queue_id)
     if body.session_ids is None:
-        return {"added": queues.add_matches(queue, by=user)}
-    return {"added": queues.add_sessions(queue, picked_sessions(user, body.session_ids), by=user)}
+        added = queues.add_matches(queue, by=user)
+    else:
+        added = queues.add_sessions(queue, picked_sessions(user, body.session_ids), by=user)
+    return {"added": added, "warnings": warnings_of([queue], user)[queue.pk]}
 
 
 def _questions(questions: list[QuestionIn]) -> list[Question]:
@@ -148,10 +156,12 @@ def _questions(questions: list[QuestionIn]) -> list[Question]:
 
 def _described(listed: list[Queue], user: User) -> list[dict[str, Any]]:
     progress = results.progress_of(listed, user)
+    warnings = warnings_of(listed, user)
     return [
         {
             **{name: getattr(queue, name) for name in ("id", "name", "sample_size", "reviews_per_session", "closed")},
             **asdict(progress[queue.pk]),
+            "warnings": warnings[queue.pk],
             "owner": queue.owner.username,
             "query": queue.query if queue.owner == user else None,  # It may name a private project.
             "reviewers": sorted(person.username for person in queue.reviewers.all()),

@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt
 
 from apps.accounts.access import SignedInRequest
 from apps.core.csv import csv_response
-from apps.reviews import results, scoring
+from apps.reviews import result_tables, results, scoring
 from apps.reviews.access import visible_item, visible_queue
 from apps.reviews.api.queues import QuestionOut
 from apps.reviews.models import Review, State
@@ -89,9 +89,19 @@ def save_review(request: SignedInRequest, queue_id: int, session_id: int, body: 
 
 
 @router.get("/queues/{queue_id}/results", response=ResultsOut)
-def get_results(request: SignedInRequest, queue_id: int, format: Literal["json", "csv"] = "json") -> Any:
+def get_results(
+    request: SignedInRequest,
+    queue_id: int,
+    format: Literal["json", "csv"] = "json",
+    table: result_tables.TableName = "reviews",
+    question: str = "",
+    answer: str = "",
+) -> Any:
+    """A CSV is one `table`. A `question`'s key and an `answer` narrow `reviews` and `sessions`, as on the page."""
     queue = visible_queue(request.user, queue_id)
     found = results.results_of(queue, request.user)
-    if format == "csv":
-        return csv_response(f"{queue.name}.csv", results.CSV_HEADER, results.csv_rows(found.reviews))
-    return found
+    if format == "json":
+        return found
+    listed = result_tables.listed_sessions(queue, request.user, found, question, answer)
+    name = queue.name if table == "reviews" else f"{queue.name} {table}"
+    return csv_response(f"{name}.csv", result_tables.HEADERS[table], result_tables.csv_rows(table, found, listed))

@@ -1,10 +1,13 @@
 """Threads of comments, and the notifications that they cause."""
 
+from collections.abc import Sequence
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.core.confirming import fingerprint
 from apps.sessions.models import Session
 
 
@@ -25,6 +28,12 @@ class Thread(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("reviews:thread", args=[self.pk])
 
+    @property
+    def fingerprint(self) -> str:
+        """Of all that people can change in it."""
+        revisions = [(comment.pk, comment.revision) for comment in self.comments.all()]
+        return fingerprint([self.assignee_id, self.resolved_by_id, revisions])
+
 
 class Comment(models.Model):
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="comments")
@@ -34,6 +43,8 @@ class Comment(models.Model):
     revision = models.IntegerField(default=1)
     created_at = models.DateTimeField(default=timezone.now)
     edited_at = models.DateTimeField(null=True)
+
+    warnings: Sequence[str] = ()  # Set by the API when it has just been written.
 
     class Meta:
         ordering = ["pk"]

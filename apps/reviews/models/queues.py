@@ -87,6 +87,12 @@ class State(models.TextChoices):
     SUBMITTED = "submitted"
 
 
+class ReviewQuerySet(models.QuerySet["Review"]):
+    def begun(self) -> Self:
+        """Those that hold any work. The rest are reservations and skips."""
+        return self.exclude(answers={}, note="", evidence=[])
+
+
 class Review(models.Model):
     """One person's answers for one item. Nobody else writes this row."""
 
@@ -100,11 +106,17 @@ class Review(models.Model):
     step_count = models.IntegerField()  # The session's, as the reviewer saw it.
     saved_at = models.DateTimeField(default=timezone.now)
 
+    objects = ReviewQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "reviewer"], name="one_review_per_person")]
 
     def __str__(self) -> str:
         return f"Review of item {self.item_id} by {self.reviewer}"
+
+    @property
+    def is_begun(self) -> bool:
+        return bool(self.answers or self.note or self.evidence)
 
     @property
     def steps_since(self) -> int:

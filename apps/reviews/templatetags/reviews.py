@@ -16,7 +16,7 @@ from apps.accounts.models import Role, User
 from apps.core.markdown import render_markdown
 from apps.core.precompiled import precompiled
 from apps.core.templatetags.formats import counted, fill
-from apps.reviews.access import all_reviewers, readers_of
+from apps.reviews.access import all_reviewers, readers_of, why_not_reviewing
 from apps.reviews.comments import with_comments
 from apps.reviews.glances import touched
 from apps.reviews.handover import Standing, standings
@@ -41,6 +41,7 @@ _reviewers = precompiled(all_reviewers)
 
 register = template.Library()
 register.filter("with_mentions", render_comment)
+register.filter(why_not_reviewing)
 register.filter("waiting", waiting_count)
 register.simple_tag(visible_filters, name="saved_filters")
 
@@ -128,6 +129,11 @@ def readers(context: Context, session: Session) -> list[User]:
 def assignees(context: Context, session: Session | None = None) -> list[User]:
     people = readers(context, session) if session else _reviewers()
     return [person for person in people if person.role != Role.VIEWER]
+
+
+@register.simple_tag(takes_context=True)
+def can_take(context: Context, name: str, session: Session) -> bool:
+    return any(person.username == name for person in assignees(context, session))
 
 
 @register.simple_tag

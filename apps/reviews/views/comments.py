@@ -1,16 +1,20 @@
+from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from django.http import Http404, HttpResponse
+from django.contrib import messages
+from django.db import transaction
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import resolve, reverse
-from django.utils.http import urlencode
 from django.views.decorators.http import require_http_methods
 
 from apps.accounts.access import SignedInRequest, require_reviewer
+from apps.accounts.models import User
 from apps.reviews import comments
 from apps.reviews.access import visible_thread
-from apps.reviews.models import Thread
+from apps.reviews.mentions import mention_warnings
+from apps.reviews.models import Comment, Thread
 from apps.reviews.quotes import quote_of, step_with_key
 from apps.reviews.subagents import subagent_comments
 from apps.reviews.typed import typed_number
@@ -25,7 +29,7 @@ def session_comments(request: SignedInRequest, session_id: int) -> HttpResponse:
     if request.method == "POST":
         body, step_key = request.POST.get("body", ""), request.POST.get("step_key", "")
         comment = comments.start_thread(session, body, step_key=step_key, by=request.user)
-        return _answer(request, session, comment.thread_id)
+        return _answer(request, comment.thread, warnings=mention_warnings(comment))
     step = step_with_key(session, request.GET["step"]) if request.GET.get("step") else None
     if request.htmx and step:
         require_reviewer(request.user)
@@ -50,51 +54,68 @@ def thread(request: SignedInRequest, thread_id: int) -> HttpResponse:
     thread = visible_thread(request.user, thread_id)
     if request.method != "POST":
         comments.mark_detached([thread])
-        if thread.step_key and not thread.detached:
-            return redirect(_beside_its_step(thread))
-        return redirect(_listed(thread.session, thread_id))
+        beside_its_step = bool(thread.step_key) and not thread.detached
+        return redirect(_address(thread, beside_its_step, unfolded=True))
     require_reviewer(request.user)
     try:
-        _act(request, thread)
+        written = _act(request.POST, thread, request.user)
     except Conflict as error:
         if not request.htmx:
             raise
-        return _answer(request, thread.session, thread_id, str(error))
-    if not request.htmx and "in_margin" in request.POST:
-        return redirect(_beside_its_step(thread))
-    return _answer(request, thread.session, thread_id)
+        return _answer(request, thread, error=str(error))
+    return _answer(request, thread, warnings=mention_warnings(written) if written else ())
 
 
-def _act(request: SignedInRequest, thread: Thread) -> None:
-    form, user = request.POST, request.user
-    match act := form.get("do"):
+def _act(form: QueryDict, thread: Thread, user: User) -> Comment | None:
+    """Does what the form names, and returns the comment if it wrote one."""
+    match form.get("do"):
         case "reply":
-            comments.reply(thread, form.get("body", ""), by=user)
+            return comments.reply(thread, form.get("body", ""), by=user)
+        case "edit":
+            revision = typed_number("revision", form.get("revision", ""))
+            return comments.edit_comment(_named_comment(form, thread), form.get("body", ""), revision, by=user)
+        case _:
+            _change(form, thread, user)
+            return None
+
+
+@transaction.atomic
+def _change(form: QueryDict, thread: Thread, user: User) -> None:
+    """These act on the thread as it was read, so they could undo or bury what someone has done since."""
+    comments.require_as_seen(thread, form.get("shown"))
+    match act := form.get("do"):
         case "resolve" | "reopen":
             comments.resolve_thread(thread, act == "resolve", by=user)
         case "assign":
-            comments.assign_thread(thread, form.get("assignee", ""), previous=form.get("previous"), by=user)
-        case "edit" | "delete":
-            comment = get_object_or_404(thread.comments, pk=typed_number("comment", form.get("comment", "")))
-            if act == "delete":
-                comments.delete_comment(comment, by=user)
-            else:
-                revision = typed_number("revision", form.get("revision", ""))
-                comments.edit_comment(comment, form.get("body", ""), revision, by=user)
+            comments.assign_thread(thread, form.get("assignee", ""), by=user)
+        case "delete":
+            comments.delete_comment(_named_comment(form, thread), by=user)
         case _:
             raise Invalid("do", "Say what to do with the thread.")
 
 
-def _answer(request: SignedInRequest, session: Session, thread_id: int, error: str = "") -> HttpResponse:
-    if not request.htmx:
-        return redirect(_listed(session, thread_id))
-    if thread := comments.with_comments(session.threads.filter(pk=thread_id)).first():
-        comments.mark_detached([thread])
+def _named_comment(form: QueryDict, thread: Thread) -> Comment:
+    return get_object_or_404(thread.comments, pk=typed_number("comment", form.get("comment", "")))
+
+
+def _answer(
+    request: SignedInRequest, changed: Thread, *, error: str = "", warnings: Sequence[str] = ()
+) -> HttpResponse:
     in_margin = "in_margin" in request.POST
+    unfolded = bool(error) or request.POST.get("do") != "resolve"
+    if not request.htmx:
+        for warning in warnings:
+            messages.warning(request, warning)
+        return redirect(_address(changed, in_margin, unfolded=unfolded))
+    session = changed.session
+    if thread := comments.with_comments(session.threads.filter(pk=changed.pk)).first():
+        comments.mark_detached([thread])
     context = {
         "session": session,
         "thread": thread,
         "error": error,
+        "warnings": warnings,
+        "unfolded": unfolded,
         "in_margin": in_margin,
         "tab": "transcript" if in_margin else "comments",
         "page_session": _session_of_page(request),
@@ -110,9 +131,9 @@ def _session_of_page(request: SignedInRequest) -> Session | None:
     return None
 
 
-def _beside_its_step(thread: Thread) -> str:
-    return f"{thread.session.get_absolute_url()}?{urlencode({'step': thread.step_key})}"
-
-
-def _listed(session: Session, thread_id: int) -> str:
-    return f"{reverse('reviews:comments', args=[session.pk])}#thread-{thread_id}"
+def _address(thread: Thread, beside_its_step: bool, *, unfolded: bool) -> str:
+    """Where a thread shows. A resolved one is folded there, unless the address names it."""
+    query = {"thread": str(thread.pk)} if unfolded and thread.resolved_by_id else {}
+    if beside_its_step:
+        return reverse("sessions:transcript", args=[thread.session_id], query={"step": thread.step_key, **query})
+    return reverse("reviews:comments", args=[thread.session_id], query=query, fragment=f"thread-{thread.pk}")

@@ -1,3 +1,5 @@
+from dataclasses import dataclass, replace
+
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -11,6 +13,7 @@ from apps.accounts.models import User
 from apps.core.templatetags.formats import counted
 from apps.reviews import handover, queues, saved_filters
 from apps.reviews.access import visible_queue
+from apps.reviews.queue_warnings import warnings_of
 from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_back, go_to
 from apps.sessions.access import visible_session
@@ -19,19 +22,27 @@ from apps.sessions.models import Session
 from apps.stores.errors import Conflict, Invalid
 
 
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What an action did, in words."""
+
+    done: str = ""
+    warning: str = ""
+    error: str = ""
+
+    @property
+    def status(self) -> int:
+        return 409 if self.error else 200
+
+
 @require_POST
 def change_session(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session, error = visible_session(request.user, session_id), ""
-    try:
-        _act(request.POST, [session], request.user)
-    except Conflict as conflict:
-        if not request.htmx:
-            raise
-        error = str(conflict)
+    session = visible_session(request.user, session_id)
+    outcome = _attempt(request, [session])
     if not request.htmx:
         return go_back(request, session.get_absolute_url())
-    context = {"session": session, "error": error}
-    return render(request, "reviews/_handed_over.html", context, status=409 if error else 200)
+    context = {"session": session, "error": outcome.error, "warning": outcome.warning}
+    return render(request, "reviews/_handed_over.html", context, status=outcome.status)
 
 
 @require_POST
@@ -41,13 +52,11 @@ def change_ticked(request: SignedInRequest) -> HttpResponse:
     sessions = handover.picked_sessions(request.user, ids)
     if request.POST.get("queue") == "new":
         return go_to(request, f"{reverse('reviews:new_queue')}?{urlencode({'session': ids}, doseq=True)}")
-    outcome = _act(request.POST, sessions, request.user)
-    if request.htmx:
-        return reswap(
-            render(request, "reviews/_ticked_changed.html", {"sessions": sessions, "outcome": outcome}), "none"
-        )
-    messages.success(request, outcome)
-    return go_back(request, _list_url(request.POST.get("list_query", "")))
+    outcome = _attempt(request, sessions)
+    if not request.htmx:
+        return go_back(request, _list_url(request.POST.get("list_query", "")))
+    context = {"sessions": sessions, "outcome": outcome}
+    return reswap(render(request, "reviews/_ticked_changed.html", context, status=outcome.status), "none")
 
 
 @require_POST
@@ -65,26 +74,66 @@ def delete_filter(request: SignedInRequest, filter_id: int) -> HttpResponse:
     return redirect(_list_url(saved.query))
 
 
-def _act(form: QueryDict, sessions: list[Session], user: User) -> str:
-    """Does what the pressed button names, and says so."""
+def _attempt(request: SignedInRequest, sessions: list[Session]) -> Outcome:
+    """Carries out the form. Where the page will be loaded anew, the outcome is left for it as messages."""
+    try:
+        outcome = _act(request.POST, sessions, request.user)
+    except Conflict as conflict:
+        outcome = Outcome(error=str(conflict))
+    if not request.htmx:
+        # Django drops a message that is empty.
+        messages.success(request, outcome.done)
+        messages.warning(request, outcome.warning)
+        messages.error(request, outcome.error)
+    return outcome
+
+
+def _act(form: QueryDict, sessions: list[Session], user: User) -> Outcome:
+    """Does what the pressed button names."""
     require_reviewer(user)
-    these = counted(len(sessions), "session")
+    total = len(sessions)
     if (name := form.get("assignee")) is not None:
-        handover.assign(sessions, name, previous=form.get("previous"), by=user)
-        return f"Assigned {these} to {name or 'nobody'}."
+        count = handover.assign(sessions, name, previous=_assignees_shown(form, sessions), by=user)
+        name = name or "nobody"
+        return _counts(count, total, f"Assigned {_these(count)} to {name}.", f"already assigned to {name}")
     if (grade := form.get("verdict")) is not None:
-        handover.give_verdict(sessions, grade, by=user)
-        return f"Marked {these} as {grade}." if grade else f"Took back your verdict on {these}."
+        count = handover.give_verdict(sessions, grade, by=user)
+        if grade:
+            return _counts(count, total, f"Marked {_these(count)} as {grade}.", f"already marked as {grade}")
+        return _counts(count, total, f"Took back your verdict on {_these(count)}.", "without a verdict of yours")
     if (queue_id := form.get("queue")) is not None:
         queue = visible_queue(user, typed_number("queue", queue_id))
-        return f"Added {counted(queues.add_sessions(queue, sessions, by=user), 'session')} to {queue}."
+        count = queues.add_sessions(queue, sessions, by=user)
+        outcome = _counts(count, total, f"Added {_these(count)} to {queue}.", f"already in {queue}")
+        if count:
+            return replace(outcome, warning=" ".join(warnings_of([queue], user)[queue.pk]))
+        return outcome
     if not (tags := [tag for tag in form.get("tags", "").split(",") if tag.strip()]):
         raise Invalid("tags", "Name a tag.")
     if "untag" in form:
-        handover.change_tags(sessions, remove=tags, by=user)
-        return f"Took the tag off {these}."
-    handover.change_tags(sessions, add=tags, by=user)
-    return f"Tagged {these}."
+        count = handover.change_tags(sessions, remove=tags, by=user)
+        return _counts(count, total, f"Untagged {_these(count)}.", "not tagged that way")
+    count = handover.change_tags(sessions, add=tags, by=user)
+    return _counts(count, total, f"Tagged {_these(count)}.", "already tagged that way")
+
+
+def _assignees_shown(form: QueryDict, sessions: list[Session]) -> dict[int, str] | None:
+    """By session id. A page says that it tells them, and then has a field for each session that had one."""
+    if "tells_assignees" not in form:
+        return None
+    return {session.pk: form.get(f"assignee_of_{session.pk}", "") for session in sessions}
+
+
+def _counts(changed: int, total: int, done: str, state_of_the_rest: str) -> Outcome:
+    """Claims only the sessions that changed, and says why the rest did not."""
+    rest = f"{counted(total - changed, 'session was,sessions were')} {state_of_the_rest}."
+    if not changed:
+        return Outcome(warning=f"Nothing changed: {rest}")
+    return Outcome(done if changed == total else f"{done} {rest}")
+
+
+def _these(count: int) -> str:
+    return counted(count, "session")
 
 
 def _list_url(query: str) -> str:

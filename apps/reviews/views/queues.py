@@ -1,27 +1,32 @@
-from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.models import User
+from apps.core.confirming import NotAsShown
+from apps.core.forms import show_refusal
 from apps.core.templatetags.formats import counted
 from apps.reviews import queues
 from apps.reviews.access import visible_queue
 from apps.reviews.forms import EditQueueForm, FilteredQueueForm, QueueForm
 from apps.reviews.handover import picked_sessions
-from apps.reviews.models import Item
+from apps.reviews.models import Queue
+from apps.reviews.queue_warnings import warnings_of
+from apps.reviews.result_tables import listed_sessions
 from apps.reviews.results import progress_of, results_of
-from apps.reviews.rubrics import as_text
 from apps.reviews.saved_filters import checked_query, visible_filters
 from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_to
 from apps.sessions.filters import filtered_sessions
-from apps.stores.errors import Conflict, Invalid
+from apps.stores.errors import Invalid
 
 ITEMS_PER_PAGE = 50
 SAVED_FILTERS_COUNTED = 5  # Each count is a query.
@@ -29,23 +34,21 @@ SAVED_FILTERS_COUNTED = 5  # Each count is a query.
 
 @require_safe
 def queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
-    user, queue = request.user, visible_queue(request.user, queue_id)
-    results, by_item = results_of(queue, user), defaultdict(list)
-    for review in results.reviews:
-        by_item[review.item_id].append(review)
-    items = Item.objects.visible_to(user).filter(queue=queue).select_related("session__parent").order_by("pk")
-    question, answer = request.GET.get("question"), request.GET.get("answer")
-    if answer:
-        items = items.filter(pk__in=[each.item_id for each in results.reviews if each.answers.get(question) == answer])
-    page = Paginator(items, ITEMS_PER_PAGE).get_page(request.GET.get("page"))
+    user = request.user
+    queue = visible_queue(user, queue_id)
+    results = results_of(queue, user)
+    question = request.GET.get("question", "")
+    answer = request.GET.get("answer", "")
+    listed = listed_sessions(queue, user, results, question, answer)
     context = {
         "queue": queue,
         "rubric": queue.rubric,
         "progress": progress_of([queue], user)[queue.pk],
         "results": results,
-        "page": page,
+        "page": Paginator(listed, ITEMS_PER_PAGE).get_page(request.GET.get("page")),
         "asked": next((each.question for each in results.spreads if answer and each.question.key == question), None),
-        "items": [(item, by_item[item.pk]) for item in page],
+        "narrowing": urlencode({"question": question, "answer": answer}) if answer else "",
+        "warnings": warnings_of([queue], user)[queue.pk],
         "can_manage": queues.can_manage(queue, user),
     }
     return render(request, "reviews/queue.html", context)
@@ -66,7 +69,7 @@ def new_queue(request: SignedInRequest) -> HttpResponse:
             made = queues.create_queue(sessions=sessions, by=user, **form.cleaned_data)
             return go_to(request, made.get_absolute_url())
         except Invalid as error:
-            form.refuse(error)
+            show_refusal(form, error)
     return _form_page(request, form, {"sessions": sessions})
 
 
@@ -74,32 +77,43 @@ def new_queue(request: SignedInRequest) -> HttpResponse:
 def edit_queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
     queue = visible_queue(request.user, queue_id)
     queues.require_manager(queue, request.user)
-    form = EditQueueForm(request.POST or None, initial=EditQueueForm.initial_for(queue))
+    form = _save_edit(request, queue) if request.method == "POST" else EditQueueForm(None, queue)
+    if form.is_valid():
+        return go_to(request, queue.get_absolute_url())
+    queue.refresh_from_db()
+    context = {"queue": queue, "loss": queues.loss_of(queue, request.user)}
+    return _form_page(request, form, context)
+
+
+@transaction.atomic
+def _save_edit(request: SignedInRequest, queue: Queue) -> EditQueueForm:
+    """The form is compared with the queue under its lock, so that no change can come between."""
+    queues.lock_queue(queue)
+    form = EditQueueForm(request.POST, queue)
     if form.is_valid():
         try:
-            return go_to(request, queues.change_queue(queue, by=request.user, **form.cleaned_data).get_absolute_url())
+            queues.change_queue(queue, by=request.user, **form.changes)
         except Invalid as error:
-            form.refuse(error)
-        except Conflict as error:
-            # Having seen the other version, they may save over it.
-            form = EditQueueForm(request.POST.copy())
-            form.data["rubric_version"] = str(queue.rubric.version)  # type: ignore[index]
-            form.add_error("questions", f"{error} It now reads: {as_text(queue.rubric.questions)}")
-    return _form_page(request, form, {"queue": queue})
+            show_refusal(form, error)
+    return form
 
 
 @require_POST
 def refill(request: SignedInRequest, queue_id: int) -> HttpResponse:
     queue = visible_queue(request.user, queue_id)
     added = queues.add_matches(queue, by=request.user)
-    messages.info(request, f"Added {counted(added, 'session')}." if added else "Every match is in the queue already.")
+    messages.info(request, f"Added {counted(added, 'session')}." if added else "The filter matches nothing new.")
     return redirect(queue)
 
 
 @require_POST
 def delete_queue(request: SignedInRequest, queue_id: int) -> HttpResponse:
     queue = visible_queue(request.user, queue_id)
-    queues.delete_queue(queue, by=request.user)
+    try:
+        queues.delete_queue(queue, by=request.user, shown=request.POST.get("shown"))
+    except NotAsShown as error:
+        messages.warning(request, str(error))
+        return redirect(f"{reverse('reviews:edit_queue', args=[queue.pk])}?deleting=true")
     messages.success(request, f"Deleted {queue}.")
     return redirect("reviews:inbox")
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.access import SignedInRequest
@@ -41,10 +41,14 @@ def save_review(request: SignedInRequest, queue_id: int, session_id: int) -> Htt
         evidence=form.getlist("evidence"),
         rubric_version=typed_number("rubric_version", form.get("rubric_version", "")),
         step_count=typed_number("step_count", form.get("step_count", "")),
+        shown=form.get("shown"),
     )
+    if state == State.DRAFT and request.htmx:
+        return render(request, "reviews/_draft.html", {"review": review, "shown": scoring.work_fingerprint(review)})
+    if review.state != state:
+        messages.warning(request, f"You had already submitted a review of “{item.session}”, and it stands.")
     if state == State.DRAFT:
-        is_begun = review.answers or review.note or review.evidence
-        return HttpResponse("Draft saved" if is_begun else "Reserved for you") if request.htmx else redirect(item)
+        return redirect(item)
     return go_to(request, (scoring.take_next(item.queue, by=request.user) or item.queue).get_absolute_url())
 
 
@@ -64,6 +68,7 @@ def dock_context(item: Item, user: User) -> dict[str, Any]:
         "queue": queue,
         "rubric": rubric,
         "review": review,
+        "shown": scoring.work_fingerprint(review),
         "obstacle": obstacle,
         "questions": [(question, answers.get(question.key)) for question in rubric.questions],
         "others": reviews if obstacle else reviews.exclude(reviewer=user),
