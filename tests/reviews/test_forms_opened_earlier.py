@@ -49,13 +49,13 @@ def test_a_queue_is_deleted_only_with_the_scores_that_were_counted(api, other, s
     queue = make()
     score(api, queue, sessions[0], "Yes")
     page = signed_in.get(f"/review{queue}/edit/")
-    assert "1 submitted review and 0 drafts go with it" in page.text
+    assert "deletes 1 submitted review for good" in page.text
     score(other, queue, sessions[1], "No", state="draft")
 
     again = signed_in.post(f"/review{queue}/delete/", form_with("shown", page), follow=True)
 
     assert "Nothing was removed" in again.text
-    assert "1 submitted review and 1 draft go with it" in again.text
+    assert "deletes 1 submitted review and 1 draft for good" in again.text
     signed_in.post(f"/review{queue}/delete/", form_with("shown", again))
     assert not Queue.objects.exists()
 
