@@ -11,10 +11,10 @@ NAMED_SOURCES = 5
 
 
 def open_to_everyone() -> str:
-    """In words that go on from "Whoever is added can read"."""
+    """In words that go on from "Whoever you add can read". Real sources are named before the samples."""
     sources: Any = apps.get_model("sources", "Source").objects  # Sources lie a layer above.
     top_level = Count("sessions", filter=Q(sessions__parent=None))
-    shared = list(sources.filter(visibility="team").annotate(count=top_level).order_by("-count", "name"))
+    shared = list(sources.filter(visibility="team").annotate(count=top_level).order_by("sample", "-count", "name"))
     words = "no source yet"
     if shared:
         names = ", ".join(source.name for source in shared[:NAMED_SOURCES])
