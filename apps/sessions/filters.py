@@ -14,12 +14,12 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.core.times import zone_named
 from apps.sessions.models import Session, SessionQuerySet
+from apps.sessions.same_call import REPEATED_FAILURES
 from apps.stores.errors import Invalid
 
 Query = str | Mapping[str, Any]  # A query string, or `request.GET`.
 Choices = Iterable[tuple[str, str]]  # Value and label.
 
-REPEATED_FAILURES = 3
 MAX_VALUE_LENGTH = 1_000
 DEFAULT_SORT = "-recent"
 SORTS = {

@@ -1,12 +1,12 @@
 """Which neighbouring steps read as one line: a run of reads, a repeated failure, an abandoned branch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
 from apps.core.templatetags.formats import counted, shorten
-from apps.sessions.filters import REPEATED_FAILURES
 from apps.sessions.models import Step
+from apps.sessions.same_call import REPEATED_FAILURES, call_digests
 from apps.stores.calls import Verb, verb_of
 from apps.stores.records import Kind, Status
 
@@ -36,11 +36,12 @@ class Block:
 
 
 def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
+    digests = _digests_of_failures(steps)
     start = 0
     while start < len(steps):
         rest = steps[start:]
         may_fold = rest[0].undone or rest[0].kind == Kind.CALL
-        for block in (may_fold and (_rewound(rest) or _reads(rest) or _repeats(rest))) or [Block(rest[:1])]:
+        for block in (may_fold and (_rewound(rest) or _reads(rest) or _repeats(rest, digests))) or [Block(rest[:1])]:
             start += len(block.steps)
             yield block
 
@@ -48,6 +49,12 @@ def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
 def ends_folds(steps: Sequence[Step]) -> bool:
     """Whether what lies beyond these steps can change no fold on this side of them."""
     return any(step.kind not in _BETWEEN_REPEATS and step.status != Status.FAILED for step in steps)
+
+
+def _digests_of_failures(steps: Sequence[Step]) -> dict[int, int | None]:
+    """Their arguments are read only if there are enough of them to fold."""
+    failed = [step for step in steps if step.kind == Kind.CALL and step.status == Status.FAILED]
+    return call_digests(failed) if len(failed) >= REPEATED_FAILURES else {}
 
 
 def _leading(steps: Sequence[Step], belongs: Callable[[Step], bool]) -> Sequence[Step]:
@@ -73,22 +80,19 @@ def _reads(steps: Sequence[Step]) -> list[Block]:
     return [Block(run, "reads", ", ".join(filter(None, parts)).capitalize())]
 
 
-def _repeats(steps: Sequence[Step]) -> list[Block]:
+def _repeats(steps: Sequence[Step], digests: Mapping[int, int | None]) -> list[Block]:
     """The first failure stays in view. The others fold, with what the agent said between them."""
     first = steps[0]
+    if digests.get(first.pk) is None:
+        return []
 
     def is_repeat(step: Step) -> bool:
-        return (step.kind, step.status, step.name, step.summary) == (
-            Kind.CALL,
-            Status.FAILED,
-            first.name,
-            first.summary,
-        )
+        return digests.get(step.pk) == digests[first.pk]
 
     def belongs(step: Step) -> bool:
         return _alike(step, first) and (is_repeat(step) or step.kind in _BETWEEN_REPEATS)
 
-    run = _leading(steps, belongs) if is_repeat(first) else []
+    run = _leading(steps, belongs)
     repeats = [at for at, step in enumerate(run) if is_repeat(step)]
     if len(repeats) < REPEATED_FAILURES:
         return []

@@ -1,6 +1,5 @@
 """A session's figures, always computed from its stored rows, so that any order of syncs gives the same."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -50,7 +49,6 @@ class StepBlock(NamedTuple):
     last_status: str | None  # Of the last spoken step.
     interrupted: bool
     made: frozenset[int]  # The calls whose edits count.
-    failures: Counter[tuple[str, str]]
     tool_ms: int | None
     calls: CallBlock
 
@@ -90,7 +88,6 @@ def _summarise(rows: list[Any]) -> StepBlock:
         last_status=next((step.status for step in reversed(own) if step.kind in SPOKEN_KINDS or step.status), None),
         interrupted=Status.INTERRUPTED in {step.status for step in own},
         made=frozenset(call.id for call in calls if call.status in _MADE),
-        failures=Counter((call.name, call.summary) for call in calls if call.status == Status.FAILED),
         tool_ms=known_sum(call.duration_ms for call in calls),
         calls=summarise_calls(calls),
     )
@@ -117,13 +114,10 @@ def _shape(steps: Sequence[StepBlock], requests: Sequence[RequestBlock]) -> str:
 
 
 def _set_calls(session: Session, blocks: Sequence[StepBlock], records_errors: bool) -> None:
-    failures: Counter[tuple[str, str]] = Counter()
-    for block in blocks:
-        failures.update(block.failures)
+    failures = sum(len(block.calls.failures) for block in blocks)
     session.tool_calls = sum(block.calls.size for block in blocks)
-    session.tool_errors = failures.total() if records_errors else None
+    session.tool_errors = failures if records_errors else None
     session.tool_ms = known_sum(block.tool_ms for block in blocks)
-    session.repeated_failures = max(failures.values(), default=0)
     made = set[int]().union(*(block.made for block in blocks))
     edits = select(
         "SELECT step_id, path, added, removed FROM agent_sessions_fileedit WHERE session_id = %s", [session.pk]

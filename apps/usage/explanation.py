@@ -5,12 +5,13 @@ from datetime import date, timedelta
 from statistics import median
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.core.templatetags.formats import compact, counted
 from apps.sessions.models import Step
+from apps.sessions.same_call import REPEATED_FAILURES
 from apps.usage.days import DAY, first_quarter
 from apps.usage.figures import SUMS, Figures
 from apps.usage.models import TOKEN_CLASSES, ModelUse, ToolError
@@ -23,7 +24,6 @@ DAYS_TO_KNOW_USUAL = 3
 UNUSUAL_FACTOR = 3
 UNUSUAL_EXCESS_MICRODOLLARS = 5_000_000
 SESSIONS_NAMED = 5
-LOOP_FAILURES = 3
 LONG_CONTEXT_TOKENS = 100_000
 LONG_CONTEXT_REQUESTS = 10
 
@@ -147,11 +147,10 @@ def _reasons(scope: Scope, use: SessionUse) -> list[Reason]:
         reasons.append(Reason(f"no cache reads in {requests}", pk))
     if context >= LONG_CONTEXT_TOKENS and figures.requests >= LONG_CONTEXT_REQUESTS:
         reasons.append(Reason(f"{requests} with {compact(context)} tokens of context on average", pk))
-    failed = Step.objects.filter(
-        pk__in=scope.rows(ToolError).filter(Q(session=pk) | Q(session__parent=pk)).values("pk")
-    )
-    loop = failed.values("name", "summary").annotate(times=Count("pk")).order_by("-times", "name", "summary").first()
-    if loop and loop["times"] >= LOOP_FAILURES:
-        step = failed.filter(name=loop["name"], summary=loop["summary"]).earliest("pk")
+    failed = scope.rows(ToolError).filter(Q(session=pk) | Q(session__parent=pk)).exclude(call_digest=None)
+    calls = failed.values("session", "call_digest").annotate(times=Count("pk"), first=Min("pk"))
+    loop = calls.order_by("-times", "first").first()
+    if loop and loop["times"] >= REPEATED_FAILURES:
+        step = Step.objects.get(pk=loop["first"])
         reasons.append(Reason(f"same {step.name} call failed {loop['times']:,}×", step.session_id, step.key))
     return reasons

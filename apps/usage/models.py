@@ -105,6 +105,7 @@ class ToolError(Rollup):
     id = RowIdField(primary_key=True)  # Its step's, like the digest.
     digest = models.BigIntegerField()
     tool = models.TextField(blank=True)
+    call_digest = models.BigIntegerField(null=True)  # See `apps.sessions.same_call`.
     message = models.TextField(blank=True)
 
     def __str__(self) -> str:

@@ -1,15 +1,16 @@
 """Rolling up a session's tool calls. Only sync writes the rollups."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from operator import add
 from typing import Any, NamedTuple, Protocol
 
 from apps.core.bulk import delete_rows, insert_rows, select_each, select_range
-from apps.sessions.content import unpacked_output
+from apps.sessions.content import Content, unpacked_output
 from apps.sessions.ids import id_range
 from apps.sessions.models import Body, Session
+from apps.sessions.same_call import call_digest
 from apps.stores.records import Status
 from apps.usage.blocks import write_rollup
 from apps.usage.models import QUARTER_MS, ToolError, ToolUse
@@ -60,7 +61,7 @@ def summarise_calls(calls: Sequence[Call]) -> CallBlock:
 
 
 def refresh_tools(session: Session, blocks: Sequence[CallBlock]) -> None:
-    """The blocks hold all the session's own calls. Its start must be set already."""
+    """Roll up the session's own calls, and count its repeated failures. Its start must be set; the caller saves it."""
     start = start_quarter(session)
     uses: dict[tuple[int | None, str], tuple[Any, ...]] = {}
     for block in blocks:
@@ -69,7 +70,10 @@ def refresh_tools(session: Session, blocks: Sequence[CallBlock]) -> None:
             uses[key] = _joined(uses[key], figures) if key in uses else figures
     write_rollup(ToolUse, session, _USE_COLUMNS, [key + figures for key, figures in uses.items()])
     failures = (failure for block in blocks for failure in block.failures)
-    _write_errors(session, {(pk, digest, start if at is None else at): tool for pk, digest, at, tool in failures})
+    tools = {(pk, digest, start if at is None else at): tool for pk, digest, at, tool in failures}
+    failed_calls = _write_errors(session, tools)
+    repeats = Counter(call for call in failed_calls if call is not None)
+    session.repeated_failures = max(repeats.values(), default=min(1, len(failed_calls)))
 
 
 def error_message(output: str) -> str:
@@ -101,11 +105,16 @@ def _joined(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
     return *map(add, first[:-1], second[:-1]), ",".join(filter(None, (first[-1], second[-1]))) or None
 
 
-def _write_errors(session: Session, failures: dict[tuple[int, int, int | None], str]) -> None:
-    """Only a failure that is new has its output unpacked."""
-    stored = set(select_range(ToolError, ("id", "digest", "quarter"), id_range(session.pk)))
-    delete_rows(ToolError, [pk for pk, _, _ in stored - failures.keys()])
-    new = {key[0]: (*key, session.pk, tool) for key, tool in failures.items() if key not in stored}
-    outputs = select_each(Body, "packed_output", list(new))
-    rows = [(*new[pk], error_message(unpacked_output(output) or "")) for pk, output in outputs]
-    insert_rows(ToolError, ("id", "digest", "quarter", "session_id", "tool", "message"), rows)
+def _write_errors(session: Session, failures: dict[tuple[int, int, int | None], str]) -> list[int | None]:
+    """Make these the session's errors, and return each one's call digest. Only a new one is unpacked."""
+    found = select_range(ToolError, ("id", "digest", "quarter", "call_digest"), id_range(session.pk))
+    calls = {(pk, digest, quarter): call for pk, digest, quarter, call in found}
+    delete_rows(ToolError, [pk for pk, _, _ in calls.keys() - failures.keys()])
+    new = {key[0]: key for key in failures if key not in calls}
+    rows = []
+    for pk, content, output in select_each(Body, "packed_content, packed_output", list(new)):
+        key = new[pk]
+        calls[key] = call_digest(failures[key], Content.unpacked(content))
+        rows.append((*key, session.pk, failures[key], calls[key], error_message(unpacked_output(output) or "")))
+    insert_rows(ToolError, ("id", "digest", "quarter", "session_id", "tool", "call_digest", "message"), rows)
+    return [calls[key] for key in failures]
