@@ -1,11 +1,13 @@
 """What was typed in the search box. Nothing is a syntax error: what is not a filter is text to find."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from apps.core.limits import UNSTORABLE
 from apps.search.filters import Filter, is_filter
+from apps.search.unfolding import Unfolder
 from apps.search.words import fold
 
 MAX_LENGTH = 1000
@@ -32,6 +34,12 @@ class Term:
     def pattern(self) -> re.Pattern[str]:
         """For text that has been folded."""
         return re.compile(r"\s+".join(map(re.escape, self.folded.split())))
+
+    def spans_in(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where it starts and ends in a text that has not been folded, each time that it occurs."""
+        unfolder = Unfolder(text)
+        for match in self.pattern.finditer(fold(text)):
+            yield unfolder.offset(match.start()), unfolder.offset(match.end())
 
 
 @dataclass(frozen=True)

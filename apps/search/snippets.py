@@ -1,7 +1,6 @@
 """A line of context around a match, with the places to mark."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -9,20 +8,19 @@ from urllib.parse import urlencode
 from apps.search.entries import Entry
 from apps.search.providers import Hit
 from apps.search.query import Query, Term
+from apps.search.unfolding import Unfolder
 from apps.search.words import fold
 from apps.sessions.ids import NUMBER_BITS
+from apps.sessions.marking import Span, marks_in
 from apps.stores.records import Kind, Status
 
 BEFORE, LENGTH = 60, 220
-_BLOCK = 2048
-
-Mark = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
 class Marked:
     text: str
-    marks: list[Mark]
+    marks: list[Span]
 
     @property
     def pieces(self) -> list[tuple[str, bool]]:
@@ -43,15 +41,7 @@ class Snippet(Marked):
 
 def marked(text: str, terms: Sequence[Term]) -> Marked:
     """For short text, such as a title."""
-    folded = fold(text)
-    marks: list[Mark] = []
-    for span in sorted(match.span() for term in terms for match in term.pattern.finditer(folded)):
-        start, end = (_unfolded(text, offset) for offset in span)
-        if marks and not text[marks[-1][1] : start].strip():
-            start, earlier_end = marks.pop()
-            end = max(end, earlier_end)
-        marks.append((start, end))
-    return Marked(text, marks)
+    return Marked(text, marks_in(text, terms))
 
 
 def snippet_of_entry(entry: Entry, query: Query) -> Snippet:
@@ -80,7 +70,7 @@ def session_url(session_id: int, query: Query, step_key: str | None = None) -> s
 def _excerpt(text: str, folded: str, terms: Sequence[Term]) -> Marked:
     longest_first = sorted(terms, key=lambda term: -len(term.text))
     match = next(filter(None, (_best_match(term, folded) for term in longest_first)), None)
-    at, until = (_unfolded(text, offset) for offset in match.span()) if match else (0, 0)
+    at, until = map(Unfolder(text).offset, match.span()) if match else (0, 0)
     start, end = max(0, at - BEFORE), max(until, max(0, at - BEFORE) + LENGTH)
     if start and (space := re.search(r"\s", text[start:at])):
         start += space.end()
@@ -99,17 +89,3 @@ def _best_match(term: Term, folded: str) -> re.Match[str] | None:
         if tried > 100:
             break
     return first
-
-
-def _unfolded(text: str, offset: int) -> int:
-    """Where an offset into the folded text is in the text. They differ after letters such as ß."""
-    if text.isascii():
-        return offset
-    start = 0
-    while start + _BLOCK < len(text) and (length := len(fold(text[start : start + _BLOCK]))) < offset:
-        start, offset = start + _BLOCK, offset - length
-    block = text[start : start + _BLOCK]
-    if len(block) == len(block.casefold()) == len(fold(block)):
-        return start + offset
-    past = bisect_left(range(len(block) + 1), offset + 1, key=lambda end: len(fold(block[:end])))
-    return start + max(0, past - 1)

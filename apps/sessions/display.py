@@ -16,6 +16,7 @@ from apps.core.templatetags.formats import compact
 from apps.sessions import outputs
 from apps.sessions.content import Content, unpacked_output
 from apps.sessions.links import session_url
+from apps.sessions.marking import Terms, occurs
 from apps.sessions.models import Body, Image, Session, Step
 from apps.sessions.projects import project_path
 from apps.sessions.todos import progress_of
@@ -61,7 +62,7 @@ class ShownStep:
     lit: bool = False  # It is the step that was asked for.
     folded: bool = False  # It is inside a fold.
     whole: bool = False  # Nothing of its text, arguments or diffs is cut.
-    words: re.Pattern[str] | None = None
+    terms: Terms = ()  # Of the search that led here.
 
     @property
     def has_row(self) -> bool:
@@ -167,18 +168,19 @@ class ShownStep:
 
     @property
     def is_cut(self) -> bool:
-        texts = [self.content.text, *(value.text for value in self._arguments)]
-        return any(self._cut(text) != text for text in texts) or any(
+        return any(self._cut(text) != text for text in self._texts) or any(
             self._cut_diff(edit.diff) != edit.diff for edit in self._edits
         )
 
     @property
-    def hides_words(self) -> bool:
-        """Whether the words that were searched for may be in a part that is cut."""
-        if not self.words or not self.is_cut:
+    def hides_terms(self) -> bool:
+        """Whether something that was searched for is only in a part that is cut."""
+        if not self.terms or not self.is_cut:
             return False
-        visible = [self.text, *(value.text for value in self.arguments), *(edit.diff for edit in self.edits)]
-        return not any(map(self.words.search, visible))
+        diffs = [edit.diff for edit in self._edits]
+        whole = "\n".join([*self._texts, *diffs])
+        visible = "\n".join([*map(self._cut, self._texts), *map(self._cut_diff, diffs)])
+        return any(occurs(term, whole) and not occurs(term, visible) for term in self.terms)
 
     @cached_property
     def lines_changed(self) -> tuple[int, int] | None:
@@ -203,7 +205,7 @@ class ShownStep:
 
     @cached_property
     def output_pieces(self) -> list[outputs.Piece]:
-        return outputs.unwrapped(outputs.preview_of(self.packed_output, self.words)) if self.packed_output else []
+        return outputs.unwrapped(outputs.preview_of(self.packed_output, self.terms)) if self.packed_output else []
 
     @property
     def whole_output(self) -> str:
@@ -213,6 +215,12 @@ class ShownStep:
     def embedded_images(self) -> list[str]:
         images = Image.objects.filter(step=self.step, media_type__in=IMAGE_TYPES).order_by("number")
         return [f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}" for image in images]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        """Its text, arguments and facts, uncut."""
+        values = [*self._arguments, *values_of(self.content.facts)]
+        return [self.content.text, *(value.text for value in values)]
 
     @cached_property
     def _edits(self) -> list[Edit]:
@@ -225,12 +233,19 @@ class ShownStep:
         if not isinstance(given, dict):
             return [] if given in (None, "") or self._edits else values_of({"input": given})
         if self._edits:
-            given = {name: value for name, value in given.items() if value and not _EDIT_ARGUMENTS.fullmatch(name)}
+            given = {name: value for name, value in given.items() if value and not self._is_in_diff(name, value)}
         values = values_of(given)
         if self.verb is Verb.SHELL:
             values = [_command(each.name, given) if each.name in ("command", "cmd") else each for each in values]
         row = self.step.summary
         return [each for each in values if row not in (each.text, f"{each.name}: {each.text}") or len(each.text) > 60]
+
+    def _is_in_diff(self, name: str, value: Any) -> bool:
+        """Whether the diff stands for this argument. It leaves out unchanged lines, which a search may have found."""
+        if not _EDIT_ARGUMENTS.fullmatch(name):
+            return False
+        shown = "\n".join([self.step.summary, *(edit.diff for edit in self._edits)])
+        return not any(occurs(term, _value(name, value).text) and not occurs(term, shown) for term in self.terms)
 
     def _cut(self, text: str) -> str:
         return text if self.whole else text[:MAX_TEXT_CHARACTERS]
@@ -305,8 +320,9 @@ def load_outputs(shown: Sequence[ShownStep]) -> None:
         by_id[pk].packed_output = packed
 
 
-def opened_step(session: Session, step: Step, words: re.Pattern[str] | None = None) -> ShownStep:
+def opened_step(session: Session, step: Step, terms: Terms = ()) -> ShownStep:
     """One step, unfolded, with the preview of its output."""
     [shown] = shown_steps(session, [step], with_outputs=True)
-    shown.lit, shown.words = True, words
+    shown.lit = True
+    shown.terms = terms
     return shown

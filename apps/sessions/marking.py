@@ -1,33 +1,91 @@
-"""Marking the words of a search in a step that it found."""
+"""Marking the terms of a search in a step that it found.
+
+What a query means is for the search app to say. It lies above this one, and hands its parser to `parse_queries_with`.
+"""
 
 import html
 import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 from django.utils.html import conditional_escape
 from django.utils.safestring import mark_safe
 
-MAX_WORDS, MAX_WORD_LENGTH = 20, 200
+Span = tuple[int, int]
 
-_TERM = re.compile(r'(-?)((?:person|project|agent|tool|file|model|kind|is|after|before):)?(?:"([^"]*)"?|(\S+))')
-_TEXT_BETWEEN_TAGS = re.compile(r"(^|>)([^<]+)")
-
-
-def words_of(query: str) -> re.Pattern[str] | None:
-    """Matches the query's words and phrases, but not those that it excludes or its filters."""
-    terms = [phrase or word for minus, name, phrase, word in _TERM.findall(query) if not minus and not name]
-    longest_first = sorted(terms[:MAX_WORDS], key=len, reverse=True)
-    patterns = [r"\s+".join(map(re.escape, term[:MAX_WORD_LENGTH].split())) for term in longest_first]
-    return re.compile("|".join(filter(None, patterns)), re.IGNORECASE) if any(patterns) else None
+_TAG = re.compile(r"(<[^>]*>)")
+_INLINE_TAG = re.compile(r"</?(?:a|b|code|del|em|ins|mark|s|span|strong)\b")
 
 
-def marked(text: str, words: re.Pattern[str] | None) -> str:
-    """`text` may be safe HTML, whose tags are left alone."""
-    if not words:
+class Term(Protocol):
+    def spans_in(self, text: str) -> Iterator[Span]:
+        """Where it occurs, in order."""
+
+
+Terms = Sequence[Term]
+
+_parse: Callable[[str], Terms]
+
+
+def parse_queries_with(parse: Callable[[str], Terms]) -> None:
+    global _parse
+    _parse = parse
+
+
+def terms_of(query: str) -> Terms:
+    """The words and phrases that a query looks for, without its filters and what it excludes."""
+    return _parse(query)
+
+
+def occurs(term: Term, text: str) -> bool:
+    return next(term.spans_in(text), None) is not None
+
+
+def marks_in(text: str, terms: Terms) -> list[Span]:
+    """Where the terms occur, in order. Those with only white space between them make one mark."""
+    marks: list[Span] = []
+    for start, end in sorted(span for term in terms for span in term.spans_in(text)):
+        if marks and not text[marks[-1][1] : start].strip():
+            start, earlier_end = marks.pop()
+            end = max(end, earlier_end)
+        marks.append((start, end))
+    return marks
+
+
+def marked(text: str, terms: Terms) -> str:
+    """Put `<mark>` around the terms. In safe HTML a term may run across inline tags, such as those that colour code."""
+    if not terms:
         return text
+    parts = _TAG.split(conditional_escape(text))
+    is_tag = [index % 2 == 1 for index in range(len(parts))]
+    readable = list(map(_as_read, parts, is_tag))
+    marks = marks_in("".join(readable), terms)
+    offset = 0
+    for index, run in enumerate(readable):
+        if not is_tag[index]:
+            parts[index] = _marked_run(run, offset, marks)
+        offset += len(run)
+    return mark_safe("".join(parts))
 
-    def mark(run: re.Match[str]) -> str:
-        parts = re.split(f"({words.pattern})", html.unescape(run[2]), flags=words.flags)
-        escaped = map(html.escape, parts)
-        return run[1] + "".join(f"<mark>{part}</mark>" if at % 2 else part for at, part in enumerate(escaped))
 
-    return mark_safe(_TEXT_BETWEEN_TAGS.sub(mark, conditional_escape(text)))
+def _as_read(part: str, is_tag: bool) -> str:
+    if not is_tag:
+        return html.unescape(part)
+    return "" if _INLINE_TAG.match(part) else "\n"
+
+
+def _marked_run(run: str, offset: int, marks: Sequence[Span]) -> str:
+    """The text between two tags as HTML. It begins at `offset` of the text that the marks are of."""
+    pieces = []
+    done = 0
+    first = bisect_right(marks, offset, key=lambda mark: mark[1])
+    for index in range(first, len(marks)):
+        start = max(marks[index][0] - offset, 0)
+        end = marks[index][1] - offset
+        if start >= len(run):
+            break
+        if run[start:end].strip():  # The white space between two rows or paragraphs can hold no element.
+            pieces += [html.escape(run[done:start]), "<mark>", html.escape(run[start:end]), "</mark>"]
+            done = end
+    return "".join(pieces) + html.escape(run[done:])

@@ -76,7 +76,7 @@ def step_text(shown: ShownStep) -> str:
         markup = fill('<div class="prose typed">{}</div>', with_code_spans(text))
     else:
         markup = fill('<p class="typed">{}</p>' if kind == Kind.NOTICE else '<pre class="code wrap">{}</pre>', text)
-    return marked(markup, shown.words)
+    return marked(markup, shown.terms)
 
 
 def with_code_spans(text: str) -> SafeString:

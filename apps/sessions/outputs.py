@@ -1,7 +1,6 @@
 """A call's output, a piece at a time. Offsets and sizes are in bytes of UTF-8."""
 
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -9,6 +8,7 @@ from typing import IO, NamedTuple
 
 import zstandard
 
+from apps.sessions.marking import Term, Terms
 from apps.stores.packing import ZSTD, unpack
 
 Packed = bytes | memoryview
@@ -69,15 +69,15 @@ def piece_of(packed: Packed, start: int = 0, end: int | None = None) -> Piece:
     return Piece(data[:cut].decode(errors="replace"), Gap(start + cut, end))
 
 
-def preview_of(packed: Packed, words: re.Pattern[str] | None = None) -> list[Piece]:
-    """The first and last lines, and those around the first place between them where the words occur."""
+def preview_of(packed: Packed, terms: Terms = ()) -> list[Piece]:
+    """The first and last lines, and those around the first place between them where each term occurs."""
     if size_of(packed) > MAX_UNPACKED_BYTES:
-        return list(_pieces(_excerpts(packed, words)))
+        return list(_pieces(_excerpts(packed, terms)))
     data = unpack(packed)
     head_end, tail_start = _head_end(data), _tail_start(data)
-    hit = _hit_range(data, words, head_end) if words else None
+    hits = [_hit_range(data, term, head_end) for term in terms]
     shown = [[0, head_end]]
-    for start, end in sorted([*([hit] if hit else []), (tail_start, len(data))]):
+    for start, end in sorted([*filter(None, hits), (tail_start, len(data))]):
         if start - shown[-1][1] < SMALLEST_GAP_BYTES and data.count(b"\n", shown[-1][1], start) < HEAD_LINES:
             shown[-1][1] = max(end, shown[-1][1])
         else:
@@ -98,9 +98,10 @@ def unwrapped_text(output: str) -> str:
     return unwrapped([Piece(output)])[0].text
 
 
-def _excerpts(packed: Packed, words: re.Pattern[str] | None) -> Iterator[_Excerpt]:
-    """The head, the first hit and the tail, in one pass. A zstd frame cannot be read from its end."""
+def _excerpts(packed: Packed, terms: Terms) -> Iterator[_Excerpt]:
+    """The head, each term's first hit and the tail, in one pass. A zstd frame cannot be read from its end."""
     data, offset, lines, head_end = b"", 0, 0, None
+    missing = list(terms)
 
     def excerpt(start: int, end: int) -> _Excerpt:
         return _Excerpt(offset + start, data[start:end], lines + data.count(b"\n", 0, start))
@@ -111,9 +112,10 @@ def _excerpts(packed: Packed, words: re.Pattern[str] | None) -> Iterator[_Excerp
         if head_end is None:
             yield excerpt(0, head_end := _head_end(data))
         whole_characters = data[: _character_start(data, len(data) - 1)]
-        if words and (hit := _hit_range(whole_characters, words, max(0, head_end - offset))):
-            yield excerpt(*hit)
-            words = None
+        for term in list(missing):
+            if hit := _hit_range(whole_characters, term, max(0, head_end - offset)):
+                yield excerpt(*hit)
+                missing.remove(term)
     yield excerpt(_tail_start(data), len(data))
 
 
@@ -139,15 +141,13 @@ def _tail_start(data: bytes) -> int:
     return _character_start(data, len(data) - len(tail))
 
 
-def _hit_range(data: bytes, words: re.Pattern[str], head_end: int) -> tuple[int, int] | None:
+def _hit_range(data: bytes, term: Term, head_end: int) -> tuple[int, int] | None:
     text = data.decode()
-    hit = words.search(text, max(0, len(data[:head_end].decode()) - HIT_MARGIN_BYTES))
-    while hit and len(text[: hit.end()].encode()) <= head_end:
-        hit = words.search(text, hit.end())
+    head_length = len(data[:head_end].decode())
+    hit = next((span for span in term.spans_in(text) if span[1] > head_length), None)
     if not hit:
         return None
-    first = len(text[: hit.start()].encode())
-    last = first + len(hit[0].encode())
+    first, last = (len(text[:offset].encode()) for offset in hit)
     start, end = max(0, first - HIT_MARGIN_BYTES), min(len(data), last + HIT_MARGIN_BYTES)
     start, end = data.find(b"\n", start, first) + 1 or start, data.rfind(b"\n", last, end) + 1 or end
     return _character_start(data, start), _character_start(data, end)

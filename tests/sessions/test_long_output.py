@@ -1,10 +1,10 @@
-import re
 import tracemalloc
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.search.query import Term
 from apps.sessions.outputs import PIECE_BYTES, piece_of, preview_of, size_of
 from apps.stores.packing import pack
 
@@ -18,7 +18,7 @@ def test_preview_is_the_first_five_and_last_fifteen_lines():
 def test_preview_and_its_gaps_add_up_to_the_output(runs):
     output = "needle".join(text * times for text, times in runs)
     packed, read = pack(output.encode()), []
-    for piece in preview_of(packed, re.compile("needle")):
+    for piece in preview_of(packed, [Term("needle")]):
         read.append(piece.text)
         while piece.gap:
             piece = piece_of(packed, piece.gap.start, piece.gap.end)
@@ -32,7 +32,7 @@ def test_preview_and_its_gaps_add_up_to_the_output(runs):
 def test_huge_output_is_previewed_with_its_hit_and_exact_gaps(at):
     filler = "line\n" * 120_000
     output = f"{filler[:at]}né語dle{filler[at:]}".encode()
-    pieces, reached = preview_of(pack(output), re.compile("né語dle")), 0
+    pieces, reached = preview_of(pack(output), [Term("né語dle")]), 0
     assert any("né語dle" in piece.text for piece in pieces)
     for piece in pieces:
         assert piece.text.encode() == output[reached : piece.gap.start if piece.gap else None]

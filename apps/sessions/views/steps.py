@@ -8,7 +8,7 @@ from apps.sessions import outputs
 from apps.sessions.access import step_of, visible_session
 from apps.sessions.display import ShownStep, opened_step
 from apps.sessions.downloads import image_file, output_file, packed_output
-from apps.sessions.marking import words_of
+from apps.sessions.marking import terms_of
 from apps.sessions.markup import STEPS, StepPage
 from apps.sessions.models import Session, Step
 from apps.sessions.views.parameters import number_in
@@ -34,7 +34,7 @@ def output(request: SignedInRequest, session_id: int) -> HttpResponse:
     _, asked = _asked(request, session_id)
     start, end = number_in(request, "start", MAX_OFFSET) or 0, number_in(request, "end", MAX_OFFSET)
     piece = outputs.piece_of(packed_output(asked), start, end)
-    return HttpResponse(STEPS["piece"](piece, asked, words_of(request.GET.get("q", "")), StepPage.of(request)))
+    return HttpResponse(STEPS["piece"](piece, asked, terms_of(request.GET.get("q", "")), StepPage.of(request)))
 
 
 def download(request: SignedInRequest, session_id: int) -> StreamingHttpResponse:
@@ -52,6 +52,6 @@ def _asked(request: SignedInRequest, session_id: int) -> tuple[Session, Step]:
 
 def _opened(request: SignedInRequest, session_id: int) -> ShownStep:
     session, asked = _asked(request, session_id)
-    shown = opened_step(session, asked, words_of(request.GET.get("q", "")))
+    shown = opened_step(session, asked, terms_of(request.GET.get("q", "")))
     shown.whole = "whole" in request.GET
     return shown

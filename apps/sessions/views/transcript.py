@@ -1,6 +1,5 @@
 """The transcript page, its further windows, its outline and its live updates."""
 
-import re
 from typing import Any
 
 from django.db.models import Sum
@@ -11,7 +10,7 @@ from apps.accounts.access import SignedInRequest
 from apps.sessions.access import find_step, visible_session
 from apps.sessions.display import load_outputs, shown_steps
 from apps.sessions.folds import Block
-from apps.sessions.marking import words_of
+from apps.sessions.marking import Terms, terms_of
 from apps.sessions.models import Session, Step
 from apps.sessions.views.parameters import number_in, step_context
 from apps.sessions.windows import (
@@ -39,7 +38,7 @@ def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
         show = "everything"
     found = window_around(session, target.position, show) if target else _asked_window(request, session, show)
     context = {
-        **_window_context(session, found, show, _words(request), target),
+        **_window_context(session, found, show, _terms(request), target),
         **step_context(request),
         "tab": "transcript",
         "shows": list(SHOWN),
@@ -55,7 +54,7 @@ def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
 
 def window(request: SignedInRequest, session_id: int) -> HttpResponse:
     session, show = visible_session(request.user, session_id), _show(request)
-    context = _window_context(session, _asked_window(request, session, show), show, _words(request))
+    context = _window_context(session, _asked_window(request, session, show), show, _terms(request))
     return render(request, "sessions/_window.html", context | step_context(request, nested="nested" in request.GET))
 
 
@@ -76,7 +75,7 @@ def live(request: SignedInRequest, session_id: int) -> HttpResponse:
         raise Http404
     if current == revision:
         return HttpResponse(status=204)
-    session, show, words = visible_session(request.user, session_id), _show(request), _words(request)
+    session, show, terms = visible_session(request.user, session_id), _show(request), _terms(request)
     first, last = number_in(request, "first") or 1, number_in(request, "after") or 0
     changed = list(steps_between(session, first, last, show).filter(revision__gt=revision)[: MAX_WINDOW_STEPS + 1])
     if len(changed) > MAX_WINDOW_STEPS:
@@ -85,8 +84,8 @@ def live(request: SignedInRequest, session_id: int) -> HttpResponse:
     context = {
         **step_context(request),
         "session": session,
-        "changed": _window_context(session, Window([Block([step]) for step in changed]), show, words),
-        "added": _window_context(session, added, show, words),
+        "changed": _window_context(session, Window([Block([step]) for step in changed]), show, terms),
+        "added": _window_context(session, added, show, terms),
         "outline": _outline(session, 0) if session.step_count <= MAX_STEPS_FOR_INLINE_OUTLINE else None,
     }
     return render(request, "sessions/_live.html", context)
@@ -96,8 +95,8 @@ def _show(request: SignedInRequest) -> str:
     return request.GET.get("show") or "everything"
 
 
-def _words(request: SignedInRequest) -> re.Pattern[str] | None:
-    return words_of(request.GET.get("q", ""))
+def _terms(request: SignedInRequest) -> Terms:
+    return terms_of(request.GET.get("q", ""))
 
 
 def _asked_window(request: SignedInRequest, session: Session, show: str) -> Window:
@@ -107,14 +106,16 @@ def _asked_window(request: SignedInRequest, session: Session, show: str) -> Wind
 
 
 def _window_context(
-    session: Session, found: Window, show: str, words: re.Pattern[str] | None, target: Step | None = None
+    session: Session, found: Window, show: str, terms: Terms, target: Step | None = None
 ) -> dict[str, Any]:
     shown = {each.step.pk: each for each in shown_steps(session, found.steps)}
     blocks = [(block, [shown[step.pk] for step in block.steps]) for block in found.blocks]
     for block, members in blocks:
         for each in members:
-            each.lit, each.folded, each.words = each.step == target, bool(block.fold), words
-            each.whole = each.lit and each.hides_words
+            each.lit = each.step == target
+            each.folded = bool(block.fold)
+            each.terms = terms
+            each.whole = each.lit and each.hides_terms
     load_outputs([each for each in shown.values() if each.sends_output_at_once])
     return {
         "session": session,
