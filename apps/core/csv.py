@@ -16,6 +16,9 @@ CHUNK_CHARACTERS = 64 * 1024
 # Spreadsheets skip leading blanks and accept the full-width signs. Where the list separator is a semicolon they also
 # ignore our quotes, so a cell can begin after any semicolon, tab or line break.
 _FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=(?:[^\S\t\r\n]|["\ufeff])*[=+\-@＝＋－＠])|^(?=[\t\r\n])""")
+# To such a spreadsheet, the quote that closes a cell with this ending would open one, and undo the next row's quotes.
+_OPEN_END = re.compile(r'[;\t\r\n]"*\Z')
+_QUOTED = re.compile(r'[,"\r\n]')
 
 
 def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
@@ -30,12 +33,26 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Itera
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     for row in chain([header], rows):
-        writer.writerow(map(cell, row))
+        writer.writerow(_cells(row))
         if buffer.tell() >= CHUNK_CHARACTERS:
             yield buffer.getvalue()
             buffer.seek(0)
             buffer.truncate()
     yield buffer.getvalue()
+
+
+def _cells(row: Sequence[object]) -> list[str]:
+    """Quotes at the start of a row hold under any separator, so a first cell's later lines can stay as they are.
+
+    A table therefore puts a diff or a script first.
+    """
+    cells = list(map(cell, row))
+    for index, text in enumerate(cells):
+        if index and _OPEN_END.search(text) and _QUOTED.search(text):
+            cells[index] += " "
+    if isinstance(row[0], str) and "\n" in row[0]:
+        cells[0] = f"'{row[0]}" if _FORMULA_START.match(row[0]) else row[0]
+    return cells
 
 
 def cell(value: object) -> str:

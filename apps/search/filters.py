@@ -73,6 +73,17 @@ def narrows_sessions(filters: Sequence[Filter]) -> bool:
     return any(each.name in _ON_SESSIONS and not each.negated for each in filters)
 
 
+def reversed_dates(filters: Sequence[Filter]) -> tuple[Filter, Filter] | None:
+    """An `after:` and a `before:` that leave no time between them, if every pair of them does."""
+    moments = {each: _moment(each.value) for each in filters if each.name in ("after", "before") and not each.negated}
+    known = {each: moment for each, moment in moments.items() if moment}
+    after = min((each for each in known if each.name == "after"), key=known.__getitem__, default=None)
+    before = max((each for each in known if each.name == "before"), key=known.__getitem__, default=None)
+    if after and before and known[after] >= known[before]:
+        return after, before
+    return None
+
+
 def _combined(filters: Sequence[Filter], conditions: Mapping[str, Callable[[str], Q]]) -> Q:
     combined = Q()
     for name, condition in conditions.items():

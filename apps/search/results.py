@@ -31,6 +31,11 @@ class Group:
     snippets: list[Snippet]
     matches: int | None  # None: more than the snippets, and not counted.
 
+    @property
+    def shown_snippets(self) -> list[Snippet]:
+        """Without one that only repeats the title."""
+        return [each for each in self.snippets if (each.kind, each.text) != (filters.TITLE, self.session.title)]
+
 
 @dataclass(frozen=True, slots=True)
 class Other:

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from apps.accounts.access import SignedInRequest
-from apps.search.filters import Filter
+from apps.search.filters import Filter, reversed_dates
 from apps.search.find import Found, find_steps, snippets_of
 from apps.search.query import MAX_LENGTH, MAX_PARTS, Query, parse
 from apps.search.results import Order, search
@@ -23,7 +23,7 @@ def results(request: SignedInRequest) -> HttpResponse:
     order: Order = "newest" if request.GET.get("sort") == "newest" else "best"
     found = search(request.user, query, limit=SESSIONS_PER_PAGE, cursor=cursor, order=order)
     context = {"query": query, "results": found, "order": order, "cursor": cursor, "chips": _chips(query)}
-    context |= {"max_length": MAX_LENGTH, "max_parts": MAX_PARTS}
+    context |= {"max_length": MAX_LENGTH, "max_parts": MAX_PARTS, "reversed_dates": reversed_dates(query.filters)}
     if query.filters and query.terms and not (found.items or found.others or found.partial or cursor):
         wider = parse(" ".join(term.typed for term in (*query.terms, *query.excluded)))
         context |= {"wider_query": wider.text, "wider": search(request.user, wider, limit=SESSIONS_PER_PAGE)}

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.core.sorting import caseless
 from apps.core.times import zone_named
 from apps.sessions.models import Session, SessionQuerySet
 from apps.sessions.same_call import REPEATED_FAILURES
@@ -25,8 +26,8 @@ DEFAULT_SORT = "-recent"
 SORTS = {
     "recent": "active_at",
     "started": "started_at",
-    "title": "title",
-    "person": "owner_name",
+    "title": "title_key",
+    "person": "owner_key",
     "steps": "step_count",
     "failed": "tool_errors",
     "active": "active_ms",
@@ -38,6 +39,7 @@ SIGNALS = {
     "interrupted": ("Interrupted", Q(interrupted=True)),
     "no_cache_reads": ("No cache reads", Q(no_cache_reads=True)),
 }
+_CASELESS = {"title_key": "title", "owner_key": "source__owner__username"}
 _FLAG_VALUES = {"true": True, "1": True, "on": True, "false": False, "0": False}
 
 
@@ -81,8 +83,9 @@ def filtered_sessions(user: User, query: Query) -> SessionQuerySet:
             if each := FILTERS.get(name):
                 condition = each.condition(value, user)
                 sessions = sessions.filter(~condition if each.flag and not is_on(name, value) else condition)
-    if order_of(chosen).removeprefix("-") == SORTS["person"]:
-        sessions = sessions.annotate(owner_name=F("source__owner__username"))
+    order = order_of(chosen).removeprefix("-")
+    if order in _CASELESS:
+        sessions = sessions.annotate(**{order: caseless(_CASELESS[order])})
     return sessions
 
 

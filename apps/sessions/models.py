@@ -119,10 +119,6 @@ class Session(models.Model):
         return Step.objects.filter(id__range=id_range(self.pk)).order_by("id")
 
     @property
-    def editing_subagents(self) -> "models.QuerySet[Session]":
-        return self.children.filter(files_changed__gt=0).order_by("started_at", "pk")
-
-    @property
     def tokens(self) -> dict[str, int] | None:
         if self.input_tokens is None:
             return None

@@ -7,6 +7,7 @@ from apps.sessions.filters import SIGNALS, signals_of
 from apps.sessions.links import session_url
 from apps.sessions.models import Session
 from apps.sessions.strips import shape_strip
+from apps.stores.keys import quick_digest
 
 FAILURE_SIGNALS = ("repeated_failures", "ended_in_error")
 
@@ -18,6 +19,11 @@ def signals(session: Session) -> list[tuple[str, str, str]]:
         (name, words.get(name) or SIGNALS[name][0].lower(), "bad" if name in FAILURE_SIGNALS else "warn")
         for name in signals_of(session)
     ]
+
+
+def row_version(session: Session) -> int:
+    """Changes whenever the session's cells may have. A subagent changes its parent's totals, and not its revision."""
+    return quick_digest((session.revision, session.subagent_count, session.total_cost_microdollars)) % 2**32
 
 
 def notes(session: Session) -> list[str]:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from apps.sessions.views import changes, listing, moving, raw, steps, transcript
+from apps.sessions.views import changes, listing, live, moving, raw, steps, transcript
 
 app_name = "sessions"
 
@@ -8,7 +8,8 @@ session_patterns = [
     path("", transcript.transcript, name="transcript"),
     path("window/", transcript.window, name="window"),
     path("outline/", transcript.outline, name="outline"),
-    path("live/", transcript.live, name="live"),
+    path("live/", live.steps, name="live"),
+    path("changed/", live.changed, name="changed"),
     path("jump/", moving.jump, name="jump"),
     path("shape/<int:column>/", moving.shape_column, name="shape_column"),
     path("previous/", moving.neighbour, {"offset": -1}, name="previous"),
@@ -24,6 +25,7 @@ session_patterns = [
 
 urlpatterns = [
     path("", listing.sessions, name="list"),
+    path("sessions.csv", listing.sessions_csv, name="csv"),
     path("sessions/menus/", listing.menus, name="menus"),
     path("sessions/arrivals/", listing.arrivals, name="arrivals"),
     path("sessions/<int:session_id>/", include(session_patterns)),

@@ -70,13 +70,23 @@ def window_around(session: Session, position: int, show: str) -> Window:
     return Window(list(blocks_of(before.steps + after.steps)), before.has_earlier, after.has_later)
 
 
-def window_grown(session: Session, position: int, changed: Sequence[Step], show: str) -> Window:
-    """The steps after a position, and in whole any fold near it that they or the changed steps now belong to."""
-    added = window_after(session, position, show)
-    steps = window_before(session, position + 1, show, STEPS_BEFORE_TARGET).steps + added.steps
-    new, touched = set(added.steps), {*added.steps, *changed}
-    blocks = [block for block in blocks_of(steps) if (touched if block.fold else new).intersection(block.steps)]
-    return Window(blocks, has_later=added.has_later)
+def blocks_near(session: Session, changed: Sequence[Step], held: range, show: str) -> list[Block]:
+    """The blocks that changed steps are in, and those beside them, since a fold may have grown or parted.
+
+    `changed` is in order. Only the steps at the positions `held` count, as those are what a page has.
+    """
+    touched = set(changed)
+    near = []
+    reached = 0
+    for step in changed:
+        if step.position <= reached:
+            continue
+        window = window_around(session, step.position, show)
+        blocks = list(blocks_of([each for each in window.steps if each.position > reached and each.position in held]))
+        is_touched = [not touched.isdisjoint(block.steps) for block in blocks]
+        near += [block for at, block in enumerate(blocks) if any(is_touched[max(0, at - 1) : at + 2])]
+        reached = window.last if window.has_later else MAX_NUMBER
+    return near
 
 
 def _ids(session: Session, first: int, last: int) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.records import Kind, Status
 from apps.usage.blocks import Summariser
+from apps.usage.estimates import price_untimed_requests
 from apps.usage.figures import known_sum
 from apps.usage.request_figures import RequestBlock, refresh_usage, request_blocks
 from apps.usage.tool_ledger import CallBlock, refresh_tools, summarise_calls
@@ -65,6 +66,9 @@ def refresh_figures(source: Source, session: Session) -> None:
     session.interrupted = any(block.interrupted for block in steps)
     _set_calls(session, steps, source.format.records_errors)
     _set_times(session, [*steps, *requests])
+    untimed_models = [model for block in requests for quarter, model in block.uses if quarter is None]
+    if price_untimed_requests(session, untimed_models):
+        requests = request_blocks(session)
     refresh_usage(session, requests)
     refresh_tools(session, [block.calls for block in steps])
     set_totals(session)

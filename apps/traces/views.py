@@ -9,6 +9,8 @@ from django.urls import reverse
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
+from apps.sessions.models import Session
+from apps.sessions.subagents import subagents_version
 from apps.traces.drawing import Axis, Bar, axis_for, bars_on, token_chart
 from apps.traces.spans import Cost, Span, spans_at, turn_costs
 from apps.traces.subagents import spans_with_subagents, subagent_costs
@@ -32,6 +34,7 @@ def trace(request: SignedInRequest, session_id: int) -> HttpResponse:
     if in_order:
         costs = turn_costs(found, {0, *(span.turn for span in spans)}, subagent_costs(context["session"], found))
         context |= {"turns": _turns(found, rows, axis, costs), "unprompted": costs[0], "chart": token_chart(spans)}
+        context["tokens_cover"] = _tokens_cover(context["session"], context["page"].has_other_pages())
     return render(request, "traces/trace.html", context)
 
 
@@ -55,12 +58,14 @@ def subagent(request: SignedInRequest, session_id: int, subagent_id: int) -> Htt
 def _waterfall(request: SignedInRequest, session_id: int) -> dict[str, Any]:
     """The page of spans that is asked for, and its axis."""
     session, sort = visible_session(request.user, session_id), request.GET.get("sort") or "order"
+    version = subagents_version(session)
     found = timeline_of(session)
     page = Paginator(found.indexes(sort), SPANS_PER_PAGE, ORPHANS).get_page(request.GET.get("page"))
     spans = spans_with_subagents(session, found, list(page))
     by_duration = sort != "order" or found.timing is Timing.DURATIONS
     return {
         "session": session,
+        "subagents_version": version,
         "trace": found,
         "page": page,
         "spans": spans,
@@ -69,6 +74,13 @@ def _waterfall(request: SignedInRequest, session_id: int) -> dict[str, Any]:
         "by_duration": by_duration,
         "axis": axis_for(found, spans, by_duration=by_duration),
     }
+
+
+def _tokens_cover(session: Session, has_other_pages: bool) -> str:
+    """Which requests the sums beside the token chart are of."""
+    if has_other_pages:
+        return "On this page"
+    return "Without subagents" if session.subagent_count else "Over all requests"
 
 
 def _shares(found: Timeline) -> dict[str, float]:

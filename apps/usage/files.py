@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum
 from ninja import Field
 
+from apps.core.sorting import caseless
 from apps.sessions.content import Content
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS
 from apps.sessions.models import Body, FileEdit, Session, Step
@@ -35,6 +36,14 @@ class OneFile(Filters):
 class Change:
     edit: FileEdit
     prompt: Step | None  # What was last asked before it.
+
+    @property
+    def step(self) -> Step:
+        return self.edit.step
+
+    @property
+    def session(self) -> Session:
+        return self.edit.session
 
     @property
     def counted(self) -> bool:
@@ -64,7 +73,7 @@ def edits_in(scope: Scope, path: str | None = None) -> QuerySet[FileEdit]:
 def changed_files(scope: Scope, filters: FileFilters) -> QuerySet[Any, Any]:
     edits = edits_in(scope).filter(path__icontains=filters.q.strip()) if filters.q.strip() else edits_in(scope)
     files = edits.values("path", project=F("session__project")).annotate(**_FILE_SUMS)
-    first = F("path").asc() if filters.sort == "path" else F(filters.sort).desc(nulls_last=True)
+    first = caseless("path").asc() if filters.sort == "path" else F(filters.sort).desc(nulls_last=True)
     return files.order_by(first, "path", "project")
 
 

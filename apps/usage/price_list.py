@@ -8,7 +8,13 @@ from apps.usage.models import ModelUse, Price
 from apps.usage.prices import decoded
 from apps.usage.scope import Scope
 
-RATE_NAMES = ("input", "cache_read", "cache_write", "cache_write_1h", "output")
+RATE_NAMES = {
+    "input": "Input",
+    "cache_read": "Cache read",
+    "cache_write": "Cache write",
+    "cache_write_1h": "1-hour write",
+    "output": "Output",
+}
 
 
 class ModelPrice(NamedTuple):

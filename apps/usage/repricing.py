@@ -1,31 +1,42 @@
 """Changing a price or the budget. A new price applies to all history; recorded costs never change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import NamedTuple
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.core.confirming import fingerprint
 from apps.core.locks import lock
-from apps.sessions.ids import NUMBER_BITS
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import NotFound
-from apps.stores.records import Tokens
+from apps.stores.errors import Conflict, Invalid, NotFound
 from apps.usage import catalogue
-from apps.usage.ledger import ESTIMATE_COLUMNS, estimate_columns
-from apps.usage.models import Budget, Price, Request
+from apps.usage.estimates import Changed, update_estimates
+from apps.usage.models import Budget, ModelUse, Price, Request
 from apps.usage.prices import decoded, encoded, price_of
 from apps.usage.request_figures import refresh_usage, request_blocks
+from apps.usage.scope import Scope
 from apps.usage.tariffs import Period, Rates, Tariff
 from apps.usage.totals import refresh_totals, set_totals
 
 MAX_RATE_DOLLARS = 100_000
 MAX_BUDGET_DOLLARS = 100_000_000
 SESSIONS_AT_ONCE = 500
+
+
+class Repriced(NamedTuple):
+    model: str  # As it is stored.
+    requests: int  # Those whose cost changed, of the requests that count for the admin.
+
+
+def fingerprints() -> dict[str, str]:
+    """Of the prices that admins have set, by model. A page sends them back as `shown` with a change."""
+    prices = Price.objects.exclude(custom="").values_list("model", "custom")
+    return {model: fingerprint(custom) for model, custom in prices}
 
 
 def set_price(
@@ -37,7 +48,8 @@ def set_price(
     cache_read: int | None = None,
     cache_write: int | None = None,
     cache_write_1h: int | None = None,
-) -> None:
+    shown: Mapping[str, str] | None = None,
+) -> Repriced:
     """In microdollars a million tokens. Cached tokens with no price of their own cost as much as input."""
     require_admin(admin)
     write = input if cache_write is None else cache_write
@@ -49,22 +61,28 @@ def set_price(
         "output": output,
     }
     rates = Rates(**{name: rate / 1_000_000 for name, rate in stated.items()}, above=-1)
-    price = price_of(model)
+    price = price_of(_meant_model(model))
     with _between_syncs():
+        _require_unchanged(price.model, shown)
         price.custom = encoded(Tariff([Period([rates])]))
-        _apply(price)
-        audit(admin, "price.set", model, microdollars_per_million=stated)
+        changed = _apply(price)
+        audit(admin, "price.set", price.model, microdollars_per_million=stated)
+    return Repriced(price.model, _count_for(admin, changed))
 
 
-def remove_price(admin: User, model: str) -> None:
+def remove_price(admin: User, model: str, shown: Mapping[str, str] | None = None) -> Repriced:
     """Go back to the list price, or to none."""
     require_admin(admin)
     with _between_syncs():
-        if not (price := Price.objects.filter(model=model).exclude(custom="").first()):
+        set_by_admins = Price.objects.exclude(custom="")
+        price = set_by_admins.filter(model=model).first() or set_by_admins.filter(model=model.strip()).first()
+        _require_unchanged(price.model if price else model, shown)
+        if not price:
             raise NotFound("No admin has set a price for that model.")
         price.custom = ""
-        _apply(price)
-        audit(admin, "price.remove", model)
+        changed = _apply(price)
+        audit(admin, "price.remove", price.model)
+    return Repriced(price.model, _count_for(admin, changed))
 
 
 def adopt_price_list() -> None:
@@ -91,6 +109,27 @@ def set_budget(admin: User, daily_microdollars: int | None) -> None:
     audit(admin, "budget.set", "Daily budget", daily_microdollars=daily_microdollars)
 
 
+def _meant_model(typed: str) -> str:
+    """Without the white space around it, unless a store really names a model so."""
+    if not typed.strip():
+        raise Invalid("model", "Give the model's name.")
+    if ModelUse.objects.filter(model=typed).exists():
+        return typed
+    return typed.strip()
+
+
+def _require_unchanged(model: str, shown: Mapping[str, str] | None) -> None:
+    """`shown` is None for a script, which was shown nothing."""
+    if shown is not None and shown.get(model) != fingerprints().get(model):
+        raise Conflict(f"Someone has changed the price of {model} meanwhile. The table shows it as it is now.")
+
+
+def _count_for(admin: User, requests: list[Changed]) -> int:
+    """A private source's are left out, and one that a fork copied counts once."""
+    counted = set(Scope.whole(admin).sessions().values_list("pk", flat=True))
+    return sum(not request.inherited and request.session_id in counted for request in requests)
+
+
 @contextmanager
 def _between_syncs() -> Iterator[None]:
     """A sync that had read the old price would write figures that no repricing follows."""
@@ -101,9 +140,13 @@ def _between_syncs() -> Iterator[None]:
             yield
 
 
-def _apply(price: Price) -> None:
+def _apply(price: Price) -> list[Changed]:
+    """Save a price and bring history in line with it. Returns the requests whose cost changed."""
     price.save()
-    session_ids = sorted(_reprice_requests(price.model, decoded(price.custom or price.listed)))
+    starts = dict(Session.objects.values_list("pk", "started_at"))
+    tariff = decoded(price.custom or price.listed)
+    changed = update_estimates(Request.objects.filter(model=price.model), tariff, starts)
+    session_ids = sorted({request.session_id for request in changed})
     for start in range(0, len(session_ids), SESSIONS_AT_ONCE):
         sessions = list(Session.objects.filter(pk__in=session_ids[start : start + SESSIONS_AT_ONCE]))
         for session in sessions:
@@ -112,6 +155,7 @@ def _apply(price: Price) -> None:
             session.revision += 1
             session.save(update_fields=_REPRICED_FIELDS)
         refresh_totals(sessions)
+    return changed
 
 
 _REPRICED_FIELDS = (
@@ -122,19 +166,3 @@ _REPRICED_FIELDS = (
     "total_cost_is_estimate",
     "revision",
 )
-
-
-def _reprice_requests(model: str, tariff: Tariff | None) -> set[int]:
-    """Returns the sessions that hold them."""
-    requests = Request.objects.filter(model=model, recorded_cost_microdollars=None, cost_included=False)
-    counts = [f"{name}_tokens" for name in Tokens.__struct_fields__]
-    rows: list[Any] = [
-        (*estimate_columns(tariff, Tokens(*tokens), at_ms, summed), pk)
-        for pk, at_ms, summed, *tokens in requests.exclude(input_tokens=None).values_list(
-            "pk", "at_ms", "summed", *counts
-        )
-    ]
-    changes = ", ".join(f"{column} = %s" for column in ESTIMATE_COLUMNS)
-    with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE usage_request SET {changes} WHERE id = %s", rows)
-    return {row[-1] >> NUMBER_BITS for row in rows}

@@ -10,6 +10,7 @@ from ninja import Field, Schema
 from pydantic import ValidationError
 
 from apps.accounts.models import User
+from apps.core.date_range import FIRST_DAY, LAST_DAY
 from apps.core.limits import WITHOUT_NUL
 from apps.core.precompiled import precompiled
 from apps.core.times import from_ms, zone_named
@@ -21,7 +22,7 @@ from apps.usage.days import DAY, first_quarter
 from apps.usage.models import QUARTER_MS, ModelUse, Rollup
 
 Text = Annotated[str, Field(max_length=4096, pattern=WITHOUT_NUL)]
-Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9998, 12, 31))]
+Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
 R = TypeVar("R", bound=Rollup)
 S = TypeVar("S", bound=Schema)
 

@@ -59,6 +59,11 @@ class ToolFigures:
         return mcp_parts(self.name)[1] or "Unnamed tool"
 
     @property
+    def is_server_total(self) -> bool:
+        """Whether it adds up several tools, which have rows of their own."""
+        return len(self.tools) > 1
+
+    @property
     def known_outcomes(self) -> int:
         return self.successes + (self.errors or 0)
 
@@ -185,7 +190,7 @@ def with_members(entries: list[ToolFigures]) -> Iterator[ToolFigures]:
     """A server with one tool needs no second row for it."""
     for entry in entries:
         yield entry
-        if len(entry.tools) > 1:
+        if entry.is_server_total:
             yield from entry.tools
 
 

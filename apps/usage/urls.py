@@ -10,7 +10,6 @@ urlpatterns = [
     path("usage/prices/set/", prices.set_price, name="set_price"),
     path("usage/prices/remove/", prices.remove_price, name="remove_price"),
     path("usage/budget/", prices.set_budget, name="set_budget"),
-    path("sessions.csv", usage.session_list_csv, name="session_list_csv"),
     path("tools/", tools.tools, name="tools"),
     path("tools/calls/", tools.calls, name="calls"),
     path("files/", files.files, name="files"),

@@ -32,6 +32,17 @@
 
   document.addEventListener("change", ({ target }) => target.closest("[data-submit-on-change]") && target.form.requestSubmit());
 
+  // After Back, a browser shows the choice that led away from the page, and not the one that the page was made with.
+  // A box that searches as one types is exempt, since the results on the page are those of what it holds.
+  function showAppliedFilters() {
+    for (const form of document.querySelectorAll("form:not([method=post], [hx-post], [hx-get], :has(input[hx-get]))")) form.reset();
+  }
+  addEventListener("pageshow", ({ persisted }) => {
+    if (persisted) closeMenus(document.querySelector("[aria-invalid=true]"));
+    const isRestored = persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+    if (isRestored) setTimeout(showAppliedFilters); // The browser puts its values back just after this event.
+  });
+
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") closeMenus(null);
     const { form } = event.target;

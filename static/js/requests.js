@@ -1,5 +1,5 @@
 // What every htmx request shares: the CSRF token, the progress line, and failures that keep what was typed.
-// An element that polls is marked data-quiet, and shows neither progress nor failure.
+// An element that polls is marked data-quiet. It shows no progress, and its failures give one notice while they last.
 (() => {
   const line = document.querySelector(".progress-line");
   const running = new Map();
@@ -80,4 +80,29 @@
   }
   document.addEventListener("htmx:responseError", showFailure);
   document.addEventListener("htmx:sendError", showFailure);
+
+  function whyNotLive(status) {
+    if (status === 401) return "You are signed out, so this page is not being updated.";
+    if (status === 404) return "What this page shows is no longer here, or no longer shared with you.";
+    if ([0, 502, 503, 504].includes(status)) return "The server is not answering, so this page is not being updated. Trying again…";
+    return `This page is not being updated (${status}). Trying again…`;
+  }
+
+  // One failure says nothing, since leaving the page cuts a request off too.
+  let failedPolls = 0;
+  function notePoll(status) {
+    failedPolls = status >= 200 && status < 400 ? 0 : failedPolls + 1;
+    let notice = document.getElementById("not-live");
+    if (failedPolls < 2) return notice?.remove();
+    if (!notice) {
+      notice = Object.assign(document.createElement("p"), { id: "not-live", className: "notice warning", role: "status" });
+      document.querySelector("main").append(notice);
+    }
+    if (notice.textContent !== whyNotLive(status)) notice.textContent = whyNotLive(status);
+  }
+  document.addEventListener("polled", ({ detail: status }) => notePoll(status));
+  document.addEventListener("htmx:beforeSend", (event) => {
+    const { xhr, requestConfig } = event.detail;
+    if (isQuiet(event) && requestConfig.verb === "get") xhr.addEventListener("loadend", () => notePoll(xhr.status));
+  });
 })();

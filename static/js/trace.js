@@ -1,7 +1,6 @@
 // A row of the waterfall opens its step in the side panel. The address says which, so a reload or a link opens it again.
 (() => {
   const panel = document.getElementById("trace-panel");
-  if (!panel) return;
   const stepOf = (address) => new URL(address).searchParams.get("step");
   let row;
 

@@ -3,7 +3,7 @@ import io
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from apps.core.csv import cell, csv_chunks, csv_response, dollars
@@ -34,3 +34,19 @@ def test_a_large_table_is_streamed_under_a_safe_name():
     assert (next(chunks) + next(chunks)).decode("utf-8-sig").startswith("n,text\r\n0,x")
     assert next(rows)[0] < 1000
     assert response["Content-Disposition"] == 'attachment; filename="a-b.csv"'
+
+
+HOSTILE = st.text('=+ ;,"\t\r\na', max_size=5)
+
+
+@settings(max_examples=500)
+@given(st.lists(st.tuples(HOSTILE.map("{}\n=x".format), HOSTILE, HOSTILE), max_size=3), st.sampled_from(",;\t"))
+@example([("a\nb", "x", "a,b;"), ("a\n=1", "x", "y")], ";")
+def test_the_lines_of_a_first_cell_stay_as_they_are_and_none_is_a_formula(rows, separator):
+    content = "".join(csv_chunks(["a", "b", "c"], rows))
+
+    def read(separator):
+        return list(csv.reader(io.StringIO(content, newline=""), delimiter=separator))
+
+    assert [row[0].removeprefix("'") for row in read(",")[1:]] == [row[0] for row in rows]
+    assert not [each for row in read(separator) for each in row if re.match(r" *[=+\-@]", each)]

@@ -8,7 +8,7 @@ from tests.support.claude import Transcript
 NOTE_PAUSES = """
 const wait = window.setTimeout;
 window.pauses = [];
-window.setTimeout = (then, ms) => (then.name === "poll" && pauses.push(ms), wait(then, ms));
+window.setTimeout = (then, ms) => (then.name === "takeTurn" && pauses.push(ms), wait(then, ms));
 """
 
 

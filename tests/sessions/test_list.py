@@ -91,11 +91,11 @@ def test_empty_list_offers_to_widen(team, signed_in):
 
 def test_new_sessions_are_announced(team, signed_in, tmp_path):
     url = f"/sessions/arrivals/?newest={signed_in.get('/').context['newest_id']}"
-    assert signed_in.get(url).status_code == 204
+    assert "new session" not in signed_in.get(url).text
     Transcript(tmp_path / "a", "new").prompt("New")
     import_store(tmp_path / "a")
     assert "1 new session<" in signed_in.get(url).text
-    assert signed_in.get(f"{url}&failing=true").status_code == 204
+    assert "new session" not in signed_in.get(f"{url}&failing=true").text
 
 
 def test_queries_do_not_grow_with_the_rows(team, signed_in, tmp_path, django_assert_max_num_queries):

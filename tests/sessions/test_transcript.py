@@ -80,16 +80,18 @@ def test_shape_and_jumps_lead_to_the_failure(chat, imported, signed_in):
     assert signed_in.get(f"{url}jump/?to=failure&after=3", headers={"HX-Request": "true"}).status_code == 204
 
 
-def test_live_update_holds_only_what_changed(chat, imported, signed_in, django_assert_max_num_queries):
-    chat.prompt("Go").call("Bash", {"command": "make"}, None, call_id="c")
+def test_live_update_holds_only_the_change_and_its_sides(
+    chat, imported, signed_in, django_assert_max_num_queries
+):
+    chat.prompt("Go").reply("One").reply("Two").call("Bash", {"command": "make"}, None, call_id="c")
     session = imported()
-    url = f"{session.get_absolute_url()}live/?revision={session.revision}&first=1&after=2"
+    url = f"{session.get_absolute_url()}live/?revision={session.revision}&first=1&after=4"
     with django_assert_max_num_queries(3):
         assert signed_in.get(url).status_code == 204
     chat.result("c", "broken", failed=True).reply("Oh")
     imported()
-    assert positions(signed_in.get(url).text) == [2]
-    assert positions(signed_in.get(f"{url}&to=end").text) == [2, 3]
+    assert positions(signed_in.get(url).text) == [3, 4]
+    assert positions(signed_in.get(f"{url}&to=end").text) == [3, 4, 5]
 
 
 def test_changes_follow_their_prompt_and_a_failed_edit_is_not_counted(chat, imported, signed_in):

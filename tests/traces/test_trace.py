@@ -67,6 +67,8 @@ def test_long_trace_is_paged(chat, imported, signed_in):
     page = signed_in.get(f"/sessions/{imported().pk}/trace/?page=2").text
     assert "201–221 of 221 rows" in page
     assert "continued" in page
+    assert ">On this page</text>" in page
+    assert "Over all requests" not in page
 
 
 def test_store_without_timing_shows_order_and_says_why(sample, api, signed_in):

@@ -36,7 +36,7 @@ def test_mcp_tools_are_grouped_under_their_server(api, signed_in, store):
     [server] = api.items("/tools/servers")
 
     assert (server["name"], server["calls"], server["failure_rate"], server["total_ms"]) == ("jira", 2, 0.5, 40_000)
-    assert [row.label for row in signed_in.get("/tools/").context["rows"]] == ["jira", "search", "get", "Read"]
+    assert [row.label for row in signed_in.get("/tools/").context["table"].rows] == ["jira", "search", "get", "Read"]
     assert len(api.items("/tools/calls", server="jira")) == 2
 
 
@@ -129,4 +129,4 @@ def test_errors_are_counted_together_and_each_call_shows_its_own(signed_in, stor
 
     assert "port # is taken" in signed_in.get("/tools/").text
     page = signed_in.get("/tools/calls/", {"error": "port # is taken"})
-    assert [call.error for call in page.context["calls"]] == ["port 6379 is taken", "port 5432 is taken"]
+    assert [call.error for call in page.context["table"].rows] == ["port 6379 is taken", "port 5432 is taken"]

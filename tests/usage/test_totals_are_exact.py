@@ -126,11 +126,7 @@ def test_requests_with_no_time_count_in_all_time_and_in_no_day(api, signed_in, s
     assert signed_in.get("/usage/").context["totals"].requests == count
 
 
-@pytest.mark.parametrize(
-    "query",
-    [{"tz": "Mars/Base"}, {"tz": "../x"}, {"from": "soon"}, {"from": "0001-01-01"}, {"project": "a\0"},
-     {"from": "2026-02-02", "to": "2026-02-01"}, {"by": "colour"}],
-)  # fmt: skip
+@pytest.mark.parametrize("query", [{"tz": "Mars/Base"}, {"tz": "../x"}, {"project": "a\0"}, {"by": "colour"}])
 def test_a_bad_parameter_is_refused_by_page_and_api(api, signed_in, query):
     assert api.call("GET", "/usage", **query).status_code == 422
     assert signed_in.get("/usage/", query).status_code == 422

@@ -5,7 +5,7 @@ import posixpath
 from django import template
 from django.template import Context
 
-from apps.sessions import markup, outputs, rows, strips
+from apps.sessions import markup, outputs, rows, strips, subagents
 from apps.sessions.display import ShownStep, tool_label, values_of
 from apps.sessions.folds import Block
 from apps.sessions.links import carrying
@@ -13,6 +13,7 @@ from apps.sessions.markup import STEPS, StepPage
 from apps.sessions.models import Session
 
 register = template.Library()
+register.filter("editing_subagents", subagents.editing_subagents)
 register.filter("file_name", posixpath.basename)
 register.filter("tool_label", tool_label)
 register.filter("values_of", values_of)

@@ -14,15 +14,16 @@ from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
 from apps.sessions.display import shown_steps
 from apps.sessions.models import FileEdit, Session
+from apps.sessions.subagents import editing_subagents, subagents_version
 from apps.sessions.windows import PROMPTS
 from apps.stores.text import clean
 
 EDITS_PER_PAGE = 40
-MAX_LISTED_FILES = 200
 
 
 def changes(request: SignedInRequest, session_id: int) -> HttpResponse:
     session, path = visible_session(request.user, session_id), clean(request.GET.get("file", ""))
+    version = subagents_version(session)
     edits, made = session.file_edits.all(), Q(pk__in=session.file_edits.made())
     files = edits.values("path").annotate(
         plus=Sum("added", filter=made), minus=Sum("removed", filter=made), edits=Count("pk")
@@ -32,11 +33,12 @@ def changes(request: SignedInRequest, session_id: int) -> HttpResponse:
     context = {
         "session": session,
         "tab": "changes",
+        "subagents_version": version,
         "page": page,
         "path": path,
-        "files": files.order_by("path")[:MAX_LISTED_FILES],
+        "files": files.order_by("path"),
         "entries": _entries(session, list(page)),
-        "subagents": session.editing_subagents,
+        "subagents": editing_subagents(session),
     }
     return render(request, "sessions/changes.html", context)
 

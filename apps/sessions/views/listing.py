@@ -1,7 +1,7 @@
 """The session list."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import groupby
 from typing import Any
@@ -9,31 +9,39 @@ from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.db.models import Max
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.defaultfilters import date as format_date
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
+from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.accounts.models import User
+from apps.core.date_range import date_errors
 from apps.core.paging import ordered
+from apps.core.tables import Column, Sorting
 from apps.core.templatetags.formats import fill, shorten
 from apps.sessions.access import with_sources
-from apps.sessions.filters import DEFAULT_SORT, FILTERS, Filter, chosen_filters, filtered_sessions, is_on, order_of
+from apps.sessions.filters import (
+    DEFAULT_SORT,
+    FILTERS,
+    Filter,
+    chosen_filters,
+    filtered_sessions,
+    is_on,
+    order_of,
+    whole_number,
+)
+from apps.sessions.list_columns import list_columns, list_csv
 from apps.sessions.models import Session
-from apps.sessions.rows import session_cells
+from apps.sessions.rows import row_version, session_cells
 from apps.sessions.views.parameters import number_in
 
 ROWS_PER_PAGE = 50
 MAIN_MENUS = ("person", "project", "agent", "days")
 PERIOD = ("days", "from", "to")
-COLUMNS = {
-    "title": "title",
-    "person": "person",
-    **{n: f"-{n}" for n in ("recent", "steps", "failed", "active", "cost")},
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +61,14 @@ class Menu:
 
 def sessions(request: SignedInRequest) -> HttpResponse:
     user, chosen = request.user, chosen_filters(request.GET)
+    if errors := date_errors(chosen):
+        context = {
+            "chosen": chosen,
+            "date_errors": errors,
+            "tabs": _tabs(chosen),
+            **_controls(user, chosen, all_menus=True),
+        }
+        return render(request, "sessions/list.html", context)
     newest_id = Session.objects.aggregate(newest=Max("pk", default=0))["newest"]
     rows = ordered(filtered_sessions(user, chosen), order_of(chosen))
     page = Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
@@ -72,11 +88,18 @@ def sessions(request: SignedInRequest) -> HttpResponse:
         "newest_id": newest_id,
         "is_first_run": not newest_id,
         "tabs": _tabs(chosen),
-        "columns": {name: _column(chosen, sort, first) for name, first in COLUMNS.items()},
+        "columns": _columns(chosen, sort, with_person=has_people),
         "widenings": [] if listed or not newest_id else _widenings(user, chosen),
         **_controls(user, chosen, all_menus="menus" in request.GET),
     }
     return render(request, "sessions/list.html", context)
+
+
+@require_safe
+def sessions_csv(request: SignedInRequest) -> StreamingHttpResponse:
+    """Takes the list's own filters, and gives all its pages."""
+    rows = ordered(filtered_sessions(request.user, request.GET), order_of(request.GET))
+    return list_csv(rows, timezone.get_current_timezone())
 
 
 def menus(request: SignedInRequest) -> HttpResponse:
@@ -86,15 +109,35 @@ def menus(request: SignedInRequest) -> HttpResponse:
 
 
 def arrivals(request: SignedInRequest) -> HttpResponse:
-    """Announces the sessions that came after the list was drawn. An empty list has nothing to move, and reloads."""
-    newest_id = number_in(request, "newest", 2**63 - 1) or 0
+    """News for an open list: its rows that changed, and a link if a reload would give other rows or another order.
+
+    `shown` has an `ID.VERSION` for each row. The page of a first run has nothing to move, and reloads.
+    """
+    user = request.user
     chosen = chosen_filters(request.GET)
-    count = filtered_sessions(request.user, chosen).filter(pk__gt=newest_id).count()
-    if not count:
-        return HttpResponse(status=204)
-    if not newest_id:
+    newest_id = number_in(request, "newest", 2**63 - 1) or 0
+    matching = ordered(filtered_sessions(user, chosen), order_of(chosen))
+    count = matching.filter(pk__gt=newest_id).count()
+    if count and not newest_id:
         return HttpResponse(headers={"HX-Refresh": "true"})
-    return render(request, "sessions/_arrivals.html", {"count": count, "url": _link(chosen)})
+    shown = _shown_versions(request)
+    page = Paginator(matching.values_list("pk", flat=True), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    readable = with_sources(user, list(Session.objects.visible_to(user).filter(pk__in=shown)))
+    changed = [session for session in readable if row_version(session) != shown[session.pk]]
+    context = {
+        "count": count,
+        "is_outdated": list(page) != list(shown),
+        "url": _link(chosen) if count or page.number == 1 else _link(chosen, page=str(page.number)),
+        "gone": shown.keys() - {session.pk for session in readable},
+        # A row stays under the day that it had, so its time is given in a way that does not lean on that heading.
+        "rows": _rows(changed, with_person="with_person" in request.GET, by_day=False),
+    }
+    return render(request, "sessions/_list_news.html", context)
+
+
+def _shown_versions(request: SignedInRequest) -> dict[int, int]:
+    pairs = [each.partition(".") for each in request.GET.get("shown", "").split()[:ROWS_PER_PAGE]]
+    return {whole_number("shown", pk): whole_number("shown", version) for pk, _, version in pairs}
 
 
 def _link(chosen: dict[str, str], *without: str, **changes: str) -> str:
@@ -102,9 +145,13 @@ def _link(chosen: dict[str, str], *without: str, **changes: str) -> str:
     return reverse("sessions:list") + (f"?{query}" if query else "")
 
 
+def _rows(listed: list[Session], *, with_person: bool, by_day: bool) -> list[tuple[Session, str, int]]:
+    return [(session, session_cells(session, with_person, by_day), row_version(session)) for session in listed]
+
+
 def _groups(listed: list[Session], *, with_person: bool, by_day: bool) -> list[tuple[str, list[Any]]]:
     zone = timezone.get_current_timezone()
-    rows = [(each, session_cells(each, with_person, by_day)) for each in listed]
+    rows = _rows(listed, with_person=with_person, by_day=by_day)
     days = groupby(rows, lambda row: row[0].active_at.astimezone(zone).date())
     return [(_day_label(day), list(group)) for day, group in days] if by_day else [("", rows)]
 
@@ -128,13 +175,20 @@ def _tabs(chosen: dict[str, str]) -> list[dict[str, Any]]:
     return [{"label": "All", "url": _link(chosen, *names), "current": not any(tab["current"] for tab in tabs)}, *tabs]
 
 
-def _column(chosen: dict[str, str], sort: str, first: str) -> dict[str, str]:
+def _columns(chosen: dict[str, str], sort: str, *, with_person: bool) -> list[Column]:
+    columns = list_columns(timezone.get_current_timezone())
+    if not with_person:
+        del columns["person"]
+    return [replace(column, sorting=_sorting(chosen, sort, first)) for first, column in columns.items()]
+
+
+def _sorting(chosen: dict[str, str], sort: str, first: str) -> Sorting:
     """A click sorts in the column's natural direction, and a second one reverses it."""
     if sort.removeprefix("-") != first.removeprefix("-"):
-        return {"url": _link(chosen, sort=first), "order": ""}
+        return Sorting(_link(chosen, sort=first), "")
     if sort.startswith("-"):
-        return {"url": _link(chosen, sort=sort[1:]), "order": "descending"}
-    return {"url": _link(chosen, sort=f"-{sort}"), "order": "ascending"}
+        return Sorting(_link(chosen, sort=sort[1:]), "descending")
+    return Sorting(_link(chosen, sort=f"-{sort}"), "ascending")
 
 
 def _controls(user: User, chosen: dict[str, str], *, all_menus: bool) -> dict[str, Any]:

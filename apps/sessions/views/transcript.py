@@ -1,20 +1,21 @@
-"""The transcript page, its further windows, its outline and its live updates."""
+"""The transcript page, its further windows and its outline."""
 
 from typing import Any
 
 from django.db.models import Sum
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.functional import SimpleLazyObject
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import find_step, visible_session
 from apps.sessions.display import load_outputs, shown_steps
-from apps.sessions.folds import Block
+from apps.sessions.ids import MAX_NUMBER
 from apps.sessions.marking import Terms, terms_of
 from apps.sessions.models import Session, Step
+from apps.sessions.subagents import failing_subagents, subagents_version
 from apps.sessions.views.parameters import number_in, step_context
 from apps.sessions.windows import (
-    MAX_WINDOW_STEPS,
     PROMPTS,
     SHOWN,
     Window,
@@ -22,7 +23,6 @@ from apps.sessions.windows import (
     window_after,
     window_around,
     window_before,
-    window_grown,
 )
 
 MAX_STEPS_FOR_INLINE_OUTLINE = 1_000  # The outline scans the session, so a longer one's comes after the page.
@@ -32,15 +32,18 @@ MAX_OUTLINE_FILES = 30
 
 def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
-    show, key = _show(request), request.GET.get("step")
+    version = subagents_version(session)
+    show, key = asked_show(request), request.GET.get("step")
     target = find_step(session, key) if key else None
     if target and show != "everything" and not steps_between(session, target.position, target.position, show).exists():
         show = "everything"
     found = window_around(session, target.position, show) if target else _asked_window(request, session, show)
     context = {
-        **_window_context(session, found, show, _terms(request), target),
+        **window_context(session, found, show, asked_terms(request), target),
         **step_context(request),
         "tab": "transcript",
+        "subagents_version": version,
+        "last_position": MAX_NUMBER,
         "shows": list(SHOWN),
         "target": target,
         "position": target.position if target else None,
@@ -53,8 +56,8 @@ def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
 
 
 def window(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session, show = visible_session(request.user, session_id), _show(request)
-    context = _window_context(session, _asked_window(request, session, show), show, _terms(request))
+    session, show = visible_session(request.user, session_id), asked_show(request)
+    context = window_context(session, _asked_window(request, session, show), show, asked_terms(request))
     return render(request, "sessions/_window.html", context | step_context(request, nested="nested" in request.GET))
 
 
@@ -64,38 +67,11 @@ def outline(request: SignedInRequest, session_id: int) -> HttpResponse:
     return render(request, "sessions/_outline.html", context)
 
 
-def live(request: SignedInRequest, session_id: int) -> HttpResponse:
-    """What changed since a revision, for a page that holds the steps from `first` to `after`.
-
-    It is asked several times a second, so with no change it reads one number. `to=end` asks for new steps too.
-    """
-    revision = number_in(request, "revision", 2**31 - 1) or 0
-    current = Session.objects.visible_to(request.user).filter(pk=session_id).values_list("revision", flat=True).first()
-    if current is None:
-        raise Http404
-    if current == revision:
-        return HttpResponse(status=204)
-    session, show, terms = visible_session(request.user, session_id), _show(request), _terms(request)
-    first, last = number_in(request, "first") or 1, number_in(request, "after") or 0
-    changed = list(steps_between(session, first, last, show).filter(revision__gt=revision)[: MAX_WINDOW_STEPS + 1])
-    if len(changed) > MAX_WINDOW_STEPS:
-        return HttpResponse(status=205)  # The session was rewritten, and the page starts again.
-    added = window_grown(session, last, changed, show) if request.GET.get("to") == "end" else Window([])
-    context = {
-        **step_context(request),
-        "session": session,
-        "changed": _window_context(session, Window([Block([step]) for step in changed]), show, terms),
-        "added": _window_context(session, added, show, terms),
-        "outline": _outline(session, 0) if session.step_count <= MAX_STEPS_FOR_INLINE_OUTLINE else None,
-    }
-    return render(request, "sessions/_live.html", context)
-
-
-def _show(request: SignedInRequest) -> str:
+def asked_show(request: SignedInRequest) -> str:
     return request.GET.get("show") or "everything"
 
 
-def _terms(request: SignedInRequest) -> Terms:
+def asked_terms(request: SignedInRequest) -> Terms:
     return terms_of(request.GET.get("q", ""))
 
 
@@ -105,7 +81,7 @@ def _asked_window(request: SignedInRequest, session: Session, show: str) -> Wind
     return window_after(session, number_in(request, "after") or 0, show)
 
 
-def _window_context(
+def window_context(
     session: Session, found: Window, show: str, terms: Terms, target: Step | None = None
 ) -> dict[str, Any]:
     shown = {each.step.pk: each for each in shown_steps(session, found.steps)}
@@ -122,6 +98,7 @@ def _window_context(
         "window": found,
         "blocks": blocks,
         "show": "" if show == "everything" else show,
+        "failing_subagents": SimpleLazyObject(lambda: failing_subagents(session)),
         "has_earlier": found.has_earlier,
         "has_later": found.has_later,
     }

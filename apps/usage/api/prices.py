@@ -51,9 +51,9 @@ def list_prices(request: SignedInRequest, paging: Query[Paging]) -> Any:
 @router.put("/prices", response=PriceOut)
 def set_price(request: SignedInRequest, price: PriceIn) -> Any:
     """For admins. All of the model's history is repriced before this answers."""
-    repricing.set_price(request.user, price.model, **price.microdollars_per_million.model_dump())
+    repriced = repricing.set_price(request.user, price.model, **price.microdollars_per_million.model_dump())
     prices = model_prices(Scope.whole(request.user))
-    return next(each for each in prices if each.model == price.model)
+    return next(each for each in prices if each.model == repriced.model)
 
 
 @router.delete("/prices", response={204: None})

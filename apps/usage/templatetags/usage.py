@@ -37,7 +37,6 @@ def cost(figures: Figures) -> str:
     return money(figures.cost, figures.is_estimate)
 
 
-@register.filter
 def rate(microdollars: object) -> str:
     """$3.00, or $0.075 where cents are too coarse."""
     if not isinstance(microdollars, int):

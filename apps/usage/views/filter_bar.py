@@ -1,21 +1,21 @@
 """What the Usage, Tools and Files pages share: filters from the URL, and links that keep them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from django.http import StreamingHttpResponse
 from django.utils import timezone
 
 from apps.accounts.access import SignedInRequest
-from apps.core.csv import csv_response
+from apps.core.date_range import date_errors
+from apps.core.tables import Sorting
+from apps.core.times import zone_named
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.usage.days import DAY
 from apps.usage.models import Rollup
 from apps.usage.scope import Filters, Scope, parsed, person_of
-from apps.usage.tables import Table
 
 F = TypeVar("F", bound=Filters)
 
@@ -42,6 +42,7 @@ class FilterBar:
     request: SignedInRequest
     scope: Scope
     query: dict[str, str]  # The URL's, with the default range spelled out. Both ends are empty for all time.
+    date_errors: dict[str, str] = field(default_factory=dict)  # With any, the page shows this bar and no report.
 
     def link(self, **changes: object) -> str:
         """To this page. None removes a parameter."""
@@ -60,17 +61,20 @@ class FilterBar:
         """For the hidden fields of a form."""
         return {name: value for name, value in self.query.items() if name not in ("cursor", "format", "day")}
 
+    def sorting(self, current: str, sort: str, order: str = "descending") -> Sorting:
+        return Sorting(self.link(sort=sort), order if sort == current else "")
+
     def all_time(self) -> str:
         return self.link(**{"from": "", "to": ""})
 
     def ranges(self) -> list[Choice]:
-        chosen = (self.scope.first, self.scope.last)
+        chosen = (self.query["from"], self.query["to"])
         choices = []
         for days in RANGES:
             first, last = _last_days(days)
             link = self.link(**{"from": first, "to": last, "day": None})
-            choices.append(Choice(f"{days} days", link, chosen == (first, last)))
-        return [*choices, Choice("All time", self.all_time(), not self.scope.is_dated)]
+            choices.append(Choice(f"{days} days", link, chosen == (str(first), str(last))))
+        return [*choices, Choice("All time", self.all_time(), chosen == ("", ""))]
 
     def has_own_range(self) -> bool:
         return not any(choice.current for choice in self.ranges())
@@ -102,6 +106,11 @@ def read_filters(request: SignedInRequest, schema: type[F], recent: type[Rollup]
     query: dict[str, Any] = request.GET.dict()
     if "model" not in schema.model_fields:
         query.pop("model", None)
+    errors = date_errors(query)
+    if errors and not wants_csv(request):
+        filters = parsed(schema, {**query, "from": None, "to": None})
+        nothing = Scope({}, frozenset(), zone_named(filters.tz), model=query.get("model"))
+        return filters, FilterBar(request, nothing, {"from": "", "to": "", **query}, errors)
     filters = parsed(schema, {**query, "from": query.get("from") or None, "to": query.get("to") or None})
     scope = Scope.of(request.user, filters)
     if recent and not {"from", "to"} & query.keys():
@@ -112,10 +121,6 @@ def read_filters(request: SignedInRequest, schema: type[F], recent: type[Rollup]
 
 def wants_csv(request: SignedInRequest) -> bool:
     return request.GET.get("format") == "csv"
-
-
-def download(name: str, table: Table) -> StreamingHttpResponse:
-    return csv_response(f"{name}.csv", *table)
 
 
 def _last_days(count: int) -> tuple[date, date]:

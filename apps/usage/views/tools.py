@@ -4,11 +4,14 @@ from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import ordered, page_of, paging_of
+from apps.core.tables import Table, batches_of
+from apps.sessions.models import Step
 from apps.stores.calls import mcp_parts
-from apps.usage import tables
 from apps.usage.models import ToolUse
 from apps.usage.scope import Scope
+from apps.usage.tables.tools import call_columns, tool_columns
 from apps.usage.tools import (
+    Call,
     CallFilters,
     ToolFigures,
     ToolFilters,
@@ -19,9 +22,8 @@ from apps.usage.tools import (
     with_exact_errors,
     with_members,
 )
-from apps.usage.views.filter_bar import download, read_filters, wants_csv
+from apps.usage.views.filter_bar import read_filters, wants_csv
 
-COLUMNS = {"calls": "Calls", "failure_rate": "Failed", "p50_ms": "p50", "p95_ms": "p95", "total_ms": "Total"}
 CALLS_TO_JUDGE = 10  # A failure rate over fewer says little.
 CALLS_TO_TIME = 3  # Nor does a median.
 
@@ -30,8 +32,9 @@ CALLS_TO_TIME = 3  # Nor does a median.
 def tools(request: SignedInRequest) -> HttpResponseBase:
     asked, bar = read_filters(request, ToolFilters, ToolUse)
     figures = tool_figures(bar.scope, asked.sort)
+    table = Table(tool_columns(bar, asked.sort), list(with_members(by_server(figures, asked.sort))))
     if wants_csv(request):
-        return download("tools", tables.tools_table(figures))
+        return table.download("tools")
     total_ms = sum(tool.total_ms or 0 for tool in figures)
     busiest = max(figures, key=lambda tool: tool.total_ms or 0) if total_ms else None
     judged = [tool for tool in figures if tool.errors and tool.known_outcomes >= CALLS_TO_JUDGE]
@@ -39,9 +42,7 @@ def tools(request: SignedInRequest) -> HttpResponseBase:
     least_reliable = max(judged, key=_failure_rate, default=None)
     context = {
         "bar": bar,
-        "sort": asked.sort,
-        "columns": COLUMNS,
-        "rows": list(with_members(by_server(figures, asked.sort))),
+        "table": table,
         "calls": sum(tool.calls for tool in figures),
         "known_outcomes": sum(tool.known_outcomes for tool in figures),
         "known_durations": sum(tool.known_durations for tool in figures),
@@ -60,8 +61,10 @@ def tools(request: SignedInRequest) -> HttpResponseBase:
 def calls(request: SignedInRequest) -> HttpResponseBase:
     asked, bar = read_filters(request, CallFilters)
     steps = matching_calls(bar.scope, asked)
+    columns = call_columns(bar, asked.sort)
     if wants_csv(request):
-        return download("calls", tables.calls_table(ordered(steps, asked.order), bar.scope.zone))
+        batches = batches_of(ordered(steps, asked.order))
+        return Table(columns, (call for some in batches for call in _listed(some))).download("calls")
     page = page_of(steps, paging_of(request), asked.order)
     server, tool = mcp_parts(asked.tool or "")
     server = asked.server or server
@@ -69,12 +72,16 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
         "bar": bar,
         "asked": asked,
         "page": page,
-        "calls": with_exact_errors(described(page["items"])),
+        "table": Table(columns, _listed(page["items"])),
         "server": server,
         "figures": _figures_of(bar.scope, asked),
         "heading": " · ".join(filter(None, (server, tool))) or "All calls",
     }
     return render(request, "usage/calls.html", context)
+
+
+def _listed(steps: list[Step]) -> list[Call]:
+    return with_exact_errors(described(steps))
 
 
 def _failure_rate(tool: ToolFigures) -> float:

@@ -1,24 +1,23 @@
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
 from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
-from apps.core.paging import ordered, paging_of
+from apps.core.paging import paging_of
+from apps.core.tables import Table
 from apps.core.templatetags.formats import counted
-from apps.sessions.filters import filtered_sessions, order_of
-from apps.usage import tables
 from apps.usage.chart import Chart, Measure, daily_chart
 from apps.usage.explanation import explain
-from apps.usage.models import TOKEN_CLASSES, ModelUse
+from apps.usage.models import ModelUse
 from apps.usage.paging import page_of_ranking
 from apps.usage.report import By, Report, costliest_sessions, usage_report
 from apps.usage.scope import Day, UsageFilters
-from apps.usage.views.filter_bar import LABELS, FilterBar, download, read_filters, wants_csv
+from apps.usage.tables import usage as tables
+from apps.usage.views.filter_bar import LABELS, FilterBar, read_filters, wants_csv
 
 SESSIONS_SHOWN = 5
 STACKS = {**LABELS, "class": "Token class"}
@@ -28,7 +27,7 @@ class UsageView(UsageFilters):
     by: By | Literal["class"] = "model"
     measure: Measure | None = None
     day: Day | None = None
-    view: Literal["days", "groups"] | None = None
+    view: Literal["chart", "days", "groups"] | None = None
 
 
 @require_safe
@@ -36,10 +35,11 @@ def usage(request: SignedInRequest) -> HttpResponseBase:
     asked, bar = read_filters(request, UsageView, ModelUse)
     report = usage_report(bar.scope, "model" if asked.by == "class" else asked.by)
     if wants_csv(request):
-        return download("usage", tables.groups_table(report) if asked.view == "groups" else tables.usage_table(report))
+        return _download(report, bar, asked)
     measure = asked.measure or ("cost" if report.totals.cost else "tokens")
     budget = None if bar.scope.is_narrowed else report.budget_microdollars
     chart = daily_chart(report, measure, by_class=asked.by == "class", budget=budget)
+    uses = [] if asked.day else costliest_sessions(bar.scope, SESSIONS_SHOWN)
     context = {
         "bar": bar,
         "report": report,
@@ -49,13 +49,12 @@ def usage(request: SignedInRequest) -> HttpResponseBase:
         "stacks": STACKS,
         "stack": STACKS[asked.by],
         "chart": chart,
-        "groups": _groups(report, bar, chart),
-        "classes": _classes(report),
-        "day_rows": list(reversed(report.days().items())) if asked.view == "days" or not chart else None,
+        "groups": _groups(report, bar, asked, chart),
+        "days": _days(report, bar) if asked.view == "days" or not chart else None,
         "day_link": bar.link(day=None) + "&day=",
         "costliest_day": _costliest_day(report),
         "explanation": asked.day and explain(bar.scope, asked.day),
-        "uses": [] if asked.day else costliest_sessions(bar.scope, SESSIONS_SHOWN),
+        "sessions": tables.sessions_table(uses, report.totals),
         "has_older": not report.rows and bar.scope.between(None, None).rows(ModelUse).exists(),
     }
     has_none = not report.rows and not context["has_older"] and asked.model is None
@@ -68,16 +67,20 @@ def usage(request: SignedInRequest) -> HttpResponseBase:
 def sessions(request: SignedInRequest) -> HttpResponseBase:
     _, bar = read_filters(request, UsageFilters)
     if wants_csv(request):
-        return download("usage-by-session", tables.sessions_table(costliest_sessions(bar.scope)))
+        return tables.sessions_table(costliest_sessions(bar.scope)).download("usage-by-session")
     page = page_of_ranking(lambda *part: costliest_sessions(bar.scope, *part), paging_of(request))
-    return render(request, "usage/sessions.html", {"bar": bar, "page": page})
+    return render(
+        request, "usage/sessions.html", {"bar": bar, "page": page, "table": tables.sessions_table(page["items"])}
+    )
 
 
-@require_safe
-def session_list_csv(request: SignedInRequest) -> HttpResponseBase:
-    """Takes the session list's own filters."""
-    rows = ordered(filtered_sessions(request.user, request.GET), order_of(request.GET))
-    return download("sessions", tables.session_list_table(rows, timezone.get_current_timezone()))
+def _download(report: Report, bar: FilterBar, asked: UsageView) -> HttpResponseBase:
+    if asked.view == "days":
+        return _days(report, bar).download("usage-by-day")
+    if asked.view != "chart":
+        return _groups(report, bar, asked, None).download(f"usage-by-{asked.by}")
+    table = tables.daily_classes_table(report) if asked.by == "class" else tables.daily_groups_table(report)
+    return table.download(f"usage-by-day-and-{asked.by}")
 
 
 def _costliest_day(report: Report) -> date | None:
@@ -85,21 +88,27 @@ def _costliest_day(report: Report) -> date | None:
     return max(costs, key=costs.__getitem__) if len(costs) > 1 else None
 
 
-def _groups(report: Report, bar: FilterBar, chart: Chart | None) -> list[dict[str, Any]]:
-    rows = []
-    for group, figures in report.groups.items():
-        narrowed = {report.by: group.key}
-        links = {"link": bar.link(**narrowed), "rows": reverse("usage:sessions") + bar.filters(**narrowed)}
-        colour = chart and chart.colours.get(group)
-        rows.append(
-            {"label": group.label, "figures": figures, "colour": colour, **(links if group.key is not None else {})}
-        )
-    return rows
+def _days(report: Report, bar: FilterBar) -> Table:
+    sessions_url = reverse("usage:sessions")
+
+    def explained(row: tables.DayRow) -> str:
+        return bar.link(day=row.day) if row.day else ""
+
+    def sessions_of(row: tables.DayRow) -> str:
+        return sessions_url + bar.filters(**{"from": row.day, "to": row.day}) if row.day else ""
+
+    return tables.days_table(report, newest_first=True, explained=explained, sessions=sessions_of)
 
 
-def _classes(report: Report) -> list[dict[str, Any]]:
-    tokens, estimates = report.totals.tokens or {}, report.totals.estimates or {}
-    return [
-        {"name": name, "label": label, "tokens": tokens.get(name), "cost": estimates.get(name)}
-        for name, label in TOKEN_CLASSES.items()
-    ]
+def _groups(report: Report, bar: FilterBar, asked: UsageView, chart: Chart | None) -> Table:
+    sessions_url = reverse("usage:sessions")
+    if asked.by == "class":
+        return tables.classes_table(report, sessions_url + bar.filters())
+
+    def narrowed(row: tables.GroupRow) -> str:
+        return "" if row.group.key is None else bar.link(**{report.by: row.group.key})
+
+    def sessions_of(row: tables.GroupRow) -> str:
+        return "" if row.group.key is None else sessions_url + bar.filters(**{report.by: row.group.key})
+
+    return tables.groups_table(report, STACKS[asked.by], chart.colours if chart else {}, narrowed, sessions_of)

@@ -15,7 +15,7 @@ from apps.usage.figures import Figures
 from apps.usage.models import TOKEN_CLASSES
 from apps.usage.report import By, Report, usage_report
 from apps.usage.scope import Scope, UsageFilters, parsed
-from apps.usage.tables import usage_table
+from apps.usage.tables.usage import daily_groups_table, days_table
 
 FILTERS = ("from", "to", "tz", "person", "project", "agent", "kind", "model")
 
@@ -33,7 +33,7 @@ class Command(TracedeskCommand):
         parser.add_argument("--user", metavar="NAME", help="count what this person may (default: every source)")
         form = parser.add_mutually_exclusive_group()
         form.add_argument("--json", action="store_true", help="print what GET /api/v1/usage answers")
-        form.add_argument("--csv", action="store_true", help="print a row for each day and group")
+        form.add_argument("--csv", action="store_true", help="print a row for each day and group; by day, for each day")
 
     def handle(self, *args: Any, **options: Any) -> None:
         user = options["user"] and User.objects.filter(username__iexact=options["user"]).first()
@@ -41,11 +41,13 @@ class Command(TracedeskCommand):
             raise NotFound(f"Nobody is named {options['user']}.")
         options["tz"] = options["tz"] or _local_zone()
         scope = Scope.of(user or None, parsed(UsageFilters, {name: options[name] for name in FILTERS}))
-        report = usage_report(scope, "model" if options["by"] == "day" else options["by"])
+        by_day = options["by"] == "day"
+        report = usage_report(scope, "model" if by_day else options["by"])
         if options["json"]:
             self.stdout.write(msgspec.json.format(msgspec.json.encode(report.as_json())).decode())
         elif options["csv"]:
-            self.stdout.write("".join(csv_chunks(*usage_table(report))))
+            table = days_table(report, newest_first=False) if by_day else daily_groups_table(report)
+            self.stdout.write("".join(csv_chunks(table.csv_header(), table.csv_rows())))
         elif report.rows:
             self._print(report, options["by"])
         else:

@@ -1,0 +1,41 @@
+"""A session's subagents at any depth: whether they have changed, and which of them failed or edited."""
+
+from django.db.models import Count, OuterRef, QuerySet, Subquery, Value
+
+from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS
+from apps.sessions.models import Session, Step
+from apps.sessions.windows import SHOWN
+from apps.stores.keys import quick_digest
+
+
+def subagents_version(session: Session) -> str:
+    """Changes whenever one of them does, which the session's own revision does not. Empty if it has none."""
+    if not session.subagent_count:
+        return ""
+    revisions = sorted(_below(session).values_list("pk", "revision"))
+    return str(quick_digest((session.subagent_count, session.total_cost_microdollars, revisions)))
+
+
+def failing_subagents(session: Session) -> list[Session]:
+    """Those whose Failures view has any steps, each with their number as `failures`."""
+    if not session.subagent_count:
+        return []
+    first_id = OuterRef("pk") * (1 << NUMBER_BITS)
+    failed = Step.objects.filter(SHOWN["failures"], id__gt=first_id, id__lte=first_id + MAX_NUMBER)
+    count = failed.values(all=Value(1)).annotate(count=Count("pk")).values("count")
+    subagents = _below(session).annotate(failures=Subquery(count))
+    return list(subagents.filter(failures__gt=0).order_by("started_at", "pk"))
+
+
+def editing_subagents(session: Session) -> list[Session]:
+    if not session.subagent_count:
+        return []
+    return list(_below(session).filter(files_changed__gt=0).order_by("started_at", "pk"))
+
+
+def _below(session: Session) -> QuerySet[Session]:
+    parents = [session.pk]
+    level = parents
+    while level := list(Session.objects.filter(parent__in=level, subagent_count__gt=0).values_list("pk", flat=True)):
+        parents = [*parents, *level]
+    return Session.objects.filter(parent__in=parents)

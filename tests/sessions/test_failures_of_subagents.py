@@ -1,0 +1,21 @@
+from apps.sessions.models import Session
+from apps.usage.totals import refresh_totals
+from tests.support.subagents import Subagent
+
+
+def test_failures_names_the_subagents_that_failed_at_any_depth(chat, imported, signed_in):
+    chat.prompt("Go").call("Task", {"prompt": "Build"}, call_id="task")
+    Subagent(chat, "a1").prompt("Delegate further").reply("Done")
+    Subagent(chat, "a2").prompt("Build").call("Bash", {"command": "a"}, failed=True).call("Edit", {}, failed=True)
+    session = imported()
+    middle, deepest = Session.objects.filter(is_subagent=True).order_by("native_id")
+    deepest.parent = middle
+    deepest.save()
+    refresh_totals([deepest])
+
+    page = signed_in.get(session.get_absolute_url(), {"show": "failures"}).text
+
+    assert "No failures of its own" in page
+    assert f'href="{deepest.get_absolute_url()}?show=failures"' in page
+    assert "2 failures" in page
+    assert f"{middle.get_absolute_url()}?show=failures" not in page
