@@ -36,7 +36,7 @@ class Block:
 
 
 def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
-    digests = _digests_of_failures(steps)
+    digests = call_digests([step for step in steps if step.kind == Kind.CALL and step.status == Status.FAILED])
     start = 0
     while start < len(steps):
         rest = steps[start:]
@@ -49,12 +49,6 @@ def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
 def ends_folds(steps: Sequence[Step]) -> bool:
     """Whether what lies beyond these steps can change no fold on this side of them."""
     return any(step.kind not in _BETWEEN_REPEATS and step.status != Status.FAILED for step in steps)
-
-
-def _digests_of_failures(steps: Sequence[Step]) -> dict[int, int | None]:
-    """Their arguments are read only if there are enough of them to fold."""
-    failed = [step for step in steps if step.kind == Kind.CALL and step.status == Status.FAILED]
-    return call_digests(failed) if len(failed) >= REPEATED_FAILURES else {}
 
 
 def _leading(steps: Sequence[Step], belongs: Callable[[Step], bool]) -> Sequence[Step]:

@@ -12,7 +12,7 @@ def subagents_version(session: Session) -> str:
     """Changes whenever one of them does, which the session's own revision does not. Empty if it has none."""
     if not session.subagent_count:
         return ""
-    revisions = sorted(_below(session).values_list("pk", "revision"))
+    revisions = sorted(subagents_below(session).values_list("pk", "revision"))
     return str(quick_digest((session.subagent_count, session.total_cost_microdollars, revisions)))
 
 
@@ -23,19 +23,20 @@ def failing_subagents(session: Session) -> list[Session]:
     first_id = OuterRef("pk") * (1 << NUMBER_BITS)
     failed = Step.objects.filter(SHOWN["failures"], id__gt=first_id, id__lte=first_id + MAX_NUMBER)
     count = failed.values(all=Value(1)).annotate(count=Count("pk")).values("count")
-    subagents = _below(session).annotate(failures=Subquery(count))
+    subagents = subagents_below(session).annotate(failures=Subquery(count))
     return list(subagents.filter(failures__gt=0).order_by("started_at", "pk"))
 
 
 def editing_subagents(session: Session) -> list[Session]:
     if not session.subagent_count:
         return []
-    return list(_below(session).filter(files_changed__gt=0).order_by("started_at", "pk"))
+    return list(subagents_below(session).filter(files_changed__gt=0).order_by("started_at", "pk"))
 
 
-def _below(session: Session) -> QuerySet[Session]:
-    parents = [session.pk]
-    level = parents
-    while level := list(Session.objects.filter(parent__in=level, subagent_count__gt=0).values_list("pk", flat=True)):
-        parents = [*parents, *level]
+def subagents_below(session: Session) -> QuerySet[Session]:
+    parents = []
+    level = [session.pk]
+    while level:
+        parents += level
+        level = list(Session.objects.filter(parent__in=level, subagent_count__gt=0).values_list("pk", flat=True))
     return Session.objects.filter(parent__in=parents)

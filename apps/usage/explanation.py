@@ -12,6 +12,7 @@ from apps.accounts.models import User
 from apps.core.templatetags.formats import compact, counted
 from apps.sessions.models import Step
 from apps.sessions.same_call import REPEATED_FAILURES
+from apps.sessions.subagents import subagents_below
 from apps.usage.days import DAY, first_quarter
 from apps.usage.figures import SUMS, Figures
 from apps.usage.models import TOKEN_CLASSES, ModelUse, ToolError
@@ -147,7 +148,8 @@ def _reasons(scope: Scope, use: SessionUse) -> list[Reason]:
         reasons.append(Reason(f"no cache reads in {requests}", pk))
     if context >= LONG_CONTEXT_TOKENS and figures.requests >= LONG_CONTEXT_REQUESTS:
         reasons.append(Reason(f"{requests} with {compact(context)} tokens of context on average", pk))
-    failed = scope.rows(ToolError).filter(Q(session=pk) | Q(session__parent=pk)).exclude(call_digest=None)
+    family = Q(session=pk) | Q(session__in=subagents_below(use.session))
+    failed = scope.rows(ToolError).filter(family).exclude(call_digest=None)
     calls = failed.values("session", "call_digest").annotate(times=Count("pk"), first=Min("pk"))
     loop = calls.order_by("-times", "first").first()
     if loop and loop["times"] >= REPEATED_FAILURES:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import BigIntegerField, Case, F, Q, QuerySet, Sum, Value, When
 from django.db.models.functions import Coalesce
 
 from apps.core.precompiled import precompiled
@@ -128,7 +128,7 @@ def daily_budget() -> int | None:
 
 
 def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) -> list[SessionUse]:
-    families = scope.rows(ModelUse).annotate(family=Coalesce("session__parent", "session")).values_list("family")
+    families = scope.rows(ModelUse).annotate(family=_top_session()).values_list("family")
     ranked = families.annotate(**SUMS, cost=Sum(_COST), size=Sum(_TOKENS, default=0)).order_by(
         "-cost", "-size", "family"
     )
@@ -145,6 +145,20 @@ def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) 
 @precompiled
 def _budgets() -> QuerySet[Budget, int]:
     return Budget.objects.values_list("daily_microdollars", flat=True)
+
+
+def _top_session() -> Case:
+    """SQL for the session that a row's session is a subagent of, at any depth, or else for that session itself."""
+    delegating = Session.objects.filter(parent__isnull=False, subagent_count__gt=0)
+    parents = dict(delegating.values_list("pk", "parent"))
+    by_top = defaultdict(list)
+    for pk in parents:
+        top = pk
+        while top in parents:
+            top = parents[top]
+        by_top[top].append(pk)
+    nested = [When(session__parent__in=ids, then=Value(top)) for top, ids in by_top.items()]
+    return Case(*nested, default=Coalesce("session__parent", "session"), output_field=BigIntegerField())
 
 
 def _with_days(scope: Scope) -> QuerySet[Any]:

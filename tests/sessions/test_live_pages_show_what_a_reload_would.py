@@ -18,10 +18,8 @@ TRANSCRIPT = """() => {
   return [document.title, ...blocks.map((each) => `${each.parentElement.className} ${each.className} ${row(each)}`),
     ...parts.map((each) => each.textContent)].map((text) => text.replace(/\\s+/g, " ").trim());
 }"""
-WHOLE_TAB = (
-    """() => [...document.querySelectorAll("[data-live-part]")]
+WHOLE_TAB = """() => [...document.querySelectorAll("[data-live-part]")]
   .map((each) => each.textContent.replace(/\\s+/g, " "))"""
-)
 
 
 def assert_as_reloaded(page, read=TRANSCRIPT):

@@ -80,9 +80,7 @@ def test_shape_and_jumps_lead_to_the_failure(chat, imported, signed_in):
     assert signed_in.get(f"{url}jump/?to=failure&after=3", headers={"HX-Request": "true"}).status_code == 204
 
 
-def test_live_update_holds_only_the_change_and_its_sides(
-    chat, imported, signed_in, django_assert_max_num_queries
-):
+def test_live_update_holds_only_the_change_and_its_sides(chat, imported, signed_in, django_assert_max_num_queries):
     chat.prompt("Go").reply("One").reply("Two").call("Bash", {"command": "make"}, None, call_id="c")
     session = imported()
     url = f"{session.get_absolute_url()}live/?revision={session.revision}&first=1&after=4"

@@ -63,7 +63,7 @@ def test_it_has_the_same_rows_in_the_same_order(signed_in, path, label, table, n
     for cells, row in zip(shown, file, strict=True):
         assert row[name].removeprefix("mcp__").replace("__", " · ") in " ".join(cells[:2])
         if row.get("cost_usd"):
-            assert cells[-1].endswith(money(int(Decimal(row["cost_usd"]) * 10**6), estimated=True))
+            assert cells[-1].startswith(money(int(Decimal(row["cost_usd"]) * 10**6), estimated=True))
 
 
 def test_days_come_newest_first_with_the_columns_of_the_page(signed_in):
