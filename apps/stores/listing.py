@@ -15,18 +15,20 @@ LEADS_OUT = "it is a link that leads out of the store"
 
 class Entry(NamedTuple):
     path: str  # Relative to the root. "FILE#PART" names a part of a file, such as one session's rows.
-    stamp: str  # Differs whenever the content may.
+    stamp: str  # Differs whenever the content may. It is only ever compared, so a format may make its own.
     fault: str = ""  # Why this file or folder cannot be read.
+    modified_ns: int = 0  # This and the size are 0 where they are not known.
+    size: int = 0
+    file_stamp: str = ""  # From `stamp_of`, if the path is a whole file in the store, which can then be polled.
 
 
 def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns}:{status.st_size}:{status.st_ino}:{status.st_ctime_ns}"
 
 
-def size_in(stamp: str) -> int:
-    """0 unless it is a plain file's stamp."""
-    parts = stamp.split(":")
-    return int(parts[1]) if len(parts) == 4 and parts[1].isdecimal() else 0
+def file_entry(path: str, status: os.stat_result) -> Entry:
+    stamp = stamp_of(status)
+    return Entry(path, stamp, "", status.st_mtime_ns, status.st_size, stamp)
 
 
 def walk(
@@ -69,12 +71,14 @@ def _entry(root: Path, path: str, child: os.DirEntry[str]) -> Entry | None:
     try:
         if child.is_symlink() and _leads_out(root, child):
             return Entry(path, "", LEADS_OUT)
-        status = child.stat()
+        status = os.stat(child.path)  # On Windows, `child.stat()` has no inode, and its size may be old.
     except FileNotFoundError:
         return None
     except OSError as error:
         return Entry(path, "", f"it cannot be read ({error.strerror})")
-    return Entry(path, stamp_of(status)) if stat.S_ISREG(status.st_mode) else Entry(path, "", "it is not a plain file")
+    if not stat.S_ISREG(status.st_mode):
+        return Entry(path, "", "it is not a plain file")
+    return file_entry(path, status)
 
 
 def above(folder: Path, name: str, levels: int = 5) -> Path | None:

@@ -30,6 +30,7 @@ from apps.stores.text import bounded, clean, first_line, safe_text, safe_value
 
 logger = logging.getLogger(__name__)
 
+READER_FAILED = "Tracedesk failed to read it"  # Sync finds stored problems by these words, to try again.
 SUMMARISED_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.NOTICE})
 
 _encode = msgspec.json.Encoder().encode
@@ -109,7 +110,7 @@ def read_unit(
         )
     except Exception as error:  # One store's oddity must not stop the import of all the others.
         logger.exception("The %s reader failed on %s", kind, unit.paths[0])
-        cause = f"Tracedesk failed to read it ({type(error).__name__})"
+        cause = f"{READER_FAILED} ({type(error).__name__})"
         return Prepared(unit, problems=[Problem(unit.paths[0], None, cause, NOT_READ)])
     prepared.copies = files.copies
     prepared.retry = not files.missed.isdisjoint(unit.present)  # It was listed, so it may be back unchanged.

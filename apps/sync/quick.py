@@ -11,9 +11,9 @@ from pathlib import Path
 
 from apps.core.locks import lock
 from apps.sources.models import Source
-from apps.stores.listing import stamp_of
+from apps.stores.listing import Entry, file_entry
 from apps.sync.reading import read_jobs
-from apps.sync.run import write_batch
+from apps.sync.run import file_stamps, write_batch
 from apps.sync.tracking import plan_named_jobs
 
 MAX_NAMED_FILES = 100
@@ -23,20 +23,20 @@ def sync_files(source: Source, paths: Set[str]) -> dict[str, str] | None:
     """The stamps of these files, by full path; None if only a listing can tell what happened. Raises `Busy`."""
     with lock(f"sync-{source.pk}", wait=False):
         current = Source.objects.filter(pk=source.pk, machine="", offline_reason="").first()
-        if not current or (stamps := _stamps(current, paths)) is None:
+        if not current or (entries := _entries(current, paths)) is None:
             return None
-        if (jobs := plan_named_jobs(current, stamps)) is None:
+        if (jobs := plan_named_jobs(current, entries)) is None:
             return None
         for job, prepared in read_jobs(current, jobs):
             if prepared.retry:  # A file that was taken to be as it was may have gone.
                 return None
             write_batch(current, [(job, prepared)])
-        return {f"{current.path}/{path}": stamp for path, stamp in stamps.items()}
+        return file_stamps(current, entries)
 
 
-def _stamps(source: Source, paths: Set[str]) -> dict[str, str] | None:
+def _entries(source: Source, paths: Set[str]) -> list[Entry] | None:
     """Only of plain files that the listing would give as they are. An agent's temporary files are passed over."""
-    stamps: dict[str, str] = {}
+    entries: list[Entry] = []
     real_root = source.root.resolve()
     for full_path in paths:
         path = Path(os.path.relpath(full_path, source.root)).as_posix()
@@ -48,7 +48,7 @@ def _stamps(source: Source, paths: Set[str]) -> dict[str, str] | None:
             status, is_linked = os.lstat(full_path), os.path.realpath(full_path) != str(real_root / path)
         except OSError:
             return None
-        if is_linked or not stat.S_ISREG(status.st_mode) or not path.isprintable() or len(stamps) == MAX_NAMED_FILES:
+        if is_linked or not stat.S_ISREG(status.st_mode) or not path.isprintable() or len(entries) == MAX_NAMED_FILES:
             return None
-        stamps[path] = stamp_of(status)
-    return stamps
+        entries.append(file_entry(path, status))
+    return entries

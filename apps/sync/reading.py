@@ -18,7 +18,6 @@ from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.format import SHARED
-from apps.stores.listing import size_in
 from apps.stores.resuming import NeedsEarlierLines
 from apps.sync import worker
 from apps.sync.ingest import continues
@@ -78,7 +77,7 @@ def _keys_and_digests(session: Session) -> list[tuple[str, int]]:
 
 
 def _is_large(job: Job) -> bool:
-    return sum(map(size_in, job.stamps.values())) >= LARGE_UNIT_BYTES
+    return job.size >= LARGE_UNIT_BYTES
 
 
 def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Prepared]]:
@@ -102,7 +101,7 @@ def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Itera
                 continue
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield from zip(running.pop(future), worker.take_from_spool(future.result()), strict=True)
-    except (BrokenExecutor, OSError, OverflowError) as error:
+    except (BrokenExecutor, MemoryError, OSError, OverflowError) as error:
         logger.warning("An import worker failed (%s), so the import goes on without workers", error)
     finally:
         pool.shutdown(cancel_futures=True)

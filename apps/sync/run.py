@@ -22,7 +22,7 @@ from apps.stores.keys import digest
 from apps.stores.listing import Entry
 from apps.stores.records import Problem
 from apps.sync.ingest import ingest
-from apps.sync.prepare import Prepared, version_of
+from apps.sync.prepare import READER_FAILED, Prepared, version_of
 from apps.sync.problems import replace_problems
 from apps.sync.purge import expire_sessions
 from apps.sync.reading import read_jobs
@@ -51,8 +51,12 @@ def local_sources() -> list[Source]:
     return list(Source.objects.filter(machine="").order_by("pk"))
 
 
-def sync_source(source: Source, progress: Progress | None = None, *, wait: bool = True) -> Outcome:
-    """One process at a time syncs a source. Without `wait`, raises `Busy` if another is at it."""
+def sync_source(source: Source, progress: Progress | None = None, *, wait: bool = True, retry: bool = True) -> Outcome:
+    """Bring a source in step with its files, in one process at a time.
+
+    Without `wait`, raises `Busy` if another is at it. Without `retry`, files that a reader failed on are read only if
+    they have changed.
+    """
     with lock(f"sync-{source.pk}", wait=wait):
         if not (current := Source.objects.filter(pk=source.pk, machine="").first()):
             return Outcome(source)
@@ -64,7 +68,7 @@ def sync_source(source: Source, progress: Progress | None = None, *, wait: bool 
         if reason:
             _note(current, offline_reason=reason, files_done=0, files_total=0)
             return Outcome(current)
-        files_read = _import_changes(current, listing, progress)
+        files_read = _import_changes(current, listing, progress, _failed_units(current) if retry else set())
         sync_configs(current)
         expire_sessions(current)
         now = timezone.now()
@@ -92,6 +96,11 @@ def write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], **status:
         _note(source, listing_digest=None, **status)
 
 
+def file_stamps(source: Source, entries: Iterable[Entry]) -> dict[str, str]:
+    """The stamps of these files by full path, spelled as this system's file events spell it."""
+    return {str(source.root / entry.path): entry.file_stamp for entry in entries}
+
+
 def _note(source: Source, **status: object) -> None:
     """Writes only what differs, so that an idle sync leaves the database alone."""
     if changes := {name: value for name, value in status.items() if getattr(source, name) != value}:
@@ -99,11 +108,16 @@ def _note(source: Source, **status: object) -> None:
         vars(source).update(changes)
 
 
-def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress | None) -> int:
+def _failed_units(source: Source) -> set[str]:
+    """The units that a reader failed on. The cause, such as a lack of memory, may have passed."""
+    return set(source.problems.filter(cause__startswith=READER_FAILED).values_list("unit", flat=True))
+
+
+def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress | None, again: set[str]) -> int:
     listing_digest = digest(msgspec.msgpack.encode((version_of(source.kind), listing)))
-    if listing_digest == source.listing_digest:
+    if listing_digest == source.listing_digest and not again:
         return 0
-    jobs = plan_jobs(source, listing)
+    jobs = plan_jobs(source, listing, again)
     done, total, complete = 0, sum(len(job.stamps) for job in jobs), True
     if _outweighs_the_rest(sum(job.is_new for job in jobs)):
         vocabulary.fall_behind()
@@ -116,7 +130,7 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
                 progress(done, total)
             if done < total and gave_way():
                 vocabulary.catch_up()  # People are at work, and their searches would be slow.
-    faults = [Problem(path, None, fault, "It was left out.") for path, _, fault in listing if fault]
+    faults = [Problem(entry.path, None, entry.fault, "It was left out.") for entry in listing if entry.fault]
     with transaction.atomic():
         vocabulary.catch_up()
         replace_problems(source, LISTING, faults)
@@ -129,9 +143,10 @@ def _outweighs_the_rest(new_units: int) -> bool:
 
 
 def _active_files(source: Source, listing: Sequence[Entry]) -> dict[str, str]:
-    since = f"{time.time_ns() - ACTIVE_FOR_S * 10**9}"  # A file's stamp starts with its modification time.
-    recent = sorted((stamp, path) for path, stamp, _ in listing if stamp > since and "#" not in path)
-    return {f"{source.path}/{path}": stamp for stamp, path in recent[-MAX_ACTIVE_FILES:] if stamp.count(":") == 3}
+    since_ns = time.time_ns() - ACTIVE_FOR_S * 10**9
+    recent = [entry for entry in listing if entry.file_stamp and entry.modified_ns > since_ns]
+    recent.sort(key=lambda entry: entry.modified_ns)
+    return file_stamps(source, recent[-MAX_ACTIVE_FILES:])
 
 
 def _offline_reason(source: Source, listing: Sequence[Entry]) -> str:

@@ -29,21 +29,24 @@ class Job:
     stamps: dict[str, str]
     is_new: bool
     only_vanished: bool  # Its last files went away, so there is nothing new to read.
+    size: int  # This and the time are of the files that were listed.
+    modified_ns: int
     trusting: bool = False  # Very large files that have grown are not checked from their start.
 
 
-def plan_jobs(source: Source, listing: Sequence[Entry]) -> list[Job]:
-    """The most recently changed units first."""
+def plan_jobs(source: Source, listing: Sequence[Entry], again: Set[str] = frozenset()) -> list[Job]:
+    """The units that changed, the latest first, and those that are to be read `again` anyway."""
     before = _by_unit(TrackedFile.objects.filter(source=source))
     now = _group(source, listing, before)
     versions = dict(TrackedUnit.objects.filter(source=source).values_list("unit", "version"))
-    troubled = Problem.objects.filter(source=source).values_list("unit", flat=True)
-    return _jobs(source, before, now, versions, set(troubled) if now.get(SHARED) != before.get(SHARED) else set())
+    if now.get(SHARED) != before.get(SHARED):
+        again = {*again, *Problem.objects.filter(source=source).values_list("unit", flat=True)}
+    return _jobs(source, listing, before, now, versions, again)
 
 
-def plan_named_jobs(source: Source, stamps: Mapping[str, str]) -> list[Job] | None:
+def plan_named_jobs(source: Source, entries: Sequence[Entry]) -> list[Job] | None:
     """For just these files, taking all others to be as they were. None if one has no unit, or has left its unit."""
-    units = {path: bounded(source.format.unit_of(source.root, path) or "") for path in stamps}
+    units = {entry.path: bounded(source.format.unit_of(source.root, entry.path) or "") for entry in entries}
     if not all(units.values()):
         return None
     tracked = TrackedFile.objects.filter(source=source)
@@ -51,10 +54,10 @@ def plan_named_jobs(source: Source, stamps: Mapping[str, str]) -> list[Job] | No
     if tracked.filter(path__in=[path for path, unit in units.items() if path not in before[unit]]).exists():
         return None
     now = {unit: dict(paths) for unit, paths in before.items()}
-    for path, unit in units.items():
-        now[unit][path] = stamps[path]
+    for entry in entries:
+        now[units[entry.path]][entry.path] = entry.stamp
     versions = dict(TrackedUnit.objects.filter(source=source, unit__in=now).values_list("unit", "version"))
-    return [replace(job, trusting=True) for job in _jobs(source, before, now, versions, set())]
+    return [replace(job, trusting=True) for job in _jobs(source, entries, before, now, versions, set())]
 
 
 def _by_unit(files: QuerySet[TrackedFile]) -> Stamps:
@@ -64,7 +67,10 @@ def _by_unit(files: QuerySet[TrackedFile]) -> Stamps:
     return stamps
 
 
-def _jobs(source: Source, before: Stamps, now: Stamps, versions: Mapping[str, str], again: Set[str]) -> list[Job]:
+def _jobs(
+    source: Source, listing: Sequence[Entry], before: Stamps, now: Stamps, versions: Mapping[str, str], again: Set[str]
+) -> list[Job]:
+    listed = {entry.path: entry for entry in listing}
     version = version_of(source.kind)
     outdated = {unit for unit, read_by in versions.items() if read_by != version} | again
     jobs = []
@@ -79,8 +85,18 @@ def _jobs(source: Source, before: Stamps, now: Stamps, versions: Mapping[str, st
         can_resume = key in versions and key not in outdated and earlier.keys() <= stamps.keys()
         resume = _resume(source, key) if can_resume else None
         only_vanished = not present and (key not in outdated or not vanished)
-        jobs.append(Job(Unit(key, present, vanished, changed, resume), stamps, key not in versions, only_vanished))
-    return sorted(jobs, key=lambda job: (max(job.stamps.values(), default=""), job.unit.key), reverse=True)
+        entries = [listed[path] for path in present if path in listed]
+        jobs.append(
+            Job(
+                Unit(key, present, vanished, changed, resume),
+                stamps,
+                is_new=key not in versions,
+                only_vanished=only_vanished,
+                size=sum(entry.size for entry in entries),
+                modified_ns=max((entry.modified_ns for entry in entries), default=0),
+            )
+        )
+    return sorted(jobs, key=lambda job: (job.modified_ns, job.unit.key), reverse=True)
 
 
 def record_job(source: Source, job: Job, prepared: Prepared) -> None:
@@ -124,14 +140,15 @@ def _group(source: Source, listing: Sequence[Entry], before: Stamps) -> Stamps:
         }
         for unit, stamps in before.items()
     }
-    for path, stamp, fault in listing:
-        if fault:
+    for entry in listing:
+        if entry.fault:
             continue
+        path = entry.path
         unit, old_stamp = known.get(path, (None, None))
-        if stamp != old_stamp or not unit:
+        if entry.stamp != old_stamp or not unit:
             # A file too damaged to name its unit stays in the one it had, so that a torn write loses nothing.
             unit = bounded(source.format.unit_of(source.root, path) or unit or f"file:{path}")
-        now.setdefault(unit, {})[path] = stamp
+        now.setdefault(unit, {})[path] = entry.stamp
     # A path that now belongs to another unit cannot stand for the old unit's file.
     listed = {entry.path for entry in listing if not entry.fault}
     return {

@@ -34,6 +34,7 @@ MIN_RESCAN_S, MAX_RESCAN_S = 2, 300
 IDLE_SHARE = 0.003  # Of one core, for all timed rescans together.
 BUSY_SHARE = 0.03  # For those of a source whose files are changing.
 RETRY_S = 5
+REREAD_FAILED_S = 300  # A file that a reader failed on may be huge, and may fail again.
 RETENTION_CHECK_S = 3600
 
 
@@ -100,7 +101,9 @@ class _Follower(threading.Thread):
         self._hinted: deque[str] = deque()
         self._stopping = False
         self._active: dict[str, str] = {}
-        self._listing_s = self._eager_until = 0.0
+        self._listing_s = 0.0
+        self._eager_until = 0.0
+        self._reread_due = 0.0
 
     def stop(self) -> None:
         self._stopping = True
@@ -139,12 +142,15 @@ class _Follower(threading.Thread):
         """Returns how long the next timed rescan may wait."""
         started = time.thread_time()
         self._active = {}
+        retry = time.monotonic() >= self._reread_due
         try:
-            outcome = sync_source(self.source, self._check_stop, wait=False)
+            outcome = sync_source(self.source, self._check_stop, wait=False, retry=retry)
         except Busy:
             return POLL_S  # The other process may have listed the files before this change.
         except _Stopping:
             return 0
+        if retry:
+            self._reread_due = time.monotonic() + REREAD_FAILED_S
         self._active = outcome.active_files
         if not outcome.files_read:
             self._listing_s = time.thread_time() - started

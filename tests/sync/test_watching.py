@@ -1,15 +1,19 @@
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
 
 from apps.sessions.models import Session
 from apps.stores.discovery import Store
+from apps.stores.listing import stamp_of
 from apps.sync import watcher
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
+from tests.support import growing
 from tests.support.claude import Transcript
 from tests.support.desk import eventually
 from tests.support.stores import import_store, snapshot
@@ -82,3 +86,36 @@ def test_syncs_at_the_same_time_double_nothing(sample, tmp_path):
 
     assert files_read == [0, 0, 0, 14]
     assert snapshot(source) == snapshot(import_store(shutil.copytree(root, tmp_path / "again")))
+
+
+def test_without_events_a_file_is_polled_whatever_stamp_its_format_gives_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(watcher, "MIN_RESCAN_S", 300)
+    growing.grow(tmp_path, growing.gemini_cli([0]))
+    add_source(Store("gemini-cli", tmp_path))
+
+    with watcher.Watcher(use_events=False):
+        eventually(has("long", 1))
+        growing.grow(tmp_path, growing.gemini_cli([1]))
+        eventually(has("long", 2), timeout_s=10)
+
+
+def test_a_listing_stamps_a_file_as_a_poll_does_where_folder_entries_have_no_inode(store, monkeypatch):
+    """As on Windows."""
+
+    class WithoutInode:
+        def __init__(self, entry):
+            self.entry = entry
+
+        def __getattr__(self, name):
+            return getattr(self.entry, name)
+
+        def stat(self):
+            status = self.entry.stat()
+            return SimpleNamespace(**{name: getattr(status, name) for name in dir(status)} | {"st_ino": 0})
+
+    transcript = Transcript(store).prompt("Hello")
+    source = add_source(Store("claude-code", store))
+    scandir = os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: nullcontext([WithoutInode(each) for each in scandir(path)]))
+
+    assert sync_source(source).active_files == {str(transcript.path): stamp_of(transcript.path.stat())}

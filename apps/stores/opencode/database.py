@@ -119,7 +119,8 @@ def _entries(connection: sqlite3.Connection, name: str) -> Iterator[Entry]:
             changes[session_id].append(figures)
     for row in connection.execute(f"SELECT {_session_columns(connection)} FROM session"):
         state = repr((*row, changes[row["id"]])).encode()
-        yield Entry(f"{name}#{row['id']}", f"{row['time_updated']}:{digest(state)}")
+        modified_ns = row["time_updated"] * 1_000_000 if isinstance(row["time_updated"], int) else 0
+        yield Entry(f"{name}#{row['id']}", f"{row['time_updated']}:{digest(state)}", modified_ns=modified_ns)
 
 
 def _rows(connection: sqlite3.Connection, session_id: str) -> Iterator[Row]:

@@ -30,7 +30,8 @@ def list_sessions(root: Path, without: Set[str]) -> Iterator[Entry]:
                 yield Entry(path, "", f"in {folder.path}, {folder.fault}")
             else:
                 yield from faults
-                yield Entry(path, f"{session.stamp}:{digest(repr(entries).encode())}")
+                stamps = [(entry.path, entry.stamp) for entry in entries]
+                yield Entry(path, f"{session.stamp}:{digest(repr(stamps).encode())}", modified_ns=session.modified_ns)
 
 
 def session_rows(root: Path, path: str) -> bytes | None:

@@ -54,8 +54,9 @@ def list_files(root: Path) -> Iterator[Entry]:
     yield from walk(root, HISTORY, is_snapshot, 0)
     yield from walk(root, CHECKPOINTS, is_checkpoint, 0)
     yield from walk(root, SESSIONS, is_events, 1)
-    archives = {entry.path: entry.stamp for _, entry in reversed(list(_archives(Path.home(), os.environ)))}
-    yield from (Entry(ARCHIVE + name, stamp) for name, stamp in archives.items())
+    archives = {entry.path: entry for _, entry in reversed(list(_archives(Path.home(), os.environ)))}
+    for name, entry in archives.items():
+        yield entry._replace(path=ARCHIVE + name, file_stamp="")
 
 
 def lists(path: str) -> bool:
