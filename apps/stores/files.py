@@ -108,9 +108,12 @@ def _starts_with(file: BinaryIO, kept: Kept) -> bool:
 class Files:
     """Reads from disk, and from the archive where the file is gone. Raises OSError if neither has it."""
 
-    def __init__(self, root: Path, archive: Mapping[str, Kept] | None = None) -> None:
+    def __init__(
+        self, root: Path, archive: Mapping[str, Kept] | None = None, original: Mapping[str, Kept] | None = None
+    ) -> None:
         self.root = root
         self.archive = archive or {}
+        self.original = original or {}  # The archived files of the session that this one was forked from.
         self.copies: dict[str, Copy] = {}
         self.missed: set[str] = set()  # Not on disk, so read from the archive.
         self._extends: dict[str, bool] = {}

@@ -48,9 +48,16 @@ class Format:
     lists: Callable[[str], object] = lambda path: False
     """Whether `list_files` gives a file at this path with its plain stamp. If so, an event for it needs no listing."""
 
+    may_have_namesakes: Callable[[str], bool] = lambda path: False
+    """Whether this is a file of a subagent whose id is unique only among those of its parent."""
+
+    parent_in: Callable[[Path, str], str] = lambda root, path: ""
+    """For such a file, the parent's id; empty if it does not say yet."""
+
     default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]] = lambda home, environ: ()
     folders: tuple[str, ...] = ()  # Where under the root the sessions are; empty if in the root itself.
     has_sessions: bool = True  # False: only configs.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     reuses_ids: bool = False  # Steps are written once, so a session that lost some is a new one under an old id.
+    forks_need_original: bool = False  # The reader finds what a fork copied by comparing it with `Files.original`.
     cut_line_is_damage: bool = False  # An unfinished last line is a problem, unless it was seen being written.

@@ -17,7 +17,7 @@ from apps.sessions.models import Session
 from apps.sessions.projects import project_of
 from apps.sources.models import Source
 from apps.stores import records
-from apps.sync import family, figures, ownership, raw, reuse, titles
+from apps.sync import family, figures, namesakes, ownership, raw, reuse, titles
 from apps.sync.models import Tombstone
 from apps.sync.prepare import Prepared, PreparedSession
 from apps.sync.problems import replace_problems
@@ -61,6 +61,7 @@ def ingest(source: Source, units: Sequence[Prepared]) -> None:
         sessions = [session for prepared in units for session in _write_unit(source, prepared, stored)]
         retitled = titles.borrow_titles(source, sessions, everywhere=titles.write_titles(source, units))
         family.link_relatives(source, sessions)
+        namesakes.hand_over_comments(source, units)
         refresh(source, [*sessions, *retitled])
 
 
@@ -109,7 +110,8 @@ def _write_unit(source: Source, prepared: Prepared, stored: Stored) -> list[Sess
             _archive(source.sessions.filter(unit=unit.key))
         return []
     files = stored.raw_files[unit.key]
-    lost = raw.lost_versions(source, files, prepared)
+    passed_on = namesakes.files_passed_on(source, unit)
+    lost = {pk: path for pk, path in raw.lost_versions(source, files, prepared).items() if path not in passed_on}
     updates = [_compare(source, prepared, read, lost, stored) for read in wanted]
     needed = {file_id for update in updates for step in update.gone for file_id in step.file_ids}
     if files and not prepared.resumed:

@@ -94,10 +94,15 @@ def version_of(kind: str) -> str:
 
 
 def read_unit(
-    kind: str, root: Path, unit: Unit, archive: Mapping[str, Kept] | None = None, stored: Set[int] = frozenset()
+    kind: str,
+    root: Path,
+    unit: Unit,
+    archive: Mapping[str, Kept] | None = None,
+    stored: Set[int] = frozenset(),
+    original: Mapping[str, Kept] | None = None,
 ) -> Prepared:
     """`stored` holds the digests of what the database has, which need no preparing. Raises `NeedsEarlierLines`."""
-    files = Files(root, archive)
+    files = Files(root, archive, original)
     try:
         prepared = prepare(kind, unit, FORMATS[kind].read(unit, files), stored)
     except NeedsEarlierLines:

@@ -21,6 +21,7 @@ from apps.stores.format import SHARED
 from apps.stores.resuming import NeedsEarlierLines
 from apps.sync import worker
 from apps.sync.ingest import continues
+from apps.sync.late_forks import original_files
 from apps.sync.prepare import Prepared, read_unit
 from apps.sync.raw import Archive
 from apps.sync.tracking import Job
@@ -64,7 +65,8 @@ def _read_again(source: Source, job: Job) -> Prepared:
         checkpoints.update(session.checkpoints.values_list("digest", flat=True))
     # A whole reading decides which steps are gone, so it must know for sure which files were rewritten.
     whole, archive = replace(job.unit, resume=None), Archive(source, job.unit.key, trusting=False)
-    prepared = read_unit(source.kind, source.root, whole, archive, {*steps.values(), *checkpoints})
+    original = original_files(source, job.unit.key)
+    prepared = read_unit(source.kind, source.root, whole, archive, {*steps.values(), *checkpoints}, original)
     if source.format.reuses_ids:
         read = {f"{each.record.native_id} {step.key}" for each in prepared.sessions for step in each.steps}
         if steps.keys() - read:  # It may be a new session under the old id, which then needs every step prepared.

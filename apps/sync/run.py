@@ -21,6 +21,7 @@ from apps.sources.models import Source
 from apps.stores.keys import digest
 from apps.stores.listing import Entry
 from apps.stores.records import Problem
+from apps.sync import late_forks
 from apps.sync.ingest import ingest
 from apps.sync.prepare import READER_FAILED, Prepared, version_of
 from apps.sync.problems import replace_problems
@@ -69,6 +70,9 @@ def sync_source(source: Source, progress: Progress | None = None, *, wait: bool 
             _note(current, offline_reason=reason, files_done=0, files_total=0)
             return Outcome(current)
         files_read = _import_changes(current, listing, progress, _failed_units(current) if retry else set())
+        if files_read and late_forks.has_outdated_forks(current):
+            _note(current, listing_digest=None)
+            _import_changes(current, listing, None, set())
         sync_configs(current)
         expire_sessions(current)
         now = timezone.now()
@@ -93,6 +97,7 @@ def write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], **status:
         ingest(source, [prepared for _, prepared in batch])
         for job, prepared in batch:
             record_job(source, job, prepared)
+        late_forks.outdate_forks(source, [job.unit.key for job, _ in batch if job.is_new])
         _note(source, listing_digest=None, **status)
 
 

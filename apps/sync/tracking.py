@@ -14,13 +14,13 @@ from apps.stores.format import SHARED, Unit
 from apps.stores.listing import Entry
 from apps.stores.records import Resume
 from apps.stores.text import bounded
+from apps.sync import namesakes
 from apps.sync.models import TrackedFile, TrackedUnit
+from apps.sync.namesakes import Stamps
 from apps.sync.prepare import Prepared, version_of
 
 VANISHED = ""
 UNCHECKED = "unchecked"  # Differs from every real stamp, so that the next whole sync looks at the file again.
-
-Stamps = dict[str, dict[str, str]]  # By unit and path.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,7 @@ def plan_jobs(source: Source, listing: Sequence[Entry], again: Set[str] = frozen
     """The units that changed, the latest first, and those that are to be read `again` anyway."""
     before = _by_unit(TrackedFile.objects.filter(source=source))
     now = _group(source, listing, before)
+    namesakes.separate(source, now, before)
     versions = dict(TrackedUnit.objects.filter(source=source).values_list("unit", "version"))
     if now.get(SHARED) != before.get(SHARED):
         again = {*again, *Problem.objects.filter(source=source).values_list("unit", flat=True)}
@@ -45,7 +46,7 @@ def plan_jobs(source: Source, listing: Sequence[Entry], again: Set[str] = frozen
 
 
 def plan_named_jobs(source: Source, entries: Sequence[Entry]) -> list[Job] | None:
-    """For just these files, taking all others to be as they were. None if one has no unit, or has left its unit."""
+    """For just these files, taking all others to be as they were. None if only a listing can tell their units."""
     units = {entry.path: bounded(source.format.unit_of(source.root, entry.path) or "") for entry in entries}
     if not all(units.values()):
         return None
@@ -56,6 +57,8 @@ def plan_named_jobs(source: Source, entries: Sequence[Entry]) -> list[Job] | Non
     now = {unit: dict(paths) for unit, paths in before.items()}
     for entry in entries:
         now[units[entry.path]][entry.path] = entry.stamp
+    if any(namesakes.may_hold_namesakes(source, paths) for paths in now.values()):
+        return None
     versions = dict(TrackedUnit.objects.filter(source=source, unit__in=now).values_list("unit", "version"))
     return [replace(job, trusting=True) for job in _jobs(source, entries, before, now, versions, set())]
 

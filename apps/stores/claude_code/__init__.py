@@ -6,12 +6,14 @@ from apps.stores.format import Format
 FORMAT = Format(
     kind="claude-code",
     label="Claude Code",
-    version=2,
+    version=3,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
     read=reading.read,
     lists=layout.lists,
+    may_have_namesakes=layout.is_of_subagent,
+    parent_in=layout.parent_in,
     default_places=layout.default_places,
     folders=("projects",),
 )

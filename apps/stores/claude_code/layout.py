@@ -7,6 +7,7 @@ from pathlib import Path
 from apps.stores.configs.places import is_claude_root
 from apps.stores.jsonl import first_objects
 from apps.stores.listing import Entry, above, peek, walk
+from apps.stores.values import as_text
 
 SIDE_REQUESTS = "/subagents/model-calls/calls.jsonl.record"
 TOOL_RESULTS = "/tool-results/"
@@ -41,6 +42,19 @@ def unit_of(root: Path, path: str) -> str:
         if marker in path:
             return path.rpartition(marker)[0].rpartition("/")[2]
     return path.rpartition("/")[2].removesuffix(".jsonl").removesuffix(SIDECAR)
+
+
+def is_of_subagent(path: str) -> bool:
+    return path.rpartition("/")[2].startswith("agent-") and TOOL_RESULTS not in path
+
+
+def parent_in(root: Path, path: str) -> str:
+    """A subagent's lines carry its parent's id. A sidecar belongs with the transcript beside it."""
+    transcript = path.removesuffix(SIDECAR).removesuffix(".jsonl") + ".jsonl"
+    for line in first_objects(peek(root / transcript)):
+        if parent := as_text(line.get("sessionId")):
+            return parent
+    return ""
 
 
 def is_transcript(path: str) -> bool:

@@ -6,7 +6,7 @@ from apps.stores.vtcode import layout, reading
 FORMAT = Format(
     kind="vtcode",
     label="VT Code",
-    version=2,
+    version=3,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
@@ -14,5 +14,6 @@ FORMAT = Format(
     lists=layout.lists,
     default_places=layout.default_places,
     folders=(layout.HOME,),
+    forks_need_original=True,
     cut_line_is_damage=True,
 )

@@ -1,5 +1,7 @@
 """A full copy of a session starts with its parent's context, and no file says where the copy ends."""
 
+from collections.abc import Iterator
+
 from apps.stores.files import Files
 from apps.stores.jsonl import Object
 from apps.stores.keys import digest
@@ -23,15 +25,25 @@ def mark_copied(first: Snapshot, parent: str, files: Files) -> None:
 
 
 def _copied(first: Snapshot, parent: str, files: Files) -> bytes | None:
-    paths = (entry.path for entry in layout.list_files(files.root) if not entry.fault)
-    theirs = (path for path in paths if not layout.is_events(path) and layout.session_in(files.root, path) == parent)
-    snapshots = filter(None, (read_snapshot(Files(files.root), path, []) for path in theirs))
+    snapshots = _snapshots_of(parent, files)
     ours, messages = _digests(first), spoken_in(first)
     length = max((_common_length(ours, _digests(snapshot)) for snapshot in snapshots), default=0)
     # Both may have gone on with the same prompt, such as "continue".
     while length and messages[length - 1].role == "user":
         length -= 1
     return b" ".join(ours[:length]) or None
+
+
+def _snapshots_of(parent: str, files: Files) -> Iterator[Snapshot]:
+    """Those on disk, and those that only the archive still has."""
+    listed = (entry.path for entry in layout.list_files(files.root) if not entry.fault)
+    on_disk = {path for path in listed if layout.session_in(files.root, path) == parent}
+    for path in on_disk.union(files.original) - {COPIED}:
+        if layout.is_events(path):
+            continue
+        snapshot = read_snapshot(Files(files.root, files.original), path, [])
+        if snapshot and snapshot.session_id == parent:
+            yield snapshot
 
 
 def _digests(snapshot: Snapshot) -> list[bytes]:

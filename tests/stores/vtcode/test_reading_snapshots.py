@@ -284,3 +284,29 @@ def test_an_edit_has_the_time_of_the_checkpoint_that_ended_its_turn(tmp_path):
     append(tmp_path / ".vtcode/checkpoints/turn_2.json", json.dumps(checkpoint))
 
     assert [call.at for call in calls(session_in(tmp_path))] == [None, None, 1_788_253_200_000, None]
+
+
+@pytest.mark.parametrize("order", ["the parent's files are gone", "the parent comes later"])
+def test_a_full_copy_counts_only_what_it_adds_whenever_its_parent_was_read(db, order, tmp_path, monkeypatch):
+    root, folder = tmp_path / "shop", tmp_path / "archive"
+    monkeypatch.setenv("VT_SESSION_DIR", str(folder))
+    shared = [user("Fix it"), reply("", read="{}"), result("read", "code"), reply("Fixed")]
+    (root / ".vtcode/history").mkdir(parents=True)
+
+    def fork():
+        archive(folder, root, "fork", [*shared, user("Thanks")], parent_session_id="s", fork_mode="full_copy")
+
+    if order == "the parent comes later":
+        fork()
+        source = import_store(root)
+        save(root, shared)
+    else:
+        [history] = save(root, shared)
+        source = import_store(root)
+        history.unlink()
+        fork()
+    sync_source(source)
+
+    figures = source.sessions.order_by("native_id").values_list("native_id", "prompts", "tool_calls")
+    assert list(figures) == [("fork", 1, 0), ("s", 1, 1)]
+    assert sync_source(source).files_read == 0
