@@ -113,7 +113,7 @@ class Files:
     ) -> None:
         self.root = root
         self.archive = archive or {}
-        self.original = original or {}  # The archived files of the session that this one was forked from.
+        self.original = original or {}  # The archived files of the session that this one was forked or copied from.
         self.copies: dict[str, Copy] = {}
         self.missed: set[str] = set()  # Not on disk, so read from the archive.
         self._extends: dict[str, bool] = {}

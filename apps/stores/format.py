@@ -59,5 +59,5 @@ class Format:
     has_sessions: bool = True  # False: only configs.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     reuses_ids: bool = False  # Steps are written once, so a session that lost some is a new one under an old id.
-    forks_need_original: bool = False  # The reader finds what a fork copied by comparing it with `Files.original`.
+    forks_need_original: bool = False  # The reader needs `Files.original` to tell what a fork or a copy took.
     cut_line_is_damage: bool = False  # An unfinished last line is a problem, unless it was seen being written.

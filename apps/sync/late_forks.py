@@ -1,8 +1,12 @@
-"""Reading a fork again beside its original, in a store where only the original shows what was copied."""
+"""Reading a fork or a copy again beside its original, in a store where only the original shows what was copied."""
 
 from collections.abc import Mapping, Sequence
 
-from apps.sources.models import Source
+from django.db.models import QuerySet
+
+from apps.checkpoints.models import Checkpoint
+from apps.sessions.models import Session
+from apps.sources.models import RawFile, Source
 from apps.stores.files import Kept
 from apps.sync.models import TrackedUnit
 from apps.sync.raw import Archive
@@ -12,11 +16,11 @@ OUTDATED = ""  # No reader has this version.
 
 
 def original_files(source: Source, unit: str) -> Mapping[str, Kept]:
-    """The archived files of the session that this unit's was forked from."""
+    """The archived files of the session that this unit's was forked or copied from."""
     if not source.format.forks_need_original:
         return {}
-    fork = source.sessions.filter(unit=unit, replaced=False, facts__has_key=FORKED_FROM).first()
-    original = fork and source.sessions.filter(native_id=str(fork.facts[FORKED_FROM]), replaced=False).first()
+    fork = source.sessions.filter(unit=unit, replaced=False).first()
+    original = fork and _original_of(fork)
     if not original:
         return {}
     return Archive(source, original.unit, trusting=False)
@@ -26,11 +30,31 @@ def outdate_forks(source: Source, new_units: Sequence[str]) -> None:
     """Have the next sync read the forks among these new units again, and the forks of these."""
     if not source.format.forks_need_original or not new_units:
         return
-    new_ids = set(source.sessions.filter(unit__in=new_units).values_list("native_id", flat=True))
+    new = list(source.sessions.filter(unit__in=new_units, replaced=False))
+    units = [session.unit for session in new if _original_of(session)]
+    new_ids = {session.native_id for session in new}
     for fork in source.sessions.filter(facts__has_key=FORKED_FROM):
-        if fork.native_id in new_ids or str(fork.facts[FORKED_FROM]) in new_ids:
-            TrackedUnit.objects.filter(source=source, unit=fork.unit).update(version=OUTDATED)
+        if str(fork.facts[FORKED_FROM]) in new_ids:
+            units.append(fork.unit)
+    TrackedUnit.objects.filter(source=source, unit__in=units).update(version=OUTDATED)
 
 
 def has_outdated_forks(source: Source) -> bool:
     return source.format.forks_need_original and TrackedUnit.objects.filter(source=source, version=OUTDATED).exists()
+
+
+def _original_of(fork: Session) -> Session | None:
+    others = Session.objects.filter(source=fork.source_id, replaced=False).exclude(pk=fork.pk)
+    if FORKED_FROM in fork.facts:
+        return others.filter(native_id=str(fork.facts[FORKED_FROM])).first()
+    if fork.checkpoint_count:
+        return _pruned_original(fork, others)
+    return None
+
+
+def _pruned_original(thread: Session, others: QuerySet[Session]) -> Session | None:
+    """The thread that this one was copied from, if that had lost checkpoints, and so has older versions of its file."""
+    rewritten = RawFile.objects.filter(source=thread.source_id, superseded=True).values("unit")
+    first_key = thread.checkpoints.order_by("position").values("key")[:1]
+    found = Checkpoint.objects.filter(session__in=others.filter(unit__in=rewritten), key=first_key)
+    return others.filter(pk__in=found.values("session")).first()

@@ -1,18 +1,19 @@
 """A fork copies its original's history, which must count once per store whatever the import order.
 
 Sessions that hold a request in common are relatives. Among them, each shared request, and each step with the same key
-and time, belongs to the session with the first `precedence` and is inherited in the others.
+and time, belongs to the session with the first `precedence` and is inherited in the others. A call with
+no time goes with the request that made it.
 """
 
 from collections.abc import Collection, Hashable
-from typing import Any
 
 from django.db import models
 
 from apps.core.bulk import in_batches, select, select_range
-from apps.sessions.ids import NUMBER_BITS, id_range
+from apps.sessions.ids import NUMBER_BITS, id_range, packed_id
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
+from apps.stores.records import Kind
 from apps.usage.models import Request
 
 _RELATIVES = f"""
@@ -58,16 +59,28 @@ def _settle_group(group: set[int]) -> set[int]:
     changed = set()
     for _, _, pk in sorted(members.values_list("precedence", "native_id", "pk")):
         requests = select_range(Request, ("id", "inherited", "key"), id_range(pk))
-        steps = select_range(Step, ("id", "inherited", "key", "at_ms"), id_range(pk))
-        timed_steps = [step for step in steps if step[3] is not None]
-        if _mark(Request, requests, requests_seen) + _mark(Step, timed_steps, steps_seen):
+        steps = select_range(Step, ("id", "inherited", "key", "at_ms", "kind", "request_number"), id_range(pk))
+        copied = {request_id for request_id, _, key in requests if key in requests_seen}
+        wrong_requests = [request_id for request_id, inherited, _ in requests if inherited != (request_id in copied)]
+        wrong_steps = []
+        for step_id, inherited, key, at_ms, kind, request_number in steps:
+            if at_ms is not None:
+                is_copy = (key, at_ms) in steps_seen
+                steps_seen.add((key, at_ms))
+            elif kind == Kind.CALL and request_number:
+                is_copy = packed_id(pk, request_number) in copied
+            else:
+                continue
+            if inherited != is_copy:
+                wrong_steps.append(step_id)
+        requests_seen.update(key for _, _, key in requests)
+        _flip_marks(Request, wrong_requests)
+        _flip_marks(Step, wrong_steps)
+        if wrong_requests or wrong_steps:
             changed.add(pk)
     return changed
 
 
-def _mark(model: type[models.Model], rows: list[Any], seen: set[Hashable]) -> int:
-    wrong = [row[0] for row in rows if bool(row[1]) != (row[2:] in seen)]
-    seen.update(row[2:] for row in rows)
-    for some in in_batches(wrong):
+def _flip_marks(model: type[models.Model], ids: list[int]) -> None:
+    for some in in_batches(ids):
         model._default_manager.filter(pk__in=some).update(inherited=~models.F("inherited"))
-    return len(wrong)

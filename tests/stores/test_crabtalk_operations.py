@@ -164,3 +164,37 @@ def test_write_then_read_is_the_identity(tmp_path_factory, agent, sender, text):
     meta, entries, _ = operations.load_session(root, operations.find_latest_session(root, agent, sender))
     assert (meta.agent, meta.created_by, meta.title, meta.topic, entries) == (agent, sender, text, text, [entry])
     assert [step.text for step in read_store(FORMAT, root)[0][session_id].steps] == [text]
+
+
+def last_step(root, session_id):
+    return json.loads(max((root / "sessions" / session_id).glob("step-*")).read_bytes())
+
+
+def test_a_tool_call_is_written_with_the_type_that_the_daemon_requires(tmp_path):
+    call = {"id": "c", "function": {"name": "bash", "arguments": "{}"}}
+
+    def append_call(call):
+        entry = {"message": {"role": "assistant", "tool_calls": [call]}}
+        carry_out(tmp_path, operations.append_messages(tmp_path, "crab_user_1", [entry]))
+
+    append_call(call)
+
+    assert last_step(tmp_path, "crab_user_1")["message"]["tool_calls"] == [call | {"type": "function"}]
+    with pytest.raises(Invalid, match=r"tool_calls\.0\.index"):
+        append_call(call | {"index": -1})
+
+
+@pytest.mark.parametrize(
+    ("usage", "counts"), [({}, [0, 0, 0]), ({"prompt_tokens": 7, "completion_tokens": 2}, [7, 2, 9])]
+)
+def test_usage_is_written_with_the_counts_that_the_daemon_requires(tmp_path, usage, counts):
+    def append_done(usage):
+        done = {"event": "done", "model": "m", "iterations": 1, "stop_reason": "no_action", "ts": STEER["ts"]}
+        carry_out(tmp_path, operations.append_events(tmp_path, "crab_user_1", [done | {"usage": usage}]))
+
+    append_done(usage)
+
+    written = last_step(tmp_path, "crab_user_1")["usage"]
+    assert [written[f"{name}_tokens"] for name in ("prompt", "completion", "total")] == counts
+    with pytest.raises(Invalid, match=r"usage\.prompt_tokens"):
+        append_done({"prompt_tokens": "7"})

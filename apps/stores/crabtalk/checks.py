@@ -13,6 +13,7 @@ from apps.stores.jsonl import Object
 from apps.stores.plans import checked_json
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
+SmallCount = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
 
 _MISSING = re.compile(r"Object missing required field `(\w+)`")
@@ -39,6 +40,7 @@ class _ToolCall(Struct):
     id: str
     function: _Function
     type: Literal["function"] = "function"
+    index: SmallCount | None = None
 
 
 class _Message(Struct):
@@ -78,11 +80,24 @@ class _UserSteered(_Event, tag="user_steered"):
     content: str
 
 
+class _OutputDetails(Struct):
+    reasoning_tokens: SmallCount | None = None
+
+
+class _Usage(Struct):
+    prompt_tokens: SmallCount = 0
+    completion_tokens: SmallCount = 0
+    total_tokens: SmallCount = 0
+    completion_tokens_details: _OutputDetails | None = None
+    prompt_cache_hit_tokens: SmallCount | None = None
+    prompt_cache_miss_tokens: SmallCount | None = None
+
+
 class _Done(_Event, tag="done"):
     model: str
     iterations: Count
     stop_reason: str
-    usage: Object
+    usage: _Usage
 
 
 def checked_meta(meta: Object) -> Meta:
@@ -91,12 +106,21 @@ def checked_meta(meta: Object) -> Meta:
 
 
 def encode_entry(field: str, entry: Object) -> bytes:
-    _convert(field, entry, _Entry)
+    """Fills in each tool call's `type`, which has only one value and which the daemon requires."""
+    if _convert(field, entry, _Entry).message.tool_calls:
+        calls = [call | {"type": "function"} for call in entry["message"]["tool_calls"]]
+        entry = entry | {"message": entry["message"] | {"tool_calls": calls}}
     return _encode(field, entry, Shape.MESSAGE)
 
 
 def encode_event(field: str, event: Object) -> bytes:
-    _convert(field, event, _ToolStart | _ToolResult | _UserSteered | _Done)
+    """Fills in the counts that the daemon requires of a run's usage. It writes zeros itself where it knows none."""
+    checked = _convert(field, event, _ToolStart | _ToolResult | _UserSteered | _Done)
+    if isinstance(checked, _Done):
+        prompt, completion = checked.usage.prompt_tokens, checked.usage.completion_tokens
+        required = {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}
+        event = event | {"usage": required | event["usage"]}
+        _convert(field, event, _Done)
     return _encode(field, event, Shape.EVENT)
 
 

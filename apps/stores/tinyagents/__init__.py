@@ -6,12 +6,13 @@ from apps.stores.tinyagents import layout, reading
 FORMAT = Format(
     kind="tinyagents",
     label="tinyagents",
-    version=3,
+    version=4,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
     read=reading.read,
     lists=layout.lists,
     records_errors=False,
+    forks_need_original=True,
     cut_line_is_damage=True,
 )

@@ -12,7 +12,7 @@ Namespace = tuple[str, ...]
 class Total(NamedTuple):
     """The running total of tokens in one state of the main graph."""
 
-    identity: str
+    meaning: str  # Of its checkpoint.
     tokens: Tokens
     is_fork: bool
 

@@ -27,6 +27,8 @@ class Event:
     line: Line
     origin: Origin
     identity: str  # The same for a copy of the line, and different for another run's use of its id.
+    meaning: str  # Likewise, and the same for a copy that spells its messages another way.
+    number: int  # Its place among the lines that were read.
     run: "Run"
     rest: Any
     total: Tokens | None
@@ -169,10 +171,14 @@ class History:
         line, messages = record.value, state.messages
         last = [message.fingerprint for message in messages[-1:]]
         identity = fingerprint([line.checkpoint_id, line.run_id, line.namespace, len(messages), last, state.rest])
+        content = messages[-1].meaning if messages else state.rest
+        meaning = fingerprint([line.checkpoint_id, line.run_id, line.namespace, len(messages), content])
         if self.is_resumed and self.events and self._goes_on_from_earlier(line, parent, bool(messages)):
             raise NeedsEarlierLines
         run = self._run_of(line, parent)
-        event = Event(line, record.origin, identity, run, state.rest, state.total, bool(messages))
+        event = Event(
+            line, record.origin, identity, meaning, len(self.events), run, state.rest, state.total, bool(messages)
+        )
         self.events.append(event)
         if self._first.setdefault(identity, event) is not event:
             event.is_repeat = True

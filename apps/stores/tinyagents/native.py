@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
 from apps.stores.checking import converted, json_line
@@ -20,6 +20,7 @@ class NativeCheckpoint(Struct, kw_only=True):
     state: Any
     next_nodes: list[str] = []
     completed_tasks: list[str] = []
+    completed_routes: Any = UNSET  # Of builds after 2.1.1: for each completed task, where it chose to go.
     pending_writes: list[Any] = []
     interrupts: list[Any] = []
     pending_activations: Any = UNSET  # This and the next are written from 1.6.0 on.
@@ -50,11 +51,26 @@ class _Arrival(Struct):
     arrived: list[str]
 
 
+class _Send(Struct):
+    node: str
+    arg: Any
+
+
+class _Route(Struct, rename="pascal", forbid_unknown_fields=True):
+    node: str | UnsetType = UNSET
+    send: _Send | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        if (self.node is UNSET) == (self.send is UNSET):
+            raise ValueError("It must have either Node or Send")
+
+
 class _Parts(Struct):
     pending_writes: list[_Write]
     interrupts: list[_Interrupt]
     pending_activations: list[_Activation] | None = None
     barrier_arrivals: list[_Arrival] = []
+    completed_routes: list[list[_Route]] = []
 
 
 def parse_checkpoint(members: Mapping[str, Any]) -> NativeCheckpoint:

@@ -71,7 +71,9 @@ def put(root: Path, checkpoint: NativeCheckpoint) -> Plan[str]:
 def update_state(root: Path, thread_id: str, state: Any) -> Plan[str]:
     """Append a child of the main graph's latest checkpoint that has this state."""
     latest = _existing(root, thread_id, None)
-    edited = replace(latest, state=state, completed_tasks=[], pending_writes=[], interrupts=[])
+    edited = replace(
+        latest, state=state, completed_tasks=[], completed_routes=msgspec.UNSET, pending_writes=[], interrupts=[]
+    )
     return put(root, _derived(edited, "update", latest.checkpoint_id, steps=1))
 
 

@@ -15,6 +15,7 @@ from apps.stores.records import Checkpoint, Problem, Reading, Session
 from apps.stores.resuming import Tail
 from apps.stores.tinyagents import layout
 from apps.stores.tinyagents.earlier import Earlier
+from apps.stores.tinyagents.given_keys import keep_given_keys
 from apps.stores.tinyagents.history import History
 from apps.stores.tinyagents.lines import Line, WriteKey, decode_ledger_line, decode_line, writes_by_checkpoint
 from apps.stores.tinyagents.transcript import Transcript
@@ -69,6 +70,7 @@ def _is_ledger(path: str, files: Files) -> bool:
 def _read_thread(records: list[Record[Line]], writes: Writes, tail: Tail[Earlier], problems: list[Problem]) -> Reading:
     history = History(records, tail.state if tail.resumed else None)
     transcript = Transcript(history, tail)
+    has_lost_lines = keep_given_keys(transcript, history, records, tail.files)
     first, path = records[0].value, records[-1].origin.path
     last = history.main.latest.line if history.main.latest else records[-1].value
     was_copy = tail.state.is_copy if tail.resumed else first.source == "fork"
@@ -82,7 +84,7 @@ def _read_thread(records: list[Record[Line]], writes: Writes, tail: Tail[Earlier
         requests=transcript.requests,
         checkpoints=list(_checkpoints(history, writes)),
     )
-    if not transcript.start:
+    if has_lost_lines or not transcript.start:
         return tail.reading(session, problems, None, tail.state)
     start, mark = transcript.start
     earlier = history.pass_to(start)

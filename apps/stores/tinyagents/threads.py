@@ -11,8 +11,9 @@ import msgspec
 
 from apps.stores.errors import Conflict, Invalid
 from apps.stores.files import UTF16_MARKS, as_utf8
-from apps.stores.jsonl import Record, decode, read_records
+from apps.stores.jsonl import Record, decode, read_objects, read_records
 from apps.stores.plans import MAX_NAME_BYTES, checked_text
+from apps.stores.records import Problem
 from apps.stores.tinyagents import layout
 from apps.stores.tinyagents.lines import LedgerLine, Line, decode_ledger_line, decode_line
 from apps.stores.writing import Change, current_bytes
@@ -36,10 +37,16 @@ class LineFile(Generic[T]):
         return self._text[start : start + (record.origin.length or 0)].removeprefix(codecs.BOM_UTF8)
 
     def appending(self, lines: bytes) -> Change:
-        """A last line that was cut off gets its newline first, so that it does not swallow the new one."""
+        """Add lines at the end, in place of a last line that was cut off.
+
+        tinyagents passes over such a line only while it is the last. With another after it, it refuses the thread.
+        """
         self._check_editable()
-        joint = b"\n" if self._text and not self._text.endswith(b"\n") else b""
-        return Change(self.path, self.data, self._text + joint + lines)
+        ended, newline, unended = self._text.rpartition(b"\n")
+        kept = ended + newline
+        if unended and not _is_cut_off(self._text, self.path):
+            kept += unended + b"\n"
+        return Change(self.path, self.data, kept + lines)
 
     def dropping(self, doomed: Sequence[Record[T]]) -> list[Change]:
         """Every other byte stays, damaged lines included. The file goes with its last record."""
@@ -112,6 +119,10 @@ class Thread:
             if name.lower() not in taken and len(layout.ledger_of(name)) <= MAX_NAME_BYTES:
                 return name
         raise Conflict(f"{old} is the name of another thread's file. Choose another id.")
+
+
+def _is_cut_off(text: bytes, path: str) -> bool:
+    return any(isinstance(each, Problem) and each.cut_short for each in read_objects([text], path))
 
 
 def is_ledger(root: Path, path: str) -> bool:

@@ -1,10 +1,12 @@
 """A thread's history as steps and model requests."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import astuple, replace
 
 from apps.stores.differences import Difference, differences
+from apps.stores.keys import Keys
 from apps.stores.records import Kind, Origin, Request, Status, Step, Tokens
 from apps.stores.resuming import Mark, Tail
 from apps.stores.secrets import mask_named
@@ -21,12 +23,26 @@ OPENINGS = {
 SOURCE_LABELS = {"update": "State edited", "fork": "Forked from another thread", "input": "Input"}
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Made:
+    """A step or a request, with what it was made from, in terms that do not depend on spelling."""
+
+    record: Step | Request
+    event: Event
+    place: str  # Unique in the thread.
+    place_in_state: str  # Whichever line adds it.
+    likeness: str  # The same for this part of any equal message. Empty if it is not made from a message.
+
+
 class Transcript:
     def __init__(self, history: History, tail: Tail[Earlier]) -> None:
         self.steps: list[Step] = []
         self.requests: list[Request] = []
+        self.made: list[Made] = []
         self.start: tuple[Event, Mark] | None = None  # For the next reading.
         self._tail, self._keys = tail, tail.keys
+        self._places = Keys()
+        self._adding: Added | None = None
         self._latest_calls: list[Step] = []
         self._calls: dict[tuple[Run | None, str], Step] = {}
         self._from_subgraphs: dict[tuple[Event | None, Message], list[Step]] = {}
@@ -44,7 +60,7 @@ class Transcript:
         earlier, events = self._tail.state, self._events[: self._events.index(last) + 1] if last else self._events
         usages = (as_object(added.message.body).get("usage") for each in events for added in each.added)
         totals = earlier.totals + [
-            Total(each.identity, each.total, each.line.source == "fork")
+            Total(each.meaning, each.total, each.line.source == "fork")
             for each in events
             if each.total and not each.line.namespace
         ]
@@ -58,7 +74,9 @@ class Transcript:
             shown = self._from_subgraphs.pop((event, added.message), None)
             if shown is None:
                 first = len(self.steps)
+                self._adding = added
                 self._add_message(event, added)
+                self._adding = None
                 shown = self.steps[first:]
             elif not any(step.kind == Kind.CALL for step in shown):
                 _hand_up(shown, event)
@@ -96,6 +114,7 @@ class Transcript:
             call_id = as_text(call.get("id"))
             step = self._step(event, Kind.CALL, ("call", call_id, fingerprint), status=Status.UNANSWERED, **common)
             step.name, step.arguments = as_text(call.get("name")) or "tool", call.get("arguments")
+            step.inherited = event.line.source == "fork" and not step.request  # Others go with their request.
             if call.get("invalid"):
                 step.facts["Invalid arguments"] = call["invalid"]
             self._calls[event.run, call_id] = step
@@ -110,8 +129,9 @@ class Transcript:
         if not tokens or (event.line.source == "fork" and not (has_id and follows)):
             return None
         place = ("",) if has_id else (event.line.checkpoint_id, event.line.run_id or "")
-        key = self._keys.of(message.fingerprint, follows.fingerprint if follows else "", *place)
+        key = self._keys.of("request", message.meaning, follows.meaning if follows else "", *place)
         self.requests.append(Request(key, tokens=tokens, shared=True))
+        self._note(self.requests[-1], event, ("request",))
         return key
 
     def _add_result(self, event: Event, message: Message, origins: list[Origin]) -> None:
@@ -152,17 +172,27 @@ class Transcript:
 
     def _add_total(self, totals: list[Total]) -> None:
         """The state's running total, less what a fork brought along."""
-        identity, total, _ = totals[-1]
+        meaning, total, _ = totals[-1]
         if totals[0].is_fork:
             brought = astuple(totals[0].tokens)
             total = Tokens(*(max(0, now - then) for now, then in zip(astuple(total), brought, strict=True)))
-        self.requests.append(Request(f"{identity} {total}", tokens=total, summed=True, shared=True))
+        self.requests.append(Request(f"{meaning} {total}", tokens=total, summed=True, shared=True))
 
     def _step(self, event: Event, kind: Kind, identity: tuple[str, ...], **fields: Any) -> Step:
+        """`identity` says which part of a message or a line this is, and ends with the fingerprint of that."""
         fields.setdefault("origins", [event.origin])
         step = Step(self._keys.of(*identity), kind, depth=len(event.line.namespace), undone=event.undone, **fields)
         self.steps.append(step)
+        self._note(step, event, identity[:-1])
         return step
+
+    def _note(self, record: Step | Request, event: Event, part: tuple[str, ...]) -> None:
+        likeness = place_in_state = ""
+        if self._adding:
+            likeness = " ".join((self._adding.message.meaning, *part))
+            place_in_state = f"{self._adding.position} {likeness}"
+        place = self._places.of(event.meaning, place_in_state, *part)
+        self.made.append(Made(record, event, place, place_in_state, likeness))
 
 
 def _hand_up(steps: list[Step], caller: Event) -> None:

@@ -31,6 +31,7 @@ class StoredCheckpoint(Body):
     state: Any
     next_nodes: list[str] = []
     completed_tasks: list[str] = []
+    completed_routes: Any = Field(None, description="From builds after tinyagents 2.1.1. Left out unless it is given.")
     pending_writes: list[Any] = []
     interrupts: list[Any] = []
     pending_activations: Any = Field(None, description="From tinyagents 1.6.0. Left out unless it is given.")

@@ -109,7 +109,28 @@ def test_put_goes_to_the_file_that_the_thread_has_and_not_onto_a_cut_line(edges)
     put(edges, line("new", 1, thread="torn"))
 
     assert json.loads(lines_of(escaped)[-1])["checkpoint_id"] == "new"
-    assert torn.read_bytes().startswith(before + b'\n{"thread_id":"torn","checkpoint_id":"new"')
+    assert torn.read_bytes().startswith(before.rpartition(b"\n")[0] + b'\n{"thread_id":"torn","checkpoint_id":"new"')
+
+
+@pytest.mark.parametrize(("ending", "ids"), [(-30, ["c1", "new"]), (-1, ["c1", "c2", "new"])])
+def test_after_a_put_every_line_of_a_thread_that_lacked_its_last_newline_is_whole(tmp_path, ending, ids):
+    path = write_lines(tmp_path / "t.jsonl", *chain(2))
+    path.write_bytes(path.read_bytes()[:ending])
+
+    put(tmp_path, line("new", 1))
+
+    assert [json.loads(each)["checkpoint_id"] for each in lines_of(path)] == ids
+
+
+def test_completed_routes_are_checked_written_and_not_passed_on_to_an_edit(tmp_path):
+    routes = [[{"Node": "tools"}, {"Send": {"node": "worker", "arg": 1}}]]
+    put(tmp_path, line("c1", 1, completed_tasks=["agent"], completed_routes=routes))
+    apply(tmp_path, operations.update_state(tmp_path, "t", 2).changes)
+
+    assert [json.loads(each).get("completed_routes") for each in lines_of(tmp_path / "t.jsonl")] == [routes, None]
+    for bad in (None, ["tools"], [["tools"]], [[{}]]):
+        with pytest.raises(Invalid, match="completed_routes"):
+            put(tmp_path, line("c2", 1, completed_routes=bad))
 
 
 def test_ids_that_differ_in_case_get_names_that_differ_in_more(tmp_path):
