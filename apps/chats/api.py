@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
-from apps.chats import editing, reading, schemas
+from apps.chats import editing, reading, schemas, whole_store
 from apps.chats.models import KIND
 from apps.chats.schemas import ChatOut, WrittenChatOut
 from apps.core.paging import Page, Paging, page_of_list
@@ -18,7 +18,7 @@ from apps.stores.arc_llama.chats import Chat, Compaction, Summary
 from apps.stores.errors import Invalid
 from apps.stores.unmasking import masked
 from apps.writeback.access import reachable, store_of_kind, stored_session
-from apps.writeback.native_ids import session_ids, written_session
+from apps.writeback.native_ids import hidden_ids, session_ids, written_session
 from apps.writeback.operation import Outcome
 from apps.writeback.schemas import DryRun, NewSessionOut, WrittenOut, written
 
@@ -57,7 +57,7 @@ def list_chat_folders(request: SignedInRequest, paging: Query[Paging], source_id
     """The folders that hold chats, by name."""
     counts: Counter[str] = Counter()
     for source in _stores(request, source_id):
-        counts.update(dict(operations.list_folders(source.root)))
+        counts.update(dict(operations.list_folders(source.root, without=hidden_ids(source))))
     return page_of_list([{"name": masked(name), "count": count} for name, count in sorted(counts.items())], paging)
 
 
@@ -93,7 +93,7 @@ def import_chats(
     The answer is arc-llama's own summary, so the id of the change is in the header `Tracedesk-Change-Id`.
     """
     source = store_of_kind(request.user, body.source_id, KIND)
-    importing = editing.import_chats(source, body.chats, overwrite=body.overwrite)
+    importing = whole_store.import_chats(source, body.chats, overwrite=body.overwrite)
     outcome = importing.run(request.user, dry_run=options.dry_run)
     if outcome.change_id:
         response["Tracedesk-Change-Id"] = outcome.change_id
@@ -104,8 +104,8 @@ def import_chats(
 def wipe_chats(request: SignedInRequest, body: schemas.WipeIn, options: Query[DryRun]) -> dict[str, Any]:
     """Delete every chat of a store. Its other files stay."""
     source = store_of_kind(request.user, body.source_id, KIND)
-    outcome = editing.wipe(source, body.confirm).run(request.user, dry_run=options.dry_run)
-    return written(outcome, count=outcome.result)
+    outcome = whole_store.wipe(source, body.confirm).run(request.user, dry_run=options.dry_run)
+    return written(outcome, count=outcome.result.total)
 
 
 @router.get("/chats/{int:session_id}", response=ChatOut)

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from apps.chats.reading import revision_of, shown_message, stored_chat
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.arc_llama import exchange, operations
+from apps.stores.arc_llama import operations
 from apps.stores.arc_llama.chats import Chat, Compaction, Message
-from apps.stores.errors import Conflict, Invalid
+from apps.stores.errors import Conflict
 from apps.stores.plans import Plan
 from apps.stores.unmasking import unmasked
-from apps.writeback.native_ids import check_new_id, purged_ids, why_purged
+from apps.writeback.admission import check_takes_real_work
+from apps.writeback.native_ids import check_new_id
 from apps.writeback.operation import Operation
 
 FIELDS = {"id": "native_id"}
@@ -28,10 +29,11 @@ def create(
     chat_id = str(uuid.uuid4()) if native_id is None else native_id
 
     def plan() -> Plan[Chat]:
+        check_takes_real_work(source)
         check_new_id(source, chat_id)
         return operations.create(source.root, chat_id, title, messages, folder)
 
-    return Operation(source, "chat.create", chat_id, plan, FIELDS)
+    return Operation(source, "chat.create", chat_id, plan, FIELDS, starts_session=True)
 
 
 def change(session: Session, **given: str) -> Operation[Chat]:
@@ -71,30 +73,6 @@ def delete(session: Session) -> Operation[bool]:
     )
 
 
-def import_chats(source: Source, entries: Sequence[Any], *, overwrite: bool) -> Operation[exchange.ImportSummary]:
-    def plan() -> Plan[exchange.ImportSummary]:
-        refused = _purged_entries(source, entries)
-        rest = [entry for position, entry in enumerate(entries) if position not in refused]
-        planned = exchange.import_chats(source.root, rest, overwrite=overwrite)
-        summary = planned.result
-        for position, chat_id in refused.items():
-            summary.lines.insert(position, exchange.ImportLine("error", detail=why_purged(chat_id)))
-        summary.error_details = [line.detail for line in summary.lines if line.outcome == "error"]
-        summary.errors = len(summary.error_details)
-        return planned
-
-    return Operation(source, "chat.import", source.name, plan)
-
-
-def wipe(source: Source, confirm: str) -> Operation[int]:
-    def plan() -> Plan[int]:
-        if confirm != source.name:
-            raise Invalid("confirm", f"Type the name of the source, {source.name}, to confirm.")
-        return operations.wipe(source.root)
-
-    return Operation(source, "chat.wipe", source.name, plan)
-
-
 def _edit(session: Session, action: str, edit: Callable[[Chat], Chat]) -> Operation[Chat]:
     root = session.source.root
 
@@ -103,13 +81,6 @@ def _edit(session: Session, action: str, edit: Callable[[Chat], Chat]) -> Operat
         return Plan([], chat) if edited == chat else operations.save(root, edited)
 
     return Operation(session.source, action, session.native_id, plan, FIELDS)
-
-
-def _purged_entries(source: Source, entries: Sequence[Any]) -> dict[int, str]:
-    """Their ids, by position."""
-    purged = purged_ids(source)
-    ids = (entry.get("id") if isinstance(entry, dict) else None for entry in entries)
-    return {position: each for position, each in enumerate(ids) if isinstance(each, str) and each in purged}
 
 
 def _matched(given: Sequence[Message], stored: Sequence[Message]) -> tuple[Message, ...]:

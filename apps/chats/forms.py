@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from apps.core.forms import EditForm
 from apps.writeback.forms import StoreChoiceForm, first_input
 
 # A file comes back once more, in base64, when an overwrite is confirmed.
@@ -32,11 +33,11 @@ class NewChatForm(StoreChoiceForm):
     content = MessageField(label="First message", required=False)
 
 
-class RenameForm(forms.Form):
+class RenameForm(EditForm):
     title = forms.CharField(widget=first_input())
 
 
-class MoveForm(forms.Form):
+class MoveForm(EditForm):
     folder = folder_field()
 
 

@@ -15,7 +15,7 @@ from apps.stores.arc_llama.chats import Chat, Message, Summary
 from apps.stores.errors import Forbidden, NotFound
 from apps.stores.unmasking import masked
 from apps.writeback.native_ids import hidden_ids
-from apps.writeback.operation import fingerprint
+from apps.writeback.operation import keyed_digest
 
 
 def stored_chat(session: Session) -> Chat:
@@ -37,7 +37,7 @@ def matches(source: Source, text: str, limit: int, folder: str | None) -> list[t
 
 
 def revision_of(chat: Chat) -> str:
-    return fingerprint(chat)
+    return keyed_digest(chat)
 
 
 def moment_of(seconds: float | None) -> datetime | None:
@@ -63,6 +63,6 @@ def export(source: Source, user: User, *, exact: bool) -> tuple[str, bytes]:
     chats = exchange.export_all(source.root)
     if exact:
         audit(user, "chat.export_exact", source, source.pk, chats=len(chats))
-        return exchange.export_file(chats)
+        return exchange.export_file(chats, exact=True)
     hidden = hidden_ids(source)
     return exchange.export_file([exchange.without_secrets(chat) for chat in chats if chat["id"] not in hidden])

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.checkpoints.models import Checkpoint
-from apps.core.diffs import unified_diff
+from apps.core.diffs import unified_diff, without_numbers
 from apps.stores.differences import Difference, differences
 from apps.stores.text import first_line
 from apps.stores.tinyagents.states import content_of, role_and_body
 from apps.stores.values import as_objects
 
 GIST_LENGTH = 160
+GIST_CONTEXT = 30
+DIFF_CONTEXT = 200
 MAX_VALUE_CHARACTERS = 8_000
 SIGNS = {"added": "+", "removed": "−", "changed": "~"}
 
@@ -45,16 +47,69 @@ def compare(base: Checkpoint | None, checkpoint: Checkpoint) -> Comparison:
 
 
 def shown(difference: Difference) -> ShownChange:
-    change = difference.change
-    values = {"added": [difference.after], "removed": [difference.before]}.get(change) or list(difference[2:])
-    gist = " → ".join(map(_gist, values))
-    value = diff = ""
-    texts = [each if change == "changed" and isinstance(each, str) else indented(each) for each in values]
-    if gist != " → ".join(map(_one_line, values)) or any("\\n" in _one_line(each) for each in values):
-        cut = [text[:MAX_VALUE_CHARACTERS] for text in texts]
-        value, diff = ("", unified_diff(*cut)) if change == "changed" else (cut[0], "")
-    truncated = any(len(text) > MAX_VALUE_CHARACTERS for text in texts)
-    return ShownChange(change, SIGNS[change], difference.path or "state", gist, value, diff, truncated)
+    path = difference.path or "state"
+    if difference.change == "changed":
+        return _shown_pair(path, difference.before, difference.after)
+    value = difference.after if difference.change == "added" else difference.before
+    gist = _gist(value)
+    text = "" if _says_it_all(gist, value) else indented(value)
+    truncated = len(text) > MAX_VALUE_CHARACTERS
+    return ShownChange(
+        difference.change, SIGNS[difference.change], path, gist, text[:MAX_VALUE_CHARACTERS], "", truncated
+    )
+
+
+def _shown_pair(path: str, before: Any, after: Any) -> ShownChange:
+    """Two long values are shown around where they differ, which may be far from their start."""
+    old_gist = _gist(before)
+    new_gist = _gist(after)
+    if _says_it_all(old_gist, before) and _says_it_all(new_gist, after):
+        return ShownChange("changed", SIGNS["changed"], path, f"{old_gist} → {new_gist}")
+    old = before if isinstance(before, str) else indented(before)
+    new = after if isinstance(after, str) else indented(after)
+    if old_gist == new_gist:
+        old_gist, new_gist = map(_gist, _differing_parts(old, new, GIST_CONTEXT))
+    truncated = max(len(old), len(new)) > MAX_VALUE_CHARACTERS
+    diff = _long_diff(old, new) if truncated else unified_diff(old, new)
+    return ShownChange("changed", SIGNS["changed"], path, f"{old_gist} → {new_gist}", "", diff, truncated)
+
+
+def _long_diff(old: str, new: str) -> str:
+    """Each side gets its share of the room, so that a long removal does not hide what replaced it."""
+    room = {"-": MAX_VALUE_CHARACTERS, "+": MAX_VALUE_CHARACTERS, " ": MAX_VALUE_CHARACTERS}
+    lines = []
+    for line in without_numbers(unified_diff(*_differing_parts(old, new, DIFF_CONTEXT))).split("\n"):
+        sign = line[:1]
+        if sign not in room:
+            if min(room.values()) <= 0:
+                break
+            lines.append(line)
+        elif room[sign] > 0:
+            lines.append(line if len(line) <= room[sign] else f"{line[: room[sign]]}…")
+            room[sign] -= len(line)
+    return "\n".join(lines)
+
+
+def _differing_parts(old: str, new: str, context: int) -> list[str]:
+    """Both texts without the start and the end that they share, but for some characters of context."""
+    same_start = _shared_length(old, new)
+    same_end = _shared_length(old[same_start:][::-1], new[same_start:][::-1])
+    start = max(0, same_start - context)
+    cut_off = max(0, same_end - context)
+    opening = "…" if start else ""
+    closing = "…" if cut_off else ""
+    return [opening + text[start : len(text) - cut_off] + closing for text in (old, new)]
+
+
+def _shared_length(one: str, other: str) -> int:
+    for length, (ours, theirs) in enumerate(zip(one, other, strict=False)):
+        if ours != theirs:
+            return length
+    return min(len(one), len(other))
+
+
+def _says_it_all(gist: str, value: Any) -> bool:
+    return gist == _one_line(value) and "\\n" not in gist
 
 
 def indented(value: Any) -> str:

@@ -27,6 +27,7 @@ class Kept(Struct, frozen=True, omit_defaults=True):
     mode: int | None = None
     form: Form = "file"
     outside: str = ""
+    session_id: int | None = None  # Of a deleted file's session, since its unit may pass to another.
 
     def old_bytes(self, new: bytes = b"") -> bytes | None:
         """A change that was kept whole needs no `new`."""
@@ -41,12 +42,12 @@ class Kept(Struct, frozen=True, omit_defaults=True):
         return Change(self.path, new, self.old_bytes(new or b""), self.mode, self.form, self.outside)
 
 
-def keep(change: Change, unit: str | None, *, whole: bool) -> Kept:
+def keep(change: Change, unit: str | None, *, whole: bool, session_id: int | None = None) -> Kept:
     is_file = change.form == "file"
     new = (change.after or b"") if is_file and not whole else b""
     before = None if change.before is None else _pieces(change.before, new)
     after = _checksum(change.after) if is_file else change.after
-    return Kept(change.path, before, after, unit, change.mode, change.form, change.outside)
+    return Kept(change.path, before, after, unit, change.mode, change.form, change.outside, session_id)
 
 
 def _checksum(data: bytes | None) -> bytes | None:

@@ -43,7 +43,7 @@ def write_to_store(
         for attempts_left in reversed(range(MAX_ATTEMPTS)):
             if not (changes := [change for change in plan() if change.before != change.after]):
                 return None
-            kept = _packed([_kept(source, each, keep_whole) for each in changes if not each.private])
+            kept = _packed(_kept(source, changes, keep_whole))
             write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
             try:
                 _carry_out(write, changes)
@@ -83,9 +83,20 @@ def _is_made(source: Source, change: Change) -> bool:
         return False
 
 
-def _kept(source: Source, change: Change, whole: bool) -> Kept:
-    is_of_a_session = change.form == "file" and change.before and not whole
-    return keep(change, source.format.unit_of(source.root, change.path) if is_of_a_session else None, whole=whole)
+def _kept(source: Source, changes: Sequence[Change], whole: bool) -> list[Kept]:
+    session_ids: dict[str | None, int] = {}
+    if not whole and any(change.after is None for change in changes):
+        session_ids.update(source.sessions.filter(replaced=False).values_list("unit", "pk"))
+    kept = []
+    for change in changes:
+        if change.private:
+            continue
+        unit = None
+        if change.form == "file" and change.before and not whole:
+            unit = source.format.unit_of(source.root, change.path)
+        session_id = session_ids.get(unit) if change.after is None else None
+        kept.append(keep(change, unit, whole=whole, session_id=session_id))
+    return kept
 
 
 def _packed(changes: list[Kept]) -> bytes:

@@ -1,5 +1,6 @@
 """Writing prepared units to the database. Local sync and pushes from other machines both end here."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from apps.checkpoints.ledger import checkpoint_files, write_checkpoints
 from apps.core.bulk import delete_rows, insert_object
+from apps.core.locks import lock
 from apps.core.times import from_ms
 from apps.search import index
 from apps.sessions.ids import packed_id
@@ -17,8 +19,7 @@ from apps.sessions.models import Session
 from apps.sessions.projects import project_of
 from apps.sources.models import Source
 from apps.stores import records
-from apps.sync import family, figures, namesakes, ownership, raw, reuse, titles
-from apps.sync.models import Tombstone
+from apps.sync import family, figures, lasting_facts, namesakes, ownership, raw, reuse, titles
 from apps.sync.prepare import Prepared, PreparedSession
 from apps.sync.problems import replace_problems
 from apps.sync.steps import StoredStep, gone_steps, resume_position, stored_steps, write_steps
@@ -35,9 +36,13 @@ class Stored:
     def __init__(self, source: Source, units: Sequence[Prepared]) -> None:
         keys = [prepared.unit.key for prepared in units]
         native_ids = [read.record.native_id for prepared in units for read in prepared.sessions]
-        self.sessions = {
-            each.native_id: each for each in source.sessions.filter(native_id__in=native_ids, replaced=False)
-        }
+        self.sessions: dict[str, Session] = {}
+        self.replaced: dict[str, list[Session]] = defaultdict(list)
+        for session in source.sessions.filter(native_id__in=native_ids):
+            if session.replaced:
+                self.replaced[session.native_id].append(session)
+            else:
+                self.sessions[session.native_id] = session
         self.tombstones = list(source.tombstones.filter(native_id__in=native_ids))
         self.raw_files = raw.affected_files(source, units)
         self.units_with_problems = set(source.problems.filter(unit__in=keys).values_list("unit", flat=True))
@@ -76,6 +81,16 @@ def refresh(source: Source, sessions: Sequence[Session]) -> None:
     refresh_totals(list(by_id.values()))
 
 
+def mark_as_copy(session: Session) -> None:
+    """Have the calls that a session holds now count only in the session that they were copied from."""
+    with lock(f"sync-{session.source_id}"), transaction.atomic():
+        session.refresh_from_db()
+        session.revision += 1
+        session.facts[lasting_facts.IS_COPY] = "Its tool calls count in the original"
+        session.steps.filter(kind=records.Kind.CALL).update(inherited=True, revision=session.revision)
+        refresh(session.source, [session])
+
+
 def continues(source: Source, prepared: Prepared) -> bool:
     """Whether a resumed reading fits after the stored steps. If not, the unit must be read whole."""
     if not prepared.resumed:
@@ -99,7 +114,7 @@ def continues(source: Source, prepared: Prepared) -> bool:
 
 def _write_unit(source: Source, prepared: Prepared, stored: Stored) -> list[Session]:
     unit = prepared.unit
-    wanted = [read for read in prepared.sessions if prepared.resumed or not _is_purged(read, stored.tombstones)]
+    wanted = [read for read in prepared.sessions if prepared.resumed or not _is_purged(source, read, stored)]
     problems = prepared.problems if wanted or not prepared.sessions else []
     if problems or unit.key in stored.units_with_problems:
         replace_problems(source, unit.key, problems, prepared.resumed, unit.changed.union(prepared.copies))
@@ -132,9 +147,12 @@ def _archive(sessions: QuerySet[Session]) -> None:
     sessions.filter(archived=False).update(archived=True, revision=F("revision") + 1)
 
 
-def _is_purged(read: PreparedSession, tombstones: Sequence[Tombstone]) -> bool:
-    if not (own := [tombstone for tombstone in tombstones if tombstone.native_id == read.record.native_id]):
+def _is_purged(source: Source, read: PreparedSession, stored: Stored) -> bool:
+    native_id = read.record.native_id
+    if not (own := [tombstone for tombstone in stored.tombstones if tombstone.native_id == native_id]):
         return False
+    if native_id in stored.sessions and not source.format.reuses_ids:
+        return False  # What was purged is an earlier session with this id.
     first_key = read.steps[0].key if read.steps else ""
     times = [read.record.ended_at, *(step.data.columns.at_ms for step in read.steps if step.data)]
     last_active = from_ms(max(filter(None, times), default=read.modified_at))
@@ -162,7 +180,8 @@ def _compare(
         if not is_replaced:
             return Update(read, session, after, steps, gone)
         Session.objects.filter(pk=session.pk).update(replaced=True, archived=True, revision=F("revision") + 1)
-    stored.sessions[native_id] = Session(source=source, native_id=native_id, active_at=timezone.now())
+    facts = {} if source.machine else lasting_facts.facts_of_successor(stored.replaced[native_id])
+    stored.sessions[native_id] = Session(source=source, native_id=native_id, active_at=timezone.now(), facts=facts)
     return Update(read, stored.sessions[native_id])
 
 
@@ -211,5 +230,6 @@ def _describe(session: Session, prepared: Prepared, read: PreparedSession) -> No
     session.project = project_of(record.cwd)
     session.recorded_start, session.recorded_end = from_ms(record.started_at), from_ms(record.ended_at)
     session.active_at = from_ms(read.modified_at) or session.active_at
-    for name in ("path", "launched_by", "agent", "cwd", "branch", "folder", "facts", "precedence"):
+    session.facts = record.facts | lasting_facts.kept_facts(session)
+    for name in ("path", "launched_by", "agent", "cwd", "branch", "folder", "precedence"):
         setattr(session, name, getattr(record, name))

@@ -9,6 +9,7 @@ from apps.sessions.content import decode_spans
 from apps.sessions.ids import id_range, packed_id
 from apps.sessions.models import Session, Step
 from apps.stores.records import Resume
+from apps.sync.lasting_facts import IS_COPY
 from apps.sync.prepare import PreparedStep
 from apps.sync.raw import spans_of
 from apps.sync.step_rows import StepRow, insert_steps, take_steps
@@ -21,6 +22,7 @@ class StoredStep(NamedTuple):
     request_number: int | None
     spans: bytes
     gone: bool
+    inherited: bool
 
     @property
     def file_ids(self) -> set[int]:
@@ -76,7 +78,10 @@ def write_steps(
                 moves[old.id] = (pk, is_gone)
         elif isinstance(step, PreparedStep) and step.data:
             number, spans = request_numbers.get(step.request or ""), spans_of(step.origins, file_ids)
-            rows[pk] = StepRow(step.key, step.digest, number, spans, is_gone, step.data)
+            data = step.data
+            if old and old.inherited and IS_COPY in session.facts:
+                data = data._replace(columns=data.columns._replace(inherited=True))
+            rows[pk] = StepRow(step.key, step.digest, number, spans, is_gone, data)
     for old_id, row in take_steps([step.id for step in stored if step.id not in staying]):
         if old_id in moves:
             pk, is_gone = moves[old_id]

@@ -38,7 +38,8 @@ def writable_session(user: User, session_id: int, kind: str) -> Session:
 
 
 def writable_sources(user: User, kinds: Collection[str]) -> list[Source]:
-    return [source for source in visible_sources(user) if source.kind in kinds and not why_read_only(source, user)]
+    sources = [source for source in visible_sources(user) if source.kind in kinds and not why_read_only(source, user)]
+    return sorted(sources, key=lambda source: source.name.casefold())
 
 
 def reachable(sources: Iterable[Source]) -> list[Source]:

@@ -9,9 +9,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from apps.accounts.models import User
 from apps.exports.rows import steps_of
 from apps.sessions.models import Session, Step
-from apps.sources.models import Source
+from apps.sources.models import Source, Visibility
 from apps.stores.arc_llama import copying as arc_llama
 from apps.stores.conversation import Call, Message
 from apps.stores.errors import Invalid
@@ -19,6 +20,8 @@ from apps.stores.plans import Plan
 from apps.stores.records import Image, Kind, Status
 from apps.stores.tinycortex import copying as tinycortex
 from apps.stores.vtcode import copying as vtcode
+from apps.writeback.access import writable_sources
+from apps.writeback.admission import check_not_too_old, check_takes_real_work
 from apps.writeback.native_ids import check_new_id
 from apps.writeback.operation import Operation
 
@@ -35,6 +38,16 @@ _ROLES: dict[str, str] = {
     Kind.CALL: "assistant",
 }
 _FAILED: dict[str, bool] = {Status.OK: False, Status.FAILED: True}
+
+
+def targets_for(session: Session, user: User) -> list[Source]:
+    """The stores in which this person can save a copy, starting with those that show it to nobody new."""
+    targets = [each for each in writable_sources(user, TARGETS) if session.source.sample or not each.sample]
+    return sorted(targets, key=lambda target: shares_more_widely(session, target))
+
+
+def shares_more_widely(session: Session, target: Source) -> bool:
+    return target.visibility == Visibility.TEAM and session.source.visibility != Visibility.TEAM
 
 
 def cannot_hold(session: Session, target: Source) -> list[str]:
@@ -54,6 +67,10 @@ def save_copy(session: Session, target: Source, native_id: str, title: str | Non
 
     def plan() -> Plan[Any]:
         check_new_id(target, native_id)
+        if not session.source.sample:
+            check_takes_real_work(target)
+        if target.kind == "tinycortex":  # The others note when they were written.
+            check_not_too_old(target, max((message.at or 0 for message in messages), default=None))
         if not messages:
             raise Invalid("session_id", "This session has no messages to copy.")
         saved: Plan[Any] = TARGETS[target.kind].save_conversation(
@@ -62,7 +79,7 @@ def save_copy(session: Session, target: Source, native_id: str, title: str | Non
         return saved
 
     fields = {"id": "native_id", "session_id": "native_id"} if messages else {}
-    return Operation(target, "session.save_copy", native_id, plan, fields)
+    return Operation(target, "session.save_copy", native_id, plan, fields, starts_session=True, is_copy=True)
 
 
 def conversation_of(session: Session) -> list[Message]:

@@ -12,7 +12,8 @@ from apps.stores.crabtalk.checks import Meta
 from apps.stores.errors import Invalid, NotFound
 from apps.stores.plans import Plan
 from apps.stores.unmasking import unmasked
-from apps.writeback.operation import Operation
+from apps.writeback.native_ids import check_not_purged, purged_ids, require_shown
+from apps.writeback.operation import Operation, for_good
 
 KIND = "crabtalk"
 FIELDS = {"session_id": "native_id"}
@@ -27,6 +28,8 @@ def stored_meta(source: Source, native_id: str) -> dict[str, Any]:
 
 def update_meta(source: Source, native_id: str, changes: Mapping[str, Any]) -> Operation[Meta]:
     def plan() -> Plan[Meta]:
+        check_not_purged(source, native_id)
+        require_shown(source, native_id)
         return operations.update_meta(source.root, native_id, unmasked(dict(changes), stored_meta(source, native_id)))
 
     return Operation(source, "session.update_meta", native_id, plan, FIELDS)
@@ -36,6 +39,8 @@ def delete(source: Source, native_id: str) -> Operation[bool]:
     def plan() -> Plan[bool]:
         if not (planned := operations.delete_session(source.root, native_id)).result:
             raise NotFound(f"The store has no session {native_id!r}.")
+        if native_id in purged_ids(source):
+            return planned._replace(changes=for_good(planned.changes))
         return planned
 
     return Operation(source, "session.delete", native_id, plan, FIELDS)

@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 
+from apps.core.forms import EditForm
 from apps.sources.models import Source, Visibility
 from apps.stores.registry import FORMATS
 from apps.writeback.new_stores import FOLDERS
@@ -40,10 +41,10 @@ class NewStoreForm(forms.Form):
 
 class SaveCopyForm(forms.Form):
     native_id = forms.CharField(label="Id of the copy", help_text="The store's own name for it.")
-    title = forms.CharField(required=False)
+    title = forms.CharField(required=False, help_text="Only an arc-llama store keeps one.")
 
 
-class MetaForm(forms.Form):
+class MetaForm(EditForm):
     title = forms.CharField(required=False, widget=first_input())
     topic = forms.CharField(required=False)
 

@@ -28,7 +28,7 @@ def put(source: Source, members: Mapping[str, Any]) -> Operation[str]:
             checkpoint = parse_checkpoint(unmasked(dict(members), members_of(before)))
         return operations.put(source.root, checkpoint)
 
-    return Operation(source, "thread.put", members["thread_id"], plan)
+    return Operation(source, "thread.put", members["thread_id"], plan, starts_session=True)
 
 
 def update_state(session: Session, state: Any) -> Operation[str]:
@@ -48,7 +48,7 @@ def fork(session: Session, native_id: str, checkpoint_id: str | None) -> Operati
             raise Conflict(f"The thread {native_id!r} already has checkpoints. Choose another id.")
         return operations.fork(session.source.root, session.native_id, native_id, checkpoint_id)
 
-    return Operation(session.source, "thread.fork", native_id, plan, {"thread_id": "native_id"})
+    return Operation(session.source, "thread.fork", native_id, plan, {"thread_id": "native_id"}, starts_session=True)
 
 
 def copy(session: Session, native_id: str, *, append: bool = False) -> Operation[int]:
@@ -61,7 +61,7 @@ def copy(session: Session, native_id: str, *, append: bool = False) -> Operation
             raise NotFound("This thread is no longer in its store.")
         return planned
 
-    return Operation(session.source, "thread.copy", native_id, plan)
+    return Operation(session.source, "thread.copy", native_id, plan, starts_session=True, is_copy=not append)
 
 
 def delete(session: Session) -> Operation[Removal]:

@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
-from apps.chats import editing
+from apps.chats import editing, whole_store
 from apps.sources.models import Source
 from tests.support.browser import assert_accessible
 from tests.support.stores import import_store
@@ -107,7 +107,7 @@ def test_the_list_makes_no_query_per_chat(signed_in, source, admin, same_query_c
     more = [{"id": f"c{number}", "folder": f"f{number}"} for number in range(5)]
 
     same_query_count(
-        lambda: signed_in.get("/chats/"), lambda: editing.import_chats(source, more, overwrite=False).run(admin)
+        lambda: signed_in.get("/chats/"), lambda: whole_store.import_chats(source, more, overwrite=False).run(admin)
     )
 
 
@@ -178,3 +178,14 @@ def test_a_chat_is_renamed_over_the_list(visit, source, admin):
     expect(page.get_by_label("Edit Trip notes")).to_be_focused()
     expect(page.get_by_role("link", name="Undo…")).to_be_visible()
     assert page.url == address
+
+
+def test_folders_are_in_order_whatever_their_case(signed_in, admin, typical):
+    source = typical("arc-llama")
+    for folder in ("Zb", "za", "zc"):
+        editing.create(source, None, "Chat", [], folder).run(admin)
+
+    [(_, _, folders)] = signed_in.get("/chats/").context["shelves"]
+
+    assert [name for name, _ in folders][-3:] == ["za", "Zb", "zc"]
+    assert signed_in.get("/chats/new/").context["folders"][-3:] == ["za", "Zb", "zc"]

@@ -189,3 +189,21 @@ def test_writing_needs_a_writable_source_and_its_owner_or_an_admin(api, source, 
     assert api.items("/chats") == []
     assert files_of(source) == before
     assert create(Api(reviewer), source).status_code == 201
+
+
+def test_a_masked_and_an_exact_export_have_different_names(api, typical):
+    source = typical("arc-llama")
+
+    masked, exact = (api.call("GET", "/chats/export", source_id=source.pk, exact=each) for each in (False, True))
+
+    assert "secrets" in exact["Content-Disposition"]
+    assert "secrets" not in masked["Content-Disposition"]
+
+
+def test_the_folder_of_a_purged_chat_is_not_listed(api, typical):
+    body = {"source_id": typical("arc-llama").pk, "title": "Plans", "folder": "Layoffs"}
+    chat = answer(api.call("POST", "/chats", body), 201)
+
+    api.call("POST", f"/sessions/{chat['id']}/purge")
+
+    assert "Layoffs" not in [folder["name"] for folder in api.items("/chats/folders")]

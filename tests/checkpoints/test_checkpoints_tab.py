@@ -109,3 +109,25 @@ def test_an_interrupt_in_the_transcript_leads_to_its_checkpoint(signed_in, tmp_p
     assert link.startswith(tab)
     assert signed_in.get(link).context["checkpoint"].checkpoint_id == "a&b c"
     assert "<dt>Checkpoint</dt>" not in page
+
+
+@pytest.mark.parametrize("filler", ["word " * 4000, "a line\n" * 4000], ids=["one line", "many lines"])
+def test_a_value_that_changes_far_from_its_start_shows_that_change(signed_in, tmp_path, filler):
+    states = [{"report": f"{filler}verdict: {verdict} {filler}"} for verdict in ("approved", "rejected")]
+    _, url = tab_of(tmp_path, line("c1", states[0]), line("c2", states[1], "c1"))
+
+    [change] = signed_in.get(url).context["changes"]
+
+    assert re.search("approved.* → .*rejected", change.gist)
+    assert re.search(r"^-.*approved.*\n\+.*rejected", change.diff, re.MULTILINE)
+    assert len(change.diff) < 2000
+
+
+def test_a_long_value_that_is_replaced_shows_the_start_of_both_sides(signed_in, tmp_path):
+    _, url = tab_of(tmp_path, line("c1", {"log": "old\n" * 9000}), line("c2", {"log": "new\n" * 9000}, "c1"))
+
+    [change] = signed_in.get(url).context["changes"]
+
+    assert {"-old", "+new"} <= set(change.diff.split("\n"))
+    assert change.truncated
+    assert len(change.diff) < 25_000

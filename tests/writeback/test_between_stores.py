@@ -54,7 +54,7 @@ def test_a_copy_holds_the_conversation_with_secrets_masked(api, original, tmp_pa
         "Looking",
         "Done",
     ]
-    assert (copy["tool_calls"], "thinking" in [step["kind"] for step in steps]) == (1, thinks)
+    assert [[step["kind"] for step in steps].count(kind) for kind in ("call", "thinking")] == [1, thinks]
     assert SECRET.encode() not in b"".join(files_of(target).values())
     assert [store.kind for store in find_stores(target.root)] == [kind]
     assert api.call("POST", route, body).status_code == 409

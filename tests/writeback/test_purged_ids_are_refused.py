@@ -41,3 +41,17 @@ def test_an_import_reports_a_purged_chat_in_its_place_and_takes_the_rest(api, ad
     assert (summary["imported"], summary["errors"]) == (1, 2)
     assert "was purged" in summary["error_details"][0]
     assert [path for path, data in files_of(source).items() if before.get(path) != data] == ["chats/a.json"]
+
+
+def test_a_purged_crabtalk_session_is_not_changed_and_its_id_is_not_given_out(api, admin, typical):
+    source = typical("crabtalk")
+    sessions, body = f"/sources/{source.pk}/sessions", {"agent": "new", "created_by": "user"}
+    purged = answer(api.call("POST", sessions, body), 201)
+    purge_session(source.sessions.get(pk=purged["session_id"]), by=admin)
+    route, entries = f"{sessions}/{purged['native_id']}", [{"message": {"role": "user", "content": "Hi"}}]
+
+    answer(api.call("PATCH", route, {}), 409)
+    answer(api.call("POST", f"{route}/messages", {"entries": entries}), 409)
+    answer(api.call("DELETE", route), 200)
+
+    assert answer(api.call("POST", sessions, body), 201)["session_id"]

@@ -122,7 +122,7 @@ def test_pages_show_what_will_go_and_then_remove_just_that(signed_in, source, th
 def test_the_dashboard_lists_a_stores_threads_with_their_actions(signed_in, viewer, source, thread):
     url = f"/sources/{source.pk}/threads/"
     page = signed_in.get(url)
-    rows = {session.native_id: (session.checkpoint_count, latest) for session, latest in page.context["rows"]}
+    rows = {session.native_id: (count, latest) for session, latest, count in page.context["rows"]}
 
     assert rows.keys() == {"ci-triage-2291", "release-4.18", "t"}
     assert (rows["t"][0], rows["t"][1].checkpoint_id) == (4, "d")
@@ -139,3 +139,11 @@ def test_the_list_makes_no_query_per_thread(api, signed_in, source, same_query_c
             answer(api.call("POST", f"/sessions/{source.sessions.first().pk}/copy", {"native_id": name}), 201)
 
     same_query_count(lambda: signed_in.get(f"/sources/{source.pk}/threads/"), copy_threads)
+
+
+def test_a_put_takes_the_routes_of_completed_tasks(api, source):
+    body = {"thread_id": "t", "checkpoint_id": "a", "state": {}, "completed_routes": [[{"Node": "tools"}]]}
+
+    put = answer(api.call("POST", f"/sources/{source.pk}/checkpoints", body), 201)
+
+    assert api.get(f"/sessions/{put['session_id']}/thread/checkpoint").items() >= body.items()

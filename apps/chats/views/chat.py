@@ -10,8 +10,10 @@ from apps.chats import editing, forms
 from apps.chats.models import KIND, Chat
 from apps.chats.reading import stored_chat
 from apps.chats.views.stores import list_url, stores_to_write_to
+from apps.core.templatetags.formats import counted
 from apps.core.way_back import way_back
 from apps.sources.models import Source
+from apps.stores.arc_llama import operations
 from apps.stores.arc_llama.chats import Message
 from apps.stores.unmasking import masked
 from apps.writeback.access import writable_session
@@ -39,7 +41,8 @@ def rename(request: SignedInRequest, session_id: int) -> HttpResponse:
     back = way_back(request, session.get_absolute_url())
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        return finished(request, editing.change(session, **data).run(request.user), "The chat was renamed.", back)
+        outcome = editing.change(session, **form.changes).run(request.user)
+        return finished(request, outcome, "The chat was renamed.", back)
 
     form = forms.RenameForm(posted(request), initial={"title": masked(stored_chat(session).title)})
     return form_page(request, form, act, heading=f"Rename “{session}”", verb="Rename", back=back)
@@ -50,7 +53,8 @@ def move(request: SignedInRequest, session_id: int) -> HttpResponse:
     back = way_back(request, session.get_absolute_url())
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        return finished(request, editing.change(session, **data).run(request.user), "The chat was moved.", back)
+        outcome = editing.change(session, **form.changes).run(request.user)
+        return finished(request, outcome, "The chat was moved.", back)
 
     form = forms.MoveForm(posted(request), initial={"folder": masked(stored_chat(session).folder)})
     context = {"heading": f"Move “{session}”", "verb": "Move", "back": back}
@@ -74,13 +78,15 @@ def add_message(request: SignedInRequest, session_id: int) -> HttpResponse:
 
 def delete(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = writable_session(request.user, session_id, KIND)
+    chat = operations.get(session.source.root, session.native_id)
+    what_goes = f"The chat and its {counted(len(chat.messages), 'message')} go" if chat else "The chat goes"
     return confirmation_page(
         request,
         editing.delete(session),
-        done=f"“{session}” was deleted.",
+        done=lambda _: f"“{session}” was deleted.",
         then=way_back(request, list_url(session.source)),
         heading=f"Delete “{session}”?",
-        lead=f"The chat goes from {session.source} and from Chats. It stays readable under Sessions, as archived.",
+        lead=f"{what_goes} from {session.source} and from Chats. It stays readable under Sessions, as archived.",
         verb="Delete chat",
         back=way_back(request, session.get_absolute_url()),
     )
@@ -88,4 +94,4 @@ def delete(request: SignedInRequest, session_id: int) -> HttpResponse:
 
 def _folders(sources: Sequence[Source]) -> list[str]:
     chats = Chat.objects.in_store().filter(source__in=sources).exclude(folder="")
-    return list(chats.order_by("folder").values_list("folder", flat=True).distinct())
+    return sorted(chats.values_list("folder", flat=True).distinct(), key=str.casefold)

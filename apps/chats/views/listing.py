@@ -20,7 +20,8 @@ MAX_MATCHES = 5_000
 @require_safe
 def chat_list(request: SignedInRequest) -> HttpResponse:
     user, folder, query = request.user, request.GET.get("folder"), request.GET.get("q", "").strip()
-    sources = list(Source.objects.visible_to(user).filter(kind=KIND).select_related("owner").order_by("name", "pk"))
+    sources = list(Source.objects.visible_to(user).filter(kind=KIND).select_related("owner").order_by("pk"))
+    sources.sort(key=lambda each: each.name.casefold())
     source = _chosen(sources, request.GET.get("source"))
     shown = [source] if source else sources
     chats = Chat.objects.in_store().filter(source__in=shown).select_related("source").order_by("-active_at", "-pk")
@@ -35,6 +36,7 @@ def chat_list(request: SignedInRequest) -> HttpResponse:
         "folder": folder,
         "query": query,
         "can_write": any(not why_read_only(each, user) for each in shown),
+        "can_add": any(not why_read_only(each, user) and not each.sample for each in shown),
         "exports": [(each, is_manager(each, user)) for each in reachable(shown)],
     }
     return render(request, "chats/list.html", context)
@@ -61,6 +63,7 @@ def _holding(query: str, sources: list[Source]) -> Q:
 def _shelves(sources: list[Source], chats: QuerySet[Session]) -> list[tuple[Source, int, list[tuple[str, int]]]]:
     """Each store with its number of chats, and its folders with theirs."""
     folders: dict[int, list[tuple[str, int]]] = {source.pk: [] for source in sources}
-    for source_id, name, count in chats.values_list("source", "folder").annotate(Count("pk")).order_by("folder"):
+    counts = chats.values_list("source", "folder").annotate(Count("pk"))
+    for source_id, name, count in sorted(counts, key=lambda row: (row[1].casefold(), row[1])):
         folders[source_id].append((name, count))
     return [(source, sum(count for _, count in folders[source.pk]), folders[source.pk]) for source in sources]

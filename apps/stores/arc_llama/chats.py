@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from apps.stores.arc_llama.layout import chat_id, decode_chat
-from apps.stores.errors import Invalid
+from apps.stores.errors import Conflict, Invalid
 from apps.stores.jsonl import Object
 from apps.stores.plans import checked_integer, checked_json, checked_text
 from apps.stores.values import as_count, as_list, as_object, as_text, as_time
@@ -85,6 +85,9 @@ def encode_document(document: Object) -> bytes:
 def encode_changes(stored: bytes, path: str, chat: Chat) -> bytes:
     """The stored file made to say `chat`. Whatever did not change keeps its bytes, unknown keys included."""
     old_document = decode_chat(stored)
+    if (tidied := mended(old_document, path)) != old_document:
+        old_document = tidied
+        stored = checked_json("chat", tidied, indent=2)
     old, document = chat_of(old_document, path), document_of(chat)
     check_document(document)
     try:
@@ -102,7 +105,35 @@ def encode_changes(stored: bytes, path: str, chat: Chat) -> bytes:
             values[key] = _block(b"[]", [kept[it].popleft() if kept[it] else _nested(new, 2) for it, new in pairs], 1)
         elif getattr(chat, key) != getattr(old, key):
             values[key] = _nested(value, 1)
-    return _block(b"{}", [checked_json("chat", key) + b": " + value for key, value in values.items()], 0)
+    data = _block(b"{}", [checked_json("chat", key) + b": " + value for key, value in values.items()], 0)
+    try:
+        check_document(decode_chat(data))
+    except Invalid as fault:
+        raise Conflict(f"arc-llama cannot load {path}, so mend that file first. {fault}") from None
+    return data
+
+
+def mended(document: Object, path: str) -> Object:
+    """The same chat with its id, its times and its nulls spelled as arc-llama demands. Nothing else is touched."""
+    chat = _mended_members(document, ("title", "folder"), ("created_at", "updated_at"))
+    chat["id"] = chat_id(document, path)
+    if "messages" in chat:
+        optional = ("role", "content", "thinking", "images", "status")
+        chat["messages"] = [
+            _mended_members(each, optional, ("timestamp",)) if isinstance(each, dict) else each
+            for each in chat["messages"]
+        ]
+    return chat
+
+
+def _mended_members(members: Object, optional: tuple[str, ...], times: tuple[str, ...]) -> Object:
+    result = {}
+    for key, value in members.items():
+        if key in times and isinstance(value, str):
+            result[key] = _seconds(value) or value
+        elif value is not None or key not in (*optional, *times):
+            result[key] = value
+    return result
 
 
 def check_document(document: Object) -> None:

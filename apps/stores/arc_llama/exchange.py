@@ -1,14 +1,14 @@
 """Exporting all chats as one file, and importing such a file."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from apps.stores.arc_llama.chats import document_of, encode_document
+from apps.stores.arc_llama.chats import check_document, document_of, encode_document, mended
 from apps.stores.arc_llama.operations import newest_first
 from apps.stores.arc_llama.shelf import Shelf, Stored
 from apps.stores.errors import Conflict, Invalid
@@ -16,6 +16,9 @@ from apps.stores.files import as_utf8
 from apps.stores.jsonl import Damaged, Object, decode
 from apps.stores.plans import Plan, checked_json
 from apps.stores.unmasking import masked, unmasked
+
+Check = Callable[[Object], None]
+"""Sees each chat as it would be written, and may refuse it."""
 
 
 class ImportLine(NamedTuple):
@@ -48,10 +51,11 @@ def without_secrets(chat: Object) -> Object:
     return {**masked(chat), "id": chat["id"]}
 
 
-def export_file(chats: Sequence[Object], *, now: float | None = None) -> tuple[str, bytes]:
-    """The name and bytes of a file that arc-llama's import screen accepts."""
+def export_file(chats: Sequence[Object], *, exact: bool = False, now: float | None = None) -> tuple[str, bytes]:
+    """The name and bytes of a file that arc-llama's import screen accepts. An exact one's name warns of its secrets."""
     now = now or time.time()
-    name = f"arc-llama-chats-{datetime.fromtimestamp(now, UTC):%Y-%m-%d}.json"
+    suffix = "-exact-with-secrets" if exact else ""
+    name = f"arc-llama-chats-{datetime.fromtimestamp(now, UTC):%Y-%m-%d}{suffix}.json"
     return name, checked_json("chats", {"version": 1, "exported_at": now, "chats": chats}, indent=2)
 
 
@@ -69,7 +73,12 @@ def chats_in_file(data: bytes) -> list[Any]:
 
 
 def import_chats(
-    root: Path, entries: Sequence[Any], *, overwrite: bool = False, now: float | None = None
+    root: Path,
+    entries: Sequence[Any],
+    *,
+    overwrite: bool = False,
+    check: Check = lambda document: None,
+    now: float | None = None,
 ) -> Plan[ImportSummary]:
     """A bad entry is counted and described, and the rest are imported."""
     shelf, summary = Shelf(root), ImportSummary()
@@ -80,7 +89,7 @@ def import_chats(
             summary.add_error("skipped chat with missing id")
         else:
             try:
-                _import(shelf, entry, summary, overwrite, now or time.time())
+                _import(shelf, entry, summary, overwrite, check, now or time.time())
             except (Invalid, Conflict) as refusal:
                 label = str(entry["id"]).encode(errors="replace").decode()
                 summary.add_error(f"{label}: could not import chat ({refusal})")
@@ -88,11 +97,12 @@ def import_chats(
 
 
 def _exported(stored: Stored) -> Object:
-    return {**document_of(stored.chat), **stored.document, "id": stored.chat.id}
+    return {**document_of(stored.chat), **mended(stored.document, stored.path)}
 
 
-def _import(shelf: Shelf, entry: Object, summary: ImportSummary, overwrite: bool, now: float) -> None:
-    data, chat_id = encode_document(entry), entry["id"]
+def _import(shelf: Shelf, entry: Object, summary: ImportSummary, overwrite: bool, check: Check, now: float) -> None:
+    check_document(entry)
+    chat_id = entry["id"]
     path, exists = shelf.path_for(chat_id, entry.get("folder", "")), chat_id in shelf.paths
     if exists and not overwrite:
         summary.skipped += 1
@@ -102,6 +112,9 @@ def _import(shelf: Shelf, entry: Object, summary: ImportSummary, overwrite: bool
         entry = unmasked(entry, _exported(stored))
         path = shelf.path_for(chat_id, entry.get("folder", ""))
     shelf.refuse_clash(chat_id)
-    shelf.put(chat_id, path, encode_document({**entry, "updated_at": now}) if exists else data)
+    if exists:
+        entry = {**entry, "updated_at": now}
+    check(entry)
+    shelf.put(chat_id, path, encode_document(entry))
     summary.imported += 1
     summary.lines.append(ImportLine("replaced" if exists else "imported", chat_id, entry.get("title", "")))

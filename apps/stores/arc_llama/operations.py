@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,8 +39,8 @@ def list_chats(root: Path, folder: str | None = None) -> list[Summary]:
     return [stored.chat.summary() for stored in newest_first(root, folder)]
 
 
-def list_folders(root: Path) -> list[Folder]:
-    counts = Counter(stored.chat.folder for stored in Shelf(root).load_all())
+def list_folders(root: Path, without: Container[str] = ()) -> list[Folder]:
+    counts = Counter(stored.chat.folder for stored in Shelf(root).load_all() if stored.chat.id not in without)
     return [Folder(*folder) for folder in sorted(counts.items())]
 
 

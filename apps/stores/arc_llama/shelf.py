@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from apps.stores.arc_llama import layout
 from apps.stores.arc_llama.chats import Chat, chat_of
-from apps.stores.errors import Conflict, Refusal
+from apps.stores.errors import Conflict, Invalid, Refusal
 from apps.stores.files import as_utf8
 from apps.stores.jsonl import Damaged, Object
 from apps.stores.plans import Plan, T, checked_name, checked_text
 from apps.stores.writing import Change, current_bytes
 
 FILE_MODE = 0o600
+MAX_ID_CHARACTERS = 241  # arc-llama saves through a temporary file whose name is 14 characters longer.
 
 
 class Stored(NamedTuple):
@@ -46,8 +47,10 @@ class Shelf:
 
     def path_for(self, chat_id: str, folder: str) -> str:
         name = checked_name("id", layout.safe_name(checked_text("id", chat_id, required=True)))
+        if len(name) > MAX_ID_CHARACTERS:
+            raise Invalid("id", f"It is too long for a file name. Use at most {MAX_ID_CHARACTERS} characters.")
         subfolder = checked_text("folder", folder) and checked_name("folder", layout.safe_name(folder))
-        return "/".join(filter(None, (self.folder, subfolder, checked_name("id", f"{name}.json"))))
+        return "/".join(filter(None, (self.folder, subfolder, f"{name}.json")))
 
     def refuse_clash(self, chat_id: str) -> None:
         """A file name must be free in every folder."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -75,10 +75,14 @@ def why_daemon_may_run(root: Path) -> str:
     return f"A crabtalk daemon may be running, because run/{names[0]} is there." if names else ""
 
 
-def create_session(root: Path, agent: str, created_by: str, *, now: datetime | None = None) -> Plan[str]:
+def create_session(
+    root: Path, agent: str, created_by: str, *, avoiding: Container[str] = (), now: datetime | None = None
+) -> Plan[str]:
     """The result is the new id. If another writer takes it first, applying the plan raises Conflict: plan again."""
     prefix = _prefix(checked_text("agent", agent, required=True), created_by)
     number = max((number for number, _ in _numbered(root, prefix)), default=0) + 1
+    while f"{prefix}{number}" in avoiding:
+        number += 1
     session_id = checked_name("agent" if len(agent) > len(created_by) else "created_by", f"{prefix}{number}")
     meta = {"agent": agent, "created_by": created_by, "created_at": _time(now)}
     data = checked_json("meta", {**meta, "title": "", "uptime_secs": 0, "topic": None})

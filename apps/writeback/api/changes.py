@@ -34,10 +34,12 @@ class StoreChangeDetailOut(StoreChangeOut):
 
 
 @router.get("/sources/{int:source_id}/changes", response=Page[StoreChangeOut])
-def list_store_changes(request: SignedInRequest, source_id: int, paging: Query[Paging]) -> dict[str, Any]:
-    """What Tracedesk has written to a store's sessions, newest first."""
-    writes = history.visible_writes(request.user).filter(source=visible_source(request.user, source_id))
-    return page_of(writes, paging, "-pk")
+def list_store_changes(
+    request: SignedInRequest, source_id: int, paging: Query[Paging], include_configs: bool = False
+) -> dict[str, Any]:
+    """What Tracedesk has written to a store's sessions, newest first. A config's change is undone in its history."""
+    writes = history.all_visible_writes(request.user) if include_configs else history.visible_writes(request.user)
+    return page_of(writes.filter(source=visible_source(request.user, source_id)), paging, "-pk")
 
 
 @router.get("/changes/{int:change_id}", response=StoreChangeDetailOut)

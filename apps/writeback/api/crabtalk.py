@@ -15,10 +15,11 @@ from apps.stores.crabtalk.checks import Meta
 from apps.stores.errors import NotFound
 from apps.stores.plans import Plan
 from apps.stores.unmasking import masked
+from apps.sync.retiring import retire
 from apps.writeback import crabtalk
 from apps.writeback.access import store_of_kind
 from apps.writeback.crabtalk import FIELDS, KIND
-from apps.writeback.native_ids import hidden_ids, require_shown, session_id_of, session_ids
+from apps.writeback.native_ids import check_not_purged, hidden_ids, require_shown, session_id_of, session_ids
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, DryRun, WrittenOut, written
 
@@ -113,7 +114,8 @@ def create_crabtalk_session(
         source,
         "session.create",
         body.agent,
-        lambda: operations.create_session(source.root, body.agent, body.created_by),
+        lambda: operations.create_session(source.root, body.agent, body.created_by, avoiding=hidden_ids(source)),
+        first=lambda native_id: retire(source, native_id),
     ).run(request.user)
     return Status(201, written(outcome, **_described(source, outcome.result)))
 
@@ -189,9 +191,12 @@ def _append(
     append: Callable[..., Plan[list[int]]],
     records: object,
 ) -> Status[dict[str, Any]]:
-    outcome = Operation(source, action, native_id, lambda: append(source.root, native_id, records), FIELDS).run(
-        request.user
-    )
+    def plan() -> Plan[list[int]]:
+        planned = append(source.root, native_id, records)
+        check_not_purged(source, native_id)
+        return planned
+
+    outcome = Operation(source, action, native_id, plan, FIELDS, starts_session=True).run(request.user)
     return Status(201, written(outcome, steps=outcome.result, session_id=session_id_of(source, native_id)))
 
 

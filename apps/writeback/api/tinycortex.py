@@ -10,6 +10,7 @@ from apps.stores.tinycortex import operations
 from apps.stores.tinycortex.turns import Turn
 from apps.stores.unmasking import masked
 from apps.writeback.access import store_of_kind
+from apps.writeback.admission import check_not_too_old
 from apps.writeback.native_ids import check_not_purged, require_shown, session_id_of
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, WrittenOut, written
@@ -54,9 +55,11 @@ def record_turn(request: SignedInRequest, source_id: int, body: TurnIn) -> Statu
 
     def plan() -> Plan[Turn]:
         check_not_purged(source, body.native_id)
+        if not operations.newest_turn(source.root, body.native_id):
+            check_not_too_old(source, body.timestamp_ms)
         return operations.record_turn(source.root, turn)
 
-    outcome = Operation(source, "turn.record", body.native_id, plan, FIELDS).run(request.user)
+    outcome = Operation(source, "turn.record", body.native_id, plan, FIELDS, starts_session=True).run(request.user)
     return Status(201, _shown(outcome.result) | written(outcome, session_id=session_id_of(source, body.native_id)))
 
 

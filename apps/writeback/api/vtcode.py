@@ -102,7 +102,7 @@ def write_snapshot(
         _check_no_secret_is_lost(messages, planned.changes)
         return planned
 
-    write = Operation(source, "snapshot.write", body.native_id, plan, {"session_id": "native_id"})
+    write = Operation(source, "snapshot.write", body.native_id, plan, {"session_id": "native_id"}, starts_session=True)
     outcome = write.run(request.user, dry_run=options.dry_run)
     path, metadata, expired = outcome.result
     answer = written(outcome, path=path, metadata=masked(asdict(metadata)), expired=expired)

@@ -2,13 +2,12 @@ from django import template
 
 from apps.accounts.actions import in_words
 from apps.accounts.models import User
+from apps.configs.models import Revision
 from apps.sessions.models import Session
 from apps.sources.access import why_read_only
-from apps.sources.models import Source, Write
+from apps.sources.models import Write
 from apps.stores.text import safe_text
 from apps.writeback import copies
-from apps.writeback.access import writable_sources
-from apps.writeback.new_stores import FOLDERS
 
 register = template.Library()
 
@@ -24,21 +23,16 @@ def editable_kind(session: Session, user: User) -> str:
 
 
 @register.filter
-def can_save_copies(user: User) -> bool:
-    return bool(writable_sources(user, copies.TARGETS))
+def can_be_copied_by(session: Session, user: User) -> bool:
+    return bool(copies.targets_for(session, user))
 
 
 @register.filter
-def is_readable_by(source: Source, user: User) -> bool:
-    return Source.objects.visible_to(user).filter(pk=source.pk).exists()
-
-
-@register.filter
-def takes_changes(source: Source) -> bool:
-    return source.writable and source.kind in FOLDERS
-
-
-@register.filter
-def described(write: Write) -> str:
-    title = getattr(write, "title", None) if write.source.kind != "tinyagents" else None
+def described(write: Write, revision: Revision | None = None) -> str:
+    """A thread goes by its id, since its copies have its title."""
+    title = None
+    if revision:
+        title = revision.name
+    elif write.source.kind != "tinyagents":
+        title = getattr(write, "title", None)
     return f"{in_words(write.action)} “{title or safe_text(write.target)}”"

@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from apps.accounts.access import SignedInRequest
 from apps.core.forms import show_refusal
 from apps.stores.errors import Conflict, Invalid
-from apps.writeback.operation import Operation, Outcome
+from apps.writeback.operation import Operation, Outcome, T
 
 MAX_LISTED = 200
 
@@ -42,25 +42,30 @@ def form_page(
 
 def confirmation_page(
     request: SignedInRequest,
-    operation: Operation[Any],
+    operation: Operation[T],
     *,
-    done: str,
+    done: Callable[[T], str],
     then: str,
     template: str = "writeback/confirm.html",
     **context: Any,
 ) -> HttpResponse:
-    def act(_: dict[str, Any]) -> HttpResponse:
-        return finished(request, operation.run(request.user, basis=request.POST.get("basis", "")), done, then)
+    """Show what an operation would do, and do it once that very thing is confirmed."""
 
-    return form_page(
-        request, forms.Form(posted(request)), act, template, preview=operation.preview(request.user), **context
-    )
+    def act(_: dict[str, Any]) -> HttpResponse:
+        outcome = operation.run(request.user, basis=request.POST.get("basis", ""))
+        return finished(request, outcome, done(outcome.result), then)
+
+    # A page's Show button asks only for the preview of what was typed.
+    form = forms.Form(None if "show" in request.POST else posted(request))
+    return form_page(request, form, act, template, preview=operation.preview(request.user), **context)
 
 
 def finished(request: SignedInRequest, outcome: Outcome[Any], done: str, then: str) -> HttpResponse:
-    if outcome.change_id:
+    if not outcome.changes_anything:
+        messages.info(request, "Nothing needed to change.")
+    elif outcome.change_id and outcome.files:
         undo = reverse("writeback:change", args=[outcome.change_id])
         messages.success(request, format_html('{} <a href="{}">Undo…</a>', done, undo))
     else:
-        messages.info(request, "Nothing needed to change.")
+        messages.success(request, done)
     return redirect(then)

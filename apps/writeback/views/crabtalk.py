@@ -17,9 +17,11 @@ def edit_meta(request: SignedInRequest, session_id: int) -> HttpResponse:
     form = MetaForm(posted(request), initial=masked(crabtalk.stored_meta(source, session.native_id)))
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        values = data | {"topic": data["topic"] or None}
-        update = crabtalk.update_meta(source, session.native_id, {name: values[name] for name in form.changed_data})
-        return finished(request, update.run(request.user), "The title and topic were saved.", back)
+        changes = form.changes
+        if "topic" in changes:
+            changes["topic"] = changes["topic"] or None
+        outcome = crabtalk.update_meta(source, session.native_id, changes).run(request.user)
+        return finished(request, outcome, f"Saved the {' and '.join(changes)}.", back)
 
     warning = (reason := why_daemon_may_run(source.root)) and f"{reason} It can overwrite this for an open session."
     return form_page(request, form, act, heading="Title and topic", warning=warning, verb="Save", back=back)
@@ -30,7 +32,7 @@ def delete_session(request: SignedInRequest, session_id: int) -> HttpResponse:
     return confirmation_page(
         request,
         crabtalk.delete(session.source, session.native_id),
-        done="The session was deleted from its store.",
+        done=lambda _: "The session was deleted from its store.",
         then=session.get_absolute_url(),
         heading=f"Delete “{session}”?",
         lead=f"Its files go from {session.source}. It stays readable here, as archived.",

@@ -7,10 +7,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from apps.accounts.access import SignedInRequest, require_admin
+from apps.core.confirming import fingerprint
 from apps.sessions.access import visible_session
-from apps.stores.errors import Forbidden, NotFound
+from apps.sources.models import Source
+from apps.stores.errors import Conflict, Forbidden, NotFound
 from apps.writeback import copies
-from apps.writeback.access import writable_sources
 from apps.writeback.forms import NewStoreForm, SaveCopyForm, store_label
 from apps.writeback.native_ids import written_session
 from apps.writeback.new_stores import create_store
@@ -34,21 +35,40 @@ def new_store(request: SignedInRequest) -> HttpResponse:
 
 def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
-    if not (targets := {str(each.pk): each for each in writable_sources(request.user, copies.TARGETS)}):
-        raise Forbidden("A copy needs an arc-llama, tinycortex or VT Code store that you can write to.")
-    if not (target := targets.get(request.GET.get("source") or next(iter(targets)))):
-        raise NotFound("There is no such store that you can save a copy in.")
+    targets = copies.targets_for(session, request.user)
+    target = _chosen(targets, request.POST.get("source") or request.GET.get("source"))
+    basis = fingerprint([target.pk, target.visibility])
     form = SaveCopyForm(posted(request), initial={"native_id": str(uuid.uuid4()), "title": session.title})
-    if target.kind != "arc-llama":
-        del form.fields["title"]
 
     def act(data: dict[str, Any]) -> HttpResponse:
+        if request.POST.get("basis", basis) != basis:
+            raise Conflict(
+                "Nothing was saved yet. Check who can read this store and what it cannot hold, and save again."
+            )
         outcome = copies.save_copy(session, target, **data).run(request.user)
         copy = written_session(target, data["native_id"])
         return finished(request, outcome, f"This is the copy, saved in {target}.", copy.get_absolute_url())
 
-    context = {"target": target, "targets": [(each.pk, store_label(each)) for each in targets.values()]}
-    context |= {"heading": f"Save a copy of “{session}”", "verb": "Save copy", "back": session.get_absolute_url()}
     return form_page(
-        request, form, act, "writeback/save_as.html", losses=copies.cannot_hold(session, target), **context
+        request,
+        form,
+        act,
+        "writeback/save_as.html",
+        heading=f"Save a copy of “{session}”",
+        verb="Save copy",
+        back=session.get_absolute_url(),
+        target=target,
+        targets=[(each.pk, store_label(each)) for each in targets],
+        basis=basis,
+        is_wider=copies.shares_more_widely(session, target),
+        losses=copies.cannot_hold(session, target),
     )
+
+
+def _chosen(targets: list[Source], source_id: str | None) -> Source:
+    if not targets:
+        raise Forbidden("A copy needs an arc-llama, tinycortex or VT Code store of real work that you can write to.")
+    for target in targets:
+        if not source_id or str(target.pk) == source_id:
+            return target
+    raise NotFound("There is no such store that you can save a copy in.")

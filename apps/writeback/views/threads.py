@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Subquery
+from django.db.models import Count, OuterRef, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.checkpoints.models import Checkpoint
+from apps.core.templatetags.formats import counted
 from apps.sessions.models import Session
 from apps.sources.access import visible_source, why_read_only
 from apps.stores.errors import Invalid
@@ -32,10 +33,12 @@ def thread_list(request: SignedInRequest, source_id: int) -> HttpResponse:
     stored = source.sessions.filter(archived=False, replaced=False).order_by("-active_at", "-pk")
     page = Paginator(stored, THREADS_PER_PAGE).get_page(request.GET.get("page"))
     latest = _latest_checkpoints(list(page))
+    in_store = Checkpoint.objects.filter(session__in=list(page), gone=False)
+    counts = dict(in_store.values_list("session").annotate(Count("pk")))
     context = {
         "source": source,
         "page": page,
-        "rows": [(each, latest.get(each.pk)) for each in page],
+        "rows": [(each, latest.get(each.pk), counts.get(each.pk, 0)) for each in page],
         "can_write": not why_read_only(source, request.user),
     }
     return render(request, "writeback/threads.html", context)
@@ -47,7 +50,8 @@ def copy(request: SignedInRequest, session_id: int) -> HttpResponse:
     def act(data: dict[str, Any]) -> HttpResponse:
         outcome = threads.copy(session, **data).run(request.user)
         copied = written_session(session.source, data["native_id"])
-        return finished(request, outcome, f"This is the copy, {copied.native_id}.", _lineage(copied))
+        done = f"Copied {counted(outcome.result, 'checkpoint')} to this thread, {copied.native_id}."
+        return finished(request, outcome, done, _lineage(copied))
 
     form = CopyThreadForm(posted(request), initial={"native_id": f"{session.native_id}-copy"})
     lead = f"Every checkpoint and pending write is copied within {session.source}, with its lineage."
@@ -73,18 +77,25 @@ def delete_checkpoints(request: SignedInRequest, session_id: int) -> HttpRespons
 def prune(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = writable_session(request.user, session_id, threads.KIND)
     try:
-        keep_last = int(request.GET.get("keep_last") or 1)
+        keep_last = int(request.POST.get("keep_last", request.GET.get("keep_last") or 1))
     except ValueError:
         raise Invalid("keep_last", "It must be a whole number.") from None
     pruning, heading = threads.prune(session, keep_last), f"Prune the thread {session.native_id}"
-    return _confirm(request, session, pruning, heading=heading, verb="Prune thread", keep_last=max(1, keep_last))
+    return _confirm(request, session, pruning, "writeback/prune.html", heading=heading, keep_last=max(1, keep_last))
 
 
-def _confirm(request: SignedInRequest, session: Session, operation: Operation[Removal], **context: Any) -> HttpResponse:
-    back, done = _lineage(session), "The checkpoints were deleted from the store."
-    return confirmation_page(
-        request, operation, done=done, then=back, template="writeback/removal.html", back=back, **context
-    )
+def _confirm(
+    request: SignedInRequest,
+    session: Session,
+    operation: Operation[Removal],
+    template: str = "writeback/removal.html",
+    **context: Any,
+) -> HttpResponse:
+    def done(removal: Removal) -> str:
+        return f"Deleted {counted(len(removal.removed), 'checkpoint')} from the store."
+
+    back = _lineage(session)
+    return confirmation_page(request, operation, done=done, then=back, template=template, back=back, **context)
 
 
 def _latest_checkpoints(sessions: list[Session]) -> dict[int, Checkpoint]:
