@@ -16,7 +16,6 @@ from apps.stores.arc_llama.chats import Chat, Compaction, Message
 from apps.stores.errors import Conflict
 from apps.stores.plans import Plan
 from apps.stores.unmasking import unmasked
-from apps.writeback.admission import check_takes_real_work
 from apps.writeback.native_ids import check_new_id
 from apps.writeback.operation import Operation
 
@@ -29,7 +28,6 @@ def create(
     chat_id = str(uuid.uuid4()) if native_id is None else native_id
 
     def plan() -> Plan[Chat]:
-        check_takes_real_work(source)
         check_new_id(source, chat_id)
         return operations.create(source.root, chat_id, title, messages, folder)
 

@@ -14,7 +14,7 @@ from apps.stores.jsonl import Object
 from apps.stores.plans import Plan
 from apps.stores.values import as_time
 from apps.sync.retiring import reinstate, retire
-from apps.writeback.admission import check_not_too_old, check_takes_real_work
+from apps.writeback.expiry import check_not_too_old
 from apps.writeback.native_ids import hidden_ids, purged_ids, why_purged
 from apps.writeback.operation import Operation, for_good
 
@@ -42,7 +42,6 @@ def import_chats(source: Source, entries: Sequence[Any], *, overwrite: bool) -> 
         written[document["id"]] = document
 
     def plan() -> Plan[exchange.ImportSummary]:
-        check_takes_real_work(source)
         return exchange.import_chats(source.root, entries, overwrite=overwrite, check=check)
 
     def make_way(summary: exchange.ImportSummary) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from apps.accounts.models import User
 from apps.exports.rows import steps_of
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source, Visibility
@@ -20,8 +19,7 @@ from apps.stores.plans import Plan
 from apps.stores.records import Image, Kind, Status
 from apps.stores.tinycortex import copying as tinycortex
 from apps.stores.vtcode import copying as vtcode
-from apps.writeback.access import writable_sources
-from apps.writeback.admission import check_not_too_old, check_takes_real_work
+from apps.writeback.expiry import check_not_too_old
 from apps.writeback.native_ids import check_new_id
 from apps.writeback.operation import Operation
 
@@ -40,10 +38,10 @@ _ROLES: dict[str, str] = {
 _FAILED: dict[str, bool] = {Status.OK: False, Status.FAILED: True}
 
 
-def targets_for(session: Session, user: User) -> list[Source]:
-    """The stores in which this person can save a copy, starting with those that show it to nobody new."""
-    targets = [each for each in writable_sources(user, TARGETS) if session.source.sample or not each.sample]
-    return sorted(targets, key=lambda target: shares_more_widely(session, target))
+def usual_target(session: Session, targets: Iterable[Source]) -> Source | None:
+    """The store to preselect: if possible one that shows the copy to nobody new, and never a sample for real work."""
+    fitting = [target for target in targets if session.source.sample or not target.sample]
+    return min(fitting, key=lambda target: shares_more_widely(session, target), default=None)
 
 
 def shares_more_widely(session: Session, target: Source) -> bool:
@@ -67,8 +65,6 @@ def save_copy(session: Session, target: Source, native_id: str, title: str | Non
 
     def plan() -> Plan[Any]:
         check_new_id(target, native_id)
-        if not session.source.sample:
-            check_takes_real_work(target)
         if target.kind == "tinycortex":  # The others note when they were written.
             check_not_too_old(target, max((message.at or 0 for message in messages), default=None))
         if not messages:

@@ -14,7 +14,7 @@ def first_input() -> forms.TextInput:
 
 
 class StoreChoiceForm(forms.Form):
-    """Cleans `source_id` to one of the given sources."""
+    """Cleans `source_id` to one of the given sources. A sample store is never preselected."""
 
     source_id = forms.TypedChoiceField(label="Store")
 
@@ -22,11 +22,20 @@ class StoreChoiceForm(forms.Form):
         super().__init__(*args, **kwargs)
         by_id = {str(source.pk): source for source in sources}
         choices = [(key, store_label(source)) for key, source in by_id.items()]
+        real = [key for key, source in by_id.items() if not source.sample]
+        if not real:
+            choices.insert(0, ("", "Choose a store"))
+        if self.initial.get("source_id") not in real:
+            self.initial["source_id"] = real[0] if real else ""
         self.fields["source_id"] = forms.TypedChoiceField(label="Store", choices=choices, coerce=by_id.__getitem__)
 
 
 def store_label(source: Source) -> str:
-    return source.name if source.name == source.format.label else f"{source.name} ({source.format.label})"
+    if source.sample:
+        return f"{source.name} ({source.format.label}, sample data)"
+    if source.name == source.format.label:
+        return source.name
+    return f"{source.name} ({source.format.label})"
 
 
 class NewStoreForm(forms.Form):

@@ -166,25 +166,21 @@ def test_nor_is_an_old_copy_or_turn_written_there(api, typical, store):
     assert files_of(target) == before
 
 
-def test_a_sample_store_is_neither_offered_nor_taken_for_real_work(signed_in, api, typical, store, tmp_path):
+def test_a_sample_store_is_never_preselected_for_real_work(signed_in, api, typical, store, tmp_path):
     sample = typical("arc-llama")
     change(sample, sample=True, name="A sample")
     Transcript(store).prompt("Real work")
-    session, before = import_store(store).sessions.get(), files_of(sample)
+    save_as = f"/sessions/{import_store(store).sessions.get().pk}/save-as/"
+    pages = {"/chats/new/": "source_id", f"/chats/import/?source={sample.pk}": "source_id", save_as: "source"}
 
-    assert "need a store of their own" in signed_in.get("/chats/").text
-    assert "Save a copy" not in signed_in.get(session.get_absolute_url()).text
-    for route, body in [
-        ("/chats", {"title": "Real"}),
-        ("/chats/import", {"chats": [{"id": "real"}]}),
-        (f"/sessions/{session.pk}/save-as", {"native_id": "real"}),
-    ]:
-        assert "sample data" in answer(api.call("POST", route, body | {"source_id": sample.pk}), 409)["detail"]
-    assert files_of(sample) == before
+    def preselected():
+        return {form_with(field, signed_in.get(url))[field] for url, field in pages.items()}
+
+    assert preselected() == {""}
+    assert "Choose a store." in signed_in.post(save_as, form_with("source", signed_in.get(save_as))).text
 
     real = answer(api.call("POST", "/stores", {"kind": "arc-llama", "path": str(tmp_path / "real")}), 201)
-    for url, field in [("/chats/new/", "source_id"), (f"/sessions/{session.pk}/save-as/", "source")]:
-        assert form_with(field, signed_in.get(url))[field] == str(real["id"])
+    assert preselected() == {str(real["id"])}
 
 
 def test_changes_lists_a_config_write_and_leads_to_its_history(signed_in, api, store):

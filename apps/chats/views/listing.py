@@ -36,7 +36,6 @@ def chat_list(request: SignedInRequest) -> HttpResponse:
         "folder": folder,
         "query": query,
         "can_write": any(not why_read_only(each, user) for each in shown),
-        "can_add": any(not why_read_only(each, user) and not each.sample for each in shown),
         "exports": [(each, is_manager(each, user)) for each in reachable(shown)],
     }
     return render(request, "chats/list.html", context)

@@ -66,13 +66,9 @@ def wipe(request: SignedInRequest, source_id: int) -> HttpResponse:
 
 
 def stores_to_write_to(request: SignedInRequest) -> list[Source]:
-    """The stores that take new chats. A sample store takes none, since they would be deleted with it."""
-    if sources := [source for source in writable_sources(request.user, [KIND]) if not source.sample]:
+    if sources := writable_sources(request.user, [KIND]):
         return sources
-    raise Forbidden(
-        "There is no arc-llama store of real work that you can write to. "
-        "Under Sources, an admin can switch writing on or make a new store."
-    )
+    raise Forbidden("There is no arc-llama store that you can write to. An admin can switch writing on under Sources.")
 
 
 def list_url(source: Source) -> str:

@@ -10,7 +10,7 @@ from apps.stores.tinycortex import operations
 from apps.stores.tinycortex.turns import Turn
 from apps.stores.unmasking import masked
 from apps.writeback.access import store_of_kind
-from apps.writeback.admission import check_not_too_old
+from apps.writeback.expiry import check_not_too_old
 from apps.writeback.native_ids import check_not_purged, require_shown, session_id_of
 from apps.writeback.operation import Operation, fields_named
 from apps.writeback.schemas import Body, WrittenOut, written

@@ -8,6 +8,7 @@ from apps.sources.access import why_read_only
 from apps.sources.models import Write
 from apps.stores.text import safe_text
 from apps.writeback import copies
+from apps.writeback.access import writable_sources
 
 register = template.Library()
 
@@ -23,8 +24,8 @@ def editable_kind(session: Session, user: User) -> str:
 
 
 @register.filter
-def can_be_copied_by(session: Session, user: User) -> bool:
-    return bool(copies.targets_for(session, user))
+def can_save_copies(user: User) -> bool:
+    return bool(writable_sources(user, copies.TARGETS))
 
 
 @register.filter

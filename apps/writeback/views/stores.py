@@ -9,9 +9,11 @@ from django.urls import reverse
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.core.confirming import fingerprint
 from apps.sessions.access import visible_session
+from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.errors import Conflict, Forbidden, NotFound
 from apps.writeback import copies
+from apps.writeback.access import writable_sources
 from apps.writeback.forms import NewStoreForm, SaveCopyForm, store_label
 from apps.writeback.native_ids import written_session
 from apps.writeback.new_stores import create_store
@@ -35,12 +37,14 @@ def new_store(request: SignedInRequest) -> HttpResponse:
 
 def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
-    targets = copies.targets_for(session, request.user)
-    target = _chosen(targets, request.POST.get("source") or request.GET.get("source"))
-    basis = fingerprint([target.pk, target.visibility])
+    targets = writable_sources(request.user, copies.TARGETS)
+    target = _chosen(session, targets, request.POST.get("source") or request.GET.get("source"))
+    basis = fingerprint(target and [target.pk, target.visibility])
     form = SaveCopyForm(posted(request), initial={"native_id": str(uuid.uuid4()), "title": session.title})
 
     def act(data: dict[str, Any]) -> HttpResponse:
+        if not target:
+            raise Conflict("Choose a store.")
         if request.POST.get("basis", basis) != basis:
             raise Conflict(
                 "Nothing was saved yet. Check who can read this store and what it cannot hold, and save again."
@@ -60,15 +64,17 @@ def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
         target=target,
         targets=[(each.pk, store_label(each)) for each in targets],
         basis=basis,
-        is_wider=copies.shares_more_widely(session, target),
-        losses=copies.cannot_hold(session, target),
+        is_wider=target and copies.shares_more_widely(session, target),
+        losses=target and copies.cannot_hold(session, target),
     )
 
 
-def _chosen(targets: list[Source], source_id: str | None) -> Source:
+def _chosen(session: Session, targets: list[Source], source_id: str | None) -> Source | None:
     if not targets:
-        raise Forbidden("A copy needs an arc-llama, tinycortex or VT Code store of real work that you can write to.")
+        raise Forbidden("A copy needs an arc-llama, tinycortex or VT Code store that you can write to.")
+    if not source_id:
+        return copies.usual_target(session, targets)
     for target in targets:
-        if not source_id or str(target.pk) == source_id:
+        if str(target.pk) == source_id:
             return target
     raise NotFound("There is no such store that you can save a copy in.")

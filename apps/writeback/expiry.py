@@ -1,4 +1,4 @@
-"""Refusing a new session that Tracedesk would write and then lose sight of."""
+"""Refusing a new session that its source's retention period would take at once."""
 
 from apps.core.templatetags.formats import counted
 from apps.core.times import to_ms
@@ -7,13 +7,8 @@ from apps.stores.errors import Conflict
 from apps.sync.purge import cutoff_of
 
 
-def check_takes_real_work(source: Source) -> None:
-    if source.sample:
-        raise Conflict(f"{source} is deleted with the sample data, so it takes no work of your own.")
-
-
 def check_not_too_old(source: Source, last_active_ms: float | None) -> None:
-    """Refuse a session that retention would remove at once. An unknown time counts as now."""
+    """An unknown time counts as now."""
     if not source.retention_days or not last_active_ms:
         return
     if last_active_ms < to_ms(cutoff_of(source.retention_days)):
