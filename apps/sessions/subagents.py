@@ -17,11 +17,12 @@ def subagents_version(session: Session) -> str:
 
 
 def failing_subagents(session: Session) -> list[Session]:
-    """Those whose Failures view has any steps, each with their number as `failures`."""
+    """Those with failed or interrupted steps of their own, each with their number as `failures`."""
     if not session.subagent_count:
         return []
     first_id = OuterRef("pk") * (1 << NUMBER_BITS)
-    failed = Step.objects.filter(SHOWN["failures"], id__gt=first_id, id__lte=first_id + MAX_NUMBER)
+    own = Step.objects.filter(id__gt=first_id, id__lte=first_id + MAX_NUMBER, inherited=False, gone=False)
+    failed = own.filter(SHOWN["failures"])
     count = failed.values(all=Value(1)).annotate(count=Count("pk")).values("count")
     subagents = subagents_below(session).annotate(failures=Subquery(count))
     return list(subagents.filter(failures__gt=0).order_by("started_at", "pk"))

@@ -25,6 +25,7 @@ def test_usage_counts_them_all_under_the_session(family, api):
 
 def test_failures_names_those_that_failed(family, signed_in):
     session, middle, deepest = family
+    middle.steps.update(status="failed", inherited=True)
 
     page = signed_in.get(session.get_absolute_url(), {"show": "failures"}).text
 

@@ -42,7 +42,7 @@ def test_a_padded_name_is_trimmed_and_the_repriced_requests_are_counted(signed_i
     assert output_rates(api) == {"large-1": 10_000_000}
     assert set_price(signed_in, "large-1") == ["The price of large-1 is set. That changes the cost of no request."]
     assert send(signed_in, f"{PAGE}remove/", {"model": "large-1"}) == [
-        "The price of large-1 is removed, and 2 requests are unpriced now."
+        "The price of large-1 is removed, and 2 requests are left without a cost."
     ]
     rates = {"input": 1, "output": 1}
     assert api.call("PUT", "/prices", {"model": "large-1 ", "microdollars_per_million": rates}).json()["requests"] == 2

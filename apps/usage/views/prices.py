@@ -84,7 +84,7 @@ def _tell(request: SignedInRequest, repriced: repricing.Repriced, done: str) -> 
     # What a private source holds is not for an admin to learn, so its requests are not counted.
     seen = " that you can see" if len(scope.sources) < Source.objects.count() else ""
     if repriced.requests:
-        outcome = "repriced" if used[repriced.model].origin else "unpriced now"
+        outcome = "repriced" if used[repriced.model].origin else "left without a cost"
         verb = "is" if repriced.requests == 1 else "are"
         messages.success(request, f"{start}, and {counted(repriced.requests, 'request')}{seen} {verb} {outcome}.")
     elif repriced.model in used:
