@@ -32,14 +32,18 @@ def safe_text(text: str) -> str:
 
 def safe_value(value: Any, depth: int = 0) -> Any:
     """A JSON value with every string in it cleaned and masked."""
+    return mask_named("", _safe_parts(value, depth))
+
+
+def _safe_parts(value: Any, depth: int) -> Any:
     if isinstance(value, str):
         return safe_text(value)
     if depth >= MAX_NESTING and isinstance(value, dict | list):
         return f"[nested more than {MAX_NESTING} deep]"
     if isinstance(value, dict):
-        return {clean(key): mask_named(key, safe_value(item, depth + 1)) for key, item in value.items()}
+        return {clean(key): mask_named(key, _safe_parts(item, depth + 1)) for key, item in value.items()}
     if isinstance(value, list):
-        return [safe_value(item, depth + 1) for item in value]
+        return [_safe_parts(item, depth + 1) for item in value]
     return value
 
 

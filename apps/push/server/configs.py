@@ -50,6 +50,7 @@ def _take(source: Source, config: messages.Config) -> None:
         raise Invalid("revisions", "A new config needs one.")
     for name in messages.CONFIG_COLUMNS:
         setattr(entry, name, getattr(config, name))
+    entry.unreadable = safe_text(config.unreadable)
     entry.kind, entry.fields_json = DIALECTS[config.dialect_id].kind, _stored(config.fields)
     entry.digest = hashlib.sha256(canonical(entry.fields).encode()).hexdigest()
     for revision in revisions:
