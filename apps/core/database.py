@@ -15,6 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.migrations.state import ProjectState, StateApps
+from django.dispatch import Signal
 from django.utils import timezone
 
 from apps.core.locks import lock
@@ -28,6 +29,9 @@ COPIES_KEPT = 2
 MigrationKey = tuple[str, str]
 """An app's label and a migration's name."""
 
+database_migrated = Signal()
+"""Sent at every start, once the tables are up to date, for work on their rows that is too long for one transaction."""
+
 
 def migrate_if_needed() -> None:
     with lock("migrate"):
@@ -38,6 +42,7 @@ def migrate_if_needed() -> None:
                 _copy_before_upgrade()
             with schema_transaction():
                 migrate_to_latest()
+    database_migrated.send(None)
 
 
 def refuse_newer(what: str, applied: Iterable[MigrationKey], loader: MigrationLoader) -> None:

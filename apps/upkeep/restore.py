@@ -1,4 +1,4 @@
-"""Restoring a backup: build the tables as they were then, fill them, and upgrade. All of it is one transaction."""
+"""Restoring a backup: build the tables as they were then, fill them, and upgrade, in one transaction."""
 
 import shutil
 from collections.abc import Callable
@@ -17,9 +17,10 @@ from apps.core.sequences import skip_used_ids
 from apps.search import index
 from apps.stores.errors import Conflict, Refusal
 from apps.upkeep.backup_file import BackupFile, Damaged
+from apps.upkeep.remasking import remask_if_needed
 from apps.upkeep.tables import Model, tables_of, write_rows
 
-FILLED_BY_MIGRATING = {"django_migrations", "django_content_type", "auth_permission"}
+FILLED_BY_MIGRATING = {"django_migrations", "django_content_type", "auth_permission", "upkeep_remasking"}
 SQLITE_ROOM = 3  # Times the rows' size: for them and their indexes, and for the log until it is merged.
 
 
@@ -36,6 +37,7 @@ def restore(backup: BackupFile, tell: Callable[[str], None]) -> None:
         tell("Building the search index")
         index.rebuild()
         audit(None, "backup.restore", f"the backup of {backup.header.made_at:%Y-%m-%d %H:%M} UTC")
+    remask_if_needed()
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)" if connection.vendor == "sqlite" else "ANALYZE")
 
