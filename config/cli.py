@@ -13,7 +13,7 @@ from django.db import Error as DatabaseError
 
 from apps.core.stack import with_room
 from apps.core.terminal import harmless
-from apps.stores.errors import Refusal
+from apps.stores.errors import Invalid, Refusal
 
 
 def run(arguments: list[str]) -> int:
@@ -29,6 +29,8 @@ def run(arguments: list[str]) -> int:
         else:
             _load_apps()
             with_room(execute_from_command_line)(["tracedesk", *arguments])
+    except Invalid as error:
+        return _fail(error.with_field)
     except (Refusal, ImproperlyConfigured) as error:
         return _fail(str(error))
     except DatabaseError as error:

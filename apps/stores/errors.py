@@ -6,12 +6,20 @@ class Refusal(Exception):
 
 
 class Invalid(Refusal):
+    """A bad value. As text it is only the message, since a field's name in the code means nothing on a page."""
+
     def __init__(self, field: str, message: str) -> None:
         super().__init__(field, message)
         self.field = field
         self.message = message
+        self.add_note(f"The field is {field}.")  # For tracebacks.
 
     def __str__(self) -> str:
+        return self.message
+
+    @property
+    def with_field(self) -> str:
+        """For someone who wrote the field's name themselves, in a command or a file."""
         return f"{self.field}: {self.message}"
 
 

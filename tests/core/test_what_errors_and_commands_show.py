@@ -1,10 +1,12 @@
 import io
 import json
 
+import pytest
 from django.core.management import call_command
 
 from apps.core.terminal import harmless
 from tests.support.claude import Transcript
+from tests.support.stores import import_store
 
 STEERING = "\x07\x08\r\x0e\x7f\x9b"
 
@@ -13,6 +15,16 @@ def output_of(*arguments):
     output = io.StringIO()
     call_command(*arguments, stdout=output, stderr=output)
     return output.getvalue()
+
+
+@pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}])
+def test_a_page_does_not_show_the_name_of_a_field(signed_in, store, headers):
+    Transcript(store).prompt("Hello")
+
+    page = signed_in.post(f"/sources/{import_store(store).pk}/purge/", headers=headers)
+
+    assert "to remove the source" in page.text
+    assert "confirmation:" not in page.text
 
 
 def test_a_command_names_the_field_and_spells_out_control_characters(new_desk):
