@@ -10,11 +10,13 @@ class ReviewsConfig(AppConfig):
         from apps.reviews import courier
         from apps.reviews.effect.measures import MEASURED_FILTER
         from apps.reviews.effect.sides import REVISION_FILTER
+        from apps.reviews.list_column import review_column
         from apps.reviews.list_filters import LIST_FILTERS
         from apps.reviews.search import find_comments
         from apps.search import providers
-        from apps.sessions import filters
+        from apps.sessions import filters, list_columns
 
         filters.register(*LIST_FILTERS, REVISION_FILTER, MEASURED_FILTER)
+        list_columns.ADDED_COLUMNS.append(review_column)
         providers.register("comment", find_comments)
         request_started.connect(courier.resume, sender=WSGIHandler)
