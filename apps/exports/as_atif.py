@@ -104,7 +104,11 @@ def _answer(group: Sequence[Step], children: Sequence[Session]) -> Object:
 
 def _result(call: Step, children: Sequence[Session]) -> Object:
     named = call.body.content.subagent
-    launched = [{"trajectory_id": c.native_id} for c in children if c.native_id == named or c.launched_by == call.key]
+    launched = [
+        {"trajectory_id": child.native_id}
+        for child in children
+        if child.native_id in (named, f"{named}/{child.parent_native_id}") or child.launched_by == call.key
+    ]
     content = _content(call.body.output or "", call)
     return _known({"source_call_id": call.key, "content": content, "subagent_trajectory_ref": launched or None})
 

@@ -307,9 +307,12 @@ def subagents_of(session: Session, launches: dict[str, str]) -> dict[str, Sessio
     native_ids = set(launches.values()) - {""}
     if not native_ids and not session.subagent_count:
         return {}
-    named = Q(source=session.source_id, native_id__in=native_ids, replaced=False)
+    # A subagent whose id another session's had first is called ID/PARENT.
+    namesakes = {f"{name}/{session.native_id}": name for name in native_ids}
+    named = Q(source=session.source_id, native_id__in=[*native_ids, *namesakes], replaced=False)
     found = list(Session.objects.filter(named | Q(parent=session, launched_by__in=launches)).exclude(pk=session.pk))
     by_native_id = {child.native_id: child for child in found}
+    by_native_id |= {namesakes[child.native_id]: child for child in found if child.native_id in namesakes}
     children = {child.launched_by: child for child in found if child.launched_by in launches}
     return children | {key: by_native_id[name] for key, name in launches.items() if name in by_native_id}
 

@@ -61,7 +61,7 @@ def _preview(found: Found, user: User) -> Preview:
 
 
 def _newest_titles(store: Store, entries: list[Entry]) -> list[str]:
-    newest = sorted(entries, key=lambda entry: entry.stamp, reverse=True)[:PREVIEWED_FILES]
+    newest = sorted(entries, key=lambda entry: entry.modified_ns, reverse=True)[:PREVIEWED_FILES]
     units: dict[str, list[str]] = {}
     for entry in newest:
         key = FORMATS[store.kind].unit_of(store.root, entry.path)

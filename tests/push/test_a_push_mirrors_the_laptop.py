@@ -223,3 +223,17 @@ def test_a_session_that_is_pushed_as_it_begins_stays_one(tmp_path, laptop, revie
         laptop.push()
 
     assert list(laptop.copy.sessions.values_list("step_count", "requests", "archived")) == [(2, 1, False)]
+
+
+def test_a_chat_under_the_id_of_a_deleted_one_is_another_on_the_server_too(sample, laptop, api):
+    source = import_store(sample("arc-llama/typical"), writable=True)
+    old = source.sessions.first()
+    laptop.push()
+    api.call("DELETE", f"/chats/{old.pk}")
+    api.call("POST", "/chats", {"source_id": source.pk, "native_id": old.native_id, "title": "Another"})
+
+    laptop.push()
+
+    columns = ("native_id", "title", "replaced", "archived", "step_count")
+    assert source.sessions.filter(replaced=True).count() == 1
+    assert sorted(laptop.copy.sessions.values_list(*columns)) == sorted(source.sessions.values_list(*columns))

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from django.urls import reverse
 
 from apps.sources.models import RawFile
 from apps.stores.crabtalk import FORMAT
@@ -195,3 +196,13 @@ def test_configs_alone_are_a_store_and_other_session_folders_are_not(tmp_path):
     append(tmp_path / "other/sessions/a.jsonl", '{"agent": "x"}\n')
 
     assert find_stores(tmp_path, "crabtalk") == [Store("crabtalk", tmp_path / "crab")]
+
+
+def test_an_mcp_tool_is_not_said_to_be_something_else(signed_in, sample):
+    source = import_store(sample("crabtalk/typical"))
+    steps = [step for session in source.sessions.all() for step in session.steps]
+    tool = next(step.name for step in steps if step.body.content.facts.get("Called through") == "MCP")
+
+    page = signed_in.get(reverse("usage:calls"), {"tool": tool})
+
+    assert "No MCP server is recorded for it" in page.text

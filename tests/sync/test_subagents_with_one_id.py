@@ -107,3 +107,15 @@ def test_two_that_were_stored_as_one_are_parted_with_their_comments(store, monke
         thread = Thread.objects.get(session__project=project)
         assert thread.session.steps.get(key=thread.step_key).summary == thread.quote == f"Explore {project}"
     assert Thread.objects.get(session__project="blog").session == merged
+
+
+def test_each_parents_call_leads_to_its_own_subagent(store, api):
+    subagent(store, "shop")
+    subagent(store, "blog")
+
+    for parent in import_store(store).sessions.top_level():
+        [call] = [step for step in api.items(f"/sessions/{parent.pk}/steps") if step["kind"] == "call"]
+        child = parent.children.get()
+        assert call["subagent_id"] == child.pk
+        exported = api.call("GET", f"/sessions/{parent.pk}/export", format="atif", include_subagents=True).getvalue()
+        assert b"subagent_trajectory_ref" in exported

@@ -20,6 +20,7 @@ from apps.sources.models import Source, Visibility
 from apps.stores import records
 from apps.stores.keys import Keys
 from apps.stores.packing import unpack
+from apps.sync.lasting_facts import EARLIER_HOLDERS
 from apps.usage.models import Request
 
 PIECE_BYTES = 8 * 1024 * 1024
@@ -65,7 +66,9 @@ class Outgoing:
         columns = ("pk", "native_id", "first_key", "first_at", "parent", "parent_native_id")
         state = ("revision", "step_count", "active_at", "shares_history")
         rows = list(sessions.order_by("-active_at", "pk").values_list(*columns, *state))
-        aliases = {row[0]: self._alias(*row[1:4]) for row in rows}
+        later_holders = self.source.sessions.filter(facts__has_key=EARLIER_HOLDERS)
+        earlier = {pk: facts[EARLIER_HOLDERS] for pk, facts in later_holders.values_list("pk", "facts")}
+        aliases = {row[0]: self._alias(row[1], row[2], row[3], earlier.get(row[0])) for row in rows}
         in_use = set(aliases.values())
         return [
             Listed(
@@ -73,7 +76,7 @@ class Outgoing:
                 aliases[pk],
                 self.sender.alias("mark", self.has_text, self.source.created_at, pk, parent, *state),
                 aliases.get(parent) or (self._alias(parent_native_id) if parent_native_id else None),
-                [each for each in (self._alias(native_id, key), self._alias(native_id)) if each not in in_use],
+                self._former_aliases(native_id, key, in_use),
             )
             for pk, native_id, key, _, parent, parent_native_id, *state in rows
         ]
@@ -114,10 +117,20 @@ class Outgoing:
         rows = session.checkpoints.order_by("position").values_list("pk", "digest", "gone") if self.has_text else []
         return {pk: _Part(self.sender.digest("checkpoint", digest), gone) for pk, digest, gone in rows}
 
-    def _alias(self, native_id: str, first_key: str | None = None, first_at: int | None = None) -> str:
-        """Where ids are reused, the first step and the first request's time tell sessions apart, once they exist."""
-        told_apart_by = (first_key, first_at) if self.source.format.reuses_ids else None
+    def _alias(
+        self, native_id: str, first_key: str | None = None, first_at: int | None = None, earlier: int | None = None
+    ) -> str:
+        """Where ids are reused, the first step and the first request's time tell sessions apart, once they exist.
+
+        Elsewhere only Tracedesk gives an id again, and counts the `earlier` sessions that had it.
+        """
+        told_apart_by = (first_key, first_at) if self.source.format.reuses_ids else earlier
         return self.sender.alias("session", self.source.kind, self.source.path, native_id, told_apart_by)
+
+    def _former_aliases(self, native_id: str, first_key: str | None, in_use: set[str]) -> list[str]:
+        if not self.source.format.reuses_ids:
+            return []
+        return [each for each in (self._alias(native_id, first_key), self._alias(native_id)) if each not in in_use]
 
     def _request(self, session: Session, row: Request) -> records.Request:
         """The server works out who owns shared history, since it may hold other relatives than we do."""
