@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-import comrak
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from apps.core.markdown import MAX_MARKDOWN_CHARACTERS
+from apps.core.markdown import LINK_STARTS, is_too_much_to_parse
 from apps.core.templatetags.formats import counted, duration
 from apps.exports.rows import descendants_of, steps_of
 from apps.exports.summary import summary_of
@@ -23,8 +24,17 @@ _MARKS = {"steer": "mid-run", "inherited": "inherited", "undone": "rewound", "go
 _SYNTAX = re.compile(r"[\\`*\[\]<>#&|~]|(?<![^\W_])_|_(?![^\W_])")
 _BACKTICKS = re.compile("`+")
 _LINE_END = re.compile(r"\r\n?|\n")
-_TABLES = comrak.ExtensionOptions()
-_TABLES.table = True
+
+
+class TrustingViewer(MarkdownIt):
+    """Parses like a viewer that would show any HTML and follow any link."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+
+_VIEWERS = (TrustingViewer("commonmark"), TrustingViewer("commonmark").enable("table"))
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:")
 
 
 def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
@@ -91,9 +101,22 @@ def _fenced(text: str, language: str = "") -> str:
 
 def _quoted(text: str) -> str:
     """A model's Markdown stays Markdown, inside a quote that ends whatever it left open."""
-    if len(text) > MAX_MARKDOWN_CHARACTERS or "![" in text:
+    if is_too_much_to_parse(text) or "![" in text:
         return _fenced(text)
     quote = "\n".join(f"> {line}" if line else ">" for line in _LINE_END.split(text))
-    renderings = (comrak.render_markdown(quote), comrak.render_markdown(quote, extension_options=_TABLES))
-    is_risky = any("<!-- raw HTML omitted -->" in markup or 'href=""' in markup for markup in renderings)
-    return _fenced(text) if is_risky else quote
+    if any(_is_risky(viewer.parse(quote), viewer) for viewer in _VIEWERS):
+        return _fenced(text)
+    return quote
+
+
+def _is_risky(tokens: list[Token], viewer: MarkdownIt) -> bool:
+    """Whether there is HTML, a link that is not to the web or a file, or nesting too deep for the parser to look at."""
+    for token in tokens:
+        address = str(token.attrs.get("href", "")).lower()
+        if _SCHEME.match(address) and not address.startswith(LINK_STARTS):
+            return True
+        if token.type.startswith("html") or token.level >= viewer.options["maxNesting"] - 1:
+            return True
+        if token.children and _is_risky(token.children, viewer):
+            return True
+    return False

@@ -3,8 +3,8 @@ import json
 import re
 import zipfile
 
-import comrak
 import pytest
+from markdown_it import MarkdownIt
 
 from apps.exports.downloads import ExportFormat
 from tests.support.api import Api
@@ -46,7 +46,7 @@ def test_the_file_is_named_after_the_session_in_plain_words(api, session):
 
 
 def test_nothing_that_was_said_becomes_structure_in_markdown(api, session):
-    markup = comrak.render_markdown(exported(api, session, "markdown"))
+    markup = MarkdownIt().render(exported(api, session, "markdown"))
 
     headings = [heading.partition(" · ~")[0] for heading in re.findall(r"<h\d>(.*)</h\d>", markup)]
     assert headings == [
@@ -54,7 +54,7 @@ def test_nothing_that_was_said_becomes_structure_in_markdown(api, session):
         *("Prompt", "Prompt", "Reply", "Reply", "Call · Bash · failed", "Call · Edit"),
     ]
     assert "<img" not in markup
-    assert "raw HTML" not in markup
+    assert markup == MarkdownIt("commonmark", {"html": False}).render(exported(api, session, "markdown"))
     assert "<strong>Bold</strong>" in markup
     assert "-price\n+total" in markup
 
@@ -148,3 +148,11 @@ def test_ticked_sessions_come_as_a_zip_with_a_file_each(visit, admin, tmp_path):
 
     archive = zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes()))
     assert len({json.loads(archive.read(name))["session"]["id"] for name in archive.namelist()}) == 2
+
+
+@pytest.mark.parametrize("reply", ["[x](javascript:alert(1))", "<i>x</i>", "> " * 40 + "<i>x</i>"])
+def test_a_reply_that_a_viewer_would_act_on_is_fenced(api, store, reply):
+    Transcript(store, "s1").prompt("Go").reply(reply)
+    session = import_store(store).sessions.get()
+
+    assert f"```text\n{reply}\n```" in exported(api, session, "markdown")
