@@ -5,6 +5,7 @@ from django import forms
 
 from apps.core.forms import EditForm
 from apps.sources.models import Source, Visibility
+from apps.sources.sharing import default_visibility
 from apps.stores.registry import FORMATS
 from apps.writeback.new_stores import FOLDERS
 
@@ -45,7 +46,7 @@ class NewStoreForm(forms.Form):
         help_text="Its full path on this server. It must be empty, or not exist yet.",
         widget=first_input(),
     )
-    visibility = forms.ChoiceField(label="Who can read it", choices=Visibility.choices)
+    visibility = forms.ChoiceField(label="Who can read it", choices=Visibility.choices, initial=default_visibility)
 
 
 class SaveCopyForm(forms.Form):

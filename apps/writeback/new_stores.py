@@ -6,6 +6,7 @@ from pathlib import Path
 from apps.accounts.access import require_admin
 from apps.accounts.models import User
 from apps.sources.models import Source
+from apps.sources.sharing import default_visibility
 from apps.stores.arc_llama import operations as arc_llama
 from apps.stores.crabtalk import operations as crabtalk
 from apps.stores.discovery import Store
@@ -26,7 +27,7 @@ FOLDERS: dict[str, tuple[str, ...]] = {
 """The kinds of store whose sessions can be written, with the folders that an empty one has."""
 
 
-def create_store(user: User, kind: str, path: str, visibility: str) -> Source:
+def create_store(user: User, kind: str, path: str, visibility: str | None) -> Source:
     """The new source is writable, and belongs to the admin who made it."""
     require_admin(user)
     if kind not in FOLDERS:
@@ -42,7 +43,9 @@ def create_store(user: User, kind: str, path: str, visibility: str) -> Source:
             (root / folder).mkdir(parents=True)
     except OSError as error:
         raise Invalid("path", f"{root} cannot be made a store: {error.strerror}.") from None
-    return sync_source(add_source(Store(kind, root), owner=user, visibility=visibility, writable=True, by=user)).source
+    visibility = visibility or default_visibility()
+    source = add_source(Store(kind, root), owner=user, visibility=visibility, writable=True, by=user)
+    return sync_source(source).source
 
 
 def folder_at(field: str, path: str) -> Path:

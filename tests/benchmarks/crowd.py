@@ -31,7 +31,7 @@ def _measure(desk, store, expected):
         for number in range(PEOPLE):
             desk.run("user", "add", f"reader{number}", "--role", "reviewer")
         clients = [signed_in(desk, server, f"reader{number}") for number in range(PEOPLE)]
-        started, importing = time.perf_counter(), desk.start("import", store)
+        started, importing = time.perf_counter(), desk.start("import", store, "--visibility", "team")
         ids = [each["id"] for each in eventually(lambda: admin.get("/api/v1/sessions").json()["items"])]
         times = defaultdict(list)
         with ThreadPoolExecutor(PEOPLE) as pool:

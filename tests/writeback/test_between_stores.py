@@ -69,3 +69,9 @@ def test_the_pages_make_a_store_and_say_what_a_copy_loses(signed_in, original, t
     assert "The output of tool calls" in page
     assert "stay masked" in page
     assert signed_in.post(url, {"native_id": "copy"}).url == target.sessions.get().get_absolute_url()
+
+
+def test_a_new_store_is_private_once_there_are_colleagues(api, viewer, tmp_path):
+    source = api.call("POST", "/stores", {"kind": "vtcode", "path": str(tmp_path / "new")}).json()
+
+    assert source["visibility"] == "private"

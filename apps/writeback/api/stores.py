@@ -18,7 +18,7 @@ router = Router(tags=["Between stores"])
 class NewStoreIn(Body):
     kind: Literal["arc-llama", "crabtalk", "tinyagents", "tinycortex", "vtcode"]
     path: str = Field(description="An empty folder on the server, or a new one in a folder that exists.")
-    visibility: Visibility = Visibility.TEAM
+    visibility: Visibility | None = Field(None, description="`team` while you are alone here, and else `private`.")
 
 
 class SaveAsIn(Body):
