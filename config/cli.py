@@ -13,7 +13,7 @@ from django.db import Error as DatabaseError
 
 from apps.core.stack import with_room
 from apps.core.terminal import harmless
-from apps.stores.errors import Invalid, Refusal
+from apps.stores.errors import Refusal
 
 
 def run(arguments: list[str]) -> int:
@@ -29,9 +29,9 @@ def run(arguments: list[str]) -> int:
         else:
             _load_apps()
             with_room(execute_from_command_line)(["tracedesk", *arguments])
-    except Invalid as error:
+    except Refusal as error:
         return _fail(error.with_field)
-    except (Refusal, ImproperlyConfigured) as error:
+    except ImproperlyConfigured as error:
         return _fail(str(error))
     except DatabaseError as error:
         # PostgreSQL's further lines quote the statement or the row.

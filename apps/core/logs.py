@@ -22,7 +22,7 @@ _HIDDEN = [
     (re.compile(r"tdk_\w+"), "[hidden]"),
     (re.compile(r"(?<=://)[^/\s]*@"), "[hidden]@"),
     (re.compile(r"\?\S+"), "?[hidden]"),
-    (re.compile(r"[\x00-\x1f\x7f]"), " "),  # So that a URL cannot forge a line.
+    (re.compile(r"[\x00-\x1f\x7f-\x9f]"), " "),  # So that a URL cannot forge a line.
 ]
 
 

@@ -4,6 +4,11 @@
 class Refusal(Exception):
     status = 422
 
+    @property
+    def with_field(self) -> str:
+        """The message for someone who wrote the fields' names themselves, in a command or a file."""
+        return str(self)
+
 
 class Invalid(Refusal):
     """A bad value. As text it is only the message, since a field's name in the code means nothing on a page."""
@@ -19,7 +24,6 @@ class Invalid(Refusal):
 
     @property
     def with_field(self) -> str:
-        """For someone who wrote the field's name themselves, in a command or a file."""
         return f"{self.field}: {self.message}"
 
 

@@ -109,7 +109,7 @@ def encode_changes(stored: bytes, path: str, chat: Chat) -> bytes:
     try:
         check_document(decode_chat(data))
     except Invalid as fault:
-        raise Conflict(f"arc-llama cannot load {path}, so mend that file first. {fault}") from None
+        raise Conflict(f"arc-llama cannot load {path}, so mend that file first. {fault.with_field}") from None
     return data
 
 

@@ -92,7 +92,7 @@ def import_chats(
                 _import(shelf, entry, summary, overwrite, check, now or time.time())
             except (Invalid, Conflict) as refusal:
                 label = str(entry["id"]).encode(errors="replace").decode()
-                summary.add_error(f"{label}: could not import chat ({refusal})")
+                summary.add_error(f"{label}: could not import chat ({refusal.with_field})")
     return shelf.plan(summary)
 
 

@@ -197,8 +197,10 @@ def _meta(root: Path, folder: str) -> Meta | None:
         return None
     try:
         return checked_meta(decode_object(as_utf8(data)))
-    except (Damaged, Invalid) as fault:
-        raise Conflict(f"{folder}/{layout.META} is damaged ({fault}).") from None
+    except Damaged as damage:
+        raise Conflict(f"{folder}/{layout.META} is damaged ({damage}).") from None
+    except Invalid as fault:
+        raise Conflict(f"{folder}/{layout.META} is damaged ({fault.with_field}).") from None
 
 
 def _time(now: datetime | None) -> str:

@@ -66,7 +66,7 @@ class Command(TracedeskCommand):
             if other.machine == push.sender.machine and not other.is_private:
                 label = FORMATS[other.kind].label if other.kind in FORMATS else other.kind
                 self.tell(
-                    f"warning: the server also has a {label} source from {other.machine} that is not here. "
+                    f"warning: the server also has a source of {label} from {other.machine} that is not here. "
                     "It stays until you purge it on the server's Sources page."
                 )
         return failures

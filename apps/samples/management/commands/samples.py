@@ -18,7 +18,7 @@ class Command(TracedeskCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["action"] == "remove":
             removed = remove_samples(by=first_admin())
-            self.stdout.write("Removed the sample data." if removed else "There is no sample data.")
+            self.stdout.write(str(removed or "There is no sample data."))
         elif load_samples(by=first_admin()):
             self.stdout.write(f"Loaded the sample data. Its stores are in {sample_folder()}.")
         else:
