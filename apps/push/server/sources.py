@@ -17,12 +17,11 @@ from apps.push.server.recognising import earlier_source
 from apps.push.server.stripping import remove_text
 from apps.push.totals import bare_id
 from apps.sources.models import Problem, Source, Visibility
+from apps.sources.sharing import NARROWEST_FIRST
 from apps.stores.errors import Conflict, NotFound
 from apps.stores.registry import FORMATS
 from apps.stores.text import safe_text
 from apps.sync.models import DismissedStore
-
-NARROWEST_FIRST = [Visibility.PRIVATE.value, Visibility.TOTALS.value, Visibility.TEAM.value]
 
 
 def known_sources(owner: User) -> list[messages.Known]:
