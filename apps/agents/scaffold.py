@@ -16,6 +16,7 @@ from apps.stores.discovery import Store
 from apps.stores.errors import Invalid
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
+from apps.sync.naming import as_found, default_sharing
 from apps.writeback.new_stores import folder_at
 
 KIND = "crabtalk"
@@ -49,4 +50,7 @@ def _source_at(folder: str, user: User) -> Source:
         raise Invalid("folder", f"{root} cannot be used: {error.strerror}.") from None
     if not is_fit:
         raise Invalid("folder", f"{root} holds other files. Choose an empty or new folder.")
-    return add_source(Store(KIND, root), owner=user, writable=True, by=user)
+    store = Store(KIND, root)
+    # The folder may hold sessions already, so it is shared no wider than an import would.
+    visibility = default_sharing(as_found(store, root, is_only_one=True)).visibility
+    return add_source(store, owner=user, visibility=visibility, writable=True, by=user)

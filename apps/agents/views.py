@@ -11,7 +11,8 @@ from apps.agents.scaffold import scaffold_store
 from apps.writeback.views.answers import form_page, posted
 
 LEAD = (
-    "This makes the store's folders and the default agent, and adds it as a writable source that the team can read. "
+    "This makes the store's folders and the default agent, and adds it as a writable source. "
+    "If others have accounts here, it is private to you until you share it. "
     "A store that already has agents keeps them."
 )
 

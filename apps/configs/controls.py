@@ -1,6 +1,7 @@
 """A config value as a form control, and back. Validation is not done here but by the save path, for everyone."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,8 @@ from django import forms
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from apps.stores.configs.references import names_in
+from apps.stores.configs.masks import ANY_MASK, mask_as
+from apps.stores.configs.references import like, names_in
 from apps.stores.configs.schema import Key, Type
 from apps.stores.secrets import MASK
 
@@ -23,11 +25,20 @@ class PairsInput(forms.Widget):
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
         texts = data.getlist(name)
-        return [text for pair in zip(texts[::2], texts[1::2], strict=False) if pair[0].strip() for text in pair]
+        rows = list(zip(texts[::2], texts[1::2], strict=False))
+        former_names = data.getlist(f"{name}.was")
+        if len(former_names) == len(rows):
+            rows = _following_renames(rows, former_names)
+        return [text for row in rows if row[0].strip() or row[1] for text in row]
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        pairs = [*zip(value[::2], value[1::2], strict=True), ("", "")]
-        return render_to_string("configs/_pairs.html", {"name": name, "pairs": pairs, "mask": MASK})
+        has_errors = "aria-invalid" in (attrs or {})
+        taken = {""}
+        rows = []
+        for key, text in _rows(value):
+            rows.append((key, text, bool(ANY_MASK.fullmatch(text)), has_errors and key.strip() in taken))
+            taken.add(key.strip())
+        return render_to_string("configs/_pairs.html", {"name": name, "rows": [*rows, ("", "", False, False)]})
 
 
 class NamesInput(forms.CheckboxSelectMultiple):
@@ -85,18 +96,48 @@ def read(key: Key, posted: Any, old: Any) -> Any:
         return bool(posted)
     if key.type == Type.MAP:
         known = old if isinstance(old, dict) else {}
-        pairs = zip((posted or [])[::2], (posted or [])[1::2], strict=True)
-        return {n.strip(): known[n] if n in known and v == _one_line(_text(known[n])) else v for n, v in pairs}
+        return {name.strip(): _read_cell(text, known.get(name)) for name, text in _rows(posted)}
     if key.refers_to:
         ticked = posted or []
         names = [name for name in names_in(old) if name in ticked] + [n for n in ticked if n not in names_in(old)]
-        return ", ".join(names) if isinstance(old, str) else names
+        return like(old, names)
     text = with_lf(posted or "")
     return text if key.type == Type.MARKDOWN else _read_text(key, text, old)
 
 
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def row_faults(posted: Any) -> list[str]:
+    """Why the rows of a table cannot all be written."""
+    names = Counter(name.strip() for name, _ in _rows(posted))
+    faults = [f"{name} is listed {count} times. Keep one row." for name, count in names.items() if name and count > 1]
+    if "" in names:
+        faults.append("A row has a value but no name. Name it, or remove it.")
+    return faults
+
+
+def _rows(flat: Any) -> list[tuple[str, str]]:
+    texts = flat or []
+    return list(zip(texts[::2], texts[1::2], strict=True))
+
+
+def _following_renames(rows: list[tuple[str, str]], former_names: list[str]) -> list[tuple[str, str]]:
+    """Have the mask of a renamed row say whose secret it is. Rows that only changed places keep theirs by name."""
+    masked = [(name.strip(), former) for (name, text), former in zip(rows, former_names, strict=True) if text == MASK]
+    if {name for name, _ in masked} == {former for _, former in masked}:
+        return rows
+    followed = []
+    for (name, text), former in zip(rows, former_names, strict=True):
+        is_renamed = text == MASK and former and former != name.strip()
+        followed.append((name, mask_as(former) if is_renamed else text))
+    return followed
+
+
+def _read_cell(text: str, old: Any) -> Any:
+    """A value that was left alone keeps its type and its line breaks."""
+    return old if old is not None and text == _one_line(_text(old)) else text
 
 
 def _read_text(key: Key, text: str, old: Any) -> Any:

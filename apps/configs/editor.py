@@ -11,15 +11,17 @@ from ulid import ULID
 from apps.accounts.models import User
 from apps.configs import saving
 from apps.configs.forms import EntryForm, Subject
-from apps.configs.history import Clash, clashes, reapplied
-from apps.configs.models import Action, Entry
+from apps.configs.history import Clash, clashes
+from apps.configs.models import Entry
 from apps.configs.previews import Preview, preview
+from apps.core.confirming import NotAsShown
 from apps.sessions.filters import whole_number
 from apps.sources.managing import change_source
 from apps.sources.models import Source
 from apps.stores.configs.crabtalk_schema import models_in, valid_id
 from apps.stores.configs.data import Fields, canonical, changes_between, merged
 from apps.stores.configs.editing import NameTaken
+from apps.stores.configs.merging import three_way
 from apps.stores.configs.schema import Dialect, Fault, Kind
 from apps.stores.configs.validation import Rejected, check_input
 from apps.stores.errors import Invalid, Refusal
@@ -34,66 +36,84 @@ class Editor:
     place: str = ""
     revision: int = 0  # The one that was loaded.
     restores: int = 0  # The older revision that this brings back.
-    carried: Fields = field(default_factory=dict)  # Changes made before the form was last drawn.
+    carried: Fields = field(default_factory=dict)  # Changes to the base, made before the form was last drawn.
     as_source: bool = False
 
     form: EntryForm = field(init=False)
     preview: Preview | None = None
-    token: str = ""  # Names the edit that the preview is of.
+    token: str = ""  # Names the edit that the preview is of, and what the preview showed.
+    is_outdated: bool = False  # The diff is no longer the one that was reviewed.
     conflict: list[Clash] | None = None
     status: int = 200
 
     def open(self) -> None:
-        self.form = EntryForm(self.subject, merged(self._loaded(), self.carried), as_source=self.as_source)
+        self.form = EntryForm(self.subject, merged(self._base(), self.carried), as_source=self.as_source)
 
     def open_restore(self, number: int) -> None:
         assert self.entry
-        edit = saving.restoration(self.entry, self.revision, saving.revision_of(self.entry, number))
-        self.restores, self.carried = number, changes_between(self._loaded(), merged(self._loaded(), edit.changes))
+        self.restores = saving.revision_of(self.entry, number).number
         self.open()
-        self._attempt(self.carried)
+        self._attempt({})
 
-    def submit(self, posted: QueryDict) -> Entry | None:
-        """The entry if it was written; otherwise this editor holds what to show."""
+    def submit(self, posted: QueryDict) -> saving.Saved | None:
+        """None unless it was written. This editor then holds what to show."""
         self._resume(posted)
-        loaded, intent = self._loaded(), posted.get("intent")
+        base = self._base()
+        intent = posted.get("intent")
         if intent == "allow_writing":
             change_source(self.source, by=self.user, writable=True)
-        self.form = EntryForm(self.subject, merged(loaded, self.carried), as_source=self.as_source, posted=posted)
+        self.form = EntryForm(self.subject, merged(base, self.carried), as_source=self.as_source, posted=posted)
         if (edited := self.form.edited()) is None:
             self.status = 422
             return None
-        changes = changes_between(loaded, edited)
+        changes = changes_between(base, edited)
         if intent in ("form", "source"):
-            self.carried, self.as_source = changes, intent == "source"
+            self.carried = changes
+            self.as_source = intent == "source"
             self.open()
             return None
-        if intent == "allow_writing" and not changes:
+        if intent == "allow_writing" and not changes and not self.restores:
             return None
         if intent == "reapply" and self.entry:
-            self.revision = self.entry.revision
-            self.carried = changes = reapplied(loaded, self._loaded(), changes, self.subject.dialect.body)
-            self.open()
+            changes = self._reapply(self.entry, edited)
         elif self._needs_id(edited, changes):
             # Chosen now, so that the diff shows the id and the folder that will be written.
             changes["id"] = self.carried["id"] = str(ULID())
-        reviewed = posted.get("reviewed") if intent == "write" else None
+        reviewed = posted.get("reviewed", "") if intent == "write" else ""
         return self._attempt(changes, reviewed, posted.get("reason", ""))
 
     @property
     def carried_json(self) -> str:
         return json.dumps(self.carried)
 
-    def _attempt(self, changes: Fields, reviewed: str | None = None, reason: str = "") -> Entry | None:
+    def _reapply(self, entry: Entry, edited: Fields) -> Fields:
+        """Load the entry as it is now, and return the changes that make the same edit on it."""
+        result = three_way(self.subject.dialect, self._at(self.revision), self._at(entry.revision), edited)
+        self.revision = entry.revision
+        if entry.gone and not self.restores:
+            self.restores = entry.revision
+        self.carried = changes_between(self._base(), result)
+        self.open()
+        return self.carried
+
+    def _attempt(self, changes: Fields, reviewed: str = "", reason: str = "") -> saving.Saved | None:
         edit = self._edit(changes)
-        self.token = hashlib.sha256(canonical([self.revision, changes]).encode()).hexdigest()
+        mark = hashlib.sha256(canonical([self.revision, self.restores, changes]).encode()).hexdigest()
+        reviewed_mark, _, shown = reviewed.partition(".")
         try:
-            if reviewed == self.token:
-                return saving.save(self.user, edit, reason)
+            if reviewed_mark == mark:
+                try:
+                    return saving.save(self.user, edit, reason, shown)
+                except NotAsShown:
+                    self.is_outdated = True
+                    self.status = 409
             self.preview = preview(self.user, edit)
+            self.token = f"{mark}.{self.preview.fingerprint}"
         except saving.Stale:
             assert self.entry
-            self.conflict = clashes(self._loaded(), self._at(self.entry.revision), changes)
+            loaded = self._at(self.revision)
+            yours = changes_between(loaded, merged(self._base(), changes))
+            self.conflict = clashes(loaded, self._at(self.entry.revision), yours)
             self.status = 409
         except Refusal as refusal:
             self._refuse(refusal)
@@ -113,8 +133,9 @@ class Editor:
     def _edit(self, changes: Fields) -> saving.Edit:
         if not self.entry:
             return saving.creation(self.source, self.subject.dialect.kind, self.place, "", changes)
-        action = Action.RESTORE if self.restores or self.entry.gone else None
-        return saving.change(self.entry, self.revision, changes, action)
+        if self.restores:
+            return saving.restoration(self.entry, self.revision, self.restores, changes)
+        return saving.change(self.entry, self.revision, changes)
 
     def _resume(self, posted: QueryDict) -> None:
         self.revision, self.restores = (whole_number(name, posted.get(name, "0")) for name in ("revision", "restores"))
@@ -128,14 +149,16 @@ class Editor:
         check_input(carried)
         self.carried = carried
 
-    def _loaded(self) -> Fields:
-        return self._at(self.revision)
+    def _base(self) -> Fields:
+        """What the form started from."""
+        return self._at(self.restores or self.revision)
 
     def _at(self, number: int) -> Fields:
         if not self.entry:
             return {}
         revision = saving.revision_of(self.entry, number)
-        return revision.fields | ({"name": revision.name} if self.subject.has_name else {})
+        fields = self.entry.fields if number == self.entry.revision else revision.fields
+        return fields | ({"name": revision.name} if self.subject.has_name else {})
 
     def _needs_id(self, edited: Fields, changes: Fields) -> bool:
         is_crabtalk_agent = self.subject.dialect.kind == Kind.AGENT and self.source.kind == "crabtalk"

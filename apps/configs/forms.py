@@ -54,7 +54,8 @@ class EntryForm(forms.Form):
     def __init__(self, subject: Subject, values: Fields, *, as_source: bool, posted: QueryDict | None = None) -> None:
         """`values` are what the form showed, or shows if nothing was posted yet."""
         self.subject, self.values, self.as_source = subject, values, as_source
-        keys = [key for key in subject.dialect.keys(values) if not as_source or key.type == Type.MARKDOWN]
+        keys = [key for key in subject.dialect.keys(values) if key.in_form]
+        keys = [key for key in keys if not as_source or key.type == Type.MARKDOWN]
         self.keys = {f"key.{key.name}": key for key in ([NAME] if subject.has_name else []) + keys}
         self.has_transport = any(key.transport for key in keys)
         super().__init__(posted if posted is not None else self._untouched())
@@ -76,10 +77,14 @@ class EntryForm(forms.Form):
         if not self.is_valid() or (values := self._from_source() if self.as_source else self._transported()) is None:
             return None
         for name, key in self.keys.items():
-            posted, old = self.cleaned_data[name], dig(self.values, key.path)
-            if key.transport in ("", self.cleaned_data.get(TRANSPORT)) and not controls.is_unchanged(key, posted, old):
-                _place(values, key.path, (posted or "").strip() if key is NAME else controls.read(key, posted, old))
-        return values
+            posted = self.cleaned_data[name]
+            old = dig(self.values, key.path)
+            if key.transport not in ("", self.cleaned_data.get(TRANSPORT)) or controls.is_unchanged(key, posted, old):
+                continue
+            for message in controls.row_faults(posted) if key.type == Type.MAP else ():
+                self.add_error(name, message)
+            _place(values, key.path, (posted or "").strip() if key is NAME else controls.read(key, posted, old))
+        return None if self.errors else values
 
     def show_faults(self, faults: Iterable[Fault]) -> None:
         """Each beside its field, or above the form if it has none."""
@@ -164,13 +169,17 @@ class EntryForm(forms.Form):
         return values | {key.name: self.values[key.name] for key in self.keys.values() if key.name in self.values}
 
     def _transport(self) -> str:
-        return "remote" if "url" in self.values or "httpUrl" in self.values else "stdio"
+        if "url" in self.values or "httpUrl" in self.values:
+            return "remote"
+        # A project's server may only add to the user's, and have neither a command nor a URL.
+        in_use = {key.transport for key in self.subject.dialect.keys(self.values) if key.name in self.values}
+        return "remote" if "remote" in in_use and "stdio" not in in_use else "stdio"
 
     def _transported(self) -> Fields:
         """The values, without the keys of a transport that the person switched away from."""
         values = copy.deepcopy(self.values)
         if self.has_transport and (chosen := self.cleaned_data[TRANSPORT]) != self._transport():
-            for key in self.keys.values():
+            for key in self.subject.dialect.keys(self.values):
                 if key.transport not in ("", chosen):
                     _place(values, key.path, None)
             if chosen == "remote":

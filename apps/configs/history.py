@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 from apps.configs.models import Entry, Revision
 from apps.core.diffs import unified_diff, without_numbers
-from apps.stores.aligning import Aligner
 from apps.stores.configs import yaml
 from apps.stores.configs.data import Fields, KeyPath, canonical, changes_between, dig, dotted, merged, same
 from apps.stores.configs.draft import syntax_of
 from apps.stores.configs.masking import masked
-from apps.stores.configs.spans import lines_of
 from apps.stores.configs.syntax import Syntax
 
 
@@ -83,27 +81,6 @@ def clashes(loaded: Fields, on_disk: Fields, changes: Fields) -> list[Clash]:
         if not (same(base, disk) and same(base, mine)):
             rows.append(Clash(dotted(path), _shown(base), _shown(disk), _shown(mine), is_contested))
     return rows
-
-
-def reapplied(loaded: Fields, on_disk: Fields, changes: Fields, body: str) -> Fields:
-    """The same edit, made on what is on disk now. In the Markdown, edits to different lines are both kept."""
-    texts = [side.get(body) for side in (loaded, on_disk, changes)]
-    if all(isinstance(text, str) for text in texts):
-        changes = changes | {body: _merged_lines(*(lines_of(str(text)) for text in texts))}
-    return changes_between(on_disk, merged(on_disk, changes))
-
-
-def _merged_lines(loaded: list[str], on_disk: list[str], yours: list[str]) -> str:
-    """Where both changed the same lines, yours win."""
-    theirs, mine = (
-        [(a, b, side[c:d]) for tag, a, b, c, d in Aligner(loaded, side).get_opcodes() if tag != "equal"]
-        for side in (on_disk, yours)
-    )
-    apart = [edit for edit in theirs if edit not in mine and all(edit[1] <= a or b <= edit[0] for a, b, _ in mine)]
-    lines = list(loaded)
-    for start, end, replacement in sorted(apart + mine, reverse=True):
-        lines[start:end] = replacement
-    return "".join(line if line.endswith("\n") else f"{line}\n" for line in lines[:-1]) + "".join(lines[-1:])
 
 
 def _changed(changes: Fields, path: KeyPath = ()) -> Iterator[KeyPath]:

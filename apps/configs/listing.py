@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from apps.accounts.models import User
+from apps.configs.layers import faults_when_merged
 from apps.configs.models import NOUNS, Entry, EntryQuerySet
 from apps.configs.scan import sync_configs
 from apps.configs.scopes import shadowers
 from apps.configs.uses import Figures, figures_of
-from apps.stores.configs.schema import Kind
+from apps.stores.configs.schema import Fault, Kind, Level
 from apps.stores.errors import NotFound
 
 
@@ -17,10 +18,21 @@ class Row:
     entry: Entry
     figures: Figures
     shadowed_by: list[Entry]
+    merged_faults: list[Fault] | None  # None unless its agent lays it over another.
+
+    @property
+    def faults(self) -> list[Fault]:
+        entry = self.entry
+        faults = entry.faults if self.merged_faults is None else self.merged_faults
+        return [Fault("file", entry.ignored, Level.RULE), *faults] if entry.ignored else faults
+
+    @property
+    def is_invalid(self) -> bool:
+        return bool(self.entry.unreadable) or any(fault.level == Level.ERROR for fault in self.faults)
 
 
 FLAGS: dict[str, Callable[[Row], bool]] = {
-    "invalid": lambda row: row.entry.is_invalid,
+    "invalid": lambda row: row.is_invalid,
     "unused": lambda row: row.figures.never_used,
     "failing": lambda row: bool(row.figures.failures),
 }
@@ -33,7 +45,8 @@ def holding(entries: Iterable[Entry], words: str) -> list[Entry]:
 def rows_of(entries: Sequence[Entry], user: User) -> list[Row]:
     stronger = shadowers(entries, user)
     figures = figures_of(entries, user, stronger)
-    return [Row(entry, figures[entry.pk], stronger[entry.pk]) for entry in entries]
+    faults = faults_when_merged(entries, user)
+    return [Row(entry, figures[entry.pk], stronger[entry.pk], faults.get(entry.pk)) for entry in entries]
 
 
 def visible_entries(user: User) -> EntryQuerySet:

@@ -1,5 +1,6 @@
 import json
-import os
+import ntpath
+import posixpath
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +11,8 @@ from apps.accounts.models import User
 from apps.sources.models import Source, Write
 from apps.stores.configs.data import Fields
 from apps.stores.configs.dialects import DIALECTS
-from apps.stores.configs.schema import Dialect, Fault, Kind, Level
+from apps.stores.configs.entries import own_faults, why_fixed
+from apps.stores.configs.schema import Dialect, Fault, Kind
 
 ROUTES = {
     Kind.AGENT: "agents",
@@ -26,6 +28,11 @@ NOUNS = {
     Kind.INSTRUCTIONS: "instruction file",
     Kind.SETTINGS: "settings file",
 }
+
+
+def is_windows_path(path: str) -> bool:
+    """Whichever system this runs on, since a source may have been pushed from another."""
+    return bool(ntpath.splitdrive(path)[0])
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):
@@ -45,7 +52,7 @@ class Entry(models.Model):
     address = models.TextField()  # Its file, and its place in that file.
     native_id = models.TextField(blank=True)  # A crabtalk agent's ULID.
     name = models.TextField()
-    handle = models.TextField()  # What the agent loads it by: a skill's folder, else its name.
+    handle = models.TextField()  # What the agent loads it by: its name, or a skill's folder.
     path = models.TextField()
     place = models.TextField()
     scope = models.CharField(max_length=16)
@@ -58,6 +65,9 @@ class Entry(models.Model):
     changed_at = models.DateTimeField()
     gone = models.BooleanField(default=False)
     unreadable = models.TextField(blank=True)  # Why its file does not parse now.
+    ignored = models.TextField(blank=True)  # Why its agent does not load it.
+    # Of a pushed entry: the masked lines of its files, from which a patch is made.
+    files_json = models.TextField(blank=True)
 
     objects = EntryQuerySet.as_manager()
 
@@ -93,7 +103,12 @@ class Entry(models.Model):
 
     @property
     def full_path(self) -> str:
-        return os.path.normpath(f"{self.source.path}/{self.path}")
+        path = f"{self.source.path}/{self.path}"
+        return ntpath.normpath(path) if is_windows_path(path) else posixpath.normpath(path)
+
+    @property
+    def why_fixed(self) -> str:
+        return why_fixed(self.dialect, self.scope)
 
     @property
     def fields(self) -> Fields:
@@ -109,11 +124,7 @@ class Entry(models.Model):
 
     @cached_property
     def faults(self) -> list[Fault]:
-        return self.dialect.faults(self.handle, self.fields)
-
-    @property
-    def is_invalid(self) -> bool:
-        return bool(self.unreadable) or any(fault.level == Level.ERROR for fault in self.faults)
+        return own_faults(self.dialect, self.scope, self.path, self.name, self.fields)
 
 
 class InstructionFile(Entry):
@@ -134,6 +145,7 @@ class Action(models.TextChoices):
     FOUND = "found", "First seen"
     CHANGED_ON_DISK = "changed-on-disk", "Changed on disk"
     REMOVED_ON_DISK = "removed-on-disk", "Removed on disk"
+    NOT_READ = "not-read", "Not read by its agent"
     CREATE = "create", "Created"
     EDIT = "edit", "Edited"
     RENAME = "rename", "Renamed"
@@ -170,7 +182,18 @@ class Revision(models.Model):
 
     @property
     def is_removal(self) -> bool:
-        return self.action in (Action.DELETE, Action.REMOVED_ON_DISK)
+        return self.action in (Action.DELETE, Action.REMOVED_ON_DISK, Action.NOT_READ)
+
+
+class RevisionCopy(models.Model):
+    """The bytes of a local source's revision, which are not masked. `apps.configs.originals` alone reads them."""
+
+    revision = models.OneToOneField(Revision, models.CASCADE, primary_key=True, related_name="copy")
+    digest = models.CharField(max_length=64)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Copy of revision {self.pk}"
 
 
 class Scan(models.Model):

@@ -32,6 +32,7 @@ class State(Struct, frozen=True):
     digest: str
     fields: Fields
     modified_at: datetime
+    ignored: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,16 +63,23 @@ def record(
     pairs = _paired(rows, states)
     kept = {row.pk for row, _ in pairs}
     changed = False
+    now = timezone.now()  # One moment for all that went together, such as an agent and its servers.
     with transaction.atomic():
         for row, state in pairs:
             row.source = source
             changed |= _keep(row, state, by if by and state.path in by.paths else None)
         for row in rows:
             if row.pk not in kept and not row.gone:
-                changed |= _lose(
-                    row, _why_unreadable(row.path, unreadable), by if by and row.path in by.paths else None
-                )
+                why = _why_unreadable(row.path, unreadable)
+                changed |= _lose(row, why, now, by if by and row.path in by.paths else None)
     return changed
+
+
+def pass_over(entry: Entry) -> None:
+    """End an entry whose file is still there, but where its agent does not look."""
+    entry.gone = True
+    entry.ignored = f"{entry.dialect.label} does not read a file of this name or in this folder."
+    add_revision(entry, Action.NOT_READ, timezone.now())
 
 
 def add_revision(entry: Entry, action: Action, at: datetime, by: Authorship | None = None) -> Revision:
@@ -110,17 +118,20 @@ def _keep(row: Entry, state: State, by: Authorship | None) -> bool:
     columns = structs.asdict(state) | {"gone": False, "unreadable": ""}
     columns["fields_json"] = json.dumps(columns.pop("fields"), ensure_ascii=False)
     del columns["modified_at"]
-    is_new = row.gone or (row.digest, row.name) != (state.digest, state.name)
+    was_gone = row.gone
+    is_new = was_gone or (row.digest, row.name) != (state.digest, state.name)
     differs = is_new or any(getattr(row, name) != value for name, value in columns.items())
     for name, value in columns.items():
         setattr(row, name, value)
     if is_new and by:
-        add_revision(row, by.action if state.address == by.address else Action.EDIT, by.write.at, by)
+        is_subject = state.address == by.address or (was_gone and by.action == Action.RESTORE)
+        add_revision(row, by.action if is_subject else Action.EDIT, by.write.at, by)
     elif is_new:
         action = Action.CHANGED_ON_DISK if row.revision else Action.FOUND
         add_revision(row, action, min(state.modified_at, timezone.now()))
     elif differs or by:
         row.save()
+        row.revisions.filter(number=row.revision).update(fields_json=row.fields_json)  # The masks may have moved.
     return differs
 
 
@@ -128,9 +139,11 @@ def _why_unreadable(path: str, unreadable: Mapping[str, str]) -> str:
     return next((why for place, why in unreadable.items() if f"{path}/".startswith(f"{place}/")), "")
 
 
-def _lose(row: Entry, unreadable: str, by: Authorship | None) -> bool:
+def _lose(row: Entry, unreadable: str, at: datetime, by: Authorship | None) -> bool:
     if unreadable:
         return row.unreadable != unreadable and bool(Entry.objects.filter(pk=row.pk).update(unreadable=unreadable))
-    row.gone, row.unreadable = True, ""
-    add_revision(row, Action.DELETE if by else Action.REMOVED_ON_DISK, timezone.now(), by)
+    row.gone = True
+    row.unreadable = ""
+    row.ignored = ""
+    add_revision(row, Action.DELETE if by else Action.REMOVED_ON_DISK, at, by)
     return True

@@ -19,6 +19,7 @@ from apps.configs.schemas import (
     PreviewIn,
     PreviewOut,
     Removal,
+    RestoredOut,
     RestoreIn,
     RevisionOut,
 )
@@ -69,13 +70,13 @@ def _add_writing(router: Router, kind: Kind, path: str, noun: str) -> None:
     @router.post(path, response={201: EntryOut}, **_named(noun, "create", "Create"))
     def create(request: SignedInRequest, body: EntryIn) -> Status[dict[str, Any]]:
         edit = saving.creation(visible_source(request.user, body.source_id), kind, body.place, body.name, body.fields)
-        return Status(201, described(saving.save(request.user, edit, body.reason), request))
+        return Status(201, described(saving.save(request.user, edit, body.reason).entry, request))
 
     @router.patch(one, response=EntryOut, **_named(noun, "change", "Change or rename"))
     def change(request: SignedInRequest, entry_id: int, body: EntryPatch) -> dict[str, Any]:
         """A mask that is sent back unchanged keeps its secret."""
         edit = saving.change(visible_entry(request.user, kind, entry_id), body.revision, body.fields)
-        return described(saving.save(request.user, edit, body.reason), request)
+        return described(saving.save(request.user, edit, body.reason).entry, request)
 
     @router.delete(one, response={204: None}, **_named(noun, "delete", "Delete"))
     def delete(request: SignedInRequest, entry_id: int, query: Query[Removal]) -> Status[None]:
@@ -88,9 +89,12 @@ def _add_writing(router: Router, kind: Kind, path: str, noun: str) -> None:
     def preview_change(request: SignedInRequest, entry_id: int, body: PreviewIn) -> Preview:
         """The diff of each file, and what refers to an entry that is renamed or deleted. Nothing is written."""
         entry = visible_entry(request.user, kind, entry_id)
-        edit = (
-            saving.deletion(entry, body.revision) if body.delete else saving.change(entry, body.revision, body.fields)
-        )
+        if body.delete:
+            edit = saving.deletion(entry, body.revision)
+        elif body.restore is not None:
+            edit = saving.restoration(entry, body.revision, body.restore, body.fields)
+        else:
+            edit = saving.change(entry, body.revision, body.fields)
         return preview(request.user, edit)
 
 
@@ -108,9 +112,9 @@ def _add_history(router: Router, kind: Kind, path: str, noun: str) -> None:
         entry = visible_entry(request.user, kind, entry_id)
         return {"diff": compare(entry, saving.revision_of(entry, older), saving.revision_of(entry, newer))}
 
-    @router.post(f"{one}/restore", response=EntryOut, **_named(noun, "restore", "Restore a revision"))
+    @router.post(f"{one}/restore", response=RestoredOut, **_named(noun, "restore", "Restore a revision"))
     def restore(request: SignedInRequest, entry_id: int, body: RestoreIn) -> dict[str, Any]:
-        """This makes a new revision."""
+        """This makes a new revision, with the bytes and the secrets of the earlier one."""
         entry = visible_entry(request.user, kind, entry_id)
-        edit = saving.restoration(entry, body.revision, saving.revision_of(entry, body.number))
-        return described(saving.save(request.user, edit, body.reason), request)
+        saved = saving.save(request.user, saving.restoration(entry, body.revision, body.number), body.reason)
+        return described(saved.entry, request) | {"notes": saved.notes}

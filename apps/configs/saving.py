@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
 from apps.accounts.models import User
+from apps.configs.layers import check_merged
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.recording import Authorship
+from apps.configs.restoring import Restore
 from apps.configs.scan import scan
+from apps.core.confirming import require_as_shown
 from apps.sources.access import why_read_only
-from apps.sources.kept import Kept
 from apps.sources.models import Source, Write
-from apps.sources.writes import changes_of, write_to_store
+from apps.sources.writes import write_to_store
 from apps.stores.configs import editing
-from apps.stores.configs.data import Fields, changes_between, merged
+from apps.stores.configs.data import Fields
 from apps.stores.configs.draft import Draft
-from apps.stores.configs.masking import unmasked
-from apps.stores.configs.patches import MaskedDraft
-from apps.stores.configs.places import Place
-from apps.stores.configs.reading import open_places, read_configs
+from apps.stores.configs.entries import Found, Place
+from apps.stores.configs.patches import FileDiff, file_diffs
+from apps.stores.configs.reading import all_places, open_places, read_configs
 from apps.stores.configs.schema import Kind, Scope
 from apps.stores.errors import Conflict, Forbidden, Invalid, NotFound
 from apps.stores.text import safe_text
@@ -40,6 +41,21 @@ class Edit:
     revision: int = 0  # The one that the person saw.
     changes: Fields = field(default_factory=dict)  # A merge patch; `name` is among them for a new name.
     place: str = ""  # For a new entry; may be left out if the source has only one.
+    restores: int = 0  # The revision to bring back. The changes are then made to that one.
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """An edit's entry in a draft. It is None on the side where it does not exist."""
+
+    before: Found | None
+    after: Found | None
+    notes: list[str] = field(default_factory=list)  # What a restore could not bring back.
+
+
+class Saved(NamedTuple):
+    entry: Entry  # As read back from the disk.
+    notes: list[str]
 
 
 def creation(source: Source, kind: Kind, place: str, name: str, fields: Fields) -> Edit:
@@ -56,12 +72,11 @@ def deletion(entry: Entry, revision: int) -> Edit:
     return change(entry, revision, {}, Action.DELETE)
 
 
-def restoration(entry: Entry, revision: int, wanted: Revision) -> Edit:
-    """A secret keeps its present value, since history holds none."""
-    changes = changes_between(entry.fields, wanted.fields)
-    if entry.native_id:
-        changes.pop("id", None)
-    return change(entry, revision, changes | ({"name": wanted.name} if entry.has_name else {}), Action.RESTORE)
+def restoration(entry: Entry, revision: int, number: int, changes: Fields | None = None) -> Edit:
+    wanted = revision_of(entry, number)
+    return Edit(
+        Action.RESTORE, entry.source, Kind(entry.kind), entry, revision, changes or {}, entry.place, wanted.number
+    )
 
 
 def revision_of(entry: Entry, number: int) -> Revision:
@@ -72,21 +87,34 @@ def revision_of(entry: Entry, number: int) -> Revision:
 
 def why_not_writable(source: Source, user: User, entry: Entry | None = None) -> str:
     """Empty if this person may change it."""
-    if entry and entry.scope == Scope.PLUGIN:
-        return editing.PLUGIN_IS_READ_ONLY
+    if entry and entry.why_fixed:
+        return entry.why_fixed
     if not user.is_admin and not source.machine:
         return "Only an admin can change configs, since they decide what runs on a machine."
     return why_read_only(source, user)
 
 
-def save(user: User, edit: Edit, reason: str = "") -> Entry:
-    """Write the edit, and return its entry as read back from the disk."""
+def save(user: User, edit: Edit, reason: str = "", shown: str | None = None) -> Saved:
+    """Write the edit. `shown` is the fingerprint of the preview that the person saw, if there was one."""
     if refusal := why_not_writable(edit.source, user, edit.entry):
         raise Forbidden(refusal)
+    notes: list[str] = []
+
+    def operation(draft: Draft) -> str:
+        outcome = carry_out(user, draft, edit)
+        if shown is not None:
+            require_as_shown(shown, what_changes(file_diffs(draft.changes)))
+        notes[:] = outcome.notes
+        return outcome.after.address if outcome.after else ""
+
     target = f"{edit.kind} {edit.entry or safe_text(str(edit.changes.get('name', edit.place)))}"
-    address = write(edit.source, user, edit.action, target, reason, lambda draft: carry_out(draft, edit), edit.entry)
+    address = write(edit.source, user, edit.action, target, reason, operation, edit.entry)
     entries = Entry.objects.select_related("source").filter(source=edit.source)
-    return entries.get(pk=edit.entry.pk) if edit.entry else entries.present().get(address=address)
+    return Saved(entries.get(pk=edit.entry.pk) if edit.entry else entries.present().get(address=address), notes)
+
+
+def what_changes(files: Sequence[FileDiff]) -> list[object]:
+    return [(file.path, file.action, file.changed_lines) for file in files]
 
 
 def write(
@@ -121,23 +149,15 @@ def write(
     return addresses[-1]
 
 
-def carry_out(draft: Draft, edit: Edit) -> str:
-    """Make the edit in a draft, and return the entry's address there."""
-    if not (entry := edit.entry):
-        return _create(draft, edit, edit.changes)
-    require_current(entry, edit.revision)
-    if entry.gone:
-        if edit.action != Action.RESTORE:
-            raise Stale(f"{entry} is no longer on disk. Restore it from its history.")
-        fields = merged(entry.fields, edit.changes)
-        fields = fields if isinstance(draft, MaskedDraft) else unmasked(fields, _fields_before_deletion(entry))
-        return _create(draft, edit, {"name": entry.name} | fields if entry.has_name else fields, entry.path)
-    if not (found := read_configs(draft).at(entry.address)):
-        raise Stale(f"{entry} changed on disk in the meantime. Nothing was written.")
-    if edit.action == Action.DELETE:
-        editing.delete(draft, found)
-        return ""
-    return editing.update(draft, found, edit.changes)
+def carry_out(user: User, draft: Draft, edit: Edit) -> Outcome:
+    """Make the edit in a draft, and check it as the agent will."""
+    if edit.entry:
+        outcome = _change(draft, edit, edit.entry)
+    else:
+        created = _create(draft, edit)
+        outcome = Outcome(None, created)
+    check_merged(user, edit.source, draft, outcome.before, outcome.after)
+    return outcome
 
 
 def require_current(entry: Entry, revision: int) -> None:
@@ -152,10 +172,14 @@ def require_current(entry: Entry, revision: int) -> None:
 
 def place_of(draft: Draft, kind: Kind, place_id: str) -> Place:
     places = open_places(draft, kind)
-    if place := next((each for each in places if each.id == place_id), None):
+    # A file that was made since the form was opened is a clash of names, and no reason to lose what was typed.
+    files = [each for each in all_places(draft, kind) if not each.layout.has_names]
+    if place := next((each for each in places + files if each.id == place_id), None):
         return place
-    if places and not place_id and (len(places) == 1 or places[1].scope == Scope.LOCAL):
-        return places[0]
+    usual = [each for each in places if not each.dialect.replaces]
+    usual = [each for each in usual if each.scope != Scope.LOCAL] or usual
+    if not place_id and len(usual) == 1:
+        return usual[0]
     for problem in read_configs(draft).problems:
         if problem.path == place_id.partition("|")[0] or not (places or place_id):
             raise Conflict(str(problem))
@@ -163,25 +187,26 @@ def place_of(draft: Draft, kind: Kind, place_id: str) -> Place:
     raise Invalid("place", f"Choose one of {choices}." if places else "This source has no free place for one.")
 
 
-def _create(draft: Draft, edit: Edit, fields: Fields, path: str = "") -> str:
-    place, fields = place_of(draft, edit.kind, edit.place), dict(fields)
-    name = fields.pop("name", "") if place.table or place.is_folder else place.path
+def _create(draft: Draft, edit: Edit) -> Found:
+    place = place_of(draft, edit.kind, edit.place)
+    fields = dict(edit.changes)
+    name = fields.pop("name", "") if place.layout.has_names else place.path
     if not isinstance(name, str):
         raise Invalid("name", "Must be text.")
-    return editing.create(draft, place, name, fields, path)
+    return editing.create(draft, place, name, fields)
 
 
-class _Earlier(Draft):
-    """The files as they were before a write."""
-
-    def __init__(self, kind: str, root: Path, changes: Sequence[Kept]) -> None:
-        super().__init__(kind, root)
-        self._before |= {each.path: each.old_bytes() for each in changes if each.form == "file"}
-
-
-def _fields_before_deletion(entry: Entry) -> Fields:
-    """The old bytes that were kept of a delete still hold the entry's secrets."""
-    written = revision_of(entry, entry.revision).write
-    earlier = _Earlier(entry.source.kind, entry.source.root, changes_of(written) if written else [])
-    found = read_configs(earlier).at(entry.address)
-    return found.fields if found else {}
+def _change(draft: Draft, edit: Edit, entry: Entry) -> Outcome:
+    require_current(entry, edit.revision)
+    if entry.gone and not edit.restores:
+        raise Stale(f"{entry} is no longer on disk. Restore it from its history.")
+    found = None if entry.gone else read_configs(draft).at(entry.address)
+    if not found and not entry.gone:
+        raise Stale(f"{entry} changed on disk in the meantime. Nothing was written.")
+    if edit.restores or not found:
+        restore = Restore(draft, entry, revision_of(entry, edit.restores))
+        return Outcome(found, restore.carry_out(found, edit.changes), restore.notes)
+    if edit.action == Action.DELETE:
+        editing.delete(draft, found)
+        return Outcome(found, None)
+    return Outcome(found, editing.update(draft, found, edit.changes))

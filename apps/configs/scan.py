@@ -10,18 +10,20 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.configs.models import Scan
-from apps.configs.recording import Authorship, State, record
+from apps.configs.originals import keep_originals
+from apps.configs.recording import Authorship, State, pass_over, record
 from apps.core.locks import Busy, lock
 from apps.sources.models import Problem, Source
 from apps.stores import secrets
 from apps.stores.configs import places
 from apps.stores.configs.data import Unparsable, canonical
 from apps.stores.configs.draft import Draft
+from apps.stores.configs.entries import Found
 from apps.stores.configs.masking import masked, storable
-from apps.stores.configs.reading import Found, Inventory, read_configs
+from apps.stores.configs.reading import Inventory, read_configs
 from apps.stores.keys import digest
 
-VERSION = 2  # Raise it when the same files would give other entries.
+VERSION = 3  # Raise it when the same files would give other entries.
 UNIT = "config:"
 CONSEQUENCE = "Its entries cannot be read, and nothing is written to it until it is repaired."
 
@@ -43,18 +45,22 @@ def scan(source: Source, draft: Draft, by: Authorship | None = None) -> tuple[In
     """Read and record, through a draft that has read nothing yet. The caller holds the source's write lock."""
     stamp = _stamp(source)  # Taken first, so that an edit made while we read is seen next time.
     inventory = read_configs(draft)
-    states = [state_of(source, found, position) for position, found in enumerate(inventory.entries)]
+    states = [
+        state_of(source, found, position, found.layout.why_ignored(draft, found))
+        for position, found in enumerate(inventory.entries)
+    ]
     unreadable = {problem.path: storable(str(problem)) for problem in inventory.problems}
-    if prompt := next((text for path, text in unreadable.items() if path.endswith("/prompt.md")), ""):
-        unreadable.setdefault(places.CRABTALK_SETTINGS, prompt)
+    unreadable |= {path: storable(str(problem)) for path, problem in inventory.unread.items()}
     with transaction.atomic():
-        changed = record(source, states, unreadable, by)
+        changed = _pass_over_unread(source, draft, inventory)
+        changed |= record(source, states, unreadable, by)
+        keep_originals(source, draft, inventory.entries)
         changed |= _replace_problems(source, inventory.problems)
         Scan.objects.update_or_create(source=source, defaults={"digest": stamp})
     return inventory, changed
 
 
-def state_of(source: Source, found: Found, position: int = 0) -> State:
+def state_of(source: Source, found: Found, position: int = 0, ignored: str = "") -> State:
     return State(
         kind=found.kind,
         dialect_id=found.place.dialect.id,
@@ -70,7 +76,19 @@ def state_of(source: Source, found: Found, position: int = 0) -> State:
         digest=hashlib.sha256(canonical(found.fields).encode()).hexdigest(),
         fields=masked(found.fields),
         modified_at=max(filter(None, (_modified_at(source.root / p) for p in found.paths)), default=timezone.now()),
+        ignored=ignored,
     )
+
+
+def _pass_over_unread(source: Source, draft: Draft, inventory: Inventory) -> bool:
+    """An earlier release listed some files that their agent does not read."""
+    if draft.folders.unreadable:
+        return False
+    unlisted = source.config_entries.present().exclude(path__in=inventory.paths)
+    entries = [entry for entry in unlisted if draft.folders.exists(entry.path)]
+    for entry in entries:
+        pass_over(entry)
+    return bool(entries)
 
 
 def _stamp(source: Source) -> int:

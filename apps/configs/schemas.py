@@ -35,6 +35,7 @@ class EntryOut(Schema):
     changed_at: datetime
     gone: bool
     unreadable: str | None = Field(description="Why its file does not parse now.")
+    ignored: str | None = Field(description="Why its agent does not load it, such as that it is switched off.")
     faults: list[FaultOut]
     uses: int | None = Field(description="In the last 30 days: calls of a server or skill, else sessions.")
     failures: int | None
@@ -47,12 +48,16 @@ class EntryOut(Schema):
         same = ("id", "source_id", "kind", "name", "revision", "fields", "path", "scope", "changed_at", "gone")
         return {
             **{name: getattr(entry, name) for name in same},
-            **{name: getattr(entry, name) or None for name in ("native_id", "holder", "unreadable")},
+            **{name: getattr(entry, name) or None for name in ("native_id", "holder", "unreadable", "ignored")},
             **{name: getattr(row.figures, name) for name in ("uses", "failures", "never_used")},
             "shadowed_by": [other.pk for other in row.shadowed_by],
-            "faults": [fault._asdict() for fault in entry.faults],
+            "faults": [fault._asdict() for fault in row.faults],
             "reload": entry.dialect.advice,
         }
+
+
+class RestoredOut(EntryOut):
+    notes: list[str] = Field(description="What could not be brought back.")
 
 
 class EntryFilter(Schema):
@@ -93,6 +98,7 @@ class RestoreIn(Reasoned):
 
 class PreviewIn(EntryPatch):
     delete: bool = False
+    restore: int | None = Field(None, description="The revision to bring back. `fields` then change that one.")
 
 
 class FileDiffOut(Schema):
@@ -110,7 +116,9 @@ class ReferenceOut(Schema):
 
 class PreviewOut(Schema):
     files: list[FileDiffOut]
-    patch: str
+    patch: str = Field(alias="patch.text", description="For `git apply`. Empty if there can be none.")
+    patch_folder: str = Field(alias="patch.folder", description="Where to apply it.")
+    no_patch: str = Field(alias="patch.obstacle", description="Why there is no patch, such as a secret in its lines.")
     cautions: list[str]
     references: list[ReferenceOut]
     read_only: str = Field(description="Why you cannot write it; empty if you can.")

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
 
 from django.db.models import Q
 
 from apps.accounts.models import User
-from apps.configs.models import Entry
+from apps.configs.models import Entry, is_windows_path
 from apps.sources.models import Source
 from apps.stores.configs.schema import Scope
 
@@ -18,20 +19,27 @@ def folder_of(entry: Entry) -> str:
     return entry.holder if entry.scope == Scope.LOCAL else ""
 
 
+def is_inside(path: str, folder: str) -> bool:
+    """Whether a path is the folder or lies below it. On Windows, either separator and any case will do."""
+    if is_windows_path(folder):
+        return PureWindowsPath(path).is_relative_to(folder)
+    return path == folder or path.startswith(f"{folder.rstrip('/')}/")
+
+
 def reaches(entry: Entry, source: Source, cwd: str) -> bool:
     """Whether a session of that source, working in that folder, could load it. The same as `reach`."""
     folder = folder_of(entry)
-    if folder and cwd != folder and not cwd.startswith(f"{folder}/"):
+    if folder and not is_inside(cwd, folder):
         return False
     if entry.source.kind != "project":
         return source.pk == entry.source_id
-    return source.kind in entry.dialect.tools and _share_a_machine(source, entry.source)
+    return source.kind in entry.dialect.tools and share_a_machine(source, entry.source)
 
 
 def reach(entry: Entry) -> Q:
     """The condition on sessions that could load it."""
     folder, source = folder_of(entry), entry.source
-    inside = Q(cwd=folder) | Q(cwd__startswith=f"{folder}/") if folder else Q()
+    inside = _working_inside(folder) if folder else Q()
     if source.kind != "project":
         return inside & Q(source=source.pk)
     neighbours = Source.objects.filter(kind__in=entry.dialect.tools, machine=source.machine)
@@ -40,11 +48,12 @@ def reach(entry: Entry) -> Q:
 
 def overlap(first: Entry, second: Entry) -> bool:
     """Whether one session could load both."""
-    if set(first.dialect.tools).isdisjoint(second.dialect.tools) or not _share_a_machine(first.source, second.source):
+    if set(first.dialect.tools).isdisjoint(second.dialect.tools) or not share_a_machine(first.source, second.source):
         return False
-    folders = {folder_of(first), folder_of(second)} - {""}
+    folders = [folder for folder in (folder_of(first), folder_of(second)) if folder]
+    is_one_folder = len(folders) < 2 or (is_inside(folders[0], folders[1]) and is_inside(folders[1], folders[0]))
     is_personal = "project" not in (first.source.kind, second.source.kind)
-    return len(folders) < 2 and (first.source_id == second.source_id or not is_personal)
+    return is_one_folder and (first.source_id == second.source_id or not is_personal)
 
 
 def shadowers(entries: Iterable[Entry], user: User) -> dict[int, list[Entry]]:
@@ -60,6 +69,10 @@ def shadowers(entries: Iterable[Entry], user: User) -> dict[int, list[Entry]]:
 
 
 def _outranks(other: Entry, entry: Entry) -> bool:
+    if other.ignored:
+        return False
+    if other.dialect.replaces:
+        return other.source_id == entry.source_id and other.pk != entry.pk
     order = entry.dialect.precedence
     if other.scope not in order or entry.scope not in order or not other.dialect.precedence:
         return False
@@ -68,5 +81,15 @@ def _outranks(other: Entry, entry: Entry) -> bool:
     return order.index(Scope(other.scope)) < order.index(Scope(entry.scope)) and overlap(other, entry)
 
 
-def _share_a_machine(first: Source, second: Source) -> bool:
+def _working_inside(folder: str) -> Q:
+    if not is_windows_path(folder):
+        return Q(cwd=folder) | Q(cwd__startswith=f"{folder.rstrip('/')}/")
+    inside = Q()
+    for separator in ("\\", "/"):
+        spelled = PureWindowsPath(folder).as_posix().rstrip("/").replace("/", separator)
+        inside |= Q(cwd__iexact=spelled) | Q(cwd__istartswith=spelled + separator)
+    return inside
+
+
+def share_a_machine(first: Source, second: Source) -> bool:
     return first.machine == second.machine and (not first.machine or first.owner_id == second.owner_id)

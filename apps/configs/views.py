@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
@@ -27,7 +28,15 @@ from apps.sources.models import Source
 from apps.stores.configs.draft import Draft
 from apps.stores.configs.reading import open_places
 from apps.stores.configs.schema import Kind, Scope
-from apps.stores.errors import Conflict, Forbidden
+from apps.stores.errors import Conflict, Forbidden, Invalid
+
+ADMIN_MODELS = {
+    Kind.AGENT: "agents_agent",
+    Kind.SKILL: "skills_skill",
+    Kind.MCP_SERVER: "mcp_mcpserver",
+    Kind.INSTRUCTIONS: "configs_instructionfile",
+    Kind.SETTINGS: "configs_settingsfile",
+}
 
 editable: Callable[..., Callable[..., HttpResponse]] = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -40,6 +49,7 @@ def page_context(request: SignedInRequest, entry: Entry, tab: str) -> dict[str, 
         "tab": tab,
         "route": ROUTES[Kind(entry.kind)],
         "read_only": saving.why_not_writable(entry.source, request.user, entry),
+        "admin_url": reverse(f"admin:{ADMIN_MODELS[Kind(entry.kind)]}_changelist"),
     }
 
 
@@ -50,7 +60,7 @@ def edit(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
     editor = Editor(request.user, entry.source, subject, entry, revision=entry.revision)
     if request.method == "POST":
         if saved := editor.submit(request.POST):
-            return _done(request, saved, _written(saved) if saved.revision != editor.revision else "")
+            return _done(request, saved.entry, _written(saved) if saved.entry.revision != editor.revision else "")
     elif "restore" in request.GET:
         editor.open_restore(whole_number("restore", request.GET["restore"]))
     else:
@@ -75,13 +85,14 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
     source = visible_source(request.user, whole_number("in", source_id))
     if source.machine:
         raise Forbidden(saving.why_not_writable(source, request.user))
-    place = saving.place_of(Draft(source.kind, source.root), kind, place_id)
-    subject = subject_of(source, place.dialect, f"{place.path}/new.md" if place.is_folder else place.path)
+    draft = Draft(source.kind, source.root)
+    place = saving.place_of(draft, kind, place_id)
+    subject = subject_of(source, place.dialect, place.layout.blank(draft, place, "new").path)
     editor = Editor(request.user, source, subject, place=place.id)
     if request.method != "POST":
         editor.open()
     elif saved := editor.submit(request.POST):
-        return _done(request, saved, _written(saved))
+        return _done(request, saved.entry, _written(saved))
     read_only = saving.why_not_writable(source, request.user)
     context |= {"editor": editor, "place": place, "chosen": chosen, "read_only": read_only}
     return render(request, "configs/new.html", context, status=editor.status)
@@ -89,21 +100,32 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
 
 @editable
 def delete(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
-    entry, refusal = visible_entry(request.user, kind, entry_id), ""
+    entry = visible_entry(request.user, kind, entry_id)
     if request.POST.get("intent") == "allow_writing":
         change_source(entry.source, by=request.user, writable=True)
         return redirect(entry.url("delete"))
+    if entry.gone:
+        messages.info(request, f"{entry} is no longer on disk, so there is nothing to delete.")
+        return redirect(entry.url("history"))
+    context: dict[str, Any] = {}
+    status = 200
     if request.method == "POST":
         deletion = saving.deletion(entry, whole_number("revision", request.POST.get("revision", "")))
         try:
-            deleted = saving.save(request.user, deletion, request.POST.get("reason", ""))
-            message = f"{deleted} is deleted, and can be restored from here. {deleted.dialect.advice}"
-            return _done(request, deleted, message, "history")
-        except Conflict as conflict:
-            refusal = str(conflict)
-    context = page_context(request, entry, "delete") | {"refusal": refusal}
-    context["preview"] = preview(request.user, saving.deletion(entry, entry.revision))
-    return render(request, "configs/delete.html", context, status=409 if refusal else 200)
+            deleted = saving.save(request.user, deletion, request.POST.get("reason", ""), request.POST.get("shown"))
+        except (Conflict, Invalid) as refusal:
+            context["refusal"] = str(refusal)
+            status = refusal.status
+        else:
+            message = f"{deleted.entry} is deleted, and can be restored from here. {entry.dialect.advice}"
+            return _done(request, deleted.entry, message, "history")
+    try:
+        context["preview"] = preview(request.user, saving.deletion(entry, entry.revision))
+    except Invalid as refusal:
+        context["obstacle"] = refusal.message
+    except Conflict as refusal:
+        context["obstacle"] = str(refusal)
+    return render(request, "configs/delete.html", page_context(request, entry, "delete") | context, status=status)
 
 
 @require_GET
@@ -137,13 +159,14 @@ def markdown(request: SignedInRequest) -> HttpResponse:
     return HttpResponse(render_markdown(request.POST.get("key.body", "")))
 
 
-def _written(entry: Entry) -> str:
+def _written(saved: saving.Saved) -> str:
+    entry = saved.entry
     undo = ""
     if entry.revision > 1:
         is_back = saving.revision_of(entry, entry.revision - 1).is_removal
         url = entry.url("delete") if is_back else f"{entry.get_absolute_url()}?restore={entry.revision - 1}"
         undo = format_html('<a href="{}">Undo…</a>', url)
-    return format_html("Written to disk. {} {}", entry.dialect.advice, undo)
+    return format_html("Written to disk. {} {}", " ".join([*saved.notes, entry.dialect.advice]), undo)
 
 
 def _done(request: SignedInRequest, entry: Entry, message: str, page: str = "entry") -> HttpResponse:

@@ -175,7 +175,7 @@ def test_a_project_folder_is_a_store_but_a_home_or_a_stores_own_folder_is_not(cl
     assert find_stores(tmp_path, "project") == [("project", tmp_path / "work/shop")]
 
 
-def test_a_pushed_entry_has_history_and_a_patch_but_no_files_to_write(desk, admin, claude):
+def test_a_pushed_entry_has_history_and_a_diff_but_no_files_to_write(desk, admin, claude):
     found = next(each for each in read_configs(Draft(claude.kind, claude.root)).entries if each.name == "files")
     pushed = Source.objects.create(kind="claude-code", path="/elsewhere", name="laptop", machine="laptop", owner=admin)
 
@@ -184,9 +184,9 @@ def test_a_pushed_entry_has_history_and_a_patch_but_no_files_to_write(desk, admi
 
     server = desk.get("mcp-servers", "files", source_id=pushed.pk)
     body = {"revision": 1, "fields": {"command": "other"}}
-    assert (
-        '+  "command": "other"' in desk.api.call("POST", f"/mcp-servers/{server['id']}/preview", body).json()["patch"]
-    )
+    preview = desk.api.call("POST", f"/mcp-servers/{server['id']}/preview", body).json()
+    assert '+  "command": "other"' in preview["files"][0]["hunks"]
+    assert (preview["patch"], preview["no_patch"]) == ("", "laptop has not pushed the lines of ../.claude.json.")
     assert desk.patch("mcp-servers", server, command="other").status_code == 403
     assert desk.history("mcp-servers", server) == [("found", None)]
 
@@ -200,7 +200,10 @@ def test_every_kind_of_entry_can_be_created_in_a_project(desk):
     }
     for place in desk.api.items(f"/sources/{project.pk}/config-places"):
         route = place["kind"].removesuffix("s") + "s"
-        response = desk.create(route, project, "one", fields.get(place["kind"], {"body": "Text.\n"}), place["id"])
+        given = fields.get(place["kind"], {"body": "Text.\n"})
+        if place["id"] == ".codex/agents":
+            given = given | {"developer_instructions": "Help."}
+        response = desk.create(route, project, "one", given, place["id"])
         assert (response.status_code, response.json()["faults"]) == (201, []), place
-    assert len(desk.files()) == project.config_entries.count() == 14
+    assert len(desk.files()) == project.config_entries.count() == 16
     assert skills_ref.validate(project.root / ".agents/skills/one") == []

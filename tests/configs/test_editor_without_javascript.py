@@ -1,59 +1,10 @@
 import re
-from html.parser import HTMLParser
 
 import pytest
 
 from apps.configs.models import Entry
 from apps.configs.scan import sync_configs
 from apps.sources.models import Source
-
-
-class Form(HTMLParser):
-    """What a browser would post of a page's editor."""
-
-    def __init__(self, client, response):
-        super().__init__()
-        self.client, self.response, self.text = client, response, response.content.decode()
-        self.data, self.action, self.open, self.select = {}, "", None, None
-        self.feed(self.text[self.text.index('<form id="editor"') :].partition("</form>")[0])
-
-    def handle_starttag(self, tag, attrs):
-        attrs = dict(attrs)
-        name = attrs.get("name")
-        if tag == "form":
-            self.action = attrs["action"]
-        elif tag == "input" and (attrs.get("type") not in ("checkbox", "radio") or "checked" in attrs):
-            self.data.setdefault(name, []).append(attrs.get("value", "on" if "checked" in attrs else ""))
-        elif tag == "textarea":
-            self.open, self.data[name] = name, [""]
-        elif tag == "select":
-            self.select = name
-        elif tag == "option" and "selected" in attrs:
-            self.data[self.select] = [attrs["value"]]
-
-    def handle_data(self, text):
-        if self.open:
-            self.data[self.open], self.open = (
-                [text.replace("\r\n", "\n").removeprefix("\n").replace("\n", "\r\n")],
-                None,
-            )
-
-    def post(self, intent="review", **changes):
-        typed = {name if name in self.data else f"key.{name}": value for name, value in changes.items()}
-        response = self.client.post(self.action, self.data | typed | {"intent": intent})
-        return response if response.status_code == 302 else Form(self.client, response)
-
-    def write(self, **changes):
-        return self.post(**changes).post("write")
-
-
-@pytest.fixture
-def editor(signed_in):
-    def open_editor(target):
-        url = target if target.startswith("/") else Entry.objects.get(name=target).get_absolute_url()
-        return Form(signed_in, signed_in.get(url))
-
-    return open_editor
 
 
 def test_an_untouched_form_changes_nothing_and_no_page_shows_a_secret(signed_in, editor, crab, newer_crab, claude):
@@ -233,3 +184,27 @@ def test_the_django_admin_saves_through_the_same_editor(signed_in, editor, desk,
     assert "max_iterations = 7  # big" in (crab.root / "local/settings.toml").read_text()
     assert desk.history("agents", agent)[-1] == ("edit", "admin")
     assert (crab.root / "local/skills/fresh/SKILL.md").read_text() == "---\nname: fresh\ndescription: New.\n---\n\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [(["KEY", "[masked]", "KEY ", "other"], "KEY is listed 2 times"), (["KEY", "[masked]", "", "other"], "no name")],
+)
+def test_a_repeated_or_nameless_row_is_an_error_beside_its_field(editor, claude, rows, message):
+    form = editor("files").post(env=rows)
+    assert message in form.response.context["editor"].form.errors["key.env"][0]
+    assert form.data["key.env"] == [*rows, "", ""]
+
+
+def test_each_config_links_an_admin_and_nobody_else_to_the_django_admin(client, admin, reviewer, crab, claude):
+    for entry in {entry.kind: entry for entry in Entry.objects.all()}.values():
+        client.force_login(admin)
+        link = re.search(r'href="([^"]+)">Django admin', client.get(entry.get_absolute_url()).text)[1]
+        assert f"/{entry.pk}/change/" in client.get(link).text
+        client.force_login(reviewer)
+        assert "Django admin" not in client.get(entry.get_absolute_url()).text
+
+
+def test_a_store_that_is_started_among_colleagues_is_private(signed_in, reviewer, tmp_path):
+    signed_in.post("/agents/scaffold/", {"folder": tmp_path / "crab", "model": "large-1"})
+    assert Source.objects.get().visibility == "private"

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from apps.configs import uses
+from apps.configs import scopes, uses
 from apps.configs.models import Entry
 from apps.sessions.models import Session
 from tests.support.claude import Transcript
@@ -116,3 +116,19 @@ def test_finding_skill_uses_does_not_read_every_step(db):
     if connection.vendor == "postgresql":
         connection.cursor().execute("SET LOCAL enable_seqscan = off")
     assert "configs_skill_steps" in uses._skill_steps().explain()
+
+
+@pytest.mark.parametrize(
+    ("cwd", "is_inside"),
+    [("C:\\Work\\shop", True), ("c:\\work\\shop\\api", True), ("C:/Work/shop/api", True), ("C:\\Work\\shop2", False)],
+)
+def test_a_server_of_a_windows_project_reaches_the_sessions_below_it(desk, cwd, is_inside):
+    account = {"projects": {"C:/Work/shop": {"mcpServers": {"files": {"command": "f"}}}}}
+    source = desk.add("claude-code", "store", {".claude.json": account})
+    Transcript(source.root).prompt("hello")
+    desk.sync(source)
+    Session.objects.update(cwd=cwd)
+    server = source.config_entries.get()
+
+    assert scopes.reaches(server, source, cwd) is is_inside
+    assert Session.objects.filter(scopes.reach(server)).exists() is is_inside

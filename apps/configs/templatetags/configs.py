@@ -1,8 +1,11 @@
+from base64 import b64encode
 from functools import partial
 
 from django import template
 from django.template import Context
 from django.utils.functional import SimpleLazyObject
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 
 from apps.configs.called_servers import CalledServer, called_servers, servers_by_key
 from apps.configs.finding import agent_of
@@ -33,6 +36,17 @@ def server_configs(context: Context, server: str) -> list[CalledServer]:
     named = request.mcp_servers.get(server_key(server), [])
     called = [each for each in request.called_servers if each.server == server] if len(named) > 1 else []
     return called or [CalledServer(server, entry, 0) for entry in named]
+
+
+@register.filter
+def with_returns(text: str) -> SafeString:
+    """Escape a text so that its carriage returns survive, which a browser otherwise drops from a page."""
+    return SafeString(escape(text).replace("\r", "&#13;"))
+
+
+@register.filter
+def as_download(text: str) -> str:
+    return f"data:text/x-diff;base64,{b64encode(text.encode()).decode()}"
 
 
 @register.filter

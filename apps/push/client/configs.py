@@ -1,16 +1,25 @@
 """A source's configs, which are masked already. An entry's digest covers its secrets, so it stays here."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+import msgspec
 
 from apps.configs.models import Entry
 from apps.push import messages
 from apps.push.client.identity import Sender
 from apps.sources.models import Source
+from apps.stores.configs.draft import Draft
+from apps.stores.configs.masked_files import masked_file
+from apps.stores.configs.reading import read_configs
+from apps.stores.errors import Refusal
 from apps.stores.text import safe_text
 
 
 def changed_configs(sender: Sender, source: Source, held: Mapping[str, tuple[str, int]]) -> Iterator[messages.Config]:
+    files = files_by_address(source)
     for entry in source.config_entries.order_by("pk"):
+        entry.files_json = "" if entry.gone else files.get(entry.address, "")
         columns = {name: getattr(entry, name) for name in messages.CONFIG_COLUMNS}
         alias = sender.alias("config", source.created_at, entry.pk)
         mark = sender.alias("mark", entry.revision, entry.fields_json, columns)
@@ -18,6 +27,24 @@ def changed_configs(sender: Sender, source: Source, held: Mapping[str, tuple[str
         if mark != held_mark:
             revisions = _revisions(entry, after=held_revision)
             yield messages.Config(alias=alias, mark=mark, fields=entry.fields, revisions=revisions, **columns)
+
+
+def files_by_address(source: Source) -> dict[str, str]:
+    """Each entry's files as masked lines, from which the server makes patches.
+
+    Of a file that holds other settings too, only the tables of entries are sent.
+    """
+    draft = Draft(source.kind, source.root)
+    entries = read_configs(draft).entries
+    paths = {path for found in entries for path in found.paths}
+    files = {}
+    for path in paths:
+        tables = {found.place.table for found in entries if found.path == path and found.place.table}
+        with suppress(Refusal):
+            if draft.content(path) is not None:
+                files[path] = masked_file(draft, path, tables)
+    own = {found.address: {path: files[path] for path in found.paths if path in files} for found in entries}
+    return {address: msgspec.json.encode(each).decode() for address, each in own.items()}
 
 
 def _revisions(entry: Entry, after: int) -> list[messages.Revision]:

@@ -1,11 +1,12 @@
 """crabtalk's own config operations. Those that change something edit a draft, whose `changes` are then applied."""
 
 from apps.stores.configs import editing
+from apps.stores.configs.crabtalk_places import CONFIG_FILE, SETTINGS_FILE
 from apps.stores.configs.crabtalk_schema import DEFAULT_AGENT, valid_id
 from apps.stores.configs.data import Fields, changes_between, merged
 from apps.stores.configs.draft import Draft
-from apps.stores.configs.places import CRABTALK_CONFIG, CRABTALK_SETTINGS
-from apps.stores.configs.reading import Found, open_places, read_configs
+from apps.stores.configs.entries import Found
+from apps.stores.configs.reading import open_places, read_configs
 from apps.stores.configs.schema import Kind, Scope
 from apps.stores.errors import Invalid
 
@@ -80,16 +81,16 @@ def load_skill(draft: Draft, name: str) -> Found | None:
 
 
 def load_config(draft: Draft) -> Fields:
-    return merged(DEFAULT_CONFIG, draft.data(CRABTALK_CONFIG))
+    return merged(DEFAULT_CONFIG, draft.data(CONFIG_FILE))
 
 
 def save_config(draft: Draft, config: Fields) -> None:
     """`config` is the whole of it. Only the keys that differ from `load_config` are written."""
     changes = changes_between(load_config(draft), config)
-    if found := read_configs(draft).at(CRABTALK_CONFIG):
+    if found := read_configs(draft).at(CONFIG_FILE):
         editing.update(draft, found, changes)
     else:
-        editing.create(draft, open_places(draft, Kind.SETTINGS)[0], CRABTALK_CONFIG, changes)
+        editing.create(draft, open_places(draft, Kind.SETTINGS)[0], CONFIG_FILE, changes)
 
 
 def check_model(model: str) -> None:
@@ -107,7 +108,7 @@ def scaffold(draft: Draft, model: str) -> None:
 
 
 def _own(draft: Draft, kind: Kind) -> list[Found]:
-    draft.data(CRABTALK_SETTINGS)  # A file that does not parse is an error, not an empty list.
+    draft.data(SETTINGS_FILE)  # A file that does not parse is an error, not an empty list.
     entries = [each for each in read_configs(draft).entries if each.kind == kind and each.place.scope != Scope.PLUGIN]
     return sorted(entries, key=lambda found: found.name)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from apps.stores.configs.data import Fields, dig, table
-from apps.stores.configs.documents import CLAUDE_SKILL, check_skill, skill_name_fault
+from apps.stores.configs.documents import check_skill, skill_dialect, skill_name_fault
 from apps.stores.configs.schema import Dialect, Fault, Key, Kind, Level, Scope, Type
 from apps.stores.configs.servers import ARGS, COMMAND, ENV, URL, url_faults
 
@@ -25,7 +25,7 @@ _AGENT_KEYS = (
     Key(("description",), "Description"),
     Key(("model",), "Model", required=True),
     Key(("max_iterations",), "Max iterations", Type.COUNT, default=16),
-    Key(("skills",), "Skills", Type.LIST, _ALL, refers_to=Kind.SKILL),
+    Key(("skills",), "Skills", Type.LIST, _ALL, refers_to=Kind.SKILL, empty_means_all=True),
     Key(("thinking",), "Thinking", Type.FLAG, default=False),
     Key(
         ("tool_choice",),
@@ -42,7 +42,7 @@ _AGENT_KEYS = (
 )
 _OLDER_AGENT_KEYS = (
     *_AGENT_KEYS[:4],
-    Key(("mcps",), "MCP servers", Type.LIST, _ALL, refers_to=Kind.MCP_SERVER),
+    Key(("mcps",), "MCP servers", Type.LIST, _ALL, refers_to=Kind.MCP_SERVER, empty_means_all=True),
     Key(("members",), "May delegate to", Type.LIST, refers_to=Kind.AGENT),
     *_AGENT_KEYS[4:],
     Key(("compact_threshold",), "Compact above this many tokens", Type.COUNT, default=100_000, advanced=True),
@@ -185,10 +185,7 @@ CARRIED_SERVER = replace(
     precedence=(),
 )
 SKILL = replace(
-    CLAUDE_SKILL,
-    id="crabtalk-skill",
-    label="crabtalk",
-    tools=("crabtalk",),
+    skill_dialect("crabtalk-skill", "crabtalk", "crabtalk"),
     check=_check_skill,
     check_name=lambda name: skill_name_fault(name) or ("" if name.isascii() else "crabtalk's /name needs a to z."),
     advice="A changed body is used at once. For anything else, reload the daemon.",

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from apps.stores.errors import Refusal
@@ -74,6 +74,15 @@ def leaves(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
             yield from leaves(item, (*path, key))
     else:
         yield path, value
+
+
+def with_leaves(value: Any, new: Mapping[KeyPath, Any], path: KeyPath = ()) -> Any:
+    """A copy in which the leaves at these paths have these values."""
+    if isinstance(value, dict):
+        return {key: with_leaves(item, new, (*path, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_leaves(item, new, (*path, index)) for index, item in enumerate(value)]
+    return new.get(path, value)
 
 
 def merged(fields: Any, changes: Fields) -> Fields:

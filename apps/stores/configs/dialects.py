@@ -1,11 +1,6 @@
 """Every dialect, by id."""
 
-from apps.stores.configs import crabtalk_schema, documents, servers
-from apps.stores.configs.schema import Dialect
+from apps.stores.configs.places import AGENTS, SHARED_INSTRUCTIONS, SHARED_SKILL
 
-DIALECTS = {
-    value.id: value
-    for module in (crabtalk_schema, documents, servers)
-    for value in vars(module).values()
-    if isinstance(value, Dialect)
-}
+DIALECTS = {dialect.id: dialect for configs in AGENTS.values() for dialect in configs.dialects}
+DIALECTS |= {dialect.id: dialect for dialect in (SHARED_INSTRUCTIONS, SHARED_SKILL)}

@@ -1,14 +1,12 @@
-"""The entries that are Markdown files: skills, subagents and instructions."""
+"""What the Markdown entries of all agents have in common, and the Agent Skills standard."""
 
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
 from apps.stores.configs.data import Fields
-from apps.stores.configs.schema import Dialect, Fault, Key, Kind, Level, Scope, Type
-from apps.stores.configs.servers import name_rule
+from apps.stores.configs.schema import Dialect, Fault, Key, Kind, Level, Type
 
-SKILL_FILE = "SKILL.md"
 STANDARD_SKILL_KEYS = frozenset({"name", "description", "license", "compatibility", "metadata", "allowed-tools"})
 
 _SKILL_KEYS = (
@@ -21,28 +19,8 @@ _SKILL_KEYS = (
     Key(("metadata",), "Metadata", Type.MAP, advanced=True),
     Key(("body",), "Instructions", Type.MARKDOWN),
 )
-_DESCRIPTION = Key(("description",), "Description", Type.PARAGRAPH, "When to hand work to it.", required=True)
-_PROMPT = Key(("prompt",), "Prompt", Type.MARKDOWN)
-_ALL_TOOLS = "Separated by commas. Without this key it has every tool."
-_CLAUDE_AGENT_KEYS = (
-    _DESCRIPTION,
-    Key(("model",), "Model", suggestions=("inherit", "sonnet", "opus", "haiku"), default="inherit"),
-    Key(("maxTurns",), "Max turns", Type.COUNT),
-    Key(("tools",), "Tools", Type.WORDS, _ALL_TOOLS),
-    Key(("disallowedTools",), "Disallowed tools", Type.WORDS),
-    Key(("skills",), "Skills", Type.WORDS, "Loaded when it starts.", refers_to=Kind.SKILL, advanced=True),
-    Key(
-        ("permissionMode",),
-        "Permission mode",
-        suggestions=("default", "acceptEdits", "dontAsk", "plan", "bypassPermissions"),
-        advanced=True,
-    ),
-    Key(("memory",), "Memory", suggestions=("user", "project", "local"), advanced=True),
-    Key(("isolation",), "Isolation", suggestions=("worktree",), advanced=True),
-    Key(("color",), "Colour", advanced=True),
-    Key(("background",), "Runs in the background", Type.FLAG, default=False, advanced=True),
-    _PROMPT,
-)
+DESCRIPTION = Key(("description",), "Description", Type.PARAGRAPH, "When to hand work to it.", required=True)
+PROMPT = Key(("prompt",), "Prompt", Type.MARKDOWN)
 
 
 def skill_name_fault(name: str) -> str:
@@ -78,69 +56,25 @@ def check_skill(folder: str, fields: Fields) -> Iterator[Fault]:
         yield Fault(key, "This key is not in the Agent Skills standard, so other agents may not take it.", Level.NOTE)
 
 
-def _check_agent(name: str, fields: Fields) -> Iterator[Fault]:
-    if fields.get("permissionMode") == "bypassPermissions":
-        yield Fault("permissionMode", "This agent acts without asking for permission.", Level.NOTE)
+def described_skill_keys(fields: Fields) -> list[Key]:
+    """For an agent that skips a skill with no description, and passes over the keys that it does not need."""
+    keys = []
+    for key in skill_keys(fields):
+        if key.name == "description":
+            keys.append(replace(key, required=True))
+        elif key.name == "body":
+            keys.append(key)
+        else:
+            keys.append(replace(key, level=Level.RULE))
+    return keys
 
 
-CLAUDE_SKILL = Dialect(
-    "claude-code-skill",
-    Kind.SKILL,
-    "Claude Code",
-    ("claude-code",),
-    skill_keys,
-    "New sessions use it. Restart a session that has loaded the skill already.",
-    check_skill,
-    skill_name_fault,
-    body="body",
-    precedence=(Scope.USER, Scope.PROJECT),
-)
-CODEX_SKILL = replace(CLAUDE_SKILL, id="codex-skill", label="Codex", tools=("codex",), precedence=())
-GEMINI_SKILL = replace(
-    CLAUDE_SKILL,
-    id="gemini-cli-skill",
-    label="Gemini CLI",
-    tools=("gemini-cli",),
-    precedence=(Scope.PROJECT, Scope.USER),
-)
-SHARED_SKILL = replace(GEMINI_SKILL, id="shared-skill", label="Codex and Gemini CLI", tools=("codex", "gemini-cli"))
+def skill_dialect(dialect_id: str, label: str, *tools: str) -> Dialect:
+    advice = "New sessions use it. Restart a session that has loaded the skill already."
+    return Dialect(dialect_id, Kind.SKILL, label, tools, skill_keys, advice, check_skill, skill_name_fault, body="body")
 
-CLAUDE_AGENT = Dialect(
-    "claude-code-agent",
-    Kind.AGENT,
-    "Claude Code",
-    ("claude-code",),
-    lambda fields: _CLAUDE_AGENT_KEYS,
-    "New sessions use it. Restart the sessions that are open.",
-    _check_agent,
-    name_rule(r"[a-z0-9]+(-[a-z0-9]+)*", "Use lower-case letters and digits, with single hyphens between them."),
-    body="prompt",
-    precedence=(Scope.PROJECT, Scope.USER),
-)
-GEMINI_AGENT = replace(
-    CLAUDE_AGENT,
-    id="gemini-cli-agent",
-    label="Gemini CLI",
-    tools=("gemini-cli",),
-    keys=lambda fields: (_DESCRIPTION, Key(("model",), "Model"), Key(("tools",), "Tools", Type.LIST), _PROMPT),
-)
 
-CLAUDE_INSTRUCTIONS = Dialect(
-    "claude-code-instructions",
-    Kind.INSTRUCTIONS,
-    "Claude Code",
-    ("claude-code",),
-    lambda fields: (Key(("body",), "Instructions", Type.MARKDOWN),),
-    "Instructions are read when a session starts. Sessions that are open keep the old ones.",
-    body="body",
-)
-CODEX_INSTRUCTIONS = replace(CLAUDE_INSTRUCTIONS, id="codex-instructions", label="Codex", tools=("codex",))
-GEMINI_INSTRUCTIONS = replace(
-    CLAUDE_INSTRUCTIONS, id="gemini-cli-instructions", label="Gemini CLI", tools=("gemini-cli",)
-)
-SHARED_INSTRUCTIONS = replace(
-    CLAUDE_INSTRUCTIONS,
-    id="shared-instructions",
-    label="Any agent",
-    tools=("claude-code", "codex", "gemini-cli", "opencode", "vtcode"),
-)
+def instructions_dialect(dialect_id: str, label: str, *tools: str) -> Dialect:
+    keys = (Key(("body",), "Instructions", Type.MARKDOWN),)
+    advice = "Instructions are read when a session starts. Sessions that are open keep the old ones."
+    return Dialect(dialect_id, Kind.INSTRUCTIONS, label, tools, lambda fields: keys, advice, body="body")

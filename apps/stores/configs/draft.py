@@ -2,27 +2,30 @@
 
 import codecs
 import os
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from apps.stores.configs import jsonc, toml
 from apps.stores.configs.data import Fields, KeyPath, Unparsable
-from apps.stores.configs.places import CLAUDE_USER_FILE
-from apps.stores.configs.syntax import Syntax, assign
+from apps.stores.configs.folders import Folders, NoFolders
+from apps.stores.configs.syntax import TableSyntax, assign
 from apps.stores.errors import TooLarge
 from apps.stores.files import open_regular
 from apps.stores.writing import Change
 
+CLAUDE_USER_FILE = ".claude.json"
 MAX_BYTES = 2 * 1024 * 1024
 MAX_USER_FILE_BYTES = 128 * 1024 * 1024
 _INSTRUCTION_FILES = {"CLAUDE.md", "AGENTS.md", "GEMINI.md"}
 
 
-def syntax_of(path: str) -> Syntax:
+def syntax_of(path: str) -> TableSyntax:
     return toml if path.endswith(".toml") else jsonc
 
 
 def is_private(path: str) -> bool:
+    """Whether a file holds an account's state beside its servers, which is never shown or kept."""
     return PurePosixPath(path).name == CLAUDE_USER_FILE
 
 
@@ -36,6 +39,7 @@ class Draft:
     def __init__(self, kind: str, root: Path) -> None:
         self.kind = kind
         self.root = root
+        self.folders = Folders(root)
         self._before: dict[str, bytes | None] = {}
         self._changes: dict[str, Change] = {}
         self._parsed: dict[str, Fields] = {}
@@ -43,7 +47,13 @@ class Draft:
     @property
     def changes(self) -> list[Change]:
         """In the order in which they must reach the disk."""
-        return [change for change in self._changes.values() if change.before != change.after]
+        changes = [change for change in self._changes.values() if change.before != change.after]
+        return sorted(changes, key=lambda change: change.form == "move")
+
+    def assume(self, path: str, data: bytes | None) -> None:
+        """Take these for the file's bytes, whatever is on disk."""
+        self._before[path] = data
+        self.folders.add(path)
 
     def content(self, path: str) -> bytes | None:
         if path in self._changes:
@@ -68,18 +78,29 @@ class Draft:
                 raise Unparsable(error.cause, error.line, path) from None
         return self._parsed[path]
 
+    def data_if_readable(self, path: str) -> Fields:
+        try:
+            return self.data(path)
+        except Unparsable:
+            return {}
+
     def has_mark(self, path: str) -> bool:
         return (self.content(path) or b"").startswith(codecs.BOM_UTF8)
 
     def write(self, path: str, text: str | None) -> None:
         mark = codecs.BOM_UTF8 if self.has_mark(path) else b""
-        after = None if text is None else mark + text.encode()
+        self.write_bytes(path, None if text is None else mark + text.encode())
+
+    def write_bytes(self, path: str, after: bytes | None, mode: int | None = None) -> None:
+        """`mode` is for a file that does not exist yet."""
+        self.content(path)
         if after and len(after) > _limit(path):
             raise TooLarge(f"{path} would be larger than {_limit(path) >> 20} MB.")
         private = is_private(path)
-        mode = 0o600 if private else None
+        mode = 0o600 if private else mode
         self._changes[path] = Change(path, self._before[path], after, mode, "file", self._outside(path), private)
         self._parsed.pop(path, None)
+        self.folders.add(path)
 
     def assign(self, path: str, at: KeyPath, value: object) -> None:
         self.data(path)
@@ -92,7 +113,7 @@ class Draft:
         self._changes[f"{path}/"] = Change(path, before, after, form=form, outside=outside)
 
     def make_folder(self, path: str) -> None:
-        if not (self.root / path).is_dir():
+        if not self.folders.exists(path):
             self.arrange("folder", path, None, b"")
 
     def _outside(self, path: str) -> str:
@@ -113,6 +134,25 @@ class Draft:
             return None
         except OSError as error:
             raise Unparsable(f"it cannot be read ({error.strerror})", path=path) from None
+
+
+class DraftOfCopies(Draft):
+    """Has only the files that it is given, and never looks at the disk."""
+
+    def __init__(self, kind: str, root: Path, files: Mapping[str, bytes]) -> None:
+        super().__init__(kind, root)
+        self.folders = NoFolders(root)
+        for path, data in files.items():
+            self.assume(path, data)
+
+    def make_folder(self, path: str) -> None:
+        """It cannot tell which folders are missing."""
+
+    def _outside(self, path: str) -> str:
+        return ""
+
+    def _load(self, path: str) -> bytes | None:
+        return None
 
 
 def _limit(path: str) -> int:

@@ -20,6 +20,10 @@ class Parts(NamedTuple):
     body: str
 
 
+def is_in(text: str) -> bool:
+    return text.lstrip().startswith("---")
+
+
 def split(text: str) -> Parts:
     if not (opening := _OPENING.match(text)):
         raise Unparsable("it does not start with a --- line", 1)

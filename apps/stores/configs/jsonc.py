@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, plain
@@ -10,14 +10,19 @@ from apps.stores.configs.spans import (
     Item,
     Name,
     Node,
+    Span,
     begins_line,
     indent_at,
     insert_item,
+    line_end,
+    line_start,
     newline_of,
+    only_line_ends,
     remove_item,
     skip,
     splice,
 )
+from apps.stores.secrets import MASK
 
 LANGUAGE = "json"
 
@@ -51,7 +56,7 @@ def put(text: str, path: KeyPath, value: Any) -> str:
     container = _container(text, path[:-1])
     index = _position(container, path[-1])
     if index is None:
-        return _add(text, container, len(container.items), f"{_dump(path[-1])}: ", value)
+        return _add(text, container, _place_for_key(text, container), f"{_dump(path[-1])}: ", value)
     item = container.items[index]
     laid_out = _dump(value, _unit(text) if begins_line(text, item.start) else None)
     laid_out = laid_out.replace("\n", newline_of(text) + indent_at(text, item.start))
@@ -78,30 +83,77 @@ def rename(text: str, path: tuple[str, ...], name: str) -> str:
     return text
 
 
-def span_of(text: str, path: KeyPath) -> tuple[int, int]:
+def span_of(text: str, path: KeyPath) -> Span:
     value = _item(text, path).value
-    return value.start, value.end
+    return Span(value.start, value.end)
 
 
-def only(text: str, paths: Iterable[KeyPath]) -> str:
-    """These members on the lines where they are, and every other line blank."""
-    items = [_item(text, path) for path in paths]
-    shown, at = [], 0
-    for item in sorted(items, key=lambda each: each.start):
-        shown += [_blank(text[at : item.start]), indent_at(text, item.start), text[item.start : item.value.end]]
-        at = item.value.end
-    return "".join(shown)
+def only(text: str, paths: Collection[KeyPath]) -> str:
+    """These members, and the tables around them, on the lines where they are. Every other line is blank."""
+    pieces = []
+    done = 0
+    for start, end in _way_to(text, _container(text, ()), paths) if text.strip() else ():
+        indent = indent_at(text, start) if "\n" in text[done:start] else ""
+        pieces += [only_line_ends(text[done:start]), indent, text[start:end]]
+        done = end
+    return "".join(pieces) + only_line_ends(text[done:])
+
+
+def comments(text: str) -> Iterator[Span]:
+    for match in _STRING_OR_COMMENT.finditer(text):
+        if not match[0].startswith('"'):
+            yield Span(match.start(), match.start() + len(match[0].removesuffix("\r")))
+
+
+def overridden(text: str) -> Iterator[Span]:
+    """The values that a later key of the same name replaces."""
+    starts = [skip(_GAP, text, 0)] if text.strip() else []
+    for start in starts:
+        container = _container_at(text, start)
+        last = {item.names[0].text: item for item in container.items if item.names}
+        for item in container.items:
+            if item.names and last[item.names[0].text] is not item:
+                yield Span(item.value.start, item.value.end)
+            elif text[item.value.start] in "[{":
+                starts.append(item.value.start)
+
+
+def _way_to(text: str, container: Node, paths: Collection[KeyPath]) -> Iterator[Span]:
+    """The members at these paths, with the braces, keys and commas that lead to them."""
+    wanted = {path[0] for path in paths}
+    ends = {path[0] for path in paths if len(path) == 1}
+    items = [item for item in container.items if item.names[0].text in wanted]
+    items = [item for item in items if item.names[0].text in ends or text[item.value.start] == "{"]
+    yield Span(container.start, container.start + 1)
+    for item in items:
+        below = [path[1:] for path in paths if path[0] == item.names[0].text]
+        if item.names[0].text in ends:
+            yield Span(item.start, item.value.end)
+        else:
+            yield Span(item.start, item.value.start)
+            yield from _way_to(text, _container_at(text, item.value.start), below)
+        if item is not items[-1]:
+            comma = skip(_GAP, text, item.value.end)
+            yield Span(comma, comma + 1)
+    yield Span(container.end - 1, container.end)
 
 
 def _loads(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError:
-        return json.loads(_STRING_OR_COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else _blank(m[0]) + " ", text))
+        return json.loads(
+            _STRING_OR_COMMENT.sub(lambda m: m[0] if m[0][0] == '"' else only_line_ends(m[0]) + " ", text)
+        )
 
 
-def _blank(text: str) -> str:
-    return "\n" * text.count("\n")
+def _place_for_key(text: str, container: Node) -> int:
+    """The end of a table, unless a masked line would need a comma there: no patch could quote that line."""
+    if not container.items:
+        return 0
+    end = container.items[-1].value.end
+    is_masked = MASK in text[line_start(text, end) : line_end(text, end)]
+    return len(container.items) - is_masked
 
 
 def _add(text: str, container: Node, index: int, label: str, value: Any) -> str:
@@ -137,8 +189,11 @@ def _item(text: str, path: KeyPath) -> Item:
 
 
 def _container(text: str, path: KeyPath) -> Node:
+    return _container_at(text, _item(text, path).value.start if path else skip(_GAP, text, 0))
+
+
+def _container_at(text: str, start: int) -> Node:
     """Only one level is taken apart, since a user's file can hold megabytes that are not ours."""
-    start = _item(text, path).value.start if path else skip(_GAP, text, 0)
     items: list[Item] = []
     at = skip(_GAP, text, start + 1)
     while text[at] not in "]}":

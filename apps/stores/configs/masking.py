@@ -1,153 +1,176 @@
 """Hiding a config's secrets, and putting them back where an edit left the mask alone."""
 
-import re
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from apps.stores.aligning import Aligner
-from apps.stores.configs.data import NON_TEXT_MASK, KeyPath, canonical, dig, dotted, leaves, same
+from apps.stores.configs import credentials
+from apps.stores.configs.data import NON_TEXT_MASK, Fields, KeyPath, dig, dotted, leaves, same, with_leaves
+from apps.stores.configs.masks import ANY_MASK, Mask, mask_as, origins, secrets_behind
 from apps.stores.errors import Invalid
 from apps.stores.secrets import MASK
 from apps.stores.text import clean, safe_text
 
 NEW_MASK = "[masked, new value]"
 
-_SECRET_TABLES = frozenset({"env", "headers", "http_headers"})
-_WORDS = r"(?:token|secret|passw(?:or)?d|passphrase|pwd|key|auth|authorization|credentials?|bearer|cookie|pat|dsn)"
-_SECRET_NAME = re.compile(rf"(?:(?:^|[-_.])(?i:{_WORDS})|(?i:apikey|password|token|secret)|[a-z]Key)$")
-_REFERENCE = re.compile(r"(?:(?:Bearer|Basic|Token) )?(?:\$\{\w+(?::-)?\}|\$[A-Z_][A-Z0-9_]*)")
-_USER_INFO = re.compile(r"(?<=://)([^/\s:@]*:)?([^/\s]+)(?=@)")
-_QUERY_VALUE = re.compile(r"([?&][\w.-]+=)([^&#\s\"']+)")
-_PATH_TOKEN = re.compile(r"(?<=[^/]/)()((?=[\w=-]*\d)(?=[\w=-]*[A-Za-z])[\w=-]{24,})(?=[/?#]|$)")
-_ASSIGNMENT = re.compile(r"""(?<![\w.-])([\w.-]+)(["']?\s*[=:]\s*["']?(?:(?:Bearer|Basic) )?)([^\s"';&]+)""")
-_OPTION = re.compile(r"(?<!\S)(--?[\w-]+)(\s+)([^\s-]\S*)")
-_VALUE_FOLLOWS = frozenset({"-e", "--env", "-H", "--header", "--headers", "-u", "--user"})
-_LABELLED = re.compile(r"^([\w.-]+(?:=|: ?))(.+)", re.DOTALL)
-_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
-_VARIABLE = re.compile(r'(\b[A-Z][A-Z0-9_]+"?\s*[=:]\s*")[^"$]+(?=")')
-_PROSE_KEYS = frozenset({"prompt", "body", "description"})
-_LEFT_OVER = f"{MASK} stands for a secret that is not in this place. Type the value itself."
+_SECRET_TABLES = frozenset({"env", "environment", "headers", "http_headers", "query_params", "secrets"})
+_TABLES_OF_ENTRIES = frozenset({"agents", "mcps", "mcpServers", "mcp_servers"})  # An entry may be named "env".
+_PROSE_KEYS = frozenset({"prompt", "body", "description", "developer_instructions"})
+_WAYS_TO_SIGN_IN = frozenset({"oauth", "chatgpt", "ema_auth"})
+_LEFT_OVER = (
+    f"It is not clear which secret {MASK} stands for here. "
+    f"Type the value itself, or write {mask_as('NAME')} for the secret that NAME had."
+)
 
 
 def masked(value: Any, path: KeyPath = ()) -> Any:
-    """Safe to store and show. A reference such as `${TOKEN}` is no secret and stays as written."""
+    """A copy that is safe to store and show. A reference such as `${TOKEN}` is no secret and stays as written."""
     if isinstance(value, dict):
-        return {storable(key): masked(item, (*path, key)) for key, item in value.items()}
+        return _masked_table(value, path)
     if isinstance(value, list):
-        return [_item(value, index, path) for index in range(len(value))]
-    keys = path[:-1] if path and isinstance(path[-1], int) else path  # An item is as secret as its list.
-    name = str(keys[-1]) if keys else ""
-    in_secret_table = _is_in_secret_table(path) or _is_in_secret_table(keys)
-    is_secret = in_secret_table or (_SECRET_NAME.search(name) and keys[-2:-1] != ("env_http_headers",))
-    if isinstance(value, str):
-        return _hidden(value) if is_secret else storable(safe_text(value) if name in _PROSE_KEYS else _within(value))
-    is_switch = isinstance(value, bool) and not in_secret_table
-    return NON_TEXT_MASK if is_secret and value is not None and not is_switch else value
-
-
-def masked_comments(text: str) -> str:
-    """A file's text with the credentials hidden that someone commented out."""
-    return _COMMENT_LINE.sub(lambda line: _VARIABLE.sub(rf"\1{MASK}", _within(line[0])), safe_text(text))
-
-
-def with_new_masks(shown: Any, new: Any, old: Any) -> Any:
-    """`shown`, the masked form of `new`, with a different mask wherever the secret differs from that in `old`."""
-    old_shown = masked(old)
-
-    def mark(value: Any, path: KeyPath) -> Any:
-        if isinstance(value, dict):
-            return {key: mark(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [mark(item, (*path, index)) for index, item in enumerate(value)]
-        is_replaced = value == dig(old_shown, path) and not same(dig(new, path), dig(old, path))
-        return value.replace(MASK, NEW_MASK) if is_replaced and isinstance(value, str) else value
-
-    return mark(shown, ())
-
-
-def unmasked(new: Any, old: Any) -> Any:
-    """`new` with each mask replaced by the secret that it stands for in `old`."""
-    result = _unmask(new, old, masked(old), ())
-    again = masked(result)
-    for path, value in leaves(new):
-        if isinstance(value, str) and str(dig(again, path)).count(MASK) < value.count(MASK):
-            raise Invalid(dotted(path), "This change would uncover a secret. Type the value itself.")
-    return result
-
-
-def _is_in_secret_table(path: KeyPath) -> bool:
-    return len(path) > 1 and path[-2] in _SECRET_TABLES and path[-3:-2] not in (("agents",), ("mcps",))
-
-
-def _item(values: list[Any], index: int, path: KeyPath) -> Any:
-    value, option = values[index], values[index - 1] if index else None
-    if isinstance(value, str) and isinstance(option, str) and option.startswith("-") and not value.startswith("--"):
-        if _SECRET_NAME.search(option) and "=" not in option:
-            return _hidden(value)
-        if option in _VALUE_FOLLOWS and (labelled := _LABELLED.match(value)):
-            return labelled[1] + _hidden(labelled[2])
-    return masked(value, (*path, index))
-
-
-def _hidden(value: str) -> str:
-    return value if not value or _REFERENCE.fullmatch(value) else MASK
-
-
-def _within(text: str) -> str:
-    """Credentials in a URL or a command line."""
-    if "://" in text:
-        for pattern in (_USER_INFO, _QUERY_VALUE, _PATH_TOKEN):
-            text = pattern.sub(lambda match: (match[1] or "") + _hidden(match[2]), text)
-    for pattern in (_ASSIGNMENT, _OPTION):
-        text = pattern.sub(lambda m: m[1] + m[2] + _hidden(m[3]) if _SECRET_NAME.search(m[1]) else m[0], text)
-    return safe_text(text)
+        return [_masked_item(value, index, path) for index in range(len(value))]
+    name = str(path[-1]) if path else ""
+    if _is_in_secret_table(path):
+        return _hidden(value)
+    if not isinstance(value, str):
+        is_secret = credentials.ends_in_secret_word(name) and not isinstance(value, bool)
+        return _hidden(value) if is_secret else value
+    if name in _PROSE_KEYS:
+        return storable(safe_text(value))
+    if _names_a_secret(path) and value not in _WAYS_TO_SIGN_IN:
+        return _hidden(value)
+    return storable(credentials.masked_text(value))
 
 
 def storable(text: str) -> str:
     return clean(text).encode(errors="replace").decode()
 
 
-def _unmask(new: Any, old: Any, shown: Any, path: KeyPath) -> Any:
-    if same(new, shown):
-        return old
-    if isinstance(new, dict):
-        return {key: _unmask(item, dig(old, (key,)), dig(shown, (key,)), (*path, key)) for key, item in new.items()}
-    if isinstance(new, list):
-        return _unmask_list(new, old, shown, path) if isinstance(old, list) else _unmask_list(new, [], [], path)
-    return _unmask_text(new, old, shown, path) if isinstance(new, str) else new
+def with_new_masks(new: Any, old: Any, path: KeyPath = ()) -> Any:
+    """The masked form of `new`, with a different mask wherever the secret differs from that in `old`."""
+    shown = masked(new, path)
+    old_shown = masked(old, path)
+    secrets = _Secrets(new, shown)
+    old_secrets = _Secrets(old, old_shown)
+    marks: dict[KeyPath, list[Any]] = defaultdict(list)
+    for mask, origin in origins(shown, old_shown).items():
+        is_replaced = origin and not same(secrets.behind(mask), old_secrets.behind(origin))
+        marks[mask.path].append(NEW_MASK if is_replaced else MASK)
+    return with_leaves(shown, {at: _filled(dig(shown, at), each) for at, each in marks.items() if NEW_MASK in each})
 
 
-def _unmask_text(new: str, old: Any, shown: Any, path: KeyPath) -> str:
-    if isinstance(old, str) and old != shown and old.count("\n") == shown.count("\n") > 0:
-        return "\n".join(_unmask_list(new.split("\n"), old.split("\n"), shown.split("\n"), path))
-    if MASK not in new and NEW_MASK not in new:
+def unmasked(new: Fields, old: Fields) -> Fields:
+    """`new` with each mask replaced by the secret that it stands for in `old`."""
+    shown = masked(old)
+    untouched = {key: old[key] for key in new if key in old and same(new[key], shown.get(key))}
+    edited = {key: value for key, value in new.items() if key not in untouched}
+    shown = {key: value for key, value in shown.items() if key not in untouched}
+    values = _with_secrets(edited, shown, old)
+    for path, text in leaves(edited):
+        if isinstance(text, str):
+            if NEW_MASK in text:
+                raise Invalid(dotted(path), _LEFT_OVER)
+            values[path] = _with_unshown_characters(values.get(path, text), dig(old, path))
+    result: Fields = with_leaves(new, values) | untouched
+    _require_still_masked(edited, masked(result))
+    return result
+
+
+class _Secrets:
+    """What the masks of a shown config hide."""
+
+    def __init__(self, real: Any, shown: Any) -> None:
+        self._by_path: dict[KeyPath, list[Any] | None] = {}
+        for path, text in leaves(shown):
+            if isinstance(text, str) and MASK in text:
+                value = dig(real, path)
+                is_partly_shown = isinstance(value, str) and text != MASK
+                self._by_path[path] = secrets_behind(text, storable(value) if is_partly_shown else value)
+
+    def behind(self, mask: Mask) -> Any:
+        secrets = self._by_path.get(mask.path) or []
+        return secrets[mask.number] if mask.number < len(secrets) else None
+
+
+def _with_secrets(edited: Fields, shown: Fields, old: Fields) -> dict[KeyPath, Any]:
+    """The values of `edited` that hold masks, with the secrets in their place."""
+    secrets = _Secrets(old, shown)
+    fillings: dict[KeyPath, list[Any]] = defaultdict(list)
+    for mask, origin in origins(edited, shown).items():
+        secret = secrets.behind(origin) if origin else None
+        if secret is None:
+            raise Invalid(dotted(mask.path), _LEFT_OVER)
+        fillings[mask.path].append(secret)
+    return {path: _filled(dig(edited, path), each) for path, each in fillings.items()}
+
+
+def _filled(text: str, fillings: list[Any]) -> Any:
+    if text == NON_TEXT_MASK or ANY_MASK.fullmatch(text):
+        return fillings[0]
+    remaining = iter(fillings)
+    return ANY_MASK.sub(lambda _: str(next(remaining)), text)
+
+
+def _with_unshown_characters(new: Any, old: Any) -> Any:
+    """Give the lines that were left alone the characters that no page shows, such as terminal escapes."""
+    if not isinstance(new, str) or not isinstance(old, str) or storable(old) == old:
         return new
-    if not isinstance(old, str) or NEW_MASK in new:
-        raise Invalid(dotted(path), _LEFT_OVER)
-    secrets = re.fullmatch("(.+?)".join(map(re.escape, shown.split(MASK))), old, re.DOTALL)
-    if not secrets or len(secrets.groups()) != new.count(MASK):
-        raise Invalid(dotted(path), _LEFT_OVER)
-    return "".join(part + secret for part, secret in zip(new.split(MASK), [*secrets.groups(), ""], strict=True))
+    old_lines = old.split("\n")
+    lines = new.split("\n")
+    for start, first, length in Aligner([storable(line) for line in old_lines], lines).get_matching_blocks():
+        lines[first : first + length] = old_lines[start : start + length]
+    return "\n".join(lines)
 
 
-def _unmask_list(new: list[Any], old: list[Any], shown: list[Any], path: KeyPath) -> list[Any]:
-    """An item is known by itself and the one before it, so that two bare masks cannot trade secrets."""
+def _require_still_masked(edited: Fields, shown_afterwards: Fields) -> None:
+    for path, text in leaves(edited):
+        if isinstance(text, str) and ANY_MASK.search(text):
+            readable = str(dig(shown_afterwards, path)).split(MASK)
+            typed = storable(ANY_MASK.sub("\n", text))
+            if any(piece not in typed for piece in readable):
+                raise Invalid(dotted(path), "This change would uncover a secret. Type the value itself.")
 
-    def labels(items: list[Any]) -> list[str]:
-        return [canonical(items[max(i - 1, 0) : i + 1] if item == MASK else item) for i, item in enumerate(items)]
 
-    before, after = labels(shown), labels(new)
-    counts = Counter(before)
-    unique = {label: at for at, label in enumerate(before) if counts[label] == 1}
-    origins = {at: unique[label] for at, label in enumerate(after) if label in unique}
-    for tag, start, end, first, last in Aligner(before, after, autojunk=False).get_opcodes():
-        spare = [at for at in range(start, end) if MASK in before[at] and at not in origins.values()]
-        wanting = [at for at in range(first, last) if MASK in after[at] and at not in origins]
-        if tag == "equal":
-            origins = dict(zip(range(first, last), range(start, end), strict=True)) | origins
-        elif len(spare) == len(wanting):
-            origins |= dict(zip(wanting, spare, strict=True))
-    return [
-        _unmask(item, dig(old, (origins.get(at, len(old)),)), dig(shown, (origins.get(at, len(old)),)), (*path, at))
-        for at, item in enumerate(new)
-    ]
+def _masked_table(table: Fields, path: KeyPath) -> Fields:
+    shown = {storable(key): masked(item, (*path, key)) for key, item in table.items()}
+    # As in `{name: API_KEY, value: …}`, `env: [{name: …, value: …}]` and `auth: {scheme: …, value: …}`.
+    owner = next((step for step in reversed(path) if isinstance(step, str)), "")
+    labels = [owner, str(table.get("name", ""))]
+    is_secret = owner in _SECRET_TABLES or any(credentials.is_secret_name(label) for label in labels)
+    if is_secret and isinstance(table.get("value"), str):
+        shown["value"] = _hidden(table["value"])
+    return shown
+
+
+def _masked_item(items: list[Any], index: int, path: KeyPath) -> Any:
+    item = items[index]
+    if isinstance(item, dict | list):
+        return masked(item, (*path, index))
+    name = str(path[-1]) if path else ""
+    if _is_in_secret_table(path) or (_names_a_secret(path) and credentials.ends_in_secret_word(name)):
+        return _hidden(item)
+    earlier = [str(each) for each in items[max(index - 2, 0) : index]]
+    if name in _SECRET_TABLES:
+        earlier = ["--env"]  # Its items are like NAME=value.
+    if isinstance(item, str):
+        return storable(credentials.masked_argument(item, earlier))
+    return _hidden(item) if credentials.masked_argument(str(item), earlier) == MASK else item
+
+
+def _is_in_secret_table(path: KeyPath) -> bool:
+    if path[-3:-1] == ("shell_environment_policy", "set"):
+        return True
+    is_an_entry = len(path) > 2 and path[-3] in _TABLES_OF_ENTRIES
+    return len(path) > 1 and path[-2] in _SECRET_TABLES and not is_an_entry
+
+
+def _names_a_secret(path: KeyPath) -> bool:
+    if not path or path[-2:-1] == ("env_http_headers",):  # Its values are the names of variables.
+        return False
+    return credentials.is_secret_name(str(path[-1]))
+
+
+def _hidden(value: Any) -> Any:
+    if value is None or value == NON_TEXT_MASK:
+        return value
+    return credentials.hidden(value) if isinstance(value, str) else NON_TEXT_MASK

@@ -4,10 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from apps.stores.configs.data import Fields
-from apps.stores.configs.schema import Dialect, Kind
-
-_LISTS = {Kind.AGENT: ("members",), Kind.SKILL: ("skills",), Kind.MCP_SERVER: ("mcps", "mcpServers")}
-_TOOL_LISTS = ("tools", "disallowedTools")
+from apps.stores.configs.schema import Dialect, Key, Kind
 
 
 class Mention(NamedTuple):
@@ -22,41 +19,45 @@ def names_in(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def empty_means_all(dialect: Dialect, field: str) -> bool:
-    return field in (("skills", "mcps") if "crabtalk" in dialect.tools else ("tools",))
+def like(old: Any, names: list[Any]) -> Any:
+    """The names as a list, or separated by commas if the old value had them so."""
+    if not isinstance(old, str):
+        return names
+    separator = "," if "," in old and ", " not in old else ", "
+    return separator.join(map(str, names))
 
 
 def mentions(dialect: Dialect, fields: Fields, kind: Kind, name: str, new_name: str | None) -> list[Mention]:
     """How an agent's fields follow when the entry `name` is renamed, or deleted if `new_name` is None."""
     found = []
-    for field in _LISTS.get(kind, ()) if dialect.kind == Kind.AGENT else ():
-        names = names_in(fields.get(field))
-        if name not in names:
-            continue
-        after = [new_name if each == name else each for each in names if new_name or each != name]
-        if not after and empty_means_all(dialect, field):
-            found.append(Mention(field, fields[field], "The name stays, because an empty list would mean all."))
-        else:
-            outcome = "It gets the new name." if new_name else "The name is taken out."
-            found.append(
-                Mention(field, ", ".join(map(str, after)) if isinstance(fields[field], str) else after, outcome)
-            )
-    if kind == Kind.MCP_SERVER and dialect.kind == Kind.AGENT:
-        found += _tool_mentions(fields, name, new_name)
+    for key in dialect.keys(fields):
+        value = fields.get(key.name)
+        if key.refers_to == kind and name in names_in(value):
+            found.append(_in_list(key, value, name, new_name))
+        elif key.lists_tools and kind == Kind.MCP_SERVER:
+            found += _in_tools(key, value, dialect.tool_separator, name, new_name)
     return found
 
 
-def _tool_mentions(fields: Fields, name: str, new_name: str | None) -> list[Mention]:
-    tool = re.compile(rf"(?<![\w-])mcp__{re.escape(name)}(?=__|[,\s]|$)")
+def _in_list(key: Key, value: Any, name: str, new_name: str | None) -> Mention:
+    if new_name:
+        names = [new_name if each == name else each for each in names_in(value)]
+        return Mention(key.name, like(value, names), "It gets the new name.")
+    names = [each for each in names_in(value) if each != name]
+    if not names and key.empty_means_all:
+        return Mention(key.name, value, "The name stays, because an empty list would mean all.")
+    return Mention(key.name, like(value, names), "The name is taken out.")
 
-    def renamed(value: Any) -> Any:
-        if isinstance(value, list):
-            return [renamed(item) for item in value]
-        return tool.sub(lambda _: f"mcp__{new_name or name}", value) if isinstance(value, str) else value
 
-    outcome = "Its tools get the new name." if new_name else "Its tools stay listed."
-    return [
-        Mention(field, renamed(fields[field]), outcome)
-        for field in _TOOL_LISTS
-        if any(tool.search(str(each)) for each in names_in(fields.get(field)))
-    ]
+def _in_tools(key: Key, value: Any, separator: str, name: str, new_name: str | None) -> list[Mention]:
+    tool = re.compile(rf"(?<![\w-])mcp{separator}{re.escape(name)}(?={separator}|[,\s]|$)")
+    if not any(tool.search(str(each)) for each in names_in(value)):
+        return []
+    if not new_name:
+        return [Mention(key.name, value, "Its tools stay listed.")]
+
+    def renamed(item: Any) -> Any:
+        return tool.sub(lambda _: f"mcp{separator}{new_name}", item) if isinstance(item, str) else item
+
+    following = [renamed(item) for item in value] if isinstance(value, list) else renamed(value)
+    return [Mention(key.name, following, "Its tools get the new name.")]

@@ -1,11 +1,13 @@
 """What describes one agent's way of writing one kind of entry."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from apps.stores.configs.data import NON_TEXT_MASK, Fields, dig, dotted
+from apps.stores.secrets import MASK
 
 
 class Kind(StrEnum):
@@ -63,10 +65,18 @@ class Key:
     transport: str = ""  # "stdio" or "remote" if it belongs to only one.
     advanced: bool = False
     runs: bool = False  # It decides a command that the agent runs.
+    lists_tools: bool = False
+    empty_means_all: bool = False
+    in_form: bool = True  # Otherwise it is edited as source.
+    level: Level = Level.ERROR  # Of a value that does not fit.
+    check: Callable[[Any], str] | None = None  # Says what is wrong with a value, in place of the rule of its type.
 
     @property
     def name(self) -> str:
         return dotted(self.path)
+
+
+Check = Callable[[str, Fields], Iterable[Fault]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,16 +87,46 @@ class Dialect:
     tools: tuple[str, ...]  # The kinds of source whose sessions can use it.
     keys: Callable[[Fields], Iterable[Key]]
     advice: str  # Whether the agent needs a reload.
-    check: Callable[[str, Fields], Iterable[Fault]] = lambda name, fields: ()
+    check: Check = lambda name, fields: ()  # The name is a skill's folder.
     check_name: Callable[[str], str] = lambda name: ""  # Why a new name is not allowed.
     body: str = ""  # The field that holds the Markdown.
     precedence: tuple[Scope, ...] = ()  # Strongest first. Empty if equal names do not shadow each other.
+    merges: bool = False  # A project's entry is laid over the user's of the same name, key by key.
+    replaces: str = ""  # The file beside it that the agent does not read while this one is there.
+    tool_separator: str = ""  # Between "mcp", the server and the tool, where an agent lists its tools.
+    read_only: str = ""  # Why such an entry is never written.
 
-    def faults(self, name: str, fields: Fields) -> list[Fault]:
-        """Rules between keys are checked only once every key has its type."""
-        return [fault for key in self.keys(fields) for fault in _key_faults(key, fields)] or list(
-            self.check(name, fields)
-        )
+    def faults(self, name: str, fields: Fields, *, is_part: bool = False) -> list[Fault]:
+        """What is wrong with an entry. Rules between keys wait until every key has its type and the entry is whole."""
+        faults = [fault for key in self.keys(fields) for fault in _key_faults(key, fields)]
+        if faults or is_part:
+            return list(dict.fromkeys(faults))
+        return list(self.check(name, fields))
+
+    def is_part(self, scope: str) -> bool:
+        """Whether an entry of this scope may leave keys to another."""
+        return self.merges and scope == Scope.PROJECT
+
+
+def unlisted(path: str, value_type: Type = Type.TEXT, **details: Any) -> Key:
+    """A key that is checked, but has no control in the form."""
+    return Key(tuple(path.split(".")), path, value_type, in_form=False, **details)
+
+
+def name_rule(pattern: str, message: str) -> Callable[[str], str]:
+    return lambda name: "" if re.fullmatch(pattern, name, re.ASCII) else message
+
+
+def any_value(value: Any) -> str:
+    return ""
+
+
+def must_be_table(value: Any) -> str:
+    return "" if isinstance(value, dict) else "Must be a table."
+
+
+def must_be_positive(value: Any) -> str:
+    return "" if type(value) is int and 0 < value < 2**63 else "Must be a whole number, 1 or more."
 
 
 def _is_texts(value: Any) -> bool:
@@ -112,14 +152,24 @@ _TYPES: dict[Type, tuple[Callable[[Any], bool], str]] = {
 
 
 def _key_faults(key: Key, fields: Fields) -> Iterator[Fault]:
-    value = dig(fields, key.path)
-    accepts, complaint = _TYPES[key.type]
     for depth in range(1, len(key.path)):
         if not isinstance(dig(fields, key.path[:depth]), dict | None):
-            yield Fault(dotted(key.path[:depth]), "Must be a table.")
-    if key.required and (value is None or (isinstance(value, str) and not value.strip())):
-        yield Fault(key.name, "This cannot be empty.")
-    elif value is not None and not accepts(value):
-        yield Fault(key.name, complaint)
-    elif value is not None and key.choices and value not in key.choices:
-        yield Fault(key.name, f"Must be one of {', '.join(key.choices)}.")
+            yield Fault(dotted(key.path[:depth]), "Must be a table.", key.level)
+    if complaint := _complaint(key, dig(fields, key.path)):
+        yield Fault(key.name, complaint, key.level)
+
+
+def _complaint(key: Key, value: Any) -> str:
+    is_blank = value is None or (isinstance(value, str) and not value.strip())
+    if key.required and is_blank:
+        return "This cannot be empty."
+    if value is None:
+        return ""
+    if key.check:
+        return key.check(value)
+    accepts, complaint = _TYPES[key.type]
+    if not accepts(value):
+        return complaint
+    if key.choices and value not in (*key.choices, MASK):
+        return f"Must be one of {', '.join(key.choices)}."
+    return ""

@@ -1,6 +1,7 @@
 """Editing text by position: lines, and the comma-separated lists that TOML and JSON share."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -28,6 +29,30 @@ class Item(NamedTuple):
     value: Node
 
 
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Replacement(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def replaced(text: str, replacements: Iterable[Replacement]) -> str:
+    """Make all the replacements. Where two overlap, the first stands for both."""
+    pieces = []
+    done = 0
+    for start, end, new in sorted(replacements):
+        if new == text[start:end]:
+            continue
+        if start >= done:
+            pieces += [text[done:start], new]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
 def splice(text: str, start: int, end: int, new: str = "") -> str:
     return text[:start] + new + text[end:]
 
@@ -52,6 +77,10 @@ def line_end(text: str, at: int) -> int:
 
 def lines_of(text: str) -> list[str]:
     return _LINE.findall(text)
+
+
+def only_line_ends(text: str) -> str:
+    return "".join(re.findall(r"\r?\n", text))
 
 
 def indent_at(text: str, at: int) -> str:

@@ -1,16 +1,12 @@
 """Turning "this value becomes that one" into the fewest edits of a file's text."""
 
-import re
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Collection, Iterator
 from typing import Any, Protocol
 
 from apps.stores.aligning import Aligner
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, canonical, dig, dotted, leaves, nested, same
+from apps.stores.configs.spans import Span
 from apps.stores.errors import Refusal
-
-_COMMENT = re.compile(r"(?=((?:#|(?<!:)//).*|/\*(?s:.*?)\*/))")
-_MAX_COMMENT_TRIALS = 50
 
 
 class Syntax(Protocol):
@@ -29,6 +25,22 @@ class Syntax(Protocol):
         """Add to a list, before the position that ends the path."""
 
     def remove(self, text: str, path: KeyPath) -> str: ...
+
+    def comments(self, text: str) -> Iterator[Span]: ...
+
+    def overridden(self, text: str) -> Iterator[Span]:
+        """The values that a later key of the same name replaces."""
+
+
+class TableSyntax(Syntax, Protocol):
+    """One whose files hold several entries."""
+
+    def rename(self, text: str, path: tuple[str, ...], name: str) -> str: ...
+
+    def span_of(self, text: str, path: KeyPath) -> Span | None: ...
+
+    def only(self, text: str, paths: Collection[KeyPath]) -> str:
+        """These tables on the lines where they are, and every other line blank. The result parses."""
 
 
 def assign(syntax: Syntax, text: str, path: KeyPath, value: Any) -> str:
@@ -54,13 +66,8 @@ def verified(syntax: Syntax, text: str, expected: Fields, path: KeyPath) -> str:
 
 
 def first_comment_line(syntax: Syntax, text: str) -> int | None:
-    """Of a text that parses. A comment is what looks like one and can go without changing a value."""
-    values = syntax.parse(text)
-    for match in islice(_COMMENT.finditer(text), _MAX_COMMENT_TRIALS):
-        with suppress(Unparsable):
-            if same(syntax.parse(text[: match.start()] + text[match.end(1) :]), values):
-                return text.count("\n", 0, match.start()) + 1
-    return None
+    comment = next(syntax.comments(text), None)
+    return text.count("\n", 0, comment.start) + 1 if comment else None
 
 
 def _contents(data: Fields) -> dict[KeyPath, str]:

@@ -3,16 +3,28 @@
 import json
 import re
 import tomllib
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from apps.stores.configs.data import Fields, KeyPath, Unparsable, dotted, plain
-from apps.stores.configs.spans import Node, insert_item, insert_lines, line_start, remove_item, splice
-from apps.stores.configs.toml_outline import GAP, Statement, outline
+from apps.stores.configs.spans import (
+    Node,
+    Span,
+    insert_item,
+    insert_lines,
+    line_start,
+    newline_of,
+    only_line_ends,
+    remove_item,
+    splice,
+)
+from apps.stores.configs.toml_outline import GAP, STRING_OR_COMMENT, Statement, outline
 from apps.stores.errors import Invalid
 
 LANGUAGE = "toml"
 
 _BARE = re.compile(r"[A-Za-z0-9_-]+")
+_NEEDS_ESCAPE_IN_LINES = re.compile(r'[\x00-\x08\x0b-\x1f\x7f\\]|"(?=""|\Z)')
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
@@ -35,7 +47,8 @@ def put(text: str, path: KeyPath, value: Any) -> str:
     if inline := _inline(statements, path):
         node, rest = inline
         if not rest:
-            return splice(text, node.start, node.end, _value(value, path, literal=text[node.start] == "'"))
+            new = _value_or_lines(value, path, literal=text[node.start] == "'")
+            return splice(text, node.start, node.end, new.replace("\n", newline_of(text)))
         return insert_item(text, node, len(node.items), f"{_keys(rest)} = {_value(value, path)}", GAP)
     if _under(statements, path):
         text = remove(text, path)
@@ -49,7 +62,8 @@ def put(text: str, path: KeyPath, value: Any) -> str:
     if siblings:
         last = siblings[-1]
         indent = text[last.start : last.names[0].start] if last.value else ""
-        return insert_lines(text, last.end, f"{indent}{_keys(path[len(last.section) :])} = {_value(value, path)}\n")
+        pair = f"{_keys(path[len(last.section) :])} = {_value_or_lines(value, path)}"
+        return insert_lines(text, last.end, f"{indent}{pair}\n")
     if not parent:
         return insert_lines(text, 0, _section((), {str(path[0]): value}, ""))
     return _add_section(text, family[-1].end if family else len(text), _sections(parent, {path[-1]: value}))
@@ -95,6 +109,38 @@ def rename(text: str, path: tuple[str, ...], name: str) -> str:
     for old in sorted(names, key=lambda each: -each.start):
         text = splice(text, old.start, old.end, _keys((name,)))
     return text
+
+
+def span_of(text: str, path: KeyPath) -> Span | None:
+    """Where a value is written. None if other values lie between its parts."""
+    statements = outline(text)
+    if own := _under(statements, path):
+        first = statements.index(own[0])
+        is_together = statements[first : first + len(own)] == own
+        end = len(text[: own[-1].end].rstrip("\r\n"))
+        return Span(own[0].start, end) if is_together else None
+    inline = _inline(statements, path)
+    return Span(inline[0].start, inline[0].end) if inline and not inline[1] else None
+
+
+def only(text: str, paths: Collection[KeyPath]) -> str:
+    """These tables on the lines where they are, and every other line blank."""
+    pieces = []
+    done = 0
+    for statement in outline(text):
+        if any(statement.path[: len(path)] == path for path in paths):
+            pieces += [only_line_ends(text[done : statement.start]), text[statement.start : statement.end]]
+            done = statement.end
+    return "".join(pieces) + only_line_ends(text[done:])
+
+
+def comments(text: str) -> Iterator[Span]:
+    return (Span(*match.span()) for match in STRING_OR_COMMENT.finditer(text) if match[0].startswith("#"))
+
+
+def overridden(text: str) -> Iterator[Span]:
+    """TOML allows no key twice."""
+    return iter(())
 
 
 def _under(statements: list[Statement], path: KeyPath) -> list[Statement]:
@@ -146,13 +192,23 @@ def _sections(path: KeyPath, value: Any) -> str:
 
 
 def _section(path: KeyPath, fields: Fields, header: str) -> str:
-    pairs = (f"{_keys((k,))} = {_value(v, (*path, k))}\n" for k, v in fields.items() if not _is_section(v))
+    pairs = (f"{_keys((k,))} = {_value_or_lines(v, (*path, k))}\n" for k, v in fields.items() if not _is_section(v))
     below = (_sections((*path, key), value) for key, value in fields.items() if _is_section(value))
     return "".join([header, *pairs, *below])
 
 
 def _keys(path: KeyPath) -> str:
     return ".".join(key if _BARE.fullmatch(key) else _value(key, path) for key in path if isinstance(key, str))
+
+
+def _value_or_lines(value: Any, path: KeyPath, *, literal: bool = False) -> str:
+    """A text of several lines is written as those lines."""
+    if not isinstance(value, str) or "\n" not in value:
+        return _value(value, path, literal=literal)
+    if literal and "'''" not in f"{value}''" and value.replace("\n", "").replace("\t", "").isprintable():
+        return f"'''\n{value}'''"
+    lines = _NEEDS_ESCAPE_IN_LINES.sub(lambda match: _value(match[0], path)[1:-1], value)
+    return f'"""\n{lines}"""'
 
 
 def _value(value: Any, path: KeyPath, *, literal: bool = False) -> str:

@@ -12,10 +12,9 @@ GAP = re.compile(r"(?:\s|#[^\n]*)*")
 _BLANKS = re.compile(r"[ \t]*")
 _STRING = r'"(?:[^"\\]|\\.)*"|\'[^\']*\''
 _KEY = re.compile(rf"[A-Za-z0-9_-]+|{_STRING}")
-_SCALAR = re.compile(
-    r'"""(?:[^"\\]|\\.|"(?!""))*"{3,5}|' r"'''(?:[^']|'(?!''))*'{3,5}|" rf"{_STRING}|[\w:.+-]+(?: \d[\w:.+-]*)?",
-    re.DOTALL,
-)
+_LINES = r'"""(?:[^"\\]|\\.|"(?!""))*"{3,5}|' r"'''(?:[^']|'(?!''))*'{3,5}"
+_SCALAR = re.compile(rf"{_LINES}|{_STRING}|[\w:.+-]+(?: \d[\w:.+-]*)?", re.DOTALL)
+STRING_OR_COMMENT = re.compile(rf"{_LINES}|{_STRING}|#[^\r\n]*", re.DOTALL)
 
 
 class Statement(NamedTuple):

@@ -1,8 +1,9 @@
 """Deciding whether an entry may be written, and what to warn of if it may."""
 
 from apps.stores.configs.data import MAX_DEPTH, Fields, Unparsable, dig, dotted, plain, same
-from apps.stores.configs.references import empty_means_all, names_in
-from apps.stores.configs.schema import Dialect, Fault, Kind, Level
+from apps.stores.configs.entries import Found
+from apps.stores.configs.references import names_in
+from apps.stores.configs.schema import Dialect, Fault, Key, Kind, Level
 from apps.stores.errors import Invalid
 
 MAX_NAME_BYTES = 200
@@ -41,30 +42,36 @@ def check_input(changes: Fields) -> None:
             raise Invalid(dotted(path) or "fields", "This holds a character that cannot be written.")
 
 
-def check_fields(dialect: Dialect, handle: str, fields: Fields, known: list[Fault] | None) -> None:
-    """`known` are the faults that the entry had before, or None for a new one, which must meet the standard."""
-    strict = known is None and dialect.kind == Kind.SKILL
-    faults = [
-        fault
-        for fault in dialect.faults(handle, fields)
-        if fault.level == Level.ERROR or strict or (fault.level == Level.RULE and fault not in (known or ()))
-    ]
+def check_entry(found: Found, known: list[Fault] | None) -> None:
+    """`known` are the faults that the entry had before, or None for a new one. A new skill must meet the standard."""
+    is_strict = known is None and found.kind == Kind.SKILL
+    faults = found.faults if is_strict else blocking(found.faults, known or [])
     if faults:
         raise Rejected(faults)
 
 
+def blocking(faults: list[Fault], known: list[Fault]) -> list[Fault]:
+    """The faults that forbid a write: errors, and the broken rules that are not `known` from before."""
+    return [each for each in faults if each.level == Level.ERROR or (each.level == Level.RULE and each not in known)]
+
+
 def cautions(dialect: Dialect, old: Fields, new: Fields) -> list[str]:
     """What a person should know before this change is written."""
-    paths = [key.path for key in dialect.keys(new) if key.runs]
-    paths += [("hooks",), ("mcpServers",)] if "crabtalk" not in dialect.tools else []
-    runs = [dotted(path) for path in paths if dig(new, path) and not same(dig(old, path), dig(new, path))]
+    keys = list(dialect.keys(new))
+    changed = [key for key in keys if not same(dig(old, key.path), dig(new, key.path))]
     found = []
-    if runs:
+    if runs := [key.name for key in changed if key.runs and dig(new, key.path)]:
         found.append(
             f"This changes what {dialect.label} runs on that machine ({', '.join(runs)}). Tracedesk never runs it."
         )
-    for field, value in old.items() if dialect.kind == Kind.AGENT else ():
-        is_open = field not in new or (names_in(value) and not names_in(new[field]) and field != "tools")
-        if is_open and (names_in(value) or field == "tools") and empty_means_all(dialect, field):
-            found.append(f"With no {field} listed, this agent gets all of them.")
+    for key in changed:
+        if key.empty_means_all and _grants_all(key, new) and not _grants_all(key, old):
+            found.append(f"With no {key.name} listed, this agent gets all of them.")
     return found
+
+
+def _grants_all(key: Key, fields: Fields) -> bool:
+    """An empty list of tools grants none. Only a missing one grants all."""
+    if key.lists_tools:
+        return key.name not in fields
+    return not names_in(fields.get(key.name))

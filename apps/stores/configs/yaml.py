@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -10,16 +11,17 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from apps.stores.configs.data import MAX_DEPTH, Fields, KeyPath, Unparsable, dig
-from apps.stores.configs.spans import begins_line, insert_lines, line_end, line_start, newline_of, splice
+from apps.stores.configs.spans import Span, begins_line, insert_lines, line_end, line_start, newline_of, splice
 
 LANGUAGE = "yaml"
 
 _PAIR = re.compile(r"^([\w-]+:[ \t]+)(\S[^\r\n]*(?:(?:\r?\n[ \t]*)+(?<=[ \t])\S[^\r\n]*)*)", re.MULTILINE)
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _COLON = re.compile(r"[ \t]*:")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d{0,8}[1-9]|\.0)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NEEDS_QUOTES = re.compile(
-    r"^[\W_]|^[\d.:_+-]+$|^0[xob]|^\d+e\d|: | #|[\s:]$|---|^(?i:y|n|yes|no|on|off|true|false|null)$"
+    r"^[\W_]|^\d[\d.:_+eEtTZ -]*$|^0[xob]|: | #|[\s:]$|---|^(?i:y|n|yes|no|on|off|true|false|null)$"
 )
 
 
@@ -69,6 +71,49 @@ def remove(text: str, path: KeyPath) -> str:
     if parent.flow_style or not has_own_lines or (len(path) > 1 and len(parent.value) == 1):
         return _rewrite(text, path, "remove", None)
     return splice(text, line_start(text, start), line_end(text, start if _is_empty(node) else _end(text, node)))
+
+
+def is_strict(text: str) -> bool:
+    """Whether a reader that makes no allowances takes it."""
+    try:
+        _strictly(text)
+    except Unparsable:
+        return False
+    return not any(overridden(text))
+
+
+def comments(text: str) -> Iterator[Span]:
+    done = 0
+    for node in _nodes(_compose(text)):
+        if isinstance(node, ScalarNode) and not _is_empty(node):
+            start = node.start_mark.index
+            if getattr(node, "style", None) in ("|", ">"):  # Its first line may end in a comment.
+                start = line_end(text, start)
+            yield from (Span(*match.span()) for match in _COMMENT.finditer(text, done, start))
+            done = node.end_mark.index
+    yield from (Span(*match.span()) for match in _COMMENT.finditer(text, done))
+
+
+def overridden(text: str) -> Iterator[Span]:
+    """The values that a later key of the same name replaces."""
+    for parent in _nodes(_compose(text)):
+        if isinstance(parent, MappingNode):
+            last = {key.value: node for key, node in parent.value}
+            for key, node in parent.value:
+                if last[key.value] is not node and not _is_empty(node):
+                    yield Span(node.start_mark.index, _end(text, node))
+
+
+def _nodes(node: Any) -> Iterator[Any]:
+    """Every key and value, in the order of the text. It must parse, since aliases can form a loop."""
+    yield node
+    if isinstance(node, MappingNode):
+        for key, value in node.value:
+            yield key
+            yield from _nodes(value)
+    elif isinstance(node, SequenceNode):
+        for item in node.value:
+            yield from _nodes(item)
 
 
 def _rewrite(text: str, path: KeyPath, action: str, value: Any) -> str:

@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from apps.stores.configs import toml
+from tests.configs.desk import Desk
+from tests.support.agents import run_agent
+
+PROJECT_SERVERS = ".codex/config.toml|mcp_servers"
+OFFERED = [
+    ("db", {"url": "https://mcp.invalid"}),
+    ("none", {"enabled": False}),
+    ("web", {"command": "true"}),
+    ("a", {"command": "true", "oauth_resource": "r"}),
+    ("a", {"command": "true", "scopes": "read"}),
+    ("a", {"command": "true", "default_tools_approval_mode": "always"}),
+    ("a", {"command": "true", "env_vars": ["A", {"name": "B", "source": "remote"}], "unknown": 1}),
+    ("web", {"oauth": {"client_secret": "s"}}),
+    ("db", {"enabled": False}),
+]
+
+
+@pytest.fixture
+def desk(api, tmp_path):
+    return Desk(api, tmp_path)
+
+
+@pytest.fixture
+def stores(desk, tmp_path):
+    config = f'[projects."{tmp_path}/shop"]\ntrust_level = "trusted"\n'
+    return desk.add("codex", ".codex", {"config.toml": config}), desk.add("project", "shop")
+
+
+def test_a_projects_server_is_written_just_when_codex_starts_with_it(desk, stores, tmp_path):
+    codex, project = stores
+    desk.create("mcp-servers", codex, "db", {"command": "true"})
+    desk.create("mcp-servers", codex, "web", {"url": "https://mcp.invalid", "oauth": {"client_id": "i"}})
+    file = project.root / ".codex/config.toml"
+    file.parent.mkdir()
+
+    for name, fields in OFFERED:
+        file.unlink(missing_ok=True)
+        is_written = desk.create("mcp-servers", project, name, fields, PROJECT_SERVERS).status_code == 201
+        if not is_written:
+            file.write_text(toml.render({"mcp_servers": {name: fields}}))
+        # Unlike `mcp list`, this contacts no server.
+        listed = run_agent("codex", "mcp", "get", "db", "--json", home=tmp_path, cwd=project.root)
+        assert (listed.returncode == 0) == is_written, (name, fields, listed.stderr)
+
+    merged = json.loads(listed.stdout)
+    assert (merged["transport"]["command"], merged["enabled"]) == ("true", False)
+
+
+def test_codex_gives_the_model_the_skills_and_instructions_that_we_call_loaded(desk, stores, tmp_path):
+    codex, project = stores
+    desk.create("skills", codex, "made-here", {"description": "Use when: asked", "body": "Go."}, "skills")
+    desk.create("instructions", project, "", {"body": "From AGENTS.md"}, "AGENTS.md")
+    desk.create("instructions", project, "", {"body": "From AGENTS.override.md"}, "AGENTS.override.md")
+    files = {
+        f"skills/pack/{name}/SKILL.md": f"---\nname: {name}\ndescription: d\n---\n" for name in ("deep-on", "deep-off")
+    }
+    files["config.toml"] = (
+        codex.root / "config.toml"
+    ).read_text() + '[[skills.config]]\nname = "deep-off"\nenabled = false\n'
+    desk.add("codex", ".codex", files)
+
+    prompt = run_agent("codex", "debug", "prompt-input", home=tmp_path, cwd=project.root).stdout
+
+    skills = {each["name"]: not each["ignored"] for each in desk.api.items("/skills")}
+    assert skills == {name: f"- {name}:" in prompt for name in ("made-here", "deep-on", "deep-off")}
+    instructions = {each["name"]: not each["shadowed_by"] for each in desk.api.items("/instructions")}
+    assert instructions == {name: f"From {name}" in prompt for name in ("AGENTS.md", "AGENTS.override.md")}
+
+
+def test_codex_finds_no_fault_in_an_agent_that_we_wrote(desk, stores, tmp_path):
+    codex, _ = stores
+    fields = {"description": "Reviews.", "sandbox_mode": "read-only", "developer_instructions": 'One "\\\nTwo """\n'}
+    assert desk.create("agents", codex, "reviewer", fields).status_code == 201
+    (codex.root / "agents/faulty.toml").write_text('name = "faulty"\n')
+
+    warnings = run_agent("codex", "--disable", "plugins", "app-server", home=tmp_path).stderr.splitlines()
+
+    assert ["faulty.toml" in each for each in warnings if "agent role" in each] == [True]
