@@ -113,7 +113,10 @@ def _unlisted_projects(source: Source, draft: Draft, edited: Found, listed: set[
 def _faults_in(project: Source, dialect: Dialect, name: str, stores: Sequence[_Store]) -> list[Fault]:
     """What is wrong with a server for an agent that starts in this project."""
     stores = [store for store in stores if _work_together(store.source, project)]
+    # Outside a repository, a project's own `.codex` looks like an agent's store and may have been added as one.
+    projects = {store.source.path for store in stores if store.source.kind == PROJECT}
     users = [store for store in stores if store.source.kind != PROJECT]
+    users = [store for store in users if os.path.dirname(store.source.path) not in projects]
     around = [store for store in stores if store.source.kind == PROJECT and is_inside(project.path, store.source.path)]
     around.sort(key=lambda store: len(store.source.path))
     return merged_faults(dialect, name, [each.layer(name) for each in users], [each.layer(name) for each in around])

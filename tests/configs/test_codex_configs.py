@@ -74,6 +74,12 @@ def test_a_project_within_a_project_is_merged_with_it(desk):
     assert desk.create("mcp-servers", inner, "db", {"enabled": False}, PROJECT_SERVERS).status_code == 201
 
 
+def test_a_projects_own_folder_is_not_taken_for_the_users(desk, codex):
+    project = desk.add("project", "shop", {".codex/config.toml": OVERRIDE})
+    desk.add("codex", "shop/.codex")
+    assert desk.get("mcp-servers", "db", source_id=project.pk)["faults"] == []
+
+
 def test_an_override_is_judged_once_the_users_config_is_known(desk):
     desk.add("project", "shop", {".codex/config.toml": OVERRIDE})
     assert [fault["level"] for fault in desk.get("mcp-servers", "db")["faults"]] == ["rule"]
