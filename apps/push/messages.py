@@ -139,6 +139,8 @@ class Config(Struct):
     unreadable: Text
     fields: dict[str, Any]
     revisions: list[Revision]
+    ignored: Text = ""
+    files_json: Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")] = ""
 
 
 class Configs(Struct):
@@ -147,5 +149,5 @@ class Configs(Struct):
 
 CONFIG_COLUMNS = (
     *("dialect_id", "address", "native_id", "name", "handle", "path", "place", "scope", "holder"),
-    *("position", "gone", "unreadable"),
+    *("position", "gone", "unreadable", "ignored", "files_json"),
 )

@@ -32,7 +32,8 @@ from tests.support.stores import import_store, snapshot
 
 SECRET = KINDS["hex"](random.Random(1))
 HEAD, TAIL = "ya29." + KINDS["alphanumeric"](random.Random(2)).ljust(30, "7"), ".k3vq9x"
-NOT_MASKED = {"RawChunk", "TrackedUnit"}  # The archive, and where in it a reader stopped.
+# The archive, where in it a reader stopped, and the bytes from which a config is restored.
+NOT_MASKED = {"RawChunk", "TrackedUnit", "RevisionCopy"}
 
 
 @contextmanager
