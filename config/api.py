@@ -8,7 +8,7 @@ from ninja.errors import HttpError
 from apps.accounts.access import BearerToken, SessionAuth, token_or_sign_in_required
 from apps.core.failures import refusal_response
 from apps.core.limits import LimitedJsonParser, keeps_bodies_verbatim, verbatim_body
-from apps.stores.errors import Forbidden, Refusal
+from apps.lib.errors import Forbidden, Refusal
 from config.api_schema import ApiWithErrors
 from config.app_modules import app_modules
 

@@ -13,7 +13,7 @@ from django.db import Error as DatabaseError
 
 from apps.core.stack import with_room
 from apps.core.terminal import harmless
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 
 def run(arguments: list[str]) -> int:

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from apps.stores.secrets import mask, secret_spans
+from apps.lib.secrets import mask, secret_spans
 from tests.support.secret_corpus import cases
 
 SEED = 2026  # Not that of the tests, nor one that the rules were tuned on.

@@ -12,7 +12,7 @@ from ninja import security
 from apps.accounts.acting import request_token
 from apps.accounts.credentials import use_token
 from apps.accounts.models import ApiToken, User
-from apps.stores.errors import Forbidden
+from apps.lib.errors import Forbidden
 
 
 class SignedInRequest(HttpRequest):

@@ -4,7 +4,7 @@ from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 
 from apps.accounts.models import User
-from apps.stores.errors import Forbidden
+from apps.lib.errors import Forbidden
 
 DEACTIVATED = "Your account here is deactivated. Ask an admin to reactivate it."
 

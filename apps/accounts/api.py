@@ -15,7 +15,7 @@ from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
 from apps.core.address import site_url
 from apps.core.paging import Page, Paging, page_of
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 router = Router(tags=["People"])
 

@@ -12,7 +12,7 @@ from apps.accounts.acting import token_used_by
 from apps.accounts.audit import audit
 from apps.accounts.models import ApiToken, SignInLink, User
 from apps.core.precompiled import precompiled
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 LINK_LIFETIME = timedelta(days=1)
 LAST_USED_PRECISION = timedelta(hours=1)  # So that reading through the API seldom writes.

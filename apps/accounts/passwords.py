@@ -8,7 +8,7 @@ from apps.accounts.audit import audit
 from apps.accounts.models import SignInLink
 from apps.accounts.team import recent_reset_of, resets_of
 from apps.accounts.ways_in import end_single_sign_on, end_tokens_and_links
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 CAME_BY_LINK = "came_by_link"
 

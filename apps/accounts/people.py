@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from apps.accounts.audit import audit
 from apps.accounts.models import Role, User
-from apps.stores.errors import Invalid, NotFound
+from apps.lib.errors import Invalid, NotFound
 
 
 def add_user(name: str, role: str, *, by: User | None = None) -> User:

@@ -13,7 +13,7 @@ from apps.accounts.credentials import create_link_secret
 from apps.accounts.models import AuditEntry, Role, SignInLink, User
 from apps.accounts.people import add_user
 from apps.accounts.ways_in import end_single_sign_on, end_tokens_and_links, sign_out_browsers
-from apps.stores.errors import Conflict, Invalid
+from apps.lib.errors import Conflict, Invalid
 
 RESET = "password.reset"
 RESET_NOTICE_PERIOD = timedelta(days=30)

@@ -4,9 +4,9 @@ from ninja import Field, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.agents.scaffold import scaffold_store
+from apps.configfiles.schema import Kind
 from apps.configs.routes import add_routes, described
 from apps.configs.schemas import EntryOut
-from apps.stores.configs.schema import Kind
 
 router = Router(tags=["Agents"])
 add_routes(router, Kind.AGENT, "/agents")

@@ -4,16 +4,16 @@ import os
 
 from apps.accounts.access import require_admin
 from apps.accounts.models import User
+from apps.configfiles.draft import Draft
+from apps.configfiles.schema import Kind
 from apps.configs.listing import visible_entries
 from apps.configs.models import Action, Entry
 from apps.configs.saving import write
 from apps.configs.scan import sync_configs
+from apps.lib.errors import Invalid
 from apps.sources.models import Source
-from apps.stores.configs import crabtalk
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.schema import Kind
 from apps.stores.discovery import Store
-from apps.stores.errors import Invalid
+from apps.stores.formats.crabtalk import config_operations
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.naming import as_found, default_sharing
@@ -25,12 +25,12 @@ KIND = "crabtalk"
 def scaffold_store(user: User, folder: str, model: str) -> Entry:
     """Make the store's folders and its default agent, and return the first agent. One that has agents keeps them."""
     require_admin(user)
-    crabtalk.check_model(model)
+    config_operations.check_model(model)
     source = _source_at(folder, user)
 
     def operation(draft: Draft) -> str:
-        crabtalk.scaffold(draft, model)
-        return crabtalk.list_agents(draft)[0].address
+        config_operations.scaffold(draft, model)
+        return config_operations.list_agents(draft)[0].address
 
     address = write(source, user, Action.CREATE, f"store {source}", "", operation)
     sync_configs(source)

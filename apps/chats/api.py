@@ -11,12 +11,12 @@ from apps.chats import editing, reading, schemas, whole_store
 from apps.chats.models import KIND
 from apps.chats.schemas import ChatOut, WrittenChatOut
 from apps.core.paging import Page, Paging, page_of_list
+from apps.lib.errors import Invalid
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.arc_llama import operations
-from apps.stores.arc_llama.chats import Chat, Compaction, Summary
-from apps.stores.errors import Invalid
-from apps.stores.unmasking import masked
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.arc_llama import operations
+from apps.stores.formats.arc_llama.chats import Chat, Compaction, Summary
 from apps.writeback.access import reachable, store_of_kind, stored_session
 from apps.writeback.native_ids import hidden_ids, session_ids, written_session
 from apps.writeback.operation import Outcome

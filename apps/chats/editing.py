@@ -9,13 +9,13 @@ import msgspec
 from msgspec.structs import replace
 
 from apps.chats.reading import revision_of, shown_message, stored_chat
+from apps.lib.errors import Conflict
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.arc_llama import operations
-from apps.stores.arc_llama.chats import Chat, Compaction, Message
-from apps.stores.errors import Conflict
-from apps.stores.plans import Plan
-from apps.stores.unmasking import unmasked
+from apps.stores.editing.plans import Plan
+from apps.stores.editing.unmasking import unmasked
+from apps.stores.formats.arc_llama import operations
+from apps.stores.formats.arc_llama.chats import Chat, Compaction, Message
 from apps.writeback.native_ids import check_new_id
 from apps.writeback.operation import Operation
 

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.lib.errors import Forbidden, NotFound
 from apps.sessions.models import Session
 from apps.sources.access import is_manager
 from apps.sources.models import Source
-from apps.stores.arc_llama import exchange, operations
-from apps.stores.arc_llama.chats import Chat, Message, Summary
-from apps.stores.errors import Forbidden, NotFound
-from apps.stores.unmasking import masked
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.arc_llama import exchange, operations
+from apps.stores.formats.arc_llama.chats import Chat, Message, Summary
 from apps.writeback.native_ids import hidden_ids
 from apps.writeback.operation import keyed_digest
 

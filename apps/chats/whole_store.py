@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from apps.core.times import from_ms
+from apps.lib.errors import Conflict, Invalid
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.arc_llama import exchange, operations
-from apps.stores.arc_llama.chats import Summary, chat_of
-from apps.stores.arc_llama.shelf import Shelf
-from apps.stores.errors import Conflict, Invalid
-from apps.stores.jsonl import Object
-from apps.stores.plans import Plan
-from apps.stores.values import as_time
+from apps.stores.editing.plans import Plan
+from apps.stores.formats.arc_llama import exchange, operations
+from apps.stores.formats.arc_llama.chats import Summary, chat_of
+from apps.stores.formats.arc_llama.shelf import Shelf
+from apps.stores.reading.jsonl import Object
+from apps.stores.reading.values import as_time
 from apps.sync.retiring import reinstate, retire
 from apps.writeback.expiry import check_not_too_old
 from apps.writeback.native_ids import hidden_ids, purged_ids, why_purged

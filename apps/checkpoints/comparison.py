@@ -6,10 +6,10 @@ from typing import Any
 
 from apps.checkpoints.models import Checkpoint
 from apps.core.diffs import unified_diff, without_numbers
-from apps.stores.differences import Difference, differences
-from apps.stores.text import first_line
-from apps.stores.tinyagents.states import content_of, role_and_body
-from apps.stores.values import as_objects
+from apps.lib.differences import Difference, differences
+from apps.lib.text import first_line
+from apps.stores.formats.tinyagents.states import content_of, role_and_body
+from apps.stores.reading.values import as_objects
 
 GIST_LENGTH = 160
 GIST_CONTEXT = 30

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from apps.checkpoints.models import Checkpoint
+from apps.lib.errors import NotFound
 from apps.sessions.models import Session
-from apps.stores.errors import NotFound
 
 
 class Link(NamedTuple):

@@ -3,8 +3,8 @@
 import msgspec
 from msgspec import Raw
 
-from apps.stores.jsonl import value_or_text
-from apps.stores.text import safe_value
+from apps.lib.text import safe_value
+from apps.stores.reading.jsonl import value_or_text
 
 _decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
 _decode_items = msgspec.json.Decoder(list[Raw]).decode

@@ -3,10 +3,10 @@ from typing import Any
 import msgspec
 from django.db import models
 
+from apps.lib.packing import unpack
 from apps.sessions.content import RawSpan, decode_spans
 from apps.sessions.models import Session
-from apps.stores.packing import unpack
-from apps.stores.values import as_object
+from apps.stores.reading.values import as_object
 
 
 class Checkpoint(models.Model):

@@ -1,8 +1,8 @@
 from django.contrib import admin
 
+from apps.configfiles.schema import Kind
 from apps.configs.entry_admin import EntryAdmin
 from apps.configs.models import InstructionFile, SettingsFile
-from apps.stores.configs.schema import Kind
 
 
 @admin.register(InstructionFile)

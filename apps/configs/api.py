@@ -3,14 +3,14 @@ from typing import Any
 from ninja import Query, Router
 
 from apps.accounts.access import SignedInRequest
+from apps.configfiles.draft import Draft
+from apps.configfiles.reading import open_places
+from apps.configfiles.schema import Kind
 from apps.configs.listing import visible_entries
 from apps.configs.routes import add_routes, listed
 from apps.configs.schemas import EntryFilter, EntryOut, PlaceOut
 from apps.core.paging import Page, Paging, page_of_list
 from apps.sources.access import visible_source
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.reading import open_places
-from apps.stores.configs.schema import Kind
 
 router = Router(tags=["Other configs"])
 add_routes(router, Kind.INSTRUCTIONS, "/instructions")
@@ -30,6 +30,6 @@ def list_config_places(request: SignedInRequest, source_id: int, paging: Query[P
     places = (
         []
         if source.machine
-        else [place for kind in Kind for place in open_places(Draft(source.kind, source.root), kind)]
+        else [place for kind in Kind for place in open_places(Draft(source.format.configs, source.root), kind)]
     )
     return page_of_list(places, paging)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from django.db.models import Sum
 
 from apps.accounts.models import User
+from apps.configfiles.schema import Kind
 from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
 from apps.configs.scopes import reaches, shadowers
 from apps.configs.uses import server_key
 from apps.stores.calls import mcp_parts
-from apps.stores.configs.schema import Kind
 from apps.usage.models import ToolUse
 from apps.usage.scope import Scope
 

@@ -9,10 +9,10 @@ from django import forms
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from apps.stores.configs.masks import ANY_MASK, mask_as
-from apps.stores.configs.references import like, names_in
-from apps.stores.configs.schema import Key, Type
-from apps.stores.secrets import MASK
+from apps.configfiles.masks import ANY_MASK, mask_as
+from apps.configfiles.references import like, names_in
+from apps.configfiles.schema import Key, Type
+from apps.lib.secrets import MASK
 
 _CODE = {"class": "mono", "spellcheck": "false", "autocomplete": "off"}
 _NAMES_AT_A_GLANCE = 8

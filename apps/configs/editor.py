@@ -9,22 +9,22 @@ from django.http import QueryDict
 from ulid import ULID
 
 from apps.accounts.models import User
+from apps.configfiles.data import Fields, canonical, changes_between, merged
+from apps.configfiles.editing import NameTaken
+from apps.configfiles.merging import three_way
+from apps.configfiles.schema import Dialect, Fault, Kind
+from apps.configfiles.validation import Rejected, check_input
 from apps.configs import saving
 from apps.configs.forms import EntryForm, Subject
 from apps.configs.history import Clash, clashes
 from apps.configs.models import Entry
 from apps.configs.previews import Preview, preview
 from apps.core.confirming import NotAsShown
+from apps.lib.errors import Invalid, Refusal
 from apps.sessions.filters import whole_number
 from apps.sources.managing import change_source
 from apps.sources.models import Source
-from apps.stores.configs.crabtalk_schema import models_in, valid_id
-from apps.stores.configs.data import Fields, canonical, changes_between, merged
-from apps.stores.configs.editing import NameTaken
-from apps.stores.configs.merging import three_way
-from apps.stores.configs.schema import Dialect, Fault, Kind
-from apps.stores.configs.validation import Rejected, check_input
-from apps.stores.errors import Invalid, Refusal
+from apps.stores.formats.crabtalk.config_schema import models_in, valid_id
 
 
 @dataclass(slots=True)

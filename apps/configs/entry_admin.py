@@ -6,12 +6,12 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 
+from apps.configfiles.schema import Kind
 from apps.configs import views
 from apps.configs.list_page import TITLES
 from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
 from apps.core.templatetags.formats import when
-from apps.stores.configs.schema import Kind
 
 if TYPE_CHECKING:
     _Base = admin.ModelAdmin[Entry]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Q, QuerySet
 
 from apps.accounts.models import User
+from apps.configfiles.schema import Kind
 from apps.configs.history import as_text
 from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
@@ -14,7 +15,6 @@ from apps.core.precompiled import precompiled
 from apps.search.providers import Hit
 from apps.sessions.filters import Choices, Filter, whole_number
 from apps.sessions.models import Session
-from apps.stores.configs.schema import Kind
 
 
 @precompiled

@@ -8,11 +8,11 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from apps.configfiles.data import Fields, KeyPath, Unparsable, dig, table
+from apps.configfiles.schema import Dialect, Fault, Key, Kind, Type
+from apps.configfiles.syntax import first_comment_line
 from apps.configs import controls
 from apps.configs.history import syntax_for
-from apps.stores.configs.data import Fields, KeyPath, Unparsable, dig, table
-from apps.stores.configs.schema import Dialect, Fault, Key, Kind, Type
-from apps.stores.configs.syntax import first_comment_line
 
 NAME = Key(("name",), "Name")
 SOURCE, TRANSPORT = "source_text", "transport"

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from apps.configfiles import yaml
+from apps.configfiles.data import Fields, KeyPath, canonical, changes_between, dig, dotted, merged, same
+from apps.configfiles.draft import syntax_of
+from apps.configfiles.masking import masked
+from apps.configfiles.syntax import Syntax
 from apps.configs.models import Entry, Revision
 from apps.core.diffs import unified_diff, without_numbers
-from apps.stores.configs import yaml
-from apps.stores.configs.data import Fields, KeyPath, canonical, changes_between, dig, dotted, merged, same
-from apps.stores.configs.draft import syntax_of
-from apps.stores.configs.masking import masked
-from apps.stores.configs.syntax import Syntax
 
 
 class Clash(NamedTuple):

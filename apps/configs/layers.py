@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from apps.accounts.models import User
+from apps.configfiles.data import Fields
+from apps.configfiles.draft import Draft
+from apps.configfiles.entries import Found
+from apps.configfiles.layers import Layer, merged_faults
+from apps.configfiles.reading import read_configs
+from apps.configfiles.schema import Dialect, Fault, Level
+from apps.configfiles.validation import Rejected
 from apps.configs.models import Entry
 from apps.configs.scan import sync_configs
 from apps.configs.scopes import is_inside, share_a_machine
 from apps.sources.models import Source
-from apps.stores.configs.data import Fields
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.entries import Found
-from apps.stores.configs.layers import Layer, merged_faults
-from apps.stores.configs.places import AGENTS, PROJECT
-from apps.stores.configs.reading import read_configs
-from apps.stores.configs.schema import Dialect, Fault, Level
-from apps.stores.configs.validation import Rejected
+from apps.stores.registry import PROJECT
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,9 +98,9 @@ def _stores(dialect: Dialect, sources: Sequence[Source], user: User) -> list[_St
 def _unlisted_projects(source: Source, draft: Draft, edited: Found, listed: set[str]) -> list[_Store]:
     """The projects that the agent's own config names, and that are no source."""
     stores = []
-    for folder in AGENTS[source.kind].known_projects(draft):
+    for folder in source.format.configs.known_projects(draft):
         project = Source(kind=PROJECT, path=os.path.realpath(folder), sample=source.sample)
-        entries = read_configs(Draft(PROJECT, Path(folder)), edited.kind).entries
+        entries = read_configs(Draft(project.format.configs, Path(folder)), edited.kind).entries
         servers = [found for found in entries if found.place.dialect is edited.place.dialect]
         if not servers or project.path in listed:
             continue

@@ -8,12 +8,12 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_GET
 
 from apps.accounts.access import SignedInRequest
+from apps.configfiles.schema import Kind
 from apps.configs.listing import FLAGS, Row, holding, rows_of, visible_entries
 from apps.configs.models import NOUNS, ROUTES
 from apps.configs.scan import UNIT
 from apps.core.paging import page_of_list, paging_of
 from apps.sources.models import Problem
-from apps.stores.configs.schema import Kind
 
 PAGE_SIZE = 200
 TITLES = {

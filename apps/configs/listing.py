@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from apps.accounts.models import User
+from apps.configfiles.schema import Fault, Kind, Level
 from apps.configs.layers import faults_when_merged
 from apps.configs.models import NOUNS, Entry, EntryQuerySet
 from apps.configs.scan import sync_configs
 from apps.configs.scopes import shadowers
 from apps.configs.uses import Figures, figures_of
-from apps.stores.configs.schema import Fault, Kind, Level
-from apps.stores.errors import NotFound
+from apps.lib.errors import NotFound
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,11 @@ from django.db import models
 from django.urls import reverse
 
 from apps.accounts.models import User
+from apps.configfiles.data import Fields
+from apps.configfiles.entries import own_faults, why_fixed
+from apps.configfiles.schema import Dialect, Fault, Kind
 from apps.sources.models import Source, Write
-from apps.stores.configs.data import Fields
-from apps.stores.configs.dialects import DIALECTS
-from apps.stores.configs.entries import own_faults, why_fixed
-from apps.stores.configs.schema import Dialect, Fault, Kind
+from apps.stores.registry import DIALECTS
 
 ROUTES = {
     Kind.AGENT: "agents",

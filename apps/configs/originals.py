@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import msgspec
 from django.db.models import F
 
+from apps.configfiles.draft import Draft
+from apps.configfiles.entries import Found
+from apps.configfiles.masking import storable
+from apps.configfiles.masks import could_hide
+from apps.configfiles.reading import read_configs
+from apps.configfiles.restoring import Original, originals_of
 from apps.configs.models import Revision, RevisionCopy
+from apps.lib.packing import pack, unpack
 from apps.sources.models import Source
 from apps.sources.writes import changes_of
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.entries import Found
-from apps.stores.configs.masking import storable
-from apps.stores.configs.masks import could_hide
-from apps.stores.configs.reading import read_configs
-from apps.stores.configs.restoring import Original, originals_of
-from apps.stores.packing import pack, unpack
 
 
 def keep_originals(source: Source, draft: Draft, entries: Sequence[Found]) -> None:
@@ -47,7 +47,7 @@ def _replaced_by_a_write(revision: Revision) -> Original | None:
     following = entry.revisions.filter(number=revision.number + 1).first()
     if not following or not following.write:
         return None
-    earlier = Draft(entry.source.kind, entry.source.root)
+    earlier = Draft(entry.source.format.configs, entry.source.root)
     replaced = [kept for kept in changes_of(following.write) if kept.form == "file"]
     for kept in replaced:
         earlier.assume(kept.path, kept.old_bytes())

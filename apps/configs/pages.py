@@ -2,8 +2,8 @@
 
 from django.urls import URLPattern, path
 
+from apps.configfiles.schema import Kind
 from apps.configs import list_page, views
-from apps.stores.configs.schema import Kind
 
 
 def pages_of(kind: Kind, prefix: str = "") -> list[URLPattern]:

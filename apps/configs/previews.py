@@ -6,6 +6,17 @@ from pathlib import Path
 import msgspec
 
 from apps.accounts.models import User
+from apps.configfiles.data import merged
+from apps.configfiles.draft import Draft
+from apps.configfiles.git_patch import Patch, patch_of
+from apps.configfiles.masked_files import MaskedDraft, MaskedFile, PushedDraft
+from apps.configfiles.masking import masked
+from apps.configfiles.masks import keeps_places
+from apps.configfiles.patches import FileDiff, file_diffs
+from apps.configfiles.reading import read_configs
+from apps.configfiles.references import mentions
+from apps.configfiles.schema import Kind
+from apps.configfiles.validation import cautions, check_input
 from apps.configs.history import as_text
 from apps.configs.models import Action, Entry
 from apps.configs.saving import Edit, Outcome, carry_out, require_current, revision_of, what_changes, why_not_writable
@@ -13,18 +24,7 @@ from apps.configs.scan import sync_configs
 from apps.configs.scopes import overlap
 from apps.core.confirming import fingerprint
 from apps.core.diffs import unified_diff
-from apps.stores.configs.data import merged
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.git_patch import Patch, patch_of
-from apps.stores.configs.masked_files import MaskedDraft, MaskedFile, PushedDraft
-from apps.stores.configs.masking import masked
-from apps.stores.configs.masks import keeps_places
-from apps.stores.configs.patches import FileDiff, file_diffs
-from apps.stores.configs.reading import read_configs
-from apps.stores.configs.references import mentions
-from apps.stores.configs.schema import Kind
-from apps.stores.configs.validation import cautions, check_input
-from apps.stores.errors import Forbidden
+from apps.lib.errors import Forbidden
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +98,8 @@ def _draft_for(edit: Edit, read_only: str) -> Draft | None:
     sync_configs(source)
     # Only what a person types could be aimed at a secret, and a plain restore has none of that.
     if read_only and (edit.changes or not edit.restores):
-        return MaskedDraft(source.kind, source.root)
-    return Draft(source.kind, source.root)
+        return MaskedDraft(source.format.configs, source.root)
+    return Draft(source.format.configs, source.root)
 
 
 def _pushed_draft(entry: Entry) -> Draft | None:
@@ -110,7 +110,7 @@ def _pushed_draft(entry: Entry) -> Draft | None:
             files |= msgspec.json.decode(files_json or "{}", type=dict[str, MaskedFile])
         except msgspec.DecodeError:
             continue
-    draft = PushedDraft(entry.source.kind, Path(entry.source.path), files)
+    draft = PushedDraft(entry.source.format.configs, Path(entry.source.path), files)
     found = read_configs(draft).at(entry.address)
     is_whole = found and not entry.gone and masked(found.fields) == entry.fields
     return draft if is_whole else None

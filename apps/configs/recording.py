@@ -10,9 +10,9 @@ from django.utils import timezone
 from msgspec import Struct, structs
 
 from apps.accounts.models import User
+from apps.configfiles.data import Fields
 from apps.configs.models import Action, Entry, Revision
 from apps.sources.models import Source, Write
-from apps.stores.configs.data import Fields
 
 
 class State(Struct, frozen=True):

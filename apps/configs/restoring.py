@@ -1,21 +1,21 @@
 """Bringing a revision back in a draft, with what its deletion took from other entries."""
 
+from apps.configfiles import restoring
+from apps.configfiles.data import Fields, dotted, merged, same
+from apps.configfiles.draft import Draft
+from apps.configfiles.editing import NameTaken
+from apps.configfiles.entries import Found
+from apps.configfiles.masked_files import MaskedDraft, PushedDraft
+from apps.configfiles.masking import masked, unmasked
+from apps.configfiles.masks import masks_in, origins
+from apps.configfiles.merging import three_way
+from apps.configfiles.reading import all_places, read_configs
+from apps.configfiles.restoring import Link, Original
+from apps.configfiles.schema import Kind, Scope
+from apps.configfiles.validation import check_input, check_name
 from apps.configs.models import Entry, Revision
 from apps.configs.originals import original_of
-from apps.stores.configs import restoring
-from apps.stores.configs.data import Fields, dotted, merged, same
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.editing import NameTaken
-from apps.stores.configs.entries import Found
-from apps.stores.configs.masked_files import MaskedDraft, PushedDraft
-from apps.stores.configs.masking import masked, unmasked
-from apps.stores.configs.masks import masks_in, origins
-from apps.stores.configs.merging import three_way
-from apps.stores.configs.reading import all_places, read_configs
-from apps.stores.configs.restoring import Link, Original
-from apps.stores.configs.schema import Kind, Scope
-from apps.stores.configs.validation import check_input, check_name
-from apps.stores.errors import Conflict, Invalid, Refusal
+from apps.lib.errors import Conflict, Invalid, Refusal
 
 
 class Restore:

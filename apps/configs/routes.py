@@ -5,6 +5,7 @@ from typing import Any
 from ninja import Query, Router, Status
 
 from apps.accounts.access import SignedInRequest
+from apps.configfiles.schema import Kind
 from apps.configs import saving
 from apps.configs.history import compare
 from apps.configs.listing import FLAGS, holding, rows_of, visible_entries, visible_entry
@@ -25,7 +26,6 @@ from apps.configs.schemas import (
 )
 from apps.core.paging import Page, Paging, page_of
 from apps.sources.access import visible_source
-from apps.stores.configs.schema import Kind
 
 
 def add_routes(router: Router, kind: Kind, path: str) -> None:

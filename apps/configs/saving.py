@@ -5,25 +5,25 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from apps.accounts.models import User
+from apps.configfiles import editing
+from apps.configfiles.data import Fields
+from apps.configfiles.draft import Draft
+from apps.configfiles.entries import Found, Place
+from apps.configfiles.patches import FileDiff, file_diffs
+from apps.configfiles.reading import all_places, open_places, read_configs
+from apps.configfiles.schema import Kind, Scope
 from apps.configs.layers import check_merged
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.recording import Authorship
 from apps.configs.restoring import Restore
 from apps.configs.scan import scan
 from apps.core.confirming import require_as_shown
+from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
+from apps.lib.text import safe_text
+from apps.lib.writing import Change
 from apps.sources.access import why_read_only
 from apps.sources.models import Source, Write
 from apps.sources.writes import write_to_store
-from apps.stores.configs import editing
-from apps.stores.configs.data import Fields
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.entries import Found, Place
-from apps.stores.configs.patches import FileDiff, file_diffs
-from apps.stores.configs.reading import all_places, open_places, read_configs
-from apps.stores.configs.schema import Kind, Scope
-from apps.stores.errors import Conflict, Forbidden, Invalid, NotFound
-from apps.stores.text import safe_text
-from apps.stores.writing import Change
 
 MAX_REASON_LENGTH = 500
 
@@ -134,7 +134,7 @@ def write(
     paths: set[str] = set()
 
     def plan() -> Sequence[Change]:
-        draft = Draft(source.kind, source.root)
+        draft = Draft(source.format.configs, source.root)
         scan(source, draft)  # An outside edit becomes a revision of its own, and is not put down to this person.
         addresses.append(operation(draft))
         paths.update([each.path for each in draft.changes], [addresses[-1].partition("\n")[0]])
@@ -143,7 +143,7 @@ def write(
     def record(written: Write) -> None:
         touched = paths | ({entry.path} if entry else set())
         by = Authorship(action, user, reason, written, touched, addresses[-1], entry.address if entry else "")
-        scan(source, Draft(source.kind, source.root), by)
+        scan(source, Draft(source.format.configs, source.root), by)
 
     write_to_store(source, user, f"config.{action}", target, plan, record, keep_whole=True)
     return addresses[-1]

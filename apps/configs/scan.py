@@ -9,19 +9,18 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
+from apps.configfiles.data import Unparsable, canonical
+from apps.configfiles.draft import Draft
+from apps.configfiles.entries import Found
+from apps.configfiles.masking import masked, storable
+from apps.configfiles.reading import Inventory, read_configs, stamps
 from apps.configs.models import Scan
 from apps.configs.originals import keep_originals
 from apps.configs.recording import Authorship, State, pass_over, record
 from apps.core.locks import Busy, lock
+from apps.lib import secrets
+from apps.lib.hashing import digest
 from apps.sources.models import Problem, Source
-from apps.stores import secrets
-from apps.stores.configs import places
-from apps.stores.configs.data import Unparsable, canonical
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.entries import Found
-from apps.stores.configs.masking import masked, storable
-from apps.stores.configs.reading import Inventory, read_configs
-from apps.stores.keys import digest
 
 VERSION = 3  # Raise it when the same files would give other entries.
 UNIT = "config:"
@@ -30,13 +29,13 @@ CONSEQUENCE = "Its entries cannot be read, and nothing is written to it until it
 
 def sync_configs(source: Source) -> bool:
     """Whether anything changed. If no file did, this costs some stats and one query."""
-    if source.machine or source.kind not in places.KINDS:
+    if source.machine or not source.format.configs.dialects:
         return False
     if Scan.objects.filter(source=source, digest=_stamp(source)).exists() or _is_offline(source):
         return False
     try:
         with lock(f"write-{source.pk}", wait=False):
-            return scan(source, Draft(source.kind, source.root))[1]
+            return scan(source, Draft(source.format.configs, source.root))[1]
     except Busy:
         return False  # A save is under way, and it reads the files itself.
 
@@ -92,13 +91,13 @@ def _pass_over_unread(source: Source, draft: Draft, inventory: Inventory) -> boo
 
 
 def _stamp(source: Source) -> int:
-    return digest(canonical([VERSION, secrets.VERSION, places.stamps(source.kind, source.root)]).encode())
+    return digest(canonical([VERSION, secrets.VERSION, stamps(source.format.configs, source.root)]).encode())
 
 
 def _is_offline(source: Source) -> bool:
     """A root that is missing, or empty like the mount point of a disk that is away, says nothing of its configs."""
     try:
-        return not os.listdir(source.root) and not places.stamps(source.kind, source.root)
+        return not os.listdir(source.root) and not stamps(source.format.configs, source.root)
     except OSError:
         return True
 

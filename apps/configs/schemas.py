@@ -3,11 +3,11 @@ from typing import Any, Literal
 
 from ninja import Field, Schema
 
+from apps.configfiles.schema import Kind, Level, Scope
 from apps.configs.listing import Row
 from apps.configs.models import Action
 from apps.configs.saving import MAX_REASON_LENGTH
 from apps.core.limits import WITHOUT_NUL
-from apps.stores.configs.schema import Kind, Level, Scope
 
 _REVISION = "The revision that you saw. 409 if the entry has changed since, on disk too."
 

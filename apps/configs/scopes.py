@@ -7,9 +7,9 @@ from pathlib import PureWindowsPath
 from django.db.models import Q
 
 from apps.accounts.models import User
+from apps.configfiles.schema import Scope
 from apps.configs.models import Entry, is_windows_path
 from apps.sources.models import Source
-from apps.stores.configs.schema import Scope
 
 
 def folder_of(entry: Entry) -> str:

@@ -1,8 +1,8 @@
 from django.urls import include, path
 
+from apps.configfiles.schema import Kind
 from apps.configs import list_page, views
 from apps.configs.pages import pages_of
-from apps.stores.configs.schema import Kind
 
 app_name = "configs"
 urlpatterns = [

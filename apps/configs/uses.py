@@ -12,6 +12,7 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.configfiles.schema import Kind
 from apps.configs.models import Entry, Revision
 from apps.configs.scopes import reach, reaches, shadowers
 from apps.core.times import to_ms
@@ -20,7 +21,6 @@ from apps.sessions.models import Session, SessionQuerySet, Step
 from apps.sources.models import Source
 from apps.stores import records
 from apps.stores.calls import mcp_parts
-from apps.stores.configs.schema import Kind
 from apps.usage.models import QUARTER_MS, ToolUse
 
 RECENT = timedelta(days=30)

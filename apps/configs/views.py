@@ -12,6 +12,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.accounts.access import SignedInRequest
+from apps.configfiles.draft import Draft
+from apps.configfiles.reading import open_places
+from apps.configfiles.schema import Kind, Scope
 from apps.configs import saving
 from apps.configs.editor import Editor, subject_of
 from apps.configs.list_page import API_ROUTES
@@ -21,14 +24,11 @@ from apps.configs.previews import preview, references_to
 from apps.configs.uses import is_recorded, sessions_using
 from apps.core.markdown import render_markdown
 from apps.core.paging import page_of, paging_of
+from apps.lib.errors import Conflict, Forbidden, Invalid
 from apps.sessions.filters import whole_number
 from apps.sources.access import visible_source
 from apps.sources.managing import change_source
 from apps.sources.models import Source
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.reading import open_places
-from apps.stores.configs.schema import Kind, Scope
-from apps.stores.errors import Conflict, Forbidden, Invalid
 
 ADMIN_MODELS = {
     Kind.AGENT: "agents_agent",
@@ -77,7 +77,9 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
     context: dict[str, Any] = {"noun": NOUNS[kind], "route": ROUTES[kind]}
     if not (chosen := request.GET.get("in")):
         sources = Source.objects.visible_to(request.user).filter(machine="").order_by("name", "pk")
-        choices = [(each, places) for each in sources if (places := open_places(Draft(each.kind, each.root), kind))]
+        choices = [
+            (each, places) for each in sources if (places := open_places(Draft(each.format.configs, each.root), kind))
+        ]
         if len(choices) != 1 or len(choices[0][1]) != 1:
             return render(request, "configs/where.html", context | {"choices": choices})
         chosen = f"{choices[0][0].pk}|{choices[0][1][0].id}"
@@ -85,7 +87,7 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
     source = visible_source(request.user, whole_number("in", source_id))
     if source.machine:
         raise Forbidden(saving.why_not_writable(source, request.user))
-    draft = Draft(source.kind, source.root)
+    draft = Draft(source.format.configs, source.root)
     place = saving.place_of(draft, kind, place_id)
     subject = subject_of(source, place.dialect, place.layout.blank(draft, place, "new").path)
     editor = Editor(request.user, source, subject, place=place.id)

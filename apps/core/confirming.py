@@ -6,7 +6,7 @@ works out again, under its lock, what would go, and calls `require_as_shown` bef
 
 import hashlib
 
-from apps.stores.errors import Conflict
+from apps.lib.errors import Conflict
 
 
 class NotAsShown(Conflict):

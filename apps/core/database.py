@@ -20,7 +20,7 @@ from django.utils import timezone
 
 from apps.core.locks import lock
 from apps.core.sequences import last_ids, skip_used_ids
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 logger = logging.getLogger(__name__)
 

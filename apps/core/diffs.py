@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from apps.stores.aligning import Aligner, unified_lines
+from apps.lib.aligning import Aligner, unified_lines
 
 MAX_MARKED_WORDS = 400  # Marking is quadratic in a line's words.
 MIN_SIMILARITY = 0.4  # Below it, two lines are different lines and not an edit of one.

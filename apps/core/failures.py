@@ -9,7 +9,7 @@ from django.db import DataError, Error, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from apps.stores.errors import Invalid, Refusal, TooLarge
+from apps.lib.errors import Invalid, Refusal, TooLarge
 
 BAD_CHARACTER = "Remove the NUL character or lone surrogate: it cannot be stored."
 BAD_NUMBER = "The number is too large."

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from apps.stores.errors import Invalid, Refusal
+from apps.lib.errors import Invalid, Refusal
 
 
 def show_refusal(form: forms.Form, refusal: Refusal) -> None:

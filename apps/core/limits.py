@@ -14,7 +14,7 @@ from ninja.parser import Parser
 
 from apps.core.failures import BAD_CHARACTER, BAD_NUMBER, UrlTooLong, body_too_large, refusal_response
 from apps.core.middleware import Handler
-from apps.stores.errors import Invalid, NotFound, Refusal
+from apps.lib.errors import Invalid, NotFound, Refusal
 
 MAX_URL_BYTES = 16 * 1024  # The longest search, in any script and percent-encoded, with room for filters.
 MAX_JSON_DEPTH = 200

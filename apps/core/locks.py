@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import Error, connection
 from filelock import FileLock, Timeout
 
-from apps.stores.keys import digest
+from apps.lib.hashing import digest
 
 
 class Busy(Exception):

@@ -13,7 +13,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 MAX_CHAINED = 5
 

@@ -12,7 +12,7 @@ from django.utils.functional import SimpleLazyObject
 
 from apps.core.failures import only_a_form, refusal_for, refusal_response
 from apps.core.views import healthz
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 import truststore
 
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY"
 

@@ -10,7 +10,7 @@ from django.db.models import F, Model, Q, QuerySet
 from django.http import HttpRequest
 from ninja import Field, Schema
 
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)

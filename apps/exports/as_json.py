@@ -7,10 +7,10 @@ import msgspec
 
 from apps.core.times import from_ms
 from apps.exports.rows import images_of, json_object, steps_of, subagents_of
+from apps.lib.packing import unpack
 from apps.sessions.display import ShownStep
 from apps.sessions.models import Session, Step
 from apps.sessions.schemas import SessionOut, StepOut
-from apps.stores.packing import unpack
 from apps.usage.ledger import RequestFacts, request_facts
 
 _CHECKPOINT_FIELDS = (

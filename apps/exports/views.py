@@ -5,11 +5,11 @@ from apps.accounts.access import SignedInRequest
 from apps.core.csv import csv_response
 from apps.exports import search_results
 from apps.exports.downloads import WRITERS, ExportFormat, sessions_zip
+from apps.lib.errors import Invalid, NotFound
 from apps.search.query import parse
 from apps.search.results import Order
 from apps.sessions.models import Session
-from apps.stores.errors import Invalid, NotFound
-from apps.stores.values import as_count
+from apps.stores.reading.values import as_count
 
 
 @require_POST

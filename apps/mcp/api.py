@@ -3,10 +3,10 @@ from typing import Any
 from ninja import Field, Query, Router, Schema
 
 from apps.accounts.access import SignedInRequest
+from apps.configfiles.schema import Kind
 from apps.configs.called_servers import called_servers
 from apps.configs.routes import add_routes
 from apps.core.paging import Page, Paging, page_of_list
-from apps.stores.configs.schema import Kind
 from apps.usage.scope import Filters, Scope
 
 router = Router(tags=["MCP servers"])

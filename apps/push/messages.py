@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from apps.sessions.ids import MAX_NUMBER
 from apps.stores import records
-from apps.stores.values import LATEST_TIME_MS
+from apps.stores.reading.values import LATEST_TIME_MS
 
 VERSION = 1
 VERSION_HEADER = "Tracedesk-Push"

@@ -9,7 +9,7 @@ from apps.core.times import to_ms
 from apps.sessions.models import Session, Step
 from apps.sources.models import ALIAS_PREFIX
 from apps.stores import records
-from apps.stores.keys import Keys
+from apps.stores.reading.keys import Keys
 from apps.stores.records import Kind, Status
 
 TITLE = "Session shared as totals only"

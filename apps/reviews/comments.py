@@ -9,6 +9,7 @@ from django.utils import timezone
 from apps.accounts.access import require_reviewer
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from apps.reviews.access import readers_of, reviewer_named
 from apps.reviews.mentions import mentioned_readers
 from apps.reviews.models import Comment, Event, Notification, Thread
@@ -17,7 +18,6 @@ from apps.reviews.typed import typed_text
 from apps.reviews.webhook import announce
 from apps.sessions.ids import NUMBER_BITS, id_range
 from apps.sessions.models import Session, Step
-from apps.stores.errors import Conflict, Forbidden, Invalid, NotFound
 
 
 def with_comments(threads: QuerySet[Thread]) -> QuerySet[Thread]:

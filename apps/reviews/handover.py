@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
+from apps.lib.errors import Invalid, NotFound
 from apps.reviews.comments import assignee_for, require_unchanged
 from apps.reviews.models import Assignment, Comment, Event, Grade, Review, State, Tag, Verdict
 from apps.reviews.subagents import subagent_comments
@@ -16,7 +17,6 @@ from apps.reviews.typed import typed_line
 from apps.reviews.webhook import announce
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Invalid, NotFound
 
 MAX_AT_ONCE = 500
 

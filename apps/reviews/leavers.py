@@ -11,6 +11,7 @@ from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
 from apps.core.confirming import fingerprint
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Conflict, NotFound
 from apps.reviews.access import all_reviewers, reviewer_named, visible_threads
 from apps.reviews.comments import assign_thread
 from apps.reviews.handover import assign
@@ -18,7 +19,6 @@ from apps.reviews.models import Assignment, Queue, Thread
 from apps.reviews.queues import can_manage, change_queue, lock_queue
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Conflict, NotFound
 
 
 @dataclass(slots=True)

@@ -3,11 +3,11 @@
 from django.db.models import Q
 
 from apps.accounts.models import User
+from apps.lib.errors import Invalid
 from apps.reviews.access import all_reviewers
 from apps.reviews.handover import visible_tags
 from apps.reviews.models import Assignment, Grade, Review, State, Tag, Verdict
 from apps.sessions.filters import Choices, Filter
-from apps.stores.errors import Invalid
 
 
 def _unreviewed(value: str, user: User) -> Q:

@@ -10,6 +10,7 @@ from apps.accounts.access import require_reviewer
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.confirming import fingerprint, require_as_shown
+from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from apps.reviews.access import reviewer_named
 from apps.reviews.models import Item, Queue, Review, State
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question, checked
@@ -19,7 +20,6 @@ from apps.reviews.typed import typed_line
 from apps.sessions.filters import filtered_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Visibility
-from apps.stores.errors import Conflict, Forbidden, Invalid, NotFound
 
 MAX_ITEMS = 2_000
 

@@ -1,7 +1,7 @@
 """Finding a step by its key, and the words by which it is remembered."""
 
+from apps.lib.errors import Invalid
 from apps.sessions.models import Session, Step
-from apps.stores.errors import Invalid
 
 QUOTE_LENGTH = 300
 

@@ -1,7 +1,7 @@
 """Checks on what people type."""
 
-from apps.stores.errors import Invalid
-from apps.stores.text import safe_text
+from apps.lib.errors import Invalid
+from apps.lib.text import safe_text
 
 MAX_TEXT = 20_000
 

@@ -11,10 +11,10 @@ from django.utils.crypto import salted_hmac
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.lib.errors import Conflict, Invalid
 from apps.reviews import courier
 from apps.reviews.models import Comment, Delivery, Event, Webhook
 from apps.sessions.models import Session
-from apps.stores.errors import Conflict, Invalid
 
 
 def webhook_host() -> str | None:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 from django.utils.http import parse_http_date_safe
 
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 TIMEOUT_SECONDS = 10.0
 LONGEST_PAUSE_SECONDS = 24 * 60 * 60

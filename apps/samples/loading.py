@@ -15,6 +15,7 @@ from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.confirming import fingerprint, require_as_shown
 from apps.core.locks import lock
+from apps.lib.errors import Refusal
 from apps.samples.own_work import OwnWork, keep_only, own_work_in
 from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
@@ -22,7 +23,6 @@ from apps.samples.stores import config_versions, write_configs, write_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.discovery import Store
-from apps.stores.errors import Refusal
 from apps.sync.adding import add_source
 from apps.sync.loss import Loss, loss_of, with_subagents
 from apps.sync.models import DismissedStore

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 from apps.accounts.models import User
 from apps.core.bulk import IDS_PER_QUERY
 from apps.core.fields import EpochMs
+from apps.lib.errors import Invalid
 from apps.search import filters, providers
 from apps.search.matching import Matcher, Sample
 from apps.search.query import Query
 from apps.search.snippets import Marked, Snippet, marked, session_url, snippet_of_entry, snippet_of_hit
 from apps.sessions.models import Session
-from apps.stores.errors import Invalid
 
 SNIPPETS = 3
 MOST_OTHERS = 50

@@ -3,10 +3,10 @@ from django.http import Http404
 
 from apps.accounts.models import User
 from apps.core.precompiled import precompiled
+from apps.lib.errors import NotFound
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.access import visible_sources
-from apps.stores.errors import NotFound
 
 
 def visible_session(user: User, session_id: int) -> Session:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from apps.stores.packing import pack, unpack
+from apps.lib.packing import pack, unpack
 from apps.stores.records import Edit
 
 

@@ -13,6 +13,7 @@ from django.db.models import Q
 
 from apps.core.bulk import select_each
 from apps.core.templatetags.formats import compact
+from apps.lib.text import first_line
 from apps.sessions import outputs
 from apps.sessions.content import Content, unpacked_output
 from apps.sessions.links import session_url
@@ -23,7 +24,6 @@ from apps.sessions.todos import progress_of
 from apps.stores import calls
 from apps.stores.calls import Verb
 from apps.stores.records import Edit, Kind, Status
-from apps.stores.text import first_line
 
 MAX_TEXT_CHARACTERS = 12_000
 MAX_DIFF_LINES = 120

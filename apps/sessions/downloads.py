@@ -3,10 +3,10 @@
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from apps.lib.errors import NotFound
 from apps.sessions import outputs
 from apps.sessions.display import IMAGE_TYPES
 from apps.sessions.models import Body, Image, Step
-from apps.stores.errors import NotFound
 
 
 def packed_output(step: Step) -> outputs.Packed:

@@ -14,9 +14,9 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.core.sorting import caseless
 from apps.core.times import zone_named
+from apps.lib.errors import Invalid
 from apps.sessions.models import Session, SessionQuerySet
 from apps.sessions.same_call import REPEATED_FAILURES
-from apps.stores.errors import Invalid
 
 Query = str | Mapping[str, Any]  # A query string, or `request.GET`.
 Choices = Iterable[tuple[str, str]]  # Value and label.

@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.core.precompiled import precompiled
+from apps.lib.errors import Invalid
 from apps.sessions.filters import SIGNALS, Choices, Filter, whole_number
 from apps.sessions.models import Session
 from apps.sources.access import visible_sources
-from apps.stores.errors import Invalid
 from apps.stores.registry import FORMATS
 
 MAX_DAYS = 36_500

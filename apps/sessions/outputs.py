@@ -8,8 +8,8 @@ from typing import IO, NamedTuple
 
 import zstandard
 
+from apps.lib.packing import ZSTD, unpack
 from apps.sessions.marking import Term, Terms
-from apps.stores.packing import ZSTD, unpack
 
 Packed = bytes | memoryview
 

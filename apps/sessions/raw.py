@@ -9,12 +9,12 @@ from typing import Any
 from django.db.models import Q
 from pydantic_core import from_json
 
+from apps.lib.text import safe_text, safe_value
 from apps.sessions.content import RawSpan, decode_spans
 from apps.sessions.models import Session, Step
 from apps.sources.archive import archived_blocks, archived_bytes
 from apps.sources.models import RawFile
-from apps.stores.jsonl import Record, read_records
-from apps.stores.text import safe_text, safe_value
+from apps.stores.reading.jsonl import Record, read_records
 
 MAX_SHOWN_CHARACTERS = 64 * 1024
 MAX_RECORD_BYTES = 512 * 1024  # Well beyond what is shown, so that no secret is cut before it is masked.

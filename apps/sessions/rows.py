@@ -3,11 +3,11 @@
 from apps.core.macros import Macros
 from apps.core.templatetags import formats
 from apps.core.templatetags.formats import counted
+from apps.lib.hashing import quick_digest
 from apps.sessions.filters import SIGNALS, signals_of
 from apps.sessions.links import session_url
 from apps.sessions.models import Session
 from apps.sessions.strips import shape_strip
-from apps.stores.keys import quick_digest
 
 FAILURE_SIGNALS = ("repeated_failures", "ended_in_error")
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import msgspec
 
 from apps.core.bulk import select_each
+from apps.lib.hashing import digest
 from apps.sessions.content import Content
 from apps.sessions.models import Body, Step
-from apps.stores.keys import digest
 
 REPEATED_FAILURES = 3  # So many failures of one call are worth pointing out.
 

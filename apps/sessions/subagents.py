@@ -2,10 +2,10 @@
 
 from django.db.models import Count, OuterRef, QuerySet, Subquery, Value
 
+from apps.lib.hashing import quick_digest
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS
 from apps.sessions.models import Session, Step
 from apps.sessions.windows import SHOWN
-from apps.stores.keys import quick_digest
 
 
 def subagents_version(session: Session) -> str:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from apps.stores.text import first_line
-from apps.stores.values import as_object, as_objects, as_text
+from apps.lib.text import first_line
+from apps.stores.reading.values import as_object, as_objects, as_text
 
 
 def progress_of(arguments: Any) -> str:

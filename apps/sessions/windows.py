@@ -7,10 +7,10 @@ from functools import lru_cache, partial
 from django.db.models import Q, QuerySet
 
 from apps.core.precompiled import precompiled
+from apps.lib.errors import Invalid
 from apps.sessions.folds import Block, blocks_of, ends_folds
 from apps.sessions.ids import MAX_NUMBER, packed_id
 from apps.sessions.models import Session, Step
-from apps.stores.errors import Invalid
 from apps.stores.records import Kind, Status
 
 WINDOW_STEPS = 50

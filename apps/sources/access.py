@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 
 from apps.accounts.models import User
 from apps.core.precompiled import precompiled
+from apps.lib.errors import Forbidden, NotFound
 from apps.sources.models import Source, SourceQuerySet, Visibility
-from apps.stores.errors import Forbidden, NotFound
 
 
 @precompiled

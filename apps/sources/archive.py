@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from apps.lib.packing import unpack
 from apps.sources.models import RawChunk
-from apps.stores.packing import unpack
 
 CHUNKS_PER_QUERY = 16
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from apps.stores.errors import Conflict
-from apps.stores.writing import Change, Form, current_bytes
+from apps.lib.errors import Conflict
+from apps.lib.writing import Change, Form, current_bytes
 
 Piece = bytes | tuple[int, int]  # Bytes as they are, or the start and the end of a run in the new file.
 
@@ -18,7 +18,7 @@ WORTH_FINDING_BYTES = 16
 
 
 class Kept(Struct, frozen=True, omit_defaults=True):
-    """`apps.stores.writing.Change` explains the fields that it shares."""
+    """`apps.lib.writing.Change` explains the fields that it shares."""
 
     path: str
     before: list[Piece] | None

@@ -5,10 +5,10 @@ from typing import Any
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.accounts.people import real_people
+from apps.lib.errors import Forbidden, Invalid
 from apps.sources.access import is_manager, name_for, owner_has_left, require_manager
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import NARROWEST_FIRST
-from apps.stores.errors import Forbidden, Invalid
 
 MAX_RETENTION_DAYS = 36_500
 

@@ -7,7 +7,7 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.stores.errors import Forbidden
+from apps.lib.errors import Forbidden
 from apps.stores.format import Format
 from apps.stores.registry import FORMATS
 

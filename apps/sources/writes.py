@@ -8,12 +8,12 @@ from django.dispatch import Signal
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import lock
+from apps.lib.errors import Conflict, Refusal
+from apps.lib.packing import pack, unpack
+from apps.lib.writing import Change, apply, current_bytes
 from apps.sources.access import require_writable
 from apps.sources.kept import Kept, keep
 from apps.sources.models import Source, Write
-from apps.stores.errors import Conflict, Refusal
-from apps.stores.packing import pack, unpack
-from apps.stores.writing import Change, apply, current_bytes
 
 MAX_ATTEMPTS = 10
 

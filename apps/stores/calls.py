@@ -6,9 +6,9 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from apps.stores.aligning import unified_lines
+from apps.lib.aligning import unified_lines
+from apps.stores.reading.values import as_object, as_objects, as_text
 from apps.stores.records import Edit
-from apps.stores.values import as_object, as_objects, as_text
 
 MAX_DIFFED_LINES = 2_000  # Beyond this a change shows as removed, then added.
 

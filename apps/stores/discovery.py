@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 from apps.stores.format import Format
 from apps.stores.registry import FORMATS
 

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from apps.stores.files import Files
-from apps.stores.listing import Entry
+from apps.configfiles.entries import NO_CONFIGS, Configs
+from apps.stores.editing.contract import Writing
+from apps.stores.reading.files import Files
+from apps.stores.reading.listing import Entry
 from apps.stores.records import Reading, Resume
 
 SHARED = "*"
@@ -53,6 +55,10 @@ class Format:
 
     parent_in: Callable[[Path, str], str] = lambda root, path: ""
     """For such a file, the parent's id; empty if it does not say yet."""
+
+    configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.
+    writing: Writing | None = None  # None: its sessions are only read.
+    resumes: bool = False  # `read` can start at a `Resume` point, which pays only where sessions grow very long.
 
     default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]] = lambda home, environ: ()
     folders: tuple[str, ...] = ()  # Where under the root the sessions are; empty if in the root itself.

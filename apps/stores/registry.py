@@ -1,33 +1,24 @@
 """Every supported format, by kind."""
 
-from apps.stores import (
-    arc_llama,
-    atif,
-    claude_code,
-    codex,
-    crabtalk,
-    gemini_cli,
-    opencode,
-    project,
-    tinyagents,
-    tinycortex,
-    vtcode,
-)
+from importlib import import_module
+
 from apps.stores.format import Format
 
-FORMATS: dict[str, Format] = {
-    module.FORMAT.kind: module.FORMAT
-    for module in (
-        arc_llama,
-        atif,
-        claude_code,
-        codex,
-        crabtalk,
-        gemini_cli,
-        opencode,
-        tinyagents,
-        tinycortex,
-        vtcode,
-        project,
-    )
-}
+FOLDERS = [
+    "arc_llama",
+    "atif",
+    "claude_code",
+    "codex",
+    "crabtalk",
+    "gemini_cli",
+    "opencode",
+    "tinyagents",
+    "tinycortex",
+    "vtcode",
+    "project",
+]
+
+_formats: list[Format] = [import_module(f"apps.stores.formats.{folder}").FORMAT for folder in FOLDERS]
+FORMATS = {each.kind: each for each in _formats}
+DIALECTS = {dialect.id: dialect for each in _formats for dialect in each.configs.dialects}
+PROJECT = "project"  # The kind of a project's folder, which has configs and no sessions.

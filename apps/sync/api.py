@@ -9,10 +9,10 @@ from apps.accounts.access import SignedInRequest, require_admin, require_reviewe
 from apps.accounts.models import User
 from apps.accounts.people import user_named
 from apps.core.paging import Page, Paging, page_of
+from apps.lib.errors import Forbidden
 from apps.sources.access import can_read, visible_or_left_source, visible_source
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceChanges, SourceOut
-from apps.stores.errors import Forbidden
 from apps.sync import purge_api
 from apps.sync.adding import add_folder
 from apps.sync.previews import Preview, preview_folder

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from apps.checkpoints.models import Checkpoint
 from apps.sessions.models import Session
 from apps.sources.models import RawFile, Source
-from apps.stores.files import Kept
+from apps.stores.reading.files import Kept
 from apps.sync.models import TrackedUnit
 from apps.sync.raw import Archive
 

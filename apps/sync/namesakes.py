@@ -6,10 +6,10 @@ keeps the id. Each other one gets a unit of its own, and so a native id, of the 
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from apps.lib.text import bounded
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.format import Unit
-from apps.stores.text import bounded
 from apps.sync.prepare import Prepared
 
 SEPARATOR = "/"  # No file's name holds it.

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from apps.accounts.models import User
 from apps.accounts.people import first_admin
+from apps.lib.errors import Invalid
 from apps.sources.access import can_read
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import Sharing, default_visibility
 from apps.stores.discovery import Store, holds_every_session, real_folder
-from apps.stores.errors import Invalid
 from apps.stores.registry import FORMATS
 from apps.sync.models import DismissedStore
 

@@ -14,19 +14,20 @@ import msgspec
 from msgspec.structs import replace
 
 from apps.checkpoints.masking import masked_state
+from apps.lib import secrets
+from apps.lib.hashing import digest, quick_digest
+from apps.lib.packing import pack
+from apps.lib.text import bounded, clean, first_line, safe_text, safe_value
 from apps.search.words import entry_words
 from apps.sessions.content import Content, searchable_text
 from apps.sessions.ids import MAX_NUMBER
 from apps.sessions.projects import project_path
-from apps.stores import calls, records, secrets
-from apps.stores.files import Copy, Files, Kept
+from apps.stores import calls, records
 from apps.stores.format import Unit
-from apps.stores.keys import digest, quick_digest
-from apps.stores.packing import pack
+from apps.stores.reading.files import Copy, Files, Kept
+from apps.stores.reading.resuming import NeedsEarlierLines
 from apps.stores.records import NOT_READ, Kind, Problem, Reading, Resume
 from apps.stores.registry import FORMATS
-from apps.stores.resuming import NeedsEarlierLines
-from apps.stores.text import bounded, clean, first_line, safe_text, safe_value
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from apps.accounts.access import require_admin
 from apps.accounts.models import User
 from apps.stores.discovery import Store
 from apps.stores.format import SHARED, Unit
-from apps.stores.listing import Entry
+from apps.stores.reading.listing import Entry
 from apps.stores.records import Kind
 from apps.stores.registry import FORMATS
 from apps.sync.adding import found_in

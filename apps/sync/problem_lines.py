@@ -2,10 +2,10 @@
 
 from itertools import islice
 
+from apps.lib.text import safe_text
 from apps.sources.archive import archived_blocks
 from apps.sources.models import Problem, RawFile
-from apps.stores.jsonl import split_lines
-from apps.stores.text import safe_text
+from apps.stores.reading.jsonl import split_lines
 
 SHOWN_CHARACTERS = 4_000
 MASKED_BYTES = 64_000  # More than is shown, so that a secret at the cut is still recognised.

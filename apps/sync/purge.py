@@ -13,13 +13,13 @@ from apps.accounts.models import User
 from apps.checkpoints.ledger import checkpoint_files
 from apps.core.confirming import fingerprint, require_as_shown
 from apps.core.locks import lock
+from apps.lib.errors import Invalid, NotFound
 from apps.search import index
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session
 from apps.sources.access import is_manager, name_for, require_manager
 from apps.sources.models import Problem, RawFile, Source
 from apps.sources.writes import forget_changes
-from apps.stores.errors import Invalid, NotFound
 from apps.sync import ownership, reuse, titles
 from apps.sync.copies import copies_of
 from apps.sync.ingest import refresh

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from apps.core.locks import lock
 from apps.sources.models import Source
-from apps.stores.listing import Entry, file_entry
+from apps.stores.reading.listing import Entry, file_entry
 from apps.sync.reading import read_jobs
 from apps.sync.run import file_stamps, write_batch
 from apps.sync.tracking import plan_named_jobs

@@ -9,7 +9,7 @@ from apps.core.bulk import IDS_PER_QUERY, delete_rows, in_batches, insert_rows, 
 from apps.sessions.content import encode_spans
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawChunk, RawFile, Source
-from apps.stores.files import TRUSTED_BYTES, Kept
+from apps.stores.reading.files import TRUSTED_BYTES, Kept
 from apps.stores.records import Origin
 from apps.sync.prepare import Prepared
 

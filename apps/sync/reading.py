@@ -18,7 +18,7 @@ from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.format import SHARED
-from apps.stores.resuming import NeedsEarlierLines
+from apps.stores.reading.resuming import NeedsEarlierLines
 from apps.sync import worker
 from apps.sync.ingest import continues
 from apps.sync.late_forks import original_files

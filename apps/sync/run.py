@@ -15,11 +15,11 @@ from django.utils import timezone
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
+from apps.lib.hashing import digest
 from apps.search import vocabulary
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.keys import digest
-from apps.stores.listing import Entry
+from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
 from apps.sync import late_forks
 from apps.sync.ingest import ingest

@@ -8,12 +8,12 @@ import msgspec
 from django.db.models import QuerySet
 
 from apps.core.bulk import IDS_PER_QUERY, insert_rows
+from apps.lib.text import bounded
 from apps.sources.models import Problem, Source
-from apps.stores.files import TRUSTED_BYTES
 from apps.stores.format import SHARED, Unit
-from apps.stores.listing import Entry
+from apps.stores.reading.files import TRUSTED_BYTES
+from apps.stores.reading.listing import Entry
 from apps.stores.records import Resume
-from apps.stores.text import bounded
 from apps.sync import namesakes
 from apps.sync.models import TrackedFile, TrackedUnit
 from apps.sync.namesakes import Stamps

@@ -17,8 +17,8 @@ from typing import Self
 from django.db import close_old_connections, connection
 
 from apps.core.locks import Busy, lock
+from apps.lib.disk import stamp_of
 from apps.sources.models import Source
-from apps.stores.listing import stamp_of
 from apps.sync.hints import FileEvents
 from apps.sync.purge import expire_sessions
 from apps.sync.quick import sync_files

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from apps.core.bulk import select
+from apps.lib.errors import Invalid
 from apps.sessions.ids import MAX_NUMBER, id_range
 from apps.sessions.models import Session, Step
-from apps.stores.errors import Invalid
 from apps.stores.records import Kind
 from apps.usage.models import Request
 

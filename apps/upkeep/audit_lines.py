@@ -11,8 +11,8 @@ from apps.accounts.actions import in_words
 from apps.accounts.models import AuditEntry, User
 from apps.configs.models import Revision
 from apps.core.templatetags.formats import counted, money
+from apps.lib.text import first_line
 from apps.sources.models import Source, Visibility
-from apps.stores.text import first_line
 from apps.usage.templatetags.usage import rate
 from apps.writeback.history import visible_writes
 

@@ -14,7 +14,7 @@ from typing import IO, Any, TypeVar
 import msgspec
 import zstandard
 
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 FAMILY = b"Tracedesk backup "
 SIGNATURE = FAMILY + b"1\n"

@@ -14,8 +14,8 @@ from apps.core.bulk import select
 from apps.core.database import migrate_to, migrate_to_latest, refuse_newer, schema_transaction
 from apps.core.locks import lock
 from apps.core.sequences import skip_used_ids
+from apps.lib.errors import Conflict, Refusal
 from apps.search import index
-from apps.stores.errors import Conflict, Refusal
 from apps.upkeep.backup_file import BackupFile, Damaged
 from apps.upkeep.remasking import remask_if_needed
 from apps.upkeep.tables import Model, tables_of, write_rows

@@ -10,12 +10,12 @@ from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum
 from ninja import Field
 
 from apps.core.sorting import caseless
+from apps.lib.packing import unpack
 from apps.sessions.content import Content
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS
 from apps.sessions.models import Body, FileEdit, Session, Step
 from apps.sessions.projects import project_path
 from apps.stores.calls import Verb, edits_of, target_of, verb_of
-from apps.stores.packing import unpack
 from apps.stores.records import Kind, Status
 from apps.usage.models import ToolUse
 from apps.usage.scope import Filters, Scope, Text

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from apps.core.bulk import delete_rows, in_batches, insert_rows, select, select_range
+from apps.lib.hashing import digest, quick_digest
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, packed_id
 from apps.sessions.models import Session
 from apps.stores import records
-from apps.stores.keys import digest, quick_digest
 from apps.usage.models import TOKEN_CLASSES, Request
 from apps.usage.prices import tariffs_of
 from apps.usage.tariffs import Tariff

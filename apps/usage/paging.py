@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from apps.core.paging import Paging
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 
 def page_of_ranking(fetch: Callable[[int, int], Iterable[Any]], paging: Paging) -> dict[str, Any]:

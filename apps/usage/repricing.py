@@ -11,9 +11,9 @@ from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.confirming import fingerprint
 from apps.core.locks import lock
+from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Conflict, Invalid, NotFound
 from apps.usage import catalogue
 from apps.usage.estimates import Changed, update_estimates
 from apps.usage.models import Budget, ModelUse, Price, Request

@@ -14,10 +14,10 @@ from apps.core.date_range import FIRST_DAY, LAST_DAY
 from apps.core.limits import WITHOUT_NUL
 from apps.core.precompiled import precompiled
 from apps.core.times import from_ms, zone_named
+from apps.lib.errors import Invalid
 from apps.sessions.models import Session
 from apps.sources.access import visible_sources
 from apps.sources.models import Source
-from apps.stores.errors import Invalid
 from apps.usage.days import DAY, first_quarter
 from apps.usage.models import QUARTER_MS, ModelUse, Rollup
 

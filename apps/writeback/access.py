@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 
 from apps.accounts.models import User
+from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
 from apps.sources.access import require_writable, visible_source, visible_sources, why_read_only
 from apps.sources.models import Source
-from apps.stores.errors import Conflict, Invalid, NotFound
 from apps.stores.registry import FORMATS
 
 

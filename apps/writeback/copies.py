@@ -10,15 +10,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from apps.exports.rows import steps_of
+from apps.lib.errors import Invalid
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source, Visibility
-from apps.stores.arc_llama import copying as arc_llama
-from apps.stores.conversation import Call, Message
-from apps.stores.errors import Invalid
-from apps.stores.plans import Plan
+from apps.stores.editing.conversation import Call, Message
+from apps.stores.editing.plans import Plan
+from apps.stores.formats.arc_llama import copying as arc_llama
+from apps.stores.formats.tinycortex import copying as tinycortex
+from apps.stores.formats.vtcode import copying as vtcode
 from apps.stores.records import Image, Kind, Status
-from apps.stores.tinycortex import copying as tinycortex
-from apps.stores.vtcode import copying as vtcode
 from apps.writeback.expiry import check_not_too_old
 from apps.writeback.native_ids import check_new_id
 from apps.writeback.operation import Operation

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
+from apps.lib.errors import Invalid, NotFound
 from apps.sources.models import Source
-from apps.stores.crabtalk import operations
-from apps.stores.crabtalk.checks import Meta
-from apps.stores.errors import Invalid, NotFound
-from apps.stores.plans import Plan
-from apps.stores.unmasking import unmasked
+from apps.stores.editing.plans import Plan
+from apps.stores.editing.unmasking import unmasked
+from apps.stores.formats.crabtalk import operations
+from apps.stores.formats.crabtalk.checks import Meta
 from apps.writeback.native_ids import check_not_purged, purged_ids, require_shown
 from apps.writeback.operation import Operation, for_good
 

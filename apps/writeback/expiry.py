@@ -2,8 +2,8 @@
 
 from apps.core.templatetags.formats import counted
 from apps.core.times import to_ms
+from apps.lib.errors import Conflict
 from apps.sources.models import Source
-from apps.stores.errors import Conflict
 from apps.sync.purge import cutoff_of
 
 

@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.configs.models import Revision
+from apps.lib.errors import Conflict
+from apps.lib.writing import Change
 from apps.sessions.models import Session
 from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of
-from apps.stores.crabtalk.layout import META
-from apps.stores.errors import Conflict
-from apps.stores.plans import Plan
-from apps.stores.writing import Change
+from apps.stores.editing.plans import Plan
+from apps.stores.formats.crabtalk.layout import META
 from apps.sync.lasting_facts import EARLIER_HOLDERS
 from apps.sync.retiring import reinstate
 from apps.writeback.new_stores import FOLDERS

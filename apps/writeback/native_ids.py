@@ -2,11 +2,11 @@
 
 from django.db.models import QuerySet
 
+from apps.lib.errors import Conflict, Invalid, NotFound
+from apps.lib.text import clean
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Conflict, Invalid, NotFound
-from apps.stores.plans import checked_text
-from apps.stores.text import clean
+from apps.stores.editing.plans import checked_text
 from apps.sync.models import Tombstone
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from apps.accounts.access import require_admin
 from apps.accounts.models import User
+from apps.lib.errors import Conflict, Invalid
 from apps.sources.models import Source
 from apps.sources.sharing import default_visibility
-from apps.stores.arc_llama import operations as arc_llama
-from apps.stores.crabtalk import operations as crabtalk
 from apps.stores.discovery import Store
-from apps.stores.errors import Conflict, Invalid
-from apps.stores.tinyagents import operations as tinyagents
-from apps.stores.tinycortex import operations as tinycortex
-from apps.stores.vtcode import operations as vtcode
+from apps.stores.formats.arc_llama import operations as arc_llama
+from apps.stores.formats.crabtalk import operations as crabtalk
+from apps.stores.formats.tinyagents import operations as tinyagents
+from apps.stores.formats.tinycortex import operations as tinycortex
+from apps.stores.formats.vtcode import operations as vtcode
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
 

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Conflict, Invalid, NotFound
-from apps.stores.plans import Plan
-from apps.stores.tinyagents import operations
-from apps.stores.tinyagents.native import members_of, parse_checkpoint
-from apps.stores.tinyagents.operations import Removal
-from apps.stores.unmasking import unmasked
+from apps.stores.editing.plans import Plan
+from apps.stores.editing.unmasking import unmasked
+from apps.stores.formats.tinyagents import operations
+from apps.stores.formats.tinyagents.native import members_of, parse_checkpoint
+from apps.stores.formats.tinyagents.operations import Removal
 from apps.writeback.native_ids import check_new_id, check_not_purged
 from apps.writeback.operation import Operation
 

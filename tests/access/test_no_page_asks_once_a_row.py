@@ -16,7 +16,7 @@ from apps.reviews.models import Queue
 from apps.reviews.views.queues import SAVED_FILTERS_COUNTED
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.arc_llama.chats import Message
+from apps.stores.formats.arc_llama.chats import Message
 from apps.sync.run import sync_source
 from apps.usage.repricing import set_price
 from tests.access.rules import stated_rules

@@ -18,7 +18,7 @@ from apps.reviews import comments, handover, queues, saved_filters, scoring
 from apps.reviews.models import Notification
 from apps.sources.managing import change_source
 from apps.sources.models import Source
-from apps.stores.arc_llama.chats import Message
+from apps.stores.formats.arc_llama.chats import Message
 from apps.sync.run import sync_source
 from apps.usage.repricing import set_price
 from apps.writeback.new_stores import create_store

@@ -4,8 +4,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from apps.stores.tinyagents.operations import delete_checkpoints
-from apps.stores.writing import apply
+from apps.lib.writing import apply
+from apps.stores.formats.tinyagents.operations import delete_checkpoints
 from apps.sync.run import sync_source
 from tests.support.browser import assert_accessible
 from tests.support.stores import import_store

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from apps.checkpoints.masking import masked_state
-from apps.stores.text import safe_value
+from apps.lib.text import safe_value
 
 SECRET = {"password": "hunter2-hunter2"}
 

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from apps.stores.configs import front_matter
-from apps.stores.configs.masking import masked
+from apps.configfiles import front_matter
+from apps.configfiles.masking import masked
 
 
 @pytest.mark.parametrize(

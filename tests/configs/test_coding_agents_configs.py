@@ -4,12 +4,12 @@ import os
 import pytest
 import skills_ref
 
+from apps.configfiles.draft import Draft
+from apps.configfiles.reading import read_configs
 from apps.configs.recording import record
 from apps.configs.scan import state_of, sync_configs
 from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.reading import read_configs
 from apps.stores.discovery import find_stores
 from tests.support.api import Api
 
@@ -176,7 +176,9 @@ def test_a_project_folder_is_a_store_but_a_home_or_a_stores_own_folder_is_not(cl
 
 
 def test_a_pushed_entry_has_history_and_a_diff_but_no_files_to_write(desk, admin, claude):
-    found = next(each for each in read_configs(Draft(claude.kind, claude.root)).entries if each.name == "files")
+    found = next(
+        each for each in read_configs(Draft(claude.format.configs, claude.root)).entries if each.name == "files"
+    )
     pushed = Source.objects.create(kind="claude-code", path="/elsewhere", name="laptop", machine="laptop", owner=admin)
 
     assert record(pushed, [state_of(claude, found)], {})

@@ -3,11 +3,12 @@ import tomllib
 import pytest
 
 from apps.accounts.models import AuditEntry
+from apps.configfiles.draft import Draft
 from apps.configs.scan import sync_configs
-from apps.stores import writing
-from apps.stores.configs import crabtalk
-from apps.stores.configs.draft import Draft
-from apps.stores.errors import Invalid
+from apps.lib import writing
+from apps.lib.errors import Invalid
+from apps.stores.formats.crabtalk import config_operations
+from apps.stores.registry import FORMATS
 
 REVIEWER = "01KPZ8KQZD4CX9E6FQ9TKG5K9Q"
 
@@ -216,22 +217,22 @@ def test_scaffold_needs_a_model_and_adds_the_default_agent_once(desk, tmp_path):
 
 def test_the_stores_operations_work_without_a_database(sample):
     root = sample("crabtalk/typical")
-    draft = Draft("crabtalk", root)
-    crabtalk.upsert_agent(draft, "aide", {"model": "m"}, "Help.")
-    crabtalk.upsert_mcp(draft, "tracker", {"auto_restart": True})
-    crabtalk.save_config(draft, crabtalk.load_config(draft) | {"env": {}})
-    assert crabtalk.rename_agent(draft, REVIEWER, "critic")
-    assert crabtalk.delete_mcp(draft, "postgres")
-    assert not crabtalk.delete_agent(draft, "0" * 26)
+    draft = Draft(FORMATS["crabtalk"].configs, root)
+    config_operations.upsert_agent(draft, "aide", {"model": "m"}, "Help.")
+    config_operations.upsert_mcp(draft, "tracker", {"auto_restart": True})
+    config_operations.save_config(draft, config_operations.load_config(draft) | {"env": {}})
+    assert config_operations.rename_agent(draft, REVIEWER, "critic")
+    assert config_operations.delete_mcp(draft, "postgres")
+    assert not config_operations.delete_agent(draft, "0" * 26)
     with pytest.raises(Invalid):
-        crabtalk.upsert_mcp(draft, "a.b", {"command": "c"})
+        config_operations.upsert_mcp(draft, "a.b", {"command": "c"})
     writing.apply(root, draft.changes)
 
-    draft = Draft("crabtalk", root)
-    assert [agent.name for agent in crabtalk.list_agents(draft)] == ["aide", "crab", "critic", "release-bot"]
-    assert crabtalk.load_agent(draft, REVIEWER).name == "critic"
-    assert crabtalk.load_agent_by_name(draft, "aide").fields["prompt"] == "Help."
-    assert [server.fields["auto_restart"] for server in crabtalk.list_mcps(draft)] == [True]
-    assert crabtalk.load_config(draft)["env"] == {}
-    assert crabtalk.load_skill(draft, "sql-review").fields["allowed-tools"] == ["read", "mcp"]
-    assert crabtalk.load_skill(draft, "../skills/sql-review") is None
+    draft = Draft(FORMATS["crabtalk"].configs, root)
+    assert [agent.name for agent in config_operations.list_agents(draft)] == ["aide", "crab", "critic", "release-bot"]
+    assert config_operations.load_agent(draft, REVIEWER).name == "critic"
+    assert config_operations.load_agent_by_name(draft, "aide").fields["prompt"] == "Help."
+    assert [server.fields["auto_restart"] for server in config_operations.list_mcps(draft)] == [True]
+    assert config_operations.load_config(draft)["env"] == {}
+    assert config_operations.load_skill(draft, "sql-review").fields["allowed-tools"] == ["read", "mcp"]
+    assert config_operations.load_skill(draft, "../skills/sql-review") is None

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from apps.configfiles.merging import three_way
 from apps.configs.models import Entry
-from apps.stores.configs import claude_code
-from apps.stores.configs.merging import three_way
+from apps.stores.formats.claude_code import configs
 
 NAMING_AGENT = "---\nname: late\ndescription: Came later.\nskills: [notes, maps]\n---\n"
 
@@ -29,7 +29,7 @@ NAMING_AGENT = "---\nname: late\ndescription: Came later.\nskills: [notes, maps]
 )
 def test_a_merge_keeps_what_the_person_never_touched(loaded, on_disk, yours, merged):
     sides = ({"args": side} for side in (loaded, on_disk, yours))
-    assert three_way(claude_code.SERVER, *sides) == {"args": merged}
+    assert three_way(configs.SERVER, *sides) == {"args": merged}
 
 
 def test_reapplying_keeps_the_names_that_were_added_on_disk(editor, desk, claude):

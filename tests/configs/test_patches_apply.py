@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from apps.configfiles.draft import Draft
+from apps.configfiles.reading import read_configs
 from apps.configs.recording import record
 from apps.configs.scan import state_of
 from apps.push.client.configs import files_by_address
 from apps.sources.models import Source
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.reading import read_configs
 from tests.support.api import Api
 
 TOKEN = "ghp_" + "hunter2a1B2c" * 3
@@ -78,7 +78,9 @@ def contents(folder):
 
 def pushed_copy(source, owner):
     copy = Source.objects.create(kind=source.kind, path=source.path, name="laptop", machine="laptop", owner=owner)
-    record(copy, [state_of(source, found) for found in read_configs(Draft(source.kind, source.root)).entries], {})
+    record(
+        copy, [state_of(source, found) for found in read_configs(Draft(source.format.configs, source.root)).entries], {}
+    )
     for address, files_json in files_by_address(source).items():
         copy.config_entries.filter(address=address).update(files_json=files_json)
     return copy

@@ -5,7 +5,7 @@ import pytest
 
 from apps.configs.models import Entry, RevisionCopy
 from apps.configs.scan import sync_configs
-from apps.stores.packing import unpack
+from apps.lib.packing import unpack
 
 TOKEN = "ghp_" + "hunter2a1B2c" * 3
 TOML = """\

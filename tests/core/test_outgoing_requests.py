@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import trustme
 
+from apps.lib.errors import Refusal
 from apps.push.client.link import Link, Stopped
-from apps.stores.errors import Refusal
 
 
 class Server(BaseHTTPRequestHandler):

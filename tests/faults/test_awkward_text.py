@@ -6,16 +6,16 @@ import random
 
 import pytest
 
+from apps.configfiles import jsonc
+from apps.configfiles.masking import unmasked
+from apps.configfiles.patches import file_diffs
+from apps.configfiles.spans import retext
+from apps.configfiles.syntax import assign
 from apps.core.diffs import diff_rows, unified_diff
 from apps.core.markdown import render_markdown
-from apps.stores.aligning import unified_lines
-from apps.stores.configs import jsonc
-from apps.stores.configs.masking import unmasked
-from apps.stores.configs.patches import file_diffs
-from apps.stores.configs.spans import retext
-from apps.stores.configs.syntax import assign
-from apps.stores.text import safe_text
-from apps.stores.writing import Change
+from apps.lib.aligning import unified_lines
+from apps.lib.text import safe_text
+from apps.lib.writing import Change
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 

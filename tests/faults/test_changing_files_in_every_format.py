@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from apps.stores import resuming
+from apps.stores.reading import resuming
 
 MOVES = {
     "claude-code": ("projects/shop", "projects/moved"),

@@ -5,12 +5,13 @@ import re
 
 import pytest
 
-from apps.stores.arc_llama.exchange import chats_in_file, import_chats
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.reading import read_configs
+from apps.configfiles.draft import Draft
+from apps.configfiles.reading import read_configs
 from apps.stores.discovery import Store, find_stores
-from apps.stores.jsonl import read_objects
-from apps.stores.values import as_time
+from apps.stores.formats.arc_llama.exchange import chats_in_file, import_chats
+from apps.stores.reading.jsonl import read_objects
+from apps.stores.reading.values import as_time
+from apps.stores.registry import FORMATS
 from apps.sync.run import sync_source
 from tests.faults.stores import CONFIGS, START_MS, WRITERS, Talk, iso, lines
 from tests.support.claude import Transcript
@@ -186,7 +187,7 @@ def test_a_config_means_the_same_or_is_named(kind, form, tmp_path):
     def read(name, save):
         for path, text in CONFIGS[kind].items():
             append(tmp_path / name / path, save(text))
-        inventory = read_configs(Draft(kind, tmp_path / name))
+        inventory = read_configs(Draft(FORMATS[kind].configs, tmp_path / name))
         fields = [{key: str(value).strip() for key, value in each.fields.items()} for each in inventory.entries]
         return fields, {problem.path: problem.cause for problem in inventory.problems}
 
@@ -199,7 +200,7 @@ def test_a_json_config_means_the_same_however_it_is_laid_out(form, tmp_path):
     text = CONFIGS["claude-code"][".claude.json"]
     append(tmp_path / ".claude.json", FORMS[form](text))
 
-    [entry] = read_configs(Draft("claude-code", tmp_path)).entries
+    [entry] = read_configs(Draft(FORMATS["claude-code"].configs, tmp_path)).entries
 
     assert {entry.name: entry.fields} == json.loads(text)["mcpServers"]
 
@@ -215,7 +216,7 @@ def test_a_json_config_means_the_same_however_it_is_laid_out(form, tmp_path):
 def test_a_quoted_number_or_flag_in_a_config_is_a_fault_of_its_field(kind, path, field, value, tmp_path):
     append(tmp_path / path, CONFIGS[kind][path].replace(f" {value}", f' "{value}"'))
 
-    [entry] = read_configs(Draft(kind, tmp_path)).entries
+    [entry] = read_configs(Draft(FORMATS[kind].configs, tmp_path)).entries
 
     assert field in [fault.field for fault in entry.place.dialect.faults(entry.handle, entry.fields)]
 

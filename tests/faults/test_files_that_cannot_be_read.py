@@ -6,10 +6,11 @@ import shutil
 
 import pytest
 
-from apps.stores import files
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.reading import read_configs
+from apps.configfiles.draft import Draft
+from apps.configfiles.reading import read_configs
 from apps.stores.discovery import Store, find_stores
+from apps.stores.reading import files
+from apps.stores.registry import FORMATS
 from tests.faults.stores import CONFIGS
 from tests.support.stores import append
 
@@ -130,7 +131,7 @@ def test_a_config_that_is_no_readable_file_is_named_and_the_others_are_read(tmp_
         append(root / path, CONFIGS["claude-code"][path])
     spoil(root / "agents/scout.md")
 
-    inventory = read_configs(Draft("claude-code", root))
+    inventory = read_configs(Draft(FORMATS["claude-code"].configs, root))
 
     assert [(each.path, cause in each.cause) for each in inventory.problems] == [("agents/scout.md", True)]
     assert [entry.name for entry in inventory.entries] == ["files"]

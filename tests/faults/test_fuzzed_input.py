@@ -10,18 +10,19 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apps.configfiles.draft import Draft
+from apps.configfiles.reading import read_configs
 from apps.configs.models import Entry
 from apps.core.diffs import diff_rows
 from apps.core.markdown import render_markdown
+from apps.lib.errors import Invalid
+from apps.lib.text import safe_text
 from apps.push.messages import VERSION, VERSION_HEADER
 from apps.search.query import parse
 from apps.sources.models import Source
-from apps.stores.arc_llama.exchange import chats_in_file, import_chats
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.reading import read_configs
 from apps.stores.discovery import Store, find_stores
-from apps.stores.errors import Invalid
-from apps.stores.text import safe_text
+from apps.stores.formats.arc_llama.exchange import chats_in_file, import_chats
+from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
 from tests.faults.looking import assert_only_proper_problems, open_all, overview_addresses, session_addresses
@@ -131,7 +132,7 @@ def test_damaged_configs_give_entries_or_problems(kind, tmp_path, signed_in):
         for path, text in CONFIGS[kind].items():
             (tmp_path / path).unlink(missing_ok=True)
             append(tmp_path / path, damage(text.encode(), rng))
-        inventory = read_configs(Draft(kind, tmp_path))
+        inventory = read_configs(Draft(FORMATS[kind].configs, tmp_path))
         assert all(problem.path and problem.cause for problem in inventory.problems)
         if inventory.entries and next(readable) % 5 == 0:
             sync_source(source)

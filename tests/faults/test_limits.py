@@ -9,8 +9,8 @@ import psutil
 import pytest
 import zstandard
 
-from apps.stores import files, jsonl
-from apps.stores.keys import digest
+from apps.lib.hashing import digest
+from apps.stores.reading import files, jsonl
 from apps.sync import reading
 from tests.faults.looking import open_all, overview_addresses, session_addresses
 from tests.faults.mutating import nested

@@ -5,11 +5,11 @@ import pytest
 import zstandard
 
 from apps.accounts.credentials import create_token
+from apps.lib.errors import Refusal
 from apps.push import messages
 from apps.push.server import bodies
 from apps.sessions.models import Body, Session
 from apps.sources.models import Source
-from apps.stores.errors import Refusal
 from tests.support.api import Api
 from tests.support.claude import Transcript
 from tests.support.stores import import_store

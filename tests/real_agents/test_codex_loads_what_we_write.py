@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from apps.stores.configs import toml
+from apps.configfiles import toml
 from tests.configs.desk import Desk
 from tests.support.agents import run_agent
 

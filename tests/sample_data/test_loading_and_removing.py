@@ -8,6 +8,7 @@ from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.accounts.people import add_user
 from apps.configs.models import Entry
+from apps.lib.errors import Refusal
 from apps.reviews import comments, handover
 from apps.reviews.models import Comment, Delivery, Queue, Webhook
 from apps.reviews.queues import create_queue
@@ -15,7 +16,6 @@ from apps.samples.loading import load_samples, remove_samples
 from apps.samples.people import add_people, remove_people, sample_people
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Refusal
 from apps.sync.models import DismissedStore
 from tests.support.api import Api
 from tests.support.browser import assert_accessible

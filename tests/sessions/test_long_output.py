@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.lib.packing import pack
 from apps.search.query import Term
 from apps.sessions.outputs import PIECE_BYTES, piece_of, preview_of, size_of
-from apps.stores.packing import pack
 
 
 def test_preview_is_the_first_five_and_last_fifteen_lines():

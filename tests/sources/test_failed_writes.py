@@ -3,10 +3,10 @@ import os
 
 import pytest
 
+from apps.lib.errors import Refusal
+from apps.lib.writing import Change
 from apps.sources.models import Source
 from apps.sources.writes import changes_of, write_to_store
-from apps.stores.errors import Refusal
-from apps.stores.writing import Change
 
 CHANGES = [Change("a", b"old a", b"new a"), Change("b", b"old b", b"new b")]
 

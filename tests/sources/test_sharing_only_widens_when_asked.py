@@ -4,8 +4,8 @@ import pytest
 from django.core.management import call_command
 
 from apps.accounts.people import add_user
+from apps.lib.errors import Invalid
 from apps.sources.models import Source
-from apps.stores.errors import Invalid
 from apps.sync.purge import purge_session, purge_source
 from tests.support.api import Api
 from tests.support.claude import Transcript

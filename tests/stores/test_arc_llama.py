@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from apps.stores.arc_llama import FORMAT
 from apps.stores.discovery import Store, default_stores, find_stores
+from apps.stores.formats.arc_llama import FORMAT
 from apps.stores.records import Status
 from tests.support.plans import read_store
 from tests.support.stores import append, import_store

@@ -5,11 +5,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from apps.stores import conversation
-from apps.stores.arc_llama import FORMAT, copying, exchange, operations
-from apps.stores.arc_llama.chats import Compaction, Message
+from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.stores.discovery import Store, find_stores
-from apps.stores.errors import Conflict, Invalid, NotFound
+from apps.stores.editing import conversation
+from apps.stores.formats.arc_llama import FORMAT, copying, exchange, operations
+from apps.stores.formats.arc_llama.chats import Compaction, Message
 from apps.stores.records import Image
 from tests.support.plans import awkward_text, carry_out, files_in, read_store
 from tests.support.stores import SAMPLES, append

@@ -5,9 +5,9 @@ import msgspec
 import pytest
 import zstandard
 
-from apps.stores import resuming
-from apps.stores.codex import FORMAT
 from apps.stores.discovery import Store, default_stores, find_stores
+from apps.stores.formats.codex import FORMAT
+from apps.stores.reading import resuming
 from apps.stores.records import Resume
 from apps.sync.models import TrackedUnit
 from apps.sync.run import sync_source

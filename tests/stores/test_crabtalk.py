@@ -5,10 +5,10 @@ import pytest
 from django.urls import reverse
 
 from apps.sources.models import RawFile
-from apps.stores.crabtalk import FORMAT
-from apps.stores.crabtalk.memory import decode_archives
 from apps.stores.discovery import Store, find_stores
-from apps.stores.jsonl import Damaged
+from apps.stores.formats.crabtalk import FORMAT
+from apps.stores.formats.crabtalk.memory import decode_archives
+from apps.stores.reading.jsonl import Damaged
 from apps.stores.records import Status
 from apps.sync.run import sync_source
 from tests.support.plans import read_store

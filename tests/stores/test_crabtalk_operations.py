@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 
-from apps.stores.crabtalk import FORMAT, operations
+from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.stores.discovery import Store, find_stores
-from apps.stores.errors import Conflict, Invalid, NotFound
+from apps.stores.formats.crabtalk import FORMAT, operations
 from tests.support.plans import awkward_text, carry_out, files_in, read_store
 from tests.support.stores import append
 

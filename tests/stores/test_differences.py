@@ -1,6 +1,6 @@
 import pytest
 
-from apps.stores.differences import differences
+from apps.lib.differences import differences
 
 
 @pytest.mark.parametrize(

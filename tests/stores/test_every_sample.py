@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from apps.stores import resuming
 from apps.stores.discovery import Store, find_stores
+from apps.stores.reading import resuming
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source

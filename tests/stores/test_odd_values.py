@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from apps.stores.files import Files
 from apps.stores.format import Unit
+from apps.stores.reading.files import Files
 from apps.stores.registry import FORMATS
 from apps.sync.prepare import prepare
 

@@ -7,7 +7,7 @@ import pytest
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawFile
 from apps.stores.discovery import Store, default_stores, find_stores
-from apps.stores.opencode import FORMAT
+from apps.stores.formats.opencode import FORMAT
 from apps.sync.run import sync_source
 from tests.support.stores import append, import_store
 

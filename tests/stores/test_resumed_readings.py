@@ -8,10 +8,10 @@ from collections import defaultdict
 import pytest
 from msgspec.structs import replace
 
-from apps.stores import resuming
-from apps.stores.files import Files, Kept
+from apps.lib.packing import unpack
 from apps.stores.format import SHARED, Unit
-from apps.stores.packing import unpack
+from apps.stores.reading import resuming
+from apps.stores.reading.files import Files, Kept
 from apps.stores.registry import FORMATS
 from tests.support import growing
 from tests.support.stores import SAMPLES, append
@@ -125,7 +125,7 @@ def test_a_long_session_gives_the_same_at_every_line(kind, disorder, tmp_path, m
 
 
 def test_crabtalk_resumes_where_no_events_divide_the_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr("apps.stores.crabtalk.transcript.LONG_RUN_STEPS", 2)
+    monkeypatch.setattr("apps.stores.formats.crabtalk.transcript.LONG_RUN_STEPS", 2)
     files = list(growing.crabtalk(range(8)))
     growing.grow(tmp_path / "written", [each for each in files[:42] if '"event"' not in each[1]] + files[42:])
 

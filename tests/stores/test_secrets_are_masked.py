@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.stores.secrets import MASK, mask, mask_named
+from apps.lib.secrets import MASK, mask, mask_named
 
 RANDOM = "q7Zt2LmX9vRb4Kc8" + "Nw3Hy6Pd1Fs5Gj0AeUoI"
 TOKENS = [

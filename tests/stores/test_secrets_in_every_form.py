@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from apps.stores import secrets
-from apps.stores.secrets import MASK, mask, secret_spans
-from apps.stores.text import safe_value
-from apps.stores.unmasking import masked, unmasked
+from apps.lib import secrets
+from apps.lib.secrets import MASK, mask, secret_spans
+from apps.lib.text import safe_value
+from apps.stores.editing.unmasking import masked, unmasked
 from tests.support.secret_corpus import FRAMES, KINDS, cases
 from tests.support.secret_forms import FORMS
 

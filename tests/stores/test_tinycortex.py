@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 from apps.stores.discovery import Store, default_stores, find_stores
+from apps.stores.formats.tinycortex import FORMAT
+from apps.stores.formats.tinycortex.layout import EPISODIC
+from apps.stores.formats.tinycortex.turns import decode_turn
 from apps.stores.records import Status
-from apps.stores.tinycortex import FORMAT
-from apps.stores.tinycortex.layout import EPISODIC
-from apps.stores.tinycortex.turns import decode_turn
 from tests.support.plans import read_store
 from tests.support.stores import append
 

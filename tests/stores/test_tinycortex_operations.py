@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from apps.stores.conversation import Call, Message
+from apps.lib.errors import Conflict, Invalid
 from apps.stores.discovery import Store, find_stores
-from apps.stores.errors import Conflict, Invalid
-from apps.stores.tinycortex import FORMAT, copying
-from apps.stores.tinycortex.layout import EPISODIC
-from apps.stores.tinycortex.operations import NEW_STORE_FOLDERS, record_turn, session_entries
-from apps.stores.tinycortex.turns import Dialect, Turn, decode_turn, encode_turn
+from apps.stores.editing.conversation import Call, Message
+from apps.stores.formats.tinycortex import FORMAT, copying
+from apps.stores.formats.tinycortex.layout import EPISODIC
+from apps.stores.formats.tinycortex.operations import NEW_STORE_FOLDERS, record_turn, session_entries
+from apps.stores.formats.tinycortex.turns import Dialect, Turn, decode_turn, encode_turn
 from tests.support.plans import awkward_text, carry_out, files_in, read_store
 
 PLAIN = "web:team/api #4"

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from apps.stores.errors import Conflict
-from apps.stores.writing import Change, apply
+from apps.lib.errors import Conflict
+from apps.lib.writing import Change, apply
 
 
 def test_written_files_belong_to_whoever_owns_the_store(tmp_path):

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from hypothesis import strategies as st
 
-from apps.stores.files import Files
+from apps.lib.writing import apply
+from apps.stores.editing.plans import remove_empty_folders
 from apps.stores.format import SHARED, Unit
-from apps.stores.plans import remove_empty_folders
-from apps.stores.writing import apply
+from apps.stores.reading.files import Files
 
 _PIECES = [
     "\n",

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from apps.stores.files import Files
 from apps.stores.format import Unit
+from apps.stores.reading.files import Files
 from apps.stores.registry import FORMATS
 
 

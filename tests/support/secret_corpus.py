@@ -7,7 +7,7 @@ import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from apps.stores.secrets import MASK
+from apps.lib.secrets import MASK
 from tests.support.secret_forms import FORMS
 
 ALPHANUMERIC = string.ascii_letters + string.digits

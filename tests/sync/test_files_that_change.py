@@ -6,7 +6,8 @@ import pytest
 
 from apps.sources.archive import archived_bytes
 from apps.sources.models import RawFile
-from apps.stores import claude_code, resuming
+from apps.stores.formats import claude_code
+from apps.stores.reading import resuming
 from apps.stores.registry import FORMATS
 from apps.sync import reading
 from apps.sync.run import sync_source

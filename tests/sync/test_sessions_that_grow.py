@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from apps.sources.archive import archived_bytes
-from apps.stores import files
 from apps.stores.discovery import Store
+from apps.stores.reading import files
 from apps.stores.registry import FORMATS
 from apps.sync import raw, reading, tracking
 from apps.sync.adding import add_source

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 from django.db import connection
 
+from apps.lib.disk import stamp_of
 from apps.sessions.models import Session
 from apps.stores.discovery import Store
-from apps.stores.listing import stamp_of
 from apps.sync import watcher
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source

@@ -4,8 +4,8 @@ import shutil
 import pytest
 from django.core.management import call_command
 
+from apps.lib.errors import Refusal
 from apps.search import index
-from apps.stores.errors import Refusal
 from tests.support.claude import Transcript
 from tests.support.stores import append, import_store
 

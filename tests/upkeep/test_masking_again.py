@@ -13,13 +13,13 @@ from django.test.utils import CaptureQueriesContext
 
 from apps.checkpoints.models import Checkpoint
 from apps.core.database import migrate_if_needed
+from apps.lib import secrets, text
+from apps.lib.secrets import MASK
 from apps.reviews.comments import start_thread
 from apps.reviews.models import Comment, Item, Queue, Review, Rubric, Thread
 from apps.search import index, vocabulary
 from apps.sessions.models import Body, Session
 from apps.sources.models import Problem
-from apps.stores import secrets, text
-from apps.stores.secrets import MASK
 from apps.sync.run import sync_source
 from apps.upkeep import remasking
 from apps.upkeep.backup import save_backup

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from apps.accounts.people import add_user
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 from apps.upkeep import backup, backup_file
 from apps.upkeep.backup_file import BackupFile, Header, Rows, write_file
 

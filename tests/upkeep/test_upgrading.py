@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from apps.core.database import migrate_if_needed
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 
 
 def dump(path):

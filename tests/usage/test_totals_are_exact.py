@@ -4,8 +4,8 @@ from datetime import date
 import pytest
 from django.core.management import call_command
 
+from apps.lib.errors import Invalid
 from apps.sessions.models import Session
-from apps.stores.errors import Invalid
 from apps.sync.run import sync_source
 from apps.usage import catalogue
 from apps.usage.api.usage import UsageOut

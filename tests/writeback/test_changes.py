@@ -6,11 +6,11 @@ import pytest
 from django.db import connection
 
 from apps.accounts.models import AuditEntry
+from apps.lib.errors import Conflict
+from apps.lib.writing import Change
 from apps.sources.models import Source, Write
 from apps.sources.writes import MAX_ATTEMPTS
-from apps.stores.errors import Conflict
-from apps.stores.plans import Plan
-from apps.stores.writing import Change
+from apps.stores.editing.plans import Plan
 from apps.writeback.operation import Operation
 from tests.support.api import Api
 from tests.support.writable import answer, files_of

@@ -4,11 +4,11 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
+from apps.lib.writing import apply
 from apps.reviews.models import Thread
 from apps.sessions.models import FileEdit
+from apps.stores.formats.tinyagents import operations, reading
 from apps.stores.registry import FORMATS
-from apps.stores.tinyagents import operations, reading
-from apps.stores.writing import apply
 from apps.sync.run import sync_source
 from apps.usage.models import Request
 from apps.writeback import operation

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
+from apps.lib.packing import unpack
+from apps.lib.writing import Change
 from apps.sources.kept import keep
 from apps.sources.models import Write
-from apps.stores.packing import unpack
-from apps.stores.writing import Change
 from tests.support.writable import answer, files_of
 
 

@@ -17,7 +17,7 @@ from apps.accounts.models import User
 from apps.accounts.people import add_user
 from apps.accounts.sso.options import require_sso
 from apps.core.locks import lock
-from apps.stores.errors import Conflict, Forbidden, Invalid
+from apps.lib.errors import Conflict, Forbidden, Invalid
 
 LOCK = "identities"
 

@@ -21,7 +21,7 @@ from django.urls import reverse
 from apps.accounts.models import User
 from apps.accounts.sso.identities import Identity, connect, person_for
 from apps.accounts.sso.options import require_sso
-from apps.stores.errors import Forbidden, Refusal
+from apps.lib.errors import Forbidden, Refusal
 
 logger = logging.getLogger(__name__)
 

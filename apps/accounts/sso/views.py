@@ -13,7 +13,7 @@ from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
 from apps.core.way_back import way_back
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 
 @login_not_required

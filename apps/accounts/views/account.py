@@ -14,7 +14,7 @@ from apps.accounts.credentials import working_tokens
 from apps.accounts.passwords import needs_current_password, set_password, takes_account_back
 from apps.accounts.team import resets_of
 from apps.core.templatetags.formats import counted
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 
 @require_safe

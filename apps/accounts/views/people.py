@@ -17,7 +17,7 @@ from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.team import change_person, invite, reset_password
 from apps.core.address import site_url
 from apps.core.forms import EditForm
-from apps.stores.errors import Conflict, Invalid
+from apps.lib.errors import Conflict, Invalid
 
 
 class RoleForm(EditForm):

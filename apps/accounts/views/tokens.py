@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.accounts.credentials import create_token, revoke_with_offspring, working_tokens
 from apps.accounts.models import ApiToken
-from apps.stores.errors import Invalid
+from apps.lib.errors import Invalid
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

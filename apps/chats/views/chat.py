@@ -13,9 +13,9 @@ from apps.chats.views.stores import list_url, stores_to_write_to
 from apps.core.templatetags.formats import counted
 from apps.core.way_back import way_back
 from apps.sources.models import Source
-from apps.stores.arc_llama import operations
-from apps.stores.arc_llama.chats import Message
-from apps.stores.unmasking import masked
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.arc_llama import operations
+from apps.stores.formats.arc_llama.chats import Message
 from apps.writeback.access import writable_session
 from apps.writeback.native_ids import written_session
 from apps.writeback.views.answers import confirmation_page, finished, form_page, posted

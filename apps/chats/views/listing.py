@@ -6,11 +6,11 @@ from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.chats.models import KIND, Chat
+from apps.lib.text import clean
 from apps.sessions.models import Session
 from apps.sources.access import is_manager, why_read_only
 from apps.sources.models import Source
-from apps.stores.arc_llama.operations import search
-from apps.stores.text import clean
+from apps.stores.formats.arc_llama.operations import search
 from apps.writeback.access import reachable
 
 CHATS_PER_PAGE = 50

@@ -9,9 +9,9 @@ from apps.accounts.access import SignedInRequest
 from apps.chats import forms, whole_store
 from apps.chats.models import KIND, Chat
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Forbidden
 from apps.sources.models import Source
-from apps.stores.arc_llama.exchange import ImportSummary, chats_in_file
-from apps.stores.errors import Forbidden
+from apps.stores.formats.arc_llama.exchange import ImportSummary, chats_in_file
 from apps.writeback.access import store_of_kind, writable_sources
 from apps.writeback.operation import Outcome
 from apps.writeback.views.answers import finished, form_page, posted

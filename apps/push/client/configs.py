@@ -5,15 +5,15 @@ from contextlib import suppress
 
 import msgspec
 
+from apps.configfiles.draft import Draft
+from apps.configfiles.masked_files import masked_file
+from apps.configfiles.reading import read_configs
 from apps.configs.models import Entry
+from apps.lib.errors import Refusal
+from apps.lib.text import safe_text
 from apps.push import messages
 from apps.push.client.identity import Sender
 from apps.sources.models import Source
-from apps.stores.configs.draft import Draft
-from apps.stores.configs.masked_files import masked_file
-from apps.stores.configs.reading import read_configs
-from apps.stores.errors import Refusal
-from apps.stores.text import safe_text
 
 
 def changed_configs(sender: Sender, source: Source, held: Mapping[str, tuple[str, int]]) -> Iterator[messages.Config]:
@@ -34,7 +34,7 @@ def files_by_address(source: Source) -> dict[str, str]:
 
     Of a file that holds other settings too, only the tables of entries are sent.
     """
-    draft = Draft(source.kind, source.root)
+    draft = Draft(source.format.configs, source.root)
     entries = read_configs(draft).entries
     paths = {path for found in entries for path in found.paths}
     files = {}

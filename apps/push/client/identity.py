@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import msgspec
 
+from apps.lib.errors import Invalid
 from apps.push.models import Identity
 from apps.sources.models import Source
-from apps.stores.errors import Invalid
 from apps.sync.models import DismissedStore
 
 

@@ -11,9 +11,9 @@ import msgspec
 import zstandard
 
 from apps.core.outgoing import certificate_advice, client_for, is_loopback
+from apps.lib.errors import Invalid, Refusal
+from apps.lib.text import clean
 from apps.push import messages
-from apps.stores.errors import Invalid, Refusal
-from apps.stores.text import clean
 
 T = TypeVar("T")
 

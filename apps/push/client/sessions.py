@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from apps.checkpoints.models import Checkpoint
 from apps.core.times import to_ms
+from apps.lib.packing import unpack
 from apps.push import totals
 from apps.push.client.identity import Sender
 from apps.push.messages import Digests, Line, Piece
@@ -18,8 +19,7 @@ from apps.sessions.ids import packed_id
 from apps.sessions.models import Body, Image, Session, Step
 from apps.sources.models import Source, Visibility
 from apps.stores import records
-from apps.stores.keys import Keys
-from apps.stores.packing import unpack
+from apps.stores.reading.keys import Keys
 from apps.sync.lasting_facts import EARLIER_HOLDERS
 from apps.usage.models import Request
 

@@ -8,8 +8,8 @@ import zstandard
 
 from apps.accounts.access import SignedInRequest
 from apps.accounts.models import User
+from apps.lib.errors import Conflict, Forbidden, Invalid, TooLarge
 from apps.push import messages
-from apps.stores.errors import Conflict, Forbidden, Invalid, TooLarge
 
 T = TypeVar("T")
 

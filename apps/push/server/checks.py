@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from msgspec.structs import astuple
 
+from apps.lib.errors import Invalid
 from apps.push import messages
 from apps.stores import records
-from apps.stores.errors import Invalid
+from apps.stores.reading.values import LATEST_TIME_MS, MAX_COUNT
 from apps.stores.registry import FORMATS
-from apps.stores.values import LATEST_TIME_MS, MAX_COUNT
 
 MAX_ID_BYTES = 2_000  # PostgreSQL cannot index much more.
 MAX_DEPTH = 2**15 - 1

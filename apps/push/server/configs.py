@@ -9,19 +9,19 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.configfiles.data import Fields, canonical, plain
+from apps.configfiles.masking import masked
+from apps.configfiles.schema import Scope
 from apps.configs.models import Action, Entry
 from apps.core.times import EPOCH
+from apps.lib.errors import Conflict, Invalid
+from apps.lib.text import safe_text
 from apps.push import messages
 from apps.push.models import PushedConfig
 from apps.push.server.checks import UPGRADE
 from apps.push.server.sources import receiving
 from apps.sources.models import Source, Visibility
-from apps.stores.configs.data import Fields, canonical, plain
-from apps.stores.configs.dialects import DIALECTS
-from apps.stores.configs.masking import masked
-from apps.stores.configs.schema import Scope
-from apps.stores.errors import Conflict, Invalid
-from apps.stores.text import safe_text
+from apps.stores.registry import DIALECTS
 
 
 def take_configs(owner: User, alias: str, configs: Sequence[messages.Config]) -> None:

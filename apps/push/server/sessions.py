@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from apps.accounts.models import User
 from apps.core.times import from_ms
+from apps.lib.errors import Conflict, Invalid
+from apps.lib.text import clean
 from apps.push import messages, totals
 from apps.push.messages import Piece
 from apps.push.models import PushedSession
@@ -18,10 +20,8 @@ from apps.push.server.sources import pushed_source, receiving
 from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
 from apps.stores import records
-from apps.stores.errors import Conflict, Invalid
 from apps.stores.format import Unit
-from apps.stores.keys import Keys
-from apps.stores.text import clean
+from apps.stores.reading.keys import Keys
 from apps.sync.ingest import ingest
 from apps.sync.prepare import Prepared, PreparedSession, PreparedStep, prepare
 from apps.sync.step_rows import take_steps

@@ -10,6 +10,8 @@ from django.utils import timezone
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import lock
+from apps.lib.errors import Conflict, NotFound
+from apps.lib.text import safe_text
 from apps.push import messages
 from apps.push.models import PushedConfig, PushedSession, PushedSource
 from apps.push.server.checks import check_offer
@@ -18,9 +20,7 @@ from apps.push.server.stripping import remove_text
 from apps.push.totals import bare_id
 from apps.sources.models import Problem, Source, Visibility
 from apps.sources.sharing import NARROWEST_FIRST
-from apps.stores.errors import Conflict, NotFound
 from apps.stores.registry import FORMATS
-from apps.stores.text import safe_text
 from apps.sync.models import DismissedStore
 
 

@@ -2,13 +2,14 @@
 
 from django.db import transaction
 
+from apps.lib.hashing import digest
 from apps.push import totals
 from apps.push.models import PushedSession
 from apps.sessions.content import Content
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores import records
-from apps.stores.keys import Keys, digest
+from apps.stores.reading.keys import Keys
 from apps.sync import titles
 from apps.sync.ingest import refresh
 from apps.sync.purge import erase_traces

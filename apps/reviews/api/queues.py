@@ -6,6 +6,7 @@ from ninja import Field, Query, Router, Schema, Status
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.models import User
 from apps.core.paging import Page, Paging, page_of
+from apps.lib.errors import Invalid
 from apps.reviews import queues, results
 from apps.reviews.access import visible_queue
 from apps.reviews.handover import picked_sessions
@@ -13,7 +14,6 @@ from apps.reviews.models import Item, Queue
 from apps.reviews.queue_warnings import warnings_of
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question
 from apps.reviews.saved_filters import visible_filter
-from apps.stores.errors import Invalid
 
 WARNINGS = "One for each reviewer who cannot read some of the queue's sessions, or can no longer review."
 

@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 from django.db.models import F, Max, Min, QuerySet
 
 from apps.accounts.models import User
+from apps.configfiles.schema import Kind
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.scopes import folder_of, overlap
 from apps.core.times import from_ms
 from apps.reviews.effect.sides import Period
-from apps.stores.configs.schema import Kind
 from apps.usage.models import QUARTER_MS
 from apps.usage.scope import Scope
 

@@ -9,13 +9,13 @@ from django.utils.text import Truncator
 from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
 from apps.configs.models import Revision
+from apps.lib.errors import Conflict
 from apps.reviews.effect.sides import period_of, revision_before
 from apps.reviews.models import Item, Queue, Review, State
 from apps.reviews.queues import create_queue
 from apps.reviews.rubrics import DEFAULT_QUESTIONS
 from apps.sessions.models import Session, SessionQuerySet
 from apps.sources.models import Visibility
-from apps.stores.errors import Conflict
 
 PER_SIDE = 15  # More than it takes, since some answers will be "Not applicable".
 

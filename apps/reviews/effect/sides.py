@@ -9,13 +9,13 @@ from django.db.models import Count, Min, Q
 from django.urls import reverse
 
 from apps.accounts.models import User
+from apps.configfiles.schema import Kind
 from apps.configs.listing import visible_entries
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.uses import sessions_using
+from apps.lib.errors import Invalid, NotFound
 from apps.sessions.filters import Filter, whole_number
 from apps.sessions.models import SessionQuerySet
-from apps.stores.configs.schema import Kind
-from apps.stores.errors import Invalid, NotFound
 
 REVISIONS_LOOKED_BACK = 8
 REMOVALS = (Action.DELETE, Action.REMOVED_ON_DISK)

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from apps.accounts.access import SignedInRequest
 from apps.configs.models import Revision
 from apps.configs.views import page_context
+from apps.lib.errors import Conflict
 from apps.reviews.effect.comparing import MIN_SESSIONS, Comparison, Estimate, Unit
 from apps.reviews.effect.report import Effect, effect_of
 from apps.reviews.effect.resampling import LEVEL
@@ -22,7 +23,6 @@ from apps.reviews.effect.sides import (
 )
 from apps.reviews.effect.wording import OUTCOMES, answer, figure
 from apps.sessions.filters import whole_number
-from apps.stores.errors import Conflict
 
 SORTS = {Unit.SHARE: "-failed", Unit.MICRODOLLARS: "-cost", Unit.MS: "-active", Unit.SCORE: "-recent"}
 

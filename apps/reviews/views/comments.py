@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.models import User
+from apps.lib.errors import Conflict, Invalid
 from apps.reviews import comments
 from apps.reviews.access import visible_thread
 from apps.reviews.mentions import mention_warnings
@@ -20,7 +21,6 @@ from apps.reviews.subagents import subagent_comments
 from apps.reviews.typed import typed_number
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
-from apps.stores.errors import Conflict, Invalid
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -11,6 +11,7 @@ from django_htmx.http import reswap
 from apps.accounts.access import SignedInRequest, require_reviewer
 from apps.accounts.models import User
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Conflict, Invalid
 from apps.reviews import handover, queues, saved_filters
 from apps.reviews.access import visible_queue
 from apps.reviews.queue_warnings import warnings_of
@@ -19,7 +20,6 @@ from apps.reviews.views.answers import go_back, go_to
 from apps.sessions.access import visible_session
 from apps.sessions.filters import chosen_filters
 from apps.sessions.models import Session
-from apps.stores.errors import Conflict, Invalid
 
 
 @dataclass(frozen=True, slots=True)

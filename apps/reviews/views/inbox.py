@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from apps.accounts.access import SignedInRequest
+from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.reviews import leavers
 from apps.reviews.comments import with_comments
 from apps.reviews.handover import assign
@@ -13,7 +14,6 @@ from apps.reviews.models import Queue
 from apps.reviews.queue_warnings import warnings_of
 from apps.reviews.results import progress_of
 from apps.reviews.typed import typed_number
-from apps.stores.errors import Conflict, Invalid, NotFound
 
 SHOWN = 100
 

@@ -14,6 +14,7 @@ from apps.accounts.models import User
 from apps.core.confirming import NotAsShown
 from apps.core.forms import show_refusal
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Invalid
 from apps.reviews import queues
 from apps.reviews.access import visible_queue
 from apps.reviews.forms import EditQueueForm, FilteredQueueForm, QueueForm
@@ -26,7 +27,6 @@ from apps.reviews.saved_filters import checked_query, visible_filters
 from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_to
 from apps.sessions.filters import filtered_sessions
-from apps.stores.errors import Invalid
 
 ITEMS_PER_PAGE = 50
 SAVED_FILTERS_COUNTED = 5  # Each count is a query.

@@ -3,8 +3,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from apps.accounts.access import SignedInRequest, require_admin
+from apps.lib.errors import Conflict, Invalid
 from apps.reviews import webhook
-from apps.stores.errors import Conflict, Invalid
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

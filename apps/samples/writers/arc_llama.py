@@ -3,8 +3,8 @@ from pathlib import Path
 
 from apps.samples.takes import Take
 from apps.samples.writers.common import carry_out, renamed
-from apps.stores.arc_llama import operations
-from apps.stores.arc_llama.chats import Chat, Compaction, Message
+from apps.stores.formats.arc_llama import operations
+from apps.stores.formats.arc_llama.chats import Chat, Compaction, Message
 
 TOOLS = {"Read": "read_file", "Grep": "search_files", "Bash": "run_command"}
 

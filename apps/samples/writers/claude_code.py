@@ -7,7 +7,7 @@ from typing import Any
 from apps.samples.shop import WORKING_FOLDER
 from apps.samples.takes import Call, Round, Take, Turn, stable_id
 from apps.samples.writers.common import compact, json_lines, put, stamp
-from apps.stores.jsonl import Object
+from apps.stores.reading.jsonl import Object
 
 MODEL = "claude-sonnet-4-6"
 PROJECT = f"projects/{WORKING_FOLDER.replace('/', '-')}"

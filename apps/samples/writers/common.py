@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from apps.samples.shop import WORKING_FOLDER
 from apps.samples.takes import Call
-from apps.stores.plans import Plan
+from apps.stores.editing.plans import Plan
 from apps.stores.records import Tokens
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from apps.samples.takes import Call, Take, Turn
 from apps.samples.writers.common import carry_out, compact, put, renamed, stamp
-from apps.stores.crabtalk import layout, memory, operations
-from apps.stores.jsonl import Object
+from apps.stores.formats.crabtalk import layout, memory, operations
+from apps.stores.reading.jsonl import Object
 
 MODEL = "claude-sonnet-4-6"
 TOOLS = {"Read": "read", "Edit": "edit", "Bash": "bash", "Skill": "skill"}

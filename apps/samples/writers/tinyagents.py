@@ -5,9 +5,9 @@ from pathlib import Path
 from apps.samples.scripts import Graph, GraphStep
 from apps.samples.takes import moment, stable_id
 from apps.samples.writers.common import carry_out, compact
-from apps.stores.jsonl import Object
-from apps.stores.tinyagents import operations
-from apps.stores.tinyagents.native import NativeCheckpoint
+from apps.stores.formats.tinyagents import operations
+from apps.stores.formats.tinyagents.native import NativeCheckpoint
+from apps.stores.reading.jsonl import Object
 
 SYSTEM_TOKENS = 1_800
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 from apps.samples import takes as played
 from apps.samples.writers.common import billed_microdollars, carry_out, compact, renamed
-from apps.stores.jsonl import Object
-from apps.stores.tinycortex import operations
-from apps.stores.tinycortex.turns import Turn
+from apps.stores.formats.tinycortex import operations
+from apps.stores.formats.tinycortex.turns import Turn
+from apps.stores.reading.jsonl import Object
 
 TOOLS = {"Read": "file_read", "Grep": "grep", "Bash": "shell"}
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from apps.samples.takes import Call, Take, Turn
 from apps.samples.writers.common import billed_microdollars, carry_out, compact, json_lines, put, renamed, stamp
-from apps.stores.jsonl import Object
-from apps.stores.vtcode import layout, operations
-from apps.stores.vtcode.flattening import messages_to_history_messages
+from apps.stores.formats.vtcode import layout, operations
+from apps.stores.formats.vtcode.flattening import messages_to_history_messages
+from apps.stores.reading.jsonl import Object
 
 TOOLS = {"Read": "read_file", "Grep": "grep_file", "Edit": "edit_file", "Write": "write_file", "Bash": "exec_command"}
 

@@ -6,13 +6,13 @@ from django.shortcuts import redirect
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import ordered
+from apps.lib.errors import Invalid, NotFound
 from apps.sessions import shape
 from apps.sessions.access import visible_session
 from apps.sessions.filters import filtered_sessions, order_of
 from apps.sessions.links import carrying
 from apps.sessions.views.parameters import number_in
 from apps.sessions.windows import FAILURES, PROMPTS, steps_between
-from apps.stores.errors import Invalid, NotFound
 from apps.stores.records import Kind, Status
 
 TARGETS = {"prompt": PROMPTS, "failure": FAILURES}

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.core.forms import show_refusal
-from apps.stores.errors import Conflict, Invalid
+from apps.lib.errors import Conflict, Invalid
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_folder, undiscovered_stores
 from apps.sync.forms import AddForm

@@ -6,9 +6,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 from apps.accounts.access import SignedInRequest
 from apps.core.confirming import NotAsShown
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Invalid
 from apps.sessions.access import visible_session
 from apps.sources.access import listed_source, name_for, require_manager
-from apps.stores.errors import Invalid
 from apps.sync import purge
 from apps.sync.loss import loss_of_source
 

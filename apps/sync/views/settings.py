@@ -8,9 +8,9 @@ from apps.accounts.access import SignedInRequest
 from apps.core.confirming import NotAsShown
 from apps.core.forms import show_refusal
 from apps.core.way_back import way_back
+from apps.lib.errors import Invalid
 from apps.sources.access import can_read, listed_source, name_for, require_manager
 from apps.sources.models import Source
-from apps.stores.errors import Invalid
 from apps.sync.forms import SettingsForm
 from apps.sync.loss import Loss, loss_of_source
 from apps.sync.retention import Outcome, change_settings, loss_by_retention

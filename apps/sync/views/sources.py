@@ -9,10 +9,10 @@ from django_htmx.http import HttpResponseClientRefresh
 from apps.accounts.access import SignedInRequest
 from apps.core.csv import csv_response
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Forbidden
 from apps.sessions.models import Session
 from apps.sources.access import visible_source
 from apps.sources.models import Problem, Source
-from apps.stores.errors import Forbidden
 from apps.sync.overview import CSV_COLUMNS, can_sync, csv_row, is_importing, source_states
 from apps.sync.run import sync_source
 

@@ -10,14 +10,14 @@ from collections.abc import Callable
 
 from django.db import models, transaction
 
+from apps.configfiles.masking import masked
 from apps.configs.models import Entry, Revision
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
+from apps.lib import secrets
+from apps.lib.text import safe_text
 from apps.sessions.models import Session
 from apps.sources.models import Problem
-from apps.stores import secrets
-from apps.stores.configs.masking import masked
-from apps.stores.text import safe_text
 from apps.sync.models import LooseTitle
 from apps.sync.purge import erase_traces
 from apps.upkeep.models import Remasking

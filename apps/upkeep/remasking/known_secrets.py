@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from apps.lib.secrets import MASK
+from apps.lib.secrets.values import looks_like_password
+from apps.lib.text import clean, safe_text, safe_value
 from apps.sessions.content import Content, RawSpan, searchable_text
 from apps.sources.archive import archived_bytes
-from apps.stores.jsonl import value_or_text
-from apps.stores.secret_values import looks_like_password
-from apps.stores.secrets import MASK
-from apps.stores.text import clean, safe_text, safe_value
+from apps.stores.reading.jsonl import value_or_text
 
 SHORTEST_PART = 3  # A shorter one is more likely the punctuation around a secret.
 LONGEST_REST = 300

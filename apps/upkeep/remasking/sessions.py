@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from apps.checkpoints.masking import masked_state
 from apps.checkpoints.models import Checkpoint
 from apps.core.bulk import in_batches
+from apps.lib import secrets
+from apps.lib.hashing import quick_digest
+from apps.lib.packing import pack, unpack
+from apps.lib.text import safe_text, safe_value
 from apps.sessions.content import Content, decode_spans, searchable_text
 from apps.sessions.models import Body, Session, Step
-from apps.stores import records, secrets
+from apps.stores import records
 from apps.stores.format import Unit
-from apps.stores.keys import quick_digest
-from apps.stores.packing import pack, unpack
-from apps.stores.text import safe_text, safe_value
 from apps.sync import titles
 from apps.sync.ingest import refresh
 from apps.sync.prepare import StepData, prepare

@@ -11,8 +11,8 @@ from apps.core.csv import dollars
 from apps.core.forms import show_refusal
 from apps.core.tables import Table
 from apps.core.templatetags.formats import counted, money
+from apps.lib.errors import Conflict, Invalid
 from apps.sources.models import Source
-from apps.stores.errors import Conflict, Invalid
 from apps.usage import catalogue, repricing
 from apps.usage.forms import BudgetForm, ModelNameForm, PriceForm
 from apps.usage.price_list import model_prices

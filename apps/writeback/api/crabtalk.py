@@ -8,13 +8,13 @@ from pydantic import AwareDatetime
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of_list
+from apps.lib.errors import NotFound
 from apps.sources.models import Source
-from apps.stores.checking import check_storable
-from apps.stores.crabtalk import operations
-from apps.stores.crabtalk.checks import Meta
-from apps.stores.errors import NotFound
-from apps.stores.plans import Plan
-from apps.stores.unmasking import masked
+from apps.stores.editing.checking import check_storable
+from apps.stores.editing.plans import Plan
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.crabtalk import operations
+from apps.stores.formats.crabtalk.checks import Meta
 from apps.sync.retiring import retire
 from apps.writeback import crabtalk
 from apps.writeback.access import store_of_kind

@@ -4,10 +4,10 @@ from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of_list
-from apps.stores.errors import NotFound
-from apps.stores.tinyagents import operations
-from apps.stores.tinyagents.native import members_of
-from apps.stores.unmasking import masked
+from apps.lib.errors import NotFound
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.tinyagents import operations
+from apps.stores.formats.tinyagents.native import members_of
 from apps.writeback import threads
 from apps.writeback.access import store_of_kind, stored_session
 from apps.writeback.native_ids import hidden_ids, session_id_of, session_ids, written_session

@@ -5,10 +5,10 @@ from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of_list
-from apps.stores.plans import Plan
-from apps.stores.tinycortex import operations
-from apps.stores.tinycortex.turns import Turn
-from apps.stores.unmasking import masked
+from apps.stores.editing.plans import Plan
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.tinycortex import operations
+from apps.stores.formats.tinycortex.turns import Turn
 from apps.writeback.access import store_of_kind
 from apps.writeback.expiry import check_not_too_old
 from apps.writeback.native_ids import check_not_purged, require_shown, session_id_of

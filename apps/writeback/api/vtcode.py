@@ -5,14 +5,14 @@ from msgspec.structs import asdict
 from ninja import Field, Query, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
-from apps.stores.checking import check_storable
-from apps.stores.errors import Invalid
-from apps.stores.plans import Plan, checked_text
-from apps.stores.secrets import MASK, mask
-from apps.stores.unmasking import masked
-from apps.stores.vtcode import operations
-from apps.stores.vtcode.flattening import HistoryMessage, messages_to_history_messages
-from apps.stores.writing import Change
+from apps.lib.errors import Invalid
+from apps.lib.secrets import MASK, mask
+from apps.lib.writing import Change
+from apps.stores.editing.checking import check_storable
+from apps.stores.editing.plans import Plan, checked_text
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.vtcode import operations
+from apps.stores.formats.vtcode.flattening import HistoryMessage, messages_to_history_messages
 from apps.writeback.access import store_of_kind
 from apps.writeback.native_ids import check_not_purged, session_id_of
 from apps.writeback.operation import Operation, fields_named

@@ -4,9 +4,9 @@ from typing import Any
 
 from django.db import migrations
 
+from apps.lib.packing import unpack
 from apps.sessions.content import decode_spans
 from apps.sessions.ids import NUMBER_BITS, id_range, packed_id
-from apps.stores.packing import unpack
 
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 

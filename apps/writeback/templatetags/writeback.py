@@ -3,10 +3,10 @@ from django import template
 from apps.accounts.actions import in_words
 from apps.accounts.models import User
 from apps.configs.models import Revision
+from apps.lib.text import safe_text
 from apps.sessions.models import Session
 from apps.sources.access import why_read_only
 from apps.sources.models import Write
-from apps.stores.text import safe_text
 from apps.writeback import copies
 from apps.writeback.access import writable_sources
 

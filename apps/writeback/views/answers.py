@@ -12,7 +12,7 @@ from django.utils.html import format_html
 
 from apps.accounts.access import SignedInRequest
 from apps.core.forms import show_refusal
-from apps.stores.errors import Conflict, Invalid
+from apps.lib.errors import Conflict, Invalid
 from apps.writeback.operation import Operation, Outcome, T
 
 MAX_LISTED = 200

@@ -6,10 +6,10 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from apps.accounts.access import SignedInRequest
 from apps.configs.models import Revision
+from apps.lib.errors import Conflict
 from apps.sources.access import visible_source, why_read_only
 from apps.sources.models import Write
 from apps.sources.writes import changes_of
-from apps.stores.errors import Conflict
 from apps.writeback import history
 from apps.writeback.native_ids import session_id_of
 from apps.writeback.operation import effects_of

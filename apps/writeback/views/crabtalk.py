@@ -3,8 +3,8 @@ from typing import Any
 from django.http import HttpResponse
 
 from apps.accounts.access import SignedInRequest
-from apps.stores.crabtalk.operations import why_daemon_may_run
-from apps.stores.unmasking import masked
+from apps.stores.editing.unmasking import masked
+from apps.stores.formats.crabtalk.operations import why_daemon_may_run
 from apps.writeback import crabtalk
 from apps.writeback.access import writable_session
 from apps.writeback.forms import MetaForm

@@ -8,10 +8,10 @@ from django.urls import reverse
 
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.core.confirming import fingerprint
+from apps.lib.errors import Conflict, Forbidden, NotFound
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Conflict, Forbidden, NotFound
 from apps.writeback import copies
 from apps.writeback.access import writable_sources
 from apps.writeback.forms import NewStoreForm, SaveCopyForm, store_label

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_safe
 from apps.accounts.access import SignedInRequest
 from apps.checkpoints.models import Checkpoint
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Invalid
 from apps.sessions.models import Session
 from apps.sources.access import visible_source, why_read_only
-from apps.stores.errors import Invalid
-from apps.stores.tinyagents.operations import Removal, list_checkpoints
+from apps.stores.formats.tinyagents.operations import Removal, list_checkpoints
 from apps.writeback import threads
 from apps.writeback.access import writable_session
 from apps.writeback.forms import CopyThreadForm

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.stores.configs import front_matter, jsonc, toml, yaml
-from apps.stores.configs.data import Unparsable, dig, leaves
-from apps.stores.configs.spans import lines_of
-from apps.stores.configs.syntax import assign
+from apps.configfiles import front_matter, jsonc, toml, yaml
+from apps.configfiles.data import Unparsable, dig, leaves
+from apps.configfiles.spans import lines_of
+from apps.configfiles.syntax import assign
 
 TOML = '''\
 # About the file.

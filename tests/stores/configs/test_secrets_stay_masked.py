@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from apps.stores.configs.masked_files import masked_text
-from apps.stores.configs.masking import masked, unmasked, with_new_masks
-from apps.stores.errors import Invalid
+from apps.configfiles.masked_files import masked_text
+from apps.configfiles.masking import masked, unmasked, with_new_masks
+from apps.lib.errors import Invalid
 
 SERVER = {
     "url": "https://me:SECRET1@host/mcp?api_key=SECRET2&v=${V}",

@@ -4,8 +4,8 @@ import copy
 
 import pytest
 
-from apps.stores.tinyagents import operations
-from apps.stores.writing import apply
+from apps.lib.writing import apply
+from apps.stores.formats.tinyagents import operations
 from apps.sync.run import sync_source
 from tests.support.stores import import_store
 from tests.support.tinyagents import assistant, line, result, user, write_lines

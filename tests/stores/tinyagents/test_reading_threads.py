@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from apps.lib.writing import apply
 from apps.stores.discovery import find_stores
-from apps.stores.tinyagents import operations, states
-from apps.stores.writing import apply
+from apps.stores.formats.tinyagents import operations, states
 from apps.sync.run import sync_source
 from tests.support.readers import read_store
 from tests.support.stores import SAMPLES, import_store

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.stores.errors import Conflict, Invalid, NotFound
-from apps.stores.plans import Plan
-from apps.stores.tinyagents import operations
-from apps.stores.tinyagents.native import NativeCheckpoint, members_of, parse_checkpoint
-from apps.stores.writing import apply
+from apps.lib.errors import Conflict, Invalid, NotFound
+from apps.lib.writing import apply
+from apps.stores.editing.plans import Plan
+from apps.stores.formats.tinyagents import operations
+from apps.stores.formats.tinyagents.native import NativeCheckpoint, members_of, parse_checkpoint
 from tests.support.readers import read_store
 from tests.support.stores import SAMPLES, append
 from tests.support.tinyagents import chain, line, write_lines

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.stores.conversation import Call, Message
+from apps.lib.errors import Conflict, Invalid
+from apps.lib.writing import apply
 from apps.stores.discovery import Store, find_stores
-from apps.stores.errors import Conflict, Invalid
-from apps.stores.vtcode import copying, operations
-from apps.stores.vtcode.flattening import HistoryMessage, messages_to_history_messages, rfc3339
-from apps.stores.vtcode.operations import Settings
-from apps.stores.writing import apply
+from apps.stores.editing.conversation import Call, Message
+from apps.stores.formats.vtcode import copying, operations
+from apps.stores.formats.vtcode.flattening import HistoryMessage, messages_to_history_messages, rfc3339
+from apps.stores.formats.vtcode.operations import Settings
 from tests.support.readers import read_store
 from tests.support.stores import SAMPLES
 

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
+from apps.lib.writing import apply
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawFile
 from apps.stores.discovery import Store, default_stores, find_stores
-from apps.stores.vtcode.flattening import messages_to_history_messages
-from apps.stores.vtcode.operations import Settings, write_history
-from apps.stores.writing import apply
+from apps.stores.formats.vtcode.flattening import messages_to_history_messages
+from apps.stores.formats.vtcode.operations import Settings, write_history
 from apps.sync.run import sync_source
 from tests.support.readers import read_store
 from tests.support.stores import SAMPLES, append, import_store, snapshot

@@ -12,11 +12,11 @@ from django.template.defaultfilters import filesizeformat
 
 from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Refusal
 from apps.push.client.identity import this_sender
 from apps.push.client.link import Link, TurnedDown
 from apps.push.client.run import Outcome, Push
 from apps.sources.models import Source, Visibility
-from apps.stores.errors import Refusal
 from apps.stores.registry import FORMATS
 from apps.sync.run import local_sources, sync_source
 from apps.sync.terminal import show_progress

@@ -9,11 +9,11 @@ from rich.text import Text
 
 from apps.accounts.models import User
 from apps.core.commands import TracedeskCommand
+from apps.lib.errors import Invalid, NotFound
 from apps.search.query import Query, parse
 from apps.search.results import Order, Results, search
 from apps.search.schemas import SHORTENED, SearchOut
 from apps.search.snippets import Marked, Snippet
-from apps.stores.errors import Invalid, NotFound
 
 
 class Command(TracedeskCommand):

@@ -21,8 +21,8 @@ from apps.core.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, site
 from apps.core.commands import TracedeskCommand
 from apps.core.locks import lock
 from apps.core.logs import log_stray_errors
+from apps.lib.errors import Refusal
 from apps.sources.models import Source
-from apps.stores.errors import Refusal
 from apps.sync.adding import discover_sources, found_in, import_stores
 from apps.sync.watcher import Watcher
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from apps.accounts.audit import audit
 from apps.core.commands import TracedeskCommand
-from apps.stores.errors import Refusal
+from apps.lib.errors import Refusal
 from apps.upkeep.backup import save_backup, write_backup
 
 

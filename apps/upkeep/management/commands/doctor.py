@@ -5,9 +5,9 @@ from django.db import DatabaseError
 
 from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Refusal
+from apps.lib.text import clean
 from apps.search import index
-from apps.stores.errors import Refusal
-from apps.stores.text import clean
 from apps.upkeep import findings
 from apps.upkeep.findings import Finding, Level
 

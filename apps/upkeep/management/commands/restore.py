@@ -11,9 +11,9 @@ from django.core.management import CommandParser
 from apps.accounts.models import User
 from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
+from apps.lib.errors import Refusal
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.stores.errors import Refusal
 from apps.upkeep.backup_file import BackupFile
 from apps.upkeep.restore import restore
 

@@ -10,7 +10,7 @@ from apps.accounts.models import User
 from apps.core.commands import TracedeskCommand
 from apps.core.csv import csv_chunks
 from apps.core.templatetags.formats import counted, money, number, percent
-from apps.stores.errors import NotFound
+from apps.lib.errors import NotFound
 from apps.usage.figures import Figures
 from apps.usage.models import TOKEN_CLASSES
 from apps.usage.report import By, Report, usage_report

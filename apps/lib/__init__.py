@@ -1,0 +1,1 @@
+"""What every layer uses, with no Django and nothing of any format."""

@@ -1,0 +1,1 @@
+"""The kit that formats plan their writes with."""

@@ -1,0 +1,1 @@
+"""One folder for each kind of store. No code outside a format's folder names it."""

@@ -1,0 +1,15 @@
+"""The Agent Trajectory Interchange Format: one JSON document per run."""
+
+from apps.stores.format import Format
+from apps.stores.formats.atif import layout, reading
+
+FORMAT = Format(
+    kind="atif",
+    label="ATIF",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    records_errors=False,
+)

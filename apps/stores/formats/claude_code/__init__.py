@@ -1,0 +1,21 @@
+"""Claude Code transcripts: one JSON Lines file per session or subagent."""
+
+from apps.stores.format import Format
+from apps.stores.formats.claude_code import configs, layout, reading
+
+FORMAT = Format(
+    kind="claude-code",
+    label="Claude Code",
+    version=3,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    lists=layout.lists,
+    may_have_namesakes=layout.is_of_subagent,
+    parent_in=layout.parent_in,
+    default_places=layout.default_places,
+    folders=("projects",),
+    configs=configs.CONFIGS,
+    resumes=True,
+)

@@ -1,0 +1,108 @@
+"""The fields of a transcript line that we use, and what its content blocks and usage mean."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from apps.stores.reading.jsonl import Damaged, Object, decode_object
+from apps.stores.reading.values import as_count, as_image, as_list, as_object, as_objects, as_text
+from apps.stores.records import Edit, Image, Tokens
+
+_PERSISTED = re.compile(r"<persisted-output>.{0,200}?saved to: ([^\n]+)", re.DOTALL)
+
+
+class Line(msgspec.Struct, rename="camel"):
+    """No schema is published, so no field's type is taken on trust."""
+
+    type: Any = None
+    subtype: Any = None
+    uuid: Any = None
+    parent_uuid: Any = None
+    timestamp: Any = None
+    session_id: Any = None
+    cwd: Any = None
+    git_branch: Any = None
+    version: Any = None
+    message: Any = None
+    content: Any = None
+    attachment: Any = None
+    is_sidechain: Any = None
+    is_meta: Any = None
+    is_compact_summary: Any = None
+    is_api_error_message: Any = None
+    prompt_source: Any = None
+    request_session_id: Any = None
+    forked_from: Any = None
+    compact_metadata: Any = None
+    custom_title: Any = None
+    ai_title: Any = None
+    summary: Any = None
+    leaf_uuid: Any = None
+    operation: Any = None
+    reason: Any = None
+    error: Any = None
+    cost_usd: Any = msgspec.field(default=None, name="costUSD")
+    total_cost_usd: Any = msgspec.field(default=None, name="totalCostUSD")
+    tool_use_result: msgspec.Raw = msgspec.Raw()  # Often larger than all the rest, and seldom needed.
+
+    def result_detail(self) -> Object:
+        try:
+            return decode_object(bytes(self.tool_use_result)) if self.tool_use_result else {}
+        except Damaged:
+            return {}
+
+
+decode_line = msgspec.json.Decoder(Line).decode
+
+
+def blocks_of(content: Any) -> list[Object]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else as_objects(content)
+
+
+def text_and_images(content: Any) -> tuple[str, list[Image]]:
+    if isinstance(content, str):
+        return content, []
+    texts, images = [], []
+    for block in as_objects(content):
+        kind, source = block.get("type"), as_object(block.get("source"))
+        if kind == "text":
+            texts.append(as_text(block.get("text")))
+        elif kind == "image" and (image := as_image(source.get("media_type"), source.get("data"))):
+            images.append(image)
+        elif kind in ("image", "document"):
+            label = as_text(block.get("title") or source.get("url") or source.get("media_type"))
+            texts.append(f"[{kind.title()}: {label}]" if label else f"[{kind.title()}]")
+        elif kind != "tool_result":
+            shown = {key: value for key, value in block.items() if not key.startswith("encrypted")}
+            texts.append(msgspec.json.encode(shown).decode())
+    return "\n".join(texts), images
+
+
+def persisted_path(output: str) -> str:
+    match = _PERSISTED.match(output)
+    return match[1].strip() if match else ""
+
+
+def recorded_edits(detail: Object) -> list[Edit]:
+    """The patch as Claude Code applied it, which unlike the call's arguments has line numbers."""
+    lines = []
+    for hunk in as_objects(detail.get("structuredPatch")):
+        numbers = [as_count(hunk.get(key)) for key in ("oldStart", "oldLines", "newStart", "newLines")]
+        lines.append("@@" if None in numbers else "@@ -{},{} +{},{} @@".format(*numbers))
+        lines += map(as_text, as_list(hunk.get("lines")))
+    path = as_text(detail.get("filePath"))
+    return [Edit(path, "\n".join(lines))] if path and lines else []
+
+
+def tokens_of(usage: Object) -> Tokens:
+    split = as_object(usage.get("cache_creation"))
+    one_hour = as_count(split.get("ephemeral_1h_input_tokens")) or 0
+    written = as_count(usage.get("cache_creation_input_tokens")) or 0
+    return Tokens(
+        input=as_count(usage.get("input_tokens")) or 0,
+        output=as_count(usage.get("output_tokens")) or 0,
+        cache_read=as_count(usage.get("cache_read_input_tokens")) or 0,
+        cache_write=written,
+        cache_write_1h=min(one_hour, written),
+    )

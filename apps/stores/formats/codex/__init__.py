@@ -1,0 +1,19 @@
+"""Codex rollouts: one JSON Lines file per thread, and one more for each revert."""
+
+from apps.stores.format import Format
+from apps.stores.formats.codex import configs, layout, reading
+
+FORMAT = Format(
+    kind="codex",
+    label="Codex",
+    version=2,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    lists=layout.lists,
+    default_places=layout.default_places,
+    folders=layout.FOLDERS,
+    configs=configs.CONFIGS,
+    resumes=True,
+)

@@ -1,0 +1,207 @@
+"""The session operations of crabtalk's storage. Writes return a plan."""
+
+import os
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from apps.lib.errors import Conflict, Invalid, NotFound, Refusal
+from apps.lib.writing import Change, current_bytes
+from apps.stores.editing.plans import Plan, checked_json, checked_name, checked_text
+from apps.stores.format import SHARED
+from apps.stores.formats.crabtalk import layout
+from apps.stores.formats.crabtalk.checks import Meta, checked_meta, encode_entry, encode_event
+from apps.stores.formats.crabtalk.entries import Shape, shape_of
+from apps.stores.reading.files import as_utf8
+from apps.stores.reading.jsonl import Damaged, Object, decode_object
+from apps.stores.reading.listing import walk
+from apps.stores.reading.values import as_text
+
+NEW_STORE_FOLDERS = layout.SCAFFOLD
+
+
+class WorkingContext(NamedTuple):
+    meta: Meta
+    entries: list[Object]  # The history entries after the last compaction, as stored.
+    archive_name: str | None  # Of that compaction's summary.
+
+
+def list_sessions(root: Path) -> list[tuple[str, Meta]]:
+    """The session folders that have a readable `meta`, by id."""
+    sessions = []
+    for session_id in _folder_names(root):
+        with suppress(Refusal):
+            if meta := _meta(root, _folder(session_id)):
+                sessions.append((session_id, meta))
+    return sessions
+
+
+def find_latest_session(root: Path, agent: str, created_by: str) -> str | None:
+    """The one with the highest number, whatever was active last."""
+    latest = max(_numbered(root, _prefix(agent, created_by)), default=None)
+    return latest[1] if latest else None
+
+
+def load_session(root: Path, session_id: str) -> WorkingContext | None:
+    """None without a `meta`. Events and damaged steps are passed over."""
+    folder = _folder(session_id)
+    if not (meta := _meta(root, folder)):
+        return None
+    entries, archive_name = [], None
+    for path in reversed(_step_paths(root, folder)):
+        with suppress(Damaged):
+            record = decode_object(as_utf8(current_bytes(root, path) or b""))
+            if shape_of(record) is Shape.MARKER:
+                archive_name = as_text(record.get("archive_name")) or None
+                break
+            if shape_of(record) is Shape.MESSAGE and isinstance(record.get("message"), dict):
+                entries.append(record)
+    return WorkingContext(meta, entries[::-1], archive_name)
+
+
+def why_daemon_may_run(root: Path) -> str:
+    """Empty if there is no sign of a daemon. Only names are looked at: its socket is never opened."""
+    try:
+        names = sorted(name for name in os.listdir(root / "run") if not name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        return f"A crabtalk daemon may be running: run/ cannot be listed ({error.strerror})."
+    return f"A crabtalk daemon may be running, because run/{names[0]} is there." if names else ""
+
+
+def create_session(
+    root: Path, agent: str, created_by: str, *, avoiding: Container[str] = (), now: datetime | None = None
+) -> Plan[str]:
+    """The result is the new id. If another writer takes it first, applying the plan raises Conflict: plan again."""
+    prefix = _prefix(checked_text("agent", agent, required=True), created_by)
+    number = max((number for number, _ in _numbered(root, prefix)), default=0) + 1
+    while f"{prefix}{number}" in avoiding:
+        number += 1
+    session_id = checked_name("agent" if len(agent) > len(created_by) else "created_by", f"{prefix}{number}")
+    meta = {"agent": agent, "created_by": created_by, "created_at": _time(now)}
+    data = checked_json("meta", {**meta, "title": "", "uptime_secs": 0, "topic": None})
+    return Plan([Change(f"{_folder(session_id)}/{layout.META}", None, data)], session_id)
+
+
+def append_messages(root: Path, session_id: str, entries: Sequence[Object]) -> Plan[list[int]]:
+    """Each entry is `{"message": {...}}`, with `agent` for a guest's. The result is the new steps' numbers."""
+    return _append(root, session_id, [encode_entry(f"entries.{index}", entry) for index, entry in enumerate(entries)])
+
+
+def append_events(root: Path, session_id: str, events: Sequence[Object]) -> Plan[list[int]]:
+    return _append(root, session_id, [encode_event(f"events.{index}", event) for index, event in enumerate(events)])
+
+
+def append_compaction(
+    root: Path, session_id: str, archive_name: str, *, now: datetime | None = None
+) -> Plan[list[int]]:
+    """The summary must be in memory.db under that name already. Only the daemon writes that file."""
+    marker = {"archive_name": checked_text("archive_name", archive_name, required=True), "archived_at": _time(now)}
+    return _append(root, session_id, [checked_json("archive_name", marker)])
+
+
+def update_meta(root: Path, session_id: str, changes: Mapping[str, Any]) -> Plan[Meta]:
+    """Set the given keys and keep the others' bytes. Giving all the required keys also repairs a damaged `meta`."""
+    if not (path := _meta_path(root, session_id)):
+        raise NotFound(f"The store has no session {session_id!r}.")
+    before = current_bytes(root, path)
+    text = as_utf8(before or b"")
+    stored, newline, rest = text.lstrip().partition(b"\n") if layout.is_log(path) else (text, b"", b"")
+    try:
+        members = {key: bytes(raw) for key, raw in msgspec.json.decode(stored, type=dict[str, msgspec.Raw]).items()}
+    except ValueError:
+        members = {}
+    if layout.is_log(path) and "created_by" not in members:
+        raise Conflict(f"The first line of {path} is not its meta, so the file is left as it is.")
+    members |= {key: checked_json(key, value) for key, value in changes.items()}
+    data = b"{%b}" % b",".join(checked_json("meta", key) + b":" + value for key, value in members.items())
+    return Plan([Change(path, before, data + newline + rest)], checked_meta(decode_object(data)))
+
+
+def delete_session(root: Path, session_id: str) -> Plan[bool]:
+    """The result says whether it existed. Its summaries stay in memory.db."""
+    if layout.is_log(session_id):
+        changes = [Change(path, current_bytes(root, path), None) for path in _log_paths(root, session_id)]
+        return Plan(changes, bool(changes))
+    folder = _folder(session_id)
+    entries = sorted(walk(root, folder, bool), reverse=True)
+    if faulty := next((entry for entry in entries if entry.fault), None):
+        raise Conflict(f"{faulty.path} cannot be deleted safely: {faulty.fault}.")
+    changes = [Change(entry.path, current_bytes(root, entry.path), None) for entry in entries]
+    emptied = {folder, *(entry.path.rpartition("/")[0] for entry in entries)}
+    return Plan(changes, os.path.isdir(root / folder), tuple(sorted(emptied)))
+
+
+def _append(root: Path, session_id: str, records: list[bytes]) -> Plan[list[int]]:
+    if layout.is_log(session_id):
+        raise Conflict(f"{session_id} is in the single-file layout, which current crabtalk releases no longer read.")
+    folder = _folder(session_id)
+    if os.path.isdir(root / folder) and (reason := why_daemon_may_run(root)):
+        raise Conflict(f"{reason} If it has {session_id} open it would overwrite added steps, so stop it first.")
+    highest = max((layout.step_number(path) or 0 for path in _step_paths(root, folder)), default=0)
+    steps = dict(enumerate(records, highest + 1))
+    return Plan([Change(f"{folder}/step-{number:06}", None, data) for number, data in steps.items()], list(steps))
+
+
+def _folder(session_id: str) -> str:
+    name = checked_name("session_id", checked_text("session_id", session_id))
+    if ".tmp" in name or name == SHARED:
+        raise Invalid("session_id", f"A session cannot be called {name!r}.")
+    return f"{layout.SESSIONS}/{name}"
+
+
+def _folder_names(root: Path) -> list[str]:
+    try:
+        with os.scandir(root / layout.SESSIONS) as children:
+            return sorted(child.name for child in children if child.is_dir(follow_symlinks=False))
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise Refusal(f"{layout.SESSIONS} cannot be read: {error.strerror}.") from None
+
+
+def _prefix(agent: str, created_by: str) -> str:
+    return f"{layout.slug(checked_text('agent', agent))}_{layout.slug(checked_text('created_by', created_by))}_"
+
+
+def _numbered(root: Path, prefix: str) -> Iterator[tuple[int, str]]:
+    pattern = re.compile(rf"{re.escape(prefix)}([0-9]+)")
+    return ((int(match[1]), match[0]) for match in map(pattern.fullmatch, _folder_names(root)) if match)
+
+
+def _step_paths(root: Path, folder: str) -> list[str]:
+    return layout.step_paths(entry.path for entry in layout.session_files(root, folder) if entry.path != folder)
+
+
+def _log_paths(root: Path, session_id: str) -> list[str]:
+    """The titled name comes last."""
+    logs = (entry.path for entry in walk(root, layout.SESSIONS, layout.is_log, depth=0) if not entry.fault)
+    return sorted((path for path in logs if layout.unit_of(root, path) == session_id), key=len)
+
+
+def _meta_path(root: Path, session_id: str) -> str | None:
+    if layout.is_log(session_id):
+        return next(reversed(_log_paths(root, session_id)), None)
+    folder = _folder(session_id)
+    return f"{folder}/{layout.META}" if os.path.isdir(root / folder) else None
+
+
+def _meta(root: Path, folder: str) -> Meta | None:
+    if (data := current_bytes(root, f"{folder}/{layout.META}")) is None:
+        return None
+    try:
+        return checked_meta(decode_object(as_utf8(data)))
+    except Damaged as damage:
+        raise Conflict(f"{folder}/{layout.META} is damaged ({damage}).") from None
+    except Invalid as fault:
+        raise Conflict(f"{folder}/{layout.META} is damaged ({fault.with_field}).") from None
+
+
+def _time(now: datetime | None) -> str:
+    return (now or datetime.now(UTC)).astimezone(UTC).isoformat()

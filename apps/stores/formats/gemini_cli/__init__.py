@@ -1,0 +1,17 @@
+"""Gemini CLI chats: one log of changes per session or subagent."""
+
+from apps.stores.format import Format
+from apps.stores.formats.gemini_cli import configs, layout, reading
+
+FORMAT = Format(
+    kind="gemini-cli",
+    label="Gemini CLI",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    default_places=layout.default_places,
+    folders=("tmp",),
+    configs=configs.CONFIGS,
+)

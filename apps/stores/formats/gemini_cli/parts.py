@@ -1,0 +1,73 @@
+"""Gemini's content parts and tool calls."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from apps.stores.calls import Verb, hunks_of, verb_of
+from apps.stores.formats.gemini_cli import layout
+from apps.stores.reading.files import Files
+from apps.stores.reading.jsonl import Object
+from apps.stores.reading.values import as_flag, as_image, as_object, as_objects, as_text
+from apps.stores.records import Edit, Image, Kind, Status, Step
+
+_STATUSES = {"success": Status.OK, "error": Status.FAILED, "cancelled": Status.INTERRUPTED}
+_EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})\n?(?:(?:Signal|Background PIDs|Process Group PGID): .*\n?)*\Z", re.M)
+_FULL_OUTPUT = re.compile(r"For full output see: ([^\n]+)")
+_MCP_LABEL = re.compile(r"(\S+) \((.+) MCP Server\)")
+
+
+def text_and_images(content: Any, *, thoughts: bool = False) -> tuple[str, list[Image]]:
+    texts, images = [], []
+    for each in content if isinstance(content, list) else [content]:
+        part = {"text": each} if isinstance(each, str) else as_object(each)
+        if (as_flag(part.get("thought")) is True) != thoughts:
+            continue
+        data = as_object(part.get("inlineData") or part.get("fileData"))
+        if image := as_image(data.get("mimeType"), data.get("data")):
+            images.append(image)
+        elif data:
+            texts.append(f"[File: {as_text(data.get('fileUri') or data.get('mimeType'))}]")
+        elif text := as_text(part.get("text")):
+            texts.append(text)
+    return "\n".join(texts), images
+
+
+def call_step(call: Object, path: str, files: Files) -> Step:
+    step = Step(as_text(call.get("id")), Kind.CALL, name=as_text(call.get("name")), arguments=call.get("args"))
+    step.status = _STATUSES.get(as_text(call.get("status")), Status.UNANSWERED)
+    step.subagent = as_text(call.get("agentId"))
+    if label := _MCP_LABEL.fullmatch(as_text(call.get("displayName"))):
+        step.name = f"mcp__{label[2]}__{label[1]}"
+    display = as_object(call.get("resultDisplay"))
+    edited = as_text(as_object(step.arguments).get("file_path") or display.get("filePath"))
+    if edited and (hunks := hunks_of(as_text(display.get("fileDiff")))):
+        step.edits = [Edit(edited, hunks)]
+    if call.get("result") is None:
+        step.output = as_text(call.get("resultDisplay")) or None
+        return step
+    output, step.images = _result(step.key, call["result"])
+    if verb_of(step.name) is Verb.SHELL and (code := _EXIT_CODE.search(output[-1000:].rstrip())) and int(code[1]):
+        step.facts = {"Exit code": int(code[1])}
+        step.status = Status.FAILED if step.status is Status.OK else step.status
+    named = _FULL_OUTPUT.search(output)
+    place = named and layout.output_place(path, named[1].strip())
+    whole = files.read_named(place) if place else None
+    step.output = output if whole is None else whole.decode(errors="replace")
+    return step
+
+
+def _result(call_id: str, result: Any) -> tuple[str, list[Image]]:
+    """After a resume, a call's result holds the responses of its whole batch."""
+    responses = [as_object(part["functionResponse"]) for part in as_objects(result) if "functionResponse" in part]
+    own = [response for response in responses if response.get("id") in (call_id, None)]
+    text, images = text_and_images(result)
+    texts = []
+    for response in own or (responses if len(responses) == 1 else []):
+        body = as_object(response.get("response"))
+        value = body.get("output") or body.get("error") or ("" if "output" in body else body)
+        shown = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        texts.append(shown.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>"))
+        images += text_and_images(response.get("parts"))[1]
+    return "\n".join(filter(None, [*texts, text])), images

@@ -1,0 +1,16 @@
+"""OpenCode sessions: rows of a SQLite database, or in older versions a file per row."""
+
+from apps.stores.format import Format
+from apps.stores.formats.opencode import layout, reading
+
+FORMAT = Format(
+    kind="opencode",
+    label="OpenCode",
+    version=1,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    default_places=layout.default_places,
+    folders=("opencode.db", "opencode.db-wal", "storage"),
+)

@@ -1,0 +1,67 @@
+"""A flat folder with a file per thread and, beside it, the thread's ledger."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from urllib.parse import unquote
+
+from apps.stores.formats.tinyagents.lines import decode_line
+from apps.stores.reading.jsonl import Record, read_records
+from apps.stores.reading.listing import Entry, peek, walk
+from apps.stores.reading.streaming import stream
+
+THREAD = ".jsonl"
+LEDGER = ".writes.jsonl"
+FILES_TRIED = 30
+LINES_TRIED = 20
+HEAD_BYTES = 32 * 1024
+
+_ESCAPED = re.compile(rb"[^a-z0-9._-]")
+_ESCAPED_BEFORE_2_1 = re.compile(rb"[^A-Za-z0-9._-]")
+
+
+def find_root(folder: Path) -> Path | None:
+    paths = (entry.path for entry in list_files(folder) if not entry.fault)
+    likely = (path for path in islice(paths, FILES_TRIED) if b'"checkpoint_id"' in peek(folder / path, HEAD_BYTES))
+    return folder if any(thread_in(folder, path) is not None for path in likely) else None
+
+
+def list_files(root: Path) -> Iterator[Entry]:
+    return walk(root, "", lists, depth=0)
+
+
+def lists(path: str) -> bool:
+    return path.endswith(THREAD) and "/" not in path
+
+
+def unit_of(root: Path, path: str) -> str | None:
+    thread_id = thread_in(root, path)
+    if thread_id is None and path.endswith(LEDGER):
+        name = path.removesuffix(LEDGER)
+        thread_id = thread_in(root, name + THREAD) or unquote(name)
+    # A prefix keeps the ids "" and "*" apart from the unit keys that have a meaning of their own.
+    return None if thread_id is None else f"thread:{thread_id}"
+
+
+def thread_in(root: Path, path: str) -> str | None:
+    """The id on a file's first readable checkpoint. It is trusted over the file's name."""
+    return first_thread(stream(root / path))
+
+
+def first_thread(blocks: Iterable[bytes]) -> str | None:
+    records = islice(read_records(blocks, "", decode_line), LINES_TRIED)
+    return next((record.value.thread_id for record in records if isinstance(record, Record)), None)
+
+
+def file_names(thread_id: str) -> tuple[str, str]:
+    """The name that 2.1.1 gives a thread's file, and the older one, which every version finds."""
+    new, old = (
+        pattern.sub(lambda match: b"%%%02X" % ord(match[0]), thread_id.encode()).decode() + THREAD
+        for pattern in (_ESCAPED, _ESCAPED_BEFORE_2_1)
+    )
+    return new, old
+
+
+def ledger_of(path: str) -> str:
+    return path.removesuffix(THREAD) + LEDGER

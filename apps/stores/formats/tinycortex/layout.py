@@ -1,0 +1,109 @@
+"""Where tinycortex keeps its turns, and which session a turn belongs to."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from apps.lib.errors import Refusal
+from apps.stores.formats.tinycortex.turns import Dialect, Turn, decode_turn
+from apps.stores.reading.jsonl import MAX_RECORD_BYTES, Damaged
+from apps.stores.reading.listing import Entry, above, peek, walk
+
+EPISODIC = "memory_tree/content/episodic"
+HEAD_BYTES = 8 * 1024
+
+_TURN_FILE = re.compile(r"(?:^|/)([0-9]+)\.md\Z")
+_TURN_START = re.compile(rb"---\r?\nsession_id:")
+
+
+def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
+    """The library has no place of its own. These are OpenHuman's."""
+    if configured := environ.get("OPENHUMAN_WORKSPACE"):
+        return [Path(configured), Path(configured) / "workspace"]
+    builds = (home / ".openhuman", home / ".openhuman-staging")
+    return [workspace for build in builds for workspace in sorted(build.glob("users/*/workspace"))]
+
+
+def find_root(folder: Path) -> Path | None:
+    for root in (folder, above(folder, "memory_tree", levels=3)):
+        if root and os.path.isdir(root / EPISODIC):
+            return root
+    # Turns that someone copied out of their workspace.
+    turns = islice(walk(folder, "", _TURN_FILE.search, depth=0), 10)
+    if not any(_TURN_START.match(peek(folder / entry.path, 64)) for entry in turns if not entry.fault):
+        return None
+    return folder.parent if folder.parent.name == "episodic" else folder
+
+
+def sessions_folder(root: Path) -> str:
+    """Empty where the turns were copied out of their workspace."""
+    is_copy = not os.path.isdir(root / EPISODIC) and any(walk(root, "", _TURN_FILE.search, depth=1))
+    return "" if is_copy else EPISODIC
+
+
+def list_files(root: Path) -> Iterator[Entry]:
+    return walk(root, sessions_folder(root), _TURN_FILE.search, depth=1)
+
+
+def lists(path: str) -> bool:
+    return folder_of(folder_of(path)) == EPISODIC and bool(_TURN_FILE.search(path))
+
+
+def turn_paths(root: Path, folder: str) -> list[str]:
+    """One folder's turns, by number."""
+    try:
+        names = os.listdir(root / folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise Refusal(f"{folder} cannot be read: {error.strerror}.") from None
+    return sorted((f"{folder}/{name}" for name in names if _TURN_FILE.search(name)), key=number_of)
+
+
+def folder_name(session_id: str, dialect: Dialect) -> str:
+    name = re.sub(r"[^\w-]", "_", session_id)
+    if dialect is Dialect.PLAIN or (name and name == session_id):
+        return name
+    return f"{name}-{hashlib.sha256(session_id.encode()).hexdigest()[:12]}"
+
+
+def unit_of(root: Path, path: str) -> str | None:
+    """Prefixed, because a session may have any id, that of the shared unit included."""
+    turn = peek_turn(root, path)
+    return f"session:{session_of(turn, path)}" if turn else None
+
+
+def peek_turn(root: Path, path: str) -> Turn | None:
+    """A turn whose session and role can be trusted, though the rest may be cut off."""
+    for size in (HEAD_BYTES, MAX_RECORD_BYTES):
+        data = peek(root / path, size)
+        with suppress(Damaged):
+            return decode_turn(data)[0]
+        if len(data) < size // 4:  # The whole file, even if it shrank from UTF-16.
+            break
+    return None
+
+
+def session_of(turn: Turn, path: str) -> str:
+    return turn.session_id or folder_of(path).rpartition("/")[2] or "unknown"
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def number_of(path: str) -> int:
+    return int(path.rpartition("/")[2].removesuffix(".md"))
+
+
+def in_order(turns: Mapping[str, Turn]) -> list[str]:
+    """One session's paths. An upgrade starts a second folder, numbered from 0 again, so older folders come first."""
+    began: dict[str, int] = {}
+    for path, turn in turns.items():
+        if turn.timestamp_ms:
+            began[folder_of(path)] = min(turn.timestamp_ms, began.get(folder_of(path), turn.timestamp_ms))
+    return sorted(turns, key=lambda path: (began.get(folder_of(path), 0), folder_of(path), number_of(path), path))

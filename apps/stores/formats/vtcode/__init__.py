@@ -1,0 +1,20 @@
+"""VT Code: snapshots of a session's context, merged into one transcript, and the event log beside them."""
+
+from apps.stores.format import Format
+from apps.stores.formats.vtcode import layout, reading, writing
+
+FORMAT = Format(
+    kind="vtcode",
+    label="VT Code",
+    version=3,
+    find_root=layout.find_root,
+    list_files=layout.list_files,
+    unit_of=layout.unit_of,
+    read=reading.read,
+    lists=layout.lists,
+    default_places=layout.default_places,
+    folders=(layout.HOME,),
+    forks_need_original=True,
+    cut_line_is_damage=True,
+    writing=writing.WRITING,
+)

@@ -1,0 +1,51 @@
+"""A tool's result as a person wants to read it."""
+
+from typing import Any
+
+from apps.stores.formats.vtcode import layout
+from apps.stores.reading.files import Files
+from apps.stores.reading.jsonl import Object, value_or_text
+from apps.stores.reading.values import as_object, as_text
+from apps.stores.records import Status, Step
+
+TEXT_MEMBERS = ("output", "stdout", "stderr", "content")
+MAX_FACT_LENGTH = 200
+
+
+def answer(call: Step, result: str, files: Files) -> None:
+    fields = as_object(value_or_text(result)) if result.lstrip().startswith("{") else {}
+    failed = fields.get("error") is not None or fields.get("success") in (False, "false")
+    call.status = Status.FAILED if failed or fields.get("exit_code") not in (None, 0, "0") else Status.OK
+    call.output = result
+    texts = {name: fields[name] for name in TEXT_MEMBERS if isinstance(fields.get(name), str)}
+    rest = {name: value for name, value in fields.items() if name not in texts and value is not None}
+    texts |= _error_text(rest) | _spooled(rest, files)
+    # Only a result that loses nothing by it is taken apart.
+    if texts and all(map(_is_short, rest.values())):
+        call.output = "\n".join(dict.fromkeys(filter(None, texts.values())))
+        call.facts |= {name.replace("_", " ").capitalize(): value for name, value in sorted(rest.items())}
+    elif "spool" in texts:
+        call.output += f"\n{texts['spool']}"
+
+
+def _error_text(rest: Object) -> dict[str, str]:
+    """Moves an error's message out of `rest`, and its other members into it."""
+    error = rest.get("error")
+    details = dict(as_object(error))
+    message = as_text(error) or as_text(details.pop("message", None))
+    if not message:
+        return {}
+    del rest["error"]
+    rest.update((name, value) for name, value in details.items() if name != "tool_name" and value is not None)
+    return {"error": message}
+
+
+def _spooled(rest: Object, files: Files) -> dict[str, str]:
+    """A large output, which VT Code moves to a file of its own."""
+    _, found, name = as_text(rest.get("spool_path")).replace("\\", "/").rpartition(layout.OUTPUTS)
+    data = files.read_named(layout.OUTPUTS + name) if found and ".." not in name.split("/") else None
+    return {} if data is None else {"spool": data.decode(errors="replace")}
+
+
+def _is_short(value: Any) -> bool:
+    return not isinstance(value, dict | list) and len(str(value)) <= MAX_FACT_LENGTH

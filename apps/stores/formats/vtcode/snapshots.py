@@ -1,0 +1,138 @@
+"""The three files that hold a session's context at one moment: history file, checkpoint and session archive."""
+
+import errno
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import takewhile
+
+import msgspec
+
+from apps.lib.disk import open_regular
+from apps.stores.formats.vtcode import layout
+from apps.stores.formats.vtcode.messages import Message, from_provider, unflatten
+from apps.stores.reading.files import MAX_DOCUMENT_BYTES, Files, as_utf8
+from apps.stores.reading.jsonl import REST_IMPORTED, Damaged, Object, Record, decode_object, read_objects
+from apps.stores.reading.values import as_count, as_list, as_object, as_text, as_time
+from apps.stores.records import Origin, Problem
+
+FILE_SKIPPED = "Nothing new was imported from this file."
+KEPT_MEMBERS = ("metadata", "started_at", "ended_at", "messages", "conversation")
+
+_STAMP = re.compile(r"(\d{8}T\d{6})\d*Z")
+
+
+@dataclass(slots=True, eq=False)
+class Snapshot:
+    session_id: str
+    at: int | None
+    metadata: Object
+    origin: Origin
+    messages: list[Message] = field(default_factory=list)
+    lost: int = 0  # Lines that could not be read.
+    started_at: int | None = None
+
+    @property
+    def is_history(self) -> bool:
+        return layout.is_snapshot(self.origin.path)
+
+
+def read_snapshot(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
+    return (read_history if layout.is_snapshot(path) else read_document)(files, path, problems)
+
+
+def read_history(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
+    first, *rest = list(read_objects(files.blocks(path), path)) or [Problem(path, None, "it is empty", "", True)]
+    if isinstance(first, Problem):
+        problems.append(msgspec.structs.replace(first, consequence=FILE_SKIPPED))
+        return None
+    if not (metadata := layout.metadata_in(first.value)):
+        problems.append(Problem(path, first.origin.line, "the first line does not name a session", FILE_SKIPPED))
+        return None
+    checked = [_checked(record) for record in rest]
+    lines = [record for record in checked if isinstance(record, Record)]
+    damage = [record for record in checked if isinstance(record, Problem)]
+    count = as_count(metadata.get("message_count"))
+    if not damage and count is not None and count != len(lines):
+        cause = f"its first line promises {count:,} messages and it holds {len(lines):,}"
+        problems.append(Problem(path, first.origin.line, cause, "Those were imported.", count > len(lines)))
+    problems += damage
+    at = written_order(metadata, path)[0] or None
+    lost = max(len(damage), (count or 0) - len(lines))
+    return Snapshot(metadata["session_id"], at, metadata, first.origin, _messages(lines), lost)
+
+
+def read_document(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
+    """A checkpoint or the session archive. The copies of source files in a checkpoint are not kept."""
+    data = files.extract(path, lambda: _extract(files, path, problems))
+    if data is None:
+        return None
+    document = decode_object(data)
+    metadata = as_object(document.get("metadata"))
+    if layout.is_archive(path):
+        session_id, member, at = layout.session_in(files.root, path), "messages", document.get("ended_at")
+    else:
+        session_id, member, at = as_text(metadata.get("session_id")), "conversation", metadata.get("created_at")
+    messages = [
+        from_provider(fields, Origin(path, pointer=f"/{member}/{position}"))
+        for position, fields in enumerate(as_list(document.get(member)))
+        if isinstance(fields, dict)
+    ]
+    origin, started_at = Origin(path, pointer="/metadata"), as_time(document.get("started_at"), 1000)
+    snapshot = Snapshot(session_id, as_time(at, 1000), metadata, origin, messages, started_at=started_at)
+    if layout.is_checkpoint(path):  # It is written as a turn ends.
+        for message in takewhile(lambda each: each.role != "user", reversed(messages)):
+            message.turn_ended_at = snapshot.at
+    return snapshot
+
+
+def written_order(metadata: Object, path: str) -> tuple[int, float]:
+    """A history file's time in ms, and the part of a millisecond that follows."""
+    fraction = re.search(r"\.[0-9]{3}([0-9]+)", as_text(metadata.get("written_at")))
+    at = as_time(metadata.get("written_at"), 1000) or time_in_name(path)
+    return at or 0, float(f"0.{fraction[1]}") if fraction else 0
+
+
+def time_in_name(name: str) -> int | None:
+    """The last time in a file name or a session id."""
+    try:
+        stamp = _STAMP.findall(name)[-1]
+        return int(datetime.strptime(stamp, "%Y%m%dT%H%M%S").replace(tzinfo=UTC).timestamp()) * 1000
+    except (IndexError, ValueError):
+        return None
+
+
+def _checked(record: Record[Object] | Problem) -> Record[Object] | Problem:
+    if isinstance(record, Problem) or all(isinstance(record.value.get(key), str) for key in ("role", "content")):
+        return record
+    return Problem(record.origin.path, record.origin.line, "the message lacks a role or its content", REST_IMPORTED)
+
+
+def _messages(lines: list[Record[Object]]) -> list[Message]:
+    gemini_roles = any(line["role"] == "model" for line, _ in lines)
+    messages = []
+    for line, origin in lines:
+        for message in unflatten(line, origin, gemini_roles=gemini_roles):
+            message.turn = as_count(line.get("turn"))
+            messages.append(message)
+    return messages
+
+
+def _extract(files: Files, path: str, problems: list[Problem]) -> bytes | None:
+    if not (place := layout.real_path(files.root, path)):
+        return None
+    try:
+        with open_regular(place) as file:
+            if (size := place.stat().st_size) > MAX_DOCUMENT_BYTES:
+                raise OSError(errno.EFBIG, f"larger than {MAX_DOCUMENT_BYTES >> 20} MB")
+            data = as_utf8(file.read(size))
+        document = decode_object(data)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        problems.append(Problem(path, None, f"it cannot be read ({error.strerror})", FILE_SKIPPED))
+        return None
+    except Damaged as damage:
+        problems.append(Problem(path, damage.line, str(damage), FILE_SKIPPED, not data.rstrip().endswith(b"}")))
+        return None
+    return msgspec.json.encode({key: document[key] for key in KEPT_MEMBERS if key in document})

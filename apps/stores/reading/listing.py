@@ -1,0 +1,92 @@
+"""Listing a store's files without opening them, and peeking into one to recognise it."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from apps.lib.disk import open_regular, stamp_of
+from apps.stores.reading.files import as_utf8
+
+PEEK_BYTES = 256 * 1024
+LINK_DEPTH = 2
+LEADS_OUT = "it is a link that leads out of the store"
+
+
+class Entry(NamedTuple):
+    path: str  # Relative to the root. "FILE#PART" names a part of a file, such as one session's rows.
+    stamp: str  # Differs whenever the content may. It is only ever compared, so a format may make its own.
+    fault: str = ""  # Why this file or folder cannot be read.
+    modified_ns: int = 0  # This and the size are 0 where they are not known.
+    size: int = 0
+    file_stamp: str = ""  # From `stamp_of`, if the path is a whole file in the store, which can then be polled.
+
+
+def file_entry(path: str, status: os.stat_result) -> Entry:
+    stamp = stamp_of(status)
+    return Entry(path, stamp, "", status.st_mtime_ns, status.st_size, stamp)
+
+
+def walk(
+    root: Path, folder: str, wanted: Callable[[str], object], depth: int = 12, *, outside: bool = False
+) -> Iterator[Entry]:
+    """Yield the files up to `depth` folders below `folder` whose relative path is `wanted`.
+
+    Links are followed only to files inside the store, so a loop cannot trap the walk.
+    """
+    prefix = f"{folder}/" if folder else ""
+    try:
+        with os.scandir(f"{root}/{folder}") as scan:
+            children = list(scan)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        yield Entry(folder, "", f"the folder cannot be read ({error.strerror})")
+        return
+    for child in children:
+        path = prefix + child.name
+        if not path.isascii() and (printable := path.encode(errors="replace").decode()) != path:
+            yield Entry(printable, "", "the name is not valid UTF-8")
+        elif child.is_dir(follow_symlinks=False):
+            if depth:
+                yield from walk(root, path, wanted, depth - 1, outside=outside)
+        elif wanted(path) and (entry := _entry(root, path, child)):
+            yield entry
+        elif depth and not outside and child.is_symlink() and _leads_out(root, child):
+            # It matters only if what it leads to looks like part of the store. Nothing there is opened.
+            beyond = walk(root, path, wanted, min(depth - 1, LINK_DEPTH), outside=True)
+            if any(wanted(each.path) for each in beyond):
+                yield Entry(path, "", LEADS_OUT)
+
+
+def _leads_out(root: Path, link: os.DirEntry[str]) -> bool:
+    return not Path(os.path.realpath(link)).is_relative_to(os.path.realpath(root))
+
+
+def _entry(root: Path, path: str, child: os.DirEntry[str]) -> Entry | None:
+    try:
+        if child.is_symlink() and _leads_out(root, child):
+            return Entry(path, "", LEADS_OUT)
+        status = os.stat(child.path)  # On Windows, `child.stat()` has no inode, and its size may be old.
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        return Entry(path, "", f"it cannot be read ({error.strerror})")
+    if not stat.S_ISREG(status.st_mode):
+        return Entry(path, "", "it is not a plain file")
+    return file_entry(path, status)
+
+
+def above(folder: Path, name: str, levels: int = 5) -> Path | None:
+    """The parent of the nearest folder called `name`, looking at `folder` and up to `levels` above it."""
+    return next((place.parent for place in [folder, *folder.parents][: levels + 1] if place.name == name), None)
+
+
+def peek(path: Path, size: int = PEEK_BYTES) -> bytes:
+    """The start of a file as UTF-8 without a byte-order mark; empty if it cannot be read."""
+    try:
+        with open_regular(path) as file:
+            return as_utf8(file.read(size))
+    except OSError:
+        return b""
