@@ -2,6 +2,7 @@
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.module_loading import import_string
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import HttpError
 
@@ -10,7 +11,35 @@ from apps.core.failures import refusal_response
 from apps.core.limits import LimitedJsonParser, keeps_bodies_verbatim, verbatim_body
 from apps.lib.errors import Forbidden, Refusal
 from config.api_schema import ApiWithErrors
-from config.app_modules import app_modules
+
+ROUTERS = [
+    "apps.accounts.api.router",
+    "apps.sources.api.router",
+    "apps.sessions.api.router",
+    "apps.search.api.router",
+    "apps.usage.api.usage.router",
+    "apps.usage.api.prices.router",
+    "apps.tools.api.tools.router",
+    "apps.tools.api.files.router",
+    "apps.checkpoints.api.router",
+    "apps.configs.api.router",
+    "apps.traces.api.router",
+    "apps.exports.api.router",
+    "apps.source_pages.api.router",
+    "apps.writeback.api.router",
+    "apps.chats.api.router",
+    "apps.agents.api.router",
+    "apps.skills.api.router",
+    "apps.mcp.api.router",
+    "apps.reviews.api.comments.router",
+    "apps.reviews.api.handover.router",
+    "apps.reviews.api.queues.router",
+    "apps.reviews.api.scoring.router",
+    "apps.effect.api.router",
+    "apps.reviews.api.webhook.router",
+    "apps.push.api.router",
+    "apps.samples.api.router",
+]
 
 api = ApiWithErrors(
     title="Tracedesk API",
@@ -21,10 +50,11 @@ api = ApiWithErrors(
     parser=LimitedJsonParser(),
     docs_decorator=token_or_sign_in_required,
 )
-for module in app_modules("api"):
-    if keeps_bodies_verbatim(module.__name__):
-        module.router.add_decorator(verbatim_body, mode="view")
-    api.add_router("", module.router)
+for name in ROUTERS:
+    router = import_string(name)
+    if keeps_bodies_verbatim(name):
+        router.add_decorator(verbatim_body, mode="view")
+    api.add_router("", router)
 
 
 def refused(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:

@@ -47,13 +47,18 @@ INSTALLED_APPS = [
     "apps.configs",
     "apps.traces",
     "apps.exports",
+    "apps.tools",
+    "apps.ingest",
     "apps.sync",
+    "apps.purge",
+    "apps.source_pages",
     "apps.writeback",
     "apps.chats",
     "apps.agents",
     "apps.skills",
     "apps.mcp",
     "apps.reviews",
+    "apps.effect",
     "apps.push",
     "apps.samples",
     "apps.upkeep",
@@ -76,9 +81,9 @@ MIDDLEWARE = [
     "apps.core.middleware.health_check",
     "apps.core.middleware.request_log",
     "django.middleware.security.SecurityMiddleware",
-    "apps.core.delivery.Compression",
+    "apps.core.static_and_gzip.Compression",
     "apps.core.middleware.content_security_policy",
-    "apps.core.delivery.cache_versioned_files",
+    "apps.core.static_and_gzip.cache_versioned_files",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "apps.core.rates.RateLimit",
     "apps.core.limits.size_limits",
@@ -122,7 +127,7 @@ STATICFILES_DIRS = [BASE_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
-    "staticfiles": {"BACKEND": "apps.core.delivery.VersionedStaticFiles"},
+    "staticfiles": {"BACKEND": "apps.core.static_and_gzip.VersionedStaticFiles"},
 }
 
 AUTH_USER_MODEL = "accounts.User"

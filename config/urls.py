@@ -3,10 +3,28 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 
 from config.api import api, no_such_route
-from config.app_modules import app_modules
 
 urlpatterns = [
-    *(path("", include(module)) for module in app_modules("urls")),
+    path("", include("apps.core.urls")),
+    path("", include("apps.accounts.urls")),
+    path("", include("apps.sessions.urls")),
+    path("", include("apps.search.urls")),
+    path("", include("apps.usage.urls")),
+    path("", include("apps.tools.urls")),
+    path("", include("apps.checkpoints.urls")),
+    path("", include("apps.configs.urls")),
+    path("", include("apps.traces.urls")),
+    path("", include("apps.exports.urls")),
+    path("", include("apps.source_pages.urls")),
+    path("", include("apps.writeback.urls")),
+    path("", include("apps.chats.urls")),
+    path("", include("apps.agents.urls")),
+    path("", include("apps.skills.urls")),
+    path("", include("apps.mcp.urls")),
+    path("", include("apps.reviews.urls")),
+    path("", include("apps.effect.urls")),
+    path("", include("apps.samples.urls")),
+    path("", include("apps.upkeep.urls")),
     path("sso/", include("apps.accounts.sso.urls")),
     path("api/v1/", api.urls),
     re_path("^api/", no_such_route),

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404
 from apps.accounts.models import Role, User
 from apps.core.precompiled import precompiled
 from apps.lib.errors import Invalid
+from apps.reviews.input_checks import typed_line
 from apps.reviews.models import Comment, Item, Queue, Thread
-from apps.reviews.typed import typed_line
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
 from apps.sources.models import Source

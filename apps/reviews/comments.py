@@ -11,10 +11,10 @@ from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from apps.reviews.access import readers_of, reviewer_named
+from apps.reviews.input_checks import typed_text
 from apps.reviews.mentions import mentioned_readers
 from apps.reviews.models import Comment, Event, Notification, Thread
 from apps.reviews.quotes import quote_of, step_with_key
-from apps.reviews.typed import typed_text
 from apps.reviews.webhook import announce
 from apps.sessions.ids import NUMBER_BITS, id_range
 from apps.sessions.models import Session, Step

@@ -11,9 +11,9 @@ from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
 from apps.lib.errors import Invalid, NotFound
 from apps.reviews.comments import assignee_for, require_unchanged
+from apps.reviews.input_checks import typed_line
 from apps.reviews.models import Assignment, Comment, Event, Grade, Review, State, Tag, Verdict
 from apps.reviews.subagents import subagent_comments
-from apps.reviews.typed import typed_line
 from apps.reviews.webhook import announce
 from apps.sessions.models import Session
 from apps.sources.models import Source

@@ -12,11 +12,11 @@ from apps.accounts.models import User
 from apps.core.confirming import fingerprint, require_as_shown
 from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from apps.reviews.access import reviewer_named
+from apps.reviews.input_checks import typed_line
 from apps.reviews.models import Item, Queue, Review, State
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question, checked
 from apps.reviews.saved_filters import checked_query
 from apps.reviews.sight import Sight
-from apps.reviews.typed import typed_line
 from apps.sessions.filters import filtered_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Visibility

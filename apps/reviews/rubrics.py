@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.utils.text import slugify
 
 from apps.lib.errors import Invalid
-from apps.reviews.typed import typed_line
+from apps.reviews.input_checks import typed_line
 
 MAX_QUESTIONS = 20
 MAX_OPTIONS = 9  # One digit each.

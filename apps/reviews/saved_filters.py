@@ -9,9 +9,9 @@ from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
 from apps.core.precompiled import precompiled
 from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
+from apps.reviews.input_checks import typed_line
 from apps.reviews.models import SavedFilter
 from apps.reviews.sight import Sight
-from apps.reviews.typed import typed_line
 from apps.sessions.filters import chosen_filters, filtered_sessions
 
 KNOWN_BUT_NOT_KEPT = {"page", "limit", "cursor"}

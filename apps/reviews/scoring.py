@@ -13,10 +13,10 @@ from apps.accounts.models import User
 from apps.core.confirming import fingerprint
 from apps.lib.errors import Conflict, Forbidden, Invalid
 from apps.reviews.access import all_reviewers
+from apps.reviews.input_checks import typed_text
 from apps.reviews.models import Item, Queue, Review, Rubric, State
 from apps.reviews.queues import lock_queue
 from apps.reviews.quotes import quote_of, step_with_key
-from apps.reviews.typed import typed_text
 
 RESERVATION = timedelta(minutes=30)  # From a draft's last save.
 MAX_EVIDENCE = 50

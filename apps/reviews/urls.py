@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import path
 
 from apps.reviews.views import comments, handover, inbox, queues, scoring, webhook
 
@@ -21,5 +21,4 @@ urlpatterns = [
     path("review/queues/<int:queue_id>/next/", scoring.take_next, name="next"),
     path("review/queues/<int:queue_id>/sessions/<int:session_id>/", scoring.save_review, name="save_review"),
     path("review/webhook/", webhook.settings, name="webhook"),
-    path("", include("apps.reviews.effect.urls")),
 ]

@@ -1,4 +1,4 @@
-"""The outgoing webhook: its address, and what it announces. `courier.py` does the sending."""
+"""The outgoing webhook: its address, and what it announces. `webhook_sender.py` does the sending."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -12,7 +12,7 @@ from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.lib.errors import Conflict, Invalid
-from apps.reviews import courier
+from apps.reviews import webhook_sender
 from apps.reviews.models import Comment, Delivery, Event, Webhook
 from apps.sessions.models import Session
 
@@ -49,8 +49,8 @@ def set_webhook(url: str, *, by: User, shown: str | None = None) -> None:
     Webhook.objects.update_or_create(pk=1, defaults={"url": url, "paused_until": None})
     audit(by, "webhook.set", webhook_host())
     # A long wait was for the former server's sake. One that is due sooner may be on its way just now.
-    if Delivery.objects.filter(due_at__gt=timezone.now() + courier.CLAIM).update(due_at=timezone.now()):
-        transaction.on_commit(courier.wake)
+    if Delivery.objects.filter(due_at__gt=timezone.now() + webhook_sender.CLAIM).update(due_at=timezone.now()):
+        transaction.on_commit(webhook_sender.wake)
 
 
 @transaction.atomic
@@ -70,7 +70,7 @@ def send_test(*, by: User, shown: str | None = None) -> None:
     if not Webhook.objects.exists():
         raise Conflict("No webhook is set.")
     Delivery.objects.create(event=Event.TEST, actor=by)
-    transaction.on_commit(courier.wake)
+    transaction.on_commit(webhook_sender.wake)
 
 
 def announce(
@@ -87,7 +87,7 @@ def announce(
         Delivery.objects.create(
             event=event, actor=actor, names=names, session=session, comment=comment, session_count=session_count
         )
-        transaction.on_commit(courier.wake)
+        transaction.on_commit(webhook_sender.wake)
 
 
 def _require_unchanged(shown: str | None) -> None:

@@ -16,6 +16,8 @@ from apps.accounts.models import User
 from apps.core.confirming import fingerprint, require_as_shown
 from apps.core.locks import lock
 from apps.lib.errors import Refusal
+from apps.purge.loss import Loss, loss_of, with_subagents
+from apps.purge.removal import remove_source
 from apps.samples.own_work import OwnWork, keep_only, own_work_in
 from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
@@ -24,9 +26,7 @@ from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.discovery import Store
 from apps.sync.adding import add_source
-from apps.sync.loss import Loss, loss_of, with_subagents
 from apps.sync.models import DismissedStore
-from apps.sync.purge import remove_source
 from apps.sync.run import sync_source
 
 SOURCES = {  # By kind, the name and whose it is.

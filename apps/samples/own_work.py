@@ -8,13 +8,13 @@ from django.db.models import QuerySet
 from apps.accounts.models import User
 from apps.configs.models import Action, Entry
 from apps.core.locks import lock
+from apps.purge.loss import with_subagents
+from apps.purge.removal import erase_traces, purge_family
 from apps.samples.people import sample_people
 from apps.sessions.models import Session
 from apps.sources.managing import change_source
 from apps.sources.models import Source
-from apps.sync.loss import with_subagents
 from apps.sync.models import TrackedFile
-from apps.sync.purge import erase_traces, purge_family
 from apps.usage.totals import lineage_of
 
 

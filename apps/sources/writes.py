@@ -12,8 +12,8 @@ from apps.lib.errors import Conflict, Refusal
 from apps.lib.packing import pack, unpack
 from apps.lib.writing import Change, apply, current_bytes
 from apps.sources.access import require_writable
-from apps.sources.kept import Kept, keep
 from apps.sources.models import Source, Write
+from apps.sources.undo_data import Kept, keep
 
 MAX_ATTEMPTS = 10
 

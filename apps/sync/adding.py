@@ -9,13 +9,14 @@ from django.db import transaction
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
+from apps.ingest.models import Tombstone
 from apps.lib.errors import Conflict, Invalid
 from apps.sources.managing import change_source, check_owner, check_settings
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import Sharing
 from apps.stores.discovery import Store, default_stores, find_stores
 from apps.stores.registry import FORMATS
-from apps.sync.models import DismissedStore, Tombstone
+from apps.sync.models import DismissedStore
 from apps.sync.naming import Found, as_found, new_sharing, purged_at, source_at, with_owner
 
 

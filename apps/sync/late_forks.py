@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from django.db.models import QuerySet
 
 from apps.checkpoints.models import Checkpoint
+from apps.ingest.raw import Archive
 from apps.sessions.models import Session
 from apps.sources.models import RawFile, Source
 from apps.stores.reading.files import Kept
 from apps.sync.models import TrackedUnit
-from apps.sync.raw import Archive
 
 FORKED_FROM = "Forked from"  # A fact of the session.
 OUTDATED = ""  # No reader has this version.

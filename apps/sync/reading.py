@@ -14,16 +14,16 @@ from pathlib import Path
 from django.conf import settings
 
 from apps.core.bulk import select_range
+from apps.ingest.prepare import Prepared, read_unit
+from apps.ingest.raw import Archive
+from apps.ingest.store_units import continues
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.format import SHARED
 from apps.stores.reading.resuming import NeedsEarlierLines
 from apps.sync import worker
-from apps.sync.ingest import continues
 from apps.sync.late_forks import original_files
-from apps.sync.prepare import Prepared, read_unit
-from apps.sync.raw import Archive
 from apps.sync.tracking import Job
 
 logger = logging.getLogger(__name__)

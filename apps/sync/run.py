@@ -15,17 +15,17 @@ from django.utils import timezone
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
+from apps.ingest.prepare import READER_FAILED, Prepared, version_of
+from apps.ingest.problems import replace_problems
+from apps.ingest.store_units import ingest
 from apps.lib.hashing import digest
+from apps.purge.removal import expire_sessions
 from apps.search import vocabulary
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
 from apps.sync import late_forks
-from apps.sync.ingest import ingest
-from apps.sync.prepare import READER_FAILED, Prepared, version_of
-from apps.sync.problems import replace_problems
-from apps.sync.purge import expire_sessions
 from apps.sync.reading import read_jobs
 from apps.sync.tracking import Job, plan_jobs, record_job
 

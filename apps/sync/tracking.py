@@ -8,16 +8,16 @@ import msgspec
 from django.db.models import QuerySet
 
 from apps.core.bulk import IDS_PER_QUERY, insert_rows
+from apps.ingest import namesakes
+from apps.ingest.namesakes import Stamps
+from apps.ingest.prepare import Prepared, version_of
 from apps.lib.text import bounded
 from apps.sources.models import Problem, Source
 from apps.stores.format import SHARED, Unit
 from apps.stores.reading.files import TRUSTED_BYTES
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Resume
-from apps.sync import namesakes
 from apps.sync.models import TrackedFile, TrackedUnit
-from apps.sync.namesakes import Stamps
-from apps.sync.prepare import Prepared, version_of
 
 VANISHED = ""
 UNCHECKED = "unchecked"  # Differs from every real stamp, so that the next whole sync looks at the file again.

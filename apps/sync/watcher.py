@@ -18,10 +18,10 @@ from django.db import close_old_connections, connection
 
 from apps.core.locks import Busy, lock
 from apps.lib.disk import stamp_of
+from apps.purge.removal import expire_sessions
 from apps.sources.models import Source
-from apps.sync.hints import FileEvents
-from apps.sync.purge import expire_sessions
-from apps.sync.quick import sync_files
+from apps.sync.file_events import FileEvents
+from apps.sync.named_files import sync_files
 from apps.sync.run import MAX_ACTIVE_FILES, local_sources, sync_source
 from apps.usage.repricing import adopt_price_list
 

@@ -21,8 +21,8 @@ import msgspec
 
 from apps.core.logs import stderr_handler
 from apps.core.stack import with_room
+from apps.ingest.prepare import Prepared, read_unit
 from apps.stores.format import Unit
-from apps.sync.prepare import Prepared, read_unit
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 KEPT_BYTES = 8 * 2**20  # Memory that is given back after each unit must be faulted in again for the next.

@@ -63,7 +63,7 @@ def _named(entry: Any, source: Source | None) -> Line:
         return Line(entry, "In a source that you cannot read", is_named=False)
     if source and not entry.session_id and (target == source.name or entry.action.startswith(_OF_A_WHOLE_STORE)):
         renamed = [f"named {target} at the time"] if target not in (source.name, source.public_name) else []
-        return Line(entry, source.name, url=f"{reverse('sync:sources')}#source-{source.pk}", details=renamed)
+        return Line(entry, source.name, url=f"{reverse('sources:sources')}#source-{source.pk}", details=renamed)
     place = [f"in {source}"] if source else []
     if entry.session_id:
         url = reverse("sessions:transcript", args=[entry.session_id])

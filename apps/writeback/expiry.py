@@ -3,8 +3,8 @@
 from apps.core.templatetags.formats import counted
 from apps.core.times import to_ms
 from apps.lib.errors import Conflict
+from apps.purge.removal import cutoff_of
 from apps.sources.models import Source
-from apps.sync.purge import cutoff_of
 
 
 def check_not_too_old(source: Source, last_active_ms: float | None) -> None:

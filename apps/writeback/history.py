@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.configs.models import Revision
+from apps.ingest.lasting_facts import EARLIER_HOLDERS
 from apps.lib.errors import Conflict
 from apps.lib.writing import Change
 from apps.sessions.models import Session
@@ -16,7 +17,6 @@ from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of
 from apps.stores.editing.plans import Plan
 from apps.stores.formats.crabtalk.layout import META
-from apps.sync.lasting_facts import EARLIER_HOLDERS
 from apps.sync.retiring import reinstate
 from apps.writeback.new_stores import FOLDERS
 from apps.writeback.operation import Operation

@@ -2,12 +2,12 @@
 
 from django.db.models import QuerySet
 
+from apps.ingest.models import Tombstone
 from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.lib.text import clean
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.editing.plans import checked_text
-from apps.sync.models import Tombstone
 
 
 def check_new_id(source: Source, native_id: str) -> None:

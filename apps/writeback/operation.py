@@ -11,15 +11,15 @@ from django.utils.crypto import salted_hmac
 
 from apps.accounts.models import User
 from apps.core.confirming import fingerprint, require_as_shown
+from apps.ingest.store_units import mark_as_copy
 from apps.lib.errors import Invalid
 from apps.lib.text import clean
 from apps.lib.writing import Change
 from apps.sources.access import require_writable
-from apps.sources.kept import Kept
 from apps.sources.models import Source, Write
+from apps.sources.undo_data import Kept
 from apps.sources.writes import write_to_store
 from apps.stores.editing.plans import Plan, remove_empty_folders
-from apps.sync.ingest import mark_as_copy
 from apps.sync.retiring import retire
 from apps.sync.run import sync_source
 from apps.writeback.native_ids import written_session

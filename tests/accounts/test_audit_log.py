@@ -9,10 +9,10 @@ from apps.accounts.actions import in_words
 from apps.accounts.audit import audit
 from apps.accounts.models import AuditEntry
 from apps.accounts.people import add_user
+from apps.purge.removal import purge_session
 from apps.reviews.queues import create_queue, delete_queue
 from apps.sources.managing import change_source
 from apps.sources.models import Source
-from apps.sync.purge import purge_session
 from tests.support.claude import Transcript
 from tests.support.stores import append, import_store
 

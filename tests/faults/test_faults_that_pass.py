@@ -1,7 +1,7 @@
 import pytest
 
+from apps.ingest import prepare
 from apps.sources.models import Problem
-from apps.sync import prepare
 from apps.sync.run import sync_source
 from tests.support.claude import Transcript
 from tests.support.stores import import_store

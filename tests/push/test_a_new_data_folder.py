@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from apps.purge.removal import purge_source
 from apps.push.models import Identity
 from apps.search import index
 from apps.sources.models import Source
-from apps.sync.purge import purge_source
 from tests.support.claude import Transcript
 from tests.support.pushing import figures
 from tests.support.stores import import_store

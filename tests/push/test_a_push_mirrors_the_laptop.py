@@ -5,11 +5,11 @@ import pytest
 
 from apps.accounts.credentials import create_token
 from apps.lib.errors import Refusal
+from apps.purge.removal import purge_session
 from apps.push.client import sessions
 from apps.push.models import Identity
 from apps.search import index
 from apps.sources.models import Source
-from apps.sync.purge import purge_session
 from tests.support.api import Api
 from tests.support.claude import Transcript
 from tests.support.crabtalk import write_run

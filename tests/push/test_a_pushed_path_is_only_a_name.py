@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from apps.sync.purge import purge_source
+from apps.purge.removal import purge_source
 from config.api import api as site_api
 from tests.support.api import Api
 from tests.support.stores import import_store

@@ -5,9 +5,9 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from apps.purge.removal import expire_sessions, purge_session, purge_source
 from apps.search import index
 from apps.sources.models import Source
-from apps.sync.purge import expire_sessions, purge_session, purge_source
 from tests.support.api import Api
 from tests.support.claude import Transcript
 from tests.support.pushing import figures, mirrored

@@ -1,12 +1,12 @@
 import pytest
 from django.apps import apps
 
+from apps.purge.removal import purge_session
 from apps.reviews.comments import start_thread
 from apps.reviews.handover import assign, change_tags, give_verdict
 from apps.reviews.queues import create_queue
 from apps.reviews.scoring import save_review
 from apps.sources.models import Source
-from apps.sync.purge import purge_session
 from tests.support.api import Api
 
 

@@ -1,10 +1,10 @@
 import pytest
 
 from apps.configs.models import Entry
+from apps.purge.removal import purge_source
 from apps.reviews.handover import change_tags
 from apps.reviews.saved_filters import save_filter
 from apps.sources.models import Source
-from apps.sync.purge import purge_source
 from tests.support.claude import START, Transcript
 from tests.support.stores import import_store
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.http import http_date
 
 from apps.accounts.models import AuditEntry
-from apps.reviews import courier, webhook_request
+from apps.reviews import webhook_request, webhook_sender
 from apps.reviews.comments import start_thread
 from apps.reviews.handover import assign
 from apps.reviews.models import Delivery, Webhook
@@ -29,7 +29,7 @@ def test_mentions_and_assignments_are_announced_as_plain_text(chat, sessions, ad
     assign(sessions, "admin", by=admin)
     assert chat.texts == []  # Nothing is sent by the request itself.
 
-    assert courier.send_due() is None
+    assert webhook_sender.send_due() is None
 
     mention, assignment = chat.texts
     assert mention.startswith("admin mentioned reviewer on <http")
@@ -40,7 +40,7 @@ def test_mentions_and_assignments_are_announced_as_plain_text(chat, sessions, ad
 def test_a_session_hidden_before_delivery_gives_no_text(chat, session, admin):
     start_thread(session, "@reviewer the merger", by=admin)
     Source.objects.update(visibility="totals")
-    courier.send_due()
+    webhook_sender.send_due()
     assert chat.texts[0].endswith("|a session>.")
 
 
@@ -57,7 +57,7 @@ def test_only_passing_faults_are_retried(chat, session, admin, monkeypatch, stat
     monkeypatch.setattr(webhook_request, "TIMEOUT_SECONDS", 1.0)
     chat.statuses = list(statuses)
     assign([session], "reviewer", by=admin)
-    while courier.send_due():
+    while webhook_sender.send_due():
         Delivery.objects.update(due_at=timezone.now())
     assert Delivery.objects.values_list("attempts", "error").get() == (attempts, error)
 
@@ -66,7 +66,7 @@ def test_the_thread_sends_after_a_commit_and_takes_up_what_a_restart_left(transa
     api.call("POST", "/webhook/test")
     wait_for_the_courier()
     Delivery.objects.create(event="test", actor=admin)
-    courier.resume(WSGIHandler)
+    webhook_sender.resume(WSGIHandler)
     wait_for_the_courier()
     assert len(chat.texts) == 2
 
@@ -98,20 +98,20 @@ def test_a_retry_waits_as_long_as_the_server_asks(chat, session, admin, header, 
     chat.statuses, chat.retry_after = [429], header()
     assign([session], "reviewer", by=admin)
 
-    assert courier.send_due() == pytest.approx(seconds, abs=8)
+    assert webhook_sender.send_due() == pytest.approx(seconds, abs=8)
 
 
 def test_a_pause_holds_back_every_delivery_until_the_address_changes(chat, sessions, admin, signed_in):
     chat.statuses, chat.retry_after = [503], "900"
     for session in sessions:
         assign([session], "reviewer", by=admin)
-        courier.send_due()
+        webhook_sender.send_due()
     assert len(chat.texts) == 1
     assert "has asked for a pause" in signed_in.get("/review/webhook/").text
 
     set_webhook(f"{chat.url}/other", by=admin)
 
-    assert courier.send_due() is None
+    assert webhook_sender.send_due() is None
     assert len(chat.texts) == 4
 
 

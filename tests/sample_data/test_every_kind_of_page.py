@@ -69,7 +69,7 @@ def config_pages():
         "/agents/new/",
         *editors.values(),
         *(changed.get_absolute_url() + tab for tab in ("history/", "sessions/", "delete/")),
-        reverse("reviews:effect", args=[changed.pk]),
+        reverse("effect:effect", args=[changed.pk]),
     ]
 
 
@@ -123,7 +123,7 @@ def test_every_kind_of_page_is_accessible_wide_and_narrow_in_light_and_dark(visi
         check(page, path)
 
     check(page, "/no-such-page/", 404)
-    monkeypatch.setattr("apps.usage.views.tools.tool_figures", lambda *_: 1 / 0)
+    monkeypatch.setattr("apps.tools.views.tools.tool_figures", lambda *_: 1 / 0)
     check(page, "/tools/", 500)
     page = visit(viewer, "/account/")
     check(page, "/people/", 403)

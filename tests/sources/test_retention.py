@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from apps.purge.removal import purge_session
 from apps.reviews import comments
-from apps.sync.purge import purge_session
 from apps.sync.run import sync_source
 from tests.push.conftest import laptop  # noqa: F401
 from tests.support.claude import Transcript

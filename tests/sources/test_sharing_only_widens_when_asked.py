@@ -5,8 +5,8 @@ from django.core.management import call_command
 
 from apps.accounts.people import add_user
 from apps.lib.errors import Invalid
+from apps.purge.removal import purge_session, purge_source
 from apps.sources.models import Source
-from apps.sync.purge import purge_session, purge_source
 from tests.support.api import Api
 from tests.support.claude import Transcript
 from tests.support.forms import form_with
@@ -25,7 +25,7 @@ def work(store):
 @pytest.fixture(autouse=True)
 def _no_import_thread(monkeypatch):
     """It would not see this test's transaction."""
-    monkeypatch.setattr("apps.sync.views.adding.sync_in_background", lambda sources: None)
+    monkeypatch.setattr("apps.source_pages.views.adding.sync_in_background", lambda sources: None)
 
 
 def run_import(*arguments):

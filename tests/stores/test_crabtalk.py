@@ -203,6 +203,6 @@ def test_an_mcp_tool_is_not_said_to_be_something_else(signed_in, sample):
     steps = [step for session in source.sessions.all() for step in session.steps]
     tool = next(step.name for step in steps if step.body.content.facts.get("Called through") == "MCP")
 
-    page = signed_in.get(reverse("usage:calls"), {"tool": tool})
+    page = signed_in.get(reverse("tools:calls"), {"tool": tool})
 
     assert "No MCP server is recorded for it" in page.text

@@ -5,10 +5,10 @@ import random
 
 import pytest
 
+from apps.ingest.prepare import prepare
 from apps.stores.format import Unit
 from apps.stores.reading.files import Files
 from apps.stores.registry import FORMATS
-from apps.sync.prepare import prepare
 
 ODD_VALUES = [None, True, -1, 10**30, 1.5, "", "\0", "7", [], [None], [[]], [{}], {}, {"type": []}]
 

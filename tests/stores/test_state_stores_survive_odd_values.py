@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from apps.ingest.prepare import prepare
 from apps.stores.format import Unit
 from apps.stores.records import Reading
-from apps.sync.prepare import prepare
 from tests.support.readers import read_store
 
 ODD = [None, True, -1, 1e300, 10**30, "", "12", "\0", "\ud800", [], [None], [[{}]], {}, {"text": {}}, {"": []}]

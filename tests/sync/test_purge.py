@@ -4,9 +4,9 @@ import pytest
 from django.utils import timezone
 
 from apps.accounts.models import AuditEntry
+from apps.purge.removal import expire_sessions, purge_session
 from apps.sessions.models import Body, FileEdit, Session, Step
 from apps.sources.models import RawChunk, Source
-from apps.sync.purge import expire_sessions, purge_session
 from apps.sync.run import sync_source
 from apps.usage.models import Request
 from tests.support.api import Api

@@ -8,15 +8,16 @@ from dataclasses import replace
 
 import pytest
 
+from apps.ingest import raw
+from apps.purge.removal import purge_session
 from apps.sources.archive import archived_bytes
 from apps.stores.discovery import Store
 from apps.stores.reading import files
 from apps.stores.registry import FORMATS
-from apps.sync import raw, reading, tracking
+from apps.sync import reading, tracking
 from apps.sync.adding import add_source
 from apps.sync.models import TrackedUnit
-from apps.sync.purge import purge_session
-from apps.sync.quick import sync_files
+from apps.sync.named_files import sync_files
 from apps.sync.run import sync_source
 from apps.usage.ledger import request_facts
 from tests.support import growing

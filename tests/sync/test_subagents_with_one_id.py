@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from apps.ingest import namesakes
+from apps.purge.removal import purge_session
 from apps.reviews.models import Thread
-from apps.sync import namesakes
-from apps.sync.purge import purge_session
-from apps.sync.quick import sync_files
+from apps.sync.named_files import sync_files
 from apps.sync.run import sync_source
 from tests.support.claude import Transcript
 from tests.support.stores import import_store

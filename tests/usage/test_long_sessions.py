@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from apps.ingest.figures import refresh_figures
 from apps.sessions.models import Session
-from apps.sync.figures import refresh_figures
 from apps.sync.run import sync_source
 from apps.usage import blocks
 from apps.usage.models import ModelUse, ToolError, ToolUse

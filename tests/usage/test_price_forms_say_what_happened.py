@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from apps.core.times import to_ms
+from apps.ingest.store_units import refresh
 from apps.sessions.models import Session
-from apps.sync.ingest import refresh
 from apps.usage import repricing
 from apps.usage.models import Price, Request
 from apps.usage.prices import encoded

@@ -2,8 +2,8 @@
 
 import pytest
 
+from apps.purge.removal import purge_session
 from apps.sources.models import Source
-from apps.sync.purge import purge_session
 from apps.sync.run import sync_source
 from tests.support.claude import Transcript
 from tests.support.stores import import_store

@@ -4,8 +4,8 @@ import time
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from apps.purge.removal import purge_session
 from apps.sources.models import Source, Write
-from apps.sync.purge import purge_session
 from tests.support.claude import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store

@@ -1,6 +1,6 @@
 import pytest
 
-from apps.sync.purge import purge_session
+from apps.purge.removal import purge_session
 from tests.support.writable import answer, files_of
 
 LINE = {"turn": 0, "role": "user", "content": "Hi", "timestamp": "2026-01-05T10:00:00Z"}

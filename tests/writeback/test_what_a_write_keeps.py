@@ -4,8 +4,8 @@ import pytest
 
 from apps.lib.packing import unpack
 from apps.lib.writing import Change
-from apps.sources.kept import keep
 from apps.sources.models import Write
+from apps.sources.undo_data import keep
 from tests.support.writable import answer, files_of
 
 

@@ -12,7 +12,7 @@ from apps.accounts.models import Role
 from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
-from apps.core.way_back import way_back
+from apps.core.next_page import way_back
 from apps.lib.errors import Invalid
 
 

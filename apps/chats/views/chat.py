@@ -10,8 +10,8 @@ from apps.chats import editing, forms
 from apps.chats.models import KIND, Chat
 from apps.chats.reading import stored_chat
 from apps.chats.views.stores import list_url, stores_to_write_to
+from apps.core.next_page import way_back
 from apps.core.templatetags.formats import counted
-from apps.core.way_back import way_back
 from apps.sources.models import Source
 from apps.stores.editing.unmasking import masked
 from apps.stores.formats.arc_llama import operations

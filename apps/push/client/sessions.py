@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from apps.checkpoints.models import Checkpoint
 from apps.core.times import to_ms
+from apps.ingest.lasting_facts import EARLIER_HOLDERS
 from apps.lib.packing import unpack
 from apps.push import totals
 from apps.push.client.identity import Sender
@@ -20,7 +21,6 @@ from apps.sessions.models import Body, Image, Session, Step
 from apps.sources.models import Source, Visibility
 from apps.stores import records
 from apps.stores.reading.keys import Keys
-from apps.sync.lasting_facts import EARLIER_HOLDERS
 from apps.usage.models import Request
 
 PIECE_BYTES = 8 * 1024 * 1024

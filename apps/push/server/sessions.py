@@ -9,6 +9,10 @@ from msgspec.structs import replace
 
 from apps.accounts.models import User
 from apps.core.times import from_ms
+from apps.ingest.prepare import Prepared, PreparedSession, PreparedStep, prepare
+from apps.ingest.step_rows import take_steps
+from apps.ingest.steps import stored_steps
+from apps.ingest.store_units import ingest
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.text import clean
 from apps.push import messages, totals
@@ -22,10 +26,6 @@ from apps.sources.models import Source, Visibility
 from apps.stores import records
 from apps.stores.format import Unit
 from apps.stores.reading.keys import Keys
-from apps.sync.ingest import ingest
-from apps.sync.prepare import Prepared, PreparedSession, PreparedStep, prepare
-from apps.sync.step_rows import take_steps
-from apps.sync.steps import stored_steps
 
 OUT_OF_STEP = "The session changed on the server while it was being pushed. Push again."
 

@@ -2,7 +2,11 @@
 
 from django.db import transaction
 
+from apps.ingest import titles
+from apps.ingest.step_rows import StepRow, insert_steps, take_steps
+from apps.ingest.store_units import refresh
 from apps.lib.hashing import digest
+from apps.purge.removal import erase_traces
 from apps.push import totals
 from apps.push.models import PushedSession
 from apps.sessions.content import Content
@@ -10,10 +14,6 @@ from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores import records
 from apps.stores.reading.keys import Keys
-from apps.sync import titles
-from apps.sync.ingest import refresh
-from apps.sync.purge import erase_traces
-from apps.sync.step_rows import StepRow, insert_steps, take_steps
 from apps.usage.models import Request
 
 WORDED_COLUMNS = ("path", "launched_by", "agent", "cwd", "project", "branch", "folder")

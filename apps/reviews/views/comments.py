@@ -14,11 +14,11 @@ from apps.accounts.models import User
 from apps.lib.errors import Conflict, Invalid
 from apps.reviews import comments
 from apps.reviews.access import visible_thread
+from apps.reviews.input_checks import typed_number
 from apps.reviews.mentions import mention_warnings
 from apps.reviews.models import Comment, Thread
 from apps.reviews.quotes import quote_of, step_with_key
 from apps.reviews.subagents import subagent_comments
-from apps.reviews.typed import typed_number
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
 

@@ -14,8 +14,8 @@ from apps.core.templatetags.formats import counted
 from apps.lib.errors import Conflict, Invalid
 from apps.reviews import handover, queues, saved_filters
 from apps.reviews.access import visible_queue
+from apps.reviews.input_checks import typed_number
 from apps.reviews.queue_warnings import warnings_of
-from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_back, go_to
 from apps.sessions.access import visible_session
 from apps.sessions.filters import chosen_filters

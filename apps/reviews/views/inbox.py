@@ -10,10 +10,10 @@ from apps.reviews import leavers
 from apps.reviews.comments import with_comments
 from apps.reviews.handover import assign
 from apps.reviews.inbox import assigned_sessions, assigned_threads, notifications, waiting_count
+from apps.reviews.input_checks import typed_number
 from apps.reviews.models import Queue
 from apps.reviews.queue_warnings import warnings_of
 from apps.reviews.results import progress_of
-from apps.reviews.typed import typed_number
 
 SHOWN = 100
 

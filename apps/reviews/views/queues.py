@@ -19,12 +19,12 @@ from apps.reviews import queues
 from apps.reviews.access import visible_queue
 from apps.reviews.forms import EditQueueForm, FilteredQueueForm, QueueForm
 from apps.reviews.handover import picked_sessions
+from apps.reviews.input_checks import typed_number
 from apps.reviews.models import Queue
 from apps.reviews.queue_warnings import warnings_of
 from apps.reviews.result_tables import listed_sessions
 from apps.reviews.results import progress_of, results_of
 from apps.reviews.saved_filters import checked_query, visible_filters
-from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_to
 from apps.sessions.filters import filtered_sessions
 

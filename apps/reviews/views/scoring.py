@@ -10,9 +10,9 @@ from apps.accounts.models import User
 from apps.lib.errors import Conflict, Forbidden, Invalid
 from apps.reviews import scoring
 from apps.reviews.access import visible_item, visible_queue
+from apps.reviews.input_checks import typed_number
 from apps.reviews.models import Item, State
 from apps.reviews.results import progress_of, shown_reviews
-from apps.reviews.typed import typed_number
 from apps.reviews.views.answers import go_to
 
 ANSWER = "answer:"

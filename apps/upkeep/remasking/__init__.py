@@ -14,12 +14,12 @@ from apps.configfiles.masking import masked
 from apps.configs.models import Entry, Revision
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
+from apps.ingest.models import LooseTitle
 from apps.lib import secrets
 from apps.lib.text import safe_text
+from apps.purge.removal import erase_traces
 from apps.sessions.models import Session
 from apps.sources.models import Problem
-from apps.sync.models import LooseTitle
-from apps.sync.purge import erase_traces
 from apps.upkeep.models import Remasking
 from apps.upkeep.remasking.rows import remask_column
 from apps.upkeep.remasking.sessions import remask_session

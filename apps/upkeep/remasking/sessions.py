@@ -9,6 +9,10 @@ from msgspec.structs import replace
 from apps.checkpoints.masking import masked_state
 from apps.checkpoints.models import Checkpoint
 from apps.core.bulk import in_batches
+from apps.ingest import titles
+from apps.ingest.prepare import StepData, prepare
+from apps.ingest.step_rows import StepRow, insert_steps, take_steps
+from apps.ingest.store_units import refresh
 from apps.lib import secrets
 from apps.lib.hashing import quick_digest
 from apps.lib.packing import pack, unpack
@@ -17,10 +21,6 @@ from apps.sessions.content import Content, decode_spans, searchable_text
 from apps.sessions.models import Body, Session, Step
 from apps.stores import records
 from apps.stores.format import Unit
-from apps.sync import titles
-from apps.sync.ingest import refresh
-from apps.sync.prepare import StepData, prepare
-from apps.sync.step_rows import StepRow, insert_steps, take_steps
 from apps.upkeep.remasking.known_secrets import MASK_WITH_REST, KnownSecrets
 from apps.upkeep.remasking.rows import remask_column
 from apps.usage.models import Request

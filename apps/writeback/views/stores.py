@@ -26,12 +26,14 @@ def new_store(request: SignedInRequest) -> HttpResponse:
     def act(data: dict[str, Any]) -> HttpResponse:
         source = create_store(request.user, **data)
         messages.success(request, f"{source} is an empty {source.format.label} store, ready to be written to.")
-        return redirect(f"{reverse('chats:list')}?source={source.pk}" if source.kind == "arc-llama" else "sync:sources")
+        return redirect(
+            f"{reverse('chats:list')}?source={source.pk}" if source.kind == "arc-llama" else "sources:sources"
+        )
 
     lead = "An empty folder becomes a writable store in an agent's own format, with you as its owner."
     form = NewStoreForm(posted(request))
     return form_page(
-        request, form, act, heading="New store", lead=lead, verb="Create store", back=reverse("sync:sources")
+        request, form, act, heading="New store", lead=lead, verb="Create store", back=reverse("sources:sources")
     )
 
 

@@ -8,14 +8,14 @@ from apps.core.templatetags.formats import counted
 from apps.lib.errors import Refusal
 from apps.lib.text import clean
 from apps.search import index
-from apps.upkeep import findings
-from apps.upkeep.findings import Finding, Level
+from apps.upkeep import checks
+from apps.upkeep.checks import Finding, Level
 
 SUBJECTS = {
-    "settings": findings.of_settings,
-    "database": findings.of_database,
-    "sources": findings.of_sources,
-    "search index": findings.of_index,
+    "settings": checks.of_settings,
+    "database": checks.of_database,
+    "sources": checks.of_sources,
+    "search index": checks.of_index,
 }
 
 

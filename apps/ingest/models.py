@@ -1,0 +1,48 @@
+from django.db import models
+
+from apps.sessions.models import Session
+from apps.sources.models import Source
+
+
+class LooseTitle(models.Model):
+    """A title that one file holds for whichever session has the anchor."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="+", db_index=False)
+    unit = models.TextField()
+    anchor = models.BigIntegerField()
+    text = models.TextField()
+
+    class Meta:
+        db_table = "sync_loosetitle"
+        indexes = [models.Index(fields=["source", "unit"])]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Anchors(models.Model):
+    session = models.OneToOneField(Session, models.CASCADE, primary_key=True, related_name="+")
+    hashes = models.BinaryField()  # Little-endian 64-bit integers, in order.
+
+    class Meta:
+        db_table = "sync_anchors"
+
+    def __str__(self) -> str:
+        return f"Anchors of session {self.pk}"
+
+
+class Tombstone(models.Model):
+    """A purged session, which no sync or push may bring back."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="tombstones", db_index=False)
+    native_id = models.TextField()
+    first_key = models.TextField(blank=True)  # Where ids are reused, tells it from a later one: `reuse.epitaph`.
+    expired_at = models.DateTimeField(null=True)  # Set by retention: activity after this does bring it back.
+    active_at = models.DateTimeField(null=True)  # Set by retention: a period that covers this brings it back too.
+
+    class Meta:
+        db_table = "sync_tombstone"
+        indexes = [models.Index(fields=["source", "native_id"])]
+
+    def __str__(self) -> str:
+        return self.native_id

@@ -1,0 +1,1 @@
+"""The only deletion there is: a person's purge, or a source's retention period."""

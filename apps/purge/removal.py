@@ -1,0 +1,221 @@
+"""The only deletion there is: a person's purge, or a source's retention period. The stores' files are not touched."""
+
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from apps.accounts.audit import audit
+from apps.accounts.models import User
+from apps.checkpoints.ledger import checkpoint_files
+from apps.core.confirming import fingerprint, require_as_shown
+from apps.core.locks import lock
+from apps.ingest import inheritance, reuse, titles
+from apps.ingest.models import Tombstone
+from apps.ingest.step_rows import take_steps
+from apps.ingest.steps import stored_steps
+from apps.ingest.store_units import refresh
+from apps.lib.errors import Invalid, NotFound
+from apps.purge.copies import copies_of
+from apps.purge.loss import Loss, loss_of, loss_of_source, with_subagents
+from apps.search import index
+from apps.sessions.ids import id_range
+from apps.sessions.models import Session
+from apps.sources.access import is_manager, name_for, require_manager
+from apps.sources.models import Problem, RawFile, Source
+from apps.sources.writes import forget_changes
+from apps.sync.models import DismissedStore, TrackedUnit
+from apps.usage.models import Request
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    session: Session
+    loss: Loss
+    can_purge: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SessionPurge:
+    """What purging a session removes, and the copies that may go with it."""
+
+    loss: Loss
+    copies: list[Copy]
+
+    @property
+    def losses(self) -> list[Loss]:
+        return [self.loss, *(copy.loss for copy in self.copies)]
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.losses)
+
+
+@dataclass(frozen=True, slots=True)
+class Purged:
+    sessions: int  # With their subagents.
+    copies_left: list[int]
+
+
+def plan_session_purge(session: Session, user: User) -> SessionPurge:
+    require_manager(session.source, user)
+    copies = [
+        Copy(copy, loss_of(with_subagents([copy])), is_manager(copy.source, user)) for copy in copies_of(session, user)
+    ]
+    return SessionPurge(loss_of(with_subagents([session])), copies)
+
+
+def purge_session(session: Session, *, by: User, copies: Collection[int] = (), shown: str | None = None) -> Purged:
+    """Remove a session with its subagents, and likewise those of its copies whose ids are given."""
+    require_manager(session.source, by)
+    asked = Session.objects.filter(pk__in=[session.pk, *copies])
+    with ExitStack() as locks:
+        for source_id in sorted(set(asked.values_list("source", flat=True))):
+            locks.enter_context(lock(f"sync-{source_id}"))
+        if not (current := asked.filter(pk=session.pk).first()):
+            raise NotFound("There is no such session. It may just have been purged.")
+        plan = plan_session_purge(current, by)
+        require_as_shown(shown, plan.losses)
+        chosen = _chosen_copies(plan, copies, by)
+        count = sum(_purge_for(by, each) for each in [current, *chosen])
+    erase_traces()
+    return Purged(count, [copy.session.pk for copy in plan.copies if copy.session not in chosen])
+
+
+def purge_source(source: Source, *, by: User, shown: str | None = None) -> None:
+    require_manager(source, by)
+    remove_source(source, by=by, shown=shown)
+
+
+def remove_source(source: Source, *, by: User, shown: str | None = None) -> None:
+    """Purge a source for a caller that has decided whether this person may."""
+    with lock(f"sync-{source.pk}"):
+        if not Source.objects.contains(source):
+            raise NotFound("There is no such source. It may just have been purged.")
+        require_as_shown(shown, loss_of_source(source))
+        dismissal = _dismissal_of(source)
+        # A session at a time, so that other writers get their turn. If this is cut short, none comes back.
+        for session in source.sessions.all():
+            with transaction.atomic():
+                _remove(session)
+        with transaction.atomic():
+            dismissal.save()
+            audit(by, "source.purge", name_for(source, by), source.pk)
+            source.delete()
+    erase_traces()
+
+
+def expire_sessions(source: Source) -> int:
+    """Apply the source's retention period. The caller holds its sync lock."""
+    if not source.retention_days:
+        return 0
+    cutoff = cutoff_of(source.retention_days)
+    return expire(source, idle_sessions(source, cutoff), cutoff, by=None)
+
+
+def cutoff_of(retention_days: int) -> datetime:
+    return timezone.now() - timedelta(days=retention_days)
+
+
+def idle_sessions(source: Source, cutoff: datetime) -> list[Session]:
+    """The top-level sessions in which nothing has happened since then, at any depth."""
+    old = list(source.sessions.top_level().filter(active_at__lt=cutoff).exclude(children__active_at__gte=cutoff))
+    tops: dict[int | None, int] = {}
+    busy = set()
+    for session in with_subagents(old):
+        tops[session.pk] = tops.get(session.parent_id, session.pk)
+        if session.active_at >= cutoff:
+            busy.add(tops[session.pk])
+    return [session for session in old if session.pk not in busy]
+
+
+def expire(source: Source, idle: Sequence[Session], cutoff: datetime, *, by: User | None) -> int:
+    count = sum(purge_family(source, session.pk, expired_at=cutoff) for session in idle)
+    if count:
+        audit(by, "source.expire", name_for(source, by), source.pk, sessions=count, days=source.retention_days)
+        erase_traces()
+    return count
+
+
+def _chosen_copies(plan: SessionPurge, ids: Collection[int], user: User) -> list[Session]:
+    chosen = [copy.session for copy in plan.copies if copy.session.pk in ids]
+    if len(chosen) < len(set(ids)):
+        raise Invalid("copies", "One of those is not a copy of this session. Nothing was removed.")
+    for session in chosen:
+        require_manager(session.source, user)
+    return chosen
+
+
+def _purge_for(user: User, session: Session) -> int:
+    count = purge_family(session.source, session.pk)
+    audit(user, "session.purge", session.native_id, session.source_id, sessions=count)
+    return count
+
+
+def _dismissal_of(source: Source) -> DismissedStore:
+    """Unsaved. A pushed store never returns, so nothing of its sessions need be kept."""
+    dismissal = DismissedStore(
+        kind=source.kind, path=source.path, machine=source.machine, owner=source.owner, visibility=source.visibility
+    )
+    if not source.machine:
+        dismissal.purged_sessions = list(
+            source.tombstones.filter(expired_at=None).values_list("native_id", "first_key")
+        )
+    return dismissal
+
+
+@transaction.atomic
+def purge_family(source: Source, session_id: int, expired_at: datetime | None = None) -> int:
+    """Remove a session and its subagents, and return how many that was. The caller holds the source's sync lock."""
+    family = with_subagents(list(source.sessions.filter(pk=session_id)))
+    affected = {session.parent_id for session in family if session.parent_id}
+    active_at = max(session.active_at for session in family) if expired_at else None
+    for session in family:
+        affected |= inheritance.relatives_of(source, session.pk)
+        _remove(session, expired_at, active_at)
+    _remove_raw_bytes(source, {session.unit for session in family}, {session.path for session in family})
+    survivors = list(source.sessions.filter(pk__in=affected))
+    for survivor in survivors:
+        survivor.revision += 1
+    refresh(source, survivors)
+    return len(family)
+
+
+def _remove(session: Session, expired_at: datetime | None = None, active_at: datetime | None = None) -> None:
+    steps = stored_steps(session)
+    first_key = reuse.epitaph(session, steps[0].key) if steps and session.source.format.reuses_ids else ""
+    Tombstone.objects.create(
+        source=session.source,
+        native_id=session.native_id,
+        first_key=first_key,
+        expired_at=expired_at,
+        active_at=active_at,
+    )
+    titles.forget_titles(session)
+    for _ in take_steps([step.id for step in steps]):
+        pass
+    Request.objects.filter(id__range=id_range(session.pk)).delete()
+    session.delete()
+
+
+def _remove_raw_bytes(source: Source, units: set[str], paths: set[str]) -> None:
+    """A file that also holds a session that stays is kept for that one."""
+    needed: set[int] = set()
+    for session in source.sessions.filter(unit__in=units):
+        needed.update(checkpoint_files(session, without=set()), *(step.file_ids for step in stored_steps(session)))
+    files = RawFile.objects.filter(source=source, unit__in=units).exclude(pk__in=needed)
+    paths = paths | set(files.values_list("path", flat=True))
+    files.delete()
+    Problem.objects.filter(source=source, unit__in=units).delete()
+    TrackedUnit.objects.filter(source=source, unit__in=units).update(resume=None)
+    forget_changes(source, units, paths)
+
+
+def erase_traces() -> None:
+    index.forget_removed()
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,1 @@
+"""The Sources pages and routes: adding, settings, problems and purging."""

@@ -1,0 +1,42 @@
+from datetime import datetime
+
+from django import template
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.core.precompiled import precompiled
+from apps.source_pages.overview import is_importing
+from apps.sources.access import is_manager, visible_sources
+from apps.sources.models import Problem, Source, Visibility
+
+register = template.Library()
+register.filter("managed_by", is_manager)
+
+
+@register.simple_tag
+def sync_health(user: User) -> str:
+    sources = visible_sources(user)
+    if any(source.offline_reason for source in sources):
+        return "offline"
+    if any(map(is_importing, sources)):
+        return "importing"
+    if any(due_at and due_at <= timezone.now() for due_at in _first_problem_due(user)):
+        return "problems"
+    return "synced" if sources else "none"
+
+
+@register.simple_tag
+def importing_sources(user: User) -> list[Source]:
+    return [source for source in visible_sources(user) if is_importing(source)]
+
+
+@register.simple_tag
+def unshared_sources(user: User) -> list[Source]:
+    return list(user.sources.exclude(visibility=Visibility.TEAM).order_by("name", "pk"))
+
+
+@precompiled
+def _first_problem_due(user: User) -> QuerySet[Problem, datetime | None]:
+    problems = Problem.objects.filter(source__in=Source.objects.visible_to(user), due_at__isnull=False)
+    return problems.order_by("due_at").values_list("due_at", flat=True)[:1]

@@ -1,0 +1,98 @@
+from django.http import HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from apps.accounts.access import SignedInRequest
+from apps.core.paging import ordered, page_of, paging_of
+from apps.core.tables import Table, batches_of
+from apps.sessions.models import Step
+from apps.stores.calls import mcp_parts
+from apps.tools.report import (
+    Call,
+    CallFilters,
+    ToolFigures,
+    ToolFilters,
+    by_server,
+    described,
+    matching_calls,
+    tool_figures,
+    with_exact_errors,
+    with_members,
+)
+from apps.tools.tables.tools import call_columns, tool_columns
+from apps.usage.models import ToolUse
+from apps.usage.scope import Scope
+from apps.usage.views.filter_bar import read_filters, wants_csv
+
+CALLS_TO_JUDGE = 10  # A failure rate over fewer says little.
+CALLS_TO_TIME = 3  # Nor does a median.
+
+
+@require_safe
+def tools(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, ToolFilters, ToolUse)
+    figures = tool_figures(bar.scope, asked.sort)
+    table = Table(tool_columns(bar, asked.sort), list(with_members(by_server(figures, asked.sort))))
+    if wants_csv(request):
+        return table.download("tools")
+    total_ms = sum(tool.total_ms or 0 for tool in figures)
+    busiest = max(figures, key=lambda tool: tool.total_ms or 0) if total_ms else None
+    judged = [tool for tool in figures if tool.errors and tool.known_outcomes >= CALLS_TO_JUDGE]
+    timed = [tool for tool in figures if tool.p50_ms and tool.known_durations >= CALLS_TO_TIME]
+    least_reliable = max(judged, key=_failure_rate, default=None)
+    context = {
+        "bar": bar,
+        "table": table,
+        "calls": sum(tool.calls for tool in figures),
+        "known_outcomes": sum(tool.known_outcomes for tool in figures),
+        "known_durations": sum(tool.known_durations for tool in figures),
+        "busiest": busiest,
+        "busiest_share": busiest and (busiest.total_ms or 0) / total_ms,
+        "slowest": max(timed, key=lambda tool: tool.p50_ms or 0, default=None),
+        "least_reliable": least_reliable,
+        "worse_but_rare": least_reliable and max(map(_failure_rate, figures)) > _failure_rate(least_reliable),
+        "calls_to_judge": CALLS_TO_JUDGE,
+        "has_older": not figures and bar.scope.between(None, None).rows(ToolUse).exists(),
+    }
+    return render(request, "tools/tools.html", context)
+
+
+@require_safe
+def calls(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, CallFilters)
+    steps = matching_calls(bar.scope, asked)
+    columns = call_columns(bar, asked.sort)
+    if wants_csv(request):
+        batches = batches_of(ordered(steps, asked.order))
+        return Table(columns, (call for some in batches for call in _listed(some))).download("calls")
+    page = page_of(steps, paging_of(request), asked.order)
+    server, tool = mcp_parts(asked.tool or "")
+    server = asked.server or server
+    context = {
+        "bar": bar,
+        "asked": asked,
+        "page": page,
+        "table": Table(columns, _listed(page["items"])),
+        "server": server,
+        "figures": _figures_of(bar.scope, asked),
+        "heading": " · ".join(filter(None, (server, tool))) or "All calls",
+    }
+    return render(request, "tools/calls.html", context)
+
+
+def _listed(steps: list[Step]) -> list[Call]:
+    return with_exact_errors(described(steps))
+
+
+def _failure_rate(tool: ToolFigures) -> float:
+    return tool.failure_rate or 0
+
+
+def _figures_of(scope: Scope, asked: CallFilters) -> ToolFigures | None:
+    """Of the tool or server whose calls are listed, over the sources that the list covers."""
+    if asked.tool is None and asked.server is None:
+        return None
+    figures = tool_figures(scope.only_readable())
+    if asked.tool is not None:
+        return next((tool for tool in figures if tool.name == asked.tool), None)
+    return next((each for each in by_server(figures) if each.server == asked.server), None)

@@ -1,0 +1,3 @@
+from tests.usage.conftest import spend, store
+
+__all__ = ["spend", "store"]
