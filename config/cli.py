@@ -11,7 +11,6 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import Error as DatabaseError
 
-from apps.core.stack import with_room
 from apps.core.terminal import harmless
 from apps.lib.errors import Refusal
 
@@ -28,7 +27,7 @@ def run(arguments: list[str]) -> int:
             print(_overview())
         else:
             _load_apps()
-            with_room(execute_from_command_line)(["tracedesk", *arguments])
+            execute_from_command_line(["tracedesk", *arguments])
     except Refusal as error:
         return _fail(error.with_field)
     except ImproperlyConfigured as error:

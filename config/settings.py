@@ -76,7 +76,6 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "apps.core.stack.with_room",
     "apps.core.proxy.behind_proxy",
     "apps.core.middleware.health_check",
     "apps.core.middleware.request_log",

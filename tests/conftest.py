@@ -14,7 +14,6 @@ from hypothesis import HealthCheck, settings
 
 from apps.accounts.people import add_user
 from apps.core.database import migrate_if_needed
-from apps.core.stack import with_room
 from apps.search import index
 from tests.support.api import Api
 from tests.support.stores import SAMPLES
@@ -28,15 +27,6 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """What has been imported stays, so the collector need not walk it again and again."""
     gc.freeze()
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_pyfunc_call(pyfuncitem):
-    test, pyfuncitem.obj = pyfuncitem.obj, with_room(pyfuncitem.obj)
-    try:
-        return (yield)
-    finally:
-        pyfuncitem.obj = test
 
 
 @pytest.hookimpl(wrapper=True)

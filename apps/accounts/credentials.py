@@ -11,7 +11,6 @@ from django.utils import timezone
 from apps.accounts.acting import token_used_by
 from apps.accounts.audit import audit
 from apps.accounts.models import ApiToken, SignInLink, User
-from apps.core.precompiled import precompiled
 from apps.lib.errors import Invalid
 
 LINK_LIFETIME = timedelta(days=1)
@@ -96,7 +95,6 @@ def use_sign_in_link(secret: str) -> User | None:
     return user if user and SignInLink.objects.filter(digest=_digest(secret)).delete()[0] else None
 
 
-@precompiled
 def _valid_token(digest: str) -> QuerySet[ApiToken]:
     return ApiToken.objects.filter(digest=digest, revoked_at=None, user__is_active=True).select_related("user")
 

@@ -11,13 +11,11 @@ from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
 from apps.configs.scopes import reaches, shadowers
 from apps.configs.uses import names_of, sessions_using
-from apps.core.precompiled import precompiled
 from apps.search.providers import Hit
 from apps.sessions.filters import Choices, Filter, whole_number
 from apps.sessions.models import Session
 
 
-@precompiled
 def _present_entries(user: User) -> QuerySet[Entry]:
     return visible_entries(user).present().order_by("name", "pk")
 

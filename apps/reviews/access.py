@@ -7,7 +7,6 @@ from django.db.models.functions import Lower
 from django.shortcuts import get_object_or_404
 
 from apps.accounts.models import Role, User
-from apps.core.precompiled import precompiled
 from apps.lib.errors import Invalid
 from apps.reviews.input_checks import typed_line
 from apps.reviews.models import Comment, Item, Queue, Thread
@@ -51,7 +50,6 @@ def readers_of(session: Session) -> list[User]:
     return _readers(session.source_id)
 
 
-@precompiled
 def _readers(source_id: int) -> QuerySet[User]:
     return User.objects.filter(reads(OuterRef("pk"), source_id), is_active=True).order_by(Lower("username"))
 

@@ -5,7 +5,6 @@ from typing import Any
 from django.db.models import QuerySet
 
 from apps.accounts.models import User
-from apps.core.precompiled import precompiled
 from apps.reviews.access import visible_threads
 from apps.reviews.models import Assignment, Notification, Thread
 from apps.sources.models import Source
@@ -29,7 +28,6 @@ def waiting_count(user: User) -> int:
     return len(_waiting(user))
 
 
-@precompiled
 def _waiting(user: User) -> "QuerySet[Any, Any]":
     """In one query, since every page shows how many there are."""
     parts = (assigned_sessions(user), assigned_threads(user), notifications(user))

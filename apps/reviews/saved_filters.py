@@ -7,7 +7,6 @@ from django.db.models import Q, QuerySet
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
-from apps.core.precompiled import precompiled
 from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from apps.reviews.input_checks import typed_line
 from apps.reviews.models import SavedFilter
@@ -30,7 +29,6 @@ def visible_filter(user: User, filter_id: int) -> SavedFilter:
     raise NotFound("There is no such saved filter.")
 
 
-@precompiled
 def _own_or_shared(user: User) -> QuerySet[SavedFilter]:
     return SavedFilter.objects.filter(Q(owner=user) | Q(shared=True)).select_related("owner").order_by("pk")
 

@@ -5,7 +5,6 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from apps.accounts.models import User
-from apps.core.precompiled import precompiled
 from apps.reviews.access import visible_comments
 from apps.search.providers import Hit
 from apps.search.query import Query
@@ -19,7 +18,6 @@ def find_comments(user: User, query: Query) -> Iterator[Hit]:
             yield Hit(f"Comment by {author}", url, "Comment", body, session_id, step_key or None)
 
 
-@precompiled
 def _comments(user: User) -> QuerySet[Any]:
     fields = ("body", "author__username", "thread", "thread__session", "thread__step_key")
     return visible_comments(user).values_list(*fields)

@@ -2,7 +2,6 @@ from django.db.models import QuerySet
 from django.http import Http404
 
 from apps.accounts.models import User
-from apps.core.precompiled import precompiled
 from apps.lib.errors import NotFound
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session, Step
@@ -35,11 +34,9 @@ def step_of(session: Session, key: str) -> Step:
     raise NotFound("This session has no such step.")
 
 
-@precompiled
 def _visible_session(user: User, session_id: int) -> QuerySet[Session]:
     return Session.objects.visible_to(user).select_related("source__owner").filter(pk=session_id)
 
 
-@precompiled
 def _step_by_key(first_id: int, last_id: int, key: str) -> QuerySet[Step]:
     return Step.objects.filter(id__range=(first_id, last_id), key=key).order_by("id")[:1]

@@ -11,7 +11,6 @@ from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.core.precompiled import precompiled
 from apps.lib.errors import Invalid
 from apps.sessions.filters import SIGNALS, Choices, Filter, whole_number
 from apps.sessions.models import Session
@@ -59,7 +58,7 @@ def _costly(value: str, user: User) -> Q:
 
 
 def _distinct(field: str) -> Callable[[User], list[Any]]:
-    return precompiled(lambda user: Session.objects.visible_to(user).values_list(field, flat=True).distinct())
+    return lambda user: Session.objects.visible_to(user).values_list(field, flat=True).distinct()
 
 
 def _alphabetical(values: Iterable[str | None]) -> Choices:

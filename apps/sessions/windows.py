@@ -6,7 +6,6 @@ from functools import lru_cache, partial
 
 from django.db.models import Q, QuerySet
 
-from apps.core.precompiled import precompiled
 from apps.lib.errors import Invalid
 from apps.sessions.folds import Block, blocks_of, ends_folds
 from apps.sessions.ids import MAX_NUMBER, packed_id
@@ -106,7 +105,7 @@ def _read(session: Session, first: int, last: int, show: str, order: str, count:
 
 @lru_cache(maxsize=32)
 def _reader(show: str, order: str, count: int) -> Callable[[int, int], list[Step]]:
-    return precompiled(lambda first_id, last_id: _steps(show, first_id, last_id).order_by(order)[:count])
+    return lambda first_id, last_id: _steps(show, first_id, last_id).order_by(order)[:count]
 
 
 def _nearest(

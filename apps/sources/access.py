@@ -3,12 +3,10 @@
 from django.db.models import QuerySet
 
 from apps.accounts.models import User
-from apps.core.precompiled import precompiled
 from apps.lib.errors import Forbidden, NotFound
 from apps.sources.models import Source, SourceQuerySet, Visibility
 
 
-@precompiled
 def visible_sources(user: User) -> QuerySet[Source]:
     return Source.objects.visible_to(user).select_related("owner").order_by("name", "pk")
 

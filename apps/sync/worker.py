@@ -20,7 +20,6 @@ from pathlib import Path
 import msgspec
 
 from apps.core.logs import stderr_handler
-from apps.core.stack import with_room
 from apps.ingest.prepare import Prepared, read_unit
 from apps.stores.format import Unit
 
@@ -39,7 +38,6 @@ def start() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-@with_room
 def read_to_spool(kind: str, root: Path, units: Sequence[Unit], spool: Path) -> Path:
     path = spool / uuid.uuid4().hex
     with path.open("wb") as file:

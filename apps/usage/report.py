@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 from django.db.models import BigIntegerField, Case, F, Q, QuerySet, Sum, Value, When
 from django.db.models.functions import Coalesce
 
-from apps.core.precompiled import precompiled
 from apps.sessions.models import Session
 from apps.usage.days import QUARTERS_A_DAY, day_number, day_of
 from apps.usage.figures import SUMS, Figures
@@ -117,7 +116,6 @@ def daily_costs(scope: Scope) -> dict[date, int]:
     return {day: int(cost) for number, cost in costs if cost and (day := day_of(number))}
 
 
-@precompiled
 def costs_since(quarter: int) -> QuerySet[ModelUse, int]:
     """Whoever may see them, so they only tell whether to look closer."""
     return ModelUse.objects.filter(quarter__gte=quarter).values_list(_COST, flat=True)
@@ -142,7 +140,6 @@ def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) 
     return uses
 
 
-@precompiled
 def _budgets() -> QuerySet[Budget, int]:
     return Budget.objects.values_list("daily_microdollars", flat=True)
 

@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from apps.accounts.models import User
 from apps.core.date_range import FIRST_DAY, LAST_DAY
 from apps.core.limits import WITHOUT_NUL
-from apps.core.precompiled import precompiled
 from apps.core.times import from_ms, zone_named
 from apps.lib.errors import Invalid
 from apps.sessions.models import Session
@@ -151,6 +150,5 @@ def person_of(source: Source) -> str:
     return source.owner.username if source.owner else ""
 
 
-@precompiled
 def _counted_sources(user: User) -> QuerySet[Source]:
     return Source.objects.counted_for(user).select_related("owner")

@@ -14,7 +14,6 @@ from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.models import Role, User
 from apps.core.markdown import render_markdown
-from apps.core.precompiled import precompiled
 from apps.core.templatetags.formats import counted, fill
 from apps.reviews.access import all_reviewers, readers_of, why_not_reviewing
 from apps.reviews.comments import with_comments
@@ -37,7 +36,7 @@ _COMMENT = (
 )
 _CITE = '<button type="button" class="quiet small needs-js" data-cite data-key="+">Cite as evidence</button>'
 
-_reviewers = precompiled(all_reviewers)
+_reviewers = all_reviewers
 
 register = template.Library()
 register.filter("with_mentions", render_comment)
@@ -142,7 +141,6 @@ def grades() -> list[tuple[str, Any]]:
 
 
 @register.simple_tag
-@precompiled
 def open_queues(user: User) -> QuerySet[Queue]:
     return Queue.objects.visible_to(user).filter(closed=False).order_by("-pk")
 

@@ -5,7 +5,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.core.precompiled import precompiled
 from apps.source_pages.overview import is_importing
 from apps.sources.access import is_manager, visible_sources
 from apps.sources.models import Problem, Source, Visibility
@@ -36,7 +35,6 @@ def unshared_sources(user: User) -> list[Source]:
     return list(user.sources.exclude(visibility=Visibility.TEAM).order_by("name", "pk"))
 
 
-@precompiled
 def _first_problem_due(user: User) -> QuerySet[Problem, datetime | None]:
     problems = Problem.objects.filter(source__in=Source.objects.visible_to(user), due_at__isnull=False)
     return problems.order_by("due_at").values_list("due_at", flat=True)[:1]
