@@ -16,7 +16,7 @@ from apps.accounts.people import add_user
 from apps.core.database import migrate_if_needed
 from apps.search import index
 from tests.support.api import Api
-from tests.support.stores import SAMPLES
+from tests.support.samples import sample_path
 
 pytest_plugins = ["tests.support.browser", "tests.support.desk", "tests.support.postgres"]
 
@@ -88,7 +88,7 @@ def signed_in(client, admin):
 @pytest.fixture
 def sample(tmp_path):
     """`sample("crabtalk/typical")` is a fresh copy of that store."""
-    return lambda case: shutil.copytree(SAMPLES / case / "store", tmp_path / case.replace("/", "-"))
+    return lambda case: shutil.copytree(sample_path(case) / "store", tmp_path / case.replace("/", "-"))
 
 
 @pytest.fixture

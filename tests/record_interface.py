@@ -17,9 +17,9 @@ def current_schema():
 def current_keys(case):
     """What links, comments and the counting of shared requests hang on, by session of a sample."""
     from tests.support.readers import read_store
-    from tests.support.stores import SAMPLES
+    from tests.support.samples import sample_path
 
-    sessions, _ = read_store(case.split("/")[0], SAMPLES / case / "store")
+    sessions, _ = read_store(case.split("/")[0], sample_path(case) / "store")
     shared = {name: [request for request in each.requests if request.shared] for name, each in sessions.items()}
     return {
         name: " ".join(record.key for record in (*each.steps, *each.checkpoints, *shared[name]))
@@ -37,6 +37,6 @@ if __name__ == "__main__":
     SNAPSHOT.parent.mkdir(exist_ok=True)
     SNAPSHOT.write_text(json.dumps(current_schema(), indent=1, sort_keys=True) + "\n")
 
-    from tests.support.stores import CASES
+    from tests.support.samples import CASES
 
     KEYS.write_text(json.dumps({case: current_keys(case) for case in CASES}, indent=1, sort_keys=True) + "\n")

@@ -47,7 +47,7 @@ def reads(person: OuterRef, source: OuterRef | int) -> Exists:
 
 
 def readers_of(session: Session) -> list[User]:
-    return _readers(session.source_id)
+    return list(_readers(session.source_id))
 
 
 def _readers(source_id: int) -> QuerySet[User]:

@@ -58,7 +58,7 @@ def _costly(value: str, user: User) -> Q:
 
 
 def _distinct(field: str) -> Callable[[User], list[Any]]:
-    return lambda user: Session.objects.visible_to(user).values_list(field, flat=True).distinct()
+    return lambda user: list(Session.objects.visible_to(user).values_list(field, flat=True).distinct())
 
 
 def _alphabetical(values: Iterable[str | None]) -> Choices:

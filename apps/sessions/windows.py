@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 from django.db.models import Q, QuerySet
 
@@ -100,12 +100,7 @@ def _steps(show: str, first_id: int, last_id: int) -> QuerySet[Step]:
 
 
 def _read(session: Session, first: int, last: int, show: str, order: str, count: int) -> list[Step]:
-    return _reader(show, order, count)(*_ids(session, first, last))
-
-
-@lru_cache(maxsize=32)
-def _reader(show: str, order: str, count: int) -> Callable[[int, int], list[Step]]:
-    return lambda first_id, last_id: _steps(show, first_id, last_id).order_by(order)[:count]
+    return list(_steps(show, *_ids(session, first, last)).order_by(order)[:count])
 
 
 def _nearest(

@@ -22,9 +22,9 @@ from apps.usage.repricing import set_price
 from tests.access.rules import stated_rules
 from tests.access.world import CWD, World
 from tests.faults.stores import WRITERS, Talk, lines
-from tests.support import tinyagents
+from tests.formats.claude_code.writer import START, Transcript
+from tests.formats.tinyagents import writer
 from tests.support.api import Api
-from tests.support.claude import START, Transcript
 from tests.support.stores import append, import_store
 
 # It asks once for each result on the page, to read no more steps than the snippets need. tests/search counts those.
@@ -51,7 +51,7 @@ def add_files(world, name):
         append(root / path, f"---\nname: {name}\ndescription: rounding\n---\n")
     for path in ("CLAUDE.md", "agents/a.md"):
         append(root / path, f"{name}\n")
-    append(world.hidden / "graphs/t.jsonl", lines(tinyagents.line(name, [tinyagents.user(name)], "c2")))
+    append(world.hidden / "graphs/t.jsonl", lines(writer.line(name, [writer.user(name)], "c2")))
     for source in Source.objects.filter(owner=world.owner):
         sync_source(source)
 

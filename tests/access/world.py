@@ -22,10 +22,11 @@ from apps.stores.formats.arc_llama.chats import Message
 from apps.sync.run import sync_source
 from apps.usage.repricing import set_price
 from apps.writeback.new_stores import create_store
-from tests.support import tinyagents
+from tests.formats.claude_code.writer import START, Transcript
+from tests.formats.tinyagents import writer
 from tests.support.api import Api
-from tests.support.claude import START, Transcript
-from tests.support.stores import SAMPLES, append, import_store
+from tests.support.samples import sample_path
+from tests.support.stores import append, import_store
 
 MODEL, TOOL = "unlisted-model", "mcp__unlisted__tool"  # Totals name these, unless their source is private.
 ROLES = {"viewer": "viewer", "reviewer": "reviewer", "admin": "admin", "owner": "reviewer"}
@@ -122,10 +123,10 @@ class World:
         self.names |= {"instructions": Entry.objects.get(kind="instructions").pk, "open_session": self.open_session.pk}
 
     def _add_other_stores(self):
-        said = [tinyagents.user("rounding classifiedstate"), tinyagents.assistant("classifiedanswer")]
-        lines = tinyagents.line("c1", said[:1]), tinyagents.line("c2", said, "c1")
-        graphs = self._add(tinyagents.write_lines(self.hidden / "graphs/t.jsonl", *lines).parent, "tinyagents")
-        crab = self._add(shutil.copytree(SAMPLES / "crabtalk/typical/store", self.hidden / "crab"), "crabtalk")
+        said = [writer.user("rounding classifiedstate"), writer.assistant("classifiedanswer")]
+        lines = writer.line("c1", said[:1]), writer.line("c2", said, "c1")
+        graphs = self._add(writer.write_lines(self.hidden / "graphs/t.jsonl", *lines).parent, "tinyagents")
+        crab = self._add(shutil.copytree(sample_path("crabtalk/typical/store"), self.hidden / "crab"), "crabtalk")
         crab.sessions.filter(native_id="crab_user_2").update(agent="classifiedagent", title="classifiedtitle")
         self.names["crab_session"] = crab.sessions.get(native_id="crab_user_1").pk
         self.names |= {"graphs": graphs.pk, "graph": graphs.sessions.get().pk, "crab": crab.pk}

@@ -13,7 +13,7 @@ from apps.purge.removal import purge_session
 from apps.reviews.queues import create_queue, delete_queue
 from apps.sources.managing import change_source
 from apps.sources.models import Source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import append, import_store
 
 PAGE = "/audit/"

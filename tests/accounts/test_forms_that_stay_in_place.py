@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 
 from apps.accounts.people import add_user
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 from tests.support.stores import import_store
 
 pytestmark = pytest.mark.browser

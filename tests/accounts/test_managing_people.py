@@ -9,9 +9,9 @@ from apps.accounts.credentials import create_sign_in_link, create_token, token_o
 from apps.accounts.models import AuditEntry
 from apps.accounts.people import add_user
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

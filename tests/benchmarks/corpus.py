@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 
 APPENDS = 60
 SECONDS_BETWEEN_APPENDS = 0.5

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from apps.accounts.models import AuditEntry
 from apps.sources.models import Source
 from tests.support.api import Api
-from tests.support.stores import SAMPLES
+from tests.support.samples import sample_path
 from tests.support.writable import SECRET, answer, files_of, refused_field
 
 OTHER_SECRET = SECRET[:-6] + "Mq7Xw2"
@@ -135,7 +135,7 @@ def test_lists_are_newest_first_and_search_gives_indices(api, source):
 def test_export_wipe_and_import_reproduce_the_files(api, source):
     (source.root / "chats/notes.txt").write_text("Mine")
     before, export = files_of(source), api.get("/chats/export", source_id=source.pk)
-    assert export["chats"] == json.loads((SAMPLES / "arc-llama/typical/export.json").read_bytes())["chats"]
+    assert export["chats"] == json.loads((sample_path("arc-llama/typical/export.json")).read_bytes())["chats"]
 
     assert refused_field(api.call("POST", "/chats/wipe", {"source_id": source.pk, "confirm": "yes"})) == "confirm"
     assert answer(api.call("POST", "/chats/wipe", {"source_id": source.pk, "confirm": source.name}), 200)["count"] == 3

@@ -1,8 +1,8 @@
 import pytest
 
+from tests.formats.tinyagents.writer import chain, line, write_lines
 from tests.support.api import Api
 from tests.support.stores import import_store
-from tests.support.tinyagents import chain, line, write_lines
 
 pytestmark = pytest.mark.django_db
 

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 from apps.lib.writing import apply
 from apps.stores.formats.tinyagents.operations import delete_checkpoints
 from apps.sync.run import sync_source
+from tests.formats.tinyagents.writer import chain, line, write_lines
 from tests.support.browser import assert_accessible
 from tests.support.stores import import_store
-from tests.support.tinyagents import chain, line, write_lines
 
 
 def tab_of(root, *lines, **settings):

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from apps.sync.reading import MIN_UNITS_FOR_WORKERS
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.desk import eventually, spawned
 from tests.support.postgres import running_server
 

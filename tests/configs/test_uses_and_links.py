@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.configs import scopes, uses
 from apps.configs.models import Entry
 from apps.sessions.models import Session
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from apps.accounts.credentials import create_token
 from apps.accounts.models import ApiToken
 from apps.core import rates
 from config.api import api as schema
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 HUGE = str(10**30)

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from apps.core.terminal import harmless
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 STEERING = "\x07\x08\r\x0e\x7f\x9b"

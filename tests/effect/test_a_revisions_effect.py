@@ -15,9 +15,9 @@ from apps.sessions.models import Session
 from apps.stores.discovery import Store
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
+from tests.formats.claude_code.writer import START, Transcript
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
-from tests.support.claude import START, Transcript
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 CHANGED = START + 2 * DAY

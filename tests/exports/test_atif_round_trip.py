@@ -4,7 +4,8 @@ import atif
 import pytest
 
 from tests.support.exports import exported
-from tests.support.stores import CASES, import_store
+from tests.support.samples import CASES
+from tests.support.stores import import_store
 
 KEPT = (
     "tokens",

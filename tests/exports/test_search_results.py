@@ -1,7 +1,7 @@
 import csv
 import io
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 

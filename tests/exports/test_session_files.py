@@ -7,9 +7,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from apps.exports.downloads import ExportFormat
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 from tests.support.exports import exported
 from tests.support.stores import import_store
 

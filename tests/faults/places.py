@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from tests.faults.stores import Folder
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 
 FIELDS = {"folder", "path", "root", "url"}
 ODD_NAMES = ("a b ", "заметки ✓", "~", "%s{0}*", "a\nb", "a\0b", "\ud800", "x" * 300, "/".join(["deep" * 50] * 25))

@@ -3,7 +3,7 @@ import pytest
 from apps.ingest import prepare
 from apps.sources.models import Problem
 from apps.sync.run import sync_source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 pytestmark = pytest.mark.django_db

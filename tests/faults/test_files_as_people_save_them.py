@@ -14,7 +14,7 @@ from apps.stores.reading.values import as_time
 from apps.stores.registry import FORMATS
 from apps.sync.run import sync_source
 from tests.faults.stores import CONFIGS, START_MS, WRITERS, Talk, iso, lines
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.readers import read_store
 from tests.support.stores import append, import_store, snapshot
 

@@ -28,8 +28,9 @@ from apps.sync.run import sync_source
 from tests.faults.looking import assert_only_proper_problems, open_all, overview_addresses, session_addresses
 from tests.faults.mutating import LONG, ROUNDS, damaged_bytes, damaged_values
 from tests.faults.stores import CONFIGS, WRITERS, Talk, opencode_database
-from tests.support.claude import Transcript
-from tests.support.stores import CASES, append, import_store
+from tests.formats.claude_code.writer import Transcript
+from tests.support.samples import CASES
+from tests.support.stores import append, import_store
 
 QUERY_PIECES = [
     '"',

@@ -15,7 +15,7 @@ from apps.sync import reading
 from tests.faults.looking import open_all, overview_addresses, session_addresses
 from tests.faults.mutating import nested
 from tests.faults.stores import Folder, lines
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import append, import_store
 
 MB = 1024 * 1024

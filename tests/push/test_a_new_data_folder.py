@@ -9,7 +9,7 @@ from apps.purge.removal import purge_source
 from apps.push.models import Identity
 from apps.search import index
 from apps.sources.models import Source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.pushing import figures
 from tests.support.stores import import_store
 

@@ -10,11 +10,12 @@ from apps.push.client import sessions
 from apps.push.models import Identity
 from apps.search import index
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
+from tests.formats.crabtalk.writer import write_run
 from tests.support.api import Api
-from tests.support.claude import Transcript
-from tests.support.crabtalk import write_run
 from tests.support.pushing import figures, mirrored
-from tests.support.stores import CASES, import_store
+from tests.support.samples import CASES
+from tests.support.stores import import_store
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -10,7 +10,7 @@ from datetime import date
 from itertools import count, cycle
 from urllib.parse import urlsplit
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.desk import eventually
 from tests.support.make_corpus import write_corpus
 

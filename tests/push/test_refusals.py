@@ -10,8 +10,8 @@ from apps.push import messages
 from apps.push.server import bodies
 from apps.sessions.models import Body, Session
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
-from tests.support.claude import Transcript
 from tests.support.stores import import_store
 
 SOURCE = f"/api/v1/push/sources/{'a' * 32}"

@@ -8,8 +8,8 @@ from django.utils import timezone
 from apps.purge.removal import expire_sessions, purge_session, purge_source
 from apps.search import index
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
-from tests.support.claude import Transcript
 from tests.support.pushing import figures, mirrored
 from tests.support.stores import import_store
 

@@ -6,7 +6,8 @@ import pytest
 
 from apps.sources.models import Source
 from tests.support.agents import run_with_arc_llama
-from tests.support.stores import CASES, import_store
+from tests.support.samples import CASES
+from tests.support.stores import import_store
 from tests.support.writable import SECRET, answer, files_of
 
 PRELUDE = """

@@ -1,8 +1,8 @@
 import pytest
 
+from tests.formats.claude_code.writer import Transcript
 from tests.reviews.queueing import DONE
 from tests.support.api import Api
-from tests.support.claude import Transcript
 from tests.support.stores import import_store
 
 

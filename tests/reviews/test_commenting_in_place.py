@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.reviews.models import Thread
+from tests.formats.claude_code.writer import Transcript
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 from tests.support.stores import import_store
 
 pytestmark = pytest.mark.browser

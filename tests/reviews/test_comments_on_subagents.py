@@ -1,7 +1,7 @@
 import pytest
 
 from apps.reviews.comments import start_thread
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 

@@ -5,7 +5,7 @@ from apps.purge.removal import purge_source
 from apps.reviews.handover import change_tags
 from apps.reviews.saved_filters import save_filter
 from apps.sources.models import Source
-from tests.support.claude import START, Transcript
+from tests.formats.claude_code.writer import START, Transcript
 from tests.support.stores import import_store
 
 

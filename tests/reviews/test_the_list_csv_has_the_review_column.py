@@ -2,7 +2,7 @@ import csv
 import io
 
 from apps.reviews.models import Assignment
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 

@@ -17,9 +17,9 @@ from apps.samples.people import add_people, remove_people, sample_people
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.sync.models import DismissedStore
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 
 NOTE_PAUSES = """
 const wait = window.setTimeout;

@@ -1,5 +1,5 @@
 from apps.sessions.models import Session
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.accounts.people import add_user
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

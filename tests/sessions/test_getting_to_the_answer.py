@@ -3,7 +3,7 @@ import re
 from datetime import timedelta
 from urllib.parse import urljoin
 
-from tests.support.claude import START, Transcript
+from tests.formats.claude_code.writer import START, Transcript
 
 EDIT = {"file_path": "/home/dev/shop/tax.py", "old_string": "round", "new_string": "sum"}
 

@@ -3,7 +3,8 @@ from playwright.sync_api import expect
 
 from apps.sessions.models import Session
 from tests.support.browser import assert_accessible
-from tests.support.stores import CASES, import_store
+from tests.support.samples import CASES
+from tests.support.stores import import_store
 
 pytestmark = pytest.mark.browser
 

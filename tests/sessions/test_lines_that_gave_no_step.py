@@ -3,7 +3,8 @@ import json
 import pytest
 
 from apps.sessions.raw import other_lines
-from tests.support.stores import CASES, append, import_store
+from tests.support.samples import CASES
+from tests.support.stores import append, import_store
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.sessions.models import Session
+from tests.formats.claude_code.writer import Transcript
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 from tests.support.desk import eventually
 from tests.support.subagents import Subagent
 

@@ -3,7 +3,7 @@ import re
 
 from django.utils.html import strip_tags
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 MARKUP = '"><i>x</i>'

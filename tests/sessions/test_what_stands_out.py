@@ -3,8 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.formats.tinyagents.writer import line, write_lines
 from tests.support.stores import import_store
-from tests.support.tinyagents import line, write_lines
 
 
 def test_the_list_says_when_a_session_is_dated_by_its_file(chat, imported, sample, signed_in):

@@ -2,8 +2,8 @@ import pytest
 
 from apps.accounts.team import change_person
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
-from tests.support.claude import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

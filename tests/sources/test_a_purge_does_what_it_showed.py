@@ -7,8 +7,8 @@ from apps.sessions.models import Session
 from apps.sync.run import sync_source
 from apps.writeback.copies import save_copy
 from apps.writeback.new_stores import create_store
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
-from tests.support.claude import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

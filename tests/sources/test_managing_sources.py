@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 from tests.support.stores import append, import_store
 
 pytestmark = pytest.mark.django_db

@@ -6,8 +6,8 @@ from django.utils import timezone
 from apps.purge.removal import purge_session
 from apps.reviews import comments
 from apps.sync.run import sync_source
+from tests.formats.claude_code.writer import Transcript
 from tests.push.conftest import laptop  # noqa: F401
-from tests.support.claude import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

@@ -7,8 +7,8 @@ from apps.accounts.people import add_user
 from apps.lib.errors import Invalid
 from apps.purge.removal import purge_session, purge_source
 from apps.sources.models import Source
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
-from tests.support.claude import Transcript
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

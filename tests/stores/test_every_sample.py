@@ -12,7 +12,8 @@ from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
 from tests.record_interface import KEYS, current_keys
-from tests.support.stores import CASES, SAMPLES, append, import_store, snapshot
+from tests.support.samples import CASES, sample_path
+from tests.support.stores import append, import_store, snapshot
 
 pytestmark = [pytest.mark.django_db, pytest.mark.parametrize("case", CASES)]
 
@@ -36,7 +37,7 @@ def test_every_key_that_a_release_gave_is_still_given(case):
 
 
 def test_figures_are_the_expected_ones(case, sample, api):
-    expected = json.loads((SAMPLES / case / "expected.json").read_text(encoding="utf-8"))
+    expected = json.loads((sample_path(case) / "expected.json").read_text(encoding="utf-8"))
     source = import_store(sample(case))
 
     sessions = {item["native_id"]: item for item in api.items("/sessions", include_subagents=True)}
@@ -77,7 +78,7 @@ def test_the_store_is_found_from_its_parent_and_its_inner_folders(case, sample):
 
 def test_lines_as_windows_saves_them_give_the_same_result(case, sample, tmp_path):
     clean = import_store(sample(case))
-    store = shutil.copytree(SAMPLES / case / "store", tmp_path / "Zoë's stores" / "copy 2")
+    store = shutil.copytree(sample_path(case) / "store", tmp_path / "Zoë's stores" / "copy 2")
     for path in store.rglob("*.jsonl"):
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
 

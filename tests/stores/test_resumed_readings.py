@@ -14,7 +14,8 @@ from apps.stores.reading import resuming
 from apps.stores.reading.files import Files, Kept
 from apps.stores.registry import FORMATS
 from tests.support import growing
-from tests.support.stores import SAMPLES, append
+from tests.support.samples import sample_path
+from tests.support.stores import append
 
 KINDS = ("crabtalk", "gemini-cli", "tinyagents", "tinycortex", "vtcode")  # Those whose files only grow or multiply.
 
@@ -107,7 +108,7 @@ def follow(kind, written, root, rng, disorder):
 @pytest.mark.parametrize("disorder", [0, 0.2])
 @pytest.mark.parametrize("kind", ["crabtalk", "tinyagents", "tinycortex", "vtcode"])
 def test_the_samples_give_the_same_at_every_line(kind, disorder, tmp_path):
-    stores = sorted((SAMPLES / kind).glob("*/store"))
+    stores = sorted((sample_path(kind)).glob("*/store"))
     rng = random.Random(kind)
 
     resumed = [follow(kind, store, tmp_path / store.parent.name, rng, disorder) for store in stores]

@@ -10,15 +10,15 @@ import tomllib
 from pathlib import Path
 
 from tests.support.desk import Desk
+from tests.support.samples import sample_path
 
-SAMPLES = Path(__file__).parents[1] / "samples"
 BACKUPS = Path(__file__).parents[1] / "upkeep" / "backups"
 STORES = ("claude-code/traps", "crabtalk/typical", "tinyagents/typical")
 
 
 def furnish(desk):
     """Fill an installation as a team would. Returns the API client of its server, which is left running."""
-    stores = [shutil.copytree(SAMPLES / case / "store", desk.home / case.partition("/")[0]) for case in STORES]
+    stores = [shutil.copytree(sample_path(case) / "store", desk.home / case.partition("/")[0]) for case in STORES]
     agent = stores[0] / "agents" / "tester.md"
     agent.parent.mkdir(exist_ok=True)
     agent.write_text("---\nname: tester\ndescription: Runs the tests\n---\nRun them all.\n")

@@ -1,11 +1,6 @@
-from pathlib import Path
-
 from apps.sessions.models import Session
 from apps.sync.adding import add_source, stores_in
 from apps.sync.run import sync_source
-
-SAMPLES = Path(__file__).parent.parent / "samples"
-CASES = sorted(path.parent.relative_to(SAMPLES).as_posix() for path in SAMPLES.glob("*/*/expected.json"))
 
 
 def import_store(folder, kind=None, **settings):

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 
 
 class Subagent(Transcript):

@@ -5,7 +5,7 @@ import httpx
 from django.core.management import call_command
 
 from apps.sources.models import Source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.desk import eventually, spawned
 
 

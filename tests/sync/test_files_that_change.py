@@ -11,7 +11,7 @@ from apps.stores.reading import resuming
 from apps.stores.registry import FORMATS
 from apps.sync import reading
 from apps.sync.run import sync_source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import append, import_store, snapshot
 
 pytestmark = pytest.mark.django_db

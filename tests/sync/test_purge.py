@@ -9,9 +9,9 @@ from apps.sessions.models import Body, FileEdit, Session, Step
 from apps.sources.models import RawChunk, Source
 from apps.sync.run import sync_source
 from apps.usage.models import Request
+from tests.formats.claude_code.writer import Transcript
+from tests.formats.crabtalk.writer import write_run
 from tests.support.api import Api
-from tests.support.claude import Transcript
-from tests.support.crabtalk import write_run
 from tests.support.stores import append, import_store
 
 pytestmark = pytest.mark.django_db

@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from apps.sync.run import sync_source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import append, import_store
 
 pytestmark = pytest.mark.django_db

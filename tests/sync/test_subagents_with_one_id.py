@@ -9,7 +9,7 @@ from apps.purge.removal import purge_session
 from apps.reviews.models import Thread
 from apps.sync.named_files import sync_files
 from apps.sync.run import sync_source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 pytestmark = pytest.mark.django_db

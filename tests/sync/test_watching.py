@@ -13,8 +13,8 @@ from apps.stores.discovery import Store
 from apps.sync import watcher
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
+from tests.formats.claude_code.writer import Transcript
 from tests.support import growing
-from tests.support.claude import Transcript
 from tests.support.desk import eventually
 from tests.support.stores import import_store, snapshot
 

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.claude import START, Transcript
+from tests.formats.claude_code.writer import START, Transcript
 from tests.support.stores import import_store
 
 

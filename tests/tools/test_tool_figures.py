@@ -5,7 +5,7 @@ from django.utils.html import strip_tags
 
 from apps.sync.run import sync_source
 from apps.usage.tool_ledger import error_message
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 

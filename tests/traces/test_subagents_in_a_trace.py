@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from apps.sessions.models import Session
 from apps.traces.drawing import Axis
+from tests.formats.claude_code.writer import Transcript
 from tests.support.browser import assert_accessible
-from tests.support.claude import Transcript
 
 
 @pytest.fixture

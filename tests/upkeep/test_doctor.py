@@ -6,7 +6,7 @@ from django.core.management import call_command
 
 from apps.lib.errors import Refusal
 from apps.search import index
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import append, import_store
 
 

@@ -24,9 +24,9 @@ from apps.sync.run import sync_source
 from apps.upkeep import remasking
 from apps.upkeep.backup import save_backup
 from apps.upkeep.models import Remasking
+from tests.formats.claude_code.writer import Transcript
+from tests.formats.tinyagents import writer
 from tests.push.conftest import laptop  # noqa: F401
-from tests.support import tinyagents
-from tests.support.claude import Transcript
 from tests.support.secret_corpus import KINDS
 from tests.support.stores import import_store, snapshot
 
@@ -138,8 +138,8 @@ def test_titles_facts_problems_configs_and_checkpoints_are_masked(store, tmp_pat
     Transcript(store).prompt("hello")
     (store / "agents").mkdir()
     (store / "agents" / "ci.md").write_text(f"---\nname: ci\ndescription: Deploys\n---\nRun {leak}\n")
-    state = {"messages": [tinyagents.user(leak)], "note": f"{HEAD}{TAIL}"}
-    tinyagents.write_lines(tmp_path / "graph" / "t.jsonl", tinyagents.line("c1", state, metadata={"error": leak}))
+    state = {"messages": [writer.user(leak)], "note": f"{HEAD}{TAIL}"}
+    writer.write_lines(tmp_path / "graph" / "t.jsonl", writer.line("c1", state, metadata={"error": leak}))
     with earlier_rules():
         source = import_store(store)
         import_store(tmp_path / "graph")

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from apps.reviews.models import Comment
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.desk import COMMAND
 from tests.support.make_backup import BACKUPS, answers, essentials
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 
 
 @pytest.fixture

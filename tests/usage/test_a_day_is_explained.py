@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from apps.sessions.models import Session
 from apps.usage.explanation import LOOK_BACK
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
 UNCACHED = {"input_tokens": 0, "cache_creation_input_tokens": 800_000, "output_tokens": 0}  # $1.

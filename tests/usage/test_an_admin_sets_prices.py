@@ -5,8 +5,8 @@ from apps.sessions.models import Session
 from apps.sync.run import sync_source
 from apps.usage.models import Price
 from apps.usage.repricing import adopt_price_list
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
-from tests.support.claude import Transcript
 from tests.support.stores import import_store
 
 PRICE = {"model": "acme/large-1", "microdollars_per_million": {"input": 1_000_000, "output": 10_000_000}}

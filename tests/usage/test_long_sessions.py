@@ -10,7 +10,7 @@ from apps.sync.run import sync_source
 from apps.usage import blocks
 from apps.usage.models import ModelUse, ToolError, ToolUse
 from apps.usage.repricing import set_price
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store, snapshot
 
 

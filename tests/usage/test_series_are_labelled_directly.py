@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from apps.usage.series_labels import LINE_HEIGHT, Series, labels_of
-from tests.support.claude import START, Transcript
+from tests.formats.claude_code.writer import START, Transcript
 from tests.support.stores import import_store
 
 

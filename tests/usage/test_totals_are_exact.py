@@ -10,9 +10,10 @@ from apps.sync.run import sync_source
 from apps.usage import catalogue
 from apps.usage.api.usage import UsageOut
 from apps.usage.models import Request
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.make_corpus import write_corpus
-from tests.support.stores import CASES, import_store
+from tests.support.samples import CASES
+from tests.support.stores import import_store
 
 
 def test_a_generated_corpus_gives_the_tokens_and_calls_that_were_written(api, store):

@@ -12,9 +12,9 @@ from apps.stores.registry import FORMATS
 from apps.sync.run import sync_source
 from apps.usage.models import Request
 from apps.writeback import operation
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
+from tests.formats.tinyagents.writer import assistant, line, result, user, write_lines
 from tests.support.stores import import_store
-from tests.support.tinyagents import assistant, line, result, user, write_lines
 from tests.support.writable import answer
 
 upgrade = import_module("apps.writeback.migrations.0001_count_copies_once")

@@ -5,9 +5,9 @@ import pytest
 from apps.purge.removal import purge_session
 from apps.sources.models import Source
 from apps.sync.run import sync_source
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
+from tests.formats.tinyagents.writer import assistant, line, user, write_lines
 from tests.support.stores import import_store
-from tests.support.tinyagents import assistant, line, user, write_lines
 from tests.support.writable import answer
 
 KINDS = ["arc-llama", "tinycortex", "vtcode"]

@@ -6,10 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.purge.removal import purge_session
 from apps.sources.models import Source, Write
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
+from tests.formats.tinyagents.writer import line, write_lines
 from tests.support.forms import form_with
 from tests.support.stores import import_store
-from tests.support.tinyagents import line, write_lines
 from tests.support.writable import answer, files_of
 
 DAY_S = 86_400

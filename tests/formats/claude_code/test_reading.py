@@ -6,7 +6,7 @@ import pytest
 from apps.stores.discovery import Store, default_stores, find_stores
 from apps.sync.run import sync_source
 from apps.usage.models import Request
-from tests.support.claude import Transcript
+from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import append, import_store
 
 pytestmark = pytest.mark.django_db

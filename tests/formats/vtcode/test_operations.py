@@ -14,7 +14,7 @@ from apps.stores.formats.vtcode import copying, operations
 from apps.stores.formats.vtcode.flattening import HistoryMessage, messages_to_history_messages, rfc3339
 from apps.stores.formats.vtcode.operations import Settings
 from tests.support.readers import read_store
-from tests.support.stores import SAMPLES
+from tests.support.samples import sample_path
 
 AT = "2026-08-11T09:41:27.318Z"
 AWKWARD = st.lists(st.sampled_from(["\n", "---", '"', "/", "..", "]", "[", "é", "日", "\u2028", "*"]), min_size=1)
@@ -49,7 +49,7 @@ def test_a_snapshot_has_the_bytes_and_the_name_that_vt_code_gives_it(tmp_path):
 
 
 def test_writing_the_typical_records_again_reproduces_their_files(tmp_path):
-    root = SAMPLES / "vtcode/typical/store"
+    root = sample_path("vtcode/typical/store")
     for original in root.rglob("*.jsonl"):
         first, *lines = map(json.loads, original.read_bytes().splitlines())
         metadata = {name: value for name, value in first["_metadata"].items() if name != "message_count"}

@@ -12,7 +12,8 @@ from apps.stores.reading.jsonl import Damaged
 from apps.stores.records import Status
 from apps.sync.run import sync_source
 from tests.support.plans import read_store
-from tests.support.stores import SAMPLES, append, import_store
+from tests.support.samples import sample_path
+from tests.support.stores import append, import_store
 
 META = {"agent": "crab", "created_by": "user", "created_at": "2026-05-01T10:00:00+00:00", "title": ""}
 DONE = {"event": "done", "model": "m", "stop_reason": "text_response", "ts": "2026-05-01T10:00:09+00:00"}
@@ -44,7 +45,7 @@ def timed(command, duration_ms):
 
 
 def sessions_in(case):
-    return read_store(FORMAT, SAMPLES / "crabtalk" / case / "store")[0]
+    return read_store(FORMAT, sample_path("crabtalk") / case / "store")[0]
 
 
 def outline(session):
@@ -114,7 +115,7 @@ def test_content_blocks_guests_and_early_stops_are_read():
 
 
 def test_damage_is_named():
-    _, problems = read_store(FORMAT, SAMPLES / "crabtalk/edges/store")
+    _, problems = read_store(FORMAT, sample_path("crabtalk/edges/store"))
 
     assert [cause for _, cause in problems] == [
         "the last line is cut short",
@@ -144,7 +145,7 @@ def test_a_summary_arrives_late_outlives_the_memory_file_and_is_all_that_is_arch
 
 
 def test_a_memory_file_cut_anywhere_or_of_another_version_is_refused():
-    memory = (SAMPLES / "crabtalk/typical/store/memory.db").read_bytes()
+    memory = (sample_path("crabtalk/typical/store/memory.db")).read_bytes()
 
     for data in (*(memory[:cut] for cut in range(len(memory))), memory[:6] + b"\2" + memory[7:]):
         with pytest.raises(Damaged):

@@ -11,9 +11,10 @@ from apps.lib.writing import apply
 from apps.stores.editing.plans import Plan
 from apps.stores.formats.tinyagents import operations
 from apps.stores.formats.tinyagents.native import NativeCheckpoint, members_of, parse_checkpoint
+from tests.formats.tinyagents.writer import chain, line, write_lines
 from tests.support.readers import read_store
-from tests.support.stores import SAMPLES, append
-from tests.support.tinyagents import chain, line, write_lines
+from tests.support.samples import sample_path
+from tests.support.stores import append
 
 AWKWARD = st.lists(st.sampled_from(["\n", "---", '"', "/", "..", "\\", "é", "日", "\u2028", "%41", "A", "a", "*"]))
 TEXT = AWKWARD.map(lambda parts: "".join(parts[:12])) | st.text(max_size=12)
@@ -58,7 +59,7 @@ def test_put_writes_every_key_in_order(tmp_path):
 
 @pytest.mark.parametrize("name", ["ci-triage-2291.jsonl", "release-4.18.jsonl"])
 def test_putting_the_typical_records_again_reproduces_their_bytes(name, tmp_path):
-    original = SAMPLES / "tinyagents/typical/store" / name
+    original = sample_path("tinyagents/typical/store") / name
     for each in lines_of(original):
         put(tmp_path, json.loads(each))
 

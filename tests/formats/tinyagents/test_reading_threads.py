@@ -7,11 +7,12 @@ from apps.lib.writing import apply
 from apps.stores.discovery import find_stores
 from apps.stores.formats.tinyagents import operations, states
 from apps.sync.run import sync_source
+from tests.formats.tinyagents.writer import assistant, chain, line, result, user, write_lines
 from tests.support.readers import read_store
-from tests.support.stores import SAMPLES, import_store
-from tests.support.tinyagents import assistant, chain, line, result, user, write_lines
+from tests.support.samples import sample_path
+from tests.support.stores import import_store
 
-EDGES = SAMPLES / "tinyagents/edges/store"
+EDGES = sample_path("tinyagents/edges/store")
 
 
 def thread(tmp_path, *lines):

@@ -12,7 +12,8 @@ from apps.stores.formats.vtcode.flattening import messages_to_history_messages
 from apps.stores.formats.vtcode.operations import Settings, write_history
 from apps.sync.run import sync_source
 from tests.support.readers import read_store
-from tests.support.stores import SAMPLES, append, import_store, snapshot
+from tests.support.samples import sample_path
+from tests.support.stores import append, import_store, snapshot
 
 LOGGED = "session-shop-20260818T130201Z_550871-60344"
 MARKER = {"role": "system", "content": "Previous conversation summary:\nSo far"}
@@ -56,7 +57,7 @@ def calls(session):
 
 
 def test_flattened_text_is_taken_apart_only_in_the_assistants_messages():
-    session = session_in(SAMPLES / "vtcode/edges/store", "brackets")
+    session = session_in(sample_path("vtcode/edges/store"), "brackets")
 
     assert "[Tool call: deploy" in session.steps[0].text
     assert [step.text for step in session.steps if step.kind == "thinking"] == [
@@ -154,7 +155,7 @@ def test_missing_lines_and_missing_history_are_both_said(tmp_path):
 
 
 def test_snapshot_metadata_and_subagents():
-    sessions, _ = read_store("vtcode", SAMPLES / "vtcode/edges/store")
+    sessions, _ = read_store("vtcode", sample_path("vtcode/edges/store"))
     [child] = (session for session in sessions.values() if session.parent)
 
     assert sessions["exec task/42"].facts == {"Reason": "summarization", "Executed commands": "pip install -U ruff"}
@@ -162,7 +163,7 @@ def test_snapshot_metadata_and_subagents():
 
 
 def test_the_event_log_times_calls_and_prices_the_last_turn():
-    session = session_in(SAMPLES / "vtcode/with-logs/store", LOGGED)
+    session = session_in(sample_path("vtcode/with-logs/store"), LOGGED)
 
     assert [(call.duration_ms, call.request) for call in calls(session)] == [
         (420, "turn-1"),
@@ -203,7 +204,7 @@ def test_a_checkpoints_usage_counts_where_there_is_no_log(sample):
 def test_the_session_archive_adds_the_model_and_this_workspaces_other_sessions(sample, tmp_path, monkeypatch):
     root, folder = sample("vtcode/with-logs"), tmp_path / "archive"
     before = said(session_in(root, LOGGED))
-    shutil.copytree(SAMPLES / "vtcode/with-logs/session-archive", folder)
+    shutil.copytree(sample_path("vtcode/with-logs/session-archive"), folder)
     for name, workspace in (("ours", root), ("theirs", tmp_path / "elsewhere")):
         document = {"metadata": {"workspace_path": str(workspace)}, "messages": [{"role": "User", "content": name}]}
         (folder / f"{name}.json").write_text(json.dumps(document))

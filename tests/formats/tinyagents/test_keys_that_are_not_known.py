@@ -5,8 +5,8 @@ import copy
 import pytest
 
 from apps.stores.records import Kind
+from tests.formats.tinyagents.writer import assistant, line, result, user, write_lines
 from tests.support.readers import read_store
-from tests.support.tinyagents import assistant, line, result, user, write_lines
 
 THOUGHT = {"thinking": {"text": "Look first"}}
 TALK = [user("Go"), assistant("On it", calls=["a"], id="r1"), result("a", "fine"), assistant("Done", id="r2")]

@@ -12,7 +12,7 @@ from apps.stores.records import Resume
 from apps.sync.models import TrackedUnit
 from apps.sync.run import sync_source
 from apps.usage.models import Request
-from tests.support.codex import START, Rollout, usage
+from tests.formats.codex.writer import START, Rollout, usage
 from tests.support.stores import append, import_store, snapshot
 
 pytestmark = pytest.mark.django_db

@@ -12,13 +12,14 @@ from apps.stores.formats.arc_llama import FORMAT, copying, exchange, operations
 from apps.stores.formats.arc_llama.chats import Compaction, Message
 from apps.stores.records import Image
 from tests.support.plans import awkward_text, carry_out, files_in, read_store
-from tests.support.stores import SAMPLES, append
+from tests.support.samples import sample_path
+from tests.support.stores import append
 
 NOW = 1_800_000_000.5
 FLAT = "7b1c9e52-3f0a-4d6e-9a41-5c2f8e07d913"
 BILLING = "c40d2a86-91be-47f3-8d05-e6a7b3194f20"
 FRONTEND = "e9f35b70-62c4-4a18-b7d9-0a84c1d6f255"
-EXPORT = (SAMPLES / "arc-llama/typical/export.json").read_bytes()
+EXPORT = (sample_path("arc-llama/typical/export.json")).read_bytes()
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 from apps.lib.writing import apply
 from apps.stores.formats.tinyagents import operations
 from apps.sync.run import sync_source
+from tests.formats.tinyagents.writer import assistant, line, result, user, write_lines
 from tests.support.stores import import_store
-from tests.support.tinyagents import assistant, line, result, user, write_lines
 
 pytestmark = pytest.mark.django_db
 
