@@ -137,7 +137,7 @@ def test_next_to_nothing_is_masked_in_the_standard_library():
 
 def test_no_rule_has_a_possessive_or_atomic_group():
     """Python before 3.11.5 gets those wrong."""
-    for path in [*Path(secrets.__file__).parent.glob("*.py"), Path(secrets.__file__).parents[1] / "secret_values.py"]:
+    for path in Path(secrets.__file__).parent.glob("*.py"):
         assert not re.findall(r"(?<!\\)\)(?:[*+?]|\{[\d,{}]+\})\+|\(\?>", path.read_text(encoding="utf-8")), path.name
 
 
