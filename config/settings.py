@@ -118,7 +118,12 @@ TEMPLATES = [
                 "apps.accounts.sso.options.template_context",
             ],
         },
-    }
+    },
+    {
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "DIRS": [BASE_DIR / "templates" / "jinja2"],
+        "OPTIONS": {"environment": "apps.core.jinja.environment"},
+    },
 ]
 
 STATIC_URL = "/static/"

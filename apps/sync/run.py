@@ -20,8 +20,6 @@ from apps.ingest.problems import replace_problems
 from apps.ingest.store_units import ingest
 from apps.lib.hashing import digest
 from apps.purge.removal import expire_sessions
-from apps.search import vocabulary
-from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
@@ -31,7 +29,6 @@ from apps.sync.tracking import Job, plan_jobs, record_job
 
 BATCH_WEIGHT = 5_000  # About a third of a second's writing.
 UNIT_WEIGHT = 30  # What a unit costs to write, in steps.
-LARGE_IMPORT_UNITS = 200
 SYNCED_AT_PRECISION = timedelta(seconds=20)
 ACTIVE_FOR_S = 3600
 MAX_ACTIVE_FILES = 16
@@ -124,27 +121,20 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
         return 0
     jobs = plan_jobs(source, listing, again)
     done, total, complete = 0, sum(len(job.stamps) for job in jobs), True
-    if _outweighs_the_rest(sum(job.is_new for job in jobs)):
-        vocabulary.fall_behind()
-    with long_write() as gave_way:
+    with long_write() as give_way:
         for batch in _batches(read_jobs(source, jobs)):
             done += sum(len(job.stamps) for job, _ in batch)
             complete &= not any(prepared.retry for _, prepared in batch)
             write_batch(source, batch, files_done=done, files_total=total)
             if progress:
                 progress(done, total)
-            if done < total and gave_way():
-                vocabulary.catch_up()  # People are at work, and their searches would be slow.
+            if done < total:
+                give_way()
     faults = [Problem(entry.path, None, entry.fault, "It was left out.") for entry in listing if entry.fault]
     with transaction.atomic():
-        vocabulary.catch_up()
         replace_problems(source, LISTING, faults)
         _note(source, listing_digest=listing_digest if complete else None, files_done=0, files_total=0)
     return total
-
-
-def _outweighs_the_rest(new_units: int) -> bool:
-    return new_units >= LARGE_IMPORT_UNITS and new_units >= Session.objects.count()
 
 
 def _active_files(source: Source, listing: Sequence[Entry]) -> dict[str, str]:
