@@ -7,6 +7,7 @@ import pytest
 
 from apps.sources.models import Source
 from apps.stores.discovery import Store
+from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.models import TrackedUnit
 from apps.sync.run import sync_source
@@ -67,7 +68,7 @@ def stored(source):
     return sessions, set(source.problems.values_list("path", "line", "cause"))
 
 
-@pytest.mark.parametrize("kind", [kind for kind in growing.WRITERS if kind != "opencode"])
+@pytest.mark.parametrize("kind", [kind for kind, each in FORMATS.items() if each.resumes and kind != "opencode"])
 def test_a_resumed_reading_stores_what_a_whole_one_does_whatever_happens_to_the_files(db, tmp_path, kind):
     chance = random.Random(kind)
     agent = Agent(kind, tmp_path / "store", chance)
