@@ -1,14 +1,14 @@
 """What a store format must provide. docs/architecture.md shows how to add one."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from apps.configfiles.entries import NO_CONFIGS, Configs
 from apps.stores.editing.contract import Writing
 from apps.stores.reading.files import Files
 from apps.stores.reading.listing import Entry
-from apps.stores.records import Reading, Resume
+from apps.stores.records import Reading, Resume, Verb
 
 SHARED = "*"
 """The unit of a file that any session may draw on. When it changes, units with problems are read again."""
@@ -56,6 +56,7 @@ class Format:
     parent_in: Callable[[Path, str], str] = lambda root, path: ""
     """For such a file, the parent's id; empty if it does not say yet."""
 
+    tools: Mapping[str, Verb] = field(default_factory=dict)  # In lower case. `COMMON_TOOLS` need not be listed.
     configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.
     writing: Writing | None = None  # None: its sessions are only read.
     resumes: bool = False  # `read` can start at a `Resume` point, which pays only where sessions grow very long.

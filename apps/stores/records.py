@@ -30,6 +30,19 @@ class Status(StrEnum):
     INTERRUPTED = "interrupted"
 
 
+class Verb(StrEnum):
+    """What a tool does. Pages show and count calls by it."""
+
+    READ = "read"
+    SEARCH = "search"
+    EDIT = "edit"
+    SHELL = "shell"
+    WEB = "web"
+    SUBAGENT = "subagent"
+    SKILL = "skill"
+    OTHER = "other"
+
+
 class Origin(Struct, frozen=True, array_like=True):
     """Where a record's bytes are. The path is relative to the store, with forward slashes."""
 

@@ -1,9 +1,22 @@
 import pytest
 
-from apps.stores.calls import edits_of, hunks_of, patch_in_command, target_of, verb_of
-from apps.stores.records import Edit
+from apps.stores.calls import edits_of, target_of, tool_names, verb_of
+from apps.stores.formats.codex.tools import patch_in_command
+from apps.stores.reading.tools import COMMON_TOOLS, hunks_of
+from apps.stores.records import Edit, Verb
+from apps.stores.registry import FORMATS
 
 PATCH = "*** Begin Patch\n*** Update File: cart.py\n@@\n-a\n+b\n*** End Patch"
+
+
+@pytest.mark.parametrize("tools", [COMMON_TOOLS, *(each.tools for each in FORMATS.values())], ids=["common", *FORMATS])
+def test_no_name_has_two_verbs_and_each_is_known_in_any_case(tools):
+    assert {name: verb_of(name.upper()) for name in tools} == tools
+
+
+def test_the_names_of_a_verb_come_from_the_kit_and_from_every_format():
+    assert {"skill", "activate_skill"} <= set(tool_names(Verb.SKILL))
+    assert "bash" not in tool_names(Verb.SKILL)
 
 
 @pytest.mark.parametrize(

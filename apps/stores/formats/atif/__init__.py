@@ -2,6 +2,7 @@
 
 from apps.stores.format import Format
 from apps.stores.formats.atif import layout, reading
+from apps.stores.records import Verb
 
 FORMAT = Format(
     kind="atif",
@@ -11,5 +12,6 @@ FORMAT = Format(
     list_files=layout.list_files,
     unit_of=layout.unit_of,
     read=reading.read,
+    tools={"bash_command": Verb.SHELL, "execute_bash": Verb.SHELL},
     records_errors=False,
 )

@@ -1,7 +1,7 @@
 """Claude Code transcripts: one JSON Lines file per session or subagent."""
 
 from apps.stores.format import Format
-from apps.stores.formats.claude_code import configs, layout, reading
+from apps.stores.formats.claude_code import configs, layout, reading, transcript
 
 FORMAT = Format(
     kind="claude-code",
@@ -16,6 +16,7 @@ FORMAT = Format(
     parent_in=layout.parent_in,
     default_places=layout.default_places,
     folders=("projects",),
+    tools=transcript.TOOLS,
     configs=configs.CONFIGS,
     resumes=True,
 )

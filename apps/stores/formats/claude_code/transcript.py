@@ -5,15 +5,16 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.calls import Verb, verb_of
 from apps.stores.formats.claude_code import layout, lines, prompts
 from apps.stores.formats.claude_code.lines import Line
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.keys import Keys
 from apps.stores.reading.resuming import Mark, Marks, Tail
+from apps.stores.reading.tools import verb_in
 from apps.stores.reading.values import as_count, as_flag, as_object, as_objects, as_text, as_time, elapsed
-from apps.stores.records import Kind, Origin, Request, Status, Step
+from apps.stores.records import Kind, Origin, Request, Status, Step, Verb
 
+TOOLS = {"notebookread": Verb.READ, "multiedit": Verb.EDIT, "notebookedit": Verb.EDIT}
 REREAD_MARKS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
 
 
@@ -193,7 +194,7 @@ class Transcript:
         call.output, call.images = self._full_output(output), images
         call.duration_ms, call.derived = elapsed(call.at, self._at), True
         call.origins = [call.origins[0], self._origin]
-        verb = verb_of(call.name)
+        verb = verb_in(TOOLS, call.name)
         if verb is Verb.EDIT:
             call.edits = lines.recorded_edits(self._line.result_detail())
         elif verb is Verb.SUBAGENT and (agent_id := as_text(self._line.result_detail().get("agentId"))):

@@ -1,7 +1,7 @@
 """Codex rollouts: one JSON Lines file per thread, and one more for each revert."""
 
 from apps.stores.format import Format
-from apps.stores.formats.codex import configs, layout, reading
+from apps.stores.formats.codex import configs, layout, reading, tools
 
 FORMAT = Format(
     kind="codex",
@@ -14,6 +14,7 @@ FORMAT = Format(
     lists=layout.lists,
     default_places=layout.default_places,
     folders=layout.FOLDERS,
+    tools=tools.TOOLS,
     configs=configs.CONFIGS,
     resumes=True,
 )

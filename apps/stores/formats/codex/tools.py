@@ -5,12 +5,23 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.calls import Verb, hunk_between, hunks_of, patch_in_command, target_of, verb_of
 from apps.stores.formats.codex.messages import text_and_images
 from apps.stores.reading.jsonl import Object, value_or_text
+from apps.stores.reading.tools import APPLY_PATCH, command_line, hunk_between, hunks_of, patch_edits, verb_in
 from apps.stores.reading.values import as_count, as_flag, as_image, as_object, as_text, elapsed
-from apps.stores.records import Edit, Status, Step
+from apps.stores.records import Edit, Status, Step, Verb
 
+TOOLS = {
+    "view_image": Verb.READ,
+    "grep_files": Verb.SEARCH,
+    "tool_search": Verb.SEARCH,
+    "shell_command": Verb.SHELL,
+    "local_shell": Verb.SHELL,
+    "unified_exec": Verb.SHELL,
+    "write_stdin": Verb.SHELL,
+    "container.exec": Verb.SHELL,
+    "spawn_agent": Verb.SUBAGENT,
+}
 SCRIPTED = {"CommandExecution": "exec_command", "FileChange": "apply_patch", "McpToolCall": "mcp"}
 SELF_CONTAINED = ("web_search_call", "image_generation_call")  # No output item follows.
 
@@ -32,11 +43,21 @@ def describe_call(call: Step, item: Object) -> None:
     if call.arguments is None:
         call.arguments = item.get("input") or item.get("action") or item.get("revised_prompt")
     call.status = Status.UNANSWERED
-    if verb_of(call.name) is Verb.SHELL:
+    if verb_in(TOOLS, call.name) is Verb.SHELL:
         call.edits = patch_in_command(call.arguments)
     if kind in SELF_CONTAINED:
         call.status = Status.FAILED if item.get("status") == "failed" else Status.OK
         call.images = [image] if (image := as_image("image/png", item.get("result"))) else []
+
+
+def patch_in_command(arguments: Any) -> list[Edit]:
+    """Return the edits of a shell call that runs `apply_patch`, which is how some models are taught to edit."""
+    fields = as_object(arguments)
+    command = command_line(fields.get("command") or fields.get("cmd") or fields.get("chars") or as_text(arguments))
+    if not APPLY_PATCH.match(command):
+        return []
+    patch, _, _ = command.partition("\n*** End Patch")
+    return patch_edits(patch)
 
 
 def apply_output(call: Step, item: Object, at: int | None) -> None:
@@ -55,7 +76,7 @@ def apply_output(call: Step, item: Object, at: int | None) -> None:
         duration_ms = as_count(wall_time[1], 1000) if wall_time else None
         # A header that says "running" names the process, which later calls refer to.
         text = text if "running" in header[0] else text[header.end() :]
-    if verb_of(call.name) is Verb.SUBAGENT:
+    if verb_in(TOOLS, call.name) is Verb.SUBAGENT:
         call.subagent = call.subagent or as_text(document.get("agent_id"))
     call.output = text
     if call.status is not Status.FAILED:
@@ -90,7 +111,7 @@ def apply_event(call: Step, event: Object) -> None:
 def describe_scripted(call: Step, item: Object) -> None:
     """A tool that a script ran, which is recorded only as an event."""
     call.name, call.status = SCRIPTED[item["type"]], Status.OK
-    call.arguments = {"command": target_of(Verb.SHELL, item)} if "command" in item else item.get("arguments")
+    call.arguments = {"command": command_line(item["command"])} if "command" in item else item.get("arguments")
     returned = text_and_images(as_object(item.get("result")).get("content"))[0]
     error = as_text(as_object(item.get("error")).get("message"))
     call.output = (

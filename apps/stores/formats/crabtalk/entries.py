@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from apps.stores.calls import Verb, verb_of
 from apps.stores.reading.jsonl import Object, value_or_text
+from apps.stores.reading.tools import COMMON_TOOLS
 from apps.stores.reading.values import as_count, as_image, as_list, as_object, as_objects, as_text, image_from_url
-from apps.stores.records import Image, Step, Tokens
+from apps.stores.records import Image, Step, Tokens, Verb
 
 _CLIENT_BLOCK = re.compile(r"\s*<(environment|instructions)>\n?(.*?)\n?</\1>\s*", re.DOTALL)
 _SKILL_OPENING = re.compile(r'(?:\A|\n\n)<skill name="([^"\n]{1,200})">\n')
@@ -86,7 +86,7 @@ def describe_call(step: Step, call: Call) -> None:
 
 def describe_result(step: Step, content: Any) -> None:
     step.output, step.images = text_and_images(content)
-    result = as_object(value_or_text(step.output)) if verb_of(step.name) is Verb.SHELL else {}
+    result = as_object(value_or_text(step.output)) if COMMON_TOOLS.get(step.name.lower()) is Verb.SHELL else {}
     streams = [result.get("stdout"), result.get("stderr")]
     if result.keys() == {"exit_code", "stdout", "stderr"} and all(isinstance(stream, str) for stream in streams):
         stdout, stderr = map(as_text, streams)

@@ -5,12 +5,22 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.calls import Verb, hunks_of, verb_of
 from apps.stores.formats.gemini_cli import layout
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object
+from apps.stores.reading.tools import hunks_of, verb_in
 from apps.stores.reading.values import as_flag, as_image, as_object, as_objects, as_text
-from apps.stores.records import Edit, Image, Kind, Status, Step
+from apps.stores.records import Edit, Image, Kind, Status, Step, Verb
+
+TOOLS = {
+    "read_many_files": Verb.READ,
+    "grep_search": Verb.SEARCH,
+    "search_file_content": Verb.SEARCH,
+    "run_shell_command": Verb.SHELL,
+    "google_web_search": Verb.WEB,
+    "invoke_agent": Verb.SUBAGENT,
+    "activate_skill": Verb.SKILL,
+}
 
 _STATUSES = {"success": Status.OK, "error": Status.FAILED, "cancelled": Status.INTERRUPTED}
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})\n?(?:(?:Signal|Background PIDs|Process Group PGID): .*\n?)*\Z", re.M)
@@ -48,7 +58,11 @@ def call_step(call: Object, path: str, files: Files) -> Step:
         step.output = as_text(call.get("resultDisplay")) or None
         return step
     output, step.images = _result(step.key, call["result"])
-    if verb_of(step.name) is Verb.SHELL and (code := _EXIT_CODE.search(output[-1000:].rstrip())) and int(code[1]):
+    if (
+        verb_in(TOOLS, step.name) is Verb.SHELL
+        and (code := _EXIT_CODE.search(output[-1000:].rstrip()))
+        and int(code[1])
+    ):
         step.facts = {"Exit code": int(code[1])}
         step.status = Status.FAILED if step.status is Status.OK else step.status
     named = _FULL_OUTPUT.search(output)

@@ -2,6 +2,7 @@
 
 from apps.stores.format import Format
 from apps.stores.formats.opencode import layout, reading
+from apps.stores.records import Verb
 
 FORMAT = Format(
     kind="opencode",
@@ -12,5 +13,6 @@ FORMAT = Format(
     unit_of=layout.unit_of,
     read=reading.read,
     default_places=layout.default_places,
+    tools={"codesearch": Verb.SEARCH},
     folders=("opencode.db", "opencode.db-wal", "storage"),
 )

@@ -2,6 +2,7 @@
 
 from apps.stores.format import Format
 from apps.stores.formats.vtcode import layout, reading, writing
+from apps.stores.records import Verb
 
 FORMAT = Format(
     kind="vtcode",
@@ -16,5 +17,11 @@ FORMAT = Format(
     folders=(layout.HOME,),
     forks_need_original=True,
     cut_line_is_damage=True,
+    tools={
+        "grep_file": Verb.SEARCH,
+        "code_search": Verb.SEARCH,
+        "unified_search": Verb.SEARCH,
+        "run_pty_cmd": Verb.SHELL,
+    },
     writing=writing.WRITING,
 )

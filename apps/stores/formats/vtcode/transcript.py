@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from apps.lib.differences import canonical
-from apps.stores.calls import Verb, verb_of
 from apps.stores.formats.vtcode.merging import Compaction, Cut, Gap, Item
 from apps.stores.formats.vtcode.messages import ENVELOPE, SUMMARIES, UNNAMED_TOOL, Message
 from apps.stores.formats.vtcode.results import answer
@@ -12,8 +11,9 @@ from apps.stores.formats.vtcode.snapshots import Snapshot
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.keys import Keys
+from apps.stores.reading.tools import COMMON_TOOLS
 from apps.stores.reading.values import as_list, as_text
-from apps.stores.records import Kind, Origin, Status, Step
+from apps.stores.records import Kind, Origin, Status, Step, Verb
 
 MISSING = "Earlier history is missing: VT Code deleted its snapshot or never wrote one."
 SNAPSHOT = "Snapshot"
@@ -74,7 +74,7 @@ class Transcript:
         ]
         for step in self._unanswered:
             step.origins = [message.origin]
-            if not step.at and message.turn_ended_at and verb_of(step.name) is Verb.EDIT:
+            if not step.at and message.turn_ended_at and COMMON_TOOLS.get(step.name.lower()) is Verb.EDIT:
                 step.at, step.facts["Time"] = message.turn_ended_at, "When its turn ended"
         self.steps += self._unanswered
 
