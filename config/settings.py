@@ -33,7 +33,9 @@ SESSION_COOKIE_NAME = "tracedesk_session"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 # Their request bodies carry transcripts and files, so what to do with a NUL or a huge number is theirs to decide.
-VERBATIM_BODY_APPS = [f"apps.{app}" for app in ("agents", "chats", "configs", "mcp", "push", "skills", "writeback")]
+VERBATIM_BODY_APPS = [
+    f"apps.{app}" for app in ("agents", "chats", "configs", "mcp", "push", "skills", "stores.formats", "writeback")
+]
 REQUESTS_PER_SECOND = environment.whole_number("TRACEDESK_RATE_LIMIT", 100)
 
 INSTALLED_APPS = [
@@ -107,7 +109,7 @@ ROOT_URLCONF = "config.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [BASE_DIR / "templates"],
+        "DIRS": [BASE_DIR / "templates", *BASE_DIR.glob("apps/stores/formats/*/web/templates")],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["apps.core.templatetags.formats", "apps.core.templatetags.frame"],
