@@ -1,8 +1,11 @@
+import inspect
+import re
 from dataclasses import replace
 from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from apps.lib.writing import apply
 from apps.reviews.models import Thread
@@ -102,3 +105,14 @@ def test_the_upgrade_joins_a_pruned_step_with_its_twin(api, tmp_path, monkeypatc
 
     assert session.steps.get(kind="reply", gone=False).key == Thread.objects.get().step_key
     assert (session.steps.count(), api.get("/usage")["totals"]["tokens"]["output"]) == (3, 10)
+
+
+def test_the_upgrade_needs_none_of_our_code_and_sees_the_tables_as_they_were_released():
+    graph = MigrationLoader(None).graph
+    this = ("writeback", "0001_count_copies_once")
+    released = upgrade.Migration.dependencies
+    later = [node for node in graph.nodes if node[0] in dict(released) and node not in released]
+
+    assert not re.search(r"^(from|import) apps", inspect.getsource(upgrade), re.MULTILINE)
+    # Make such a migration depend on this one.
+    assert [node for node in later if this not in graph.forwards_plan(node)] == []

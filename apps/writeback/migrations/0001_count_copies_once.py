@@ -1,14 +1,28 @@
-"""Mends what 0.1.0 counted twice. The next sync reads the sessions again, and brings their figures up to date."""
+"""Mends what 0.1.0 counted twice. The next sync reads the sessions again, and brings their figures up to date.
+
+It knows the rows only as 0.1.0 stored them, so it imports none of our code and runs before any change to their tables.
+"""
 
 from typing import Any
 
+import msgspec
+import zstandard
 from django.db import migrations
 
-from apps.lib.packing import unpack
-from apps.sessions.content import decode_spans
-from apps.sessions.ids import NUMBER_BITS, id_range, packed_id
-
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+NUMBER_BITS = 24
+
+
+def packed_id(session_id: int, number: int) -> int:
+    return session_id << NUMBER_BITS | number
+
+
+def id_range(session_id: int) -> tuple[int, int]:
+    return packed_id(session_id, 1), packed_id(session_id + 1, 0) - 1
+
+
+def unpack(packed: bytes) -> bytes:
+    return zstandard.decompress(packed[1:]) if packed.startswith(b"\x01") else packed[1:]
 
 
 def mark_saved_copies(apps: Any, schema_editor: Any) -> None:
@@ -55,8 +69,8 @@ def _likeness(apps: Any, session_id: int, step: Any) -> tuple[object, ...]:
     """What a step says, where its message stands in the state, and what it cost."""
     body = apps.get_model("agent_sessions", "Body").objects.get(pk=step.pk)
     requests = apps.get_model("usage", "Request").objects.filter(pk=packed_id(session_id, step.request_number or 0))
-    place = [span.pointer for span in decode_spans(step.spans)[:1]]
-    return step.kind, step.name, step.depth, unpack(body.packed_content), *place, *requests.values_list(*TOKENS)
+    place = [pointer for *_, pointer in msgspec.msgpack.decode(step.spans)[:1]]
+    return step.kind, step.name, step.depth, unpack(bytes(body.packed_content)), *place, *requests.values_list(*TOKENS)
 
 
 def _leave_requests_to_copies(apps: Any, session_id: int, steps: Any, threads: Any) -> None:
@@ -78,11 +92,18 @@ def _leave_requests_to_copies(apps: Any, session_id: int, steps: Any, threads: A
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agent_sessions", "0002_index_gone_steps"),
+        ("agent_sessions", "0001_initial"),
         ("reviews", "0001_initial"),
         ("sources", "0001_initial"),
         ("sync", "0001_initial"),
         ("usage", "0001_initial"),
+    ]
+
+    run_before = [
+        ("agent_sessions", "0002_index_gone_steps"),
+        ("reviews", "0002_webhook_pause"),
+        ("sync", "0002_remember_what_was_purged"),
+        ("usage", "0002_same_call"),
     ]
 
     operations = [
