@@ -10,6 +10,7 @@ from apps.accounts.access import BearerToken, SessionAuth, token_or_sign_in_requ
 from apps.core.failures import refusal_response
 from apps.core.limits import LimitedJsonParser, keeps_bodies_verbatim, verbatim_body
 from apps.lib.errors import Forbidden, Refusal
+from apps.stores.registry import FORMATS
 from config.api_schema import ApiWithErrors
 
 ROUTERS = [
@@ -26,7 +27,8 @@ ROUTERS = [
     "apps.traces.api.router",
     "apps.exports.api.router",
     "apps.source_pages.api.router",
-    "apps.writeback.api.router",
+    "apps.writeback.api.changes.router",
+    "apps.writeback.api.stores.router",
     "apps.chats.api.router",
     "apps.agents.api.router",
     "apps.skills.api.router",
@@ -40,6 +42,9 @@ ROUTERS = [
     "apps.push.api.router",
     "apps.samples.api.router",
 ]
+for store_format in FORMATS.values():
+    if store_format.writing and store_format.writing.web:
+        ROUTERS.append(store_format.writing.web.router)
 
 api = ApiWithErrors(
     title="Tracedesk API",

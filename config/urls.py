@@ -2,6 +2,7 @@ from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.urls import include, path, re_path
 
+from apps.stores.registry import FORMATS
 from config.api import api, no_such_route
 
 urlpatterns = [
@@ -29,6 +30,10 @@ urlpatterns = [
     path("api/v1/", api.urls),
     re_path("^api/", no_such_route),
 ]
+
+for store_format in FORMATS.values():
+    if store_format.writing and store_format.writing.web and store_format.writing.web.urls:
+        urlpatterns.append(path("", include(store_format.writing.web.urls)))
 
 # With these tables, an admin could connect their own identity to anyone's account.
 admin.site.unregister([SocialAccount, SocialApp, SocialToken])

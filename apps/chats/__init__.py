@@ -1,1 +1,1 @@
-"""Creating and organising arc-llama chats."""
+"""Creating and organising the sessions of the formats that offer chats."""

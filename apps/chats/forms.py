@@ -4,7 +4,9 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from apps.chats.models import CHAT_FORMATS
 from apps.core.forms import EditForm
+from apps.writeback.access import labels_of
 from apps.writeback.forms import StoreChoiceForm, first_input
 
 # A file comes back once more, in base64, when an overwrite is confirmed.
@@ -13,7 +15,7 @@ ROLES = [("user", "User"), ("assistant", "Assistant"), ("system", "System")]
 
 
 class MessageField(forms.CharField):
-    """Browsers send every line break as CRLF."""
+    """Text with LF for line breaks, which browsers send as CRLF."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(strip=False, widget=forms.Textarea({"rows": 8}), **options)
@@ -47,13 +49,13 @@ class MessageForm(forms.Form):
 
 
 class ImportForm(StoreChoiceForm):
-    file = forms.FileField(required=False, help_text="An export from arc-llama or from Tracedesk.")
+    file = forms.FileField(required=False, help_text=f"An export from {labels_of(CHAT_FORMATS)} or from Tracedesk.")
     overwrite = forms.BooleanField(
         label="Overwrite chats that have the same id", required=False, help_text="You will be shown which ones first."
     )
 
     def clean_file(self) -> bytes:
-        """The upload, or the file that the confirmation page carried."""
+        """Read the upload, or the file that the confirmation page carried."""
         if upload := self.cleaned_data["file"]:
             if upload.size > MAX_FILE_MB << 20:
                 raise forms.ValidationError(f"It is larger than {MAX_FILE_MB} MB. Split it, or use the API.")

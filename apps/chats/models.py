@@ -1,12 +1,13 @@
 from apps.sessions.models import Session, SessionQuerySet
+from apps.writeback.access import WRITINGS
 
-KIND = "arc-llama"
+CHAT_FORMATS = {kind: writing.chats for kind, writing in WRITINGS.items() if writing.chats}
 
 
 class ChatQuerySet(SessionQuerySet):
     def in_store(self) -> "ChatQuerySet":
-        """A chat that was deleted lives on as an archived session, and is no longer a chat."""
-        return self.filter(source__kind=KIND, archived=False, replaced=False)
+        """Leave out deleted chats, which live on as archived sessions."""
+        return self.filter(source__kind__in=CHAT_FORMATS, archived=False, replaced=False)
 
 
 class Chat(Session):

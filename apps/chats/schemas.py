@@ -4,7 +4,7 @@ from typing import Any, Literal
 from ninja import Field, Schema
 from pydantic import AwareDatetime
 
-from apps.stores.formats.arc_llama.chats import UNTITLED, Message
+from apps.stores.editing.chats import UNTITLED, Message
 from apps.writeback.schemas import Body, WrittenOut
 
 

@@ -8,8 +8,7 @@ from apps.checkpoints.models import Checkpoint
 from apps.core.diffs import unified_diff, without_numbers
 from apps.lib.differences import Difference, differences
 from apps.lib.text import first_line
-from apps.stores.formats.tinyagents.states import content_of, role_and_body
-from apps.stores.reading.values import as_objects
+from apps.stores.format import Format
 
 GIST_LENGTH = 160
 GIST_CONTEXT = 30
@@ -27,12 +26,15 @@ class Comparison:
 @dataclass(frozen=True, slots=True)
 class ShownChange:
     change: str
-    sign: str
     path: str
     gist: str
     value: str = ""  # Where the gist does not say it all: the value as JSON, or the diff of the two values.
     diff: str = ""
     truncated: bool = False
+
+    @property
+    def sign(self) -> str:
+        return SIGNS[self.change]
 
 
 def compare(base: Checkpoint | None, checkpoint: Checkpoint) -> Comparison:
@@ -46,32 +48,30 @@ def compare(base: Checkpoint | None, checkpoint: Checkpoint) -> Comparison:
     return Comparison(changes, len(kept - {change.trail[0] for change in changes if change.trail}))
 
 
-def shown(difference: Difference) -> ShownChange:
+def shown(difference: Difference, store_format: Format) -> ShownChange:
     path = difference.path or "state"
     if difference.change == "changed":
-        return _shown_pair(path, difference.before, difference.after)
+        return _shown_pair(path, difference.before, difference.after, store_format)
     value = difference.after if difference.change == "added" else difference.before
-    gist = _gist(value)
+    gist = _gist(value, store_format)
     text = "" if _says_it_all(gist, value) else indented(value)
     truncated = len(text) > MAX_VALUE_CHARACTERS
-    return ShownChange(
-        difference.change, SIGNS[difference.change], path, gist, text[:MAX_VALUE_CHARACTERS], "", truncated
-    )
+    return ShownChange(difference.change, path, gist, value=text[:MAX_VALUE_CHARACTERS], truncated=truncated)
 
 
-def _shown_pair(path: str, before: Any, after: Any) -> ShownChange:
+def _shown_pair(path: str, before: Any, after: Any, store_format: Format) -> ShownChange:
     """Two long values are shown around where they differ, which may be far from their start."""
-    old_gist = _gist(before)
-    new_gist = _gist(after)
+    old_gist = _gist(before, store_format)
+    new_gist = _gist(after, store_format)
     if _says_it_all(old_gist, before) and _says_it_all(new_gist, after):
-        return ShownChange("changed", SIGNS["changed"], path, f"{old_gist} → {new_gist}")
+        return ShownChange("changed", path, f"{old_gist} → {new_gist}")
     old = before if isinstance(before, str) else indented(before)
     new = after if isinstance(after, str) else indented(after)
     if old_gist == new_gist:
-        old_gist, new_gist = map(_gist, _differing_parts(old, new, GIST_CONTEXT))
+        old_gist, new_gist = (_gist(part, store_format) for part in _differing_parts(old, new, GIST_CONTEXT))
     truncated = max(len(old), len(new)) > MAX_VALUE_CHARACTERS
     diff = _long_diff(old, new) if truncated else unified_diff(old, new)
-    return ShownChange("changed", SIGNS["changed"], path, f"{old_gist} → {new_gist}", "", diff, truncated)
+    return ShownChange("changed", path, f"{old_gist} → {new_gist}", diff=diff, truncated=truncated)
 
 
 def _long_diff(old: str, new: str) -> str:
@@ -120,11 +120,10 @@ def _one_line(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _gist(value: Any) -> str:
-    """A message reads as its role and words."""
-    role, body = role_and_body(value)
-    if not role:
-        text = _one_line(value)
-        return text if len(text) <= GIST_LENGTH else f"{text[: GIST_LENGTH - 1]}…"
-    tools = ", ".join(str(call.get("name")) for call in as_objects(body.get("tool_calls")))
-    return first_line(f"{role}: {first_line(content_of(body)[0])} {tools and f'(calls {tools})'}", GIST_LENGTH)
+def _gist(value: Any, store_format: Format) -> str:
+    """Put a value on one short line. A message reads as its role and words."""
+    web = store_format.writing.web if store_format.writing else None
+    if web and web.message_gist(value):
+        return first_line(web.message_gist(value), GIST_LENGTH)
+    text = _one_line(value)
+    return text if len(text) <= GIST_LENGTH else f"{text[: GIST_LENGTH - 1]}…"

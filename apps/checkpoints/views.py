@@ -48,7 +48,7 @@ def _panel(request: SignedInRequest, session: Session, checkpoint: Checkpoint) -
     compared = comparison.compare(chosen or usual, checkpoint)
     return context | {
         "base": chosen or usual,
-        "changes": list(map(comparison.shown, compared.changes[:MAX_CHANGES])),
+        "changes": [comparison.shown(change, session.source.format) for change in compared.changes[:MAX_CHANGES]],
         "more_changes": max(0, len(compared.changes) - MAX_CHANGES),
         "unchanged_keys": compared.unchanged_keys,
     }

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import posixpath
 import secrets
 import stat
 from collections.abc import Sequence
@@ -34,7 +35,7 @@ class Change(Struct, frozen=True):
 
 
 def confine(root: Path, path: str, outside: str = "") -> Path:
-    """The real file behind a path, so that writing through a link leaves the link in place."""
+    """Find the real file behind a path, so that writing through a link leaves the link in place."""
     target = Path(os.path.realpath(root / path)) if "\0" not in path else root
     if Path(os.path.realpath(root)) not in target.parents and str(target) != outside:
         raise Forbidden(f"{path!r} is outside the store, so it is not written.")
@@ -42,7 +43,7 @@ def confine(root: Path, path: str, outside: str = "") -> Path:
 
 
 def current_bytes(root: Path, path: str, outside: str = "") -> bytes | None:
-    """A file exactly as it is on disk, or None if there is none."""
+    """Read a file exactly as it is on disk. None if there is none."""
     try:
         with open_regular(confine(root, path, outside)) as file:
             return file.read()
@@ -90,28 +91,33 @@ def _make(root: Path, change: Change) -> None:
 
 
 def _arrange(root: Path, change: Change) -> None:
-    """These act on the name itself and never follow it, so it is the folder above that must be in the store."""
-    folder, _, name = change.path.rpartition("/")
-    parent = confine(root, folder, change.outside) if folder else root
-    before, after = (None if side is None else os.fsdecode(side) for side in (change.before, change.after))
-    for part in (before, after) if change.form == "move" else (name,):
-        if not part or part == ".." or Path(part).name != part:
-            raise Forbidden(f"{part!r} is outside the store, so it is not written.")
+    """Move a name, or make or remove a folder or a link. None of these follows the name."""
     if change.form == "move":
-        if os.path.lexists(parent / str(after)):
+        target = _place(root, change, os.fsdecode(change.after or b""))
+        if os.path.lexists(target):
             raise FileExistsError
-        (parent / str(before)).rename(parent / str(after))
-    elif change.form == "folder" and after is None:
+        _place(root, change, os.fsdecode(change.before or b"")).rename(target)
+        return
+    place = _place(root, change, posixpath.basename(change.path))
+    if change.form == "folder" and change.after is None:
         with contextlib.suppress(OSError):
-            (parent / name).rmdir()
+            place.rmdir()
     elif change.form == "folder":
-        (parent / name).mkdir(parents=True, exist_ok=True)
-    elif after is not None:
-        (parent / name).symlink_to(after)
-    elif os.readlink(parent / name) == before:
-        (parent / name).unlink()
+        place.mkdir(parents=True, exist_ok=True)
+    elif change.after is not None:
+        place.symlink_to(os.fsdecode(change.after))
+    elif os.fsencode(os.readlink(place)) == change.before:
+        place.unlink()
     else:
         raise Conflict(f"{change.path} changed on disk in the meantime. Nothing was written.")
+
+
+def _place(root: Path, change: Change, name: str) -> Path:
+    """Find a name in the folder above the change's path, which must be in the store."""
+    if not name or name == ".." or Path(name).name != name:
+        raise Forbidden(f"{name!r} is outside the store, so it is not written.")
+    folder = posixpath.dirname(change.path)
+    return (confine(root, folder, change.outside) if folder else root) / name
 
 
 def _publish(root: Path, change: Change, data: bytes) -> None:
@@ -140,7 +146,7 @@ def _publish(root: Path, change: Change, data: bytes) -> None:
 
 
 def _give_to_owner_of(model: Path, path: Path) -> None:
-    """Run as root or as another member of the group, Tracedesk would otherwise take the agent's files from it."""
+    """Copy the owner and group, so that Tracedesk run as another user does not take the agent's files from it."""
     status = model.stat()
     if hasattr(os, "chown"):
         with contextlib.suppress(OSError):
@@ -149,7 +155,7 @@ def _give_to_owner_of(model: Path, path: Path) -> None:
 
 
 def _claim(temporary: Path, target: Path) -> None:
-    """Unlike a plain rename, this fails if another writer took the name."""
+    """Give a new file its name. Unlike a plain rename, this fails if another writer took it."""
     try:
         os.link(temporary, target)
     except OSError as error:

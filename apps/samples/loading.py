@@ -21,7 +21,7 @@ from apps.purge.removal import remove_source
 from apps.samples.own_work import OwnWork, keep_only, own_work_in
 from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
-from apps.samples.stores import config_versions, write_configs, write_sessions
+from apps.samples.stores import config_versions, sample_stores, write_configs, write_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.discovery import Store
@@ -29,18 +29,9 @@ from apps.sync.adding import add_source
 from apps.sync.models import DismissedStore
 from apps.sync.run import sync_source
 
-SOURCES = {  # By kind, the name and whose it is.
-    "claude-code": ("Sample coding", "dev"),
-    "vtcode": ("Sample storefront", "dev"),
-    "arc-llama": ("Sample chats", "dev"),
-    "crabtalk": ("Sample help desk", "lead"),
-    "tinycortex": ("Sample assistant", "lead"),
-    "tinyagents": ("Sample order flows", "lead"),
-}
-
 
 @dataclass(frozen=True, slots=True)
-class Removal:
+class RemovalPlan:
     made_up: Loss
     own: Loss
     own_work: list[OwnWork]
@@ -74,7 +65,7 @@ def sample_folder() -> Path:
 
 
 def load_samples(*, by: User) -> bool:
-    """False if they were loaded already. A load that fails leaves nothing behind."""
+    """Load the sample data, and say whether it was not loaded yet. A load that fails leaves nothing behind."""
     require_admin(by)
     with lock("samples"):
         if sample_sources().exists():
@@ -91,15 +82,15 @@ def load_samples(*, by: User) -> bool:
         return True
 
 
-def plan_removal() -> Removal:
+def plan_removal() -> RemovalPlan:
     own = [work for work in map(own_work_in, sample_sources().order_by("pk")) if work]
     kept = with_subagents([session for work in own for session in work.sessions])
     made_up = Session.objects.filter(source__sample=True).exclude(pk__in=[session.pk for session in kept])
-    return Removal(loss_of(made_up), loss_of(kept), own)
+    return RemovalPlan(loss_of(made_up), loss_of(kept), own)
 
 
 def remove_samples(*, by: User, keep_own: bool = True, shown: str | None = None) -> Removed | None:
-    """None if there were none. With `keep_own`, a store that holds someone's work stays, as an ordinary source."""
+    """Remove the sample data, if there is any. With `keep_own`, a store that holds someone's work stays as a source."""
     require_admin(by)
     with lock("samples"):
         if not sample_sources().exists():
@@ -118,12 +109,13 @@ def remove_samples(*, by: User, keep_own: bool = True, shown: str | None = None)
 
 
 def _load(by: User) -> None:
-    folder, now = sample_folder(), timezone.localtime()
+    folder = sample_folder()
+    now = timezone.localtime()
     first_configs, *edits = config_versions()
-    stores = write_sessions(folder, now)
+    write_sessions(folder, now)
     write_configs(folder, first_configs, now)
     people = add_people(by=by)
-    sources = _register(stores, people, by)
+    sources = _register(people, by)
     for files in ([], *edits):
         write_configs(folder, files, now)
         for source in sources:
@@ -132,11 +124,12 @@ def _load(by: User) -> None:
 
 
 @transaction.atomic
-def _register(stores: list[Store], people: dict[str, User], by: User) -> list[Source]:
+def _register(people: dict[str, User], by: User) -> list[Source]:
     sources = []
-    for store in stores:
-        name, owner = SOURCES[store.kind]
-        sources.append(add_source(store, name=name, owner=people[owner], writable=True, sample=True, by=by))
+    for kind, sample in sample_stores().items():
+        store = Store(kind, sample_folder() / kind)
+        owner = people[sample.owner]
+        sources.append(add_source(store, name=sample.name, owner=owner, writable=True, sample=True, by=by))
     return sources
 
 
@@ -155,7 +148,7 @@ def _clear_folder() -> None:
     if not real or not folder.is_dir():
         shutil.rmtree(folder, ignore_errors=True)
         return
-    for store in (folder / kind for kind in SOURCES):
+    for store in (folder / kind for kind in sample_stores()):
         if not any(source.root.is_relative_to(store) or store.is_relative_to(source.root) for source in real):
             shutil.rmtree(store, ignore_errors=True)
     names = (folder.with_name(f"kept-data-{number}") for number in count(1))

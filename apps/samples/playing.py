@@ -1,19 +1,20 @@
 """Playing scripts. Every figure comes from a generator seeded by the script's title, so each load is the same."""
 
+import base64
 import random
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import cycle, islice
 
 import msgspec
 
-from apps.samples.pictures import bar_chart
-from apps.samples.scripts import Beat, Script, TestRunner, story
 from apps.samples.shop import Shop
-from apps.samples.takes import Call, Round, Take, Turn, moment, stable_id
+from apps.samples.story_files import STORIES, TestRunner, story
 from apps.stores.records import Tokens
+from apps.stores.sampling.played import Call, PlayedSession, Round, Turn, moment, stable_id
+from apps.stores.sampling.scripts import Beat, Script
 
 CHARACTERS_PER_TOKEN = 3
 TOKENS_PER_SECOND = 55
@@ -22,19 +23,18 @@ TRACKER_FAULTS = ("429 Too Many Requests: 10 searches a minute are allowed", "50
 
 
 def with_secret(text: str) -> str:
-    """A made-up key in a vendor's shape, put together here so that no scanner finds one in the repository."""
+    """Fill in a made-up key in a vendor's shape, put together here so that no scanner finds one in the repository."""
     return text.replace("{secret}", f"sk_test_{stable_id('secret').hex}")
 
 
-def play(scripts: Mapping[str, Sequence[Script]], now: datetime) -> dict[str, list[Take]]:
-    """By kind of store. All are played oldest first, since they work on the same files."""
+def play(scripts: Sequence[tuple[str, Script]], now: datetime) -> dict[str, list[PlayedSession]]:
+    """Play scripts, each for a kind of store. All are played oldest first, since they work on the same files."""
     stage = Stage()
-    takes: dict[str, list[Take]] = {kind: [] for kind in scripts}
-    every = [(kind, script) for kind, some in scripts.items() for script in some]
-    for kind, script in sorted(every, key=lambda each: (-each[1].days_ago, each[1].at, -each[1].minutes_ago)):
+    sessions = defaultdict(list)
+    for kind, script in sorted(scripts, key=lambda each: (-each[1].days_ago, each[1].at, -each[1].minutes_ago)):
         start = moment(now, script.days_ago, script.at) if script.at else now - timedelta(minutes=script.minutes_ago)
-        takes[kind].append(Player(stage, script, start, script.title).play())
-    return takes
+        sessions[kind].append(Player(stage, script, start, script.title).play())
+    return sessions
 
 
 class Stage:
@@ -55,33 +55,39 @@ class Stage:
             text = text.replace(f"{{{name}}}", str(value))
         beats = msgspec.json.decode(text, type=list[Beat])
         title = f"Run the {part} tests"
-        return Script(title=title, agent="test-runner", model="claude-haiku-4-5", context=9_000, beats=beats)
+        return Script(title=title, agent="test-runner", model=self._runner.model, context=9_000, beats=beats)
 
 
 class Player:
     def __init__(self, stage: Stage, script: Script, start: datetime, seed: str) -> None:
-        self._stage, self._script, self._seed = stage, script, seed
+        self._stage = stage
+        self._script = script
+        self._seed = seed
         self._random = random.Random(seed)
-        self._take = Take(script, stable_id(seed))
+        self._session = PlayedSession(script, stable_id(seed))
         self._clock = start + timedelta(seconds=self._random.uniform(0.5, 2))
-        self._cached, self._fresh = 0, script.context or self._random.randint(38_000, 78_000)
+        self._cached = 0
+        self._fresh = script.context or self._random.randint(38_000, 78_000)
         self._round = Round(start)
 
-    def play(self) -> Take:
+    def play(self) -> PlayedSession:
         for beat in self._script.beats:
             self._play(beat)
         self._end_round()
-        return self._take
+        return self._session
 
     def _play(self, beat: Beat) -> None:
         if not beat.parallel and (self._round.calls or beat.user):
             self._end_round()
         if beat.user:
             self._start_turn(beat)
-        turn, current = self._take.turns[-1], self._round
-        turn.lesson, turn.stop = beat.lesson or turn.lesson, beat.stop or turn.stop
-        current.steer, current.summary = beat.steer or current.steer, beat.compact or current.summary
-        current.thinking, current.text = beat.think or current.thinking, beat.say.strip() or current.text
+        turn = self._session.turns[-1]
+        turn.lesson += beat.lesson
+        turn.stop += beat.stop
+        self._round.steer += beat.steer
+        self._round.summary += beat.compact
+        self._round.thinking += beat.think
+        self._round.text += beat.say.strip()
         for fault in islice(cycle(TRACKER_FAULTS), beat.retries):
             self._round.calls.append(replace(self._search(beat), output=fault, failed=True))
             self._end_round()
@@ -92,10 +98,11 @@ class Player:
             self._round.calls.extend(self._calls(beat))
 
     def _start_turn(self, beat: Beat) -> None:
-        if self._take.turns:
+        if self._session.turns:
             self._clock += timedelta(seconds=self._random.uniform(25, 140))
         self._fresh += len(beat.user) // CHARACTERS_PER_TOKEN
-        self._take.turns.append(Turn(self._clock, beat.user.strip(), bar_chart(beat.chart) if beat.chart else ""))
+        picture = (STORIES / beat.picture).read_bytes() if beat.picture else b""
+        self._session.turns.append(Turn(self._clock, beat.user.strip(), base64.b64encode(picture).decode()))
 
     def _calls(self, beat: Beat) -> Iterator[Call]:
         shop = self._stage.shop
@@ -105,19 +112,20 @@ class Player:
         if beat.edit:
             yield shop.edit(beat.edit, beat.old, beat.new)
         if beat.run:
-            yield Call("Bash", {"command": beat.run}, _output(beat), beat.seconds or 0.7, beat.fails)
+            yield Call("run", {"command": beat.run}, _output(beat), beat.seconds or 0.7, beat.fails)
         if beat.sql:
-            yield Call("mcp__warehouse__run_query", {"sql": beat.sql.strip()}, _output(beat), beat.seconds or 38)
+            yield Call("run_query", {"sql": beat.sql.strip()}, _output(beat), beat.seconds or 38, server="warehouse")
         if beat.tracker:
             yield self._search(beat)
         if beat.skill:
-            yield Call("Skill", {"skill": beat.skill}, f"Loaded the skill {beat.skill}", 0.05)
-        if script := self._stage.test_run(beat.test, self._script.days_ago) if beat.test else beat.delegate:
+            yield Call("skill", {"skill": beat.skill}, f"Loaded the skill {beat.skill}", 0.05)
+        script = self._stage.test_run(beat.test, self._script.days_ago) if beat.test else beat.delegate
+        if script:
             arguments = {"description": script.title, "subagent_type": script.agent, "prompt": script.beats[0].user}
-            yield Call("Agent", arguments, "", 0, subagent=Take(script, self._take.id))
+            yield Call("delegate", arguments, "", 0, subagent=PlayedSession(script, self._session.id))
 
     def _search(self, beat: Beat) -> Call:
-        return Call("mcp__tracker__search_issues", {"query": beat.tracker}, _output(beat), 1.1)
+        return Call("search_issues", {"query": beat.tracker}, _output(beat), 1.1, server="tracker")
 
     def _end_round(self) -> None:
         current = self._round
@@ -129,15 +137,15 @@ class Player:
         current.at = self._clock + timedelta(seconds=waited)
         for call in current.calls:
             self._finish(call, current.at)
-        self._take.turns[-1].rounds.append(current)
+        self._session.turns[-1].rounds.append(current)
         self._clock = current.ended_at
         self._round = Round(self._clock)
 
     def _spend(self, output: int) -> Tokens:
-        if self._round.summary:
-            self._cached, self._fresh = 0, COMPACTED_CONTEXT
-        cached, fresh = self._cached, self._fresh
-        self._cached, self._fresh = cached + fresh, output
+        cached = 0 if self._round.summary else self._cached
+        fresh = COMPACTED_CONTEXT if self._round.summary else self._fresh
+        self._cached = cached + fresh
+        self._fresh = output
         if not self._script.cached:
             return Tokens(cached + fresh, output, 0, 0)
         return Tokens(self._random.randint(3, 12), output, cached, fresh)

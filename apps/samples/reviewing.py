@@ -13,7 +13,7 @@ from apps.reviews.models import Comment, Delivery, Queue, State, Thread
 from apps.reviews.queues import change_queue, create_queue
 from apps.reviews.rubrics import Question
 from apps.reviews.scoring import save_review
-from apps.samples.scripts import story
+from apps.samples.story_files import story
 from apps.sessions.models import Session
 
 QUEUE_SIZE = 20
@@ -53,7 +53,8 @@ def _discuss(session: Session, discussion: Discussion, people: Mapping[str, User
     names = {"you": loader, **people}
     thread: Thread | None = None
     for remark in discussion.remarks:
-        text, author = remark.text.format_map(names), people[remark.by]
+        text = remark.text.format_map(names)
+        author = people[remark.by]
         if thread:
             comment = comments.reply(thread, text, by=author)
         else:
@@ -95,10 +96,12 @@ def _queue(name: str, sessions: Sequence[Session], questions: list[Question], re
 
 def _score(queue: Queue, person: User, count: int, *, is_strict: bool) -> None:
     """By a rule of thumb on each session's figures. The strict reviewer forgives no failed call, so the two differ."""
-    asked = {question.key for question in queue.rubric.questions}
     for item in queue.items.select_related("session", "queue").order_by("pk")[:count]:
-        session, failures = item.session, item.session.tool_errors or 0
-        done = "No" if session.interrupted else "Partly" if session.ended_in_error else "Yes"
-        direct = "Yes" if not failures else "No" if is_strict or failures > 1 else "Mostly"
-        answers = {key: answer for key, answer in {DONE.key: done, DIRECT.key: direct}.items() if key in asked}
+        session = item.session
+        answers = {DONE.key: "Yes", DIRECT.key: "Yes"}
+        if session.interrupted or session.ended_in_error:
+            answers[DONE.key] = "No" if session.interrupted else "Partly"
+        if session.tool_errors:
+            answers[DIRECT.key] = "No" if is_strict or session.tool_errors > 1 else "Mostly"
+        answers = {question.key: answers[question.key] for question in queue.rubric.questions}
         save_review(item, by=person, state=State.SUBMITTED, answers=answers)

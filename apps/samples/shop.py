@@ -3,10 +3,8 @@
 import re
 import textwrap
 
-from apps.samples.scripts import story
-from apps.samples.takes import Call
-
-WORKING_FOLDER = "/srv/webshop"
+from apps.samples.story_files import story
+from apps.stores.sampling.played import WORKING_FOLDER, Call
 
 
 class Shop:
@@ -15,7 +13,7 @@ class Shop:
 
     def read(self, path: str) -> Call:
         numbered = (f"{number:>4}\t{line}" for number, line in enumerate(self.files[path].splitlines(), 1))
-        return Call("Read", {"file_path": f"{WORKING_FOLDER}/{path}"}, "\n".join(numbered), 0.04)
+        return Call("read", {"file_path": f"{WORKING_FOLDER}/{path}"}, "\n".join(numbered), 0.04)
 
     def grep(self, pattern: str) -> Call:
         found = [
@@ -24,13 +22,13 @@ class Shop:
             for number, line in enumerate(text.splitlines(), 1)
             if re.search(pattern, line)
         ]
-        return Call("Grep", {"pattern": pattern}, "\n".join(found) or "No matches", 0.2)
+        return Call("search", {"pattern": pattern}, "\n".join(found) or "No matches", 0.2)
 
     def edit(self, path: str, old: str, new: str) -> Call:
         target = {"file_path": f"{WORKING_FOLDER}/{path}"}
         if path not in self.files:
             self.files[path] = new
-            return Call("Write", {**target, "content": new}, f"Created {path}", 0.06, versions=("", new))
+            return Call("create", {**target, "content": new}, f"Created {path}", 0.06, versions=("", new))
         before = self.files[path]
         if old:
             old, new = _indented(path, before, old, new)
@@ -41,7 +39,7 @@ class Shop:
             new = f"{old}\n\n\n{new.rstrip()}"
         self.files[path] = after
         arguments = {**target, "old_string": old, "new_string": new}
-        return Call("Edit", arguments, f"Updated {path}", 0.08, versions=(before, after))
+        return Call("edit", arguments, f"Updated {path}", 0.08, versions=(before, after))
 
 
 def _indented(path: str, text: str, old: str, new: str) -> tuple[str, str]:

@@ -1,43 +1,52 @@
 """Writing the sample stores, each in its agent's own format."""
 
+from collections import Counter, defaultdict
 from datetime import datetime
 from pathlib import Path
 
-from apps.samples.playing import play, with_secret
-from apps.samples.scripts import ConfigFile, Graph, Script, story
-from apps.samples.takes import moment
-from apps.samples.writers import arc_llama, claude_code, crabtalk, tinyagents, tinycortex, vtcode
-from apps.samples.writers.common import put
-from apps.stores.discovery import Store
+from django.utils.module_loading import import_string
 
-WRITERS = {
-    "claude-code": (claude_code.write, ("claude_code_earlier", "claude_code_lately")),
-    "crabtalk": (crabtalk.write, ("crabtalk",)),
-    "vtcode": (vtcode.write, ("vtcode",)),
-    "arc-llama": (arc_llama.write, ("arc_llama",)),
-    "tinycortex": (tinycortex.write, ("tinycortex",)),
-}
+from apps.samples.playing import play, with_secret
+from apps.samples.story_files import ConfigFile, SampleSource, story
+from apps.stores.registry import FORMATS
+from apps.stores.sampling.files import put
+from apps.stores.sampling.played import moment
+from apps.stores.sampling.scripts import Graph, Script
+
 EDITED_AT = "18:30"  # After that day's sessions.
 
 
-def write_sessions(folder: Path, now: datetime) -> list[Store]:
-    scripts = {
-        kind: [script for name in names for script in story(name, list[Script])] for kind, (_, names) in WRITERS.items()
-    }
-    for kind, takes in play(scripts, now).items():
-        WRITERS[kind][0](folder / kind, takes)
-    tinyagents.write(folder / "tinyagents", story("tinyagents", list[Graph]), now)
-    return [Store(kind, folder / kind) for kind in (*WRITERS, "tinyagents")]
+def sample_stores() -> dict[str, SampleSource]:
+    return story("sources", dict[str, SampleSource])
+
+
+def write_sessions(folder: Path, now: datetime) -> None:
+    """Write each sample store into a folder named after its kind."""
+    stores = sample_stores()
+    scripts = []
+    for kind, store in stores.items():
+        for name in store.scripts:
+            scripts += [(kind, script) for script in story(name, list[Script])]
+    sessions = play(scripts, now)
+    for kind, store in stores.items():
+        writing = FORMATS[kind].writing
+        for name in writing.new_store_folders if writing else ():
+            (folder / kind / name).mkdir(parents=True, exist_ok=True)
+        write = import_string(f"apps.stores.formats.{kind.replace('-', '_')}.sample.write")
+        if store.graphs:
+            write(folder / kind, story(store.graphs, list[Graph]), now)
+        else:
+            write(folder / kind, sessions[kind])
 
 
 def config_versions() -> list[list[ConfigFile]]:
-    """The config files as they first were, then each later round of edits."""
-    versions: list[dict[str, ConfigFile]] = []
+    """List the config files as they first were, then each later round of edits."""
+    versions: dict[int, list[ConfigFile]] = defaultdict(list)
+    seen: Counter[str] = Counter()
     for file in sorted(story("configs", list[ConfigFile]), key=lambda file: -file.days_ago):
-        if all(file.path in version for version in versions):
-            versions.append({})
-        next(version for version in versions if file.path not in version)[file.path] = file
-    return [list(version.values()) for version in versions]
+        versions[seen[file.path]].append(file)
+        seen[file.path] += 1
+    return list(versions.values())
 
 
 def write_configs(folder: Path, files: list[ConfigFile], now: datetime) -> None:

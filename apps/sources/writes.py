@@ -13,7 +13,7 @@ from apps.lib.packing import pack, unpack
 from apps.lib.writing import Change, apply, current_bytes
 from apps.sources.access import require_writable
 from apps.sources.models import Source, Write
-from apps.sources.undo_data import Kept, keep
+from apps.sources.undo_data import KeptChange, keep
 
 MAX_ATTEMPTS = 10
 
@@ -41,7 +41,8 @@ def write_to_store(
     require_writable(source, user)
     with lock(f"write-{source.pk}"):
         for attempts_left in reversed(range(MAX_ATTEMPTS)):
-            if not (changes := [change for change in plan() if change.before != change.after]):
+            changes = [change for change in plan() if change.before != change.after]
+            if not changes:
                 return None
             kept = _packed(_kept(source, changes, keep_whole))
             write = Write.objects.create(source=source, author=user, action=action, target=target, changes=kept)
@@ -58,7 +59,7 @@ def write_to_store(
 
 
 def _carry_out(write: Write, changes: Sequence[Change]) -> None:
-    """A write that leaves no trace on the disk leaves none in the database."""
+    """Apply and audit the changes. A write that leaves no trace on the disk leaves none in the database."""
 
     def note(paths: list[str]) -> None:
         audit(write.author, write.action, write.target, write.source_id, files=paths[:100], write=write.pk)
@@ -83,7 +84,7 @@ def _is_made(source: Source, change: Change) -> bool:
         return False
 
 
-def _kept(source: Source, changes: Sequence[Change], whole: bool) -> list[Kept]:
+def _kept(source: Source, changes: Sequence[Change], whole: bool) -> list[KeptChange]:
     session_ids: dict[str | None, int] = {}
     if not whole and any(change.after is None for change in changes):
         session_ids.update(source.sessions.filter(replaced=False).values_list("unit", "pk"))
@@ -99,24 +100,24 @@ def _kept(source: Source, changes: Sequence[Change], whole: bool) -> list[Kept]:
     return kept
 
 
-def _packed(changes: list[Kept]) -> bytes:
+def _packed(changes: list[KeptChange]) -> bytes:
     return pack(msgspec.msgpack.encode(changes))
 
 
-def changes_of(write: Write) -> list[Kept]:
-    return msgspec.msgpack.decode(unpack(write.changes), type=list[Kept])
+def changes_of(write: Write) -> list[KeptChange]:
+    return msgspec.msgpack.decode(unpack(write.changes), type=list[KeptChange])
 
 
 def forget_changes(source: Source, units: Set[str], paths: Set[str]) -> None:
     """Discard what was kept of these units, under any name. What a write did to other files can still be undone."""
-    places = {
-        write.pk: [(each.unit, each.path) for each in changes_of(write)]
-        for write in source.writes.iterator(chunk_size=20)
-    }
-    paths = paths | {path for each in places.values() for unit, path in each if unit in units}
-    for pk in (pk for pk, each in places.items() if any(path in paths for _, path in each)):
-        write = Write.objects.filter(pk=pk)
-        if others := [each for found in write for each in changes_of(found) if each.path not in paths]:
-            write.update(changes=_packed(others))
-        else:
-            write.delete()
+    places = []
+    for write in source.writes.iterator(chunk_size=20):
+        places += [(write.pk, change.unit, change.path) for change in changes_of(write)]
+    paths = paths | {path for _, unit, path in places if unit in units}
+    for write_id in {write_id for write_id, _, path in places if path in paths}:
+        for write in Write.objects.filter(pk=write_id):
+            others = [change for change in changes_of(write) if change.path not in paths]
+            if others:
+                Write.objects.filter(pk=write_id).update(changes=_packed(others))
+            else:
+                write.delete()

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from django.utils.text import get_text_list
+
 from apps.accounts.models import User
 from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.access import visible_session
@@ -10,29 +12,36 @@ from apps.sources.access import require_writable, visible_source, visible_source
 from apps.sources.models import Source
 from apps.stores.registry import FORMATS
 
+WRITINGS = {kind: each.writing for kind, each in FORMATS.items() if each.writing}
 
-def store_of_kind(user: User, source_id: int, kind: str) -> Source:
-    """A source that this person may read, and whose files are on this server."""
+
+def labels_of(kinds: Iterable[str]) -> str:
+    """Name formats as "A, B or C"."""
+    return str(get_text_list([FORMATS[kind].label for kind in kinds]))
+
+
+def store_of_kind(user: User, source_id: int, *kinds: str) -> Source:
+    """Find a source that this person may read, and whose files are on this server."""
     source = visible_source(user, source_id)
-    if source.kind != kind:
-        raise Invalid("source_id", f"This needs a store of {FORMATS[kind].label}, and {source} is not one.")
+    if source.kind not in kinds:
+        raise Invalid("source_id", f"This needs a store of {labels_of(kinds)}, and {source} is not one.")
     _require_files(source)
     return source
 
 
-def stored_session(user: User, session_id: int, kind: str) -> Session:
-    """A session that is still in its store. The id of one that is not may belong to another by now."""
+def stored_session(user: User, session_id: int, *kinds: str) -> Session:
+    """Find a session that is still in its store. The id of one that is not may belong to another by now."""
     session = visible_session(user, session_id)
-    if session.source.kind != kind:
-        raise Invalid("session_id", f"This needs a session of {FORMATS[kind].label}, and this is not one.")
+    if session.source.kind not in kinds:
+        raise Invalid("session_id", f"This needs a session of {labels_of(kinds)}, and this is not one.")
     if session.archived or session.replaced:
         raise NotFound("This session is no longer in its store. Tracedesk keeps only an archived copy.")
     _require_files(session.source)
     return session
 
 
-def writable_session(user: User, session_id: int, kind: str) -> Session:
-    session = stored_session(user, session_id, kind)
+def writable_session(user: User, session_id: int, *kinds: str) -> Session:
+    session = stored_session(user, session_id, *kinds)
     require_writable(session.source, user)
     return session
 

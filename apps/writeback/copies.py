@@ -4,7 +4,7 @@ The copy is made from the imported steps, so it is masked. It is always a new se
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,17 +13,16 @@ from apps.exports.rows import steps_of
 from apps.lib.errors import Invalid
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source, Visibility
-from apps.stores.editing.conversation import Call, Message
+from apps.stores.editing.contract import Copies
+from apps.stores.editing.conversation import Call, Message, Part, losses
 from apps.stores.editing.plans import Plan
-from apps.stores.formats.arc_llama import copying as arc_llama
-from apps.stores.formats.tinycortex import copying as tinycortex
-from apps.stores.formats.vtcode import copying as vtcode
 from apps.stores.records import Image, Kind, Status
-from apps.writeback.expiry import check_not_too_old
-from apps.writeback.native_ids import check_new_id
+from apps.writeback.access import WRITINGS, labels_of
+from apps.writeback.native_ids import check_not_too_old
 from apps.writeback.operation import Operation
 
-TARGETS = {"arc-llama": arc_llama, "tinycortex": tinycortex, "vtcode": vtcode}
+TARGETS = {kind: writing.copies for kind, writing in WRITINGS.items() if writing.copies}
+TITLE_HELP = f"A store of {labels_of(kind for kind in TARGETS if Part.TITLE in TARGETS[kind].lacks)} keeps no title."
 
 _ROLES: dict[str, str] = {
     Kind.PROMPT: "user",
@@ -39,7 +38,7 @@ _FAILED: dict[str, bool] = {Status.OK: False, Status.FAILED: True}
 
 
 def usual_target(session: Session, targets: Iterable[Source]) -> Source | None:
-    """The store to preselect: if possible one that shows the copy to nobody new, and never a sample for real work."""
+    """Pick the store to preselect: if possible one that shows the copy to nobody new, and no sample for real work."""
     fitting = [target for target in targets if session.source.sample or not target.sample]
     return min(fitting, key=lambda target: shares_more_widely(session, target), default=None)
 
@@ -49,42 +48,50 @@ def shares_more_widely(session: Session, target: Source) -> bool:
 
 
 def cannot_hold(session: Session, target: Source) -> list[str]:
-    """What this session has that the copy would lack."""
-    _check_target(target)
+    """List what this session has that the copy would lack."""
+    lacks = _copies_of(target).lacks
+    lost = losses(_conversation_of(session), lacks)
     left_out = Counter(filter(None, map(_why_left_out, session.steps)))
-    return [
-        *TARGETS[target.kind].cannot_hold(conversation_of(session)),
-        *(f"{reason} ({count:,})" for reason, count in left_out.items()),
-        *(["The transcripts of its subagents"] if session.subagent_count else []),
-    ]
+    lost += [f"{reason} ({count:,})" for reason, count in left_out.items()]
+    if session.subagent_count:
+        lost.append("The transcripts of its subagents")
+    return lost
 
 
 def save_copy(session: Session, target: Source, native_id: str, title: str | None = None) -> Operation[Any]:
-    _check_target(target)
-    messages = conversation_of(session)
+    copies = _copies_of(target)
+    messages = _conversation_of(session)
 
     def plan() -> Plan[Any]:
-        check_new_id(target, native_id)
-        if target.kind == "tinycortex":  # The others note when they were written.
-            check_not_too_old(target, max((message.at or 0 for message in messages), default=None))
         if not messages:
             raise Invalid("session_id", "This session has no messages to copy.")
-        saved: Plan[Any] = TARGETS[target.kind].save_conversation(
-            target.root, native_id, title or session.title, messages
-        )
-        return saved
+        if copies.dated_by_messages:
+            check_not_too_old(target, max(message.at or 0 for message in messages))
+        return copies.save(target.root, native_id, title or session.title, messages)
 
-    fields = {"id": "native_id", "session_id": "native_id"} if messages else {}
-    return Operation(target, "session.save_copy", native_id, plan, fields, starts_session=True, is_copy=True)
+    return Operation(target, "session.save_copy", native_id, plan, starts_session=True, is_copy=True)
 
 
-def conversation_of(session: Session) -> list[Message]:
-    return list(_joined(_message(step) for step in steps_of(session) if not _why_left_out(step)))
-
-
-def _check_target(target: Source) -> None:
+def _copies_of(target: Source) -> Copies:
     if target.kind not in TARGETS:
-        raise Invalid("source_id", "A copy can be saved only in an arc-llama, tinycortex or VT Code store.")
+        raise Invalid("source_id", f"A copy can be saved only in a store of {labels_of(TARGETS)}.")
+    return TARGETS[target.kind]
+
+
+def _conversation_of(session: Session) -> list[Message]:
+    """Turn steps into messages. Thinking joins the reply or call that follows it."""
+    messages: list[Message] = []
+    thinking = ""
+    for step in steps_of(session):
+        if _why_left_out(step):
+            continue
+        message = _message(step)
+        if thinking and message.role == "assistant" and not message.thinking:
+            messages[-1] = replace(message, thinking=thinking)
+        else:
+            messages.append(message)
+        thinking = message.thinking
+    return messages
 
 
 def _why_left_out(step: Step) -> str:
@@ -106,16 +113,3 @@ def _message(step: Step) -> Message:
         return Message("assistant", calls=[call], at=step.at_ms, images=images)
     text = "\n".join(filter(None, (content.text, step.body.output)))
     return Message(_ROLES[step.kind], text, at=step.at_ms, images=images)
-
-
-def _joined(messages: Iterable[Message]) -> Iterator[Message]:
-    """Thinking belongs to the reply or call that follows it."""
-    waiting: Message | None = None
-    for message in messages:
-        if waiting and message.role == "assistant" and not message.thinking:
-            yield replace(message, thinking=waiting.thinking)
-        else:
-            yield from filter(None, [waiting, None if message.thinking else message])
-        waiting = message if message.thinking else None
-    if waiting:
-        yield waiting

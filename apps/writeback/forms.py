@@ -3,11 +3,11 @@ from typing import Any
 
 from django import forms
 
-from apps.core.forms import EditForm
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import default_visibility
 from apps.stores.registry import FORMATS
-from apps.writeback.new_stores import FOLDERS
+from apps.writeback.access import WRITINGS
+from apps.writeback.copies import TITLE_HELP
 
 
 def first_input() -> forms.TextInput:
@@ -40,7 +40,7 @@ def store_label(source: Source) -> str:
 
 
 class NewStoreForm(forms.Form):
-    kind = forms.ChoiceField(choices=[(kind, FORMATS[kind].label) for kind in FOLDERS])
+    kind = forms.ChoiceField(choices=[(kind, FORMATS[kind].label) for kind in WRITINGS])
     path = forms.CharField(
         label="Folder",
         help_text="Its full path on this server. It must be empty, or not exist yet.",
@@ -51,14 +51,4 @@ class NewStoreForm(forms.Form):
 
 class SaveCopyForm(forms.Form):
     native_id = forms.CharField(label="Id of the copy", help_text="The store's own name for it.")
-    title = forms.CharField(required=False, help_text="Only an arc-llama store keeps one.")
-
-
-class MetaForm(EditForm):
-    title = forms.CharField(required=False, widget=first_input())
-    topic = forms.CharField(required=False)
-
-
-class CopyThreadForm(forms.Form):
-    native_id = forms.CharField(label="Id of the copy", widget=first_input())
-    append = forms.BooleanField(label="If that thread has checkpoints, append to them", required=False)
+    title = forms.CharField(required=False, help_text=TITLE_HELP)

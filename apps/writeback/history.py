@@ -1,6 +1,6 @@
 """The changes made to a store's sessions, and undoing them from the bytes that were kept."""
 
-import os
+import posixpath
 from collections.abc import Sequence
 
 from django.db.models import Case, Exists, OuterRef, QuerySet, Subquery, When
@@ -11,21 +11,19 @@ from apps.accounts.models import User
 from apps.configs.models import Revision
 from apps.ingest.lasting_facts import EARLIER_HOLDERS
 from apps.lib.errors import Conflict
-from apps.lib.writing import Change
 from apps.sessions.models import Session
 from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of
 from apps.stores.editing.plans import Plan
-from apps.stores.formats.crabtalk.layout import META
 from apps.sync.retiring import reinstate
-from apps.writeback.new_stores import FOLDERS
+from apps.writeback.access import WRITINGS
 from apps.writeback.operation import Operation
 
 CONFIG_ACTIONS = "config."
 
 
 def all_visible_writes(user: User) -> QuerySet[Write]:
-    """Changes to sessions and to configs. `title` is that of the session written."""
+    """List the changes to sessions and to configs. `title` is that of the session written."""
     writes = Write.objects.filter(source__in=Source.objects.visible_to(user))
     sessions = Session.objects.filter(source=OuterRef("source"), native_id=OuterRef("target"))
     # An id that several sessions have had does not say which of them was written.
@@ -35,7 +33,7 @@ def all_visible_writes(user: User) -> QuerySet[Write]:
 
 
 def visible_writes(user: User) -> QuerySet[Write]:
-    """Only the changes to sessions. Those to configs are undone in the config's history."""
+    """List only the changes to sessions. Those to configs are undone in the config's history."""
     return all_visible_writes(user).exclude(action__startswith=CONFIG_ACTIONS)
 
 
@@ -44,7 +42,7 @@ def visible_write(user: User, change_id: int) -> Write:
 
 
 def revisions_by_write(writes: Sequence[Write]) -> dict[int | None, Revision]:
-    """For each change to a config, the revision that it made. Of several, that of the config which it names."""
+    """Find the revision that each change to a config made. Of several, that of the config which it names."""
     targets: dict[int | None, str] = {write.pk: write.target for write in writes}
     found: dict[int | None, Revision] = {}
     for revision in Revision.objects.filter(write__in=targets).select_related("entry").order_by("pk"):
@@ -54,18 +52,24 @@ def revisions_by_write(writes: Sequence[Write]) -> dict[int | None, Revision]:
 
 
 def undo(write: Write) -> Operation[None]:
-    """An undo is a change too, so it can be undone in turn."""
+    """Put a change's files back. That is a change too, so it can be undone in turn."""
     source = write.source
     pending = Write.objects.filter(pk=write.pk, undone_at=None)
 
     def plan() -> Plan[None]:
-        if not (current := pending.first()):
+        current = pending.first()
+        if not current:
             raise Conflict("This change has been undone already.")
         changes = [kept.undoing(source.root) for kept in reversed(changes_of(current))]
         for session in _retired_sessions(current):
             if source.sessions.filter(native_id=session.native_id, archived=False).exists():
                 raise Conflict(f"Another session has the id {session.native_id!r} now. Undo the later changes first.")
-        return Plan(changes, None, _emptied(source, changes))
+        deleted = {change.path for change in changes if change.after is None}
+        writing = WRITINGS[source.kind]
+        writing.check_undo(source.root, deleted)
+        # A store's own folders stay even when empty, or it would not be recognised.
+        emptied = set(map(posixpath.dirname, deleted)) - {"", *writing.new_store_folders}
+        return Plan(changes, None, tuple(emptied))
 
     def give_ids_back(_: None) -> None:
         for session in _retired_sessions(write):
@@ -74,11 +78,11 @@ def undo(write: Write) -> Operation[None]:
     def note_undone() -> None:
         pending.update(undone_at=timezone.now())
 
-    return Operation(source, "change.undo", write.target, plan, first=give_ids_back, then=note_undone)
+    return Operation(source, "change.undo", write.target, plan, before_write=give_ids_back, after_write=note_undone)
 
 
 def _retired_sessions(write: Write) -> list[Session]:
-    """The sessions whose files this change deleted, and whose ids have passed to others since."""
+    """Find the sessions whose files this change deleted, and whose ids have passed to others since."""
     deleted = [kept for kept in changes_of(write) if kept.after is None]
     ids = {kept.session_id for kept in deleted}
     # A change of 0.1.0 names only the unit, which then had no other session unless the agent itself reuses ids.
@@ -88,13 +92,3 @@ def _retired_sessions(write: Write) -> list[Session]:
         if session.pk in ids or (session.unit in units and EARLIER_HOLDERS not in session.facts):
             found.append(session)
     return found
-
-
-def _emptied(source: Source, changes: Sequence[Change]) -> tuple[str, ...]:
-    """A store's own folders stay even when empty, or it would not be recognised."""
-    deleted = {change.path for change in changes if change.after is None}
-    folders = {path.rpartition("/")[0] for path in deleted} - {"", *FOLDERS.get(source.kind, ())}
-    for folder in folders if source.kind == "crabtalk" else ():
-        if f"{folder}/{META}" in deleted and {f"{folder}/{n}" for n in os.listdir(source.root / folder)} - deleted:
-            raise Conflict(f"{folder} has had steps added since. Delete the session instead.")
-    return tuple(sorted(folders))

@@ -185,7 +185,7 @@ def test_folders_are_in_order_whatever_their_case(signed_in, admin, typical):
     for folder in ("Zb", "za", "zc"):
         editing.create(source, None, "Chat", [], folder).run(admin)
 
-    [(_, _, folders)] = signed_in.get("/chats/").context["shelves"]
+    [(_, _, folders)] = signed_in.get("/chats/").context["stores"]
 
     assert [name for name, _ in folders][-3:] == ["za", "Zb", "zc"]
     assert signed_in.get("/chats/new/").context["folders"][-3:] == ["za", "Zb", "zc"]

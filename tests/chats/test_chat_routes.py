@@ -1,11 +1,15 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from apps.accounts.models import AuditEntry
+from apps.chats import editing
+from apps.chats.models import CHAT_FORMATS
 from apps.sources.models import Source
+from apps.stores.registry import FORMATS
 from tests.support.api import Api
 from tests.support.samples import sample_path
 from tests.support.writable import SECRET, answer, files_of, refused_field
@@ -207,3 +211,48 @@ def test_the_folder_of_a_purged_chat_is_not_listed(api, typical):
     api.call("POST", f"/sessions/{chat['id']}/purge")
 
     assert "Layoffs" not in [folder["name"] for folder in api.items("/chats/folders")]
+
+
+def test_the_list_and_the_search_keep_to_a_folder_and_the_limit_caps_the_chats(api, source):
+    def found(**query):
+        matches = api.get("/chats/search", **query)["items"]
+        return [(each["chat"]["folder"], each["matching_message_indices"]) for each in matches]
+
+    assert [chat["folder"] for chat in api.items("/chats")] == ["frontend", "billing", ""]
+    assert [chat["message_count"] for chat in api.items("/chats", folder="billing")] == [8]
+    assert found(q="VAT ROUNDING") == [("billing", [-1, 0])]
+    assert found(q="vat rounding", folder="frontend") == []
+    assert [(folder, len(indices)) for folder, indices in found(q="e", limit=2)] == [("frontend", 2), ("billing", 2)]
+
+
+def test_a_rename_keeps_a_message_that_the_agent_saves_while_it_is_planned(api, source, monkeypatch):
+    chat_id = answer(create(api, source), 201)["id"]
+    late = [{"role": "assistant", "content": "Just now"}]
+    read = editing.stored_chat
+
+    def read_and_lose_the_race(*arguments):
+        chat = read(*arguments)
+        if late:
+            document = on_disk(source)
+            document["messages"].append(late.pop())
+            (source.root / "chats/new.json").write_text(json.dumps(document))
+        return chat
+
+    monkeypatch.setattr(editing, "stored_chat", read_and_lose_the_race)
+    answer(api.call("PATCH", f"/chats/{chat_id}", {"title": "Renamed"}), 200)
+
+    chat = on_disk(source)
+    assert (chat["title"], [each["content"] for each in chat["messages"]]) == ("Renamed", ["Hello", "Just now"])
+
+
+def test_any_format_that_offers_chats_gets_the_routes_and_pages(api, signed_in, source, monkeypatch):
+    other = replace(source.format, kind="other", label="Other")
+    monkeypatch.setitem(FORMATS, "other", other)
+    monkeypatch.setitem(CHAT_FORMATS, "other", other.writing.chats)
+    Source.objects.update(kind="other")
+
+    chat_id = answer(create(api, source), 201)["id"]
+
+    assert api.items("/chats")[0]["id"] == chat_id
+    assert f"/chats/{chat_id}/rename/" in signed_in.get("/chats/").text
+    assert f"/chats/{chat_id}/add-message/" in signed_in.get(f"/sessions/{chat_id}/").text

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from apps.configs.models import Entry
 from apps.reviews.models import Queue
-from apps.samples.stores import write_sessions
+from apps.samples.stores import sample_stores, write_sessions
 from apps.sessions.models import Session, Step
 from apps.sources.models import Problem, Source
 from apps.stores.discovery import find_stores
@@ -85,7 +85,7 @@ def the_secret_is_masked(client):
 def test_the_stores_are_recognised_and_the_same_each_time(tmp_path):
     now, contents = timezone.localtime(), []
     for root in (tmp_path / "first", tmp_path / "second"):
-        stores = write_sessions(root, now)
+        write_sessions(root, now)
         contents.append({path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()})
     assert contents[0] == contents[1]
-    assert {store.kind for store in find_stores(root)} == {store.kind for store in stores}
+    assert {store.kind for store in find_stores(root)} == set(sample_stores())

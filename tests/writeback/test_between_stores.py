@@ -2,7 +2,7 @@ import pytest
 
 from apps.sources.models import Source
 from apps.stores.discovery import find_stores
-from apps.writeback.new_stores import FOLDERS
+from apps.writeback.access import WRITINGS
 from tests.support.api import Api
 from tests.support.writable import SECRET, answer, files_of, refused_field
 
@@ -22,12 +22,12 @@ def original(api, typical):
     return api.call("POST", "/chats", {"source_id": typical("arc-llama").pk, "messages": messages}).json()["id"]
 
 
-@pytest.mark.parametrize("kind", FOLDERS)
+@pytest.mark.parametrize("kind", WRITINGS)
 def test_an_empty_folder_becomes_a_writable_store(api, tmp_path, kind):
     source = answer(new_store(api, kind, tmp_path / "new"), 201)
 
     assert (source["kind"], source["writable"], source["offline_reason"]) == (kind, True, "")
-    assert all((tmp_path / "new" / folder).is_dir() for folder in FOLDERS[kind])
+    assert all((tmp_path / "new" / folder).is_dir() for folder in WRITINGS[kind].new_store_folders)
     assert new_store(api, kind, tmp_path / "new").status_code == 409
 
 

@@ -7,15 +7,15 @@ from django.utils.http import urlencode
 
 from apps.accounts.access import SignedInRequest
 from apps.chats import editing, forms
-from apps.chats.models import KIND, Chat
-from apps.chats.reading import stored_chat
+from apps.chats.models import CHAT_FORMATS, Chat
+from apps.chats.reading import open_store, stored_chat
 from apps.chats.views.stores import list_url, stores_to_write_to
+from apps.core.forms import EditForm
 from apps.core.next_page import way_back
 from apps.core.templatetags.formats import counted
 from apps.sources.models import Source
+from apps.stores.editing.chats import Message
 from apps.stores.editing.unmasking import masked
-from apps.stores.formats.arc_llama import operations
-from apps.stores.formats.arc_llama.chats import Message
 from apps.writeback.access import writable_session
 from apps.writeback.native_ids import written_session
 from apps.writeback.views.answers import confirmation_page, finished, form_page, posted
@@ -26,7 +26,8 @@ def new(request: SignedInRequest) -> HttpResponse:
     initial = {"source_id": request.GET.get("source"), "folder": request.GET.get("folder")}
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        source, messages = data["source_id"], [Message("user", data["content"])] if data["content"].strip() else []
+        source = data["source_id"]
+        messages = [Message("user", data["content"])] if data["content"].strip() else []
         outcome = editing.create(source, None, data["title"], messages, data["folder"]).run(request.user)
         chat = written_session(source, outcome.result.id)
         return finished(request, outcome, "The chat was created.", chat.get_absolute_url())
@@ -37,32 +38,28 @@ def new(request: SignedInRequest) -> HttpResponse:
 
 
 def rename(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session = writable_session(request.user, session_id, KIND)
-    back = way_back(request, session.get_absolute_url())
-
-    def act(data: dict[str, Any]) -> HttpResponse:
-        outcome = editing.change(session, **form.changes).run(request.user)
-        return finished(request, outcome, "The chat was renamed.", back)
-
-    form = forms.RenameForm(posted(request), initial={"title": masked(stored_chat(session).title)})
-    return form_page(request, form, act, heading=f"Rename “{session}”", verb="Rename", back=back)
+    return _change(request, session_id, forms.RenameForm, "Rename", "The chat was renamed.")
 
 
 def move(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session = writable_session(request.user, session_id, KIND)
+    return _change(request, session_id, forms.MoveForm, "Move", "The chat was moved.")
+
+
+def _change(request: SignedInRequest, session_id: int, form_type: type[EditForm], verb: str, done: str) -> HttpResponse:
+    session = writable_session(request.user, session_id, *CHAT_FORMATS)
+    chat = stored_chat(open_store(session.source), session.native_id)
+    form = form_type(posted(request), initial={"title": masked(chat.title), "folder": masked(chat.folder)})
     back = way_back(request, session.get_absolute_url())
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        outcome = editing.change(session, **form.changes).run(request.user)
-        return finished(request, outcome, "The chat was moved.", back)
+        return finished(request, editing.change(session, **form.changes).run(request.user), done, back)
 
-    form = forms.MoveForm(posted(request), initial={"folder": masked(stored_chat(session).folder)})
-    context = {"heading": f"Move “{session}”", "verb": "Move", "back": back}
+    context = {"heading": f"{verb} “{session}”", "verb": verb, "back": back}
     return form_page(request, form, act, "chats/form.html", folders=_folders([session.source]), **context)
 
 
 def add_message(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session = writable_session(request.user, session_id, KIND)
+    session = writable_session(request.user, session_id, *CHAT_FORMATS)
     back = session.get_absolute_url()
 
     def act(data: dict[str, Any]) -> HttpResponse:
@@ -73,12 +70,12 @@ def add_message(request: SignedInRequest, session_id: int) -> HttpResponse:
 
     context = {"heading": f"Add a message to “{session}”", "verb": "Add message", "back": back}
     lead = "It is written to the chat's file. No model is asked to answer it."
-    return form_page(request, forms.MessageForm(posted(request)), act, "writeback/form.html", lead=lead, **context)
+    return form_page(request, forms.MessageForm(posted(request)), act, lead=lead, **context)
 
 
 def delete(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session = writable_session(request.user, session_id, KIND)
-    chat = operations.get(session.source.root, session.native_id)
+    session = writable_session(request.user, session_id, *CHAT_FORMATS)
+    chat = open_store(session.source).get(session.native_id)
     what_goes = f"The chat and its {counted(len(chat.messages), 'message')} go" if chat else "The chat goes"
     return confirmation_page(
         request,

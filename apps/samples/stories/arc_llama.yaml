@@ -44,7 +44,7 @@
   folder: Design
   beats:
     - user: Orders per hour yesterday, from 7:00. Did the people we lost at noon come back?
-      chart: [9, 14, 19, 22, 24, 8, 31, 29, 23, 22, 25, 28, 20, 12]
+      picture: chart.png
     - think: Noon should be about 24 and is 8. The next two hours are about 7 and 6 above their neighbours.
     - say: Mostly. Noon is about 16 orders short, and the next two hours are about 13 above the level around them. It is one day, so read it as a hint.
 - title: Plan the gift card feature

@@ -1,5 +1,6 @@
 # The routines are taken in turn. The day is that of the edit to agents/test-runner.md in configs.yaml.
 changed_days_ago: 14
+model: claude-haiku-4-5
 before:
   - - &bare {run: "pytest tests/{part}", fails: true, out: "bash: pytest: command not found", seconds: 0.1}
     - &makefile {read: [Makefile, compose.yaml]}

@@ -29,6 +29,9 @@ class Message(Struct, frozen=True):
 class Part(Enum):
     """What some formats have no place for."""
 
+    TITLE = auto()
+    TIMES = auto()
+    USAGE = auto()
     THINKING = auto()
     IMAGES = auto()
     ARGUMENTS = auto()
@@ -38,9 +41,12 @@ class Part(Enum):
 
 
 def losses(messages: Sequence[Message], lacking: Mapping[Part, str]) -> list[str]:
-    """The labels of the parts that a format lacks and this conversation has."""
+    """List the labels of the parts that a format lacks and this conversation has."""
     calls = [call for message in messages for call in message.calls]
     present = {
+        Part.TITLE: True,
+        Part.USAGE: True,
+        Part.TIMES: any(message.at for message in messages),
         Part.THINKING: any(message.thinking for message in messages),
         Part.IMAGES: any(message.images for message in messages),
         Part.ARGUMENTS: any(call.arguments for call in calls),

@@ -11,11 +11,12 @@ from apps.stores.editing.checking import check_storable
 
 
 def masked(value: Any, depth: int = 0) -> Any:
-    """Unlike `safe_value`, this leaves text that holds no secret exactly as it is."""
+    """Mask the secrets in a value. Unlike `safe_value`, this leaves all other text exactly as it is."""
     if isinstance(value, str):
         if value.startswith("data:image/") and value.isascii() and " " not in value and "\n" not in value:
             return value
-        hidden = mask(cleaned := clean(value))
+        cleaned = clean(value)
+        hidden = mask(cleaned)
         return value if hidden == cleaned else hidden
     if depth >= MAX_NESTING:
         return safe_value(value, depth)
@@ -27,7 +28,7 @@ def masked(value: Any, depth: int = 0) -> Any:
 
 
 def unmasked(given: Any, stored: Any, field: str = "") -> Any:
-    """`given` with the secrets of `stored` put back. Raises Invalid where it is unclear what a mask stands for."""
+    """Put the secrets of `stored` back into `given`. Raises Invalid where it is unclear what a mask stands for."""
     check_storable(field or "body", given)
     shown = masked(stored)
     originals: dict[str, set[str]] = defaultdict(set)
@@ -54,21 +55,22 @@ def _restore(given: Any, shown: Any, stored: Any, originals: dict[str, set[str]]
     if given == shown != stored:
         return stored
     if isinstance(given, dict):
-        shown, stored = (shown, stored) if isinstance(shown, dict) else ({}, {})
+        if not isinstance(shown, dict):
+            shown = stored = {}
         return {k: _restore(v, shown.get(k), stored.get(k), originals, f"{field}.{k}") for k, v in given.items()}
     if isinstance(given, list):
-        # Items can move, so only one that is unchanged as a whole is known by its position.
-        known = list(zip(shown, stored, strict=True)) if isinstance(shown, list) else []
-        return [
-            known[n][1]
-            if n < len(known) and item == known[n][0]
-            else _restore(item, None, None, originals, f"{field}.{n}")
-            for n, item in enumerate(given)
-        ]
+        items = []
+        for index, item in enumerate(given):
+            # Items can move, so only one that is unchanged as a whole is known by its position.
+            if isinstance(shown, list) and index < len(shown) and item == shown[index]:
+                items.append(stored[index])
+            else:
+                items.append(_restore(item, None, None, originals, f"{field}.{index}"))
+        return items
     if not isinstance(given, str) or MASK not in given:
         return given
-    if len(found := originals.get(given, set())) == 1:
-        return next(iter(found))
+    if len(originals[given]) == 1:
+        return next(iter(originals[given]))
     raise Invalid(
         field.lstrip(".") or "body",
         f"It holds {MASK}, which would replace a secret. Leave that text as it was, or write it without the mask.",

@@ -10,7 +10,7 @@ from apps.sources.models import Write
 from apps.sources.writes import changes_of
 from apps.writeback import history
 from apps.writeback.operation import FileEffect, effects_of
-from apps.writeback.schemas import DryRun, FileEffectOut, WrittenOut, written
+from apps.writeback.schemas import DryRun, WrittenOut, written
 
 router = Router(tags=["Changes to stores"])
 
@@ -26,7 +26,7 @@ class StoreChangeOut(Schema):
 
 
 class StoreChangeDetailOut(StoreChangeOut):
-    files: list[FileEffectOut]
+    files: list[FileEffect]
 
     @staticmethod
     def resolve_files(write: Write) -> list[FileEffect]:

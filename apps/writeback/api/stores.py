@@ -8,7 +8,7 @@ from apps.sources.access import visible_source
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceOut
 from apps.writeback import copies
-from apps.writeback.native_ids import written_session
+from apps.writeback.access import WRITINGS, labels_of
 from apps.writeback.new_stores import create_store
 from apps.writeback.schemas import Body, NewSessionOut
 
@@ -16,15 +16,15 @@ router = Router(tags=["Between stores"])
 
 
 class NewStoreIn(Body):
-    kind: Literal["arc-llama", "crabtalk", "tinyagents", "tinycortex", "vtcode"]
+    kind: str = Field(json_schema_extra={"enum": list(WRITINGS)})
     path: str = Field(description="An empty folder on the server, or a new one in a folder that exists.")
     visibility: Visibility | None = Field(None, description="`team` while you are alone here, and else `private`.")
 
 
 class SaveAsIn(Body):
-    source_id: int = Field(description="A writable arc-llama, tinycortex or VT Code store.")
+    source_id: int = Field(description=f"A writable store of {labels_of(copies.TARGETS)}.")
     native_id: str
-    title: str | None = Field(None, description="The session's own by default. Only arc-llama keeps one.")
+    title: str | None = Field(None, description=f"The session's own by default. {copies.TITLE_HELP}")
 
 
 class SaveAsPreviewOut(Schema):
@@ -41,13 +41,15 @@ def new_store(request: SignedInRequest, body: NewStoreIn) -> Status[Source]:
 @router.get("/sessions/{int:session_id}/save-as", response=SaveAsPreviewOut)
 def preview_save_as(request: SignedInRequest, session_id: int, source_id: int) -> dict[str, Any]:
     """What a copy in this store would lose."""
-    session, target = visible_session(request.user, session_id), visible_source(request.user, source_id)
+    session = visible_session(request.user, session_id)
+    target = visible_source(request.user, source_id)
     return {"cannot_hold": copies.cannot_hold(session, target)}
 
 
 @router.post("/sessions/{int:session_id}/save-as", response={201: NewSessionOut})
 def save_as(request: SignedInRequest, session_id: int, body: SaveAsIn) -> Status[NewSessionOut]:
     """Write the conversation, with its secrets masked, as a new session of a store. 409 if the id is taken."""
-    session, target = visible_session(request.user, session_id), visible_source(request.user, body.source_id)
+    session = visible_session(request.user, session_id)
+    target = visible_source(request.user, body.source_id)
     outcome = copies.save_copy(session, target, body.native_id, body.title).run(request.user)
-    return Status(201, NewSessionOut.made_by(outcome, written_session(target, body.native_id)))
+    return Status(201, NewSessionOut.made_by(outcome, target, body.native_id))

@@ -16,11 +16,11 @@ register.filter("masked", safe_text)
 
 
 @register.filter
-def editable_kind(session: Session, user: User) -> str:
-    """The kind of its store, if this person can change the session there."""
-    kind, in_store = session.source.kind, not (session.archived or session.replaced)
-    has_controls = kind in ("arc-llama", "crabtalk", "tinyagents")
-    return kind if has_controls and in_store and not why_read_only(session.source, user) else ""
+def editable_by(session: Session, user: User) -> bool:
+    """Whether this person can change the session in its store."""
+    if session.archived or session.replaced or not session.source.format.writing:
+        return False
+    return not why_read_only(session.source, user)
 
 
 @register.filter
@@ -30,10 +30,10 @@ def can_save_copies(user: User) -> bool:
 
 @register.filter
 def described(write: Write, revision: Revision | None = None) -> str:
-    """A thread goes by its id, since its copies have its title."""
+    writing = write.source.format.writing
     title = None
     if revision:
         title = revision.name
-    elif write.source.kind != "tinyagents":
+    elif not (writing and writing.known_by_id):
         title = getattr(write, "title", None)
     return f"{in_words(write.action)} “{title or safe_text(write.target)}”"

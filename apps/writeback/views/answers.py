@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from apps.accounts.access import SignedInRequest
 from apps.core.forms import show_refusal
 from apps.lib.errors import Conflict, Invalid
-from apps.writeback.operation import Operation, Outcome, T
+from apps.writeback.operation import Operation, T, WriteOutcome
 
 MAX_LISTED = 200
 
@@ -29,7 +29,7 @@ def form_page(
     template: str = "writeback/form.html",
     **context: Any,
 ) -> HttpResponse:
-    """A refusal comes back on its field, with all that was typed."""
+    """Show a form, and call `act` once it is valid. A refusal comes back on its field, with all that was typed."""
     status = 422 if form.is_bound else 200
     if form.is_valid():
         try:
@@ -60,7 +60,7 @@ def confirmation_page(
     return form_page(request, form, act, template, preview=operation.preview(request.user), **context)
 
 
-def finished(request: SignedInRequest, outcome: Outcome[Any], done: str, then: str) -> HttpResponse:
+def finished(request: SignedInRequest, outcome: WriteOutcome[Any], done: str, then: str) -> HttpResponse:
     if not outcome.changes_anything:
         messages.info(request, "Nothing needed to change.")
     elif outcome.change_id and outcome.files:

@@ -52,7 +52,7 @@ def change(request: SignedInRequest, change_id: int) -> HttpResponse:
 
 
 def _address_of(write: Write, revision: Revision | None) -> str:
-    """Empty for a change to a config that has no history to show it."""
+    """Say where a change is shown: nowhere if it is to a config that has no history."""
     if revision:
         return revision.get_absolute_url()
     if write.action.startswith(history.CONFIG_ACTIONS):

@@ -13,7 +13,7 @@ from apps.sessions.access import visible_session
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.writeback import copies
-from apps.writeback.access import writable_sources
+from apps.writeback.access import WRITINGS, labels_of, writable_sources
 from apps.writeback.forms import NewStoreForm, SaveCopyForm, store_label
 from apps.writeback.native_ids import written_session
 from apps.writeback.new_stores import create_store
@@ -26,15 +26,14 @@ def new_store(request: SignedInRequest) -> HttpResponse:
     def act(data: dict[str, Any]) -> HttpResponse:
         source = create_store(request.user, **data)
         messages.success(request, f"{source} is an empty {source.format.label} store, ready to be written to.")
-        return redirect(
-            f"{reverse('chats:list')}?source={source.pk}" if source.kind == "arc-llama" else "sources:sources"
-        )
+        if WRITINGS[source.kind].chats:
+            return redirect(reverse("chats:list", query={"source": source.pk}))
+        return redirect("sources:sources")
 
     lead = "An empty folder becomes a writable store in an agent's own format, with you as its owner."
     form = NewStoreForm(posted(request))
-    return form_page(
-        request, form, act, heading="New store", lead=lead, verb="Create store", back=reverse("sources:sources")
-    )
+    back = reverse("sources:sources")
+    return form_page(request, form, act, heading="New store", lead=lead, verb="Create store", back=back)
 
 
 def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
@@ -73,7 +72,7 @@ def save_as(request: SignedInRequest, session_id: int) -> HttpResponse:
 
 def _chosen(session: Session, targets: list[Source], source_id: str | None) -> Source | None:
     if not targets:
-        raise Forbidden("A copy needs an arc-llama, tinycortex or VT Code store that you can write to.")
+        raise Forbidden(f"A copy needs a store of {labels_of(copies.TARGETS)} that you can write to.")
     if not source_id:
         return copies.usual_target(session, targets)
     for target in targets:

@@ -5,11 +5,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from apps.lib.errors import Conflict, Invalid, NotFound
+from apps.lib.errors import Conflict, Invalid
 from apps.stores.discovery import Store, find_stores
 from apps.stores.editing import conversation
-from apps.stores.formats.arc_llama import FORMAT, copying, exchange, operations
-from apps.stores.formats.arc_llama.chats import Compaction, Message
+from apps.stores.editing.chats import Chat, Compaction, Message
+from apps.stores.formats.arc_llama import FORMAT, copying, exchange
+from apps.stores.formats.arc_llama.chat_files import ChatFiles
 from apps.stores.records import Image
 from tests.support.plans import awkward_text, carry_out, files_in, read_store
 from tests.support.samples import sample_path
@@ -27,11 +28,21 @@ def root(sample):
     return sample("arc-llama/typical")
 
 
-def test_an_empty_folder_becomes_a_store_and_create_writes_arc_llamas_bytes(tmp_path):
-    (tmp_path / operations.NEW_STORE_FOLDERS[0]).mkdir()
+def create(root, chat_id, title="Title", messages=(), folder=""):
+    return ChatFiles(root).create(chat_id, title, messages, folder)
+
+
+def change(root, chat_id, **values):
+    files = ChatFiles(root)
+    return files.save(replace(files.get(chat_id), **values), NOW)
+
+
+def test_an_empty_folder_becomes_a_store_and_create_writes_arc_llamas_bytes(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: NOW)
+    (tmp_path / FORMAT.writing.new_store_folders[0]).mkdir()
     assert find_stores(tmp_path) == [Store("arc-llama", tmp_path)]
 
-    carry_out(tmp_path, operations.create(tmp_path, "a/b", "Grüße", [Message("user", "hi")], "Q3 / x", now=NOW))
+    carry_out(tmp_path, create(tmp_path, "a/b", "Grüße", [Message("user", "hi")], "Q3 / x"))
 
     messages = [{"role": "user", "content": "hi", "timestamp": NOW}]
     chat = {"id": "a/b", "title": "Grüße", "created_at": NOW, "updated_at": NOW, "messages": messages}
@@ -41,14 +52,14 @@ def test_an_empty_folder_becomes_a_store_and_create_writes_arc_llamas_bytes(tmp_
 
 
 def test_ids_that_share_a_file_name_are_never_merged(tmp_path):
-    carry_out(tmp_path, operations.create(tmp_path, "a/b", folder="one"))
+    carry_out(tmp_path, create(tmp_path, "a/b", folder="one"))
 
     with pytest.raises(Conflict, match="holds the chat 'a/b'"):
-        operations.create(tmp_path, "a?b", folder="two")
+        create(tmp_path, "a?b", folder="two")
     with pytest.raises(Conflict, match="already a chat"):
-        operations.create(tmp_path, "a/b")
-    assert operations.get(tmp_path, "a_b") is None
-    assert operations.delete(tmp_path, "a_b") == ([], False, ())
+        create(tmp_path, "a/b")
+    assert ChatFiles(tmp_path).get("a_b") is None
+    assert ChatFiles(tmp_path).delete(["a_b"]).changes == []
     changes, summary, _ = exchange.import_chats(tmp_path, [{"id": "a_b"}], overwrite=True)
     assert (changes, summary.errors) == ([], 1)
 
@@ -56,9 +67,9 @@ def test_ids_that_share_a_file_name_are_never_merged(tmp_path):
 @pytest.mark.parametrize(
     ("field", "given_values"),
     [
-        ("id", {"chat_id": ""}),
-        ("id", {"chat_id": ".."}),
-        ("id", {"chat_id": "x" * 251}),
+        ("native_id", {"chat_id": ""}),
+        ("native_id", {"chat_id": ".."}),
+        ("native_id", {"chat_id": "x" * 251}),
         ("folder", {"folder": ".."}),
         ("title", {"title": "\ud800"}),
         ("messages.0.status", {"messages": [Message("assistant", "", status="done")]}),
@@ -67,7 +78,7 @@ def test_ids_that_share_a_file_name_are_never_merged(tmp_path):
 )
 def test_bad_input_names_its_field(tmp_path, field, given_values):
     with pytest.raises(Invalid) as refusal:
-        operations.create(tmp_path, **{"chat_id": "a", **given_values})
+        create(tmp_path, **{"chat_id": "a", **given_values})
     assert refusal.value.field == field
 
 
@@ -75,8 +86,8 @@ def test_saving_changes_only_what_was_asked_and_keeps_unknown_keys(tmp_path):
     kept = b'{"role":"user", "content":"caf\\u00e9","pinned":1.50}'
     append(tmp_path / "chats/a.json", b'{"id": "a", "colour": [1,2], "messages": [%b]}' % kept)
 
-    carry_out(tmp_path, operations.rename(tmp_path, "a", "New", now=NOW))
-    carry_out(tmp_path, operations.add_message(tmp_path, "a", Message("assistant", "ok"), now=NOW))
+    carry_out(tmp_path, change(tmp_path, "a", title="New"))
+    carry_out(tmp_path, change(tmp_path, "a", messages=(Message("user", "café"), Message("assistant", "ok", NOW))))
 
     data = (tmp_path / "chats/a.json").read_bytes()
     assert kept in data
@@ -87,24 +98,26 @@ def test_saving_changes_only_what_was_asked_and_keeps_unknown_keys(tmp_path):
 
 
 def test_saving_the_samples_again_reproduces_their_bytes(root, tmp_path):
-    chats = [operations.get(root, chat_id) for chat_id in (FLAT, BILLING, FRONTEND)]
+    chats = [ChatFiles(root).get(chat_id) for chat_id in (FLAT, BILLING, FRONTEND)]
     for chat in chats:
-        assert operations.save(root, chat, now=chat.updated_at).changes == []
+        assert ChatFiles(root).save(chat, now=chat.updated_at).changes == []
     for chat in chats[1:]:
-        [change] = operations.save(tmp_path / "new", chat, now=chat.updated_at).changes
-        assert change.after == (root / change.path).read_bytes()
+        [written] = ChatFiles(tmp_path / "new").save(chat, now=chat.updated_at).changes
+        assert written.after == (root / written.path).read_bytes()
 
 
 def test_a_save_that_would_leave_the_summary_out_of_range_is_refused(root):
-    chat = replace(operations.get(root, FLAT), compaction=Compaction(99, "So far"))
+    chat = replace(ChatFiles(root).get(FLAT), compaction=Compaction(99, "So far"))
 
     with pytest.raises(Invalid, match=r"compaction\.boundary"):
-        operations.save(root, chat)
+        ChatFiles(root).save(chat)
 
 
 def test_a_plan_does_not_overwrite_what_the_agent_saved_meanwhile(root):
-    plan = operations.rename(root, FLAT, "New")
+    files = ChatFiles(root)
+    chat = files.get(FLAT)
     append(root / f"chats/{FLAT}.json", "\n")
+    plan = files.save(replace(chat, title="New"))
 
     with pytest.raises(Conflict):
         carry_out(root, plan)
@@ -114,45 +127,29 @@ def test_moving_writes_the_new_file_and_removes_every_old_copy_and_folder(sample
     root = sample("arc-llama/edges")
     old = (root / "chats/platform/moved.json").read_bytes()
 
-    carry_out(root, operations.move(root, "moved", "done", now=NOW))
+    carry_out(root, change(root, "moved", folder="done"))
 
     new = old.replace(b'"platform"', b'"done"').replace(b"1786701702.454855", b"1800000000.5")
     assert {path: data for path, data in files_in(root).items() if "moved" in path} == {"chats/done/moved.json": new}
     assert {path.name for path in (root / "chats").iterdir() if path.is_dir()} == {"done", "Q3___incidents"}
-    assert operations.list_folders(root) == [("", 3), ("Q3 / incidents", 1), ("done", 1)]
-    with pytest.raises(NotFound):
-        operations.move(root, "torn", "done")
+    assert sorted(chat.folder for chat in ChatFiles(root).newest_first()) == ["", "", "", "Q3 / incidents", "done"]
+    assert ChatFiles(root).get("torn") is None
 
 
 def test_delete_removes_one_chat_and_wipe_only_chat_files(sample):
     root = sample("arc-llama/edges")
 
-    assert carry_out(root, operations.delete(root, "markup")) is True
+    carry_out(root, ChatFiles(root).delete(["markup"]))
     assert not (root / "chats/Q3___incidents").exists()
-    assert carry_out(root, operations.wipe(root)) == 5
+    files = ChatFiles(root)
+    assert len(files.paths) == 5
+    carry_out(root, files.delete(files.paths))
     assert sorted(files_in(root)) == ["chats/.markup.k3x9q1zw.tmp", "chats/list.json"]
-
-
-def test_the_list_is_newest_first_and_filters_by_folder(root):
-    assert [chat.id for chat in operations.list_chats(root)] == [FRONTEND, BILLING, FLAT]
-    assert [chat.id for chat in operations.list_chats(root, "")] == [FLAT]
-    assert [chat.message_count for chat in operations.list_chats(root, "billing")] == [8]
-
-
-def test_search_gives_indices_with_the_title_first_and_caps_both_lists(root):
-    def found(*arguments):
-        return [(match.chat.id, match.matching_message_indices) for match in operations.search(root, *arguments)]
-
-    assert found("VAT ROUNDING") == [(BILLING, [-1, 0])]
-    assert found("", 2) == [(FRONTEND, [-1, 0]), (BILLING, [-1, 0])]
-    assert found("vat", 20, "frontend") == []
-    with pytest.raises(Invalid, match="limit"):
-        found("vat", 0)
 
 
 def test_export_equals_arc_llamas_own_and_imports_to_the_same_files(root, tmp_path):
     exported_at = json.loads(EXPORT)["exported_at"]
-    name, data = exchange.export_file(exchange.export_all(root), now=exported_at)
+    name, data, _ = exchange.export(root, exact=False, without=(), now=exported_at)
     assert (name, data.strip()) == ("arc-llama-chats-2026-08-12.json", EXPORT.strip())
 
     summary = carry_out(tmp_path / "new", exchange.import_chats(tmp_path / "new", exchange.chats_in_file(data)))
@@ -184,7 +181,7 @@ def test_overwriting_replaces_the_chat_wherever_it_was(root):
 
     assert summary.imported == 2
     assert [path for path in files_in(root) if BILLING in path] == [f"chats/{BILLING}.json"]
-    assert operations.get(root, BILLING).summary() == operations.Summary(BILLING, "Last", None, NOW, 0, "")
+    assert ChatFiles(root).get(BILLING) == Chat(BILLING, "Last", None, NOW)
 
 
 def test_an_upload_may_be_a_bare_array_in_any_unicode_encoding():
@@ -207,7 +204,7 @@ def test_a_conversation_is_saved_with_its_calls_after_saying_what_is_lost(tmp_pa
     prompt, thinking, saved = read_store(FORMAT, tmp_path)[0]["copy"].steps
     assert (prompt.text, prompt.images, prompt.at, thinking.text) == ("Count", [image], 1_700_000_000_250, "Hm")
     assert (saved.name, saved.output) == ("mcp__db__query", "1")
-    assert copying.cannot_hold(messages) == ["The arguments of tool calls", "Models, tokens and cost"]
+    assert conversation.losses(messages, copying.LACKS) == ["The arguments of tool calls", "Models, tokens and cost"]
 
 
 @given(chat_id=awkward_text, folder=awkward_text, title=awkward_text, texts=st.lists(awkward_text, max_size=3))
@@ -215,10 +212,11 @@ def test_write_then_read_is_the_identity(tmp_path_factory, chat_id, folder, titl
     assume(chat_id not in ("", ".", "..") and folder not in (".", ".."))
     root = tmp_path_factory.mktemp("chats")
 
-    carry_out(root, operations.create(root, chat_id, title, [Message("user", text) for text in texts], folder))
-    chat = carry_out(root, operations.add_message(root, chat_id, Message("assistant", title, thinking=folder)))
+    chat = carry_out(root, create(root, chat_id, title, [Message("user", text) for text in texts], folder))
+    answer = Message("assistant", title, thinking=folder)
+    chat = carry_out(root, change(root, chat_id, messages=(*chat.messages, answer)))
 
-    assert operations.get(root, chat_id) == chat
+    assert ChatFiles(root).get(chat_id) == chat
     assert (chat.title, chat.folder, [each.content for each in chat.messages]) == (title, folder, [*texts, title])
     [data] = files_in(root).values()
     assert data == json.dumps(json.loads(data), indent=2, ensure_ascii=False).encode()

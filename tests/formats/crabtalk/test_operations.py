@@ -21,7 +21,7 @@ def root(sample):
 
 
 def test_an_empty_folder_becomes_a_store_and_create_writes_the_daemons_meta(tmp_path):
-    for folder in operations.NEW_STORE_FOLDERS:
+    for folder in FORMAT.writing.new_store_folders:
         (tmp_path / folder).mkdir(parents=True)
     assert find_stores(tmp_path) == [Store("crabtalk", tmp_path)]
 
@@ -87,8 +87,8 @@ def test_appending_is_refused_while_a_daemon_may_have_the_session_open(root):
 @pytest.mark.parametrize(
     ("field", "operation", "arguments"),
     [
-        ("session_id", operations.delete_session, [".."]),
-        ("session_id", operations.append_messages, ["../local", [HELLO]]),
+        ("native_id", operations.delete_session, [".."]),
+        ("native_id", operations.append_messages, ["../local", [HELLO]]),
         ("entries.1.message.role", operations.append_messages, ["a", [HELLO, {"message": {}}]]),
         ("entries.0", operations.append_messages, ["a", [{**HELLO, "compact": "x"}]]),
         ("events.0.ts", operations.append_events, ["a", [{**STEER, "ts": "noon"}]]),

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.lib.writing import apply
-from apps.stores.editing.plans import Plan
+from apps.stores.editing.checking import converted
 from apps.stores.formats.tinyagents import operations
-from apps.stores.formats.tinyagents.native import NativeCheckpoint, members_of, parse_checkpoint
+from apps.stores.formats.tinyagents.native import NativeCheckpoint, members_of
+from apps.stores.formats.tinyagents.threads import Thread
 from tests.formats.tinyagents.writer import chain, line, write_lines
 from tests.support.readers import read_store
 from tests.support.samples import sample_path
@@ -36,7 +37,7 @@ def done(root, planned):
 
 
 def put(root, members):
-    return done(root, operations.put(root, parse_checkpoint(members)))
+    return done(root, operations.put(root, converted(members, NativeCheckpoint)))
 
 
 def ids(infos):
@@ -75,8 +76,8 @@ def test_what_was_put_or_copied_is_read_back(thread_id, other_id, state):
         done(root, operations.put(root, checkpoint))
         done(root, operations.copy_thread(root, thread_id, other_id, append=True))
 
-        assert operations.get(root, thread_id) == checkpoint
-        assert members_of(operations.get(root, other_id)) == members_of(checkpoint) | {"thread_id": other_id}
+        assert Thread(root, thread_id).last() == checkpoint
+        assert members_of(Thread(root, other_id).last()) == members_of(checkpoint) | {"thread_id": other_id}
         sessions, problems = read_store("tinyagents", root)
         assert (sorted(sessions), problems) == (operations.list_threads(root), [])
         assert json.loads(sessions[thread_id].checkpoints[0].state) == state
@@ -88,11 +89,10 @@ def test_what_was_put_or_copied_is_read_back(thread_id, other_id, state):
         ({"checkpoint_id": ""}, "checkpoint_id"),
         ({"thread_id": "x" * 300}, "thread_id"),
         ({"thread_id": "\ud800"}, "thread_id"),
-        ({"namespace": [1]}, "namespace[0]"),
-        ({"interrupts": [{"id": "i", "payload": None}]}, "interrupts[0].node"),
+        ({"namespace": [1]}, "namespace.0"),
+        ({"interrupts": [{"id": "i", "payload": None}]}, "interrupts.0.node"),
         ({"state": float("nan")}, "state"),
         ({"state": json.loads("[" * 150 + "]" * 150)}, "state"),
-        ({"colour": "red"}, "colour"),
     ],
 )
 def test_bad_input_names_its_field(members, field, tmp_path):
@@ -147,10 +147,10 @@ def test_a_thread_cannot_take_the_name_of_a_ledger(edges):
 
 
 def test_get_gives_the_last_match(edges):
-    assert "Tuesday" in str(operations.get(edges, "Team/Ops é", "ckpt-5").state)
-    assert operations.get(edges, "subgraph", namespace=["research"]).checkpoint_id.endswith("-7")
-    assert operations.get(edges, "torn").checkpoint_id.endswith("-3")
-    assert operations.get(edges, "etl", "absent") is operations.get(edges, "absent") is None
+    assert "Tuesday" in str(Thread(edges, "Team/Ops é").last("ckpt-5").state)
+    assert Thread(edges, "subgraph").last(namespace=["research"]).checkpoint_id.endswith("-7")
+    assert Thread(edges, "torn").last().checkpoint_id.endswith("-3")
+    assert Thread(edges, "etl").last("absent") is Thread(edges, "absent").last() is None
 
 
 def test_lists_pass_over_damage_ledgers_and_empty_files(edges):
@@ -192,8 +192,8 @@ def test_an_id_reaches_every_run_and_a_run_or_a_key_only_its_own(tmp_path):
         return removal.changes[0].after.splitlines(keepends=True)
 
     assert left(operations.delete_checkpoints(tmp_path, "t", ["c1"])) == before[1::2]
-    assert left(operations.delete_by_run(tmp_path, "t", "run-1")) == before[2:]
-    assert left(operations.delete_by_key(tmp_path, "t", [key])) == before[:3]
+    assert left(operations.delete_checkpoints(tmp_path, "t", run_id="run-1")) == before[2:]
+    assert left(operations.delete_checkpoints(tmp_path, "t", keys=[key])) == before[:3]
     assert operations.delete_checkpoints(tmp_path, "t", ["c1", "c2"]).changes[0].after is None
 
 
@@ -238,7 +238,8 @@ def test_copying_onto_a_thread_with_records_needs_append(edges):
     done(edges, operations.copy_thread(edges, "template", "etl", append=True))
 
     assert len(operations.list_checkpoints(edges, "etl")) == 3
-    assert operations.copy_thread(edges, "absent", "etl") == Plan([], 0)
+    with pytest.raises(NotFound):
+        operations.copy_thread(edges, "absent", "etl")
 
 
 def test_an_update_is_a_child_and_a_fork_a_root(tmp_path):

@@ -8,14 +8,19 @@ from msgspec.structs import replace
 
 from apps.lib.errors import Conflict, Invalid
 from apps.stores.discovery import Store, find_stores
-from apps.stores.editing.conversation import Call, Message
+from apps.stores.editing.conversation import Call, Message, losses
 from apps.stores.formats.tinycortex import FORMAT, copying
 from apps.stores.formats.tinycortex.layout import EPISODIC
-from apps.stores.formats.tinycortex.operations import NEW_STORE_FOLDERS, record_turn, session_entries
+from apps.stores.formats.tinycortex.operations import record_turns, session_entries
 from apps.stores.formats.tinycortex.turns import Dialect, Turn, decode_turn, encode_turn
 from tests.support.plans import awkward_text, carry_out, files_in, read_store
 
 PLAIN = "web:team/api #4"
+
+
+def record_turn(root, turn):
+    plan = record_turns(root, turn.session_id, [turn])
+    return plan._replace(result=plan.result[0])
 
 
 def turn(session_id, **fields):
@@ -28,7 +33,7 @@ def root(sample):
 
 
 def test_an_empty_folder_becomes_a_store_and_a_new_session_uses_the_json_dialect(tmp_path):
-    (tmp_path / NEW_STORE_FOLDERS[0]).mkdir(parents=True)
+    (tmp_path / FORMAT.writing.new_store_folders[0]).mkdir(parents=True)
     assert find_stores(tmp_path) == [Store("tinycortex", tmp_path)]
 
     recorded = carry_out(tmp_path, record_turn(tmp_path, turn("slack:C042", seq=9, lesson="é\nb")))
@@ -77,7 +82,7 @@ def test_a_plain_lesson_keeps_raw_newlines_unless_they_could_forge_the_header(ro
 def test_bad_input_names_its_field(root, field, value):
     with pytest.raises(Invalid) as refusal:
         record_turn(root, replace(turn(PLAIN), **{field: value}))
-    assert refusal.value.field == field
+    assert refusal.value.field == field.replace("session_id", "native_id")
 
 
 def test_entries_are_the_sessions_own_from_both_folders(root):
@@ -126,7 +131,7 @@ def test_a_conversation_is_saved_in_order_after_saying_what_is_lost(tmp_path):
         '[{"name":"shell","arguments":{"command":"make"},"success":false,"output_summary":"shell: failed (error)",'
         '"duration_ms":7},{"name":"read","arguments":null}]'
     )
-    assert copying.cannot_hold(messages) == ["The output of tool calls", "The title", "Models and tokens"]
+    assert losses(messages, copying.LACKS) == ["The output of tool calls", "The title", "Models and tokens"]
     with pytest.raises(Conflict):
         copying.save_conversation(tmp_path, "copy", "Title", messages)
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.writing import apply
 from apps.stores.discovery import Store, find_stores
-from apps.stores.editing.conversation import Call, Message
-from apps.stores.formats.vtcode import copying, operations
+from apps.stores.editing.conversation import Call, Message, losses
+from apps.stores.formats.vtcode import FORMAT, copying, operations
 from apps.stores.formats.vtcode.flattening import HistoryMessage, messages_to_history_messages, rfc3339
 from apps.stores.formats.vtcode.operations import Settings
 from tests.support.readers import read_store
@@ -115,14 +115,14 @@ def test_the_settings_are_honoured(tmp_path):
 @pytest.mark.parametrize(
     ("options", "field"),
     [
-        ({"session_id": ""}, "session_id"),
+        ({"session_id": ""}, "native_id"),
         ({"turn_number": -1}, "turn_number"),
         ({"written_at": "2026-13-01T00:00:00Z"}, "written_at"),
         ({"settings": Settings(max_files_per_session=0)}, "max_files_per_session"),
-        ({"messages": [{"role": "robot"}]}, "messages[0].role"),
-        ({"messages": [{"content": "x"}]}, "messages[0].role"),
-        ({"messages": [{"role": "user", "content": "\ud800"}]}, "messages[0].content"),
-        ({"messages": [{"role": "user", "content": [{"type": "audio"}]}]}, "messages[0].content[0]"),
+        ({"messages": [{"role": "robot"}]}, "messages.0.role"),
+        ({"messages": [{"content": "x"}]}, "messages.0.role"),
+        ({"messages": [{"role": "user", "content": "\ud800"}]}, "messages.0.content"),
+        ({"messages": [{"role": "user", "content": [{"type": "audio"}]}]}, "messages.0.content.0"),
     ],
 )
 def test_bad_input_names_its_field(options, field, tmp_path):
@@ -140,7 +140,7 @@ def test_the_summary_points_to_its_file():
 
 
 def test_the_folders_of_a_new_store_are_recognised(tmp_path):
-    for name in operations.NEW_STORE_FOLDERS:
+    for name in FORMAT.writing.new_store_folders:
         (tmp_path / name).mkdir(parents=True)
 
     assert find_stores(tmp_path) == [Store("vtcode", tmp_path)]
@@ -168,8 +168,8 @@ def test_a_copy_never_joins_a_session_that_exists(tmp_path):
 
 
 def test_only_the_losses_that_apply_are_named():
-    plain = copying.cannot_hold([Message("user", "Hello")])
-    rich = copying.cannot_hold([Message("assistant", calls=[Call("ls", failed=True)], at=1)])
+    plain = losses([Message("user", "Hello")], copying.LACKS)
+    rich = losses([Message("assistant", calls=[Call("ls", failed=True)], at=1)], copying.LACKS)
 
     assert plain == ["The title"]
     assert rich == ["The title", "The time of each message", "Which calls failed, unless their output says so"]

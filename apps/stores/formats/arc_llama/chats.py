@@ -1,57 +1,24 @@
-"""A chat as typed values, and as the bytes that arc-llama writes. Times are epoch seconds, as in its files."""
+"""Converting between a chat and the bytes that arc-llama writes."""
 
 import math
 from collections import defaultdict, deque
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw
 
 from apps.lib.errors import Conflict, Invalid
-from apps.stores.editing.plans import checked_integer, checked_json, checked_text
+from apps.stores.editing.chats import UNTITLED, Chat, Compaction, Message
+from apps.stores.editing.checking import checked_integer, checked_json, checked_text
 from apps.stores.formats.arc_llama.layout import chat_id, decode_chat
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import as_count, as_list, as_object, as_text, as_time
 
-UNTITLED = "Untitled chat"
 STATUSES = ("completed", "stopped", "interrupted")
 MAX_SUMMARY_CHARACTERS = 100_000
 
-
-class Message(Struct, frozen=True):
-    role: str
-    content: str
-    timestamp: float | None = None
-    status: str = "completed"
-    images: tuple[str, ...] = ()
-    thinking: str = ""
-
-
-class Compaction(Struct, frozen=True):
-    boundary: int
-    summary: str
-
-
-class Summary(Struct, frozen=True):
-    id: str
-    title: str
-    created_at: float | None
-    updated_at: float | None
-    message_count: int
-    folder: str
-
-
-class Chat(Struct, frozen=True):
-    id: str
-    title: str = UNTITLED
-    created_at: float | None = None
-    updated_at: float | None = None
-    messages: tuple[Message, ...] = ()
-    folder: str = ""
-    compaction: Compaction | None = None
-
-    def summary(self) -> Summary:
-        return Summary(self.id, self.title, self.created_at, self.updated_at, len(self.messages), self.folder)
+_MESSAGE_KEYS = ("role", "content", "thinking", "images", "status")
+_decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
 def chat_of(document: Object, path: str) -> Chat:
@@ -69,7 +36,7 @@ def chat_of(document: Object, path: str) -> Chat:
 
 
 def document_of(chat: Chat) -> Object:
-    """Keys in arc-llama's order. An unknown time is left out."""
+    """Give a chat's keys in arc-llama's order, without the times that are unknown."""
     document = msgspec.structs.asdict(chat)
     document["messages"] = [_message_document(message) for message in chat.messages]
     document["compaction"] = chat.compaction and msgspec.structs.asdict(chat.compaction)
@@ -77,32 +44,28 @@ def document_of(chat: Chat) -> Object:
 
 
 def encode_document(document: Object) -> bytes:
-    """Raises Invalid for anything that would make arc-llama ignore the file."""
+    """Encode a new file. Raises Invalid for anything that would make arc-llama ignore it."""
     check_document(document)
     return checked_json("chat", document, indent=2)
 
 
 def encode_changes(stored: bytes, path: str, chat: Chat) -> bytes:
-    """The stored file made to say `chat`. Whatever did not change keeps its bytes, unknown keys included."""
-    old_document = decode_chat(stored)
-    if (tidied := mended(old_document, path)) != old_document:
-        old_document = tidied
-        stored = checked_json("chat", tidied, indent=2)
-    old, document = chat_of(old_document, path), document_of(chat)
+    """Edit a stored file to say `chat`. Whatever did not change keeps its bytes, unknown keys included."""
+    document = document_of(chat)
     check_document(document)
+    as_stored = decode_chat(stored)
+    old_document = mended(as_stored, path)
+    if old_document != as_stored:
+        stored = checked_json("chat", old_document, indent=2)
     try:
-        members = msgspec.json.decode(stored, type=dict[str, Raw])
+        members = _decode_members(stored)
     except msgspec.DecodeError:  # It holds a NaN, which reads as null.
-        members = msgspec.json.decode(checked_json("chat", old_document, indent=2), type=dict[str, Raw])
-    kept: dict[Message, deque[bytes]] = defaultdict(deque)
-    raw_messages = msgspec.json.decode(members.get("messages", b"[]"), type=list[Raw])
-    for message, raw in zip(old.messages, raw_messages, strict=True):
-        kept[message].append(bytes(raw))
+        members = _decode_members(checked_json("chat", old_document, indent=2))
+    old = chat_of(old_document, path)
     values = {key: bytes(raw) for key, raw in members.items()}
     for key, value in document.items():
         if key == "messages" and chat.messages != old.messages:
-            pairs = zip(chat.messages, value, strict=True)
-            values[key] = _block(b"[]", [kept[it].popleft() if kept[it] else _nested(new, 2) for it, new in pairs], 1)
+            values[key] = _encode_messages(chat, old, values.get(key, b"[]"))
         elif getattr(chat, key) != getattr(old, key):
             values[key] = _nested(value, 1)
     data = _block(b"{}", [checked_json("chat", key) + b": " + value for key, value in values.items()], 0)
@@ -113,20 +76,31 @@ def encode_changes(stored: bytes, path: str, chat: Chat) -> bytes:
     return data
 
 
+def _encode_messages(chat: Chat, old: Chat, stored: bytes) -> bytes:
+    unused: dict[Message, deque[Raw]] = defaultdict(deque)
+    for message, raw in zip(old.messages, msgspec.json.decode(stored, type=list[Raw]), strict=True):
+        unused[message].append(raw)
+    items = []
+    for message in chat.messages:
+        if unused[message]:
+            items.append(bytes(unused[message].popleft()))
+        else:
+            items.append(_nested(_message_document(message), 2))
+    return _block(b"[]", items, 1)
+
+
 def mended(document: Object, path: str) -> Object:
-    """The same chat with its id, its times and its nulls spelled as arc-llama demands. Nothing else is touched."""
-    chat = _mended_members(document, ("title", "folder"), ("created_at", "updated_at"))
+    """Spell a chat's id, times and nulls as arc-llama demands. Nothing else is touched."""
+    chat: Object = _mended_members(document, ("title", "folder"), ("created_at", "updated_at"))
     chat["id"] = chat_id(document, path)
     if "messages" in chat:
-        optional = ("role", "content", "thinking", "images", "status")
-        chat["messages"] = [
-            _mended_members(each, optional, ("timestamp",)) if isinstance(each, dict) else each
-            for each in chat["messages"]
-        ]
+        chat["messages"] = [_mended_members(each, _MESSAGE_KEYS, ("timestamp",)) for each in chat["messages"]]
     return chat
 
 
-def _mended_members(members: Object, optional: tuple[str, ...], times: tuple[str, ...]) -> Object:
+def _mended_members(members: Any, optional: tuple[str, ...], times: tuple[str, ...]) -> Any:
+    if not isinstance(members, dict):
+        return members
     result = {}
     for key, value in members.items():
         if key in times and isinstance(value, str):
@@ -141,11 +115,13 @@ def check_document(document: Object) -> None:
         checked_text(key, document.get(key, ""), required=key == "id")
     for key in ("created_at", "updated_at"):
         _check_time(key, document.get(key, 0))
-    if not isinstance(messages := document.get("messages", []), list):
+    messages = document.get("messages", [])
+    if not isinstance(messages, list):
         raise Invalid("messages", "It must be a list.")
     for index, message in enumerate(messages):
         _check_message(f"messages.{index}", message)
-    if (compaction := document.get("compaction")) is not None:
+    compaction = document.get("compaction")
+    if compaction is not None:
         checked_integer("compaction.boundary", as_object(compaction).get("boundary"), 1, len(messages))
         summary = checked_text("compaction.summary", compaction.get("summary"))
         if not summary.strip() or len(summary) > MAX_SUMMARY_CHARACTERS:
@@ -160,7 +136,8 @@ def _check_message(field: str, message: Any) -> None:
     _check_time(f"{field}.timestamp", message.get("timestamp", 0))
     if message.get("status", "completed") not in STATUSES:
         raise Invalid(f"{field}.status", f"It must be one of {', '.join(STATUSES)}.")
-    if not isinstance(images := message.get("images", []), list):
+    images = message.get("images", [])
+    if not isinstance(images, list):
         raise Invalid(f"{field}.images", "It must be a list.")
     for index, url in enumerate(images):
         checked_text(f"{field}.images.{index}", url)

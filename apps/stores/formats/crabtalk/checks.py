@@ -1,6 +1,5 @@
 """What the daemon demands of a record. It silently skips a step that falls short, and cannot load such a `meta`."""
 
-import re
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -8,15 +7,13 @@ import msgspec
 from msgspec import Struct
 
 from apps.lib.errors import Invalid
-from apps.stores.editing.plans import checked_json
+from apps.stores.editing.checking import checked_json, converted
 from apps.stores.formats.crabtalk.entries import Shape, shape_of
 from apps.stores.reading.jsonl import Object
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 SmallCount = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
-
-_MISSING = re.compile(r"Object missing required field `(\w+)`")
 
 
 class Meta(Struct, frozen=True):
@@ -100,27 +97,26 @@ class _Done(_Event, tag="done"):
     usage: _Usage
 
 
-def checked_meta(meta: Object) -> Meta:
-    checked: Meta = _convert("", meta, Meta)
-    return checked
+_ANY_EVENT: Any = _ToolStart | _ToolResult | _UserSteered | _Done
 
 
 def encode_entry(field: str, entry: Object) -> bytes:
-    """Fills in each tool call's `type`, which has only one value and which the daemon requires."""
-    if _convert(field, entry, _Entry).message.tool_calls:
+    """Check and encode a history entry, with the `type` that the daemon requires of each tool call."""
+    if converted(entry, _Entry, field).message.tool_calls:
         calls = [call | {"type": "function"} for call in entry["message"]["tool_calls"]]
         entry = entry | {"message": entry["message"] | {"tool_calls": calls}}
     return _encode(field, entry, Shape.MESSAGE)
 
 
 def encode_event(field: str, event: Object) -> bytes:
-    """Fills in the counts that the daemon requires of a run's usage. It writes zeros itself where it knows none."""
-    checked = _convert(field, event, _ToolStart | _ToolResult | _UserSteered | _Done)
+    """Check and encode an event, with the counts that the daemon requires. It too writes zeros where it knows none."""
+    checked = converted(event, _ANY_EVENT, field)
     if isinstance(checked, _Done):
-        prompt, completion = checked.usage.prompt_tokens, checked.usage.completion_tokens
+        prompt = checked.usage.prompt_tokens
+        completion = checked.usage.completion_tokens
         required = {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}
         event = event | {"usage": required | event["usage"]}
-        _convert(field, event, _Done)
+        converted(event, _Done, field)
     return _encode(field, event, Shape.EVENT)
 
 
@@ -128,15 +124,3 @@ def _encode(field: str, record: Object, shape: Shape) -> bytes:
     if shape_of(record) is not shape:
         raise Invalid(field, "It has a key that marks another kind of record: archive_name, compact or event.")
     return checked_json(field, record)
-
-
-def _convert(field: str, value: Any, expected: Any) -> Any:
-    checked_json(field or "meta", value)
-    try:
-        return msgspec.convert(value, expected)
-    except msgspec.ValidationError as error:
-        message, _, place = str(error).partition(" - at `$")
-        path = field + re.sub(r"\[(\d+)\]", r".\1", place.removesuffix("`"))
-        if missing := _MISSING.fullmatch(message):
-            path, message = f"{path}.{missing[1]}", "It is required"
-        raise Invalid(path.lstrip("."), f"{message}.") from None

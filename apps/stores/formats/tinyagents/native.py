@@ -1,6 +1,5 @@
 """A checkpoint as tinyagents itself has it, unmasked and with its keys in the order in which they are written."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from msgspec import UNSET, Struct, UnsetType
@@ -73,22 +72,13 @@ class _Parts(Struct):
     completed_routes: list[list[_Route]] = []
 
 
-def parse_checkpoint(members: Mapping[str, Any]) -> NativeCheckpoint:
-    """From a request's JSON."""
-    for name in members:
-        if name not in NativeCheckpoint.__struct_fields__:
-            raise Invalid(name, "A checkpoint has no such key. Extra values belong in metadata.")
-    return converted(members, NativeCheckpoint)
-
-
 def members_of(checkpoint: NativeCheckpoint) -> Object:
     return {name: value for name, value in asdict(checkpoint).items() if value is not UNSET}
 
 
 def encode(checkpoint: NativeCheckpoint) -> bytes:
-    """The line to write. One that tinyagents could not read would make it refuse the whole thread."""
+    """Check and encode a line. One that tinyagents could not read would make it refuse the whole thread."""
     members = members_of(checkpoint)
-    converted(members, NativeCheckpoint)
     converted(members, _Parts)
     if not checkpoint.checkpoint_id:
         raise Invalid("checkpoint_id", "It cannot be empty.")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,44 +11,40 @@ from msgspec.structs import replace
 
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.writing import Change, current_bytes
-from apps.stores.editing.plans import MAX_NAME_BYTES, Plan, checked_integer, checked_name, checked_text
+from apps.stores.editing.checking import MAX_NAME_BYTES, checked_integer, checked_name, checked_text
+from apps.stores.editing.plans import Plan
 from apps.stores.formats.tinycortex import layout
 from apps.stores.formats.tinycortex.turns import Dialect, Turn, decode_turn, encode_turn
 from apps.stores.reading.jsonl import Damaged
 
-NEW_STORE_FOLDERS = (layout.EPISODIC,)
 MAX_SEQ = 2**32 - 1
 
 
-class Stored(NamedTuple):
+class StoredTurn(NamedTuple):
     path: str
     turn: Turn
     dialect: Dialect
 
 
 def session_entries(root: Path, session_id: str) -> list[Turn]:
-    """The session's own turns, under the folder names of both dialects. Bodies lose their trailing white space."""
-    paths = (path for folder in _folders(root, session_id) for path in layout.turn_paths(root, folder))
-    turns = {stored.path: stored.turn for stored in _turns(root, session_id, paths)}
-    return [replace(turns[path], content=turns[path].content.rstrip()) for path in layout.in_order(turns)]
-
-
-def record_turn(root: Path, turn: Turn) -> Plan[Turn]:
-    """Number the turn, whatever its `seq`, and stamp it if it has no time.
-
-    If another writer takes the number first, applying the plan raises Conflict: plan again.
-    """
-    changes, [recorded], _ = record_turns(root, turn.session_id, [turn])
-    return Plan(changes, recorded)
+    """Read a session's turns, under the folder names of both dialects. Bodies lose their trailing white space."""
+    turns = {}
+    for folder in _folders(root, session_id):
+        for stored in _turns(root, session_id, layout.turn_paths(root, folder)):
+            turns[stored.path] = replace(stored.turn, content=stored.turn.content.rstrip())
+    return [turns[path] for path in layout.in_order(turns)]
 
 
 def record_turns(root: Path, session_id: str, turns: Sequence[Turn]) -> Plan[list[Turn]]:
-    """Continue in the folder and dialect of the session's newest turn, where the agent will look."""
-    if newest := newest_turn(root, session_id):
-        folder, dialect = layout.folder_of(newest.path), newest.dialect
+    """Number, stamp and add turns, in the folder and dialect of the newest one, where the agent will look."""
+    newest = newest_turn(root, session_id)
+    if newest:
+        folder = layout.folder_of(newest.path)
+        dialect = newest.dialect
     else:
-        checked_name("session_id", layout.folder_name(session_id, Dialect.JSON))
-        folder, dialect = _folders(root, session_id)[0], Dialect.JSON
+        checked_name("native_id", layout.folder_name(session_id, Dialect.JSON))
+        folder = _folders(root, session_id)[0]
+        dialect = Dialect.JSON
     first = max(map(layout.number_of, layout.turn_paths(root, folder)), default=-1) + 1
     if first + len(turns) - 1 > MAX_SEQ:
         raise Conflict(f"{folder} has no turn numbers left.")
@@ -61,29 +58,28 @@ def record_turns(root: Path, session_id: str, turns: Sequence[Turn]) -> Plan[lis
     return plan
 
 
-def newest_turn(root: Path, session_id: str) -> Stored | None:
-    last_of_each = (
-        next(_turns(root, session_id, reversed(layout.turn_paths(root, folder))), None)
-        for folder in _folders(root, session_id)
-    )
-    return max(filter(None, last_of_each), key=lambda stored: stored.turn.timestamp_ms or 0, default=None)
+def newest_turn(root: Path, session_id: str) -> StoredTurn | None:
+    last_of_each: list[StoredTurn] = []
+    for folder in _folders(root, session_id):
+        last_of_each += islice(_turns(root, session_id, reversed(layout.turn_paths(root, folder))), 1)
+    return max(last_of_each, key=lambda stored: stored.turn.timestamp_ms or 0, default=None)
 
 
 def _folders(root: Path, session_id: str) -> list[str]:
-    """The JSON dialect's comes first. A name that is too long to exist is left out."""
-    checked_text("session_id", session_id, required=True)
+    """List the folders that a session may be in, the JSON dialect's first. A name too long to exist is left out."""
+    checked_text("native_id", session_id, required=True)
     names = dict.fromkeys(layout.folder_name(session_id, dialect) for dialect in (Dialect.JSON, Dialect.PLAIN))
     parent = layout.sessions_folder(root)
     return [f"{parent}/{name}".lstrip("/") for name in names if len(name.encode()) <= MAX_NAME_BYTES]
 
 
-def _turns(root: Path, session_id: str, paths: Iterable[str]) -> Iterator[Stored]:
-    """Ids that sanitise alike share a plain folder, so each header is compared."""
+def _turns(root: Path, session_id: str, paths: Iterable[str]) -> Iterator[StoredTurn]:
+    """Read the session's turns among these files. Ids that sanitise alike share a plain folder."""
     for path in paths:
         with suppress(Damaged):
             turn, dialect = decode_turn(current_bytes(root, path) or b"")
             if layout.session_of(turn, path) == session_id:
-                yield Stored(path, turn, dialect)
+                yield StoredTurn(path, turn, dialect)
 
 
 def _check(turn: Turn, dialect: Dialect) -> None:
@@ -94,6 +90,6 @@ def _check(turn: Turn, dialect: Dialect) -> None:
     for field, value in (("lesson", turn.lesson), ("tool_calls_json", turn.tool_calls_json)):
         if value is not None:
             checked_text(field, value)
-    for field, value in (("role", turn.role), ("session_id", turn.session_id)):
+    for field, value in (("role", turn.role), ("native_id", turn.session_id)):
         if dialect is Dialect.PLAIN and ("\n" in value or value.startswith('"')):
             raise Invalid(field, "In this session's plain dialect it cannot hold a newline or start with a quote.")

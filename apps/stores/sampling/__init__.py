@@ -1,0 +1,1 @@
+"""The kit that formats write their sample stores with."""
