@@ -12,7 +12,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 class Aligner(SequenceMatcher[Item]):
-    """Once its comparisons are spent it matches only common ends, so the diff is coarser and still right."""
+    """A matcher with a budget of comparisons. Past it only common ends match, so a diff is coarser but right."""
 
     def __init__(self, old: Sequence[Item], new: Sequence[Item], *, autojunk: bool = True) -> None:
         super().__init__(None, old, new, autojunk)
@@ -25,7 +25,8 @@ class Aligner(SequenceMatcher[Item]):
         self._left = COMPARISONS_PER_ITEM * (len(old) + len(new))
 
     def find_longest_match(self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None) -> Match:
-        ahi, bhi = len(self._old) if ahi is None else ahi, len(self._new) if bhi is None else bhi
+        ahi = len(self._old) if ahi is None else ahi
+        bhi = len(self._new) if bhi is None else bhi
         cost = self._costs[ahi] - self._costs[alo]
         if cost > self._left:
             return self._common_end(alo, ahi, blo, bhi)
@@ -41,15 +42,20 @@ class Aligner(SequenceMatcher[Item]):
 
 
 def unified_lines(old: Sequence[str], new: Sequence[str], context: int = 3) -> Iterator[str]:
-    """The hunks of a unified diff, without file headers."""
+    """Yield the hunks of a unified diff, without file headers."""
     for changes in Aligner(old, new).get_grouped_opcodes(context):
-        first, last = changes[0], changes[-1]
-        yield f"@@ -{_span(first[1], last[2])} +{_span(first[3], last[4])} @@"
+        _, old_start, _, new_start, _ = changes[0]
+        _, _, old_end, _, new_end = changes[-1]
+        yield f"@@ -{_span(old_start, old_end)} +{_span(new_start, new_end)} @@"
         for tag, old_start, old_end, new_start, new_end in changes:
-            yield from (f"{' ' if tag == 'equal' else '-'}{line}" for line in old[old_start:old_end])
-            if tag != "equal":
+            if tag == "equal":
+                yield from (f" {line}" for line in old[old_start:old_end])
+            else:
+                yield from (f"-{line}" for line in old[old_start:old_end])
                 yield from (f"+{line}" for line in new[new_start:new_end])
 
 
 def _span(start: int, end: int) -> str:
-    return f"{end}" if end - start == 1 else f"{start + (end > start)},{end - start}"
+    if end == start:
+        return f"{start},0"
+    return f"{end}" if end - start == 1 else f"{start + 1},{end - start}"

@@ -28,13 +28,14 @@ class Difference(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Such as `messages[3].tool`; empty for the whole value."""
-        return "".join(
-            f".{part}"
-            if isinstance(part, str) and _PLAIN_KEY.fullmatch(part)
-            else f"[{json.dumps(part, ensure_ascii=False)}]"
-            for part in self.trail
-        ).removeprefix(".")
+        """The trail as text, such as `messages[3].tool`; empty for the whole value."""
+        path = ""
+        for part in self.trail:
+            if isinstance(part, str) and _PLAIN_KEY.fullmatch(part):
+                path += f".{part}"
+            else:
+                path += f"[{json.dumps(part, ensure_ascii=False)}]"
+        return path.removeprefix(".")
 
 
 def differences(before: Any, after: Any, trail: Trail = ()) -> Iterator[Difference]:
@@ -70,12 +71,15 @@ def _of_lists(before: list[Any], after: list[Any], trail: Trail) -> Iterator[Dif
 
 
 def _unmatched(old: list[bytes], new: list[bytes]) -> list[tuple[range, range]]:
-    """The stretches of two lists that stand in each other's place."""
-    start, old_end, new_end = 0, len(old), len(new)
+    """Return the stretches of two lists that stand in each other's place."""
+    start = 0
+    old_end = len(old)
+    new_end = len(new)
     while start < min(old_end, new_end) and old[start] == new[start]:
         start += 1
     while start < min(old_end, new_end) and old[old_end - 1] == new[new_end - 1]:
-        old_end, new_end = old_end - 1, new_end - 1
+        old_end -= 1
+        new_end -= 1
     if (old_end - start) * (new_end - start) > MAX_ALIGNED_PAIRS:
         return [(range(start, old_end), range(start, new_end))]
     edits = Aligner(old[start:old_end], new[start:new_end]).get_opcodes()

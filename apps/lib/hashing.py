@@ -9,12 +9,12 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 def digest(data: bytes) -> int:
-    """A hash that fits a signed 64-bit column. Stored rows are found by it, so it must never change."""
+    """Hash bytes for a signed 64-bit column. Stored rows are found by it, so it must never change."""
     return int.from_bytes(hashlib.sha1(data, usedforsecurity=False).digest()[:8], signed=True)
 
 
 def quick_digest(value: object) -> int:
-    """Only for telling whether a record has changed. Unlike `digest` it may change, at the cost of rewriting rows."""
+    """Hash a record to tell whether it has changed. Unlike `digest` this may change, at the cost of rewriting rows."""
     try:
         data = _encode(value)
     except OverflowError:  # A number of more than 64 bits.

@@ -4,7 +4,8 @@ import threading
 
 import zstandard
 
-PLAIN, ZSTD = b"\x00", b"\x01"
+PLAIN = b"\x00"
+ZSTD = b"\x01"
 WORTH_COMPRESSING_BYTES = 320
 
 

@@ -13,25 +13,26 @@ _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,200
 
 
 def clean(text: str) -> str:
-    """Without NUL, which databases refuse, and without terminal escapes."""
+    """Remove terminal escapes, and replace NUL, which databases refuse."""
     if "\x1b" in text:
         text = _TERMINAL_ESCAPE.sub("", text)
     return text.replace("\x00", "\ufffd")
 
 
 def bounded(name: str) -> str:
-    """An id or a path that is short enough for a database index, and still unlike any other."""
-    if len(name := clean(name)) <= MAX_NAME_CHARACTERS:
+    """Shorten an id or a path to fit a database index, keeping it unlike any other."""
+    name = clean(name)
+    if len(name) <= MAX_NAME_CHARACTERS:
         return name
     return f"{name[: MAX_NAME_CHARACTERS - 100]}…{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}"
 
 
 def safe_text(text: str) -> str:
-    return text and mask(clean(text))
+    return mask(clean(text)) if text else text
 
 
 def safe_value(value: Any, depth: int = 0) -> Any:
-    """A JSON value with every string in it cleaned and masked."""
+    """Clean and mask every string in a JSON value."""
     return mask_named("", _safe_parts(value, depth))
 
 
@@ -48,5 +49,6 @@ def _safe_parts(value: Any, depth: int) -> Any:
 
 
 def first_line(text: str, length: int = 200) -> str:
-    line = text and " ".join(text.lstrip()[: length * 4].partition("\n")[0].split())
+    line, _, _ = text.lstrip()[: length * 4].partition("\n")
+    line = " ".join(line.split())
     return line if len(line) <= length else f"{line[: length - 1]}…"

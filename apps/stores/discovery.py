@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from apps.lib.errors import Invalid
 from apps.stores.format import Format
+from apps.stores.reading.listing import subfolders
 from apps.stores.registry import FORMATS
 
 MAX_DEPTH = 4
@@ -21,7 +22,7 @@ class Store(NamedTuple):
 
 
 def find_stores(folder: Path, kind: str | None = None) -> list[Store]:
-    """The store that `folder` is or lies in, and those a few levels below it."""
+    """Find the store that `folder` is or lies in, and those a few levels below it."""
     if kind and kind not in FORMATS:
         raise Invalid("kind", f"{kind!r} is not one of {', '.join(sorted(FORMATS))}.")
     if "\0" in str(folder) or str(folder).encode(errors="ignore").decode() != str(folder):
@@ -42,7 +43,8 @@ def find_stores(folder: Path, kind: str | None = None) -> list[Store]:
                 found[store] = None
             owned.update(store.root / name for name in FORMATS[store.kind].folders)
         if depth < MAX_DEPTH and owned.isdisjoint([place, *place.parents]):
-            queue.extend((child, depth + 1) for child in _subfolders(place) if child not in owned)
+            children = [place / name for name in subfolders(place) if name not in NEVER_STORES]
+            queue.extend((child, depth + 1) for child in children if child not in owned)
     return list(found)
 
 
@@ -82,12 +84,3 @@ def _covers(outer: Store, inner: Store) -> bool:
         return False
     folder = f"{inner.root.relative_to(outer.root).as_posix()}/"
     return any(entry.path.startswith(folder) for entry in FORMATS[outer.kind].list_files(outer.root))
-
-
-def _subfolders(place: Path) -> list[Path]:
-    try:
-        with os.scandir(place) as scan:
-            names = [child.name for child in scan if child.is_dir(follow_symlinks=False)]
-    except OSError:
-        return []
-    return [place / name for name in sorted(names) if name not in NEVER_STORES]

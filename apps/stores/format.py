@@ -1,4 +1,4 @@
-"""What a store format must provide. docs/architecture.md shows how to add one."""
+"""What a store format provides. docs/architecture.md shows how to add one."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from apps.configfiles.entries import NO_CONFIGS, Configs
 from apps.stores.editing.contract import Writing
+from apps.stores.reading.checking import checked
 from apps.stores.reading.files import Files
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Reading, Resume, Verb
@@ -29,42 +30,53 @@ class Unit:
         return self.present or self.vanished
 
 
-@dataclass(frozen=True, slots=True)
-class Format:
-    kind: str
-    label: str
-    version: int  # Raise it when `read` gives other records for the same bytes: every unit is then read again.
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Quirks:
+    """Habits of a few stores that an import must allow for. Most formats set none of these."""
 
-    find_root: Callable[[Path], Path | None]
-    """The store's root if this folder is one or lies inside one, judged by the files' content."""
-
-    list_files: Callable[[Path], Iterable[Entry]]
-    """Runs at every sync, so it only stats."""
-
-    unit_of: Callable[[Path, str], str | None]
-    """A listed file's unit, normally its session's id; None if it is too damaged to say. Asked once per change."""
-
-    read: Callable[[Unit, Files], Reading]
-    """Takes all bytes through `Files`, reports damage as problems, and carries on."""
-
-    lists: Callable[[str], object] = lambda path: False
-    """Whether `list_files` gives a file at this path with its plain stamp. If so, an event for it needs no listing."""
+    reuses_ids: bool = False  # Steps are written once, so a session that lost some is a new one under an old id.
+    forks_need_original: bool = False  # The reader needs `Files.original` to tell what a fork or a copy took.
+    cut_line_is_damage: bool = False  # An unfinished last line is a problem, unless it was seen being written.
 
     may_have_namesakes: Callable[[str], bool] = lambda path: False
     """Whether this is a file of a subagent whose id is unique only among those of its parent."""
 
     parent_in: Callable[[Path, str], str] = lambda root, path: ""
-    """For such a file, the parent's id; empty if it does not say yet."""
+    """Return the parent's id from such a file; empty if it does not say yet."""
 
-    tools: Mapping[str, Verb] = field(default_factory=dict)  # In lower case. `COMMON_TOOLS` need not be listed.
-    configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.
-    writing: Writing | None = None  # None: its sessions are only read.
-    resumes: bool = False  # `read` can start at a `Resume` point, which pays only where sessions grow very long.
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Format(Quirks):
+    """One agent's way of storing sessions. Only the first five fields are required."""
+
+    kind: str
+    label: str
+
+    find_root: Callable[[Path], Path | None]
+    """Return the store's root if this folder is one or lies inside one, judged by the files' content."""
+
+    list_files: Callable[[Path], Iterable[Entry]]
+    """List the session files under a root. It runs at every sync, so it only stats them."""
+
+    read: Callable[[Unit, Files], Reading]
+    """Turn a unit into records. It takes all bytes through `Files`, reports damage as problems, and carries on."""
+
+    unit_of: Callable[[Path, str], str | None] = lambda root, path: path
+    """Name a file's unit, or return None if it is too damaged to say. By default each file is read by itself."""
+
+    version: int = 1  # Raise it when `read` gives other records for the same bytes: every unit is then read again.
     default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]] = lambda home, environ: ()
     folders: tuple[str, ...] = ()  # Where under the root the sessions are; empty if in the root itself.
-    has_sessions: bool = True  # False: only configs.
+    tools: Mapping[str, Verb] = field(default_factory=dict)  # In lower case. `COMMON_TOOLS` need not be listed.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
-    reuses_ids: bool = False  # Steps are written once, so a session that lost some is a new one under an old id.
-    forks_need_original: bool = False  # The reader needs `Files.original` to tell what a fork or a copy took.
-    cut_line_is_damage: bool = False  # An unfinished last line is a problem, unless it was seen being written.
+    has_sessions: bool = True  # False: only configs.
+    configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.
+    writing: Writing | None = None  # None: its sessions are only read.
+
+    lists: Callable[[str], object] = lambda path: False
+    """Whether `list_files` gives a file at this path with its plain stamp. If so, an event for it needs no listing."""
+
+    resumes: bool = False  # `read` can start at a `Resume` point, which pays only where sessions grow very long.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "read", checked(self.read, resumes=self.resumes))

@@ -166,7 +166,6 @@ class Resume(Struct, frozen=True):
     line: int
     steps: int  # How many of the session's steps come before it.
     state: bytes = b""  # The reader's own.
-    keys: bytes = b""  # Those given out before it.
     requests: list[Request] = []  # Those after it, which the next reading may withdraw.
 
 

@@ -1,6 +1,5 @@
 """A reader's only way to a store's bytes. Whatever it reads is copied for the archive on the way."""
 
-import codecs
 import errno
 import io
 import os
@@ -9,21 +8,24 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, chain
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import zstandard
 
+from apps.lib.decoding import as_utf8 as as_utf8
+from apps.lib.decoding import is_utf16, text_of, utf16_as_utf8, without_mark
 from apps.lib.disk import open_regular
 from apps.lib.packing import pack
-from apps.stores.reading.jsonl import Damaged
+from apps.stores.reading.jsonl import OBJECT, Damaged, Object, Record, decode_object, readable_records
+from apps.stores.records import NOT_READ, Problem
 
 CHUNK_BYTES = 1024 * 1024
 MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
 MAX_DECOMPRESSED_BYTES = 4 * 1024**3
 TRUSTED_BYTES = 32 * 1024 * 1024  # A checksum of less takes under 20 ms.
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Kept(NamedTuple):
@@ -45,14 +47,8 @@ class Copy:
     chunks: list[tuple[int, bytes]] = field(default_factory=list)  # Offset and packed bytes.
 
 
-def as_utf8(data: bytes) -> bytes:
-    if data.startswith(UTF16_MARKS):
-        return data.decode("utf-16", "replace").encode()
-    return data.removeprefix(codecs.BOM_UTF8)
-
-
 def read_document(path: Path) -> bytes:
-    """A whole text file as UTF-8, without a copy for the archive. Raises Damaged, unread, if it is too large."""
+    """Read a whole text file as UTF-8, without a copy for the archive. Raises Damaged, unread, if it is too large."""
     with open_regular(path) as file:
         return as_utf8(file.read(_document_size(file)))
 
@@ -63,15 +59,6 @@ def _document_size(file: BinaryIO) -> int:
     if size > MAX_DOCUMENT_BYTES:
         raise Damaged(f"it is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
     return size
-
-
-def text_blocks(file: BinaryIO, size: int = CHUNK_BYTES) -> Iterator[bytes]:
-    """Streams a text file, turning UTF-16 into UTF-8."""
-    start = file.read(size)
-    blocks = chain([start], iter(partial(file.read, size), b""))
-    if not start.startswith(UTF16_MARKS):
-        return blocks
-    return map(str.encode, map(codecs.getincrementaldecoder("utf-16")("replace").decode, blocks))
 
 
 def _spooled(blocks: Iterable[bytes]) -> BinaryIO:
@@ -90,10 +77,10 @@ def _starts_with(file: BinaryIO, kept: Kept) -> bool:
         start = file.seek(max(0, kept.size - CHUNK_BYTES))
         return file.read(kept.size - start) == b"".join(kept.blocks(start))
     file.seek(0)
-    left, checksum = kept.size, 0
-    while left and (block := file.read(min(left, CHUNK_BYTES))):
-        left, checksum = left - len(block), zlib.crc32(block, checksum)
-    return not left and checksum == kept.checksum
+    checksum = 0
+    for start in range(0, kept.size, CHUNK_BYTES):
+        checksum = zlib.crc32(file.read(min(kept.size - start, CHUNK_BYTES)), checksum)
+    return file.tell() == kept.size and checksum == kept.checksum
 
 
 class Files:
@@ -110,20 +97,36 @@ class Files:
         self._extends: dict[str, bool] = {}
         self._damage: dict[str, Damaged] = {}
 
+    def objects(self, path: str, problems: list[Problem]) -> Iterator[Record[Object]]:
+        """Yield the records of a JSON Lines file, and add its damaged lines to `problems`."""
+        return readable_records(self.blocks(path), path, problems, OBJECT)
+
+    def document(self, path: str, problems: list[Problem], consequence: str = NOT_READ) -> Object | None:
+        """Read a file that is one JSON object. If it is damaged, add that to `problems` and return None."""
+        try:
+            return decode_object(self.read(path))
+        except Damaged as damage:
+            problems.append(Problem(path, damage.line, str(damage), consequence))
+            return None
+
     def read(self, path: str) -> bytes:
-        """A whole file, as UTF-8 without a byte-order mark if it is text. Raises Damaged if it is too large."""
-        return b"".join(self.blocks(path, as_document=True)).removeprefix(codecs.BOM_UTF8)
+        """Read a whole file, as UTF-8 without a byte-order mark if it is text. Raises Damaged if it is too large."""
+        return without_mark(b"".join(self.blocks(path, as_document=True)))
 
     def read_named(self, path: str) -> bytes | None:
-        """A file that a transcript names, if it is there and inside the store."""
+        """Read a file that a transcript names, if it is there and inside the store."""
         try:
             inside = Path(os.path.realpath(self.root / path)).is_relative_to(os.path.realpath(self.root))
             return self.read(path) if inside else None
         except (OSError, ValueError):
             return None
 
+    def named_text(self, path: str) -> str | None:
+        data = self.read_named(path)
+        return None if data is None else text_of(data)
+
     def extract(self, path: str, make: Callable[[], bytes | None]) -> bytes | None:
-        """Bytes that `make` takes from something that must not be archived whole, such as a database.
+        """Archive and return what `make` takes from something that must not be archived whole, such as a database.
 
         When `make` finds nothing, the answer is what it found last time.
         """
@@ -160,20 +163,20 @@ class Files:
             raise damage
 
     def _open(self, path: str) -> BinaryIO:
-        """The archive holds what readers see, so that a step's origin points into it."""
+        """Open a file as readers see it: decompressed, and in UTF-8. Steps' origins point into these bytes."""
         file = open_regular(f"{self.root}/{path}")
         if path.endswith(".jsonl.zst"):
             with file:
                 return _spooled(self._decompressed(path, file))
-        is_utf16 = file.read(2) in UTF16_MARKS
+        start = file.read(2)
         file.seek(0)
-        if not is_utf16:
-            return file
-        with file:
-            return _spooled(text_blocks(file))
+        if is_utf16(start):
+            with file:
+                return _spooled(utf16_as_utf8(iter(partial(file.read, CHUNK_BYTES), b"")))
+        return file
 
     def _decompressed(self, path: str, file: BinaryIO) -> Iterator[bytes]:
-        """What precedes any damage, which `blocks` raises afterwards. It is measured first, so as to fill no disk."""
+        """Decompress up to any damage, which `blocks` raises afterwards. It is measured first, to fill no disk."""
 
         def blocks() -> Iterator[bytes]:
             file.seek(0)
@@ -193,8 +196,8 @@ class Files:
         yield from kept.blocks(start)
 
     def _starts_with_archive(self, path: str, file: BinaryIO) -> bool:
-        if path not in self._extends and (kept := self.archive.get(path)):
-            self._extends[path] = _starts_with(file, kept)
+        if path not in self._extends and path in self.archive:
+            self._extends[path] = _starts_with(file, self.archive[path])
         return self._extends.get(path, False)
 
     def _copy(self, path: str, file: BinaryIO, start: int) -> Iterator[bytes]:
@@ -206,7 +209,8 @@ class Files:
         while block := file.read(CHUNK_BYTES):
             if fresh := block[max(0, copy.size - offset) :]:
                 copy.chunks.append((copy.size, pack(fresh)))
-                copy.size, copy.checksum = copy.size + len(fresh), zlib.crc32(fresh, copy.checksum)
+                copy.size += len(fresh)
+                copy.checksum = zlib.crc32(fresh, copy.checksum)
             offset += len(block)
             yield block
         self.copies[path] = copy

@@ -1,15 +1,15 @@
 """JSON and JSON Lines as agents really write them."""
 
-import codecs
-import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from apps.lib.decoding import without_mark
 from apps.lib.text import MAX_NESTING
 from apps.stores.records import Origin, Problem
 
@@ -20,8 +20,9 @@ SEVERAL_VALUES = "not valid JSON: more follows its first value, as when line end
 
 T = TypeVar("T")
 Object = dict[str, Any]
+Decoder = Callable[[bytes | str], T]
 
-_decode_object = msgspec.json.Decoder(Object).decode
+OBJECT = msgspec.json.Decoder(Object).decode  # The decoder for formats whose lines have no struct of their own.
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 _AS_SQUARE = bytes.maketrans(b"{}", b"[]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -40,7 +41,7 @@ class Record(NamedTuple, Generic[T]):
     origin: Origin
 
 
-def decode(data: bytes | str, decoder: Callable[[bytes | str], T]) -> T:
+def decode(data: bytes | str, decoder: Decoder[T]) -> T:
     """Decode with msgspec, forgiving the lone surrogates and NaN that it rejects and agents write."""
     try:
         try:
@@ -50,24 +51,26 @@ def decode(data: bytes | str, decoder: Callable[[bytes | str], T]) -> T:
         except (msgspec.DecodeError, UnicodeError):
             value = decoder(_repair(data))
     except msgspec.ValidationError as error:
-        cause = "not a JSON object" if str(error).startswith("Expected `object`") else f"unexpected content ({error})"
-        raise Damaged(cause) from None
+        if str(error).startswith("Expected `object`"):
+            raise Damaged("not a JSON object") from None
+        raise Damaged(f"unexpected content ({error})") from None
     except RecursionError:
         raise Damaged(TOO_DEEP) from None
-    if len(data) > 2 * MAX_NESTING and _is_too_deep(data.encode(errors="replace") if isinstance(data, str) else data):
+    if len(data) > 2 * MAX_NESTING and _is_too_deep(data):
         raise Damaged(TOO_DEEP)
     return value
 
 
-def _is_too_deep(data: bytes) -> bool:
-    """Of valid JSON. It looks at the bytes, because a decoder may leave parts of them for later."""
+def _is_too_deep(data: bytes | str) -> bool:
+    """Whether valid JSON is nested too deep. It looks at the bytes, since a decoder may leave parts for later."""
+    if isinstance(data, str):
+        data = data.encode(errors="replace")
     if len(data) - len(data.replace(b"{", b"").replace(b"[", b"")) <= MAX_NESTING:  # Twice as quick as `count`.
         return False
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_AS_SQUARE, _ALL_BUT_MARKS)
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-    depth = 0
-    while brackets and depth < MAX_NESTING:
-        brackets, depth = brackets.replace(b"[]", b""), depth + 1
+    for _ in range(MAX_NESTING):
+        brackets = brackets.replace(b"[]", b"")
     return bool(brackets)
 
 
@@ -91,70 +94,92 @@ def _cause(error: json.JSONDecodeError) -> str:
 
 
 def decode_object(data: bytes | str) -> Object:
-    return decode(data, _decode_object)
+    return decode(data, OBJECT)
 
 
-def value_or_text(text: str) -> Any:
-    """The JSON value in a string such as a call's arguments, or the string itself if it holds none."""
+def objects_at(document: Object, member: str, origin: Origin) -> Iterator[Record[Object]]:
+    """Yield the objects in one of a document's lists, each with its own origin."""
+    items = document.get(member)
+    for number, item in enumerate(items if isinstance(items, list) else ()):
+        if isinstance(item, dict):
+            yield Record(item, msgspec.structs.replace(origin, pointer=f"{origin.pointer}/{member}/{number}"))
+
+
+def value_or_text(value: Any) -> Any:
+    """Parse a string that holds JSON, as a call's arguments often do. Anything else is returned as it is."""
+    if not isinstance(value, str):
+        return value
     try:
-        return decode(text, msgspec.json.decode)
+        return decode(value, msgspec.json.decode)
     except Damaged:
-        return text
+        return value
 
 
 def first_objects(data: bytes, count: int = 20) -> Iterator[Object]:
-    """The readable objects among the first lines of a file that was peeked into."""
-    lines = split_lines(io.BytesIO(data.lstrip() if b"\n" in data else data.replace(b"\r", b"\n")))
-    for line, _, _, _ in islice(_records(lines), count):
-        try:
-            yield decode_object(line)
-        except Damaged:
-            continue
+    """Yield the readable objects among the first lines of a file that was peeked into."""
+    data = data.lstrip() if b"\n" in data else data.replace(b"\r", b"\n")
+    for text, _, _, _ in islice(_join_indented(split_lines([data])), count):
+        with suppress(Damaged):
+            yield decode_object(text)
 
 
-def read_objects(
-    blocks: Iterable[bytes], path: str, offset: int = 0, line: int = 1
-) -> Iterator[Record[Object] | Problem]:
-    return read_records(blocks, path, _decode_object, offset, line)
+def readable_records(
+    blocks: Iterable[bytes], path: str, problems: list[Problem], decoder: Decoder[T], offset: int = 0, line: int = 1
+) -> Iterator[Record[T]]:
+    """Yield the records that can be read, and add the others to `problems`."""
+    for record in read_records(blocks, path, decoder, offset, line):
+        if isinstance(record, Problem):
+            problems.append(record)
+        else:
+            yield record
+
+
+def read_objects(blocks: Iterable[bytes], path: str) -> Iterator[Record[Object] | Problem]:
+    return read_records(blocks, path, OBJECT)
 
 
 def read_records(
-    blocks: Iterable[bytes], path: str, decoder: Callable[[bytes | str], T], offset: int = 0, line: int = 1
+    blocks: Iterable[bytes], path: str, decoder: Decoder[T], offset: int = 0, line: int = 1
 ) -> Iterator[Record[T] | Problem]:
     """Yield each line as a record or a problem. `offset` and `line` say where the blocks start."""
-    for text, size, ended, lines in _records(split_lines(blocks)):
+    for text, size, ended, line_count in _join_indented(split_lines(blocks)):
         if size > MAX_RECORD_BYTES:
             yield Problem(path, line, f"the line is longer than {MAX_RECORD_BYTES >> 20} MB", REST_IMPORTED)
         elif text and not text.isspace():
             try:
                 yield Record(decode(text, decoder), Origin(path, line, offset, size))
             except Damaged as damage:
-                cut_short = not ended and str(damage) != SEVERAL_VALUES
-                cause = "the last line is cut short" if cut_short else str(damage)
-                yield Problem(path, line, cause, REST_IMPORTED, cut_short)
-        offset, line = offset + size + 1, line + lines
+                if ended or str(damage) == SEVERAL_VALUES:
+                    yield Problem(path, line, str(damage), REST_IMPORTED)
+                else:
+                    yield Problem(path, line, "the last line is cut short", REST_IMPORTED, cut_short=True)
+        offset += size + 1
+        line += line_count
 
 
-def _records(lines: Iterable[tuple[bytes, int, bool]]) -> Iterator[tuple[bytes, int, bool, int]]:
-    """Like `split_lines`, with a count of lines: a record that a formatter has indented spans several."""
+def _join_indented(lines: Iterable[tuple[bytes, int, bool]]) -> Iterator[tuple[bytes, int, bool, int]]:
+    """Join the lines of each record that a formatter has indented, and add to every record its number of lines."""
     parts: list[bytes] = []
     total = count = 0
     for text, size, ended in lines:
-        text = text.removeprefix(codecs.BOM_UTF8)
+        text = without_mark(text)  # Files that were joined have one in the middle.
         if count:
             closes = text.rstrip() in (b"}", b"]")
-            continues = closes or text[:1] in (b" ", b"\t", b"\r", b"")
-            if continues:
-                total, count = total + size + 1, count + 1
-                parts += [text] if total <= MAX_RECORD_BYTES else []
-                if ended and not closes:
-                    continue
-            yield b"\n".join(parts), total, ended or not continues, count
-            parts, count = [], 0
-            if continues:
+            if closes or text[:1] in (b" ", b"\t", b"\r", b""):
+                total += size + 1
+                count += 1
+                if total <= MAX_RECORD_BYTES:
+                    parts.append(text)
+                if closes:
+                    yield b"\n".join(parts), total, ended, count
+                    count = 0
                 continue
+            yield b"\n".join(parts), total, True, count
+            count = 0
         if size < 8 and ended and text.rstrip() in (b"{", b"["):
-            parts, total, count = [text], size, 1
+            parts = [text]
+            total = size
+            count = 1
         else:
             yield text, size, ended, 1
     if count:
@@ -162,17 +187,20 @@ def _records(lines: Iterable[tuple[bytes, int, bool]]) -> Iterator[tuple[bytes, 
 
 
 def split_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, int, bool]]:
-    """Each line with its size and whether a newline ends it. An overlong line is measured, not held."""
+    """Yield each line with its size and whether a newline ends it. An overlong line is measured, not held."""
     parts: list[bytes] = []
     size = 0
     for block in blocks:
         start = 0
         # Quicker than `split`. Each line is copied once, since the gaps that a second copy leaves go unused.
         while (end := block.find(b"\n", start)) >= 0:
-            text, start = block[start:end], end + 1
-            yield b"".join([*parts, text]) if parts else text, size + len(text), True
-            parts, size = [], 0
-        if (size := size + len(block) - start) > MAX_RECORD_BYTES:
+            parts.append(block[start:end])
+            yield b"".join(parts), size + end - start, True
+            parts = []
+            size = 0
+            start = end + 1
+        size += len(block) - start
+        if size > MAX_RECORD_BYTES:
             del parts[1:]
         elif start < len(block):
             parts.append(block[start:])

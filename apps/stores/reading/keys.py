@@ -16,10 +16,11 @@ class Keys:
         return self._numbered(native_id) if _SAFE.fullmatch(native_id) else self.of(native_id)
 
     def of(self, *content: str) -> str:
-        """A key for a step with no id, from its role and the parts of its content that never change."""
+        """Make a key for a step with no id, from its role and the parts of its content that never change."""
         data = "\0".join(content).encode(errors="replace")
         return self._numbered(hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16])
 
     def _numbered(self, key: str) -> str:
-        count = self._seen[key] = self._seen.get(key, 0) + 1
+        count = self._seen.get(key, 0) + 1
+        self._seen[key] = count
         return key if count == 1 else f"{key}~{count}"

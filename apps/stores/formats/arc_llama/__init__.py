@@ -6,7 +6,6 @@ from apps.stores.formats.arc_llama import layout, reading, writing
 FORMAT = Format(
     kind="arc-llama",
     label="arc-llama",
-    version=1,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -4,13 +4,13 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from pathlib import Path
+from posixpath import basename
 
-from apps.stores.reading.files import MAX_DOCUMENT_BYTES
+from apps.stores.reading.files import read_document
 from apps.stores.reading.jsonl import Damaged, Object, decode_object
-from apps.stores.reading.listing import Entry, above, peek, walk
-from apps.stores.reading.values import as_count, as_object, as_text
+from apps.stores.reading.listing import Entry, above, first_files, peek, walk
+from apps.stores.reading.values import as_count, as_text, dig
 
 CHATS = "chats"
 STATE_FOLDER = "arc-llama"
@@ -29,7 +29,7 @@ def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
         config = tomllib.loads(peek(home / ".config" / STATE_FOLDER / "config.toml").decode())
     except ValueError:
         return places
-    configured = as_text(as_object(config.get("paths")).get("state_dir"))
+    configured = as_text(dig(config, "paths", "state_dir"))
     return [home / configured.removeprefix("~/"), *places] if configured else places
 
 
@@ -46,7 +46,7 @@ def find_root(folder: Path) -> Path | None:
 
 
 def chats_folder(root: Path) -> str:
-    """Empty where the root holds the chats directly."""
+    """Name the folder of chats; empty where the root holds the chats directly."""
     is_bare = root.name == BARE_STORE or (not os.path.isdir(root / CHATS) and _holds_chats(root, depth=1))
     return "" if is_bare else CHATS
 
@@ -60,17 +60,18 @@ def lists(path: str) -> bool:
 
 
 def unit_of(root: Path, path: str) -> str | None:
-    """Prefixed, because a chat may have any id, that of the shared unit included."""
+    """Name a file's chat, with a prefix because a chat may have any id, that of the shared unit included."""
     stored = stored_id(root, path)
-    return stored and f"chat:{stored}"
+    return f"chat:{stored}" if stored else None
 
 
 def stored_id(root: Path, path: str) -> str | None:
-    """None if the file is no chat, or too damaged to say which."""
+    """Read a chat's id; None if the file is no chat, or too damaged to say which."""
     leading = _LEADING_ID.match(peek(root / path, HEAD_BYTES))
     try:
-        return chat_id(decode_chat(leading[0] + b"}" if leading else _whole(root / path)), path)
-    except Damaged:
+        data = leading[0] + b"}" if leading else read_document(root / path)
+        return chat_id(decode_chat(data), path)
+    except (Damaged, OSError):
         return None
 
 
@@ -80,11 +81,13 @@ def safe_name(name: str) -> str:
 
 def chat_id(document: Object, path: str) -> str:
     stored = document.get("id")
-    return str(stored) if type(stored) is int else as_text(stored) or path.rpartition("/")[2].removesuffix(".json")
+    if type(stored) is int:
+        return str(stored)
+    return as_text(stored) or basename(path).removesuffix(".json")
 
 
 def decode_chat(data: bytes) -> Object:
-    """Raises Damaged unless the bytes are a chat. Any of its keys may be missing."""
+    """Decode a chat, any of whose keys may be missing. Raises Damaged if the bytes are something else."""
     if not data.strip():
         raise Damaged("the file is empty")
     document = decode_object(data)
@@ -111,8 +114,7 @@ def _is_state_folder(root: Path) -> bool:
 
 
 def _holds_chats(folder: Path, depth: int) -> bool:
-    entries = islice(walk(folder, "", _is_wanted, depth), 20)
-    return any(not entry.fault and _is_chat(folder / entry.path) for entry in entries)
+    return any(map(_is_chat, first_files(folder, _is_wanted, depth)))
 
 
 def _is_chat(path: Path) -> bool:
@@ -120,16 +122,7 @@ def _is_chat(path: Path) -> bool:
     if b'"messages"' not in head or (b'"created_at"' not in head and b'"timestamp"' not in head):
         return False
     try:
-        chat = decode_chat(_whole(path))
-    except Damaged:
+        chat = decode_chat(read_document(path))
+    except (Damaged, OSError):
         return False
-    created_at = chat.get("created_at")
-    return {"id", "title", "messages"} <= chat.keys() and as_count(created_at) is not None
-
-
-def _whole(path: Path) -> bytes:
-    try:
-        size = path.stat().st_size
-    except OSError:
-        return b""
-    return peek(path, size) if size <= MAX_DOCUMENT_BYTES else b""
+    return {"id", "title", "messages"} <= chat.keys() and as_count(chat.get("created_at")) is not None

@@ -7,7 +7,6 @@ from apps.stores.records import Verb
 FORMAT = Format(
     kind="atif",
     label="ATIF",
-    version=1,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import msgspec
 from apps.lib.disk import stamp_of
 from apps.stores.reading.files import read_document
 from apps.stores.reading.jsonl import Damaged, decode
-from apps.stores.reading.listing import PEEK_BYTES, Entry, peek, walk
+from apps.stores.reading.listing import PEEK_BYTES, Entry, first_files, peek, subfolders, walk
 from apps.stores.reading.values import as_text
 
 MAIN_FILES = ("trajectory.json", "agent/trajectory.json")
@@ -28,8 +29,9 @@ class Ids(msgspec.Struct):
 
 
 def find_root(folder: Path) -> Path | None:
-    runs = (_is_run(folder / name) for name in ["", *_subfolders(folder)[:LOOKED_AT]])
-    return folder if any(runs) or _holds_trajectories(folder) else None
+    runs = [folder / name for name in ["", *subfolders(folder)[:LOOKED_AT]]]
+    candidates = chain(filter(None, map(_main_file, runs)), first_files(folder, _is_json, count=LOOKED_AT))
+    return folder if any(map(is_trajectory, candidates)) else None
 
 
 def list_files(root: Path) -> Iterator[Entry]:
@@ -37,16 +39,16 @@ def list_files(root: Path) -> Iterator[Entry]:
         yield from _run_files(root, "")
         return
     yield from walk(root, "", _is_json, depth=0)
-    for name in _subfolders(root):
+    for name in subfolders(root):
         yield from _run_files(root, name)
 
 
 def unit_of(root: Path, path: str) -> str | None:
-    """Subagents and continuations share their run's folder or its session id, and are read together."""
+    """Name a trajectory's run. Subagents and continuations share its folder or its id, and are read together."""
     if not is_trajectory(root / path):
         return None
-    main = _main_file(root / path.partition("/")[0]) if "/" in path else None
-    main = main or _main_file(root) or root / path
+    run, _, _ = path.partition("/")
+    main = _main_file(root / run) or _main_file(root) or root / path
     try:
         ids = decode(read_document(main), msgspec.json.Decoder(Ids).decode)
     except (Damaged, OSError):
@@ -67,27 +69,12 @@ def _main_file(folder: Path) -> Path | None:
     return next((folder / name for name in MAIN_FILES if os.path.isfile(folder / name)), None)
 
 
-def _is_run(folder: Path) -> bool:
-    return bool((main := _main_file(folder)) and is_trajectory(main))
-
-
-def _holds_trajectories(folder: Path) -> bool:
-    return any(is_trajectory(folder / entry.path) for entry in islice(walk(folder, "", _is_json, 0), LOOKED_AT))
-
-
 def _run_files(root: Path, run: str) -> Iterator[Entry]:
-    """The main file decides the unit of all the others, so they change with it."""
-    try:
-        main_stamp = stamp_of(main.stat()) if (main := _main_file(root / run)) else ""
-    except OSError:
+    """List a run's files. The main one decides the unit of all the others, so their stamps include its own."""
+    main = _main_file(root / run)
+    if not main:
         return
-    for entry in walk(root, run, _is_json, RUN_DEPTH) if main_stamp else ():
-        yield entry._replace(stamp=entry.stamp and f"{entry.stamp} {main_stamp}")
-
-
-def _subfolders(folder: Path) -> list[str]:
-    try:
-        with os.scandir(folder) as scan:
-            return sorted(child.name for child in scan if child.is_dir(follow_symlinks=False))
-    except OSError:
-        return []
+    with suppress(OSError):
+        main_stamp = stamp_of(main.stat())
+        for entry in walk(root, run, _is_json, RUN_DEPTH):
+            yield entry._replace(stamp=f"{entry.stamp} {main_stamp}") if entry.stamp else entry

@@ -1,19 +1,15 @@
-"""A run's documents as sessions: subagents are sessions of their own, and a continuation joins what it continues."""
+"""Reading a run's documents: subagents are sessions of their own, and a continuation joins what it continues."""
 
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from apps.stores.format import Unit
 from apps.stores.formats.atif import layout
-from apps.stores.formats.atif.steps import Builder, Earlier, own_extra, references
+from apps.stores.formats.atif.steps import Builder, own_extra, subagent_references
 from apps.stores.reading.files import Files
-from apps.stores.reading.jsonl import Damaged, Object, decode_object
-from apps.stores.reading.resuming import Tail
-from apps.stores.reading.unreadable import reporting_unreadable
-from apps.stores.reading.values import as_list, as_object, as_objects, as_text
+from apps.stores.reading.jsonl import Object, objects_at
+from apps.stores.reading.values import as_object, as_text, filled
 from apps.stores.records import NOT_READ, Origin, Problem, Reading, Session
 
 
@@ -27,56 +23,44 @@ class Trajectory:
     native_id: str = ""
 
 
-@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
-    reading, documents = Reading(), dict[str, Trajectory]()
+    problems: list[Problem] = []
+    documents = {}
     for path in sorted([*unit.present, *unit.vanished], key=lambda path: (len(path), path)):
-        if _is_wanted(path, files):
-            found = _document(path, files)
-            if isinstance(found, Problem):
-                reading.problems.append(found)
-            elif found:
-                documents[path] = found
-    tail = Tail(unit, files, Earlier())
-    tail.require(not reading.problems)
-    if reading.problems and any(problem.path in files.archive for problem in reading.problems):
-        return reading  # A file that was whole is being rewritten, and its sessions are not gone.
+        if fields := _document(path, files, problems):
+            documents[path] = Trajectory(fields, Origin(path))
+    if any(problem.path in files.archive for problem in problems):
+        return Reading(problems=problems)  # A file that was whole is being rewritten, and its sessions are not gone.
     documents = _without_copies(documents, unit)
-    if len(documents) > 1:
-        _link(documents)
-    trajectories = [each for document in documents.values() for each in _with_embedded(document) if not each.continues]
+    _link(documents)
+    trajectories: list[Trajectory] = []
+    for document in documents.values():
+        if not document.continues:
+            trajectories += _with_embedded(document)
     _name(trajectories)
-    if len(documents) == len(trajectories) == 1:
-        builder = _built(trajectories[0], documents, tail)
-        return tail.reading(builder.session, reading.problems, builder.mark, builder.earlier)
-    tail.require_whole()
-    reading.sessions = [_built(each, documents, Tail(unit, files, Earlier())).session for each in trajectories]
-    return reading
+    return Reading([_session(each, documents, files) for each in trajectories], problems)
 
 
-def _is_wanted(path: str, files: Files) -> bool:
-    """Other JSON files beside the trajectories are neither archived nor reported."""
+def _document(path: str, files: Files, problems: list[Problem]) -> Object | None:
+    """Read a trajectory. Other JSON files beside the trajectories are neither archived nor reported."""
     is_named = posixpath.basename(path) == "trajectory.json"
-    return is_named or path in files.archive or layout.is_trajectory(files.root / path)
-
-
-def _document(path: str, files: Files) -> Trajectory | Problem | None:
-    try:
-        fields = decode_object(files.read(path))
-    except Damaged as damage:
-        return Problem(path, damage.line, str(damage), NOT_READ)
+    if not (is_named or path in files.archive or layout.is_trajectory(files.root / path)):
+        return None
+    fields = files.document(path, problems) or {}
     version = as_text(fields.get("schema_version"))
     if not version.startswith("ATIF-"):
         return None
     if version.partition(".")[0] != "ATIF-v1":
-        return Problem(path, None, f"the version {version[:40]} is not supported", NOT_READ)
-    if not isinstance(fields.get("steps"), list):
-        return Problem(path, None, "it has no list of steps", NOT_READ)
-    return Trajectory(fields, Origin(path))
+        problems.append(Problem(path, None, f"the version {version[:40]} is not supported", NOT_READ))
+    elif not isinstance(fields.get("steps"), list):
+        problems.append(Problem(path, None, "it has no list of steps", NOT_READ))
+    else:
+        return fields
+    return None
 
 
 def _without_copies(documents: dict[str, Trajectory], unit: Unit) -> dict[str, Trajectory]:
-    """A file that was copied, or moved and perhaps written on, counts once, where it is now."""
+    """Keep only one of a file that was copied, or moved and perhaps written on: the one where it is now."""
     kept: dict[str, Object] = {}
     for path in sorted(documents, key=lambda path: path in unit.vanished):
         fields = documents[path].fields
@@ -96,13 +80,15 @@ def _beside(trajectory: Trajectory, path: object) -> str:
 
 
 def _link(documents: dict[str, Trajectory]) -> None:
+    """Set each document's continuation and parent."""
     for document in documents.values():
         following = documents.get(_beside(document, document.fields.get("continued_trajectory_ref")))
         if following and not following.continues and document not in _chain(following):
-            document.continuation, following.continues = following, True
+            document.continuation = following
+            following.continues = True
     for document in [each for each in documents.values() if not each.continues]:
         for part in _chain(document):
-            for reference in references(part.fields):
+            for reference in subagent_references(part.fields):
                 child = documents.get(_beside(part, reference.get("trajectory_path")))
                 if child and child is not document:
                     child.parent = document
@@ -116,15 +102,13 @@ def _chain(trajectory: Trajectory | None) -> Iterator[Trajectory]:
 
 def _with_embedded(trajectory: Trajectory) -> Iterator[Trajectory]:
     yield trajectory
-    for part in () if trajectory.continues else _chain(trajectory):
-        for number, fields in enumerate(as_list(part.fields.get("subagent_trajectories"))):
-            origin = replace(part.origin, pointer=f"{part.origin.pointer}/subagent_trajectories/{number}")
-            if isinstance(fields, dict):
-                yield from _with_embedded(Trajectory(fields, origin, parent=trajectory))
+    for part in _chain(trajectory):
+        for fields, origin in objects_at(part.fields, "subagent_trajectories", part.origin):
+            yield from _with_embedded(Trajectory(fields, origin, parent=trajectory))
 
 
 def _name(trajectories: list[Trajectory]) -> None:
-    """Of those that share an id, the one that is not a subagent keeps it, and the others add their place."""
+    """Give each a unique id. Of those that share one, the parent keeps it and the others add their place."""
     taken = set()
     for trajectory in sorted(trajectories, key=lambda each: each.parent is not None):
         place = trajectory.origin.path + trajectory.origin.pointer
@@ -133,10 +117,10 @@ def _name(trajectories: list[Trajectory]) -> None:
         taken.add(trajectory.native_id)
 
 
-def _built(trajectory: Trajectory, documents: dict[str, Trajectory], tail: Tail[Earlier]) -> Builder:
-    fields, ours = trajectory.fields, own_extra(trajectory.fields)
+def _session(trajectory: Trajectory, documents: dict[str, Trajectory], files: Files) -> Session:
+    fields = trajectory.fields
+    ours = own_extra(fields)
     agent = as_object(fields.get("agent"))
-    facts = {"Version": as_text(agent.get("version")), "Notes": as_text(fields.get("notes"))}
     session = Session(
         native_id=trajectory.native_id,
         path=trajectory.origin.path,
@@ -145,16 +129,17 @@ def _built(trajectory: Trajectory, documents: dict[str, Trajectory], tail: Tail[
         agent=as_text(agent.get("name")),
         cwd=as_text(ours.get("cwd")),
         branch=as_text(ours.get("branch")),
-        facts={label: value for label, value in facts.items() if value},
+        facts=filled({"Version": as_text(agent.get("version")), "Notes": as_text(fields.get("notes"))}),
     )
 
     def subagent_of(reference: Object) -> str:
         child = documents.get(_beside(trajectory, reference.get("trajectory_path")))
         return child.native_id if child else as_text(reference.get("trajectory_id") or reference.get("session_id"))
 
-    builder, parts = Builder(session, tail, subagent_of), list(_chain(trajectory))
+    builder = Builder(session, files, subagent_of)
+    parts = list(_chain(trajectory))
     for part in parts:
         builder.add_trajectory(part.fields, part.origin)
-    if not any(step.get("metrics") for part in parts for step in as_objects(part.fields.get("steps"))):
+    if not builder.has_metrics:
         builder.add_totals(as_object(parts[-1].fields.get("final_metrics")), as_text(agent.get("model_name")))
-    return builder
+    return session

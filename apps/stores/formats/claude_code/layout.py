@@ -1,17 +1,18 @@
 """Where Claude Code keeps a session's files."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from pathlib import Path
+from posixpath import basename
 
 from apps.stores.formats.claude_code.configs import is_claude_root
 from apps.stores.reading.jsonl import first_objects
-from apps.stores.reading.listing import Entry, above, peek, walk
+from apps.stores.reading.listing import Entry, above, first_files, peek, walk
 from apps.stores.reading.values import as_text
 
 SIDE_REQUESTS = "/subagents/model-calls/calls.jsonl.record"
 TOOL_RESULTS = "/tool-results/"
 SIDECAR = ".meta.json"
+SUBAGENT_PREFIX = "agent-"
 
 
 def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
@@ -30,7 +31,8 @@ def find_root(folder: Path) -> Path | None:
 
 
 def list_files(root: Path) -> Iterator[Entry]:
-    return walk(root, "projects" if (root / "projects").is_dir() or is_claude_root(root) else "", _is_wanted)
+    is_store = (root / "projects").is_dir() or is_claude_root(root)
+    return walk(root, "projects" if is_store else "", _is_wanted)
 
 
 def lists(path: str) -> bool:
@@ -40,16 +42,17 @@ def lists(path: str) -> bool:
 def unit_of(root: Path, path: str) -> str:
     for marker in (SIDE_REQUESTS, TOOL_RESULTS):
         if marker in path:
-            return path.rpartition(marker)[0].rpartition("/")[2]
-    return path.rpartition("/")[2].removesuffix(".jsonl").removesuffix(SIDECAR)
+            session_folder, _, _ = path.rpartition(marker)
+            return basename(session_folder)
+    return basename(path).removesuffix(".jsonl").removesuffix(SIDECAR)
 
 
 def is_of_subagent(path: str) -> bool:
-    return path.rpartition("/")[2].startswith("agent-") and TOOL_RESULTS not in path
+    return basename(path).startswith(SUBAGENT_PREFIX) and TOOL_RESULTS not in path
 
 
 def parent_in(root: Path, path: str) -> str:
-    """A subagent's lines carry its parent's id. A sidecar belongs with the transcript beside it."""
+    """Read the parent's id from a subagent's lines. A sidecar belongs with the transcript beside it."""
     transcript = path.removesuffix(SIDECAR).removesuffix(".jsonl") + ".jsonl"
     for line in first_objects(peek(root / transcript)):
         if parent := as_text(line.get("sessionId")):
@@ -62,7 +65,7 @@ def is_transcript(path: str) -> bool:
 
 
 def output_places(transcript: str, named_path: str) -> list[str]:
-    """Where a large output may be. A fork's copy names the original session's folder, on any machine."""
+    """List where a large output may be. A fork's copy names the original session's folder, on any machine."""
     *folders, name = named_path.replace("\\", "/").split("/")
     session = transcript.removesuffix(".jsonl").partition("/subagents/")[0]
     places = [f"{session}{TOOL_RESULTS}{name}"]
@@ -77,9 +80,7 @@ def _is_wanted(path: str) -> bool:
 
 
 def _holds_transcripts(folder: Path, depth: int) -> bool:
-    return any(
-        "sessionId" in line and "type" in line
-        for entry in islice(walk(folder, "", is_transcript, depth), 50)
-        if not entry.fault
-        for line in first_objects(peek(folder / entry.path))
-    )
+    for path in first_files(folder, is_transcript, depth, count=50):
+        if any("sessionId" in line and "type" in line for line in first_objects(peek(path))):
+            return True
+    return False

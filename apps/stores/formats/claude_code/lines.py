@@ -6,14 +6,25 @@ from typing import Any
 import msgspec
 
 from apps.stores.reading.jsonl import Damaged, Object, decode_object
-from apps.stores.reading.values import as_count, as_image, as_list, as_object, as_objects, as_text
-from apps.stores.records import Edit, Image, Tokens
+from apps.stores.reading.values import (
+    as_count,
+    as_flag,
+    as_image,
+    as_list,
+    as_object,
+    as_objects,
+    as_text,
+    counts_in,
+    dig,
+    text_or_json,
+)
+from apps.stores.records import Edit, Image, Status, Tokens
 
 _PERSISTED = re.compile(r"<persisted-output>.{0,200}?saved to: ([^\n]+)", re.DOTALL)
 
 
-class Line(msgspec.Struct, rename="camel"):
-    """No schema is published, so no field's type is taken on trust."""
+class TranscriptLine(msgspec.Struct, rename="camel"):
+    """One line of a transcript. No schema is published, so no field's type is taken on trust."""
 
     type: Any = None
     subtype: Any = None
@@ -53,7 +64,7 @@ class Line(msgspec.Struct, rename="camel"):
             return {}
 
 
-decode_line = msgspec.json.Decoder(Line).decode
+decode_line = msgspec.json.Decoder(TranscriptLine).decode
 
 
 def blocks_of(content: Any) -> list[Object]:
@@ -63,9 +74,11 @@ def blocks_of(content: Any) -> list[Object]:
 def text_and_images(content: Any) -> tuple[str, list[Image]]:
     if isinstance(content, str):
         return content, []
-    texts, images = [], []
+    texts = []
+    images = []
     for block in as_objects(content):
-        kind, source = block.get("type"), as_object(block.get("source"))
+        kind = block.get("type")
+        source = as_object(block.get("source"))
         if kind == "text":
             texts.append(as_text(block.get("text")))
         elif kind == "image" and (image := as_image(source.get("media_type"), source.get("data"))):
@@ -75,8 +88,14 @@ def text_and_images(content: Any) -> tuple[str, list[Image]]:
             texts.append(f"[{kind.title()}: {label}]" if label else f"[{kind.title()}]")
         elif kind != "tool_result":
             shown = {key: value for key, value in block.items() if not key.startswith("encrypted")}
-            texts.append(msgspec.json.encode(shown).decode())
+            texts.append(text_or_json(shown))
     return "\n".join(texts), images
+
+
+def status_of(result: Object) -> Status:
+    """Tell from a result block how its call ended."""
+    failed = as_flag(result.get("is_error")) or as_text(dig(result, "content", "type")).endswith("_error")
+    return Status.FAILED if failed else Status.OK
 
 
 def persisted_path(output: str) -> str:
@@ -85,7 +104,7 @@ def persisted_path(output: str) -> str:
 
 
 def recorded_edits(detail: Object) -> list[Edit]:
-    """The patch as Claude Code applied it, which unlike the call's arguments has line numbers."""
+    """Return the patch as Claude Code applied it, which unlike the call's arguments has line numbers."""
     lines = []
     for hunk in as_objects(detail.get("structuredPatch")):
         numbers = [as_count(hunk.get(key)) for key in ("oldStart", "oldLines", "newStart", "newLines")]
@@ -96,13 +115,7 @@ def recorded_edits(detail: Object) -> list[Edit]:
 
 
 def tokens_of(usage: Object) -> Tokens:
-    split = as_object(usage.get("cache_creation"))
-    one_hour = as_count(split.get("ephemeral_1h_input_tokens")) or 0
-    written = as_count(usage.get("cache_creation_input_tokens")) or 0
-    return Tokens(
-        input=as_count(usage.get("input_tokens")) or 0,
-        output=as_count(usage.get("output_tokens")) or 0,
-        cache_read=as_count(usage.get("cache_read_input_tokens")) or 0,
-        cache_write=written,
-        cache_write_1h=min(one_hour, written),
-    )
+    one_hour = as_count(dig(usage, "cache_creation", "ephemeral_1h_input_tokens")) or 0
+    names = ("cache_creation_input_tokens", "input_tokens", "output_tokens", "cache_read_input_tokens")
+    written, uncached, output, read = counts_in(usage, *names)
+    return Tokens(uncached, output, cache_read=read, cache_write=written, cache_write_1h=min(one_hour, written))

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from apps.stores.reading.values import label_by_prefix
 from apps.stores.records import Kind, Status
 
 _INJECTED = {
@@ -25,7 +26,7 @@ class Part(NamedTuple):
 
 
 def split_wrappers(text: str) -> tuple[str, str]:
-    """The editor context and reminders that lead a message, and the rest."""
+    """Split a message into the editor context and reminders that lead it, and the rest."""
     end = 0
     while match := _WRAPPER.match(text, end):
         end = match.end()
@@ -33,10 +34,8 @@ def split_wrappers(text: str) -> tuple[str, str]:
 
 
 def classify(text: str) -> Part:
-    """Only known tags count: people do begin prompts with <div>."""
+    """Tell what kind of step a text is. Only known tags count: people do begin prompts with <div>."""
     start = text.lstrip()
-    if not start.startswith(("<", "[", "Stop")):
-        return Part(Kind.PROMPT, text)
     if start.startswith("[Request interrupted"):
         return Part(Kind.NOTICE, start.strip("[]\n "), "Interrupted", Status.INTERRUPTED)
     if start.startswith(("<command-name>", "<command-message>", "<command-args>")):
@@ -44,9 +43,11 @@ def classify(text: str) -> Part:
         return Part(Kind.COMMAND, f"/{name.removeprefix('/')} {_element(start, 'command-args')}".strip())
     if start.startswith("<bash-input>"):
         return Part(Kind.COMMAND, f"! {_element(start, 'bash-input')}")
-    label = next((label for prefix, label in _INJECTED.items() if start.startswith(prefix)), None)
-    return Part(Kind.CONTEXT, _OUTPUT_TAG.sub("", text), label) if label else Part(Kind.PROMPT, text)
+    if label := label_by_prefix(start, _INJECTED):
+        return Part(Kind.CONTEXT, _OUTPUT_TAG.sub("", text), label)
+    return Part(Kind.PROMPT, text)
 
 
 def _element(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+    _, _, rest = text.partition(f"<{tag}>")
+    return rest.partition(f"</{tag}>")[0].strip()

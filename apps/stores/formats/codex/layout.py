@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
+from posixpath import basename
 from typing import NamedTuple
 
 from apps.lib.disk import open_regular
 from apps.lib.hashing import digest
 from apps.stores.format import Unit
 from apps.stores.reading.files import Files
-from apps.stores.reading.jsonl import Object, first_objects, read_objects
-from apps.stores.reading.listing import PEEK_BYTES, Entry, above, peek, walk
+from apps.stores.reading.jsonl import Object, first_objects
+from apps.stores.reading.listing import PEEK_BYTES, Entry, above, first_files, holds_any, peek, walk
 from apps.stores.reading.values import as_object, as_text, as_time
 from apps.stores.records import Problem
 
@@ -74,12 +74,12 @@ def unit_of(root: Path, path: str) -> str | None:
 
 
 def rollouts_of(unit: Unit) -> list[str]:
-    """A thread's files in the order they were begun. Of one file's copies, the live and plain one is read."""
+    """List a thread's files in the order they were begun. Of one file's copies, the live and plain one is read."""
     best: dict[str, str] = {}
     for paths in (unit.present, unit.vanished):
         for path in sorted(paths, key=lambda path: (path.startswith(FOLDERS[1]), path.endswith(".zst"))):
             if _ROLLOUT.search(path):
-                best.setdefault(path.rpartition("/")[2].removesuffix(".zst"), path)
+                best.setdefault(basename(path).removesuffix(".zst"), path)
     return [best[name] for name in sorted(best)]
 
 
@@ -88,15 +88,16 @@ def find_thread(root: Path, thread: str) -> list[str]:
 
 
 def indexed_title(root: Path, thread: str) -> bytes | None:
-    title = _index(root)[0].get(thread)
-    return None if title is None else title.encode()
+    titles, _ = _index(root)
+    return titles[thread].encode() if thread in titles else None
 
 
 def meta_of(line: Object) -> Object:
-    """The description of a thread, if this line is one. The oldest files have it without an envelope."""
+    """Return the description of a thread, if this line is one. The oldest files have it without an envelope."""
     if line.get("type") == "session_meta":
         return as_object(line.get("payload"))
-    return line if "type" not in line and "id" in line and "timestamp" in line else {}
+    is_bare = "type" not in line and "id" in line and "timestamp" in line
+    return line if is_bare else {}
 
 
 def replayed_thread(meta: Object) -> str:
@@ -116,9 +117,10 @@ def _header(root: Path, entry: Entry) -> Header:
 
 
 def _read_header(root: Path, path: str) -> Header:
-    meta = meta_of(next(first_objects(peek(root / path), 1), {}))
+    meta = _meta_at(peek(root / path))
     name = _ROLLOUT.search(path)
-    thread = as_text(meta.get("id")) or (name[1] if name else "")
+    thread_in_name = name[1] if name else ""
+    thread = as_text(meta.get("id")) or thread_in_name
     return Header(thread, replayed_thread(meta), as_time(meta.get("timestamp")) or 0)
 
 
@@ -128,41 +130,45 @@ def _last_time(root: Path, entry: Entry) -> int:
         with open_regular(root / entry.path) as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - PEEK_BYTES))
             times = _TIMESTAMP.findall(file.read())
-    except OSError:
+        return as_time(times[-1].decode(errors="replace")) or 0
+    except (OSError, IndexError):
         return 0
-    return (as_time(times[-1].decode(errors="replace")) or 0) if times else 0
 
 
 def _index(root: Path) -> tuple[dict[str, str], list[Entry]]:
-    entry = next((entry for entry in walk(root, "", INDEX.__eq__, depth=0) if entry.path == INDEX), None)
-    if not entry or entry.fault:
-        return {}, [entry] if entry else []
+    """Return the threads' titles, and the index's faults."""
+    listed = [entry for entry in walk(root, "", lambda path: path == INDEX, depth=0) if entry.path == INDEX]
+    if not listed or listed[0].fault:
+        return {}, listed
     try:
-        return _read_index(root, entry.stamp)
+        return _read_index(root, listed[0].stamp)
     except OSError as error:
         return {}, [Entry(INDEX, "", f"it cannot be read ({error.strerror})")]
 
 
 @lru_cache(maxsize=16)
 def _read_index(root: Path, stamp: str) -> tuple[dict[str, str], list[Entry]]:
-    titles, faults = {}, []
-    for record in read_objects(Files(root).blocks(INDEX), INDEX):
-        if isinstance(record, Problem):
-            if not record.cut_short:
-                faults.append(Entry(f"{INDEX}#line {record.line}", "", record.cause))
-        elif (thread := as_text(record.value.get("id"))) and thread.isprintable():
-            titles[thread] = as_text(record.value.get("thread_name"))
-    return titles, faults
+    titles = {}
+    problems: list[Problem] = []
+    for line, _ in Files(root).objects(INDEX, problems):
+        thread = as_text(line.get("id"))
+        if thread and thread.isprintable():
+            titles[thread] = as_text(line.get("thread_name"))
+    return titles, [Entry(f"{INDEX}#line {each.line}", "", each.cause) for each in problems if not each.cut_short]
 
 
 def _holds_rollouts(folder: Path, depth: int) -> bool:
-    starts = (peek(folder / entry.path) for entry in islice(walk(folder, "", _ROLLOUT.search, depth), 20))
-    return any(start.startswith(_ZSTD_MARK) or any(map(meta_of, first_objects(start, 1))) for start in starts)
+    starts = map(peek, first_files(folder, _ROLLOUT.search, depth))
+    return any(start.startswith(_ZSTD_MARK) or _meta_at(start) for start in starts)
+
+
+def _meta_at(start: bytes) -> Object:
+    return meta_of(next(first_objects(start, 1), {}))
 
 
 def _holds_configs(folder: Path) -> bool:
-    """A repository's .codex folder holds the same files, and belongs to the project."""
+    """Whether this is a store with no sessions yet. A repository's .codex has the same files, and is a project's."""
     if folder.name == ".codex":
         is_in_use = (folder / "auth.json").exists() or not (folder.parent / ".git").exists()
-        return is_in_use and any((folder / name).exists() for name in ("config.toml", "skills"))
+        return is_in_use and holds_any(folder, "config.toml", "skills")
     return not folder.name.startswith(".") and bool(_SERVERS.search(peek(folder / "config.toml")))

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.values import as_list, as_object, as_objects, as_text, image_from_url
+from apps.stores.reading.values import as_list, as_objects, as_text, dig, image_from_url, label_by_prefix
 from apps.stores.records import Image
 
 _INJECTED = {
@@ -27,34 +27,46 @@ _WHOLE_ELEMENT = re.compile(r"\s*<([a-z]+_[a-z_]+)[ >].*</\1>\s*", re.DOTALL)
 def text_and_images(content: Any) -> tuple[str, list[Image]]:
     if isinstance(content, str):
         return content, []
-    texts, images = [], []
+    texts: list[str] = []
+    images = []
     for block in as_objects(content):
-        if image := image_from_url(url := block.get("image_url")):
+        url = block.get("image_url")
+        text = as_text(block.get("text"))
+        if image := image_from_url(url):
             images.append(image)
         elif url:
             texts.append(f"[Image: {as_text(url).partition(';base64,')[0]}]")
-        elif (text := as_text(block.get("text"))) and not _IMAGE_WRAPPER.fullmatch(text):
+        elif text and not _IMAGE_WRAPPER.fullmatch(text):
             texts.append(text)
-    return "".join(text if text.endswith("\n") else f"{text}\n" for text in texts[:-1]) + "".join(texts[-1:]), images
+    leading = [text.removesuffix("\n") for text in texts[:-1]]
+    return "\n".join(leading + texts[-1:]), images
+
+
+def text_in(content: Any) -> str:
+    return text_and_images(content)[0]
 
 
 def injected_label(message: Object) -> str | None:
-    """What a `user` message is if nobody typed it, as far as it tells by itself."""
-    labels = as_list(as_object(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds"))
-    if any(as_text(label).startswith("user.") for label in labels if label != "user.shell_command"):
-        return None
+    """Name what a `user` message is if nobody typed it, as far as it tells by itself."""
+    for kind in as_list(dig(message, "internal_chat_message_metadata_passthrough", "content_item_kinds")):
+        if as_text(kind).startswith("user.") and kind != "user.shell_command":
+            return None
     content = message.get("content")
-    texts = [content] if isinstance(content, str) else [as_text(block.get("text")) for block in as_objects(content)]
-    names = [_label(text) for text in texts]
-    return names[0] if names and None not in names else None
+    if isinstance(content, str):
+        return _label(content)
+    labels = [_label(as_text(block.get("text"))) for block in as_objects(content)]
+    return labels[0] if labels and None not in labels else None
 
 
 def split_editor_context(text: str) -> tuple[str, str]:
-    context, found, typed = text.partition(_EDITOR_REQUEST)
-    return (context.strip(), typed.strip()) if found and text.startswith(_EDITOR_CONTEXT) else ("", text)
+    context, separator, typed = text.partition(_EDITOR_REQUEST)
+    if separator and text.startswith(_EDITOR_CONTEXT):
+        return context.strip(), typed.strip()
+    return "", text
 
 
 def _label(text: str) -> str | None:
-    start = text.lstrip()
-    known = next((label for prefix, label in _INJECTED.items() if start.startswith(prefix)), None)
-    return known or ("" if _WHOLE_ELEMENT.fullmatch(text) else None)
+    """Label an injected text: with "" if it is an element that we have no name for, and None if it looks typed."""
+    if label := label_by_prefix(text, _INJECTED):
+        return label
+    return "" if _WHOLE_ELEMENT.fullmatch(text) else None

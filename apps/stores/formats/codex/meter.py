@@ -1,17 +1,19 @@
 """Counting a thread's model requests. Codex writes a request's usage after its output, often several times."""
 
-from apps.stores.formats.codex.state import Earlier, Seen
+from apps.stores.formats.codex.state import ResumeState, Seen
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.resuming import Tail
-from apps.stores.reading.values import as_count, as_object, as_text, elapsed
+from apps.stores.reading.values import as_object, as_text, counts_in, elapsed
 from apps.stores.records import Request, Step, Tokens
 
 _COUNTS = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
 
 
 class Meter:
-    def __init__(self, tail: Tail[Earlier], seen: Seen) -> None:
-        self.tail, self.state, self.seen = tail, tail.state.state, seen
+    def __init__(self, tail: Tail[ResumeState], seen: Seen) -> None:
+        self.tail = tail
+        self.state = tail.state.state
+        self.seen = seen
         self.requests: list[Request] = []
         self.waiting: list[Step] = []  # Output whose usage has not come yet.
         self._counted: list[Step] = []  # This turn's other output.
@@ -23,31 +25,39 @@ class Meter:
         self.waiting.append(step)
 
     def add_record(self, record: Object, at: int | None) -> None:
-        usage, response = as_object(record.get("usage")), as_text(record.get("response_id"))
+        usage = as_object(record.get("usage"))
+        response = as_text(record.get("response_id"))
         if not usage or (response and not self.seen.add("response", response)):
             return
         if not self.state.turn_has_records:
             self._forget_turn()
             self.state.turn_has_records = True
-        self._add(_tokens(usage), at, as_text(record.get("model")))
+        self._add(_tokens(counts_in(usage, *_COUNTS)), at, as_text(record.get("model")))
 
     def add_count(self, info: Object, at: int | None, *, inherited: bool) -> None:
-        state, total = self.state, as_object(info.get("total_token_usage"))
-        usage = as_object(info.get("last_token_usage")) or _rise(state.total, total)
-        is_new = not total or self.seen.add("total", state.path, [as_count(total.get(key)) or 0 for key in _COUNTS])
+        state = self.state
+        total = as_object(info.get("total_token_usage"))
+        totals = counts_in(total, *_COUNTS)
+        before = counts_in(state.total, *_COUNTS)
         state.total = total or state.total
-        if is_new and not (inherited or state.turn_has_records or state.awaits_first_output):
-            tokens = _tokens(usage)
-            if tokens != Tokens(0, 0):
-                self._add(tokens, at)
+        is_repeat = total and not self.seen.add("total", state.path, totals)
+        if is_repeat or inherited or state.turn_has_records or state.awaits_first_output:
+            return
+        if last := as_object(info.get("last_token_usage")):
+            tokens = _tokens(counts_in(last, *_COUNTS))
+        else:
+            tokens = _tokens([max(0, now - then) for now, then in zip(totals, before, strict=True)])
+        if tokens != Tokens(0, 0):
+            self._add(tokens, at)
 
     def start_turn(self) -> None:
         self.flush()
         self._counted = []
-        self.state.turn_has_records, self.state.requests_before_turn = False, self.state.requests
+        self.state.turn_has_records = False
+        self.state.requests_before_turn = self.state.requests
 
     def flush(self) -> None:
-        """Output with no usage line still came from a request, whose tokens are unknown."""
+        """Count output that has no usage line as a request whose tokens are unknown."""
         if self.waiting and self.state.model:
             self._add(None, self.waiting[-1].at)
         self.waiting = []
@@ -67,18 +77,15 @@ class Meter:
         self.requests.append(request)
 
     def _forget_turn(self) -> None:
-        """A turn that has usage records is counted from them alone."""
+        """Drop this turn's requests so far, because a turn that has usage records is counted from them alone."""
         if count := self.state.requests - self.state.requests_before_turn:
-            self.tail.require_whole()
+            self.tail.require(False)  # Some of them may be before the resume point.
             del self.requests[-count:]
             self.state.requests -= count
-            self.waiting, self._counted = self._counted + self.waiting, []
+            self.waiting = self._counted + self.waiting
+            self._counted = []
 
 
-def _tokens(usage: Object) -> Tokens:
-    prompt, cached, written, output = (as_count(usage.get(key)) or 0 for key in _COUNTS)
+def _tokens(counts: list[int]) -> Tokens:
+    prompt, cached, written, output = counts
     return Tokens(input=max(0, prompt - cached - written), output=output, cache_read=cached, cache_write=written)
-
-
-def _rise(before: Object, after: Object) -> Object:
-    return {key: max(0, (as_count(after.get(key)) or 0) - (as_count(before.get(key)) or 0)) for key in _COUNTS}

@@ -36,11 +36,13 @@ class Replay:
             self.is_running = ordinal < self._first_own_ordinal
         elif turn:
             self._has_turn_ids = True
-            self.is_running = turn in self._original_turns if self._original_turns else self._seems_copied(turn)
+            self.is_running = self._was_copied(turn)
         elif not self._has_turn_ids:
             self.is_running = self.is_burst
 
-    def _seems_copied(self, turn: str) -> bool:
+    def _was_copied(self, turn: str) -> bool:
+        if self._original_turns:
+            return turn in self._original_turns
         timed = _TIMED_ID.match(turn)
         began_later = timed and self._created_at and int(timed[1] + timed[2], 16) >= self._created_at
         return self.is_burst and not began_later

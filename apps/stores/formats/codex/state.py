@@ -2,9 +2,10 @@
 
 import msgspec
 
+from apps.lib.differences import canonical
 from apps.lib.hashing import digest
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.values import as_object, as_text, as_time
+from apps.stores.reading.values import as_object, as_text, as_time, dig
 
 
 class State(msgspec.Struct):
@@ -34,22 +35,24 @@ class State(msgspec.Struct):
 
     def describe(self, meta: Object) -> None:
         source = as_object(meta.get("source"))
-        spawn = as_object(as_object(source.get("subagent")).get("thread_spawn"))
+        spawn = as_object(dig(source, "subagent", "thread_spawn"))
         self.created_at = self.created_at or as_time(meta.get("timestamp"))
         self.cwd = self.cwd or as_text(meta.get("cwd"))
-        self.branch = as_text(as_object(meta.get("git")).get("branch")) or self.branch
+        self.branch = as_text(dig(meta, "git", "branch")) or self.branch
         self.version = as_text(meta.get("cli_version")) or self.version
         self.originator = self.originator or as_text(meta.get("originator"))
         self.history_mode = as_text(meta.get("history_mode"))
         self.parent = self.parent or as_text(spawn.get("parent_thread_id") or meta.get("parent_thread_id"))
         self.is_subagent = self.is_subagent or "subagent" in source or bool(self.parent)
-        names = (spawn.get("agent_role"), spawn.get("agent_nickname"), source.get("subagent"))
-        self.agent = self.agent or next(filter(None, map(as_text, names)), "")
+        for name in (spawn.get("agent_role"), spawn.get("agent_nickname"), source.get("subagent")):
+            self.agent = self.agent or as_text(name)
         if not self.is_subagent:
             self.forked_from = self.forked_from or as_text(meta.get("forked_from_id"))
 
 
-class Earlier(msgspec.Struct):
+class ResumeState(msgspec.Struct):
+    """What is stored with a resume point. A change to its fields, or to `State`'s, needs a new `Format.version`."""
+
     state: State = msgspec.field(default_factory=State)
     seen: list[int] = []
 
@@ -61,14 +64,10 @@ class Seen:
         self.hashes = dict.fromkeys(hashes)
 
     def has(self, *value: object) -> bool:
-        return _hash(value) in self.hashes
+        return digest(canonical(value)) in self.hashes
 
     def add(self, *value: object) -> bool:
-        """True if it is new."""
+        """Note a value, and return whether it is new."""
         before = len(self.hashes)
-        self.hashes[_hash(value)] = None
+        self.hashes[digest(canonical(value))] = None
         return len(self.hashes) > before
-
-
-def _hash(value: object) -> int:
-    return digest(msgspec.json.encode(value, order="sorted"))

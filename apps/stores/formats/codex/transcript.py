@@ -1,26 +1,27 @@
 """Turning rollout lines, in file order, into steps. Items make the steps; events, which echo them, add detail."""
 
 from copy import copy
-from itertools import islice
 from typing import Any
-
-import msgspec
 
 from apps.stores.formats.codex import layout, messages, tools
 from apps.stores.formats.codex.meter import Meter
 from apps.stores.formats.codex.replay import Replay, TurnsOf
-from apps.stores.formats.codex.state import Earlier, Seen, State
+from apps.stores.formats.codex.state import ResumeState, Seen
 from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.keys import Keys
-from apps.stores.reading.resuming import Mark, Marks, Tail
-from apps.stores.reading.values import as_count, as_object, as_text, as_time
+from apps.stores.reading.resuming import Mark, Tail
+from apps.stores.reading.values import as_count, as_object, as_text, as_time, dig, joined, text_or_json
 from apps.stores.records import Kind, Origin, Status, Step
 
 
 class Transcript:
-    def __init__(self, tail: Tail[Earlier], turns_of: TurnsOf) -> None:
-        self.tail, self.state, self._seen = tail, tail.state.state, Seen(tail.state.seen)
+    """A thread so far. Whatever changes an earlier step must call `tail.reach_back`."""
+
+    def __init__(self, tail: Tail[ResumeState], turns_of: TurnsOf) -> None:
+        self.tail = tail
+        self.state = tail.state.state
         self.steps: list[Step] = []
+        self._seen = Seen(tail.state.seen)
         self.meter = Meter(tail, self._seen)
         self._turns_of = turns_of
         self._replay = Replay({}, None, turns_of)
@@ -29,16 +30,18 @@ class Transcript:
         self._calls: dict[str, int] = {}  # Positions in `steps`, like the next two.
         self._unanswered: dict[str, int] = {}
         self._prompts: list[int] = []
-        self._marks = Marks[tuple[State, int]]()  # With the number of hashes seen by then.
-        self._origin = Origin("")
+        self._origin = Origin("")  # Of the line that is being read, like the next two.
         self._at: int | None = None
         self._ordinal: int | None = None
 
     def add(self, line: Object, origin: Origin) -> None:
-        self._origin, self._at, self._ordinal = origin, as_time(line.get("timestamp")), as_count(line.get("ordinal"))
+        self._origin = origin
+        self._at = as_time(line.get("timestamp"))
+        self._ordinal = as_count(line.get("ordinal"))
         if origin.path != self.state.path:
             self._start_file(layout.meta_of(line))
-        kind, payload = line.get("type"), as_object(line.get("payload"))
+        kind = line.get("type")
+        payload = as_object(line.get("payload"))
         opens_turn = kind == "turn_context" or payload.get("type") == "task_started"
         turn = as_text(payload.get("turn_id")) if opens_turn else ""
         self._replay.advance(self._ordinal, self._at, turn)
@@ -53,20 +56,14 @@ class Transcript:
         elif kind == "response_item" or "payload" not in line:
             self._add_item(payload or line)
 
-    def finish(self) -> None:
-        self.meter.flush()
-
-    def resume_mark(self, path: str) -> tuple[Mark | None, Earlier]:
-        self._marks.reach_back(min(self._unanswered.values(), default=len(self.steps)))
-        if not (last := self._marks.last()) or last[0].origin.path != path:
-            return None, Earlier()
-        mark, (state, seen) = last
-        return mark, Earlier(state, list(islice(self._seen.hashes, seen)))
-
-    def _mark_here(self) -> None:
-        if self.steps and not self.meter.waiting and not self._replay.is_running:
-            mark = self.tail.mark(self._origin, self.steps, self.meter.requests)
-            self._marks.add(mark, (copy(self.state), len(self._seen.hashes)))
+    def resume_mark(self, path: str) -> tuple[Mark | None, ResumeState]:
+        """Choose where in this file the next reading starts, and return what was known there."""
+        self.tail.reach_back(min(self._unanswered.values(), default=len(self.steps)))
+        marks = self.tail.marks
+        if not marks or marks[-1].origin.path != path or path.endswith(".zst"):
+            return None, ResumeState()
+        state, seen_count = marks[-1].known
+        return marks[-1], ResumeState(state, list(self._seen.hashes)[:seen_count])
 
     def _step(self, kind: Kind, text: str = "", native_id: Any = None, **fields: Any) -> Step:
         key = self._keys.native(native_id) if as_text(native_id) else self._keys.of(kind, self.state.turn, text)
@@ -76,31 +73,38 @@ class Transcript:
         return step
 
     def _output(self, kind: Kind, text: str, native_id: Any) -> Step:
-        """A step that the model produced."""
-        self._mark_here()
+        """Add a step that the model produced. A reading can resume at the first of a request's."""
+        if self.steps and not self.meter.waiting and not self._replay.is_running:
+            known = (copy(self.state), len(self._seen.hashes))
+            self.tail.marks.append(Mark(self._origin, len(self.steps), len(self.meter.requests), known))
         step = self._step(kind, text, native_id)
         if not step.inherited:
-            self.state.has_answered, self.state.awaits_first_output = True, False
+            self.state.has_answered = True
+            self.state.awaits_first_output = False
             self.meter.add_output(step)
         return step
 
     def _start_file(self, meta: Object) -> None:
-        """A thread's second file is a revert, which undoes the end of the first."""
-        reverted_from = as_count(as_object(meta.get("history_base")).get("end_ordinal_exclusive"))
+        """Begin a rollout. A thread's second one is a revert, which undoes the end of the first."""
+        reverted_from = as_count(dig(meta, "history_base", "end_ordinal_exclusive"))
         if reverted_from is not None:
             for step, ordinal in zip(self.steps, self._ordinals, strict=True):
-                step.undone = step.undone or (ordinal is not None and ordinal >= reverted_from)
+                if ordinal is not None and ordinal >= reverted_from:
+                    step.undone = True
         self.state.path = self._origin.path
         self.state.describe(meta)
         self.state.awaits_first_output = bool(meta.get("forked_from_id") or meta.get("history_base"))
         self._replay = Replay(meta, self._at, self._turns_of)
 
     def _start_turn(self, turn: str, payload: Object) -> None:
-        state, is_event = self.state, payload.get("type") == "task_started"
-        if turn != state.turn if turn else is_event or not state.is_working:
+        state = self.state
+        is_event = payload.get("type") == "task_started"
+        is_new = (turn != state.turn) if turn else (is_event or not state.is_working)
+        if is_new:
             self.meter.start_turn()
             self._unanswered.clear()
-            state.turn, state.has_answered = turn, False
+            state.turn = turn
+            state.has_answered = False
         state.is_working = state.is_working or is_event
         state.model = as_text(payload.get("model")) or state.model
         state.cwd = state.cwd or as_text(payload.get("cwd"))
@@ -110,13 +114,13 @@ class Transcript:
         if kind == "message":
             self._add_message(item)
         elif kind == "reasoning":
-            parts = (messages.text_and_images(item.get(name))[0] for name in ("summary", "content"))
-            if (text := "\n\n".join(filter(None, parts))).strip():
+            text = joined("\n\n", messages.text_in(item.get("summary")), messages.text_in(item.get("content")))
+            if text.strip():
                 self._output(Kind.THINKING, text, item.get("id"))
             elif not self._replay.is_running:
                 self.state.awaits_first_output = False
         elif kind == "agent_message":
-            text = messages.text_and_images(item.get("content"))[0]
+            text = messages.text_in(item.get("content"))
             is_task = text.startswith("Message Type: NEW_TASK")
             self._step(Kind.TASK if is_task else Kind.CONTEXT, text, item.get("id"), name=as_text(item.get("author")))
             self.state.asked_at = self._at
@@ -144,8 +148,11 @@ class Transcript:
         self._make_prompt()
 
     def _make_prompt(self) -> None:
-        step, state = self.steps[-1], self.state
-        step.kind, step.name = Kind.TASK if state.is_subagent and not step.inherited else Kind.PROMPT, ""
+        """Make the last step a prompt, a steer or a subagent's task."""
+        state = self.state
+        step = self.steps[-1]
+        step.kind = Kind.TASK if state.is_subagent and not step.inherited else Kind.PROMPT
+        step.name = ""
         step.steer = state.is_working and state.has_answered and self._seen.has("prompt", state.turn)
         self._seen.add("prompt", state.turn)
         if not step.steer:
@@ -153,7 +160,7 @@ class Transcript:
 
     def _add_call(self, item: Object) -> None:
         call_id = as_text(item.get("call_id") or item.get("id"))
-        identity = call_id or msgspec.json.encode([self.state.turn, item.get("action")]).decode()
+        identity = call_id or text_or_json([self.state.turn, item.get("action")])
         call = self._output(Kind.CALL, "", identity)
         tools.describe_call(call, item)
         self._seen.add("call", call_id)
@@ -162,11 +169,12 @@ class Transcript:
             self._unanswered[call_id] = len(self.steps) - 1
 
     def _call(self, call_id: str) -> Step | None:
-        """The call that the current line adds to."""
-        if (position := self._calls.get(call_id)) is None:
+        """Find the call that the present line adds to, and make the line one of its origins."""
+        position = self._calls.get(call_id)
+        if position is None:
             self.tail.require(not self._seen.has("call", call_id))
             return None
-        self._marks.reach_back(position)
+        self.tail.reach_back(position)
         self.steps[position].origins.append(self._origin)
         return self.steps[position]
 
@@ -181,11 +189,12 @@ class Transcript:
         self.state.asked_at = self._at
 
     def _add_event(self, event: Object) -> None:
-        kind, item = as_text(event.get("type")), as_object(event.get("item"))
+        kind = as_text(event.get("type"))
+        item = as_object(event.get("item"))
         if kind == "token_count":
             self.meter.add_count(as_object(event.get("info")), self._at, inherited=self._replay.is_running)
         elif kind == "user_message" or item.get("type") == "UserMessage":
-            self._add_echo(messages.text_and_images(event.get("message") or item.get("content"))[0])
+            self._add_echo(messages.text_in(event.get("message") or item.get("content")))
         elif kind == "item_completed" or kind.endswith("_end"):
             self._end_call(event, item)
         elif kind in ("task_complete", "turn_aborted", "error"):
@@ -196,7 +205,7 @@ class Transcript:
             self.state.title = as_text(event.get("thread_name"))
 
     def _add_echo(self, text: str) -> None:
-        """Only what a person typed is echoed, even if it looks injected."""
+        """Make a prompt of a message that looked injected: only what a person typed is echoed."""
         if self.steps and self.steps[-1].kind is Kind.CONTEXT and self.steps[-1].text.strip() == text.strip():
             self._make_prompt()
 
@@ -217,8 +226,8 @@ class Transcript:
             reason = as_text(event.get("reason")) or "interrupted"
             self._step(Kind.NOTICE, f"The turn was {reason}.", name="Interrupted", status=Status.INTERRUPTED)
         elif error:
-            text = as_text(error) or as_text(as_object(error).get("message"))
-            inner = as_text(as_object(as_object(value_or_text(text)).get("error")).get("message"))
+            text = as_text(error) or as_text(dig(error, "message"))
+            inner = as_text(dig(value_or_text(text), "error", "message"))
             self._step(Kind.NOTICE, inner or text, name="Error", status=Status.FAILED)
 
     def _roll_back(self, turns: int) -> None:
@@ -226,6 +235,6 @@ class Transcript:
         if turns and self._prompts:
             first = self._prompts[-turns:][0]
             del self._prompts[-turns:]
-            self._marks.reach_back(first)
+            self.tail.reach_back(first)
             for step in self.steps[first:]:
                 step.undone = True

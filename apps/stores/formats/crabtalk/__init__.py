@@ -6,7 +6,6 @@ from apps.stores.formats.crabtalk import configs, layout, reading, writing
 FORMAT = Format(
     kind="crabtalk",
     label="crabtalk",
-    version=1,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -4,11 +4,18 @@ import re
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-import msgspec
-
 from apps.stores.reading.jsonl import Object, value_or_text
-from apps.stores.reading.tools import COMMON_TOOLS
-from apps.stores.reading.values import as_count, as_image, as_list, as_object, as_objects, as_text, image_from_url
+from apps.stores.reading.tools import verb_in
+from apps.stores.reading.values import (
+    as_image,
+    as_object,
+    as_objects,
+    as_text,
+    counts_in,
+    dig,
+    image_from_url,
+    text_or_json,
+)
 from apps.stores.records import Image, Step, Tokens, Verb
 
 _CLIENT_BLOCK = re.compile(r"\s*<(environment|instructions)>\n?(.*?)\n?</\1>\s*", re.DOTALL)
@@ -44,7 +51,7 @@ def shape_of(record: Object) -> Shape:
 
 
 def blocks_of(message: Object) -> list[Object]:
-    """A message's content as the blocks of 0.0.22, which earlier releases spread over several keys."""
+    """Return a message's content as the blocks of 0.0.22, which earlier releases spread over several keys."""
     content = message.get("content")
     blocks = _as_blocks(content)
     if message.get("role") == "tool" and not any(block.get("type") == "tool_result" for block in blocks):
@@ -56,7 +63,8 @@ def blocks_of(message: Object) -> list[Object]:
 
 
 def text_and_images(content: Any) -> tuple[str, list[Image]]:
-    texts, images = [], []
+    texts = []
+    images = []
     for block in _as_blocks(content):
         if block.get("type") == "text":
             texts.append(as_text(block.get("text")))
@@ -71,31 +79,36 @@ def text_and_images(content: Any) -> tuple[str, list[Image]]:
 
 
 def call_of(fields: Object) -> Call:
-    """From a `tool_use` block or an item of a `tool_start` event."""
+    """Read a call from a `tool_use` block or an item of a `tool_start` event."""
     arguments = _parsed(fields.get("input", fields.get("arguments")))
     return Call(as_text(fields.get("id")), as_text(fields.get("name")), arguments)
 
 
 def describe_call(step: Step, call: Call) -> None:
-    """Every MCP tool is called through the one tool `mcp`, and its server is not recorded."""
-    step.name, step.arguments = call.tool, call.arguments
-    if call.tool == "mcp" and (real_tool := as_text(as_object(call.arguments).get("name"))):
-        step.name, step.arguments = real_tool, _parsed(call.arguments.get("args"))
+    """Set a step's tool and arguments. Every MCP tool is called through `mcp`, and its server is not recorded."""
+    step.name = call.tool
+    step.arguments = call.arguments
+    if call.tool == "mcp" and as_text(dig(call.arguments, "name")):
+        step.name = call.arguments["name"]
+        step.arguments = _parsed(call.arguments.get("args"))
         step.facts["Called through"] = "MCP"
 
 
 def describe_result(step: Step, content: Any) -> None:
     step.output, step.images = text_and_images(content)
-    result = as_object(value_or_text(step.output)) if COMMON_TOOLS.get(step.name.lower()) is Verb.SHELL else {}
-    streams = [result.get("stdout"), result.get("stderr")]
-    if result.keys() == {"exit_code", "stdout", "stderr"} and all(isinstance(stream, str) for stream in streams):
-        stdout, stderr = map(as_text, streams)
-        step.output = f"{stdout}\n{stderr}" if stderr and stdout and not stdout.endswith("\n") else stdout + stderr
-        step.facts["Exit code"] = result["exit_code"]
+    if verb_in({}, step.name) is not Verb.SHELL:
+        return
+    match value_or_text(step.output):
+        case {"exit_code": code, "stdout": str(stdout), "stderr": str(stderr), **others} if not others:
+            if stdout and stderr and not stdout.endswith("\n"):
+                stdout += "\n"
+            step.output = stdout + stderr
+            step.facts["Exit code"] = code
 
 
 def split_prompt(text: str) -> Prompt:
-    before, start = [], 0
+    before = []
+    start = 0
     while block := _CLIENT_BLOCK.match(text, start):
         before.append((block[1].capitalize(), block[2]))
         start = block.end()
@@ -108,16 +121,12 @@ def split_prompt(text: str) -> Prompt:
 
 
 def tokens_of(usage: Object) -> Tokens | None:
-    """Whether `prompt_tokens` includes the cache depends on the provider, which is not recorded."""
-
-    def count(name: str) -> int:
-        return as_count(usage.get(name)) or 0
-
-    prompt, output = count("prompt_tokens"), count("completion_tokens")
-    hit, miss = count("prompt_cache_hit_tokens"), count("prompt_cache_miss_tokens")
+    """Read a run's usage. Whether `prompt_tokens` includes the cache depends on the provider, which is not recorded."""
+    prompt, output = counts_in(usage, "prompt_tokens", "completion_tokens")
+    hit, miss = counts_in(usage, "prompt_cache_hit_tokens", "prompt_cache_miss_tokens")
     if "input_tokens" in usage:
-        output = count("output_tokens") + count("reasoning_tokens")
-        tokens = Tokens(count("input_tokens"), output, count("cache_read_tokens"), count("cache_write_tokens"))
+        output, reasoning, uncached = counts_in(usage, "output_tokens", "reasoning_tokens", "input_tokens")
+        tokens = Tokens(uncached, output + reasoning, *counts_in(usage, "cache_read_tokens", "cache_write_tokens"))
     elif hit + miss == prompt:
         tokens = Tokens(miss, output, cache_read=hit)
     else:
@@ -128,12 +137,10 @@ def tokens_of(usage: Object) -> Tokens | None:
 def _as_blocks(content: Any) -> list[Object]:
     if content is None:
         return []
-    if not isinstance(content, str | list):
-        content = msgspec.json.encode(content).decode()
-    return [
-        item if isinstance(item, dict) else {"type": "text", "text": item} for item in as_list(content) or [content]
-    ]
+    if not isinstance(content, list):
+        return [{"type": "text", "text": text_or_json(content)}]
+    return [item if isinstance(item, dict) else {"type": "text", "text": item} for item in content or [""]]
 
 
 def _parsed(arguments: Any) -> Any:
-    return (value_or_text(arguments) if arguments else None) if isinstance(arguments, str) else arguments
+    return None if arguments == "" else value_or_text(arguments)

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from posixpath import basename
 
 from apps.stores.format import SHARED
 from apps.stores.formats.crabtalk import memory
 from apps.stores.reading.jsonl import first_objects
-from apps.stores.reading.listing import Entry, above, peek, walk
+from apps.stores.reading.listing import Entry, above, holds_any, peek, walk
 from apps.stores.reading.values import as_text
 
 SESSIONS = "sessions"
@@ -24,13 +25,13 @@ _CONFIG_TABLE = re.compile(rb"^\s*\[\s*(?:provider\.|llm\s*\])", re.MULTILINE)
 
 
 def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
-    """Releases ignore the variable, so the fixed place counts even when it is set."""
+    """List both places: releases ignore the variable, so the fixed one counts even when it is set."""
     return [Path(place) for place in (environ.get("CRABTALK_HOME"), home / ".crabtalk") if place]
 
 
 def find_root(folder: Path) -> Path | None:
-    candidates = (folder, *(above(folder, name, levels=2) for name in (SESSIONS, "local", "agents")))
-    return next((root for root in candidates if root and _is_store(root)), None)
+    parents = [above(folder, name, levels=2) for name in (SESSIONS, "local", "agents")]
+    return next((root for root in [folder, *parents] if root and _is_store(root)), None)
 
 
 def list_files(root: Path) -> Iterator[Entry]:
@@ -69,17 +70,17 @@ def is_log(path: str) -> bool:
 
 
 def step_number(path: str) -> int | None:
-    name = path.rpartition("/")[2]
+    name = basename(path)
     return int(name.removeprefix("step-")) if name.startswith("step-") and not is_log(name) else None
 
 
 def step_paths(paths: Iterable[str]) -> list[str]:
-    numbered = ((step_number(path), path) for path in paths)
-    return [path for _, path in sorted(step for step in numbered if step[0] is not None)]
+    steps = [path for path in paths if step_number(path) is not None]
+    return sorted(steps, key=lambda path: (step_number(path), path))
 
 
 def slug(name: str) -> str:
-    """Only ASCII letters are lower-cased."""
+    """Spell a name as it is in a file's name. Only ASCII letters are lower-cased."""
     return "-".join(re.findall(r"[^\W_]+", name)).encode().lower().decode()
 
 
@@ -95,16 +96,20 @@ def _is_store(root: Path) -> bool:
 
 def _is_configured(root: Path) -> bool:
     if root.name == ".crabtalk":
-        return any(os.path.exists(root / name) for name in ("config.toml", "local", SESSIONS))
-    has_local = any(os.path.exists(root / "local" / name) for name in ("settings.toml", "skills", "agents"))
+        return holds_any(root, "config.toml", "local", SESSIONS)
+    has_local = holds_any(root / "local", "settings.toml", "skills", "agents")
     return has_local and bool(_CONFIG_TABLE.search(peek(root / "config.toml", HEAD_BYTES)))
 
 
 def _holds_sessions(root: Path) -> bool:
     for entry in islice(session_files(root, SESSIONS), 20):
-        path = entry.path if is_log(entry.path) else f"{entry.path.rpartition('/')[0]}/{META}"
-        head = b"" if entry.fault else peek(root / path, HEAD_BYTES)
-        meta = next(first_objects(head if is_log(path) else head.replace(b"\n", b" "), 1), {})
+        if entry.fault:
+            continue
+        if is_log(entry.path):
+            head = peek(root / entry.path, HEAD_BYTES)
+        else:
+            head = peek((root / entry.path).with_name(META), HEAD_BYTES).replace(b"\n", b" ")
+        meta = next(first_objects(head, 1), {})
         if {"agent", "created_by", "created_at"} <= meta.keys():
             return True
     return False

@@ -21,7 +21,7 @@ _COUNT = struct.Struct("<I")
 
 
 def summary_named(root: Path, name: str) -> bytes:
-    """Raises Damaged, with the reason, if there is none."""
+    """Read one summary. Raises Damaged, with the reason, if there is none."""
     try:
         path = confine(root, FILE)
         archives = _archives(path, stamp_of(path.stat()))
@@ -44,7 +44,8 @@ def decode_archives(data: bytes) -> dict[str, bytes]:
     archives = {}
     for _ in range(entries):
         [kind] = _ENTRY.unpack(_take(stream, _ENTRY.size))
-        name, content = _string(stream), _string(stream)
+        name = _string(stream)
+        content = _string(stream)
         for _alias in range(_count(stream)):
             _string(stream)
         if kind == ARCHIVE:
@@ -54,15 +55,17 @@ def decode_archives(data: bytes) -> dict[str, bytes]:
 
 @lru_cache(maxsize=1)
 def _archives(path: Path, stamp: str) -> dict[str, bytes]:
-    """The stamp is here for the cache, which lets all the sessions of a sync share one reading."""
-    if (size := path.stat().st_size) > MAX_DOCUMENT_BYTES:
+    """Read all summaries. The stamp is here for the cache, which lets the sessions of a sync share one reading."""
+    size = path.stat().st_size
+    if size > MAX_DOCUMENT_BYTES:
         raise Damaged(f"{FILE} is larger than {MAX_DOCUMENT_BYTES >> 20} MB")
     with open_regular(path) as file:
         return decode_archives(file.read(size))
 
 
 def _take(stream: io.BytesIO, size: int) -> bytes:
-    if len(data := stream.read(size)) < size:
+    data = stream.read(size)
+    if len(data) < size:
         raise Damaged(f"{FILE} is cut short")
     return data
 

@@ -1,117 +1,114 @@
-"""A session's files as one session: its meta, its records, and the summaries that its markers name."""
+"""Reading a session's files as one session: its meta, its records, and the summaries that its markers name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from apps.lib.decoding import text_of
 from apps.stores.format import Unit
 from apps.stores.formats.crabtalk import layout, memory
 from apps.stores.formats.crabtalk.entries import Shape, shape_of
-from apps.stores.formats.crabtalk.transcript import Earlier, Transcript
+from apps.stores.formats.crabtalk.transcript import Transcript
 from apps.stores.reading.files import Files
-from apps.stores.reading.jsonl import Damaged, Object, Record, decode_object, read_objects
-from apps.stores.reading.resuming import Tail
-from apps.stores.reading.unreadable import reporting_unreadable
-from apps.stores.reading.values import as_count, as_text, as_time
+from apps.stores.reading.jsonl import Damaged, Object, Record, decode_object
+from apps.stores.reading.values import as_count, as_text, as_time, filled
 from apps.stores.records import NOT_READ, Origin, Problem, Reading, Session
 
 WITHOUT_META = "The session was imported without its title and topic."
 WITHOUT_STEP = "The other steps were imported."
 
 
-@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
-    logs = sorted((path for path in unit.paths if layout.is_log(path)), key=len)
-    path = logs[-1] if logs else f"{layout.SESSIONS}/{unit.key}"
-    tail = Tail(unit, files, Earlier())
-    items = list(_log(tail, logs) if logs else _folder(tail, path, unit.paths))
-    problems = [item for item in items if isinstance(item, Problem)]
-    records = [item for item in items if not isinstance(item, Problem)]
+    problems: list[Problem] = []
+    if logs := sorted(filter(layout.is_log, unit.paths), key=len):
+        path = logs[-1]
+        records = _read_log(logs, files, problems)
+    else:
+        path = f"{layout.SESSIONS}/{unit.key}"
+        records = list(_read_folder(path, unit.paths, files, problems))
     if not records:
-        tail.require_whole()
         return Reading(problems=problems)
-    meta = tail.state.meta if logs and tail.resumed else _take_meta(records, unit.key)
-    tail.require(records and tail.resumed and records[0].origin.path == tail.resumed.path)
-    delegated = as_text(meta.get("created_by")).startswith("delegate:")
-    tail.require(delegated == tail.state.delegated)
-    transcript = Transcript(tail, delegated=delegated)
+    meta = _names_in(unit.key)
+    first, origin = records[0]
+    if shape_of(first) is Shape.OTHER and layout.step_number(origin.path) is None:
+        meta |= first
+    transcript = Transcript(delegated=as_text(meta.get("created_by")).startswith("delegate:"))
     for record in records:
-        transcript.mark_if_between_runs(record.origin)
         _add(transcript, record, files, problems)
-    mark, is_in_run = transcript.finish()
-    earlier = Earlier(meta if logs else {}, delegated, is_in_run)
-    return tail.reading(_session(unit.key, path, meta, transcript), problems, mark, earlier)
+    transcript.close_run()
+    return Reading([_session(unit.key, path, meta, transcript)], problems)
 
 
-def _take_meta(records: list[Record[Object]], native_id: str) -> Object:
-    value, origin = records[0]
-    has_meta = shape_of(value) is Shape.OTHER and layout.step_number(origin.path) is None
-    return _names_in(native_id) | (records.pop(0).value if has_meta else {})
-
-
-def _log(tail: Tail[Earlier], paths: list[str]) -> Iterator[Record[Object] | Problem]:
-    """The last path is the one with the title. A copy or a file sync can leave the untitled one beside it."""
+def _read_log(paths: list[str], files: Files, problems: list[Problem]) -> list[Record[Object]]:
+    """Read the last path, which has the title in its name. A file sync can leave the untitled one beside it."""
     *earlier, path = paths
     for other in earlier:
-        yield Problem(other, None, f"it has the same session number as {path}", "Only that file was imported.")
-    blocks, offset, line = tail.lines(path)
-    items = list(read_objects(blocks, path, offset, line))
-    yield from items or [Problem(path, None, "the file is empty", NOT_READ, cut_short=True)]
+        cause = f"it has the same session number as {path}"
+        problems.append(Problem(other, None, cause, "Only that file was imported."))
+    records = list(files.objects(path, problems))
+    if not records and all(problem.path != path for problem in problems):
+        problems.append(Problem(path, None, "the file is empty", NOT_READ, cut_short=True))
+    return records
 
 
-def _folder(tail: Tail[Earlier], folder: str, paths: tuple[str, ...]) -> Iterator[Record[Object] | Problem]:
-    if (meta := f"{folder}/{layout.META}") in paths:
-        yield _document(tail.files, meta, WITHOUT_META)
+def _read_folder(folder: str, paths: Sequence[str], files: Files, problems: list[Problem]) -> Iterator[Record[Object]]:
+    meta = f"{folder}/{layout.META}"
+    in_order = layout.step_paths(paths)
+    if meta in paths:
+        in_order.insert(0, meta)
     else:
-        yield Problem(meta, None, "the file is missing", WITHOUT_META)
-    for path in tail.paths(layout.step_paths(paths), besides=meta):
-        yield _document(tail.files, path, WITHOUT_STEP)
-
-
-def _document(files: Files, path: str, consequence: str) -> Record[Object] | Problem:
-    try:
-        if not (data := files.read(path)).strip():
-            return Problem(path, None, "the file is empty", consequence)
-        return Record(decode_object(data), Origin(path))
-    except Damaged as damage:
-        return Problem(path, damage.line, str(damage), consequence)
+        problems.append(Problem(meta, None, "the file is missing", WITHOUT_META))
+    for path in in_order:
+        consequence = WITHOUT_META if path == meta else WITHOUT_STEP
+        try:
+            data = files.read(path)
+            if not data.strip():
+                raise Damaged("the file is empty")
+            yield Record(decode_object(data), Origin(path))
+        except Damaged as damage:
+            problems.append(Problem(path, damage.line, str(damage), consequence))
 
 
 def _add(transcript: Transcript, record: Record[Object], files: Files, problems: list[Problem]) -> None:
     value, origin = record
+    message = value.get("message", value)
     match shape_of(value):
         case Shape.MARKER:
-            transcript.add_marker(value, origin, _summary(record, files, problems))
+            transcript.add_marker(value, origin, _summary(value, origin, files, problems))
         case Shape.EVENT:
             transcript.add_event(value, origin)
-        case Shape.MESSAGE if isinstance(message := value.get("message", value), dict):
+        case Shape.MESSAGE if isinstance(message, dict):
             transcript.add_message(message, origin, guest=as_text(value.get("agent")))
         case Shape.MESSAGE:
             problems.append(Problem(origin.path, origin.line, "`message` is not a JSON object", WITHOUT_STEP))
 
 
-def _summary(marker: Record[Object], files: Files, problems: list[Problem]) -> str | None:
-    """The agent can delete a summary. One that was imported before then stays."""
-    if "archive_name" not in marker.value:
-        return as_text(marker.value["compact"])
-    name, found, reason = as_text(marker.value["archive_name"]), None, ""
+def _summary(marker: Object, origin: Origin, files: Files, problems: list[Problem]) -> str | None:
+    """Fetch a compaction's summary. The agent can delete it; one that was imported before then stays."""
+    if "archive_name" not in marker:
+        return as_text(marker["compact"])
+    name = as_text(marker["archive_name"])
+    place = f"{memory.FILE}#{name!r}"
     try:
-        found = memory.summary_named(files.root, name)
+        summary = files.extract(place, lambda: memory.summary_named(files.root, name))
     except Damaged as damage:
-        reason = str(damage)
-    if (summary := files.extract(f"{memory.FILE}#{name!r}", lambda: found)) is not None:
-        return summary.decode(errors="replace")
-    cause = f"the summary {name!r} is unavailable, because {reason}"
-    problems.append(Problem(marker.origin.path, marker.origin.line, cause, "The compaction is shown without it."))
-    return None
+        summary = files.extract(place, lambda: None)
+        if summary is None:
+            cause = f"the summary {name!r} is unavailable, because {damage}"
+            problems.append(Problem(origin.path, origin.line, cause, "The compaction is shown without it."))
+    return None if summary is None else text_of(summary)
 
 
 def _names_in(native_id: str) -> Object:
-    parts = native_id.rsplit("_", 2)
-    return {"agent": parts[0], "created_by": parts[1]} if len(parts) == 3 else {}
+    match native_id.rsplit("_", 2):
+        case [agent, sender, _]:
+            return {"agent": agent, "created_by": sender}
+    return {}
 
 
 def _session(native_id: str, path: str, meta: Object, transcript: Transcript) -> Session:
-    topic, uptime_s = as_text(meta.get("topic")), as_count(meta.get("uptime_secs"))
-    facts = {"Started by": as_text(meta.get("created_by")), "Running time": uptime_s and f"{uptime_s:,} s"}
+    topic = as_text(meta.get("topic"))
+    facts = filled({"Started by": as_text(meta.get("created_by"))})
+    if uptime_s := as_count(meta.get("uptime_secs")):
+        facts["Running time"] = f"{uptime_s:,} s"
     return Session(
         native_id=native_id,
         path=path,
@@ -121,7 +118,7 @@ def _session(native_id: str, path: str, meta: Object, transcript: Transcript) ->
         # Up to 0.0.21 this is really the time of the last write. The events widen it to the true start.
         started_at=as_time(meta.get("created_at")),
         ended_at=as_time(meta.get("updated_at")) or as_time(meta.get("created_at")),
-        facts={label: value for label, value in facts.items() if value},
+        facts=facts,
         steps=transcript.steps,
         requests=transcript.requests,
     )

@@ -26,7 +26,8 @@ class Timing:
     step: Step | None = None
 
     def apply_to(self, step: Step) -> None:
-        step.at, step.duration_ms = self.at, self.duration_ms
+        step.at = self.at
+        step.duration_ms = self.duration_ms
         step.origins += self.origins
         if self.ended:
             step.status = Status.UNKNOWN
@@ -56,7 +57,8 @@ class Run:
     def end_call(self, event: Object, origin: Origin) -> None:
         if waiting := self.running.get(as_text(event.get("call_id"))):
             timing = waiting.popleft()
-            timing.ended, timing.duration_ms = True, as_count(event.get("duration_ms"))
+            timing.ended = True
+            timing.duration_ms = as_count(event.get("duration_ms"))
             timing.origins.append(origin)
 
     def match_calls(self, *, complete: bool) -> None:
@@ -73,22 +75,24 @@ class Run:
                 if step.key not in taken:
                     free[likeness(call)].append(step)
             for timing in self.timings[order]:
-                if not timing.step and (steps := free.get(likeness(timing.call))):
+                steps = free.get(likeness(timing.call))
+                if steps and not timing.step:
                     timing.step = steps.popleft()
                     taken.add(timing.step.key)
 
     def last_answer(self) -> list[Step]:
-        """The model's steps since the last prompt. Any before it are from runs that wrote no events."""
+        """Return the model's steps since the last prompt. Any before it are from runs that wrote no events."""
         answer = []
         for step in reversed(self.steps):
             if step.kind in (Kind.PROMPT, Kind.TASK) and not step.steer:
                 break
-            if step.kind in MODEL_KINDS and not (step.kind is Kind.REPLY and step.name):
+            is_of_guest = step.kind is Kind.REPLY and step.name
+            if step.kind in MODEL_KINDS and not is_of_guest:
                 answer.append(step)
         return answer[::-1]
 
     def in_order(self, only_in_events: list[Step]) -> list[Step]:
-        """All the steps, with those whose messages were lost put back where they happened."""
+        """Return all the steps, with those whose messages were lost put back where they happened."""
         lost = deque(sorted(only_in_events, key=lambda step: step.at or 0))
         if self.marker:
             return [*lost, self.marker, *self.steps]

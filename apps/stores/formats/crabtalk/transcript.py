@@ -3,17 +3,14 @@
 from collections import deque
 from typing import Any
 
-import msgspec
-
+from apps.lib.differences import canonical
 from apps.stores.formats.crabtalk import entries
 from apps.stores.formats.crabtalk.entries import Call
 from apps.stores.formats.crabtalk.runs import MODEL_KINDS, Run
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.resuming import Mark, Tail
-from apps.stores.reading.values import as_count, as_object, as_text, as_time
+from apps.stores.reading.keys import Keys
+from apps.stores.reading.values import as_count, as_object, as_text, as_time, filled
 from apps.stores.records import Kind, Origin, Request, Status, Step
-
-LONG_RUN_STEPS = 100  # Where no events are written, a whole session is one run.
 
 _EARLY_STOPS = {
     "max_iterations": "The agent reached its limit of rounds.",
@@ -23,50 +20,28 @@ _EARLY_STOPS = {
 }
 
 
-class Earlier(msgspec.Struct):
-    meta: Object = {}  # Of a log, whose first line it is.
-    delegated: bool = False
-    is_in_run: bool = False  # The resume point is a prompt in the middle of a run with no events.
-
-
 class Transcript:
-    """Keys come from content, so that a new session under an old id shares none with it by accident."""
+    """A session so far. Keys come from content, so that a new one under an old id shares none with it by accident."""
 
-    def __init__(self, tail: Tail[Earlier], *, delegated: bool) -> None:
+    def __init__(self, *, delegated: bool) -> None:
         self.steps: list[Step] = []
         self.requests: list[Request] = []
         self._prompt_kind = Kind.TASK if delegated else Kind.PROMPT
-        self._tail, self._keys = tail, tail.keys
+        self._keys = Keys()
         self._run = Run()
         self._unanswered: dict[str, deque[Step]] = {}
-        self._run_mark: Mark | None = None
-        self._prompt_mark: Mark | None = None  # It counts only the present run's steps.
-
-    def mark_if_between_runs(self, origin: Origin) -> None:
-        if not (self._run.steps or self._run.marker or self._run.has_events):
-            self._run_mark = self._tail.mark(origin, self.steps, self.requests)
-
-    def finish(self) -> tuple[Mark | None, bool]:
-        """Returns where to resume, and whether that is inside a run."""
-        run, mark = self._run, self._prompt_mark
-        self.close_run()
-        if mark and not run.has_events:
-            return mark._replace(steps=len(self.steps) - len(run.steps) + mark.steps), True
-        return self._run_mark, self._tail.state.is_in_run
 
     def add_marker(self, marker: Object, origin: Origin, summary: str | None) -> None:
-        self._tail.require(not self._tail.state.is_in_run)
         self.close_run()
-        name, at = as_text(marker.get("archive_name")), marker.get("archived_at")
+        name = as_text(marker.get("archive_name"))
+        at = marker.get("archived_at")
         key = self._keys.of(Kind.COMPACTION, name, as_text(at), as_text(marker.get("compact")))
-        step = Step(key, Kind.COMPACTION, summary or "", at=as_time(at), origins=[origin])
-        step.name = "Summary unavailable" if summary is None else ""
-        labelled = {"Archive": name, "Title": as_text(marker.get("title"))}
-        step.facts = {label: value for label, value in labelled.items() if value}
-        self._run.marker = step
+        facts = filled({"Archive": name, "Title": as_text(marker.get("title"))})
+        self._run.marker = Step(key, Kind.COMPACTION, summary or "", at=as_time(at), facts=facts, origins=[origin])
+        if summary is None:
+            self._run.marker.name = "Summary unavailable"
 
     def add_event(self, event: Object, origin: Origin) -> None:
-        self._tail.require(not self._tail.state.is_in_run)
         match event["event"]:
             case "tool_start":
                 self._run.start_calls(event, origin)
@@ -80,7 +55,8 @@ class Transcript:
     def add_message(self, message: Object, origin: Origin, guest: str) -> None:
         if self._run.has_events:  # The run before this one lost its `done`.
             self.close_run()
-        role, blocks = as_text(message.get("role")), entries.blocks_of(message)
+        role = as_text(message.get("role"))
+        blocks = entries.blocks_of(message)
         if role == "assistant":
             self._add_reply(blocks, origin, guest)
             return
@@ -89,14 +65,13 @@ class Transcript:
             self._add_result(block, origin)
         text, images = entries.text_and_images(blocks)
         if role == "user" and not results:
-            if len(self._run.steps) >= LONG_RUN_STEPS or self._tail.state.is_in_run:
-                self._prompt_mark = self._tail.mark(origin, self._run.steps, self.requests)
             self._add_prompt(text, origin).images = images
         elif text or images:
             self._add(Kind.CONTEXT, text, origin, name="" if results else role.capitalize(), images=images)
 
     def close_run(self, done: tuple[Object, Origin] | None = None) -> None:
-        run, self._run, self._prompt_mark = self._run, Run(), None
+        run = self._run
+        self._run = Run()
         lost = [*self._join_calls(run, complete=bool(done)), *self._join_steers(run)]
         ending = self._count_run([*lost, *run.last_answer()], *done) if done else []
         steps = run.in_order(lost)
@@ -111,13 +86,20 @@ class Transcript:
         return Step(key, kind, text, origins=[origin], **fields)
 
     def _add(self, kind: Kind, text: str, origin: Origin, **fields: Any) -> Step:
-        self._run.steps.append(step := self._step(kind, text, origin, **fields))
+        step = self._step(kind, text, origin, **fields)
+        self._run.steps.append(step)
         return step
 
     def _call(self, call: Call, origins: list[Origin]) -> Step:
-        key = self._keys.of(Kind.CALL, msgspec.json.encode(call, order="sorted").decode())
+        key = self._keys.of(Kind.CALL, canonical(call).decode())
         step = Step(key, Kind.CALL, status=Status.UNANSWERED, origins=origins)
         entries.describe_call(step, call)
+        return step
+
+    def _add_call(self, call: Call, origin: Origin) -> Step:
+        step = self._call(call, [origin])
+        self._run.steps.append(step)
+        self._run.calls.append((call, step))
         return step
 
     def _add_prompt(self, text: str, origin: Origin) -> Step:
@@ -135,10 +117,7 @@ class Transcript:
         for block in blocks:
             if block.get("type") == "tool_use":
                 call = entries.call_of(block)
-                step = self._call(call, [origin])
-                self._run.steps.append(step)
-                self._run.calls.append((call, step))
-                asked.setdefault(call.id, deque()).append(step)
+                asked.setdefault(call.id, deque()).append(self._add_call(call, origin))
             elif block.get("type") == "thinking" and as_text(block.get("thinking")).strip():
                 self._add(Kind.THINKING, block["thinking"], origin)
             else:
@@ -153,11 +132,8 @@ class Transcript:
             step = waiting.popleft()
             step.origins.append(origin)
         else:
-            self._tail.require_whole()
             # The message that made the call was lost. Its `tool_start` may still supply the arguments.
-            call = Call(call_id, as_text(block.get("name")), None)
-            self._run.steps.append(step := self._call(call, [origin]))
-            self._run.calls.append((call, step))
+            step = self._add_call(Call(call_id, as_text(block.get("name")), None), origin)
         step.status = Status.UNKNOWN
         entries.describe_result(step, block.get("content"))
 
@@ -166,8 +142,9 @@ class Transcript:
         run.match_calls(complete=complete)
         lost = []
         for timing in run.timings:
-            if not (step := timing.step):
-                lost.append(step := self._call(timing.call, []))
+            step = timing.step or self._call(timing.call, [])
+            if not timing.step:
+                lost.append(step)
             elif step.arguments is None:
                 entries.describe_call(step, timing.call)
             timing.apply_to(step)
@@ -182,15 +159,19 @@ class Transcript:
                 step = same.pop()
                 step.origins.append(origin)
             else:
-                lost.append(step := self._step(self._prompt_kind, text, origin))
-            step.steer, step.at = True, as_time(event.get("ts"))
+                step = self._step(self._prompt_kind, text, origin)
+                lost.append(step)
+            step.steer = True
+            step.at = as_time(event.get("ts"))
         return lost
 
     def _count_run(self, answer: list[Step], done: Object, origin: Origin) -> list[Step]:
         """Record the run's request, and return a notice if it stopped early."""
-        at, reason = as_time(done.get("ts")), as_text(done.get("stop_reason"))
+        at = as_time(done.get("ts"))
+        reason = as_text(done.get("stop_reason"))
         key = self._keys.of("run", as_text(done.get("ts")))
-        tokens, summed = entries.tokens_of(as_object(done.get("usage"))), as_count(done.get("iterations")) != 1
+        tokens = entries.tokens_of(as_object(done.get("usage")))
+        summed = as_count(done.get("iterations")) != 1
         model = as_text(done.get("model"))
         self.requests.append(Request(key, model, at, tokens=tokens, summed=summed, stop_reason=reason))
         for step in answer:
@@ -199,10 +180,9 @@ class Transcript:
             answer[-1].at = at
         if reason in ("", "text_response"):
             return []
-        notice = Step(f"{key}.stop", Kind.NOTICE, at=at, request=key, origins=[origin])
+        common: Object = {"at": at, "request": key, "origins": [origin]}
         if reason.startswith("error"):
-            notice.name, notice.text, notice.status = "Error", reason.removeprefix("error: "), Status.FAILED
-        else:
-            notice.name, notice.text = "Stopped", _EARLY_STOPS.get(reason, reason)
-            notice.status = Status.INTERRUPTED if reason == "cancelled" else None
-        return [notice]
+            text = reason.removeprefix("error: ")
+            return [Step(f"{key}.stop", Kind.NOTICE, text, "Error", status=Status.FAILED, **common)]
+        status = Status.INTERRUPTED if reason == "cancelled" else None
+        return [Step(f"{key}.stop", Kind.NOTICE, _EARLY_STOPS.get(reason, reason), "Stopped", status=status, **common)]

@@ -6,7 +6,6 @@ from apps.stores.formats.gemini_cli import configs, layout, parts, reading
 FORMAT = Format(
     kind="gemini-cli",
     label="Gemini CLI",
-    version=1,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -1,17 +1,15 @@
 """Where Gemini CLI keeps a session's files."""
 
 import hashlib
-import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from itertools import islice
 from pathlib import Path
+from posixpath import dirname
 
 from apps.stores.reading.files import Files
-from apps.stores.reading.jsonl import Damaged, decode_object
-from apps.stores.reading.listing import Entry, above, peek, walk
-from apps.stores.reading.values import as_object
+from apps.stores.reading.jsonl import value_or_text
+from apps.stores.reading.listing import Entry, above, first_files, holds_any, peek, subfolders, walk
+from apps.stores.reading.values import as_object, dig
 
 HEADER_BYTES = 4096
 
@@ -37,9 +35,9 @@ def find_root(folder: Path) -> Path | None:
 
 def list_files(root: Path) -> Iterator[Entry]:
     yield from walk(root, "", _CHAT.search, depth=0)
-    for project in _projects(root / "tmp"):
+    for project in subfolders(root / "tmp"):
         # The working folder is part of every session, so a session is read again when that file arrives.
-        has_folder = os.path.exists(root / "tmp" / project / ".project_root")
+        has_folder = holds_any(root / "tmp" / project, ".project_root")
         for entry in walk(root, f"tmp/{project}/chats", _CHAT.search, depth=1):
             yield entry._replace(stamp=f"{entry.stamp}:{has_folder}") if entry.stamp else entry
 
@@ -50,50 +48,44 @@ def unit_of(root: Path, path: str) -> str | None:
 
 
 def parent_of(path: str) -> str | None:
-    folder, _, _ = path.partition("/chats/")[2].rpartition("/")
-    return folder or None
+    """Return the parent's id, which is the name of the folder that a subagent's chat is in."""
+    _, _, in_chats = path.partition("/chats/")
+    return dirname(in_chats) or None
 
 
 def working_folder(path: str, files: Files) -> str:
-    project, found, _ = path.partition("/chats/")
-    if not found:
+    project, separator, _ = path.partition("/chats/")
+    if not separator:
         return ""
-    if recorded := files.read_named(f"{project}/.project_root"):
-        return recorded.decode(errors="replace").strip()
-    with suppress(Damaged):
-        for folder, name in as_object(
-            decode_object(files.read_named("projects.json") or b"{}").get("projects")
-        ).items():
-            if project.removeprefix("tmp/") in (name, hashlib.sha256(folder.encode()).hexdigest()):
-                return folder
+    if recorded := files.named_text(f"{project}/.project_root"):
+        return recorded.strip()
+    projects = dig(value_or_text(files.named_text("projects.json")), "projects")
+    for folder, name in as_object(projects).items():
+        if project.removeprefix("tmp/") in (name, hashlib.sha256(folder.encode()).hexdigest()):
+            return folder
     return ""
 
 
-def output_place(path: str, named_path: str) -> str | None:
-    """Where a large output is in this store. The result names it by its full path, on any machine."""
-    _, found, rest = named_path.replace("\\", "/").rpartition("/tool-outputs/")
-    return f"{path.partition('/chats/')[0]}/tool-outputs/{rest}" if found and ".." not in rest.split("/") else None
-
-
-def _projects(folder: Path) -> list[str]:
-    try:
-        with os.scandir(folder) as scan:
-            return [child.name for child in scan if child.is_dir(follow_symlinks=False)]
-    except OSError:
-        return []
+def full_output(path: str, named_path: str, files: Files) -> str | None:
+    """Read a large output of the chat at `path`. The result names it by its full path, on any machine."""
+    project, _, _ = path.partition("/chats/")
+    _, separator, name = named_path.replace("\\", "/").rpartition("/tool-outputs/")
+    if not separator or ".." in name.split("/"):
+        return None
+    return files.named_text(f"{project}/tool-outputs/{name}")
 
 
 def _holds_projects(folder: Path) -> bool:
-    return any(_holds_chats(folder / project / "chats") for project in _projects(folder))
+    return any(_holds_chats(folder / project / "chats") for project in subfolders(folder))
 
 
 def _holds_chats(folder: Path) -> bool:
-    starts = (peek(folder / entry.path, HEADER_BYTES) for entry in islice(walk(folder, "", _CHAT.search, 0), 20))
+    starts = (peek(path, HEADER_BYTES) for path in first_files(folder, _CHAT.search))
     return any(_SESSION_ID.search(start) and b'"projectHash"' in start for start in starts)
 
 
 def _holds_configs(folder: Path) -> bool:
-    """A repository's .gemini folder holds the same files, and belongs to the project."""
-    if folder.name == ".gemini" and not (folder.parent / ".git").exists():
-        return any((folder / name).exists() for name in ("settings.json", "agents", "skills"))
-    return all((folder / name).exists() for name in ("settings.json", "installation_id"))
+    """Whether this is a store with no chats yet. A repository's .gemini has the same files, and is a project's."""
+    if folder.name == ".gemini" and not holds_any(folder.parent, ".git"):
+        return holds_any(folder, "settings.json", "agents", "skills")
+    return holds_any(folder, "settings.json") and holds_any(folder, "installation_id")

@@ -2,48 +2,27 @@
 
 from dataclasses import dataclass
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from apps.stores.reading.jsonl import Object
-from apps.stores.reading.resuming import Prefix, Tail
+from apps.stores.reading.jsonl import Object, objects_at
 from apps.stores.reading.values import as_list, as_object, as_objects, as_text
 from apps.stores.records import Origin
+
+OPERATIONS = ("$set", "$patch", "$rewindTo")
 
 
 @dataclass(slots=True)
 class Message:
     fields: Object
     origin: Origin
-    start: Origin | None  # From where a reading would give this message and all after it.
     undone: bool = False
 
 
-class Earlier(Struct):
-    session_id: str = ""
-    header: Object = {}  # Reading a line twice leaves it the same.
-    ids: set[str] = set()  # Of the messages.
-    asked_at: int | None = None
-    is_subagent: bool = False
-    prefix: Prefix = Prefix()  # Of a chat that is one JSON document.
-
-
 class Log:
-    def __init__(self, tail: Tail[Earlier]) -> None:
-        self.session_id, self.header = tail.state.session_id, tail.state.header
+    def __init__(self) -> None:
+        self.session_id = ""
+        self.header: Object = {}
         self.messages: dict[str, Message] = {}
-        self.listed: list[object] = []  # A document's messages.
-        self._tail = tail
-
-    def add_document(self, document: Object, origin: Origin) -> None:
-        """A message's `start` has its number for an offset."""
-        self.listed = as_list(document.get("messages"))
-        self.session_id, self.header = "", {}
-        self.add({name: value for name, value in document.items() if name != "messages"}, origin)
-        first = self._tail.skip(self._tail.state.prefix, self.listed, None)
-        for number, message in enumerate(self.listed[first:], first):
-            if isinstance(message, dict):
-                self._put(message, replace(origin, pointer=f"/messages/{number}"), replace(origin, offset=number))
 
     def add(self, line: Object, origin: Origin) -> None:
         if "$rewindTo" in line:
@@ -51,39 +30,30 @@ class Log:
         elif "$patch" in line:
             self._patch(as_object(line["$patch"]))
         elif "$set" in line:
-            self._set(as_object(line["$set"]), replace(origin, pointer="/$set"))
+            self.set(as_object(line["$set"]), replace(origin, pointer="/$set"))
         elif "sessionId" in line and "type" not in line:
-            self._set(line, origin)
+            self.set(line, origin)
         elif as_text(line.get("id")):
-            self._put(line, origin, origin)
+            self._put(line, origin)
 
-    def _put(self, fields: Object, origin: Origin, start: Origin | None = None) -> str:
-        """The last copy wins, but a copy made for the model's context lacks what the request cost."""
-        key = as_text(fields.get("id")) or f"message-{len(self._tail.state.ids) + len(self.messages)}"
-        earlier = self._known(key) or Message({}, origin, start)
-        given = {name: each for name, each in fields.items() if each is not None}
-        self.messages[key] = Message(earlier.fields | given, origin, earlier.start)
-        return key
-
-    def _known(self, key: str) -> Message | None:
-        self._tail.require(key not in self._tail.state.ids)
-        return self.messages.get(key)
-
-    def _set(self, fields: Object, origin: Origin) -> None:
+    def set(self, fields: Object, origin: Origin) -> None:
+        """Take in a header, or a whole chat. A list of messages replaces those that came before."""
         self.session_id = self.session_id or as_text(fields.get("sessionId"))
         self.header |= {name: value for name, value in fields.items() if name != "messages"}
         if isinstance(fields.get("messages"), list):
-            self._tail.require_whole()
-            kept = {
-                self._put(message, replace(origin, pointer=f"{origin.pointer}/messages/{number}"))
-                for number, message in enumerate(fields["messages"])
-                if isinstance(message, dict)
-            }
-            for key, message in self.messages.items():
-                message.undone = key not in kept
+            for earlier in self.messages.values():
+                earlier.undone = True
+            for message, place in objects_at(fields, "messages", origin):
+                self._put(message, place)
+
+    def _put(self, fields: Object, origin: Origin) -> None:
+        """Add a message, or lay it over its earlier copy: one made for the model's context lacks the tokens."""
+        key = as_text(fields.get("id")) or f"message-{len(self.messages)}"
+        earlier = self.messages[key].fields if key in self.messages else {}
+        given = {name: value for name, value in fields.items() if value is not None}
+        self.messages[key] = Message(earlier | given, origin)
 
     def _rewind(self, target: str) -> None:
-        self._tail.require(target in self.messages)
         for key, message in reversed(self.messages.items()):
             message.undone = True
             if key == target:
@@ -91,24 +61,24 @@ class Log:
 
     def _patch(self, patch: Object) -> None:
         for update in [patch, *as_objects(patch.get("updates"))]:
-            if message := self._known(as_text(update.get("id"))):
+            if message := self.messages.get(as_text(update.get("id"))):
                 _update(message.fields, update)
-        for key in map(as_text, as_list(patch.get("removeIds"))):
-            if message := self._known(key):
-                message.undone = True
-        if order := dict.fromkeys(key for key in map(as_text, as_list(patch.get("orderIds"))) if self._known(key)):
+        for key in self._known(patch.get("removeIds")):
+            self.messages[key].undone = True
+        if order := self._known(patch.get("orderIds")):
+            # The messages that it names swap places among themselves.
             following = iter(order)
             keys = [next(following) if key in order else key for key in self.messages]
             self.messages = {key: self.messages[key] for key in keys}
-            for message in self.messages.values():
-                message.start = None
+
+    def _known(self, ids: object) -> dict[str, None]:
+        return dict.fromkeys(key for key in map(as_text, as_list(ids)) if key in self.messages)
 
 
 def _update(fields: Object, update: Object) -> None:
     if "content" in update:
         fields["content"] = update["content"]
-    results = {
-        as_text(call.get("id")): call["result"] for call in as_objects(update.get("toolCalls")) if "result" in call
-    }
+    calls = as_objects(update.get("toolCalls"))
+    results = {as_text(call.get("id")): call["result"] for call in calls if "result" in call}
     for call in as_objects(fields.get("toolCalls")):
         call["result"] = results.get(as_text(call.get("id")), call.get("result"))

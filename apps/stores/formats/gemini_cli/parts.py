@@ -3,13 +3,21 @@
 import re
 from typing import Any
 
-import msgspec
-
 from apps.stores.formats.gemini_cli import layout
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.tools import hunks_of, verb_in
-from apps.stores.reading.values import as_flag, as_image, as_object, as_objects, as_text
+from apps.stores.reading.values import (
+    as_flag,
+    as_image,
+    as_list,
+    as_object,
+    as_objects,
+    as_text,
+    dig,
+    joined,
+    text_or_json,
+)
 from apps.stores.records import Edit, Image, Kind, Status, Step, Verb
 
 TOOLS = {
@@ -29,10 +37,11 @@ _MCP_LABEL = re.compile(r"(\S+) \((.+) MCP Server\)")
 
 
 def text_and_images(content: Any, *, thoughts: bool = False) -> tuple[str, list[Image]]:
-    texts, images = [], []
-    for each in content if isinstance(content, list) else [content]:
+    texts = []
+    images = []
+    for each in as_list(content) or [content]:
         part = {"text": each} if isinstance(each, str) else as_object(each)
-        if (as_flag(part.get("thought")) is True) != thoughts:
+        if bool(as_flag(part.get("thought"))) != thoughts:
             continue
         data = as_object(part.get("inlineData") or part.get("fileData"))
         if image := as_image(data.get("mimeType"), data.get("data")):
@@ -51,37 +60,37 @@ def call_step(call: Object, path: str, files: Files) -> Step:
     if label := _MCP_LABEL.fullmatch(as_text(call.get("displayName"))):
         step.name = f"mcp__{label[2]}__{label[1]}"
     display = as_object(call.get("resultDisplay"))
-    edited = as_text(as_object(step.arguments).get("file_path") or display.get("filePath"))
-    if edited and (hunks := hunks_of(as_text(display.get("fileDiff")))):
+    edited = as_text(dig(step.arguments, "file_path") or display.get("filePath"))
+    hunks = hunks_of(as_text(display.get("fileDiff")))
+    if edited and hunks:
         step.edits = [Edit(edited, hunks)]
     if call.get("result") is None:
         step.output = as_text(call.get("resultDisplay")) or None
         return step
-    output, step.images = _result(step.key, call["result"])
-    if (
-        verb_in(TOOLS, step.name) is Verb.SHELL
-        and (code := _EXIT_CODE.search(output[-1000:].rstrip()))
-        and int(code[1])
-    ):
+    step.output, step.images = _result(step.key, call["result"])
+    code = _EXIT_CODE.search(step.output[-1000:].rstrip())
+    if code and int(code[1]) and verb_in(TOOLS, step.name) is Verb.SHELL:
         step.facts = {"Exit code": int(code[1])}
-        step.status = Status.FAILED if step.status is Status.OK else step.status
-    named = _FULL_OUTPUT.search(output)
-    place = named and layout.output_place(path, named[1].strip())
-    whole = files.read_named(place) if place else None
-    step.output = output if whole is None else whole.decode(errors="replace")
+        if step.status is Status.OK:
+            step.status = Status.FAILED
+    if named := _FULL_OUTPUT.search(step.output):
+        whole = layout.full_output(path, named[1].strip(), files)
+        if whole is not None:
+            step.output = whole
     return step
 
 
 def _result(call_id: str, result: Any) -> tuple[str, list[Image]]:
-    """After a resume, a call's result holds the responses of its whole batch."""
+    """Return one call's text and images. After a resume, its result holds the responses of its whole batch."""
     responses = [as_object(part["functionResponse"]) for part in as_objects(result) if "functionResponse" in part]
-    own = [response for response in responses if response.get("id") in (call_id, None)]
+    if len(responses) > 1:
+        responses = [response for response in responses if response.get("id") in (call_id, None)]
     text, images = text_and_images(result)
     texts = []
-    for response in own or (responses if len(responses) == 1 else []):
+    for response in responses:
         body = as_object(response.get("response"))
-        value = body.get("output") or body.get("error") or ("" if "output" in body else body)
-        shown = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+        otherwise = "" if "output" in body else body
+        shown = text_or_json(body.get("output") or body.get("error") or otherwise)
         texts.append(shown.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>"))
         images += text_and_images(response.get("parts"))[1]
-    return "\n".join(filter(None, [*texts, text])), images
+    return joined("\n", *texts, text), images

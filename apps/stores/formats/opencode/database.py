@@ -72,13 +72,14 @@ def session_rows(path: Path, session_id: str) -> bytes | None:
 
 @contextmanager
 def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """One read-only transaction. On a read-only disk SQLite cannot make its side files, and with no log needs none."""
+    """Open one read-only transaction. On a read-only disk SQLite cannot make side files; with no log it needs none."""
     uri = f"{path.absolute().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(uri, uri=True)) as probe:
             _tables(probe)
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorname.startswith("SQLITE_BUSY") or _stats(Path(f"{path}-wal"))[1]:
+        _, log_size, _ = _stats(Path(f"{path}-wal"))
+        if error.sqlite_errorname.startswith("SQLITE_BUSY") or log_size:
             raise
         uri += "&immutable=1"
     with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as connection:
@@ -89,7 +90,7 @@ def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _stats(path: Path) -> tuple[int, int, int]:
-    """Opening the database can create an empty log, which changes nothing."""
+    """Return a file's time, size and inode. An empty log, which opening the database can create, counts as none."""
     try:
         status = path.stat()
     except OSError:
@@ -125,7 +126,8 @@ def _entries(connection: sqlite3.Connection, name: str) -> Iterator[Entry]:
 
 def _rows(connection: sqlite3.Connection, session_id: str) -> Iterator[Row]:
     session = connection.execute(f"SELECT {_session_columns(connection)} FROM session WHERE id = ?", [session_id])
-    if not (found := dict(session.fetchone() or {})):
+    found = dict(session.fetchone() or {})
+    if not found:
         return
     parts = defaultdict(list)
     for message_id, part_id, created, data in connection.execute(_PARTS, [session_id]):

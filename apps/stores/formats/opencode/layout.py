@@ -24,11 +24,11 @@ def find_root(folder: Path) -> Path | None:
 
 
 def list_files(root: Path) -> Iterator[Entry]:
-    migrated = set()
+    migrated: set[str] = set()
     for file in _databases(root):
-        for entry in [file] if file.fault else database.list_sessions(root, file.path):
-            migrated.add(unit_of(root, entry.path))
-            yield entry
+        entries = [file] if file.fault else database.list_sessions(root, file.path)
+        migrated.update(unit_of(root, entry.path) for entry in entries)
+        yield from entries
     yield from storage.list_sessions(root, without=migrated)
 
 

@@ -1,74 +1,65 @@
-"""A session's rows as steps and requests."""
+"""Reading a session's rows as steps and requests."""
 
 import re
-from collections import deque
 from dataclasses import dataclass, field
 
-import msgspec
-
-from apps.lib.hashing import digest
 from apps.stores.format import Unit
 from apps.stores.formats.opencode import database, parts, storage
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object, read_objects, value_or_text
-from apps.stores.reading.resuming import Mark, Tail
-from apps.stores.reading.unreadable import reporting_unreadable
-from apps.stores.reading.values import as_count, as_flag, as_object, as_text, as_time, elapsed
-from apps.stores.records import Kind, Origin, Problem, Reading, Request, Resume, Session, Step, Tokens
-
-MARK_EVERY = 100  # Messages. Otherwise a reading resumes at a prompt, whose row changes until its turn ends.
+from apps.stores.reading.keys import Keys
+from apps.stores.reading.values import (
+    as_count,
+    as_flag,
+    as_object,
+    as_text,
+    as_time,
+    counts_in,
+    dig,
+    elapsed,
+    filled,
+    joined,
+)
+from apps.stores.records import Kind, Origin, Problem, Reading, Request, Session, Step, Tokens
 
 _PLACEHOLDER = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT\S+")
-_MESSAGE = b'{"table":"message"'
 _ROW_START = re.compile(rb'\{"table":"(\w+)","id":"([^"]*)"')
 
 
 @dataclass(slots=True)
-class Item:
+class DecodedRow:
     id: str
     at: int | None
     data: Object
     origin: Origin
-    parts: list["Item"] = field(default_factory=list)
+    parts: list["DecodedRow"] = field(default_factory=list)  # Of a message.
 
 
-class Earlier(msgspec.Struct):
-    rows: int = 0  # A digest of those before the resume point.
-    header: str = ""  # What their steps take from the session's row.
-    undone: bool = False
-
-
-@reporting_unreadable
 def read(unit: Unit, files: Files) -> Reading:
     path = min([*unit.present, *unit.vanished], key=lambda path: (path.startswith("storage/"), path in unit.vanished))
-    tail, lines = Tail(unit, files, Earlier()), files.extract(path, lambda: _rows(files, path)) or b""
-    start = tail.resumed or Resume(path, offset=0, line=1, steps=0)
-    tail.require(start.path == path and lines.startswith(_MESSAGE, start.offset))
-    tail.require(digest(lines[: start.offset]) == tail.state.rows)
-    header, messages, problems = _items(Item(unit.key, None, {}, Origin(path)), lines, start)
+    lines = files.extract(path, lambda: _rows(files, path)) or b""
+    header = DecodedRow(unit.key, None, {}, Origin(path))
+    messages: list[DecodedRow] = []
+    problems = []
+    for record in read_objects([lines], path):
+        if isinstance(record, Problem):
+            problems.append(_damaged(Origin(path, record.line), lines, messages))
+        elif not isinstance(record.value["data"], dict):
+            problems.append(_damaged(Origin(path, record.origin.line), lines, messages))
+        else:
+            fields, origin = record
+            row = DecodedRow(str(fields["id"]), as_time(fields["time_created"]), fields["data"], origin)
+            if fields["table"] == "session":
+                header = row
+            elif fields["table"] == "message":
+                messages.append(row)
+            else:
+                messages[-1].parts.append(row)
     if not messages:
         return Reading(problems=problems)
-    session, context = _session(path, header), repr((header.at, header.data.get("parentID"), header.data.get("revert")))
-    tail.require(context == tail.state.header)
-    mark, undone = _add_messages(session, header, messages, tail)
-    earlier = Earlier(digest(lines[: mark.origin.offset]), context, undone)
-    return tail.reading(session, problems, None if problems else mark, earlier)
-
-
-def _items(header: Item, lines: bytes, start: Resume) -> tuple[Item, list[Item], list[Problem]]:
-    path, messages, problems = start.path, list[Item](), []
-    for record in read_objects([lines[start.offset :]], path, start.offset, start.line):
-        if isinstance(record, Problem) or not isinstance(record.value["data"], dict):
-            line = record.line if isinstance(record, Problem) else record.origin.line
-            problems.append(_damaged(path, lines, line or 1, messages))
-            continue
-        row = record.value
-        item = Item(str(row["id"]), as_time(row["time_created"]), row["data"], record.origin)
-        if row["table"] == "session":
-            header = item
-        else:
-            (messages if row["table"] == "message" else messages[-1].parts).append(item)
-    return header, messages, problems
+    session = _session(path, header)
+    _add_messages(session, header, messages, files)
+    return Reading([session], problems)
 
 
 def _rows(files: Files, path: str) -> bytes | None:
@@ -78,17 +69,18 @@ def _rows(files: Files, path: str) -> bytes | None:
     return database.session_rows(files.root / name, session_id)
 
 
-def _damaged(path: str, lines: bytes, line: int, messages: list[Item]) -> Problem:
-    """A damaged message still holds the place of its parts."""
-    start = _ROW_START.match(lines.split(b"\n", line)[line - 1])
-    table, row_id = (start[1].decode(), start[2].decode()) if start else ("row", "")
+def _damaged(origin: Origin, lines: bytes, messages: list[DecodedRow]) -> Problem:
+    """Describe a damaged row. If it is a message, add an empty one to hold its parts."""
+    number = origin.line or 1
+    start = _ROW_START.match(lines.split(b"\n", number)[number - 1])
+    table, row_id = map(bytes.decode, start.groups()) if start else ("row", "")
     if table == "message":
-        messages.append(Item(row_id, None, {}, Origin(path, line)))
-    return Problem(path, None, f"the {table} {row_id} is not a readable JSON object", "The rest was imported.")
+        messages.append(DecodedRow(row_id, None, {}, origin))
+    return Problem(origin.path, None, f"the {table} {row_id} is not a readable JSON object", "The rest was imported.")
 
 
-def _session(path: str, header: Item) -> Session:
-    title, version = as_text(header.data.get("title")), as_text(header.data.get("version"))
+def _session(path: str, header: DecodedRow) -> Session:
+    title = as_text(header.data.get("title"))
     return Session(
         native_id=header.id,
         path=path,
@@ -97,61 +89,63 @@ def _session(path: str, header: Item) -> Session:
         agent=as_text(header.data.get("agent")),
         cwd=as_text(header.data.get("directory")),
         started_at=header.at,
-        facts={"Version": version} if version else {},
+        facts=filled({"Version": as_text(header.data.get("version"))}),
     )
 
 
-def _add_messages(session: Session, header: Item, messages: list[Item], tail: Tail[Earlier]) -> tuple[Mark, bool]:
-    """Returns where to resume, and whether what is there is undone."""
-    revert = header.data.get("revert")
-    revert = as_object(value_or_text(revert) if isinstance(revert, str) else revert)
-    keys, undone, marks = tail.keys, tail.state.undone, deque[tuple[Mark, bool]](maxlen=2)
-    for number, message in enumerate(messages):
-        if number % MARK_EVERY == 0 or message.data.get("role") == "user":
-            marks.append((tail.mark(message.origin, session.steps, session.requests), undone))
+def _add_messages(session: Session, header: DecodedRow, messages: list[DecodedRow], files: Files) -> None:
+    revert = as_object(value_or_text(header.data.get("revert")))  # All from this message or part on is undone.
+    keys = Keys()
+    undone = False
+    for message in messages:
         # A fork copies its original's rows with their old times.
         inherited = bool(message.at and header.at and message.at < header.at)
-        steps = _steps(message, tail.files, is_subagent=bool(session.parent))
+        steps = _steps(message, files, is_subagent=bool(session.parent))
         if message.data.get("role") == "assistant":
             session.requests.append(_request(message, steps, inherited))
-        undone = undone or (message.id == revert.get("messageID") and not revert.get("partID"))
+        is_reverted = message.id == revert.get("messageID")
+        undone |= is_reverted and not revert.get("partID")
         for step in steps:
-            undone = undone or step.key == revert.get("partID")
-            step.key, step.inherited, step.undone = keys.native(step.key), inherited, undone
-        undone = undone or message.id == revert.get("messageID")
+            undone |= step.key == revert.get("partID")
+            step.key = keys.native(step.key)
+            step.inherited = inherited
+            step.undone = undone
+        undone |= is_reverted
         session.steps += steps
-    return marks[0]
 
 
-def _steps(message: Item, files: Files, *, is_subagent: bool) -> list[Step]:
-    steps: list[Step] = []
-    is_user = message.data.get("role") == "user"
-    prompt = None
+def _steps(message: DecodedRow, files: Files, *, is_subagent: bool) -> list[Step]:
+    steps = []
+    prompt = None  # All that a person typed and attached in one message.
     for part in message.parts:
-        if not (step := parts.step_of(part.id, part.data, files, is_user=is_user)):
+        step = parts.step_of(part.id, part.data, files, is_user=message.data.get("role") == "user")
+        if not step:
             continue
-        step.at, step.origins = step.at or message.at, [part.origin]
+        step.at = step.at or message.at
+        step.origins = [part.origin]
         if step.kind is Kind.PROMPT and prompt:
-            prompt.text = "\n".join(filter(None, [prompt.text, step.text]))
+            prompt.text = joined("\n", prompt.text, step.text)
             prompt.images += step.images
             prompt.origins += step.origins
             continue
         if step.kind is Kind.PROMPT:
-            prompt, step.kind = step, Kind.TASK if is_subagent else Kind.PROMPT
+            prompt = step
         elif step.kind is Kind.REPLY and as_flag(message.data.get("summary")):
             step.kind = Kind.COMPACTION
         steps.append(step)
+    if prompt and is_subagent:
+        prompt.kind = Kind.TASK
     if error := as_object(message.data.get("error")):
         notice = parts.error_step(f"{message.id}.error", error)
-        notice.at = as_time(as_object(message.data.get("time")).get("completed")) or message.at
+        notice.at = as_time(dig(message.data, "time", "completed")) or message.at
         notice.origins = [message.origin]
         steps.append(notice)
     return steps
 
 
-def _request(message: Item, steps: list[Step], inherited: bool) -> Request:
+def _request(message: DecodedRow, steps: list[Step], inherited: bool) -> Request:
     data = message.data
-    completed = as_time(as_object(data.get("time")).get("completed"))
+    completed = as_time(dig(data, "time", "completed"))
     # A message is completed only after its calls have run, but the model was done when the last one began.
     at = max((step.at for step in steps if step.kind is Kind.CALL and step.at), default=completed)
     tokens = _tokens(as_object(data.get("tokens")))
@@ -172,7 +166,7 @@ def _request(message: Item, steps: list[Step], inherited: bool) -> Request:
 def _tokens(usage: Object) -> Tokens | None:
     if not usage:
         return None
-    prompt, output, reasoning = (as_count(usage.get(name)) or 0 for name in ("input", "output", "reasoning"))
-    cached, written = (as_count(as_object(usage.get("cache")).get(name)) or 0 for name in ("read", "write"))
+    prompt, output, reasoning = counts_in(usage, "input", "output", "reasoning")
+    cached, written = counts_in(usage.get("cache"), "read", "write")
     output_has_reasoning = as_count(usage.get("total")) == prompt + output + cached + written
     return Tokens(prompt, output if output_has_reasoning else output + reasoning, cached, written)

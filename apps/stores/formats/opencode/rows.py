@@ -19,7 +19,7 @@ class Row(msgspec.Struct, gc=False):
 
 
 def raw(data: bytes | None) -> msgspec.Raw:
-    """JSON as OpenCode wrote it, which may be damaged, on one line."""
+    """Put JSON as OpenCode wrote it, which may be damaged, on one line."""
     return msgspec.Raw(data.replace(b"\n", b"").replace(b"\r", b"") if data else b"null")
 
 

@@ -11,14 +11,11 @@ from itertools import count
 import msgspec
 
 from apps.lib.hashing import digest
-from apps.stores.format import Unit
-from apps.stores.formats.tinyagents.earlier import Earlier
 from apps.stores.formats.tinyagents.history import History
 from apps.stores.formats.tinyagents.lines import Line, decode_line
 from apps.stores.formats.tinyagents.transcript import Made, Transcript
 from apps.stores.reading.files import Files
-from apps.stores.reading.jsonl import Record, read_records
-from apps.stores.reading.resuming import Tail
+from apps.stores.reading.jsonl import Record, readable_records
 from apps.stores.records import Request, Step
 
 NOTE = "#given-keys"
@@ -27,8 +24,8 @@ Given = dict[str, str]  # Keys by `Made.place`, or by `Made.place_in_state`.
 Lines = Sequence[Record[Line]]
 
 
-def keep_given_keys(transcript: Transcript, history: History, lines: Lines, files: Files) -> bool:
-    """Give the transcript the keys that it had before any lines were deleted. False if none ever were."""
+def keep_given_keys(transcript: Transcript, history: History, lines: Lines, files: Files) -> None:
+    """Give the transcript the keys that it had before any lines were deleted."""
     note = f"{digest(lines[0].value.thread_id.encode())}{NOTE}"
     given: Given = msgspec.json.decode(files.extract(note, lambda: None) or b"{}")
     given = given or _request_keys_of_original(transcript, files)
@@ -37,7 +34,7 @@ def keep_given_keys(transcript: Transcript, history: History, lines: Lines, file
     if not set(old.keys) <= set(history.keys):
         known = {event.meaning for event in old.events}
         appended = [line for line, event in zip(lines, history.events, strict=True) if event.meaning not in known]
-        undeleted = Transcript(History([*old_lines, *appended]), Tail(Unit("", ()), files, Earlier()))
+        undeleted = Transcript(History([*old_lines, *appended]))
         _apply(given, undeleted.made)
         had = [made for made in undeleted.made if made.event.number < len(old_lines)]
         found = {made.place: made.record.key for made in had}
@@ -47,11 +44,10 @@ def keep_given_keys(transcript: Transcript, history: History, lines: Lines, file
     if given:
         files.extract(note, lambda: msgspec.json.encode(given))
         _apply(given, transcript.made)
-    return bool(given)
 
 
 def _request_keys_of_original(transcript: Transcript, files: Files) -> Given:
-    """A copy of a pruned thread must know its requests by the keys that they have there, or they would count twice."""
+    """Return the keys of a copy's requests in its pruned original. Under any others they would count twice."""
     theirs: Given = {}
     for path, kept in files.original.items():
         if path.endswith(NOTE):
@@ -61,20 +57,18 @@ def _request_keys_of_original(transcript: Transcript, files: Files) -> Given:
 
 
 def _lines_before_rewrite(lines: Lines, files: Files) -> Lines:
-    """The thread as it was last read. Empty if its files have only grown since."""
-    paths = [path for path in dict.fromkeys(line.origin.path for line in lines) if path in files.archive]
+    """Return the thread as it was last read; empty if its files have only grown since."""
+    paths = dict.fromkeys(line.origin.path for line in lines if line.origin.path in files.archive)
     if all(files.copies[path].extends for path in paths):
         return []
-    old = []
+    old: list[Record[Line]] = []
     for path in paths:
-        for line in read_records(files.archive[path].blocks(0), path, decode_line):
-            if isinstance(line, Record) and line.value.thread_id == lines[0].value.thread_id:
-                old.append(line)
-    return old
+        old += readable_records(files.archive[path].blocks(0), path, [], decode_line)
+    return [line for line in old if line.value.thread_id == lines[0].value.thread_id]
 
 
 def _carried_over(now: Sequence[Made], had: Sequence[Made], undeleted: Sequence[Made]) -> Given:
-    """The keys of the messages that a line now seems to add, because the lines that did add them are gone."""
+    """Return the keys of the messages that a line now seems to add, because the lines that did add them are gone."""
     places_now = {made.place for made in now}
     orphans: dict[str, list[Made]] = defaultdict(list)
     for made in had:
@@ -96,14 +90,14 @@ def _carried_over(now: Sequence[Made], had: Sequence[Made], undeleted: Sequence[
 
 
 def _cut_off(had: Sequence[Made], old: History, history: History) -> Given:
-    """The keys of the messages that went with the thread's last lines. A later line may yet bring them back."""
+    """Return the keys of the messages that went with the thread's last lines. A later line may bring them back."""
     left = {event.meaning for event in history.events}
     last_left = max((event.number for event in old.events if event.meaning in left), default=len(old.events))
     return {made.place_in_state: made.record.key for made in had if made.likeness and made.event.number > last_left}
 
 
 def _apply(given: Given, all_made: Sequence[Made]) -> None:
-    """What has no given key must not take one that another step has, or had."""
+    """Put the given keys in place. What has none must not take one that another step has, or had."""
     reserved = set(given.values())
     used: set[str] = set()
     renamed = {}

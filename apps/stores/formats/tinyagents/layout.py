@@ -8,8 +8,7 @@ from urllib.parse import unquote
 
 from apps.stores.formats.tinyagents.lines import decode_line
 from apps.stores.reading.jsonl import Record, read_records
-from apps.stores.reading.listing import Entry, peek, walk
-from apps.stores.reading.streaming import stream
+from apps.stores.reading.listing import Entry, first_files, peek, stream, walk
 
 THREAD = ".jsonl"
 LEDGER = ".writes.jsonl"
@@ -22,9 +21,10 @@ _ESCAPED_BEFORE_2_1 = re.compile(rb"[^A-Za-z0-9._-]")
 
 
 def find_root(folder: Path) -> Path | None:
-    paths = (entry.path for entry in list_files(folder) if not entry.fault)
-    likely = (path for path in islice(paths, FILES_TRIED) if b'"checkpoint_id"' in peek(folder / path, HEAD_BYTES))
-    return folder if any(thread_in(folder, path) is not None for path in likely) else None
+    for path in first_files(folder, lists, count=FILES_TRIED):
+        if b'"checkpoint_id"' in peek(path, HEAD_BYTES) and thread_in(folder, path.name) is not None:
+            return folder
+    return None
 
 
 def list_files(root: Path) -> Iterator[Entry]:
@@ -45,7 +45,7 @@ def unit_of(root: Path, path: str) -> str | None:
 
 
 def thread_in(root: Path, path: str) -> str | None:
-    """The id on a file's first readable checkpoint. It is trusted over the file's name."""
+    """Read the id on a file's first readable checkpoint. It is trusted over the file's name."""
     return first_thread(stream(root / path))
 
 
@@ -55,12 +55,12 @@ def first_thread(blocks: Iterable[bytes]) -> str | None:
 
 
 def file_names(thread_id: str) -> tuple[str, str]:
-    """The name that 2.1.1 gives a thread's file, and the older one, which every version finds."""
-    new, old = (
-        pattern.sub(lambda match: b"%%%02X" % ord(match[0]), thread_id.encode()).decode() + THREAD
-        for pattern in (_ESCAPED, _ESCAPED_BEFORE_2_1)
-    )
-    return new, old
+    """Return the name that 2.1.1 gives a thread's file, and the older one, which every version finds."""
+    return _file_name(thread_id, _ESCAPED), _file_name(thread_id, _ESCAPED_BEFORE_2_1)
+
+
+def _file_name(thread_id: str, escaped: re.Pattern[bytes]) -> str:
+    return escaped.sub(lambda match: b"%%%02X" % ord(match[0]), thread_id.encode()).decode() + THREAD
 
 
 def ledger_of(path: str) -> str:

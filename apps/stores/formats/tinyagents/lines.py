@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from apps.stores.reading.values import as_count, as_object, as_text
+from apps.stores.reading.values import as_count, as_text, dig
 
 SOURCES = ("input", "loop", "update", "fork")
 REPLACED_WRITES = (-1, -2, -3)  # The idx of a resume value, an error and an interrupt.
@@ -15,7 +15,7 @@ WriteKey = tuple[tuple[str, ...], str]
 
 
 class Line(Struct):
-    """The state stays undecoded, since every line repeats nearly all of it."""
+    """One checkpoint. The state stays undecoded, since every line repeats nearly all of it."""
 
     thread_id: str
     checkpoint_id: str
@@ -31,16 +31,16 @@ class Line(Struct):
 
     @property
     def source(self) -> str:
-        source = as_text(as_object(self.metadata).get("source"))
+        source = as_text(dig(self.metadata, "source"))
         return source if source in SOURCES else "loop"
 
     @property
     def step(self) -> int:
-        return as_count(as_object(self.metadata).get("step")) or 0
+        return as_count(dig(self.metadata, "step")) or 0
 
     @property
     def error(self) -> Any:
-        return as_object(self.metadata).get("error")
+        return dig(self.metadata, "error")
 
 
 class LedgerLine(Struct):
@@ -54,7 +54,7 @@ decode_ledger_line = msgspec.json.Decoder(LedgerLine).decode
 
 
 def parents_of(lines: Iterable[Line]) -> list[int | None]:
-    """Each line's parent by position: the nearest earlier line with that id, so a repeated id cannot make a loop."""
+    """Return each line's parent by position: the nearest earlier line with that id, so a repeat makes no loop."""
     latest: dict[str | None, int] = {}
     parents = []
     for position, line in enumerate(lines):

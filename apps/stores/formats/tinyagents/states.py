@@ -11,7 +11,7 @@ from msgspec import Raw
 
 from apps.lib.differences import canonical
 from apps.stores.reading.jsonl import value_or_text
-from apps.stores.reading.values import as_count, as_object, as_objects, as_text, as_tokens, image_from_url
+from apps.stores.reading.values import as_count, as_object, as_objects, as_text, as_tokens, dig, image_from_url
 from apps.stores.records import Image, Tokens
 
 ROLES = ("system", "user", "assistant", "tool")
@@ -25,7 +25,7 @@ _decode_items = msgspec.json.Decoder(list[Raw]).decode
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """Its copies in later checkpoints are equal to it, even if another version wrote them with more keys or fewer."""
+    """An item of a state's messages. Later copies equal it, even if another version wrote other keys in them."""
 
     role: str = field(compare=False)  # Empty for an item that is not a message.
     body: Any = field(compare=False)
@@ -73,8 +73,8 @@ class States:
     def _decode(self, data: bytes) -> Message:
         value = _value(data)
         role, body = role_and_body(value)
-        message = self._by_bytes[data] = Message(role, body, fingerprint(value), _meaning(role, body))
-        return message
+        self._by_bytes[data] = Message(role, body, fingerprint(value), _meaning(role, body))
+        return self._by_bytes[data]
 
 
 def fingerprint(value: Any) -> str:
@@ -86,8 +86,10 @@ def tokens_of(usage: Any) -> Tokens | None:
 
 
 def content_of(body: dict[str, Any]) -> tuple[str, str, list[Image]]:
-    """A message's text, thinking and images."""
-    texts, thoughts, images = [], [], []
+    """Return a message's text, thinking and images."""
+    texts = []
+    thoughts = []
+    images = []
     for kind, value in _parts(body):
         if kind == "thinking":
             thoughts.append(value)
@@ -101,35 +103,38 @@ def content_of(body: dict[str, Any]) -> tuple[str, str, list[Image]]:
 
 
 def _parts(body: dict[str, Any]) -> list[tuple[str, str]]:
-    """What is not understood is shown as JSON, unless it only stands beside something that is."""
+    """List a message's parts by kind. What is not understood becomes JSON, unless it is beside something that is."""
     content = body.get("content")
     if content is None and not body.get("tool_calls"):
         content = {name: value for name, value in body.items() if name not in MEMBERS} or None
-    blocks = content if isinstance(content, list) else [] if content is None else [content]
-    return [part for block in blocks for part in list(_known_parts(as_object(block))) or [("text", readable(block))]]
+    if content is None:
+        return []
+    parts = []
+    for block in content if isinstance(content, list) else [content]:
+        parts += list(_known_parts(as_object(block))) or [("text", readable(block))]
+    return parts
 
 
 def _known_parts(block: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    if isinstance(text := block.get("text"), str):
-        yield "text", text
-    if (thinking := block.get("thinking")) is not None:
-        yield "thinking", as_text(thinking.get("text") if isinstance(thinking, dict) else thinking)
+    if isinstance(block.get("text"), str):
+        yield "text", block["text"]
+    if block.get("thinking") is not None:
+        yield "thinking", as_text(dig(block, "thinking", "text") or block["thinking"])
     if block.get("redacted_thinking") is not None:
         yield "thinking", "[Redacted by the provider]"
-    if isinstance(url := as_object(block.get("image")).get("url"), str):
-        yield "image", url
+    if isinstance(dig(block, "image", "url"), str):
+        yield "image", block["image"]["url"]
     if block.get("json") is not None or block.keys() == {"json"}:
         yield "text", readable(block["json"])
 
 
 def _meaning(role: str, body: Any) -> str:
-    """Of what is read from a message, and of what tells it from another with the same words."""
+    """Hash what is read from a message, and what tells it from another with the same words."""
     if not role:
         return fingerprint(body)
-    calls = [
-        [call.get(name) for name in ("id", "name", "arguments")] if "name" in call else call
-        for call in as_objects(body.get("tool_calls"))
-    ]
+    calls: list[object] = []
+    for call in as_objects(body.get("tool_calls")):
+        calls.append([call.get("id"), call["name"], call.get("arguments")] if "name" in call else call)
     return fingerprint([role, _parts(body), calls, tokens_of(body.get("usage")), [body.get(name) for name in MARKS]])
 
 
@@ -142,7 +147,7 @@ def _value(raw: Raw | bytes) -> Any:
 
 
 def role_and_body(value: Any) -> tuple[str, Any]:
-    """The library's own messages have the role as their key; an application's may have it as a member."""
+    """Split a message. The library's own have the role as their key; an application's may have it as a member."""
     fields = as_object(value)
     if fields.get("role") in ROLES:
         return fields["role"], fields
@@ -153,7 +158,7 @@ def role_and_body(value: Any) -> tuple[str, Any]:
 
 
 def _take_total(rest: dict[str, Any]) -> Tokens | None:
-    """A running total leaves the state, unless something else stands in it. Checkpoints' keys depend on what stays."""
+    """Find the running total, and remove it if nothing else stands in it. Checkpoints' keys depend on what stays."""
     totals = {key: as_object(value) for key, value in sorted(rest.items()) if as_object(value).keys() >= TOTAL}
     if plain := [key for key, members in totals.items() if members.keys() == TOTAL]:
         return tokens_of(rest.pop(plain[0])["usage"])

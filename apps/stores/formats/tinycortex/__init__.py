@@ -6,7 +6,6 @@ from apps.stores.formats.tinycortex import layout, reading, writing
 FORMAT = Format(
     kind="tinycortex",
     label="tinycortex",
-    version=1,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
+from posixpath import basename
 
 from apps.lib.errors import Refusal
 from apps.stores.formats.tinycortex.turns import Dialect, Turn, decode_turn
 from apps.stores.reading.jsonl import MAX_RECORD_BYTES, Damaged
-from apps.stores.reading.listing import Entry, above, peek, walk
+from apps.stores.reading.listing import Entry, above, first_files, peek, walk
 
 EPISODIC = "memory_tree/content/episodic"
 HEAD_BYTES = 8 * 1024
@@ -21,11 +21,10 @@ _TURN_START = re.compile(rb"---\r?\nsession_id:")
 
 
 def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
-    """The library has no place of its own. These are OpenHuman's."""
+    """List OpenHuman's workspaces. The library has no place of its own."""
     if configured := environ.get("OPENHUMAN_WORKSPACE"):
         return [Path(configured), Path(configured) / "workspace"]
-    builds = (home / ".openhuman", home / ".openhuman-staging")
-    return [workspace for build in builds for workspace in sorted(build.glob("users/*/workspace"))]
+    return sorted(home.glob(".openhuman/users/*/workspace")) + sorted(home.glob(".openhuman-staging/users/*/workspace"))
 
 
 def find_root(folder: Path) -> Path | None:
@@ -33,14 +32,13 @@ def find_root(folder: Path) -> Path | None:
         if root and os.path.isdir(root / EPISODIC):
             return root
     # Turns that someone copied out of their workspace.
-    turns = islice(walk(folder, "", _TURN_FILE.search, depth=0), 10)
-    if not any(_TURN_START.match(peek(folder / entry.path, 64)) for entry in turns if not entry.fault):
+    if not any(_TURN_START.match(peek(path, 64)) for path in first_files(folder, _TURN_FILE.search, count=10)):
         return None
     return folder.parent if folder.parent.name == "episodic" else folder
 
 
 def sessions_folder(root: Path) -> str:
-    """Empty where the turns were copied out of their workspace."""
+    """Name the folder of sessions; empty where the turns were copied out of their workspace."""
     is_copy = not os.path.isdir(root / EPISODIC) and any(walk(root, "", _TURN_FILE.search, depth=1))
     return "" if is_copy else EPISODIC
 
@@ -54,7 +52,7 @@ def lists(path: str) -> bool:
 
 
 def turn_paths(root: Path, folder: str) -> list[str]:
-    """One folder's turns, by number."""
+    """List one folder's turns, by number."""
     try:
         names = os.listdir(root / folder)
     except (FileNotFoundError, NotADirectoryError):
@@ -72,13 +70,13 @@ def folder_name(session_id: str, dialect: Dialect) -> str:
 
 
 def unit_of(root: Path, path: str) -> str | None:
-    """Prefixed, because a session may have any id, that of the shared unit included."""
-    turn = peek_turn(root, path)
+    """Name a turn's session, with a prefix because it may have any id, that of the shared unit included."""
+    turn = _peek_turn(root, path)
     return f"session:{session_of(turn, path)}" if turn else None
 
 
-def peek_turn(root: Path, path: str) -> Turn | None:
-    """A turn whose session and role can be trusted, though the rest may be cut off."""
+def _peek_turn(root: Path, path: str) -> Turn | None:
+    """Read enough of a turn to trust its session and role. The rest may be cut off."""
     for size in (HEAD_BYTES, MAX_RECORD_BYTES):
         data = peek(root / path, size)
         with suppress(Damaged):
@@ -89,7 +87,7 @@ def peek_turn(root: Path, path: str) -> Turn | None:
 
 
 def session_of(turn: Turn, path: str) -> str:
-    return turn.session_id or folder_of(path).rpartition("/")[2] or "unknown"
+    return turn.session_id or basename(folder_of(path)) or "unknown"
 
 
 def folder_of(path: str) -> str:
@@ -97,11 +95,11 @@ def folder_of(path: str) -> str:
 
 
 def number_of(path: str) -> int:
-    return int(path.rpartition("/")[2].removesuffix(".md"))
+    return int(basename(path).removesuffix(".md"))
 
 
 def in_order(turns: Mapping[str, Turn]) -> list[str]:
-    """One session's paths. An upgrade starts a second folder, numbered from 0 again, so older folders come first."""
+    """Sort a session's paths. An upgrade starts a second folder, numbered from 0 again, so older folders go first."""
     began: dict[str, int] = {}
     for path, turn in turns.items():
         if turn.timestamp_ms:

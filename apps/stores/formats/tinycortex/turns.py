@@ -2,13 +2,14 @@
 
 import json
 import re
+from contextlib import suppress
 from enum import StrEnum
 
 from msgspec import Struct
 
-from apps.stores.reading.files import as_utf8
+from apps.lib.decoding import text_of
 from apps.stores.reading.jsonl import Damaged
-from apps.stores.reading.unreadable import note
+from apps.stores.reading.values import note_unreadable
 
 _OPENING = re.compile(r"\s*---[ \t]*(\r?)\n")
 _QUOTED_LINE = re.compile(r'("(?:[^"\\]++|\\.)*+")(?:\n|\Z)', re.DOTALL)
@@ -38,9 +39,10 @@ class Turn(Struct, frozen=True, kw_only=True):
 
 
 def decode_turn(data: bytes) -> tuple[Turn, Dialect]:
-    """Raises Damaged if the header is missing or never closed."""
-    text = as_utf8(data).decode(errors="replace")
-    if not (opening := _OPENING.match(text)):
+    """Decode a turn file. Raises Damaged if the header is missing or never closed."""
+    text = text_of(data)
+    opening = _OPENING.match(text)
+    if not opening:
         raise Damaged("it does not start with a `---` line" if text.strip() else "the file is empty", 1)
     text = text[opening.end() :]
     # Both writers end their own lines with LF, so a CR here means that the whole file was converted.
@@ -59,7 +61,8 @@ def decode_turn(data: bytes) -> tuple[Turn, Dialect]:
 
 
 def encode_turn(turn: Turn, dialect: Dialect) -> bytes:
-    name, remark = (_json_string, _json_string) if dialect is Dialect.JSON else (str, _plain_string)
+    name = _json_string if dialect is Dialect.JSON else str
+    remark = _json_string if dialect is Dialect.JSON else _plain_string
     lines = [
         "---",
         f"session_id: {name(turn.session_id)}",
@@ -74,39 +77,36 @@ def encode_turn(turn: Turn, dialect: Dialect) -> bytes:
 
 
 def _split(text: str) -> tuple[dict[str, str], set[str], str]:
-    """The header's values, the keys of those that were quoted, and what follows the header."""
+    """Return the header's values, the keys of those that were quoted, and what follows the header."""
     header: dict[str, str] = {}
     quoted: set[str] = set()
     start = 0
     while start < len(text):
-        end = newline if (newline := text.find("\n", start)) >= 0 else len(text)
-        if (line := text[start:end]).rstrip() == "---":
-            return header, quoted, text[end + 1 :]
-        key, found, value = line.partition(": ")
-        string = _string_at(text, end - len(value)) if value.startswith('"') else None
-        value, start = string or (value, end + 1)
-        if found and key not in header:
+        end = text.find("\n", start)
+        if end < 0:
+            end = len(text)
+        line = text[start:end]
+        start = end + 1
+        if line.rstrip() == "---":
+            return header, quoted, text[start:]
+        key, separator, value = line.partition(": ")
+        is_first = separator and key not in header
+        if string := _QUOTED_LINE.match(text, end - len(value)):  # It may span lines.
+            with suppress(ValueError):
+                value = _SURROGATE.sub("\ufffd", _decode_string(string[1]))
+                start = string.end()
+                if is_first:
+                    quoted.add(key)
+        if is_first:
             header[key] = value
-            if string:
-                quoted.add(key)
     raise Damaged("its header is never closed by a `---` line", text.count("\n") + 2)
-
-
-def _string_at(text: str, start: int) -> tuple[str, int] | None:
-    """The quoted value that starts here and may span lines, with the start of the line after it."""
-    if not (match := _QUOTED_LINE.match(text, start)):
-        return None
-    try:
-        return _SURROGATE.sub("\ufffd", _decode_string(match[1])), match.end()
-    except ValueError:
-        return None
 
 
 def _number(value: str | None) -> int | None:
     if value and _NUMBER.fullmatch(value):
         return int(value)
     if value:
-        note("a whole number", value)
+        note_unreadable("a whole number", value)
     return None
 
 
@@ -115,7 +115,8 @@ def _json_string(value: str) -> str:
 
 
 def _plain_string(value: str) -> str:
-    """Newlines stay raw, unless tinycortex would take the next line for a key or for the header's end."""
+    """Quote a value if it needs it. Newlines stay raw, unless the next line would pass for part of the header."""
     if _LOOKS_LIKE_HEADER.search(value):
         return _json_string(value)
-    return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"')) if _NEEDS_QUOTES.search(value) else value
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"' if _NEEDS_QUOTES.search(value) else value

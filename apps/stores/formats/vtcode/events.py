@@ -4,45 +4,36 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from apps.stores.formats.vtcode.messages import UNNAMED_TOOL, compact
+from apps.stores.formats.vtcode.messages import UNNAMED_TOOL, as_written
 from apps.stores.formats.vtcode.results import answer
 from apps.stores.formats.vtcode.transcript import signature
-from apps.stores.reading.jsonl import Object, read_objects, value_or_text
-from apps.stores.reading.resuming import Tail
-from apps.stores.reading.values import as_count, as_object, as_text, as_tokens
+from apps.stores.reading.files import Files
+from apps.stores.reading.jsonl import Object, value_or_text
+from apps.stores.reading.values import as_count, as_object, as_text, as_tokens, dig
 from apps.stores.records import Kind, Origin, Problem, Request, Status, Step, Tokens
 
 SPOKEN = {"agent_message": Kind.REPLY, "reasoning": Kind.THINKING}
+STATUSES = {"failed": Status.FAILED, "completed": Status.OK}
 
 
 @dataclass(slots=True)
 class Turn:
-    after: Origin | None = None  # The line that ended the turn before.
-    requests: int = 0  # How many were read before it.
     steps: list[Step] = field(default_factory=list)
     calls: dict[str, Step] = field(default_factory=dict)  # By item id.
     latencies: dict[str, deque[int]] = field(default_factory=lambda: defaultdict(deque))  # By tool.
-    places: list[int | None] = field(default_factory=list)  # Of its steps among the snapshots', once woven.
 
 
 class Events:
-    def __init__(self, tail: Tail[Any], outcome: str, earlier_requests: int) -> None:
+    def __init__(self, files: Files) -> None:
         self.turns = [Turn()]
         self.requests: list[Request] = []
-        self.outcome = outcome
-        self._tail, self._earlier_requests = tail, earlier_requests
+        self.outcome = ""
+        self._files = files
         self._totalled = 0  # Requests that an earlier end of the thread covered.
 
     def read(self, path: str, problems: list[Problem]) -> None:
-        blocks, offset, line = self._tail.lines(path)
-        for record in read_objects(blocks, path, offset, line):
-            if isinstance(record, Problem):
-                self._tail.require(record.line != line)
-                problems.append(record)
-            elif offset and record.origin.offset == offset:
-                self.turns[0].after = record.origin
-            else:
-                self._add(as_object(record.value.get("event")), record.origin)
+        for line, origin in self._files.objects(path, problems):
+            self._add(as_object(line.get("event")), origin)
         for turn in self.turns:
             for step in turn.steps:
                 if step.kind == Kind.CALL and turn.latencies[step.name]:
@@ -53,69 +44,70 @@ class Events:
             case "item.completed":
                 self._add_item(as_object(event.get("item")), origin)
             case "turn.started":
-                self.turns.append(Turn(origin, len(self.requests)))
+                self.turns.append(Turn())
             case "turn.completed":
-                self._end_turn(event, origin)
+                self._end_turn(event)
             case "turn.failed":
-                text = as_text(event.get("message")) or as_text(as_object(event.get("error")).get("message"))
+                text = as_text(event.get("message")) or as_text(dig(event, "error", "message"))
                 notice = Step("", Kind.NOTICE, text or "The turn failed.", status=Status.FAILED, origins=[origin])
                 self.turns[-1].steps.append(notice)
-                self._end_turn(event, origin)
+                self._end_turn(event)
             case "thread.completed":
                 self._end_thread(event)
 
     def _add_item(self, item: Object, origin: Origin) -> None:
-        turn, kind = self.turns[-1], as_text(item.get("type"))
+        turn = self.turns[-1]
+        kind = as_text(item.get("type"))
         if kind in SPOKEN and as_text(item.get("text")).strip():
             turn.steps.append(Step("", SPOKEN[kind], item["text"], origins=[origin]))
         elif kind == "tool_invocation":
-            arguments = item.get("arguments")
             call = Step(as_text(item.get("tool_call_id")), Kind.CALL, origins=[origin])
             call.name = as_text(item.get("tool_name")) or UNNAMED_TOOL
-            call.arguments = value_or_text(arguments) if isinstance(arguments, str) else arguments
-            call.status = {"failed": Status.FAILED, "completed": Status.OK}.get(
-                as_text(item.get("status")), Status.UNANSWERED
-            )
+            call.arguments = value_or_text(item.get("arguments"))
+            call.status = STATUSES.get(as_text(item.get("status")), Status.UNANSWERED)
             turn.steps.append(call)
             turn.calls[as_text(item.get("id"))] = call
         elif kind == "tool_output" and as_text(item.get("call_id")) in turn.calls:
             self._add_output(turn.calls[as_text(item.get("call_id"))], item, origin)
-        elif item.get("event") == "tool_latency_recorded" and (took := as_count(item.get("duration_ms"))) is not None:
-            turn.latencies[as_text(item.get("message")).partition(" ")[0]].append(took)
+        elif item.get("event") == "tool_latency_recorded":
+            tool, _, _ = as_text(item.get("message")).partition(" ")
+            duration_ms = as_count(item.get("duration_ms"))
+            if duration_ms is not None:
+                turn.latencies[tool].append(duration_ms)
 
     def _add_output(self, call: Step, item: Object, origin: Origin) -> None:
-        output, exit_code = item.get("output") or "", item.get("exit_code")
+        exit_code = item.get("exit_code")
         failed = call.status == Status.FAILED or item.get("status") == "failed" or exit_code not in (None, 0, "0")
-        answer(call, output if isinstance(output, str) else compact(output), self._tail.files)
+        answer(call, as_written(item.get("output") or ""), self._files)
         call.origins.append(origin)
         if failed:
             call.status = Status.FAILED
         if exit_code is not None:
             call.facts["Exit code"] = exit_code
 
-    def _end_turn(self, event: Object, origin: Origin) -> None:
+    def _end_turn(self, event: Object) -> None:
         if tokens := tokens_of(event.get("usage")):
             key = self._add_request(tokens)
             for step in self.turns[-1].steps:
                 step.request = key
-        self.turns.append(Turn(origin, len(self.requests)))
+        self.turns.append(Turn())
 
     def _end_thread(self, event: Object) -> None:
-        """Its usage is the total of the turns, so it counts only where they gave none."""
-        self._tail.require_whole()
+        """Note the outcome and the cost. The usage is the total of the turns, so it counts only if they gave none."""
         self.outcome = as_text(event.get("subtype"))
-        tokens, cost = tokens_of(event.get("usage")), as_count(event.get("total_cost_usd"), 1_000_000)
+        tokens = tokens_of(event.get("usage"))
+        cost = as_count(event.get("total_cost_usd"), 1_000_000)
         if not self.requests and (tokens or cost is not None):
             self._add_request(tokens)
-        if cost is not None and (covered := self.requests[self._totalled :]):
+        covered = self.requests[self._totalled :]
+        if covered and cost is not None:
             for request in covered[:-1]:
                 request.cost_included = True
             covered[-1].cost_microdollars = cost
         self._totalled = len(self.requests)
 
     def _add_request(self, tokens: Tokens | None) -> str:
-        number = self._earlier_requests + len(self.requests) + 1
-        self.requests.append(Request(f"turn-{number}", tokens=tokens, summed=True))
+        self.requests.append(Request(f"turn-{len(self.requests) + 1}", tokens=tokens, summed=True))
         return self.requests[-1].key
 
 
@@ -124,26 +116,29 @@ def tokens_of(usage: Any) -> Tokens | None:
 
 
 def weave(steps: list[Step], turns: list[Turn]) -> list[Step]:
-    """The snapshots' steps with what the log knows of them, and the steps that only the log has, in their place."""
+    """Add what the log knows to the snapshots' steps, and put the steps that only the log has in their places."""
     finder = _Finder(steps)
     before: dict[int, list[Step]] = defaultdict(list)
     unplaced: list[Step] = []  # Whole turns, which go ahead of the next turn that a snapshot holds.
     place = 0
     for turn in turns:
-        turn.places = list(map(finder.find, turn.steps))
-        first = next((position for position in turn.places if position is not None), None)
+        positions = list(map(finder.find, turn.steps))
+        first = next((position for position in positions if position is not None), None)
         if first is None:
             unplaced += turn.steps
             continue
         before[place] += unplaced
-        unplaced, place = [], first
-        for logged, position in zip(turn.steps, turn.places, strict=True):
+        unplaced = []
+        place = first
+        for logged, position in zip(turn.steps, positions, strict=True):
             if position is None:
                 before[place].append(logged)
             else:
                 _enrich(steps[position], logged)
                 place = position + 1
-    woven = [each for position, step in enumerate(steps) for each in (*before.get(position, ()), step)]
+    woven = []
+    for position, step in enumerate(steps):
+        woven += [*before[position], step]
     return woven + before[len(steps)] + unplaced
 
 
@@ -173,11 +168,13 @@ class _Finder:
 
 
 def _enrich(step: Step, logged: Step) -> None:
-    step.request, step.duration_ms = logged.request, logged.duration_ms
+    step.request = logged.request
+    step.duration_ms = logged.duration_ms
     step.origins += logged.origins
     if step.kind == Kind.CALL:
         step.facts = logged.facts | step.facts
         if step.output is None:
-            step.output, step.status = logged.output, logged.status
+            step.output = logged.output
+            step.status = logged.status
         elif logged.status == Status.FAILED:
             step.status = Status.FAILED

@@ -18,15 +18,17 @@ def copied_from(settings: Object) -> str:
 
 
 def mark_copied(first: Snapshot, parent: str, files: Files) -> None:
-    """What was found to be copied is archived with the fork, which may outlive its parent's files."""
+    """Mark the messages that a fork took. The finding is archived with it, as it may outlive its parent's files."""
     found = files.extract(COPIED, lambda: None if COPIED in files.archive else _copied(first, parent, files))
-    for message in spoken_in(first)[: _common_length(_digests(first), (found or b"").split())]:
+    length = _common_length(_digests(first), (found or b"").split())
+    for message in spoken_in(first)[:length]:
         message.inherited = True
 
 
 def _copied(first: Snapshot, parent: str, files: Files) -> bytes | None:
     snapshots = _snapshots_of(parent, files)
-    ours, messages = _digests(first), spoken_in(first)
+    ours = _digests(first)
+    messages = spoken_in(first)
     length = max((_common_length(ours, _digests(snapshot)) for snapshot in snapshots), default=0)
     # Both may have gone on with the same prompt, such as "continue".
     while length and messages[length - 1].role == "user":
@@ -35,7 +37,7 @@ def _copied(first: Snapshot, parent: str, files: Files) -> bytes | None:
 
 
 def _snapshots_of(parent: str, files: Files) -> Iterator[Snapshot]:
-    """Those on disk, and those that only the archive still has."""
+    """Yield the snapshots on disk, and those that only the archive still has."""
     listed = (entry.path for entry in layout.list_files(files.root) if not entry.fault)
     on_disk = {path for path in listed if layout.session_in(files.root, path) == parent}
     for path in on_disk.union(files.original) - {COPIED}:

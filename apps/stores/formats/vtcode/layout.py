@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from pathlib import Path
+from posixpath import dirname
 from typing import Any
 
 import msgspec
 
 from apps.stores.reading.files import read_document
 from apps.stores.reading.jsonl import Damaged, Object, Record, decode, read_objects
-from apps.stores.reading.listing import Entry, above, peek, walk
-from apps.stores.reading.streaming import stream
+from apps.stores.reading.listing import Entry, above, first_files, peek, stream, walk
 from apps.stores.reading.values import as_object, as_text
 
 HOME = ".vtcode"
@@ -21,7 +20,6 @@ SESSIONS = f"{HOME}/sessions"
 OUTPUTS = f"{HOME}/context/tool_outputs/"
 EVENTS = "/events.jsonl"
 ARCHIVE = f"{HOME}#session-archive/"  # Stands for the folder outside the store that all workspaces share.
-FILES_TRIED = 20
 
 
 class _Head(msgspec.Struct):
@@ -32,7 +30,7 @@ _decode_head = msgspec.json.Decoder(_Head).decode
 
 
 def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
-    """The workspaces that the session archive names."""
+    """List the workspaces that the session archive names."""
     named = {workspace_of(folder / entry.path) for folder, entry in _archives(home, environ)}
     return [Path(place) for place in sorted(named) if os.path.isabs(place) and "\0" not in place]
 
@@ -42,9 +40,10 @@ def find_root(folder: Path) -> Path | None:
         if root and (root / HOME).is_dir() and _holds_sessions(root):
             return root
     # Snapshots that someone copied out of their workspace.
-    names = (entry.path for entry in islice(walk(folder, "", is_snapshot, 0), FILES_TRIED) if not entry.fault)
-    likely = (name for name in names if b'"_metadata"' in peek(folder / name, 4096))
-    return folder if any(snapshot_metadata(folder, name) for name in likely) else None
+    for path in first_files(folder, is_snapshot):
+        if b'"_metadata"' in peek(path, 4096) and snapshot_metadata(folder, path.name):
+            return folder
+    return None
 
 
 def list_files(root: Path) -> Iterator[Entry]:
@@ -60,9 +59,12 @@ def list_files(root: Path) -> Iterator[Entry]:
 
 
 def lists(path: str) -> bool:
-    folder = path.rpartition("/")[0]
-    wanted = {HISTORY: is_snapshot, CHECKPOINTS: is_checkpoint}.get(folder)
-    return wanted(path) if wanted else folder.rpartition("/")[0] == SESSIONS and is_events(path)
+    folder = dirname(path)
+    if folder == HISTORY:
+        return is_snapshot(path)
+    if folder == CHECKPOINTS:
+        return is_checkpoint(path)
+    return dirname(folder) == SESSIONS and is_events(path)
 
 
 def unit_of(root: Path, path: str) -> str | None:
@@ -108,7 +110,7 @@ def workspace_of(archive: Path) -> str:
 
 
 def snapshot_metadata(root: Path, path: str) -> Object:
-    """Empty if the file does not start as a snapshot does."""
+    """Read a history file's first line; empty if the file does not start as a snapshot does."""
     first = next(read_objects(stream(root / path), path), None)
     return metadata_in(first.value) if isinstance(first, Record) else {}
 

@@ -18,41 +18,39 @@ class Gap(NamedTuple):
     snapshot: Snapshot
 
 
-class Cut(NamedTuple):
-    """What follows can be merged knowing only this snapshot."""
-
-    snapshot: Snapshot
-
-
-Item = Message | Compaction | Gap | Snapshot | Cut
+Item = Message | Compaction | Gap | Snapshot
 Carried = dict[Message, Message]  # A copy, and the message of the previous snapshot that it repeats.
 
 
 class Merger:
-    def __init__(self) -> None:
+    def __init__(self, snapshots: list[Snapshot]) -> None:
         self.items: list[Item] = []
         self._previous: Snapshot | None = None
         self._first_copies: Carried = {}
         self._numbered: dict[tuple[object, ...], Message] = {}
         self._just_compacted = False
+        for snapshot in snapshots:
+            self._add(snapshot)
 
-    def add(self, snapshot: Snapshot) -> None:
+    def _add(self, snapshot: Snapshot) -> None:
         before = len(self.items)
         markers = _markers(snapshot)
         spoken = spoken_in(snapshot)
-        if self._previous is None and (markers or starts_late(snapshot)):
+        if self._previous is None and (markers or _starts_late(snapshot)):
             self.items.append(Gap(snapshot))
-        known_notes = Counter(each.text for each in self._previous.messages) if self._previous else Counter()
+        earlier = self._previous.messages if self._previous else []
+        known_notes = Counter(each.text for each in earlier)
         if (self._just_compacted and markers) or any(marker.text not in known_notes for marker in markers):
             self._add_markers(markers)
         carried = self._carried(snapshot, spoken)
-        self._place_recovered(spoken, carried)
+        if self._previous and self._previous.lost:
+            self._place_recovered(spoken, carried)
         for message in snapshot.messages:
             if message.role == "system" and known_notes[message.text] > 0:
                 known_notes[message.text] -= 1
             elif message not in carried and message not in markers:
                 self.items.append(message)
-            self._numbered.setdefault((message.turn, *content_of(message)), message)
+            self._numbered.setdefault(_numbered(message), message)
         self._first_copies.update((copy, self._first_copies.get(old, old)) for copy, old in carried.items())
         # A snapshot that adds nothing may be a stale one, and the next is better compared with the fuller one.
         if len(self.items) > before or self._previous is None:
@@ -60,8 +58,6 @@ class Merger:
         self._just_compacted = snapshot.is_history and snapshot.metadata.get("reason") == "compaction"
         if snapshot.is_history:
             self.items.append(snapshot)
-        if self._previous is snapshot and not snapshot.lost:
-            self.items.append(Cut(snapshot))
 
     def _add_markers(self, markers: list[Message]) -> None:
         summaries = [marker for marker in markers if not marker.text.startswith(ENVELOPE)] or markers
@@ -73,17 +69,16 @@ class Merger:
             return {}
         if snapshot.messages[0].looks_summarized and snapshot.is_history:
             return {}
-        if starts_late(snapshot):
-            seen = ((each, self._numbered.get((each.turn, *content_of(each)))) for each in spoken)
-            return {copy: old for copy, old in seen if old}
+        if _starts_late(snapshot):
+            return {each: self._numbered[_numbered(each)] for each in spoken if _numbered(each) in self._numbered}
         if _markers(snapshot):
             return _carried_block(spoken, spoken_in(previous), previous.lost)
         return _match(spoken, spoken_in(previous), _is_equal, misses=previous.lost, skips=snapshot.lost)
 
     def _place_recovered(self, spoken: list[Message], carried: Carried) -> None:
-        """A message on a damaged line of the previous snapshot goes back to where it was."""
+        """Put the messages that were on damaged lines of the previous snapshot back where they were."""
         following = None
-        for message in reversed(spoken) if self._previous and self._previous.lost else ():
+        for message in reversed(spoken):
             if message in carried:
                 following = self._first_copies.get(carried[message], carried[message])
             elif following:
@@ -101,7 +96,7 @@ def spoken_in(snapshot: Snapshot) -> list[Message]:
     return [message for message in snapshot.messages if message.role != "system" and message not in markers]
 
 
-def starts_late(snapshot: Snapshot) -> bool:
+def _starts_late(snapshot: Snapshot) -> bool:
     """Whether a library user numbered its messages on from an earlier file."""
     return bool(snapshot.messages) and (snapshot.messages[0].turn or 0) > snapshot.lost
 
@@ -123,14 +118,21 @@ def _match(
         found = next((position for position in candidates if same(message, previous[position])), None)
         if found is not None:
             carried[message] = previous[found]
-            start, skips = found + 1, skips - (found - start)
-        elif (misses := misses - 1) < 0:
+            skips -= found - start
+            start = found + 1
+        elif misses:
+            misses -= 1
+        else:
             break
     return carried
 
 
 def content_of(message: Message) -> tuple[object, ...]:
-    return message.role, message.text, *(call[:2] for call in message.calls)
+    return message.role, message.text, *((call.name, call.arguments) for call in message.calls)
+
+
+def _numbered(message: Message) -> tuple[object, ...]:
+    return message.turn, *content_of(message)
 
 
 def _is_equal(copy: Message, old: Message) -> bool:
@@ -138,7 +140,7 @@ def _is_equal(copy: Message, old: Message) -> bool:
 
 
 def _is_copy(copy: Message, old: Message) -> bool:
-    """Compaction may cut a text short, empty a call's arguments and replace a result."""
+    """Whether a message is a compacted copy, which may have a shorter text, no arguments or another result."""
     if copy.role != old.role or len(copy.calls) != len(old.calls):
         return False
     if copy.call_id and old.call_id:

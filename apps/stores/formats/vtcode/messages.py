@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.values import as_image, as_list, as_object, as_objects, as_text, as_time
+from apps.stores.reading.values import as_image, as_list, as_object, as_objects, as_text, as_time, dig
 from apps.stores.records import Image, Origin
 
 SUMMARIES = ("Previous conversation summary:", "Earlier context (abstract):", "Recent context (summary):")
@@ -53,8 +53,9 @@ class Message:
 
 
 def unflatten(line: Object, origin: Origin, *, gemini_roles: bool) -> list[Message]:
-    """With the Gemini roles of early versions, results are the user's and several can share a line."""
-    role, content = line["role"].lower(), line["content"]
+    """Read a history file's line. With the Gemini roles of early versions, results are the user's, and share lines."""
+    role = line["role"].lower()
+    content = line["content"]
     if role in ("assistant", "model"):
         rest, calls = _split_calls(content)
         text, reasoning = _split_reasoning(rest)
@@ -67,7 +68,8 @@ def unflatten(line: Object, origin: Origin, *, gemini_roles: bool) -> list[Messa
 
 
 def from_provider(fields: Object, origin: Origin) -> Message:
-    role, content = as_text(fields.get("role")).lower(), fields.get("content")
+    role = as_text(fields.get("role")).lower()
+    content = fields.get("content")
     images = (as_image(part.get("mime_type"), part.get("data")) for part in as_objects(content))
     return Message(
         role if role in ("user", "assistant", "tool") else "system",
@@ -77,8 +79,8 @@ def from_provider(fields: Object, origin: Origin) -> Message:
         calls=calls_of(fields),
         call_id=as_text(fields.get("tool_call_id")),
         tool=as_text(fields.get("origin_tool")),
-        images=[image for image in images if image],
-        at=as_time(as_object(fields.get("metadata")).get("timestamp")),
+        images=list(filter(None, images)),
+        at=as_time(dig(fields, "metadata", "timestamp")),
     )
 
 
@@ -87,18 +89,18 @@ def text_of(content: Any) -> str:
 
 
 def calls_of(fields: Object) -> list[Call]:
-    """A call with no function part is left out, as it is from a history file."""
+    """Read a message's calls. One with no function part is left out, as it is from a history file."""
     calls = []
     for call in as_objects(fields.get("tool_calls")):
         if function := as_object(call.get("function")):
-            arguments = function.get("arguments", "")
-            text = arguments if isinstance(arguments, str) else compact(arguments)
-            calls.append(Call(as_text(function.get("name")) or UNNAMED_TOOL, text, as_text(call.get("id"))))
+            arguments = as_written(function.get("arguments", ""))
+            calls.append(Call(as_text(function.get("name")) or UNNAMED_TOOL, arguments, as_text(call.get("id"))))
     return calls
 
 
-def compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+def as_written(value: Any) -> str:
+    """Return text as it is, and any other value as JSON in VT Code's own spelling."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _part_text(part: Any) -> str:
@@ -112,7 +114,7 @@ def _part_text(part: Any) -> str:
 
 
 def _split_calls(content: str) -> tuple[str, list[Call]]:
-    """Calls come last. Valid JSON never holds a line that starts like one, so they can be split before parsing."""
+    """Split the calls off a message's end. Valid JSON holds no line that starts like one, so nothing is parsed."""
     heads = list(_CALL.finditer(content)) if content.endswith("]") else []
     ends = [head.start() for head in heads[1:]] + [len(content)]
     start = None
@@ -123,8 +125,9 @@ def _split_calls(content: str) -> tuple[str, list[Call]]:
             start = head.start()
     if start is None:
         return content, []
-    parts = [(_CALL.match(part), part) for part in _NEXT_CALL.split(content[start:])]
-    return content[:start].removesuffix("\n"), [Call(head[1], part[head.end() : -1]) for head, part in parts if head]
+    matches = filter(None, map(_CALL.match, _NEXT_CALL.split(content[start:])))
+    calls = [Call(match[1], match.string[match.end() : -1]) for match in matches]
+    return content[:start].removesuffix("\n"), calls
 
 
 def _is_quoted(tail: str) -> bool:
@@ -133,7 +136,7 @@ def _is_quoted(tail: str) -> bool:
         _, end = json.JSONDecoder().raw_decode(tail)
     except (ValueError, RecursionError):
         return False
-    return tail[end : end + 1] == "]" and tail[end + 1 : end + 2].isspace() and tail[end + 1 :] != "\n"
+    return tail[end:] != "]\n" and bool(re.match(r"\]\s", tail[end:]))
 
 
 def _split_reasoning(content: str) -> tuple[str, str]:
@@ -142,7 +145,8 @@ def _split_reasoning(content: str) -> tuple[str, str]:
 
 
 def _result(content: str, line: Object, origin: Origin) -> Message:
-    head = _RESULT.match(content)
-    text = content[head.end() :].removesuffix("]") if head else content
-    tool = as_text(line.get("tool_name")) or (head[1] if head else "")
-    return Message("tool", text, origin, call_id=as_text(line.get("tool_call_id")), tool=tool)
+    tool = as_text(line.get("tool_name"))
+    if head := _RESULT.match(content):
+        content = content[head.end() :].removesuffix("]")
+        tool = tool or head[1]
+    return Message("tool", content, origin, call_id=as_text(line.get("tool_call_id")), tool=tool)

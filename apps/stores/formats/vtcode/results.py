@@ -5,7 +5,7 @@ from typing import Any
 from apps.stores.formats.vtcode import layout
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object, value_or_text
-from apps.stores.reading.values import as_object, as_text
+from apps.stores.reading.values import as_object, as_text, joined
 from apps.stores.records import Status, Step
 
 TEXT_MEMBERS = ("output", "stdout", "stderr", "content")
@@ -22,14 +22,14 @@ def answer(call: Step, result: str, files: Files) -> None:
     texts |= _error_text(rest) | _spooled(rest, files)
     # Only a result that loses nothing by it is taken apart.
     if texts and all(map(_is_short, rest.values())):
-        call.output = "\n".join(dict.fromkeys(filter(None, texts.values())))
+        call.output = joined("\n", *dict.fromkeys(texts.values()))
         call.facts |= {name.replace("_", " ").capitalize(): value for name, value in sorted(rest.items())}
     elif "spool" in texts:
         call.output += f"\n{texts['spool']}"
 
 
 def _error_text(rest: Object) -> dict[str, str]:
-    """Moves an error's message out of `rest`, and its other members into it."""
+    """Move an error's message out of `rest`, and its other members into it."""
     error = rest.get("error")
     details = dict(as_object(error))
     message = as_text(error) or as_text(details.pop("message", None))
@@ -41,10 +41,12 @@ def _error_text(rest: Object) -> dict[str, str]:
 
 
 def _spooled(rest: Object, files: Files) -> dict[str, str]:
-    """A large output, which VT Code moves to a file of its own."""
+    """Read a large output, which VT Code moves to a file of its own."""
     _, found, name = as_text(rest.get("spool_path")).replace("\\", "/").rpartition(layout.OUTPUTS)
-    data = files.read_named(layout.OUTPUTS + name) if found and ".." not in name.split("/") else None
-    return {} if data is None else {"spool": data.decode(errors="replace")}
+    if not found or ".." in name.split("/"):
+        return {}
+    text = files.named_text(layout.OUTPUTS + name)
+    return {} if text is None else {"spool": text}
 
 
 def _is_short(value: Any) -> bool:

@@ -1,6 +1,5 @@
 """The three files that hold a session's context at one moment: history file, checkpoint and session archive."""
 
-import errno
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,12 +7,11 @@ from itertools import takewhile
 
 import msgspec
 
-from apps.lib.disk import open_regular
 from apps.stores.formats.vtcode import layout
 from apps.stores.formats.vtcode.messages import Message, from_provider, unflatten
-from apps.stores.reading.files import MAX_DOCUMENT_BYTES, Files, as_utf8
-from apps.stores.reading.jsonl import REST_IMPORTED, Damaged, Object, Record, decode_object, read_objects
-from apps.stores.reading.values import as_count, as_list, as_object, as_text, as_time
+from apps.stores.reading.files import Files, read_document
+from apps.stores.reading.jsonl import REST_IMPORTED, Damaged, Object, Record, decode_object, objects_at, read_objects
+from apps.stores.reading.values import as_count, as_object, as_text, as_time
 from apps.stores.records import Origin, Problem
 
 FILE_SKIPPED = "Nothing new was imported from this file."
@@ -38,20 +36,29 @@ class Snapshot:
 
 
 def read_snapshot(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
-    return (read_history if layout.is_snapshot(path) else read_document)(files, path, problems)
+    if layout.is_snapshot(path):
+        return _read_history(files, path, problems)
+    return _read_checkpoint_or_archive(files, path, problems)
 
 
-def read_history(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
+def _read_history(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
     first, *rest = list(read_objects(files.blocks(path), path)) or [Problem(path, None, "it is empty", "", True)]
     if isinstance(first, Problem):
         problems.append(msgspec.structs.replace(first, consequence=FILE_SKIPPED))
         return None
-    if not (metadata := layout.metadata_in(first.value)):
+    metadata = layout.metadata_in(first.value)
+    if not metadata:
         problems.append(Problem(path, first.origin.line, "the first line does not name a session", FILE_SKIPPED))
         return None
-    checked = [_checked(record) for record in rest]
-    lines = [record for record in checked if isinstance(record, Record)]
-    damage = [record for record in checked if isinstance(record, Problem)]
+    lines = []
+    damage = []
+    for record in rest:
+        if isinstance(record, Problem):
+            damage.append(record)
+        elif isinstance(record.value.get("role"), str) and isinstance(record.value.get("content"), str):
+            lines.append(record)
+        else:
+            damage.append(Problem(path, record.origin.line, "the message lacks a role or its content", REST_IMPORTED))
     count = as_count(metadata.get("message_count"))
     if not damage and count is not None and count != len(lines):
         cause = f"its first line promises {count:,} messages and it holds {len(lines):,}"
@@ -62,50 +69,41 @@ def read_history(files: Files, path: str, problems: list[Problem]) -> Snapshot |
     return Snapshot(metadata["session_id"], at, metadata, first.origin, _messages(lines), lost)
 
 
-def read_document(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
-    """A checkpoint or the session archive. The copies of source files in a checkpoint are not kept."""
+def _read_checkpoint_or_archive(files: Files, path: str, problems: list[Problem]) -> Snapshot | None:
+    """Read one of the two JSON documents. The copies of source files in a checkpoint are not kept."""
     data = files.extract(path, lambda: _extract(files, path, problems))
     if data is None:
         return None
     document = decode_object(data)
     metadata = as_object(document.get("metadata"))
+    snapshot = Snapshot(as_text(metadata.get("session_id")), None, metadata, Origin(path, pointer="/metadata"))
+    member = "messages" if layout.is_archive(path) else "conversation"
+    snapshot.messages = [from_provider(*record) for record in objects_at(document, member, Origin(path))]
+    snapshot.started_at = as_time(document.get("started_at"), 1000)
     if layout.is_archive(path):
-        session_id, member, at = layout.session_in(files.root, path), "messages", document.get("ended_at")
-    else:
-        session_id, member, at = as_text(metadata.get("session_id")), "conversation", metadata.get("created_at")
-    messages = [
-        from_provider(fields, Origin(path, pointer=f"/{member}/{position}"))
-        for position, fields in enumerate(as_list(document.get(member)))
-        if isinstance(fields, dict)
-    ]
-    origin, started_at = Origin(path, pointer="/metadata"), as_time(document.get("started_at"), 1000)
-    snapshot = Snapshot(session_id, as_time(at, 1000), metadata, origin, messages, started_at=started_at)
-    if layout.is_checkpoint(path):  # It is written as a turn ends.
-        for message in takewhile(lambda each: each.role != "user", reversed(messages)):
-            message.turn_ended_at = snapshot.at
+        snapshot.session_id = layout.session_in(files.root, path)
+        snapshot.at = as_time(document.get("ended_at"), 1000)
+        return snapshot
+    snapshot.at = as_time(metadata.get("created_at"), 1000)
+    for message in takewhile(lambda each: each.role != "user", reversed(snapshot.messages)):
+        message.turn_ended_at = snapshot.at  # A checkpoint is written as a turn ends.
     return snapshot
 
 
 def written_order(metadata: Object, path: str) -> tuple[int, float]:
-    """A history file's time in ms, and the part of a millisecond that follows."""
+    """Return a history file's time in ms, and the part of a millisecond that follows."""
     fraction = re.search(r"\.[0-9]{3}([0-9]+)", as_text(metadata.get("written_at")))
     at = as_time(metadata.get("written_at"), 1000) or time_in_name(path)
     return at or 0, float(f"0.{fraction[1]}") if fraction else 0
 
 
 def time_in_name(name: str) -> int | None:
-    """The last time in a file name or a session id."""
+    """Read the last time in a file name or a session id."""
     try:
         stamp = _STAMP.findall(name)[-1]
         return int(datetime.strptime(stamp, "%Y%m%dT%H%M%S").replace(tzinfo=UTC).timestamp()) * 1000
     except (IndexError, ValueError):
         return None
-
-
-def _checked(record: Record[Object] | Problem) -> Record[Object] | Problem:
-    if isinstance(record, Problem) or all(isinstance(record.value.get(key), str) for key in ("role", "content")):
-        return record
-    return Problem(record.origin.path, record.origin.line, "the message lacks a role or its content", REST_IMPORTED)
 
 
 def _messages(lines: list[Record[Object]]) -> list[Message]:
@@ -119,13 +117,12 @@ def _messages(lines: list[Record[Object]]) -> list[Message]:
 
 
 def _extract(files: Files, path: str, problems: list[Problem]) -> bytes | None:
-    if not (place := layout.real_path(files.root, path)):
+    place = layout.real_path(files.root, path)
+    if not place:
         return None
+    data = None
     try:
-        with open_regular(place) as file:
-            if (size := place.stat().st_size) > MAX_DOCUMENT_BYTES:
-                raise OSError(errno.EFBIG, f"larger than {MAX_DOCUMENT_BYTES >> 20} MB")
-            data = as_utf8(file.read(size))
+        data = read_document(place)
         document = decode_object(data)
     except FileNotFoundError:
         return None
@@ -133,6 +130,7 @@ def _extract(files: Files, path: str, problems: list[Problem]) -> bytes | None:
         problems.append(Problem(path, None, f"it cannot be read ({error.strerror})", FILE_SKIPPED))
         return None
     except Damaged as damage:
-        problems.append(Problem(path, damage.line, str(damage), FILE_SKIPPED, not data.rstrip().endswith(b"}")))
+        cut_short = data is not None and not data.rstrip().endswith(b"}")
+        problems.append(Problem(path, damage.line, str(damage), FILE_SKIPPED, cut_short))
         return None
     return msgspec.json.encode({key: document[key] for key in KEPT_MEMBERS if key in document})
