@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from apps.lib.decoding import as_utf8
 from apps.lib.disk import open_regular, stamp_of
-from apps.stores.reading.files import Files
+from apps.stores.reading.files import Files, read_document
+from apps.stores.reading.jsonl import Damaged, Object, decode_object
 
 PEEK_BYTES = 256 * 1024
 LINK_DEPTH = 2
@@ -117,6 +118,14 @@ def peek(path: Path, size: int = PEEK_BYTES) -> bytes:
             return as_utf8(file.read(size))
     except OSError:
         return b""
+
+
+def peek_object(path: Path) -> Object | None:
+    """Decode a whole JSON file to see what it is; None if it cannot be read."""
+    try:
+        return decode_object(read_document(path))
+    except (Damaged, OSError):
+        return None
 
 
 def stream(path: Path) -> Iterator[bytes]:

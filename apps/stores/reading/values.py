@@ -1,6 +1,5 @@
 """Taking typed values out of JSON that nobody validated. What does not fit is unknown."""
 
-import base64
 from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -8,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from apps.stores.records import Image, Tokens
+from apps.stores.records import Tokens
 
 MAX_COUNT = 10**13  # Leaves room to add many up in a 64-bit column, and to add one to a time.
 LATEST_TIME_MS = 32_503_680_000_000  # The year 3000.
@@ -117,23 +116,6 @@ def as_flag(value: Any) -> bool | None:
     if flag is None and _says_something(value):
         note_unreadable("true or false", value)
     return flag
-
-
-def as_image(media_type: Any, encoded: Any) -> Image | None:
-    """Decode a base64 bitmap. Other types, SVG among them, can carry scripts and are not shown."""
-    try:
-        data = base64.b64decode(as_text(encoded))
-    except ValueError:
-        return None
-    return Image(media_type, data) if data and media_type in IMAGE_TYPES else None
-
-
-def image_from_url(url: Any) -> Image | None:
-    """Decode the image inside a data: URL. Any other URL is never fetched, and should be shown as text."""
-    header, _, encoded = as_text(url).partition(";base64,")
-    if not header.startswith("data:"):
-        return None
-    return as_image(header.removeprefix("data:").lower(), encoded)
 
 
 def note_unreadable(expected: str, value: object) -> None:

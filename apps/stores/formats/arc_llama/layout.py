@@ -9,7 +9,7 @@ from posixpath import basename
 
 from apps.stores.reading.files import read_document
 from apps.stores.reading.jsonl import Damaged, Object, decode_object
-from apps.stores.reading.listing import Entry, above, first_files, peek, walk
+from apps.stores.reading.listing import Entry, above, first_files, peek, peek_object, walk
 from apps.stores.reading.values import as_count, as_text, dig
 
 CHATS = "chats"
@@ -121,8 +121,6 @@ def _is_chat(path: Path) -> bool:
     head = peek(path, HEAD_BYTES)
     if b'"messages"' not in head or (b'"created_at"' not in head and b'"timestamp"' not in head):
         return False
-    try:
-        chat = decode_chat(read_document(path))
-    except (Damaged, OSError):
-        return False
-    return {"id", "title", "messages"} <= chat.keys() and as_count(chat.get("created_at")) is not None
+    chat = peek_object(path) or {}
+    has_keys = {"id", "title"} <= chat.keys() and isinstance(chat.get("messages"), list)
+    return has_keys and as_count(chat.get("created_at")) is not None

@@ -6,9 +6,10 @@ from typing import Any
 from apps.stores.format import Unit
 from apps.stores.formats.arc_llama import layout
 from apps.stores.reading.files import Files
+from apps.stores.reading.images import image_from_url
 from apps.stores.reading.jsonl import Damaged, Object
 from apps.stores.reading.keys import Keys
-from apps.stores.reading.values import as_count, as_list, as_text, as_time, dig, image_from_url, text_or_json
+from apps.stores.reading.values import as_count, as_list, as_text, as_time, dig, text_or_json
 from apps.stores.records import NOT_READ, Kind, Origin, Problem, Reading, Session, Status, Step
 
 _TOOL_LINE = re.compile(r"([\w.:/-]{1,200}):(?:\r?\n|\Z)")

@@ -6,14 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from apps.lib.disk import stamp_of
-from apps.stores.reading.files import read_document
-from apps.stores.reading.jsonl import Damaged, decode
-from apps.stores.reading.listing import PEEK_BYTES, Entry, first_files, peek, subfolders, walk
+from apps.stores.reading.listing import PEEK_BYTES, Entry, first_files, peek, peek_object, subfolders, walk
 from apps.stores.reading.values import as_text
 
 MAIN_FILES = ("trajectory.json", "agent/trajectory.json")
@@ -21,11 +16,6 @@ RUN_DEPTH = 2  # How far below a run its other trajectories are looked for.
 LOOKED_AT = 200  # Files or folders, when recognising one folder.
 
 _MARK = re.compile(rb'"schema_version"\s*:\s*"ATIF-')
-
-
-class Ids(msgspec.Struct):
-    session_id: Any = None
-    trajectory_id: Any = None
 
 
 def find_root(folder: Path) -> Path | None:
@@ -49,11 +39,11 @@ def unit_of(root: Path, path: str) -> str | None:
         return None
     run, _, _ = path.partition("/")
     main = _main_file(root / run) or _main_file(root) or root / path
-    try:
-        ids = decode(read_document(main), msgspec.json.Decoder(Ids).decode)
-    except (Damaged, OSError):
+    fields = peek_object(main)
+    if fields is None:
         return None
-    return as_text(ids.session_id) or as_text(ids.trajectory_id) or main.relative_to(root).as_posix()
+    recorded_id = as_text(fields.get("session_id")) or as_text(fields.get("trajectory_id"))
+    return recorded_id or main.relative_to(root).as_posix()
 
 
 def is_trajectory(path: Path) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from apps.stores.reading.files import Files
+from apps.stores.reading.images import image_from_url
 from apps.stores.reading.jsonl import Object, objects_at, value_or_text
 from apps.stores.reading.keys import Keys
 from apps.stores.reading.values import (
@@ -18,7 +19,6 @@ from apps.stores.reading.values import (
     as_time,
     counts_in,
     dig,
-    image_from_url,
     joined,
 )
 from apps.stores.records import Image, Kind, Origin, Request, Session, Status, Step, Tokens

@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
+from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Damaged, Object, decode_object
 from apps.stores.reading.values import (
     as_count,
     as_flag,
-    as_image,
     as_list,
     as_object,
     as_objects,
@@ -79,9 +79,10 @@ def text_and_images(content: Any) -> tuple[str, list[Image]]:
     for block in as_objects(content):
         kind = block.get("type")
         source = as_object(block.get("source"))
+        image = as_image(source.get("media_type"), source.get("data"))
         if kind == "text":
             texts.append(as_text(block.get("text")))
-        elif kind == "image" and (image := as_image(source.get("media_type"), source.get("data"))):
+        elif kind == "image" and image:
             images.append(image)
         elif kind in ("image", "document"):
             label = as_text(block.get("title") or source.get("url") or source.get("media_type"))

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from apps.stores.reading.images import image_from_url
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.values import as_list, as_objects, as_text, dig, image_from_url, label_by_prefix
+from apps.stores.reading.values import as_list, as_objects, as_text, dig, label_by_prefix
 from apps.stores.records import Image
 
 _INJECTED = {
@@ -19,7 +20,8 @@ _INJECTED = {
     "<recommended_plugins>": "Plugins",
     "<codex_internal_context": "Internal",
 }
-_EDITOR_CONTEXT, _EDITOR_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
+_EDITOR_CONTEXT = "# Context from my IDE setup:"
+_EDITOR_REQUEST = "## My request for Codex:"
 _IMAGE_WRAPPER = re.compile(r"<image\b[^\n]*>|</image>")
 _WHOLE_ELEMENT = re.compile(r"\s*<([a-z]+_[a-z_]+)[ >].*</\1>\s*", re.DOTALL)
 

@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from apps.stores.formats.codex.messages import text_and_images, text_in
+from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.tools import APPLY_PATCH, command_line, hunk_between, hunks_of, patch_edits, verb_in
-from apps.stores.reading.values import as_count, as_flag, as_image, as_object, as_text, dig, elapsed, text_or_json
+from apps.stores.reading.values import as_count, as_flag, as_object, as_text, dig, elapsed, text_or_json
 from apps.stores.records import Edit, Status, Step, Verb
 
 TOOLS = {

@@ -4,18 +4,10 @@ import re
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from apps.stores.reading.images import as_image, image_from_url
 from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.tools import verb_in
-from apps.stores.reading.values import (
-    as_image,
-    as_object,
-    as_objects,
-    as_text,
-    counts_in,
-    dig,
-    image_from_url,
-    text_or_json,
-)
+from apps.stores.reading.values import as_object, as_objects, as_text, counts_in, dig, text_or_json
 from apps.stores.records import Image, Step, Tokens, Verb
 
 _CLIENT_BLOCK = re.compile(r"\s*<(environment|instructions)>\n?(.*?)\n?</\1>\s*", re.DOTALL)

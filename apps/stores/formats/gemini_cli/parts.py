@@ -5,19 +5,10 @@ from typing import Any
 
 from apps.stores.formats.gemini_cli import layout
 from apps.stores.reading.files import Files
+from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.tools import hunks_of, verb_in
-from apps.stores.reading.values import (
-    as_flag,
-    as_image,
-    as_list,
-    as_object,
-    as_objects,
-    as_text,
-    dig,
-    joined,
-    text_or_json,
-)
+from apps.stores.reading.values import as_flag, as_list, as_object, as_objects, as_text, dig, joined, text_or_json
 from apps.stores.records import Edit, Image, Kind, Status, Step, Verb
 
 TOOLS = {

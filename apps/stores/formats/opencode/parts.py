@@ -1,9 +1,10 @@
 """The parts of an OpenCode message, each as a step."""
 
 from apps.stores.reading.files import Files
+from apps.stores.reading.images import image_from_url
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.tools import hunks_of
-from apps.stores.reading.values import as_flag, as_object, as_objects, as_text, as_time, dig, elapsed, image_from_url
+from apps.stores.reading.values import as_flag, as_object, as_objects, as_text, as_time, dig, elapsed
 from apps.stores.records import Edit, Kind, Status, Step
 
 _STATUSES = {"completed": Status.OK, "error": Status.FAILED}

@@ -1,4 +1,4 @@
-"""From whole states to what each checkpoint added, and which checkpoints a rewind left behind."""
+"""Working out from whole states what each checkpoint added, and which checkpoints a rewind left behind."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -40,11 +40,11 @@ class Event:
 
 
 @dataclass(slots=True)
-class Beginning:
+class Prefix:
     """A node in the tree of all message lists seen, with the latest checkpoint whose list ended there."""
 
     event: Event | None = None
-    longer: dict[str, "Beginning"] = field(default_factory=dict)  # By the next message's meaning.
+    longer: dict[str, "Prefix"] = field(default_factory=dict)  # By the next message's meaning.
 
 
 @dataclass(slots=True, eq=False)
@@ -55,8 +55,8 @@ class Run:
     messages: list[Message] = field(default_factory=list)
     latest: Event | None = None
     is_trimmed: bool = False
-    prefixes: Beginning = field(default_factory=Beginning)
-    tip: Beginning | None = None  # Where `messages` end.
+    prefixes: Prefix = field(default_factory=Prefix)
+    tip: Prefix | None = None  # Where `messages` end.
 
     def add(self, event: Event, messages: list[Message], parent: Event | None) -> None:
         event.base = self.latest
@@ -98,7 +98,7 @@ class Run:
             length = len(self.messages)
         longest = (node.event, length)
         for count, message in enumerate(messages[length:], length + 1):
-            node = node.longer.setdefault(message.meaning, Beginning())
+            node = node.longer.setdefault(message.meaning, Prefix())
             if node.event:
                 longest = (node.event, count)
         node.event = event

@@ -10,8 +10,9 @@ import msgspec
 from msgspec import Raw
 
 from apps.lib.differences import canonical
+from apps.stores.reading.images import image_from_url
 from apps.stores.reading.jsonl import value_or_text
-from apps.stores.reading.values import as_count, as_object, as_objects, as_text, as_tokens, dig, image_from_url
+from apps.stores.reading.values import as_count, as_object, as_objects, as_text, as_tokens, dig
 from apps.stores.records import Image, Tokens
 
 ROLES = ("system", "user", "assistant", "tool")
@@ -66,9 +67,9 @@ class States:
             items = _decode_items(raw or b"")
         except (ValueError, RecursionError):
             return None
-        known = self._by_bytes.get
-        messages = [known(data) or self._decode(data) for data in map(bytes, items)]
-        return messages if not messages or any(message.role for message in messages) else None
+        messages = [self._by_bytes.get(data) or self._decode(data) for data in map(bytes, items)]
+        is_other_list = messages and not any(message.role for message in messages)
+        return None if is_other_list else messages
 
     def _decode(self, data: bytes) -> Message:
         value = _value(data)
@@ -109,8 +110,9 @@ def _parts(body: dict[str, Any]) -> list[tuple[str, str]]:
         content = {name: value for name, value in body.items() if name not in MEMBERS} or None
     if content is None:
         return []
+    blocks = content if isinstance(content, list) else [content]
     parts = []
-    for block in content if isinstance(content, list) else [content]:
+    for block in blocks:
         parts += list(_known_parts(as_object(block))) or [("text", readable(block))]
     return parts
 

@@ -4,17 +4,16 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from posixpath import basename
 
 from apps.lib.errors import Refusal
 from apps.stores.formats.tinycortex.turns import Dialect, Turn, decode_turn
-from apps.stores.reading.jsonl import MAX_RECORD_BYTES, Damaged
+from apps.stores.reading.files import read_document
+from apps.stores.reading.jsonl import Damaged
 from apps.stores.reading.listing import Entry, above, first_files, peek, walk
 
 EPISODIC = "memory_tree/content/episodic"
-HEAD_BYTES = 8 * 1024
 
 _TURN_FILE = re.compile(r"(?:^|/)([0-9]+)\.md\Z")
 _TURN_START = re.compile(rb"---\r?\nsession_id:")
@@ -71,19 +70,11 @@ def folder_name(session_id: str, dialect: Dialect) -> str:
 
 def unit_of(root: Path, path: str) -> str | None:
     """Name a turn's session, with a prefix because it may have any id, that of the shared unit included."""
-    turn = _peek_turn(root, path)
-    return f"session:{session_of(turn, path)}" if turn else None
-
-
-def _peek_turn(root: Path, path: str) -> Turn | None:
-    """Read enough of a turn to trust its session and role. The rest may be cut off."""
-    for size in (HEAD_BYTES, MAX_RECORD_BYTES):
-        data = peek(root / path, size)
-        with suppress(Damaged):
-            return decode_turn(data)[0]
-        if len(data) < size // 4:  # The whole file, even if it shrank from UTF-16.
-            break
-    return None
+    try:
+        turn, _ = decode_turn(read_document(root / path))
+    except (Damaged, OSError):
+        return None
+    return f"session:{session_of(turn, path)}"
 
 
 def session_of(turn: Turn, path: str) -> str:

@@ -4,14 +4,10 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from posixpath import dirname
-from typing import Any
 
-import msgspec
-
-from apps.stores.reading.files import read_document
-from apps.stores.reading.jsonl import Damaged, Object, Record, decode, read_objects
-from apps.stores.reading.listing import Entry, above, first_files, peek, stream, walk
-from apps.stores.reading.values import as_object, as_text
+from apps.stores.reading.jsonl import Object, Record, read_objects
+from apps.stores.reading.listing import Entry, above, first_files, peek, peek_object, stream, walk
+from apps.stores.reading.values import as_object, as_text, dig
 
 HOME = ".vtcode"
 HISTORY = f"{HOME}/history"
@@ -20,13 +16,6 @@ SESSIONS = f"{HOME}/sessions"
 OUTPUTS = f"{HOME}/context/tool_outputs/"
 EVENTS = "/events.jsonl"
 ARCHIVE = f"{HOME}#session-archive/"  # Stands for the folder outside the store that all workspaces share.
-
-
-class _Head(msgspec.Struct):
-    metadata: Any = None
-
-
-_decode_head = msgspec.json.Decoder(_Head).decode
 
 
 def default_places(home: Path, environ: Mapping[str, str]) -> list[Path]:
@@ -78,8 +67,9 @@ def session_in(root: Path, path: str) -> str:
         return path.removeprefix(ARCHIVE).removesuffix(".json")
     if is_events(path):
         return path.split("/")[-2]
-    metadata = _document_metadata(root / path) if is_checkpoint(path) else snapshot_metadata(root, path)
-    return as_text(metadata.get("session_id"))
+    if is_checkpoint(path):
+        return as_text(dig(peek_object(root / path), "metadata", "session_id"))
+    return as_text(snapshot_metadata(root, path).get("session_id"))
 
 
 def is_snapshot(path: str) -> bool:
@@ -106,7 +96,7 @@ def real_path(root: Path, path: str) -> Path | None:
 
 
 def workspace_of(archive: Path) -> str:
-    return as_text(_document_metadata(archive).get("workspace_path"))
+    return as_text(dig(peek_object(archive), "metadata", "workspace_path"))
 
 
 def snapshot_metadata(root: Path, path: str) -> Object:
@@ -122,13 +112,6 @@ def metadata_in(line: Object) -> Object:
 
 def _holds_sessions(root: Path) -> bool:
     return (root / HISTORY).is_dir() or (root / CHECKPOINTS).is_dir() or any(walk(root, SESSIONS, is_events, 1))
-
-
-def _document_metadata(path: Path) -> Object:
-    try:
-        return as_object(decode(read_document(path), _decode_head).metadata)
-    except (Damaged, OSError):
-        return {}
 
 
 def _archive_folders(home: Path, environ: Mapping[str, str]) -> list[Path]:

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.values import as_image, as_list, as_object, as_objects, as_text, as_time, dig
+from apps.stores.reading.values import as_list, as_object, as_objects, as_text, as_time, dig
 from apps.stores.records import Image, Origin
 
 SUMMARIES = ("Previous conversation summary:", "Earlier context (abstract):", "Recent context (summary):")
