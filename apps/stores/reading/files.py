@@ -14,8 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 import zstandard
 
-from apps.lib.decoding import as_utf8 as as_utf8
-from apps.lib.decoding import is_utf16, text_of, utf16_as_utf8, without_mark
+from apps.lib.decoding import as_utf8, is_utf16, text_of, utf16_as_utf8, without_mark
 from apps.lib.disk import open_regular
 from apps.lib.packing import pack
 from apps.stores.reading.jsonl import OBJECT, Damaged, Object, Record, decode_object, readable_records
@@ -25,7 +24,6 @@ CHUNK_BYTES = 1024 * 1024
 MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
 MAX_DECOMPRESSED_BYTES = 4 * 1024**3
 TRUSTED_BYTES = 32 * 1024 * 1024  # A checksum of less takes under 20 ms.
-UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Kept(NamedTuple):
