@@ -58,10 +58,10 @@ def wipe(source: Source, confirm: str) -> Operation[Wiped]:
         purged = purged_ids(source).intersection(store.paths)
         purged_paths = {path for chat_id in purged for path in store.paths[chat_id]}
         shown = [chat for chat in store.newest_first() if chat.id not in hidden]
-        planned = store.delete(store.paths)
-        changes = [for_good(change) if change.path in purged_paths else change for change in planned.changes]
+        deletions = store.delete(store.paths).changes
+        changes = [for_good(change) if change.path in purged_paths else change for change in deletions]
         wiped = Wiped(total, shown, len(purged), len(hidden - purged), damaged=total - len(hidden) - len(shown))
-        return Plan(changes, wiped, planned.emptied)
+        return Plan(changes, wiped)
 
     return Operation(source, "chat.wipe", source.name, plan)
 

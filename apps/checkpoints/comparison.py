@@ -38,11 +38,14 @@ class ShownChange:
 
 
 def compare(base: Checkpoint | None, checkpoint: Checkpoint) -> Comparison:
-    """With no base, everything was added."""
+    """Compare two checkpoints' states. With no base, everything was added, and a list item by item."""
     after = checkpoint.state
-    if base is None and not isinstance(after, dict):
+    if base:
+        before = base.state
+    elif isinstance(after, dict):
+        before = {key: [] for key, value in after.items() if value and isinstance(value, list)}
+    else:
         return Comparison([Difference((), "added", after=after)], 0)
-    before = base.state if base else {key: [] for key, value in after.items() if value and isinstance(value, list)}
     changes = list(differences(before, after))
     kept = before.keys() & after.keys() if isinstance(before, dict) and isinstance(after, dict) else set()
     return Comparison(changes, len(kept - {change.trail[0] for change in changes if change.trail}))
@@ -123,7 +126,8 @@ def _one_line(value: Any) -> str:
 def _gist(value: Any, store_format: Format) -> str:
     """Put a value on one short line. A message reads as its role and words."""
     web = store_format.writing.web if store_format.writing else None
-    if web and web.message_gist(value):
-        return first_line(web.message_gist(value), GIST_LENGTH)
+    message = web.message_gist(value) if web else ""
+    if message:
+        return first_line(message, GIST_LENGTH)
     text = _one_line(value)
     return text if len(text) <= GIST_LENGTH else f"{text[: GIST_LENGTH - 1]}…"

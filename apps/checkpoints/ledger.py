@@ -27,8 +27,11 @@ def write_checkpoints(
     A checkpoint keeps the position at which it was first seen, so a pruned one stays where it was.
     """
     rows = session.checkpoints.only("key", "position", "digest", "gone", "session")
-    stored = {row.key: row for row in (rows if whole else rows.filter(key__in=[each.key for _, each in read]))}
-    count, fresh = len(stored) if whole else session.checkpoint_count, []
+    if not whole:
+        rows = rows.filter(key__in=[record.key for _, record in read])
+    stored = {row.key: row for row in rows}
+    count = len(stored) if whole else session.checkpoint_count
+    fresh = []
     for (digest, record), raw_spans in zip(read, spans, strict=True):
         old = stored.pop(record.key, None)
         if old and old.digest == digest:

@@ -23,8 +23,10 @@ def add_people(*, by: User) -> dict[str, User]:
 
 
 def _add_person(name: str, *, by: User) -> User:
-    names = (f"sample-{name}" if number == 1 else f"sample-{name}-{number}" for number in count(1))
-    free = next(each for each in names if not User.objects.filter(username__iexact=each).exists())
+    free = f"sample-{name}"
+    numbers = count(2)
+    while User.objects.filter(username__iexact=free).exists():
+        free = f"sample-{name}-{next(numbers)}"
     return SamplePerson.objects.create(user=add_user(free, Role.REVIEWER, by=by)).user
 
 

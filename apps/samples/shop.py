@@ -16,12 +16,11 @@ class Shop:
         return Call("read", {"file_path": f"{WORKING_FOLDER}/{path}"}, "\n".join(numbered), 0.04)
 
     def grep(self, pattern: str) -> Call:
-        found = [
-            f"{path}:{number}:{line}"
-            for path, text in sorted(self.files.items())
-            for number, line in enumerate(text.splitlines(), 1)
-            if re.search(pattern, line)
-        ]
+        found = []
+        for path, text in sorted(self.files.items()):
+            for number, line in enumerate(text.splitlines(), 1):
+                if re.search(pattern, line):
+                    found.append(f"{path}:{number}:{line}")
         return Call("search", {"pattern": pattern}, "\n".join(found) or "No matches", 0.2)
 
     def edit(self, path: str, old: str, new: str) -> Call:

@@ -1,6 +1,5 @@
 """The changes made to a store's sessions, and undoing them from the bytes that were kept."""
 
-import posixpath
 from collections.abc import Sequence
 
 from django.db.models import Case, Exists, OuterRef, QuerySet, Subquery, When
@@ -64,12 +63,8 @@ def undo(write: Write) -> Operation[None]:
         for session in _retired_sessions(current):
             if source.sessions.filter(native_id=session.native_id, archived=False).exists():
                 raise Conflict(f"Another session has the id {session.native_id!r} now. Undo the later changes first.")
-        deleted = {change.path for change in changes if change.after is None}
-        writing = WRITINGS[source.kind]
-        writing.check_undo(source.root, deleted)
-        # A store's own folders stay even when empty, or it would not be recognised.
-        emptied = set(map(posixpath.dirname, deleted)) - {"", *writing.new_store_folders}
-        return Plan(changes, None, tuple(emptied))
+        WRITINGS[source.kind].check_undo(source.root, {change.path for change in changes if change.after is None})
+        return Plan(changes, None)
 
     def give_ids_back(_: None) -> None:
         for session in _retired_sessions(write):

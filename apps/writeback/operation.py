@@ -19,6 +19,7 @@ from apps.sources.writes import write_to_store
 from apps.stores.editing.plans import Plan, remove_empty_folders
 from apps.sync.retiring import retire
 from apps.sync.run import sync_source
+from apps.writeback.access import WRITINGS
 from apps.writeback.native_ids import check_not_purged, check_showable, purged_ids, written_session
 
 T = TypeVar("T")
@@ -87,7 +88,9 @@ class Operation(Generic[T]):
             return plan.changes
 
         def tidy(write: Write) -> None:
-            remove_empty_folders(self.source.root, plan.emptied)
+            # A store's own folders stay even when empty, or it would not be recognised.
+            own_folders = set(WRITINGS[self.source.kind].new_store_folders)
+            remove_empty_folders(self.source.root, plan.emptied - own_folders)
             self.after_write()
 
         target = clean(self.target).encode(errors="replace").decode()

@@ -86,6 +86,7 @@ def test_a_wipe_needs_the_name_and_takes_only_what_was_shown(signed_in, source, 
 
     signed_in.post(url, {"confirm": source.name, "basis": again.context["preview"].basis})
     assert (titles(signed_in), files_of(source), source.sessions.filter(archived=True).count()) == ([], {}, 4)
+    assert [path.name for path in source.root.rglob("*")] == ["chats"]
 
 
 def test_someone_who_cannot_write_gets_no_controls(client, source, viewer, admin):

@@ -10,6 +10,7 @@ from apps.chats import editing
 from apps.chats.models import CHAT_FORMATS
 from apps.sources.models import Source
 from apps.stores.registry import FORMATS
+from apps.writeback.access import WRITINGS
 from tests.support.api import Api
 from tests.support.samples import sample_path
 from tests.support.writable import SECRET, answer, files_of, refused_field
@@ -248,6 +249,7 @@ def test_a_rename_keeps_a_message_that_the_agent_saves_while_it_is_planned(api, 
 def test_any_format_that_offers_chats_gets_the_routes_and_pages(api, signed_in, source, monkeypatch):
     other = replace(source.format, kind="other", label="Other")
     monkeypatch.setitem(FORMATS, "other", other)
+    monkeypatch.setitem(WRITINGS, "other", other.writing)
     monkeypatch.setitem(CHAT_FORMATS, "other", other.writing.chats)
     Source.objects.update(kind="other")
 

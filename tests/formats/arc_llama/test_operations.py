@@ -60,7 +60,7 @@ def test_ids_that_share_a_file_name_are_never_merged(tmp_path):
         create(tmp_path, "a/b")
     assert ChatFiles(tmp_path).get("a_b") is None
     assert ChatFiles(tmp_path).delete(["a_b"]).changes == []
-    changes, summary, _ = exchange.import_chats(tmp_path, [{"id": "a_b"}], overwrite=True)
+    changes, summary = exchange.import_chats(tmp_path, [{"id": "a_b"}], overwrite=True)
     assert (changes, summary.errors) == ([], 1)
 
 

@@ -107,13 +107,7 @@ class ChatFiles:
         self._note(path, chat_id)
 
     def plan(self, result: T) -> Plan[T]:
-        changes = [change for change in self._changes.values() if change.before != change.after]
-        emptied: set[str] = set()
-        for change in changes:
-            if change.after is None:
-                subfolders = Path(change.path).relative_to(self.folder).parents[:-1]
-                emptied.update((self.folder / subfolder).as_posix() for subfolder in subfolders)
-        return Plan(changes, result, tuple(sorted(emptied)))
+        return Plan([change for change in self._changes.values() if change.before != change.after], result)
 
     def _note(self, path: str, chat_id: str | None) -> None:
         self._holders[Path(path).name][path] = chat_id

@@ -138,15 +138,12 @@ def delete_session(root: Path, session_id: str) -> Plan[bool]:
         changes = [Change(path, current_bytes(root, path), None) for path in _log_paths(root, session_id)]
         return Plan(changes, bool(changes))
     folder = _folder(session_id)
-    entries = sorted(walk(root, folder, bool), reverse=True)
     changes = []
-    emptied = {folder}
-    for entry in entries:
+    for entry in sorted(walk(root, folder, bool), reverse=True):
         if entry.fault:
             raise Conflict(f"{entry.path} cannot be deleted safely: {entry.fault}.")
         changes.append(Change(entry.path, current_bytes(root, entry.path), None))
-        emptied.add(posixpath.dirname(entry.path))
-    return Plan(changes, os.path.isdir(root / folder), tuple(sorted(emptied)))
+    return Plan(changes, os.path.isdir(root / folder))
 
 
 def check_no_step_loses_its_meta(root: Path, deleted_paths: Set[str]) -> None:
