@@ -36,3 +36,10 @@ def open_all(client, addresses):
 
 def assert_only_proper_problems(source):
     assert [problem.message for problem in source.problems.all() if "Tracedesk failed" in problem.cause] == []
+
+
+def look_around(client, source, rng):
+    assert_only_proper_problems(source)
+    sessions = list(source.sessions.order_by("native_id"))
+    addresses = [address for session in sessions for address in session_addresses(session)]
+    open_all(client, [*rng.sample(addresses, min(4, len(addresses))), rng.choice(overview_addresses())])

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 
 ROUNDS = int(os.environ.get("TRACEDESK_FUZZ_ROUNDS", "1"))
 """Multiplies the work of every fuzzing test, for a longer search than the suite's."""
@@ -12,6 +13,7 @@ TIMES = ["0001-01-01T00:00:00+23:59", "1970-01-01T00:00:00.001Z", "2999-12-31T23
 TEXTS = ["", " ", "\0", "a\0b", "\ud800", "*", "..", "../x", "a/b#c?d", "\n", "\x1b[31m", "%s{0}", "²", "İß", "-1"]
 LONG = "".join(f"{number * 7919 % 10007:x}" for number in range(3000))  # Too long for an index, even compressed.
 SHAPES = [None, True, [], [None], [[]], [{}], {}, {"type": []}, {"\0": "\0"}]
+ODD_VALUES = [*SHAPES, [[{}]], {"text": {}}, {"": []}, -1, 1.5, 1e300, 10**30, "", "12", "\0", "\ud800"]
 
 
 def nested(depth):
@@ -28,13 +30,7 @@ def damaged_bytes(data, rng):
 
 def damaged_values(data, rng):
     """Every value under a few keys is changed alike, so that ids which must match still do."""
-    try:
-        documents = [json.loads(data)]
-    except ValueError:
-        try:
-            documents = [json.loads(line) for line in data.splitlines() if line.rstrip().endswith(b"}")]
-        except ValueError:
-            documents = []
+    documents = _documents_in(data)
     if not documents:
         return damaged_bytes(data, rng)
     changes = {}
@@ -48,7 +44,35 @@ def damaged_values(data, rng):
             return {name: visit(item, name) for name, item in value.items()}
         return [visit(item, f"{key}[]") for item in value] if isinstance(value, list) else value
 
-    return "".join(json.dumps(visit(document, "")) + "\n" for document in documents).encode()
+    return _as_lines(visit(document, "") for document in documents)
+
+
+def with_odd_values(data, rng):
+    """A few values, each by itself, become something of another type. What is not JSON stays as it is."""
+
+    def visit(value):
+        if rng.random() < 0.03:
+            return rng.choice(ODD_VALUES)
+        if isinstance(value, dict):
+            return {name: visit(item) for name, item in value.items()}
+        return [visit(item) for item in value] if isinstance(value, list) else value
+
+    return _as_lines(map(visit, _documents_in(data))) or data
+
+
+def _documents_in(data):
+    with suppress(ValueError):
+        return [json.loads(data)]
+    documents = []
+    for line in data.splitlines():
+        if line.rstrip().endswith(b"}"):
+            with suppress(ValueError):
+                documents.append(json.loads(line))
+    return documents
+
+
+def _as_lines(documents):
+    return "".join(json.dumps(document) + "\n" for document in documents).encode()
 
 
 def _change_for(value, rng):
@@ -62,3 +86,7 @@ def _change_for(value, rng):
     else:
         new = rng.choice([*NUMBERS, *TEXTS, *SHAPES, nested(190)])
     return lambda old: new
+
+
+def damage(data, rng):
+    return (damaged_bytes if rng.random() < 0.3 else damaged_values)(data, rng)

@@ -6,8 +6,9 @@ import os
 from itertools import count
 from pathlib import Path
 
-from tests.faults.stores import Folder
 from tests.formats.claude_code.writer import Transcript
+from tests.formats.folder import Folder
+from tests.formats.writers import writer_of
 
 FIELDS = {"folder", "path", "root", "url"}
 ODD_NAMES = ("a b ", "заметки ✓", "~", "%s{0}*", "a\nb", "a\0b", "\ud800", "x" * 300, "/".join(["deep" * 50] * 25))
@@ -30,7 +31,7 @@ class Places:
             hooks = [f"{self.receiver_url}/{ending}" for ending in ODD_ENDINGS]
             return [*NO_ADDRESSES, *hooks, f" {self.receiver_url}/hook\n"]
         top = self.folder / str(next(self.numbers))
-        Folder("crabtalk", top / "source").write("a", ["first"])
+        Folder(writer_of("crabtalk"), top / "source").write("a", ["first"])
         Transcript(top / "store").prompt("first")
         (top / "empty").mkdir()
         (top / "file").write_text("text")

@@ -18,7 +18,8 @@ from apps.sync import reading, run
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
 from tests.faults.mutating import ROUNDS
-from tests.faults.stores import Folder
+from tests.formats.folder import Folder
+from tests.formats.writers import writer_of
 from tests.support.stores import import_store, snapshot
 
 pytestmark = [
@@ -113,7 +114,7 @@ def test_a_config_save_that_is_killed_leaves_the_old_file_or_the_new_one(api, tm
 
 
 def test_a_chat_move_that_is_killed_leaves_one_whole_chat(api, tmp_path):
-    folder = Folder("arc-llama", tmp_path / "store")
+    folder = Folder(writer_of("arc-llama"), tmp_path / "store")
     folder.write("a", ["first", "second"])
     folder.source.writable = True
     folder.source.save()
@@ -139,7 +140,7 @@ def test_an_import_goes_on_when_its_workers_die(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(reading, "QUEUED_PER_WORKER", 1)
     monkeypatch.setattr(run, "BATCH_WEIGHT", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    folder, names = Folder("claude-code", tmp_path / "store"), [f"s{number}" for number in range(8)]
+    folder, names = Folder(writer_of("claude-code"), tmp_path / "store"), [f"s{number}" for number in range(8)]
     for name in names:
         folder.write(name, [f"ask {name}"])
 

@@ -2,10 +2,7 @@
 
 import json
 import os
-import resource
-from contextlib import contextmanager
 
-import psutil
 import pytest
 import zstandard
 
@@ -13,56 +10,17 @@ from apps.lib.hashing import digest
 from apps.stores.reading import files, jsonl
 from apps.sync import reading
 from tests.faults.looking import open_all, overview_addresses, session_addresses
+from tests.faults.memory import MB, memory_cap
 from tests.faults.mutating import nested
-from tests.faults.stores import Folder, lines
 from tests.formats.claude_code.writer import Transcript
+from tests.formats.contract import json_lines
+from tests.formats.folder import Folder
+from tests.formats.writers import writer_of
 from tests.support.stores import append, import_store
 
-MB = 1024 * 1024
-LINE_KINDS = ["claude-code", "codex", "gemini-cli", "tinyagents", "vtcode"]
 
-
-@contextmanager
-def memory_cap(more_bytes):
-    before = resource.getrlimit(resource.RLIMIT_AS)
-    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + more_bytes, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_AS, before)
-
-
-@pytest.mark.parametrize("kind", LINE_KINDS)
-def test_an_overlong_line_is_left_out(folder):
-    path = folder.write("a", ["first", "second"])
-    *earlier, last = path.read_bytes().splitlines(keepends=True)
-    path.write_bytes(b"".join(earlier))
-    os.truncate(path, 160 * MB)
-    append(path, b"\n" + last)
-
-    with memory_cap(120 * MB):
-        [problem] = folder.sync().problems()
-
-    assert f"line {len(earlier) + 1}: the line is longer than 64 MB" in problem
-    assert folder.prompts("a") == ["first", "second"]
-
-
-@pytest.mark.parametrize("kind", ["atif", "arc-llama", "tinycortex", "crabtalk"])
-def test_an_oversized_document_is_refused_unread(folder, kind):
-    folder.write("good", ["fine"])
-    path = folder.write("big", ["first", "second"])
-    os.truncate(path, files.MAX_DOCUMENT_BYTES + 1)
-
-    with memory_cap(40 * MB):
-        [problem] = folder.sync().problems()
-
-    assert f"{path.name}: it is larger than 512 MB" in problem
-    assert folder.prompts("good") == ["fine"]
-    assert folder.prompts("big") == (["first"] if kind in ("tinycortex", "crabtalk") else [])
-
-
-@pytest.mark.parametrize("kind", ["codex"])
-def test_a_file_that_decompresses_past_the_limit_is_refused(folder, monkeypatch):
+def test_a_file_that_decompresses_past_the_limit_is_refused(db, tmp_path, monkeypatch):
+    folder = Folder(writer_of("codex"), tmp_path)
     monkeypatch.setattr(files, "MAX_DECOMPRESSED_BYTES", 80 * MB)
     folder.write("good", ["fine"])
     path = folder.write("bomb", ["first"])
@@ -74,21 +32,6 @@ def test_a_file_that_decompresses_past_the_limit_is_refused(folder, monkeypatch)
 
     assert "when decompressed" in problem
     assert (folder.prompts("good"), folder.prompts("bomb")) == (["fine"], [])
-
-
-@pytest.mark.parametrize("depth", [201, 980, 200_000])
-@pytest.mark.parametrize("kind", [*LINE_KINDS, "atif", "arc-llama", "crabtalk"])
-def test_a_record_nested_too_deep_is_refused(folder, depth):
-    folder.write("good", ["fine"])
-    path = folder.write("deep", ["first", "second"])
-    inner = b"[" * (depth - 1) + b"]" * (depth - 1)
-    path.write_bytes(path.read_bytes()[:-2] + b', "more": ' + inner + b"}\n")
-
-    [problem] = folder.sync().problems()
-
-    assert path.name in problem
-    assert "nested more than 200 deep" in problem
-    assert folder.prompts("good") == ["fine"]
 
 
 @pytest.mark.parametrize("text", ["[" * 500, '\\"[{' * 500, '"[\\' * 500, "\\\\"], ids=len)
@@ -106,10 +49,10 @@ def test_the_deepest_record_passes_through_workers_pages_and_the_api(store, sign
     transcript = Transcript(store).prompt("Go").call("Bash", {"command": nested(195)}, json.dumps(nested(900)))
     transcript.line("system", subtype="compact_boundary", compactMetadata={"trigger": nested(198)})
     source = import_store(store)
-    thread = Folder("tinyagents", tmp_path / "threads")
+    thread = Folder(writer_of("tinyagents"), tmp_path / "threads")
     checkpoint = {"thread_id": "t", "next_nodes": [], "interrupts": nested(199), "metadata": nested(199)}
     states = ({"checkpoint_id": f"c{depth}", "state": {"deep": nested(depth)}} for depth in (197, 198))
-    append(thread.root / "t.jsonl", lines(*(checkpoint | state for state in states)))
+    append(thread.root / "t.jsonl", json_lines(*(checkpoint | state for state in states)))
 
     assert (source.problems.count(), thread.sync().problems(), caplog.text) == (0, [], "")
     for session in (source.sessions.get(), thread.session("t")):

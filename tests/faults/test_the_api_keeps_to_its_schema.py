@@ -24,7 +24,8 @@ from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from tests.faults.mutating import ROUNDS
 from tests.faults.places import Places, fields_in
-from tests.faults.stores import Folder
+from tests.formats.folder import Folder
+from tests.formats.writers import writer_of
 from tests.support.receiver import receiving, wait_for_the_courier
 from tests.support.stores import import_store
 
@@ -61,7 +62,7 @@ def token(transactional_db, api, admin, viewer, sample, tmp_path, settings):
     settings.ALLOWED_HOSTS = ["localhost", "testserver"]
     import_store(sample("crabtalk/typical"), writable=True)
     for kind in ("claude-code", *KINDS_BY_ROUTE.values()):
-        folder = Folder(kind, tmp_path / kind)
+        folder = Folder(writer_of(kind), tmp_path / kind)
         folder.write("a", ["first", "second"], tokens=5)
         folder.sync()
     Source.objects.update(writable=True)

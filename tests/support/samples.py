@@ -1,16 +1,22 @@
-"""Where each format keeps its sample stores."""
+"""Where each format keeps its tests and its sample stores."""
 
 from pathlib import Path
 
 from apps.stores.registry import FORMATS
 
-FORMAT_TESTS = Path(__file__).parent.parent / "formats"
+
+def folder_of_tests(kind):
+    return Path(__file__).parents[1] / "formats" / kind.replace("-", "_")
 
 
 def sample_path(name):
     """`sample_path("crabtalk/typical/store")` is that path among the format's samples."""
     kind, _, rest = name.partition("/")
-    return FORMAT_TESTS / kind.replace("-", "_") / "samples" / rest
+    return folder_of_tests(kind) / "samples" / rest
 
 
-CASES = [f"{kind}/{path.parent.name}" for kind in FORMATS for path in sorted(sample_path(kind).glob("*/expected.json"))]
+def cases_of(kind):
+    return [f"{kind}/{path.parent.name}" for path in sorted(sample_path(kind).glob("*/expected.json"))]
+
+
+CASES = [case for kind in FORMATS for case in cases_of(kind)]

@@ -1,9 +1,10 @@
-"""Writes Claude Code transcripts line by line, as the agent does."""
+"""Writes Claude Code transcripts: whole for the shared suites, and line by line with `Transcript`."""
 
 import json
 import uuid
 from datetime import UTC, datetime, timedelta
 
+from tests.formats.contract import ARGUMENTS, REPLY, Shape, Writer, json_lines
 from tests.support.stores import append
 
 START = datetime(2026, 9, 1, 9, tzinfo=UTC)
@@ -45,3 +46,48 @@ class Transcript:
     def _id(self):
         self._count += 1
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self.native_id} {self._count}"))
+
+
+def files(talk):
+    lines = [line for turn in talk.turns for line in _lines_of(talk, turn)]
+    if talk.title:
+        lines.append({"type": "custom-title", "customTitle": talk.title})
+    name = f"{talk.parent}/subagents/{talk.id}" if talk.parent else talk.id
+    return {f"projects/shop/{name}.jsonl": json_lines(*lines)}
+
+
+def _lines_of(talk, turn):
+    def line(kind, suffix, **message):
+        envelope = {"uuid": f"{turn.id}-{suffix}", "sessionId": talk.parent or talk.id, "timestamp": turn.iso}
+        return {"type": kind, **envelope, "message": message}
+
+    call = {"type": "tool_use", "id": f"{turn.id}-tool", "name": "Bash", "input": ARGUMENTS}
+    result = {"type": "tool_result", "tool_use_id": call["id"], "content": turn.output}
+    return [
+        line("user", "prompt", content=turn.prompt),
+        line("assistant", "call", id=f"{turn.id}-1", content=[call], usage={"input_tokens": 1}),
+        line("user", "result", content=[result]),
+        line("assistant", "reply", id=f"{turn.id}-2", content=REPLY, usage={"output_tokens": turn.tokens}),
+    ]
+
+
+CONFIGS = {
+    "agents/scout.md": "---\nname: scout\ndescription: >\n  Looks\ntools: [Read, Grep]\nmaxTurns: 3\n---\nLook.\n",
+    "skills/notes/SKILL.md": "---\nname: notes\ndescription: 'Notes'\nmetadata:\n  a: &x 1\n  b: *x\n---\nHi\n",
+    ".claude.json": '{"mcpServers": {"files": {"command": "f", "args": ["-v"], "env": {"A": "b"}}}}',
+}
+
+WRITERS = [
+    Writer(
+        files,
+        Shape.LINES,
+        has_times=True,
+        has_titles=True,
+        has_tokens=True,
+        named_by_events=True,
+        refuses_linked_folders=True,
+        child_id="agent-b",
+        move=("projects/shop", "projects/moved"),
+        configs=CONFIGS,
+    )
+]

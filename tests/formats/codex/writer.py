@@ -1,8 +1,9 @@
-"""Writes Codex rollouts line by line, as the agent does."""
+"""Writes Codex rollouts: whole for the shared suites, and line by line with `Rollout`."""
 
 import json
 from datetime import UTC, datetime, timedelta
 
+from tests.formats.contract import ARGUMENTS, REPLY, Shape, Writer, iso, json_lines
 from tests.support.stores import append
 
 START = datetime(2026, 9, 1, 9, tzinfo=UTC)
@@ -56,3 +57,53 @@ class Rollout:
 
     def output(self, call_id, text="ok"):
         return self.item("function_call_output", call_id=call_id, output=text)
+
+
+def files(talk):
+    source = "cli"
+    if talk.parent:
+        source = {"subagent": {"thread_spawn": {"parent_thread_id": talk.parent}}}
+    meta = {"id": talk.id, "timestamp": iso(), "source": source}
+    lines = [{"timestamp": iso(), "type": "session_meta", "payload": meta}]
+    for turn in talk.turns:
+        lines += _lines_of(turn)
+    written = {f"sessions/2026/09/01/rollout-2026-09-01T09-00-00-{talk.id}.jsonl": json_lines(*lines)}
+    if talk.title:
+        written["session_index.jsonl"] = json_lines({"id": talk.id, "thread_name": talk.title})
+    return written
+
+
+def _lines_of(turn):
+    def line(kind, **payload):
+        return {"timestamp": turn.iso, "type": kind, "payload": payload}
+
+    def item(kind, **payload):
+        return line("response_item", type=kind, **payload)
+
+    return [
+        line("event_msg", type="task_started", turn_id=turn.id),
+        item("message", role="user", content=[{"type": "input_text", "text": turn.prompt}]),
+        item("function_call", name="shell", call_id=f"{turn.id}-tool", arguments=json.dumps(ARGUMENTS)),
+        item("function_call_output", call_id=f"{turn.id}-tool", output=turn.output),
+        item("message", role="assistant", content=[{"type": "output_text", "text": REPLY}]),
+        line("token_usage_record", response_id=f"{turn.id}-response", usage=usage(1, turn.tokens)),
+        line("event_msg", type="task_complete", turn_id=turn.id),
+    ]
+
+
+CONFIGS = {"config.toml": '[mcp_servers.files]\ncommand = "f"\nargs = ["-v"]\nenv = { A = "b" }\ntimeout = 1.5\n'}
+
+WRITERS = [
+    Writer(
+        files,
+        Shape.LINES,
+        has_times=True,
+        has_titles=True,
+        has_tokens=True,
+        named_by_events=True,
+        refuses_linked_folders=True,
+        child_id="b",
+        move=("sessions/2026/09/01", "archived_sessions"),
+        configs=CONFIGS,
+    )
+]

@@ -1,7 +1,6 @@
-"""Building tinyagents threads line by line."""
+"""Writes tinyagents threads: whole for the shared suites, and line by line with `write_lines`."""
 
-import json
-
+from tests.formats.contract import ARGUMENTS, REPLY, Shape, Writer, json_lines
 from tests.support.stores import append
 
 
@@ -38,7 +37,7 @@ def line(checkpoint_id, state, parent=None, *, thread="t", run="run-1", **member
 
 
 def write_lines(path, *lines):
-    append(path, "".join(json.dumps(each, separators=(",", ":"), ensure_ascii=False) + "\n" for each in lines))
+    append(path, json_lines(*lines))
     return path
 
 
@@ -48,3 +47,41 @@ def chain(count, **members):
         line(f"c{n}", {"count": n}, f"c{n - 1}" if n > 1 else None, metadata={"source": "loop", "step": n}, **members)
         for n in range(1, count + 1)
     ]
+
+
+def files(talk):
+    """A checkpoint for each message, with all the messages so far."""
+    messages = [message for turn in talk.turns for message in _messages_of(turn)]
+    checkpoints = [
+        {
+            "thread_id": talk.id,
+            "checkpoint_id": f"c{count}",
+            "parent_checkpoint_id": f"c{count - 1}" if count > 1 else None,
+            "state": {"messages": messages[:count]},
+            "next_nodes": [],
+        }
+        for count in range(1, len(messages) + 1)
+    ]
+    return {f"{talk.id}.jsonl": json_lines(*checkpoints)}
+
+
+def _messages_of(turn):
+    call = {"id": f"{turn.id}-tool", "name": "shell", "arguments": ARGUMENTS}
+    return [
+        user(turn.prompt),
+        {"assistant": {"content": [], "tool_calls": [call], "usage": {"input_tokens": 1, "output_tokens": 0}}},
+        result(call["id"], turn.output),
+        assistant(REPLY, tokens=turn.tokens),
+    ]
+
+
+WRITERS = [
+    Writer(
+        files,
+        Shape.LINES,
+        has_tokens=True,
+        tokens_are_final=True,
+        named_by_events=True,
+        move=("a.jsonl", "moved.jsonl"),
+    )
+]

@@ -13,11 +13,12 @@ from apps.stores.format import SHARED, Unit
 from apps.stores.reading import resuming
 from apps.stores.reading.files import Files, Kept
 from apps.stores.registry import FORMATS
+from tests.formats.writers import with_resuming
 from tests.support import growing
 from tests.support.samples import sample_path
 from tests.support.stores import append
 
-KINDS = [kind for kind, each in FORMATS.items() if each.resumes]
+pytestmark = with_resuming
 
 
 @pytest.fixture(autouse=True)
@@ -107,9 +108,9 @@ def follow(kind, written, root, rng, disorder):
 
 
 @pytest.mark.parametrize("disorder", [0, 0.2])
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_samples_give_the_same_at_every_line(kind, disorder, tmp_path):
-    stores = sorted((sample_path(kind)).glob("*/store"))
+def test_the_samples_give_the_same_at_every_line(writer, disorder, tmp_path):
+    kind = writer.kind
+    stores = sorted(sample_path(kind).glob("*/store"))
     rng = random.Random(kind)
 
     resumed = [follow(kind, store, tmp_path / store.parent.name, rng, disorder) for store in stores]
@@ -118,79 +119,9 @@ def test_the_samples_give_the_same_at_every_line(kind, disorder, tmp_path):
 
 
 @pytest.mark.parametrize("disorder", [0, 0.1])
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_long_session_gives_the_same_at_every_line(kind, disorder, tmp_path, monkeypatch):
-    monkeypatch.setattr(growing, "TURNS_PER_SNAPSHOT", 3)
-    growing.grow(tmp_path / "written", growing.WRITERS[kind](range(8)))
+def test_a_long_session_gives_the_same_at_every_line(writer, disorder, tmp_path):
+    growing.grow(tmp_path / "written", growing.changes(writer.files, range(8)))
 
-    assert follow(kind, tmp_path / "written", tmp_path / "store", random.Random(1), disorder) > (0 if disorder else 8)
+    resumed = follow(writer.kind, tmp_path / "written", tmp_path / "store", random.Random(1), disorder)
 
-
-def test_crabtalk_resumes_where_no_events_divide_the_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr("apps.stores.formats.crabtalk.transcript.LONG_RUN_STEPS", 2, raising=False)
-    files = list(growing.crabtalk(range(8)))
-    growing.grow(tmp_path / "written", [each for each in files[:42] if '"event"' not in each[1]] + files[42:])
-
-    resumed = follow("crabtalk", tmp_path / "written", tmp_path / "store", random.Random(1), 0)
-
-    assert resumed > 15 or not FORMATS["crabtalk"].resumes
-
-
-def wandering_thread(rng):
-    """It is rewound, trimmed, paused and restarted, runs subgraphs, repeats itself and uses ids again."""
-    states, ids = [[]], [None]
-    for number in range(60):
-        messages = rng.choice([states[-1]] * 12 + [rng.choice(states), states[-1][2:], []])
-        usage = {"usage": {"output_tokens": 1}} if number > 30 else {}
-        said, call_id = [{"text": f"Word {rng.randrange(3)}"}], f"t{rng.randrange(2)}"
-        new = [{"user": {"content": said}}, {"assistant": {"content": said, **usage}}] * 2
-        new += [{"assistant": {"tool_calls": [{"id": call_id}]}}, {"tool": {"tool_call_id": call_id, "content": said}}]
-        messages = messages + rng.sample(new, rng.randrange(3))
-        namespace = rng.choice([[]] * 8 + [["a"], ["a"], ["a", "b"]])
-        spent = {"spent": {"calls": 1, "usage": {"output_tokens": number}}} if rng.random() < 0.5 else {}
-        yield {
-            "thread_id": "t",
-            "checkpoint_id": f"c{number % 40}",
-            "parent_checkpoint_id": rng.choice([ids[-1]] * 8 + [rng.choice(ids), None]),
-            "run_id": f"r{number // 4}",
-            "namespace": namespace,
-            "state": {"messages": messages, **spent},
-            "next_nodes": [],
-            "interrupts": [{"node": "ask"}] if rng.random() < 0.15 else [],
-            "metadata": {"source": rng.choice(["loop"] * 10 + ["fork", "update"])},
-        }
-        ids.append(f"c{number % 40}")
-        states += [] if namespace else [messages]
-
-
-def wandering_chat(rng):
-    """Its messages are written again, patched, removed, reordered and rewound."""
-    yield {"sessionId": "s", "projectHash": "ab"}
-    for number in range(60):
-        some = [f"m{number - rng.randrange(8)}" for _ in range(2)]
-        message = {"type": rng.choice(["user", "gemini", "info"]), "timestamp": growing.iso(number), "content": "Hi"}
-        message |= {"tokens": {"output": number}, "toolCalls": [{"id": "t", "name": "ls"}]}
-        changes = [
-            message | {"id": some[0]},
-            {"$patch": {"id": some[0], "content": "Patched"}},
-            {"$patch": {"removeIds": some}},
-            {"$patch": {"orderIds": some}},
-            {"$rewindTo": some[0]},
-            {"$set": {"summary": some[0]}},
-            {"$set": {"messages": [message | {"id": some[0]}]}},
-        ]
-        yield rng.choice(changes) if rng.random() < 0.25 else message | {"id": f"m{number}"}
-
-
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("kind", "path", "write"),
-    [("tinyagents", "t.jsonl", wandering_thread), ("gemini-cli", "session-s.jsonl", wandering_chat)],
-)
-def test_lines_that_reach_back_give_the_same_at_every_line(kind, path, write, seed, tmp_path):
-    rng = random.Random(seed)
-    append(tmp_path / "written" / path, growing.lines(write(rng)))
-
-    resumed = follow(kind, tmp_path / "written", tmp_path / "store", rng, 0)
-
-    assert resumed > 3 or not FORMATS[kind].resumes
+    assert resumed > (0 if disorder else 8)

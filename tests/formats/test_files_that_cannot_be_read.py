@@ -11,7 +11,8 @@ from apps.configfiles.reading import read_configs
 from apps.stores.discovery import Store, find_stores
 from apps.stores.reading import files
 from apps.stores.registry import FORMATS
-from tests.faults.stores import CONFIGS
+from tests.formats.claude_code.writer import CONFIGS
+from tests.formats.writers import with_text_files, with_writers
 from tests.support.stores import append
 
 
@@ -42,6 +43,7 @@ def fifo(path):
     os.mkfifo(path)
 
 
+@with_text_files
 @pytest.mark.parametrize(
     ("spoil", "cause"), [(link_out, "leads out of the store"), (loop, "symbolic links"), (fifo, "not a plain file")]
 )
@@ -62,7 +64,7 @@ def test_what_is_not_a_file_of_the_store_is_named_and_never_read(folder, spoil, 
     assert (folder.sync().prompts("bad"), folder.problems()) == (["first", "private"], [])
 
 
-@pytest.mark.parametrize("kind", ["claude-code", "codex", "tinycortex", "crabtalk"])
+@with_writers(lambda writer: writer.refuses_linked_folders)
 def test_a_linked_folder_of_sessions_outside_the_store_is_named(folder, tmp_path):
     place = folder.write("a", ["private"]).parent
     place.symlink_to(place.rename(tmp_path / "outside"))
@@ -76,6 +78,7 @@ def test_a_linked_folder_of_sessions_outside_the_store_is_named(folder, tmp_path
     assert not folder.source.sessions.exists()
 
 
+@with_text_files
 @pytest.mark.parametrize("error", [errno.EACCES, errno.ENOENT])
 def test_a_file_that_cannot_be_opened_after_the_listing_loses_nothing_and_is_tried_again(folder, monkeypatch, error):
     folder.write("a", ["first"])
@@ -94,6 +97,7 @@ def test_a_file_that_cannot_be_opened_after_the_listing_loses_nothing_and_is_tri
     assert not folder.session("a").archived
 
 
+@with_text_files
 @pytest.mark.parametrize("spoil", [os.unlink, lambda path: os.truncate(path, 0)], ids=["deleted", "emptied"])
 def test_a_file_that_goes_while_it_is_being_read_loses_nothing_and_doubles_nothing(folder, monkeypatch, spoil):
     folder.write("a", ["first"])
@@ -128,7 +132,7 @@ def test_a_file_that_goes_while_it_is_being_read_loses_nothing_and_doubles_nothi
 def test_a_config_that_is_no_readable_file_is_named_and_the_others_are_read(tmp_path, spoil, cause):
     root = tmp_path / "store"
     for path in ("agents/scout.md", ".claude.json"):
-        append(root / path, CONFIGS["claude-code"][path])
+        append(root / path, CONFIGS[path])
     spoil(root / "agents/scout.md")
 
     inventory = read_configs(Draft(FORMATS["claude-code"].configs, root))
@@ -137,6 +141,7 @@ def test_a_config_that_is_no_readable_file_is_named_and_the_others_are_read(tmp_
     assert [entry.name for entry in inventory.entries] == ["files"]
 
 
+@with_text_files
 def test_a_folder_that_cannot_be_listed_archives_nothing(folder, monkeypatch):
     place = folder.write("a", ["first"]).parent
     folder.sync()

@@ -5,18 +5,7 @@ import shutil
 import pytest
 
 from apps.stores.reading import resuming
-
-MOVES = {
-    "claude-code": ("projects/shop", "projects/moved"),
-    "codex": ("sessions/2026/09/01", "archived_sessions"),
-    "gemini-cli": ("tmp/shop", "tmp/moved"),
-    "opencode": ("storage/session/shop", "storage/session/moved"),
-    "atif": ("a.json", "moved.json"),
-    "arc-llama": ("chats/a.json", "chats/work/a.json"),
-    "vtcode": (".vtcode/history/a_0001_20260901T090000Z.jsonl", ".vtcode/history/moved.jsonl"),
-    "tinyagents": ("a.jsonl", "moved.jsonl"),
-    "tinycortex": ("memory_tree/content/episodic/a", "memory_tree/content/episodic/moved"),
-}  # A crabtalk session's folder is its id.
+from tests.formats.writers import with_text_files, with_writers
 
 
 @pytest.fixture(autouse=True)
@@ -24,13 +13,14 @@ def _resume_the_shortest_session(monkeypatch):
     monkeypatch.setattr(resuming, "MIN_STEPS", 0)
 
 
+@with_text_files
 def test_a_half_written_record_keeps_what_was_read_and_arrives_when_it_is_whole(folder):
     folder.write("a", ["first"])
     session = folder.sync().session("a")
     path = folder.write("a", ["first", "second"])
     whole = path.read_bytes()
 
-    path.write_bytes(whole[: whole.rindex(b"second") - 8])
+    path.write_bytes(whole[: whole.index(b"second") - 8])
     assert folder.sync().prompts("a", gone=False) == ["first"]
     assert not folder.session("a").archived
     if path.suffix == ".jsonl":
@@ -53,6 +43,7 @@ def test_a_rewrite_of_the_same_size_is_noticed_and_the_old_text_is_kept(folder, 
     assert folder.prompts("a").count("wrong") == 1
 
 
+@with_writers(lambda writer: not writer.keeps_deleted_files)
 def test_steps_cut_from_the_end_stay_readable_and_are_not_counted(folder):
     folder.write("a", ["first", "second"])
     folder.sync().write("a", ["first"])
@@ -61,6 +52,7 @@ def test_steps_cut_from_the_end_stay_readable_and_are_not_counted(folder):
     assert folder.prompts("a").count("second") == 1
 
 
+@with_text_files
 def test_a_file_that_is_emptied_and_written_again_is_the_same_session(folder):
     path = folder.write("a", ["first", "second"])
     session = folder.sync().session("a")
@@ -73,12 +65,12 @@ def test_a_file_that_is_emptied_and_written_again_is_the_same_session(folder):
     assert (folder.source.sessions.get(archived=False), folder.problems()) == (session, [])
 
 
-@pytest.mark.parametrize("kind", MOVES)
-def test_a_renamed_session_is_the_same_session(folder, kind):
+@with_writers(lambda writer: writer.move)
+def test_a_renamed_session_is_the_same_session(folder, writer):
     folder.write("a", ["first", "second"])
     session = folder.sync().session("a")
     keys = [step.key for step in session.steps]
-    old, new = (folder.root / path for path in MOVES[kind])
+    old, new = (folder.root / path for path in writer.move)
     new.parent.mkdir(exist_ok=True)
 
     old.rename(new)
@@ -87,12 +79,12 @@ def test_a_renamed_session_is_the_same_session(folder, kind):
     assert [(step.key, step.gone) for step in session.steps] == [(key, False) for key in keys]
 
 
+@with_writers(lambda writer: not writer.keeps_deleted_files)
 def test_an_id_that_is_used_again_loses_nothing_of_its_first_use(folder):
     folder.write("other", ["keeps the store alive"])
     folder.write("a", ["first", "second"])
     folder.sync()
-    for path in folder.files_of("a"):
-        path.unlink()
+    folder.delete("a")
     assert folder.sync().session("a").archived
 
     folder.write("a", ["afresh"])
@@ -101,7 +93,7 @@ def test_an_id_that_is_used_again_loses_nothing_of_its_first_use(folder):
     assert (folder.session("a").prompts, folder.session("a").archived) == (1, False)
 
 
-@pytest.mark.parametrize("kind", ["claude-code", "codex", "gemini-cli", "opencode", "arc-llama", "crabtalk"])
+@with_writers(lambda writer: writer.has_titles)
 def test_a_late_title_arrives(folder):
     folder.write("a", ["first"])
     folder.sync().write("a", ["first"], title="Named later")
@@ -109,7 +101,7 @@ def test_a_late_title_arrives(folder):
     assert folder.sync().source.sessions.get().title == "Named later"
 
 
-@pytest.mark.parametrize("kind", ["claude-code", "codex", "gemini-cli", "opencode", "atif", "crabtalk"])
+@with_writers(lambda writer: writer.has_tokens and not writer.tokens_are_final)
 def test_usage_that_grows_counts_once(folder):
     folder.write("a", ["first"], tokens=5)
     folder.sync().write("a", ["first"], tokens=50)
@@ -117,13 +109,12 @@ def test_usage_that_grows_counts_once(folder):
     assert folder.sync().source.sessions.get().output_tokens == 50
 
 
-@pytest.mark.parametrize("kind", ["claude-code", "codex", "gemini-cli", "opencode", "vtcode"])
-def test_a_parent_that_arrives_after_its_child_is_linked(folder, kind):
-    child = "a-agent-scout-20260901T090000Z" if kind == "vtcode" else "agent-b"
-    folder.write(child, ["look around"], parent="a")
+@with_writers(lambda writer: writer.child_id)
+def test_a_parent_that_arrives_after_its_child_is_linked(folder, writer):
+    folder.write(writer.child_id, ["look around"], parent="a")
     folder.sync().write("a", ["first"])
 
-    assert folder.sync().session(child).parent == folder.session("a")
+    assert folder.sync().session(writer.child_id).parent == folder.session("a")
 
 
 def test_a_root_that_goes_away_and_returns_as_a_copy_changes_nothing(folder, tmp_path):

@@ -13,10 +13,13 @@ from apps.stores.reading.jsonl import read_objects
 from apps.stores.reading.values import as_time
 from apps.stores.registry import FORMATS
 from apps.sync.run import sync_source
-from tests.faults.stores import CONFIGS, START_MS, WRITERS, Talk, iso, lines
 from tests.formats.claude_code.writer import Transcript
+from tests.formats.contract import ARGUMENTS, START_MS, Shape, Talk, iso, json_lines
+from tests.formats.writers import with_configs, with_text_files, with_writers, writer_of
 from tests.support.readers import read_store
 from tests.support.stores import append, import_store, snapshot
+
+TALK = Talk("a", ["first", "Zoë 名前"], title="Named", tokens=1234)
 
 
 def each_record(change):
@@ -51,30 +54,33 @@ FORMS = TEXT_FORMS | {
 }
 
 
-def saved(kind, root, save):
-    for path, data in WRITERS[kind](Talk("a", ["first", "Zoë 名前"], title="Named", tokens=1234)).items():
-        append(root / path, save(data.decode()))
+def saved(writer, root, save):
+    for path, text in writer.files(TALK).items():
+        append(root / path, save(text))
     return root
 
 
-def meaning(kind, root):
-    sessions, problems = read_store(kind, root)
+def meaning(writer, root):
+    sessions, problems = read_store(writer.kind, root)
     [session] = sessions.values()
     steps = [(step.kind, step.text, step.at) for step in session.steps]
     tokens = [request.tokens for request in session.requests]
     return problems, session.native_id, session.title, session.started_at, tokens, steps
 
 
+@with_text_files
 @pytest.mark.parametrize("form", FORMS)
-def test_a_store_is_found_and_means_the_same(kind, form, tmp_path):
-    root = saved(kind, tmp_path / "saved", FORMS[form])
+def test_a_store_is_found_and_means_the_same(writer, form, tmp_path):
+    root = saved(writer, tmp_path / "saved", FORMS[form])
 
-    assert find_stores(root) == [Store(kind, root)]
-    assert meaning(kind, root) == meaning(kind, saved(kind, tmp_path / "clean", str.encode))
+    assert find_stores(root) == [Store(writer.kind, root)]
+    assert meaning(writer, root) == meaning(writer, saved(writer, tmp_path / "clean", str.encode))
 
 
 def with_one_more_key(value):
     """The value again for each object in it, with a key added to that one alone."""
+    if value == ARGUMENTS:  # With another key, it is another call.
+        return
     if isinstance(value, dict):
         yield value | {"x-added": 1}
         yield from (value | {key: each} for key, item in value.items() for each in with_one_more_key(item))
@@ -83,17 +89,18 @@ def with_one_more_key(value):
             yield from ([*value[:at], each, *value[at + 1 :]] for each in with_one_more_key(item))
 
 
-def test_an_unknown_key_in_any_one_object_changes_nothing(kind, tmp_path):
-    root = saved(kind, tmp_path, str.encode)
-    clean = meaning(kind, root)
+@with_text_files
+def test_an_unknown_key_in_any_one_object_changes_nothing(writer, tmp_path):
+    root = saved(writer, tmp_path, str.encode)
+    clean = meaning(writer, root)
 
     for path in [each for each in root.rglob("*") if each.is_file() and each.read_text().startswith("{")]:
         text = path.read_text()
         for records in with_one_more_key([json.loads(line) for line in text.splitlines()]):
             # A graph's state is its application's own, so a key there is news.
             if not any("x-added" in record.get("state", ()) for record in records):
-                path.write_bytes(lines(*records))
-                assert meaning(kind, root) == clean, records
+                path.write_text(json_lines(*records))
+                assert meaning(writer, root) == clean, records
         path.write_text(text)
 
 
@@ -102,29 +109,31 @@ def test_an_unknown_key_in_any_one_object_changes_nothing(kind, tmp_path):
     [
         (lambda text: text.replace("\n", "\r").encode(), "line ends are missing or are CR alone"),
         (lambda text: text.encode("utf-16-le") + b"\n", "UTF-16 without a byte-order mark"),
-        (lambda text: text.replace("first", "Zoë").encode("cp1252"), "not valid UTF-8"),
+        (lambda text: text.encode("cp1252", "replace"), "not valid UTF-8"),
         (lambda text: text.replace("1234", '"1,234"').encode(), "'1,234' is not a count"),
         (lambda text: text.replace("1234", "-1234").encode(), "'-1234' is not a count"),
     ],
 )
-@pytest.mark.parametrize("kind", ["claude-code", "codex", "gemini-cli"])
-def test_what_cannot_be_read_is_named(kind, save, cause, tmp_path):
-    _, problems = read_store(kind, saved(kind, tmp_path, save))
+@with_writers(lambda writer: writer.shape == Shape.LINES and writer.has_times and writer.has_tokens)
+def test_what_cannot_be_read_is_named(writer, save, cause, tmp_path):
+    _, problems = read_store(writer.kind, saved(writer, tmp_path, save))
 
     assert any(cause in problem.cause and not problem.cut_short for problem in problems)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind != "tinyagents"])  # It records no times.
-def test_a_date_that_could_be_either_month_is_named_with_its_file(kind, tmp_path):
+@with_writers(lambda writer: writer.has_times and writer.shape != Shape.OTHER)
+def test_a_date_that_could_be_either_month_is_named_with_its_file(writer, tmp_path):
     def save(text):
-        time = rf'"{re.escape(iso())}"|{START_MS}\b|{START_MS // 1000}\b'
-        return re.sub(time, '"01/09/2026 09:00"', text).encode()
+        for turn in TALK.turns:
+            time = rf'"{re.escape(turn.iso)}"|{turn.ms}\b|{turn.ms // 1000}\b'
+            text = re.sub(time, '"01/09/2026 09:00"', text)
+        return text.encode()
 
-    sessions, [problem] = read_store(kind, saved(kind, tmp_path, save))
+    sessions, [problem] = read_store(writer.kind, saved(writer, tmp_path, save))
 
     assert sessions.keys() == {"a"}
     assert problem.cause.startswith("'01/09/2026 09:00' is not a")
-    if kind != "opencode":  # Its files are read as the rows of one session.
+    if not writer.read_as_rows:
         assert b"01/09/2026" in (tmp_path / problem.path).read_bytes().split(b"\n")[problem.line - 1]
 
 
@@ -175,29 +184,29 @@ def test_an_uploaded_file_of_chats_means_the_same_or_is_named(form, tmp_path):
         plan = import_chats(tmp_path / name, chats_in_file(save(f"{text}\n")), now=START_MS / 1000)
         for change in (each for each in plan.changes if each.form == "file"):
             append(tmp_path / name / change.path, change.after)
-        return plan.result.error_details or meaning("arc-llama", tmp_path / name)
+        return plan.result.error_details or meaning(writer_of("arc-llama"), tmp_path / name)
 
     named = ["a: could not import chat (created_at: It must be a number of seconds since 1970.)"]
     assert upload("saved", FORMS[form]) == (named if form == "numbers in quotes" else upload("clean", str.encode))
 
 
 @pytest.mark.parametrize("form", TEXT_FORMS)
-@pytest.mark.parametrize("kind", CONFIGS)
-def test_a_config_means_the_same_or_is_named(kind, form, tmp_path):
+@with_configs
+def test_a_config_means_the_same_or_is_named(writer, form, tmp_path):
     def read(name, save):
-        for path, text in CONFIGS[kind].items():
+        for path, text in writer.configs.items():
             append(tmp_path / name / path, save(text))
-        inventory = read_configs(Draft(FORMATS[kind].configs, tmp_path / name))
+        inventory = read_configs(Draft(FORMATS[writer.kind].configs, tmp_path / name))
         fields = [{key: str(value).strip() for key, value in each.fields.items()} for each in inventory.entries]
         return fields, {problem.path: problem.cause for problem in inventory.problems}
 
-    named = [], dict.fromkeys(CONFIGS[kind], "not valid UTF-8")  # The agents cannot read UTF-16 either.
+    named = [], dict.fromkeys(writer.configs, "not valid UTF-8")  # The agents cannot read UTF-16 either.
     assert read("saved", TEXT_FORMS[form]) == (named if form == "UTF-16" else read("clean", str.encode))
 
 
 @pytest.mark.parametrize("form", ["blank lines", "indented", "sorted with tabs"])
 def test_a_json_config_means_the_same_however_it_is_laid_out(form, tmp_path):
-    text = CONFIGS["claude-code"][".claude.json"]
+    text = writer_of("claude-code").configs[".claude.json"]
     append(tmp_path / ".claude.json", FORMS[form](text))
 
     [entry] = read_configs(Draft(FORMATS["claude-code"].configs, tmp_path)).entries
@@ -214,7 +223,7 @@ def test_a_json_config_means_the_same_however_it_is_laid_out(form, tmp_path):
     ],
 )
 def test_a_quoted_number_or_flag_in_a_config_is_a_fault_of_its_field(kind, path, field, value, tmp_path):
-    append(tmp_path / path, CONFIGS[kind][path].replace(f" {value}", f' "{value}"'))
+    append(tmp_path / path, writer_of(kind).configs[path].replace(f" {value}", f' "{value}"'))
 
     [entry] = read_configs(Draft(FORMATS[kind].configs, tmp_path)).entries
 
@@ -222,6 +231,8 @@ def test_a_quoted_number_or_flag_in_a_config_is_a_fault_of_its_field(kind, path,
 
 
 def test_a_chats_role_counts_in_any_case(tmp_path):
-    root = saved("arc-llama", tmp_path / "saved", lambda text: text.replace('"user"', '" User "').encode())
+    root = saved(writer_of("arc-llama"), tmp_path / "saved", lambda text: text.replace('"user"', '" User "').encode())
 
-    assert meaning("arc-llama", root) == meaning("arc-llama", saved("arc-llama", tmp_path / "clean", str.encode))
+    assert meaning(writer_of("arc-llama"), root) == meaning(
+        writer_of("arc-llama"), saved(writer_of("arc-llama"), tmp_path / "clean", str.encode)
+    )

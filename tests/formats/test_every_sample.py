@@ -1,4 +1,4 @@
-"""The contract that every format keeps, checked on each store under tests/samples."""
+"""The contract that every format keeps, checked on each store in its samples folder."""
 
 import json
 import random
@@ -26,7 +26,20 @@ def contents(folder):
 
 
 def session_files(store, kind):
-    return sorted(store / entry.path for entry in FORMATS[kind].list_files(store) if (store / entry.path).is_file())
+    """The files that the format lists, whole or in part."""
+    paths = {store / entry.path.partition("#")[0] for entry in FORMATS[kind].list_files(store)}
+    return sorted(path for path in paths if path.is_file())
+
+
+_clean_snapshots = {}
+
+
+@pytest.fixture
+def clean(case, sample):
+    """The snapshot of one plain import. It is made once for all the tests of a case."""
+    if case not in _clean_snapshots:
+        _clean_snapshots[case] = snapshot(import_store(sample(case)))
+    return _clean_snapshots[case]
 
 
 def test_every_key_that_a_release_gave_is_still_given(case):
@@ -76,33 +89,33 @@ def test_the_store_is_found_from_its_parent_and_its_inner_folders(case, sample):
         assert not folder.exists() or find_stores(folder) == [found], folder
 
 
-def test_lines_as_windows_saves_them_give_the_same_result(case, sample, tmp_path):
-    clean = import_store(sample(case))
+def test_lines_as_windows_saves_them_give_the_same_result(case, clean, tmp_path):
     store = shutil.copytree(sample_path(case) / "store", tmp_path / "Zoë's stores" / "copy 2")
     for path in store.rglob("*.jsonl"):
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
 
-    assert snapshot(import_store(store)) == snapshot(clean)
+    assert snapshot(import_store(store)) == clean
 
 
-@pytest.mark.parametrize(("seed", "in_any_order"), [(1, True), (2, False)])
-def test_any_sequence_of_appends_and_syncs_equals_one_import(case, seed, in_any_order, sample, tmp_path, monkeypatch):
+@pytest.mark.parametrize("order", ["any order", "by name"])
+def test_any_sequence_of_appends_and_syncs_equals_one_import(case, order, clean, tmp_path, monkeypatch):
     monkeypatch.setattr(resuming, "MIN_STEPS", 0)
-    rng = random.Random(seed)
-    whole = import_store(sample(case))
-    store = shutil.copytree(whole.root, tmp_path / "growing" / whole.root.name)
-    source = add_source(Store(whole.kind, store))
-    unwritten = {path: path.read_bytes() for path in session_files(store, whole.kind)}
+    rng = random.Random(1 if order == "any order" else 2)
+    kind = case.partition("/")[0]
+    store = shutil.copytree(sample_path(case) / "store", tmp_path / "growing")
+    source = add_source(Store(kind, store))
+    unwritten = {path: path.read_bytes() for path in session_files(store, kind)}
     for path in unwritten:
         path.unlink()
 
     while unwritten:
-        for path in rng.sample(sorted(unwritten), 1 + len(unwritten) // 3) if in_any_order else sorted(unwritten)[:4]:
-            cut = rng.randint(0, len(unwritten[path]) * 3 // 2 + 1)
-            append(path, unwritten[path][:cut])
-            unwritten[path] = unwritten[path][cut:]
-            if not unwritten[path]:
-                del unwritten[path]
+        paths = sorted(unwritten)
+        for path in rng.sample(paths, 1 + len(paths) // 3) if order == "any order" else paths[:4]:
+            rest = unwritten.pop(path)
+            cut = rng.randint(0, len(rest) * 3 // 2 + 1)
+            append(path, rest[:cut])
+            if rest[cut:]:
+                unwritten[path] = rest[cut:]
         sync_source(source)
 
-    assert snapshot(source) == snapshot(whole)
+    assert snapshot(source) == clean
