@@ -7,13 +7,12 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models.functions import Lower
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.shortcuts import render
 from django.utils import timezone
 from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
-from apps.accounts.access import SignedInRequest, require_admin
+from apps.accounts.access import SignedInRequest
 from apps.accounts.actions import in_words, subject_of
 from apps.accounts.audit_log import AuditFilter, audit_log
 from apps.accounts.models import AuditEntry, User
@@ -43,25 +42,28 @@ class FilterForm(forms.Form):
             )
 
     def _add_menu(self, name: str, label: str, choices: list[tuple[str, Any]]) -> None:
-        """What the address asks for stays chosen, though nothing in the log has it."""
-        offered = {value for value, text in choices if isinstance(text, str)}
-        offered |= {value for _, group in choices if isinstance(group, list) for value, _ in group}
-        if (asked := self.data.get(name, "")) not in offered:
+        """Add a drop-down filter. What the address asks for stays chosen, though nothing in the log has it."""
+        asked = self.data.get(name, "")
+        if not forms.ChoiceField(choices=choices).valid_value(asked):
             choices.append((asked, asked))
         menu = forms.Select({"aria-label": label} | _AT_ONCE, choices)
         self.fields[name] = forms.CharField(label=label, required=False, widget=menu)
 
     def api_filters(self) -> dict[str, Any]:
-        """Days are the viewer's, and both count."""
-        first, last = self.cleaned_data["from"], self.cleaned_data["to"]
-        filters = {name: self.cleaned_data[name] for name in ("q", "actor", "token_id", "action")}
-        filters |= {"after": first and _start_of(first), "before": last and _start_of(last + timedelta(days=1))}
-        return {name: value for name, value in filters.items() if value}
+        """The filters as the API takes them. Days are the viewer's, and both count."""
+        given = self.cleaned_data
+        filters = {name: given[name] for name in ("q", "actor", "token_id", "action") if given[name]}
+        if given["from"]:
+            filters["after"] = _start_of(given["from"])
+        if given["to"]:
+            filters["before"] = _start_of(given["to"] + timedelta(days=1))
+        return filters
 
 
 @require_safe
 def audit(request: SignedInRequest) -> HttpResponse:
-    log, form = audit_log(request.user), FilterForm(request.GET)
+    log = audit_log(request.user)
+    form = FilterForm(request.GET)
     context: dict[str, Any] = {"form": form, "total": AuditEntry.objects.count()}
     if not form.is_valid():
         return render(request, "upkeep/audit.html", context, status=422)
@@ -76,17 +78,6 @@ def audit(request: SignedInRequest) -> HttpResponse:
         "api_query": urlencode(filters),
     }
     return render(request, "upkeep/audit.html", context)
-
-
-@require_safe
-def from_management_table(request: SignedInRequest) -> HttpResponse:
-    """Links to the log's address under /admin/ lead here, with their search, action and person."""
-    require_admin(request.user)
-    query = {name: request.GET[name] for name in ("q", "action") if name in request.GET}
-    actor_id = request.GET.get("actor__id__exact", "")[:18]
-    if actor_id.isdecimal() and (actor := User.objects.filter(pk=int(actor_id)).first()):
-        query["actor"] = actor.username
-    return redirect(reverse("upkeep:audit", query=query))
 
 
 def _actions() -> list[tuple[str, Any]]:

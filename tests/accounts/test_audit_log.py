@@ -96,11 +96,6 @@ def test_older_entries_follow_with_the_same_filter_and_none_twice(signed_in, adm
     assert "60 of 61 entries match" in first.text
 
 
-def test_the_logs_address_among_the_management_tables_leads_to_the_page(signed_in, admin):
-    answer = signed_in.get("/admin/accounts/auditentry/", {"action": "user.add", "actor__id__exact": admin.pk})
-    assert answer.url == "/audit/?action=user.add&actor=admin"
-
-
 def test_the_page_and_its_filter_say_actions_in_words(signed_in, source, reviewer):
     audit(reviewer, "source.change", source, source.pk, writable="True")
     page = signed_in.get(PAGE, {"action": "source.change"}).text

@@ -51,7 +51,7 @@ def test_only_admins_manage(reviewer, viewer):
         pages.get("/people/"),
         pages.post(f"/people/{reviewer.pk}/", {"role": "admin"}),
         pages.post(f"/people/{viewer.pk}/reset/"),
-        pages.get("/admin/accounts/auditentry/", follow=True),
+        pages.get("/audit/"),
     ]
     assert {answer.status_code for answer in answers} == {403}
 
@@ -162,7 +162,7 @@ def test_the_account_pages_and_management_tables_work_under_the_policy(visit, ad
     page.locator("#action-toggle").check()
     page.locator("select[name=action]").select_option("revoke")
     page.get_by_role("button", name="Go").click()
-    page.goto("/admin/accounts/auditentry/?action=token.revoke")
+    page.goto("/audit/?action=token.revoke")
     assert page.locator(".audit tbody tr").count() == 1
 
 
