@@ -25,7 +25,7 @@ def copies_of(session: Session, user: User) -> list[Session]:
 
 
 def _named_forks(session: Session) -> set[int]:
-    """Some stores give a fork no request of its original's, only its id."""
+    """The sessions that name it as their original, and the one that it names. Some forks share no request."""
     siblings = session.source.sessions
     ids = set(siblings.filter(**{f"facts__{FORKED_FROM}": session.native_id}).values_list("pk", flat=True))
     if original := session.facts.get(FORKED_FROM):
@@ -34,8 +34,9 @@ def _named_forks(session: Session) -> set[int]:
 
 
 def _beginning_alike(session: Session, others: QuerySet[Session]) -> set[int]:
-    """Nothing records where a saved, exported or pushed copy came from, so it is known by its first exchange."""
-    if not (prompt := session.steps.filter(kind__in=ASKED).first()):
+    """The sessions with the same first exchange. Nothing else shows where a saved or exported copy came from."""
+    prompt = session.steps.filter(kind__in=ASKED).first()
+    if not prompt:
         return set()
     steps_per_session = 1 << NUMBER_BITS
     steps = Step.objects.filter(
@@ -47,16 +48,17 @@ def _beginning_alike(session: Session, others: QuerySet[Session]) -> set[int]:
 
 
 def _ran_apart(session: Session, other: Session) -> bool:
-    """Two runs of one prompt each made requests of their own."""
+    """Whether they are two runs of one prompt, which each made requests of their own."""
     return bool(session.requests and other.requests) and session.native_id != other.native_id
 
 
 def _says_the_same(session: Session, other: Session) -> bool:
-    """Either may have ended before its first reply."""
+    """Whether their first prompts are equal, and their first replies too if both have one."""
     if _first_text(session, ASKED) != _first_text(other, ASKED):
         return False
-    replies = {_first_text(session, [Kind.REPLY]), _first_text(other, [Kind.REPLY])}
-    return len(replies - {None}) < 2
+    reply = _first_text(session, [Kind.REPLY])
+    other_reply = _first_text(other, [Kind.REPLY])
+    return reply is None or other_reply is None or reply == other_reply
 
 
 def _first_text(session: Session, kinds: list[Kind]) -> str | None:

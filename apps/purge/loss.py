@@ -1,9 +1,10 @@
 """Counting what goes when sessions are removed, for the confirmation that comes first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import Count, Q
+from django.utils.text import get_text_list
 
 from apps.core.bulk import in_batches
 from apps.core.confirming import fingerprint
@@ -22,11 +23,11 @@ class Loss:
     scores: int = 0  # Submitted reviews and verdicts.
 
     def __str__(self) -> str:
-        extras = {"subagent": self.subagents, "comment": self.comments, "score": self.scores}
-        *first, last = [counted(self.sessions, "session"), *(counted(n, noun) for noun, n in extras.items() if n)]
-        if not first:
-            return last
-        return f"{', '.join(first)} and {last}"
+        parts = [counted(self.sessions, "session")]
+        for count, noun in ((self.subagents, "subagent"), (self.comments, "comment"), (self.scores, "score")):
+            if count:
+                parts.append(counted(count, noun))
+        return get_text_list(parts, "and")
 
     @property
     def fingerprint(self) -> str:
@@ -34,7 +35,7 @@ class Loss:
 
 
 def loss_of(sessions: Iterable[Session]) -> Loss:
-    """`sessions` must include their subagents."""
+    """Count what goes with these sessions, which must include their subagents."""
     by_id = {session.pk: session for session in sessions}
     ids = sorted(by_id)
     subagents = sum(session.parent_id in by_id for session in by_id.values())
@@ -54,13 +55,15 @@ def loss_of_source(source: Source) -> Loss:
     return loss_of(source.sessions.only("source", "parent", "archived"))
 
 
-def with_subagents(sessions: Sequence[Session]) -> list[Session]:
+def with_subagents(sessions: list[Session]) -> list[Session]:
     """The sessions, and then their subagents, each after its parent."""
     everyone: list[Session] = []
     while sessions:
         everyone += sessions
         parents = [session.pk for session in sessions]
-        sessions = [child for some in in_batches(parents) for child in Session.objects.filter(parent__in=some)]
+        sessions = []
+        for some in in_batches(parents):
+            sessions += Session.objects.filter(parent__in=some)
     return everyone
 
 

@@ -25,7 +25,7 @@ class SharingForm(forms.Form):
     )
 
     def offer_owners(self, present_id: int | None = None) -> None:
-        """The present owner is always among them, or saving the form would replace them."""
+        """Fill the menu of owners. The present one is always in it, or saving the form would replace them."""
         people: QuerySet[User] = real_people().filter(is_active=True) | User.objects.filter(pk=present_id or 0)
         field: Any = self.fields["owner"]
         field.queryset = people.order_by("username")

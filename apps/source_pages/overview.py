@@ -11,23 +11,22 @@ from apps.sessions.models import Session
 from apps.sources.access import is_manager
 from apps.sources.models import Problem, Source
 
-CSV_COLUMNS = (
-    *("kind", "owner", "visibility", "writable", "sessions", "archived", "checked_at", "newest_step_at"),
-    *("name", "machine", "path", "problems", "offline_reason"),
-)
+SHARED_COLUMNS = ("kind", "owner", "visibility", "writable", "sessions", "archived", "checked_at", "newest_step_at")
+READERS_COLUMNS = ("name", "machine", "path", "problems", "offline_reason")
+CSV_COLUMNS = SHARED_COLUMNS + READERS_COLUMNS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class SourceState:
     source: Source
     readable: bool  # If not, only its figures may be shown.
     manageable: bool
     can_sync: bool
-    sessions: int
-    archived: int
-    newest_at: datetime | None
-    problems: int
-    waiting: int
+    sessions: int = 0
+    archived: int = 0
+    newest_at: datetime | None = None
+    problems: int = 0
+    waiting: int = 0
 
     @property
     def importing(self) -> bool:
@@ -44,24 +43,28 @@ def can_sync(source: Source, user: User) -> bool:
 
 
 def source_states(user: User) -> list[SourceState]:
-    sources = Source.objects.listed_for(user)
     readable = set(Source.objects.visible_to(user).values_list("pk", flat=True))
-    session_rows = Session.objects.filter(source__in=sources).top_level().values_list("source")
-    counted = session_rows.annotate(Count("pk"), old=Count("pk", filter=Q(archived=True)), newest=Max("ended_at"))
-    sessions = {row[0]: row[1:] for row in counted}
-    problem_rows = Problem.objects.visible_to(user).values_list("source")
-    due = problem_rows.annotate(Count("pk"), due=Count("pk", filter=Q(due_at__lte=timezone.now())))
-    problems = {source_id: (open_count, total - open_count) for source_id, total, open_count in due}
-    states = []
-    for source in sources.select_related("owner").order_by("pk"):
-        rights = (source.pk in readable, is_manager(source, user), can_sync(source, user))
-        count, archived, newest_at = sessions.get(source.pk, (0, 0, None))
-        states.append(SourceState(source, *rights, count, archived, newest_at, *problems.get(source.pk, (0, 0))))
-    return states
+    states = {}
+    for source in Source.objects.listed_for(user).select_related("owner").order_by("pk"):
+        states[source.pk] = SourceState(source, source.pk in readable, is_manager(source, user), can_sync(source, user))
+    sessions = Session.objects.filter(source__in=states).top_level().values("source")
+    for row in sessions.annotate(total=Count("pk"), gone=Count("pk", filter=Q(archived=True)), newest=Max("ended_at")):
+        state = states[row["source"]]
+        state.sessions = row["total"]
+        state.archived = row["gone"]
+        state.newest_at = row["newest"]
+    problems = Problem.objects.visible_to(user).filter(source__in=states).values("source")
+    for counts in problems.annotate(total=Count("pk"), due=Count("pk", filter=Q(due_at__lte=timezone.now()))):
+        state = states[counts["source"]]
+        state.problems = counts["due"]
+        state.waiting = counts["total"] - counts["due"]
+    return list(states.values())
 
 
 def csv_row(state: SourceState) -> list[object]:
     source = state.source
-    shared = [source.kind, source.owner, source.visibility, source.writable, state.sessions, state.archived]
-    text = [source.name, source.machine, source.shown_path, state.problems, source.offline_reason]
-    return [*shared, source.synced_at, state.newest_at, *(each if state.readable else None for each in text)]
+    row: list[object] = [source.kind, source.owner, source.visibility, source.writable]
+    row += [state.sessions, state.archived, source.synced_at, state.newest_at]
+    if not state.readable:
+        return row + [None] * len(READERS_COLUMNS)
+    return [*row, source.name, source.machine, source.shown_path, state.problems, source.offline_reason]

@@ -12,12 +12,16 @@ MASKED_BYTES = 64_000  # More than is shown, so that a secret at the cut is stil
 
 
 def damaged_text(problem: Problem) -> str | None:
-    """None if the archive has no copy of the file."""
+    """The problem's line, or else the start of its file, masked. None if the archive has no copy of the file."""
     files = RawFile.objects.filter(source=problem.source_id, unit=problem.unit, path=problem.path, superseded=False)
-    if not (file := files.first()):
+    file = files.first()
+    if not file:
         return None
     blocks = archived_blocks(file.pk)
-    lines = (text for text, _, _ in split_lines(blocks))
-    data = next(islice(lines, problem.line - 1, None) if problem.line else blocks, b"")
+    if problem.line:
+        lines = (line for line, _, _ in split_lines(blocks))
+        data = next(islice(lines, problem.line - 1, None), b"")
+    else:
+        data = next(blocks, b"")
     text = safe_text(data[:MASKED_BYTES].decode(errors="replace"))
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import msgspec
-from django.db import connection
 
 from apps.usage import catalogue
 from apps.usage.models import Price
@@ -32,7 +31,5 @@ def price_of(model: str) -> Price:
 def _tariff_of(model: str) -> Tariff | None:
     if not model:
         return None
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT custom, listed FROM usage_price WHERE model = %s", [model])
-        row = cursor.fetchone()
-    return decoded(row[0] or row[1] if row else price_of(model).listed)
+    price = price_of(model)
+    return decoded(price.custom or price.listed)

@@ -1,8 +1,4 @@
-from datetime import datetime
-
 from django import template
-from django.db.models import QuerySet
-from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.source_pages.overview import is_importing
@@ -20,7 +16,7 @@ def sync_health(user: User) -> str:
         return "offline"
     if any(map(is_importing, sources)):
         return "importing"
-    if any(due_at and due_at <= timezone.now() for due_at in _first_problem_due(user)):
+    if Problem.objects.visible_to(user).open().exists():
         return "problems"
     return "synced" if sources else "none"
 
@@ -33,8 +29,3 @@ def importing_sources(user: User) -> list[Source]:
 @register.simple_tag
 def unshared_sources(user: User) -> list[Source]:
     return list(user.sources.exclude(visibility=Visibility.TEAM).order_by("name", "pk"))
-
-
-def _first_problem_due(user: User) -> QuerySet[Problem, datetime | None]:
-    problems = Problem.objects.filter(source__in=Source.objects.visible_to(user), due_at__isnull=False)
-    return problems.order_by("due_at").values_list("due_at", flat=True)[:1]

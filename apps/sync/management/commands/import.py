@@ -27,7 +27,9 @@ class Command(TracedeskCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         owner = user_named(options["owner"]) if options["owner"] else None
-        named = [found for folder in options["folders"] for found in found_in(folder, options["kind"])]
+        named = []
+        for folder in options["folders"]:
+            named += found_in(folder, options["kind"])
         warnings: list[str] = []
         sources = import_stores(
             named,
