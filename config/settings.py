@@ -40,6 +40,7 @@ REQUESTS_PER_SECOND = environment.whole_number("TRACEDESK_RATE_LIMIT", 100)
 
 INSTALLED_APPS = [
     "apps.core",
+    "apps.jobs",
     "apps.accounts",
     "apps.sources",
     "apps.sessions",
@@ -74,6 +75,8 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.socialaccount",  # Also without single sign-on, so that every database and backup has the same tables.
     "django_htmx",
+    "django_tasks",
+    "django_tasks_db",
     "ninja",  # Serves its docs page from our static files, not from a CDN.
 ]
 
@@ -157,6 +160,18 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     }
 }
+
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+# A server asks for these when it starts.
+JOBS_AT_START = [
+    "apps.purge.retention.apply_retention",
+    "apps.reviews.webhook_sender.send_deliveries",
+    "apps.usage.repricing.adopt_price_list",
+]
+# These are asked for when a sync has stored something. `tracedesk sync` and `POST /sync` run them, in this order.
+JOBS_AFTER_SYNC = [
+    "apps.purge.retention.apply_retention",
+]
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"

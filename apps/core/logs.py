@@ -76,16 +76,19 @@ def _message(record: logging.LogRecord) -> str:
 
 def _without_text(value: object) -> object:
     """A refusal that is logged on purpose is in our own words."""
-    return _describe(value) if isinstance(value, BaseException) and not isinstance(value, Refusal) else value
+    return describe_error(value) if isinstance(value, BaseException) and not isinstance(value, Refusal) else value
 
 
-def _describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
+    """An exception's type and its code from the system or the database, without its message."""
     name = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
     if isinstance(error, OSError) and isinstance(error.errno, int):
         return f"{name}: {os.strerror(error.errno)}"
-    codes = (getattr(each, key, None) for each in (error, error.__cause__) for key in ("sqlite_errorname", "sqlstate"))
-    code = next(filter(None, codes), None)
-    return f"{name}: {code}" if code else name
+    for each in (error, error.__cause__):
+        code = getattr(each, "sqlite_errorname", None) or getattr(each, "sqlstate", None)
+        if code:
+            return f"{name}: {code}"
+    return name
 
 
 def _chain(error: BaseException | None) -> list[dict[str, Any]]:
@@ -94,6 +97,6 @@ def _chain(error: BaseException | None) -> list[dict[str, Any]]:
     while error and len(errors) < MAX_CHAINED:
         frames = traceback.walk_tb(error.__traceback__)
         places = [f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}" for frame, line in frames]
-        errors.append({"type": _describe(error), "frames": places})
+        errors.append({"type": describe_error(error), "frames": places})
         error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     return errors

@@ -1,11 +1,11 @@
-"""The only deletion there is: a person's purge, or a source's retention period. The stores' files are not touched."""
+"""Removing sessions and sources from the database. The stores' files are not touched."""
 
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from apps.accounts.audit import audit
@@ -20,8 +20,8 @@ from apps.ingest.steps import stored_steps
 from apps.ingest.store_units import refresh
 from apps.lib.errors import Invalid, NotFound
 from apps.purge.copies import copies_of
+from apps.purge.erasing import EXPIRED_WITHIN, PURGED_WITHIN, erase_expired_text, erase_now, erase_purged_text
 from apps.purge.loss import Loss, loss_of, loss_of_source, with_subagents
-from apps.search import index
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session
 from apps.sources.access import is_manager, name_for, require_manager
@@ -62,9 +62,9 @@ class Purged:
 
 def plan_session_purge(session: Session, user: User) -> SessionPurge:
     require_manager(session.source, user)
-    copies = [
-        Copy(copy, loss_of(with_subagents([copy])), is_manager(copy.source, user)) for copy in copies_of(session, user)
-    ]
+    copies = []
+    for copy in copies_of(session, user):
+        copies.append(Copy(copy, loss_of(with_subagents([copy])), is_manager(copy.source, user)))
     return SessionPurge(loss_of(with_subagents([session])), copies)
 
 
@@ -75,12 +75,17 @@ def purge_session(session: Session, *, by: User, copies: Collection[int] = (), s
     with ExitStack() as locks:
         for source_id in sorted(set(asked.values_list("source", flat=True))):
             locks.enter_context(lock(f"sync-{source_id}"))
-        if not (current := asked.filter(pk=session.pk).first()):
+        current = asked.filter(pk=session.pk).first()
+        if not current:
             raise NotFound("There is no such session. It may just have been purged.")
         plan = plan_session_purge(current, by)
         require_as_shown(shown, plan.losses)
         chosen = _chosen_copies(plan, copies, by)
-        count = sum(_purge_for(by, each) for each in [current, *chosen])
+        count = 0
+        for each in [current, *chosen]:
+            removed = purge_family(each.source, each.pk)
+            audit(by, "session.purge", each.native_id, each.source_id, sessions=removed)
+            count += removed
     erase_traces()
     return Purged(count, [copy.session.pk for copy in plan.copies if copy.session not in chosen])
 
@@ -109,10 +114,12 @@ def remove_source(source: Source, *, by: User, shown: str | None = None) -> None
 
 
 def expire_sessions(source: Source) -> int:
-    """Apply the source's retention period. The caller holds its sync lock."""
-    if not source.retention_days:
+    """Apply the source's retention period, and return how many sessions went. The caller holds its sync lock."""
+    # A session in a folder may have been resumed since the last sync, so it is known to be idle only until then.
+    known_until = timezone.now() if source.machine else source.synced_at
+    if not source.retention_days or not known_until:
         return 0
-    cutoff = cutoff_of(source.retention_days)
+    cutoff = known_until - timedelta(days=source.retention_days)
     return expire(source, idle_sessions(source, cutoff), cutoff, by=None)
 
 
@@ -123,20 +130,21 @@ def cutoff_of(retention_days: int) -> datetime:
 def idle_sessions(source: Source, cutoff: datetime) -> list[Session]:
     """The top-level sessions in which nothing has happened since then, at any depth."""
     old = list(source.sessions.top_level().filter(active_at__lt=cutoff).exclude(children__active_at__gte=cutoff))
-    tops: dict[int | None, int] = {}
-    busy = set()
+    top_of: dict[int | None, int] = {}
+    active_tops = set()
     for session in with_subagents(old):
-        tops[session.pk] = tops.get(session.parent_id, session.pk)
+        top_of[session.pk] = top_of.get(session.parent_id, session.pk)
         if session.active_at >= cutoff:
-            busy.add(tops[session.pk])
-    return [session for session in old if session.pk not in busy]
+            active_tops.add(top_of[session.pk])
+    return [session for session in old if session.pk not in active_tops]
 
 
 def expire(source: Source, idle: Sequence[Session], cutoff: datetime, *, by: User | None) -> int:
-    count = sum(purge_family(source, session.pk, expired_at=cutoff) for session in idle)
+    count = 0
+    for session in idle:
+        count += purge_family(source, session.pk, expired_at=cutoff)
     if count:
         audit(by, "source.expire", name_for(source, by), source.pk, sessions=count, days=source.retention_days)
-        erase_traces()
     return count
 
 
@@ -149,21 +157,14 @@ def _chosen_copies(plan: SessionPurge, ids: Collection[int], user: User) -> list
     return chosen
 
 
-def _purge_for(user: User, session: Session) -> int:
-    count = purge_family(session.source, session.pk)
-    audit(user, "session.purge", session.native_id, session.source_id, sessions=count)
-    return count
-
-
 def _dismissal_of(source: Source) -> DismissedStore:
-    """Unsaved. A pushed store never returns, so nothing of its sessions need be kept."""
+    """The unsaved record that a store was purged. A pushed one never returns, so its sessions need no mention."""
     dismissal = DismissedStore(
         kind=source.kind, path=source.path, machine=source.machine, owner=source.owner, visibility=source.visibility
     )
     if not source.machine:
-        dismissal.purged_sessions = list(
-            source.tombstones.filter(expired_at=None).values_list("native_id", "first_key")
-        )
+        purged = source.tombstones.filter(expired_at=None)
+        dismissal.purged_sessions = list(purged.values_list("native_id", "first_key"))
     return dismissal
 
 
@@ -172,7 +173,9 @@ def purge_family(source: Source, session_id: int, expired_at: datetime | None = 
     """Remove a session and its subagents, and return how many that was. The caller holds the source's sync lock."""
     family = with_subagents(list(source.sessions.filter(pk=session_id)))
     affected = {session.parent_id for session in family if session.parent_id}
-    active_at = max(session.active_at for session in family) if expired_at else None
+    active_at = None
+    if expired_at:
+        active_at = max(session.active_at for session in family)
     for session in family:
         affected |= inheritance.relatives_of(source, session.pk)
         _remove(session, expired_at, active_at)
@@ -185,8 +188,11 @@ def purge_family(source: Source, session_id: int, expired_at: datetime | None = 
 
 
 def _remove(session: Session, expired_at: datetime | None = None, active_at: datetime | None = None) -> None:
+    """Replace a session with a tombstone, and ask for its words to be erased. The caller has a transaction open."""
     steps = stored_steps(session)
-    first_key = reuse.epitaph(session, steps[0].key) if steps and session.source.format.reuses_ids else ""
+    first_key = ""
+    if steps and session.source.format.reuses_ids:
+        first_key = reuse.epitaph(session, steps[0].key)
     Tombstone.objects.create(
         source=session.source,
         native_id=session.native_id,
@@ -199,13 +205,19 @@ def _remove(session: Session, expired_at: datetime | None = None, active_at: dat
         pass
     Request.objects.filter(id__range=id_range(session.pk)).delete()
     session.delete()
+    if expired_at:
+        erase_expired_text.ask(within=EXPIRED_WITHIN)
+    else:
+        erase_purged_text.ask(within=PURGED_WITHIN)
 
 
 def _remove_raw_bytes(source: Source, units: set[str], paths: set[str]) -> None:
-    """A file that also holds a session that stays is kept for that one."""
+    """Delete the archived files of these units, but for those that a remaining session needs."""
     needed: set[int] = set()
     for session in source.sessions.filter(unit__in=units):
-        needed.update(checkpoint_files(session, without=set()), *(step.file_ids for step in stored_steps(session)))
+        needed.update(checkpoint_files(session, without=set()))
+        for step in stored_steps(session):
+            needed.update(step.file_ids)
     files = RawFile.objects.filter(source=source, unit__in=units).exclude(pk__in=needed)
     paths = paths | set(files.values_list("path", flat=True))
     files.delete()
@@ -215,7 +227,5 @@ def _remove_raw_bytes(source: Source, units: set[str], paths: set[str]) -> None:
 
 
 def erase_traces() -> None:
-    index.forget_removed()
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    """Erase the words of what was just removed or masked from the disk."""
+    erase_now(erase_purged_text)

@@ -1,6 +1,8 @@
-"""Changing a source's settings when that may shorten or lengthen how long it keeps its sessions."""
+"""Retention: expiring idle sessions as time passes, and when a source's period is changed."""
 
+import math
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.apps import apps
@@ -11,9 +13,10 @@ from apps.accounts.models import User
 from apps.core.confirming import require_as_shown
 from apps.core.locks import lock
 from apps.ingest.models import Tombstone
+from apps.jobs.job import job
+from apps.purge.erasing import erase_expired_text, erase_now
 from apps.purge.loss import Loss, loss_of, with_subagents
-from apps.purge.removal import cutoff_of, expire, idle_sessions
-from apps.sessions.models import Session
+from apps.purge.removal import cutoff_of, expire, expire_sessions, idle_sessions
 from apps.sources.access import require_manager
 from apps.sources.managing import change_source, check_retention
 from apps.sources.models import Source
@@ -23,9 +26,23 @@ UNREAD = ""  # No reader has this version.
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class RetentionChange:
+    """What saving a source's settings did to its sessions."""
+
     loss: Loss
     sessions_may_return: bool = False
+
+
+@job("Applying retention", every=timedelta(minutes=10))
+def apply_retention() -> None:
+    with_a_period = Source.objects.exclude(retention_days=None)
+    for source in with_a_period.all():
+        if not idle_sessions(source, cutoff_of(source.retention_days or 0)):
+            continue  # Without waiting for a sync to end.
+        with lock(f"sync-{source.pk}"):
+            current = with_a_period.filter(pk=source.pk).first()
+            if current:
+                expire_sessions(current)
 
 
 def loss_by_retention(source: Source, days: int, user: User) -> Loss:
@@ -35,28 +52,30 @@ def loss_by_retention(source: Source, days: int, user: User) -> Loss:
     return loss_of(with_subagents(idle_sessions(source, cutoff_of(days))))
 
 
-def change_settings(source: Source, *, by: User, shown: str | None = None, **settings: Any) -> Outcome:
+def change_settings(source: Source, *, by: User, shown: str | None = None, **settings: Any) -> RetentionChange:
     """Save the settings, and apply a new retention period at once. Nothing is saved unless it goes as `shown`."""
     before = source.retention_days
     days = settings.get("retention_days", before)
     if days == before:
         change_source(source, by=by, **settings)
-        return Outcome(Loss())
+        return RetentionChange(Loss())
     require_manager(source, by)
     check_retention(days)
     with lock(f"sync-{source.pk}"):
         cutoff = cutoff_of(days) if days else None
-        idle: list[Session] = idle_sessions(source, cutoff) if cutoff else []
+        idle = idle_sessions(source, cutoff) if cutoff else []
         loss = loss_of(with_subagents(idle))
         if idle:
             require_as_shown(shown, loss)
         with transaction.atomic():
             change_source(source, by=by, **settings)
-            is_longer = days is None or (before is not None and days > before)
+            is_longer = (days or math.inf) > (before or math.inf)
             may_return = is_longer and _let_return(source)
         if cutoff:
             expire(source, idle, cutoff, by=by)
-    return Outcome(loss, may_return)
+    if idle:
+        erase_now(erase_expired_text)
+    return RetentionChange(loss, may_return)
 
 
 def _let_return(source: Source) -> bool:
@@ -76,14 +95,14 @@ def _let_return(source: Source) -> bool:
 
 
 def _read_again(source: Source) -> None:
-    """Every unit that has files, since nothing records which of them held the expired sessions."""
+    """Have the next sync read every unit that has files, as nothing records which held the expired sessions."""
     with_files = TrackedFile.objects.filter(source=source).exclude(stamp="").values("unit")
     TrackedUnit.objects.filter(source=source, unit__in=with_files).update(version=UNREAD)
     Source.objects.filter(pk=source.pk).update(listing_digest=None)
 
 
 def _ask_for_again(source: Source, tombstones: QuerySet[Tombstone]) -> None:
-    """A laptop sends each session for which the server has no receipt."""
+    """Have the next push send these sessions again, by deleting the server's receipts for them."""
     receipts: Any = apps.get_model("push", "PushedSession").objects  # Pushing lies a layer above.
     expired = receipts.filter(source=source, session=None, native_id__in=tombstones.values("native_id"))
     expired.exclude(native_id__in=source.tombstones.filter(expired_at=None).values("native_id")).delete()

@@ -12,8 +12,8 @@ from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.lib.errors import Conflict, Invalid
-from apps.reviews import webhook_sender
 from apps.reviews.models import Comment, Delivery, Event, Webhook
+from apps.reviews.webhook_sender import send_deliveries
 from apps.sessions.models import Session
 
 
@@ -48,9 +48,9 @@ def set_webhook(url: str, *, by: User, shown: str | None = None) -> None:
     _require_unchanged(shown)
     Webhook.objects.update_or_create(pk=1, defaults={"url": url, "paused_until": None})
     audit(by, "webhook.set", webhook_host())
-    # A long wait was for the former server's sake. One that is due sooner may be on its way just now.
-    if Delivery.objects.filter(due_at__gt=timezone.now() + webhook_sender.CLAIM).update(due_at=timezone.now()):
-        transaction.on_commit(webhook_sender.wake)
+    # A long wait was for the former server's sake.
+    if Delivery.objects.filter(due_at__gt=timezone.now()).update(due_at=timezone.now()):
+        send_deliveries.ask()
 
 
 @transaction.atomic
@@ -70,7 +70,7 @@ def send_test(*, by: User, shown: str | None = None) -> None:
     if not Webhook.objects.exists():
         raise Conflict("No webhook is set.")
     Delivery.objects.create(event=Event.TEST, actor=by)
-    transaction.on_commit(webhook_sender.wake)
+    send_deliveries.ask()
 
 
 def announce(
@@ -81,13 +81,13 @@ def announce(
     comment: Comment | None = None,
     session_count: int = 1,
 ) -> None:
-    """Saved in the caller's transaction, so it is sent if and only if the change is kept."""
+    """Queue a message in the caller's transaction, so that it is sent if and only if the change is kept."""
     names = [person.username for person in people if person != actor]
     if names and Webhook.objects.exists():
         Delivery.objects.create(
             event=event, actor=actor, names=names, session=session, comment=comment, session_count=session_count
         )
-        transaction.on_commit(webhook_sender.wake)
+        send_deliveries.ask()
 
 
 def _require_unchanged(shown: str | None) -> None:

@@ -1,74 +1,31 @@
-"""Sends the webhook's deliveries from a thread that runs while any is pending. They wait in the database."""
+"""Sending the webhook's deliveries, which wait in the database, and wording them."""
 
 import html
-import logging
-import threading
 from datetime import timedelta
 
-from django.core.signals import request_started
-from django.db import DatabaseError, connection
 from django.db.models import Min
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.core.address import site_url
+from apps.jobs.job import job
 from apps.reviews.models import Delivery, Event, Webhook
-from apps.reviews.webhook_request import Outcome, post
+from apps.reviews.webhook_request import post
 from apps.sources.models import Visibility
 
 RETRY_SECONDS = (10, 60, 300, 1800, 7200)
-CLAIM = timedelta(minutes=2)  # If its sender dies, a delivery falls due again after this.
 KEPT = timedelta(days=30)
 EXCERPT_LENGTH = 300
 
-_log = logging.getLogger(__name__)
-_guard = threading.Lock()
-_woken = threading.Event()
-_thread: threading.Thread | None = None
 
-
-def wake() -> threading.Thread:
-    global _thread
-    with _guard:
-        _woken.set()
-        if not (_thread and _thread.is_alive()):
-            _thread = threading.Thread(target=_run, name="webhook", daemon=True)
-            _thread.start()
-        return _thread
-
-
-def resume(sender: type, **kwargs: object) -> None:
-    """At a server's first request, take up what its last run left unsent."""
-    request_started.disconnect(resume, sender=sender)
-    wake()
-
-
-def _run() -> None:
-    global _thread
-    while True:
-        _woken.clear()
-        try:
-            pause = send_due()
-        except DatabaseError as error:
-            _log.warning("The webhook waits for the database: %s", error)
-            pause = RETRY_SECONDS[0]
-        finally:
-            connection.close()
-        with _guard:
-            if pause is None and not _woken.is_set():
-                _thread = None
-                return
-        _woken.wait(pause)
-
-
-def send_due() -> float | None:
-    """Returns the seconds until the next delivery falls due, if any is left."""
+@job("Sending to the webhook")
+def send_deliveries() -> None:
+    """Send the deliveries that are due, and ask to run again when the next one is."""
     while delivery := _first_due():
-        # Of several web processes, only the one that moves the time sends.
-        if Delivery.objects.filter(pk=delivery.pk, due_at=delivery.due_at).update(due_at=timezone.now() + CLAIM):
-            _attempt(delivery)
-    due_at = Delivery.objects.aggregate(first=Min("due_at"))["first"]
-    return due_at and max(0.0, (due_at - timezone.now()).total_seconds())
+        _attempt(delivery)
+    next_due_at = Delivery.objects.aggregate(first=Min("due_at"))["first"]
+    if next_due_at:
+        send_deliveries.ask(within=next_due_at - timezone.now())
 
 
 def _first_due() -> Delivery | None:
@@ -80,8 +37,11 @@ def _first_due() -> Delivery | None:
 
 def _attempt(delivery: Delivery) -> None:
     webhook = Webhook.objects.first()
-    outcome = post(webhook.url, wording(delivery)) if webhook else Outcome("No webhook is set.")
-    if webhook and outcome.retry_at:
+    if not webhook:
+        delivery.delete()  # It was announced just as the webhook was removed.
+        return
+    outcome = post(webhook.url, wording(delivery))
+    if outcome.retry_at:
         Webhook.objects.filter(url=webhook.url).update(paused_until=outcome.retry_at)
     now = timezone.now()
     due_at = None
@@ -92,26 +52,35 @@ def _attempt(delivery: Delivery) -> None:
 
 
 def wording(delivery: Delivery) -> str:
-    """In Slack's markup. Titles and comments go only from sessions that the whole team may read."""
-    actor, names, session = delivery.actor, ", ".join(delivery.names), delivery.session
+    """The message, in Slack's markup. Titles and comments go only from sessions that the whole team may read."""
+    actor = delivery.actor
+    names = ", ".join(delivery.names)
+    session = delivery.session
+    comment = delivery.comment
     if not session:
         return f"{actor} tested the webhook of <{site_url()}/|Tracedesk>."
     if delivery.session_count > 1:
         inbox = site_url() + reverse("reviews:inbox")
         return f"{actor} assigned <{inbox}|{delivery.session_count} sessions> to {names}."
-    is_open, comment = session.source.visibility == Visibility.TEAM, delivery.comment
-    path = comment.thread.get_absolute_url() if comment else session.get_absolute_url()
-    link = f"<{site_url()}{path}|{_excerpt(session.title) if is_open else 'a session'}>"
+    title = "a session"
+    quote = ""
+    if session.source.visibility == Visibility.TEAM:
+        title = _excerpt(session.title)
+        if comment:
+            quote = f"\n> {_excerpt(comment.body)}"
+    subject = comment.thread if comment else session
+    link = f"<{site_url()}{subject.get_absolute_url()}|{title}>"
     sentences: dict[str, str] = {
         Event.MENTION: f"{actor} mentioned {names} on {link}.",
         Event.THREAD: f"{actor} assigned a thread on {link} to {names}.",
         Event.SESSION: f"{actor} assigned {link} to {names}.",
     }
-    return sentences[delivery.event] + (f"\n> {_excerpt(comment.body)}" if comment and is_open else "")
+    return sentences[delivery.event] + quote
 
 
 def _excerpt(text: str) -> str:
     line = " ".join(text.split())
-    line = line if len(line) <= EXCERPT_LENGTH else f"{line[: EXCERPT_LENGTH - 1]}…"
+    if len(line) > EXCERPT_LENGTH:
+        line = f"{line[: EXCERPT_LENGTH - 1]}…"
     # Some chat servers ring everyone for a plain @channel; a zero-width space stops that.
     return html.escape(line, quote=False).replace("@", "@\u200b")

@@ -17,7 +17,7 @@ from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceChanges, SourceOut
 from apps.sync.adding import add_folder
 from apps.sync.previews import Preview, preview_folder
-from apps.sync.run import local_sources, sync_source
+from apps.sync.run import local_sources, run_jobs_after_sync, sync_source
 
 router = Router(tags=["Sources"])
 router.add_router("", purge_api.router)
@@ -78,14 +78,16 @@ def patch_source(request: SignedInRequest, source_id: int, changes: SourceChange
     settings = changes.model_dump(exclude_unset=True)
     if not was_readable and settings.keys() - {"visibility", "retention_days"}:
         raise Forbidden("Of a source that you cannot read, you can change only the visibility and the retention.")
-    if settings.get("owner"):
-        settings["owner"] = user_named(settings["owner"])
-    elif "owner" in settings:
-        settings["owner"] = None
+    if "owner" in settings:
+        settings["owner"] = _owner_named(settings["owner"])
     change_settings(source, by=request.user, shown=shown, **settings)
     if not was_readable:
         return _without_text(source)
     return source
+
+
+def _owner_named(name: str | None) -> User | None:
+    return user_named(name) if name else None
 
 
 def _without_text(source: Source) -> Source:
@@ -112,28 +114,29 @@ def preview_sources(request: SignedInRequest, body: FolderIn) -> list[Preview]:
 @router.post("/sources", response={201: list[SourceOut]})
 def add_sources(request: SignedInRequest, body: NewSourcesIn) -> Status[list[Source]]:
     """Add the stores in a folder, and answer when they are imported. Admins only."""
-    owner = user_named(body.owner) if body.owner else None
     sources = add_folder(
         Path(body.folder),
         by=request.user,
         kind=body.kind,
         stores=body.stores,
-        owner=owner,
+        owner=_owner_named(body.owner),
         visibility=body.visibility,
         writable=body.writable,
     )
-    return Status(201, [sync_source(source).source for source in sources])
+    synced = [sync_source(source).source for source in sources]
+    run_jobs_after_sync()
+    return Status(201, synced)
 
 
 @router.post("/sync", response=SyncOut)
-def sync_now(request: SignedInRequest) -> dict[str, Any]:
+def sync_now(request: SignedInRequest) -> SyncOut:
     """Sync every source on this machine, and answer when done. Reviewers and admins."""
     require_reviewer(request.user)
-    outcomes = [sync_source(source) for source in local_sources()]
-    visible = set(Source.objects.visible_to(request.user).values_list("pk", flat=True))
-    synced = [
-        {"source_id": each.source.pk, "files_read": each.files_read, "offline_reason": each.source.offline_reason}
-        for each in outcomes
-        if each.source.pk in visible
-    ]
-    return {"sources": synced}
+    synced = []
+    for source in local_sources():
+        result = sync_source(source)
+        if can_read(source, request.user):
+            reason = result.source.offline_reason
+            synced.append(SyncedOut(source_id=source.pk, files_read=result.files_read, offline_reason=reason))
+    run_jobs_after_sync()
+    return SyncOut(sources=synced)

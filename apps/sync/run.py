@@ -1,16 +1,16 @@
 """Bringing sources in step with their files."""
 
 import os
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 import msgspec
-from django.db import connection, transaction
+from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
@@ -18,8 +18,9 @@ from apps.core.long_writes import long_write
 from apps.ingest.prepare import READER_FAILED, Prepared, version_of
 from apps.ingest.problems import replace_problems
 from apps.ingest.store_units import ingest
+from apps.jobs.job import job
+from apps.jobs.runner import check_stop
 from apps.lib.hashing import digest
-from apps.purge.removal import expire_sessions
 from apps.sources.models import Source
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
@@ -29,7 +30,9 @@ from apps.sync.tracking import Job, plan_jobs, record_job
 
 BATCH_WEIGHT = 5_000  # About a third of a second's writing.
 UNIT_WEIGHT = 30  # What a unit costs to write, in steps.
+BYTES_PER_STEP = 2000  # Archiving so many costs as much as writing a step.
 SYNCED_AT_PRECISION = timedelta(seconds=20)
+JOBS_FOLLOW_WITHIN = timedelta(seconds=2)  # One run then serves several lines of a live session.
 ACTIVE_FOR_S = 3600
 MAX_ACTIVE_FILES = 16
 LISTING = "listing:"  # The unit of problems with the listing itself.
@@ -39,7 +42,7 @@ Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class SyncResult:
     source: Source
     files_read: int = 0
     active_files: dict[str, str] = field(default_factory=dict)  # The stamps of those that changed lately.
@@ -49,53 +52,71 @@ def local_sources() -> list[Source]:
     return list(Source.objects.filter(machine="").order_by("pk"))
 
 
-def sync_source(source: Source, progress: Progress | None = None, *, wait: bool = True, retry: bool = True) -> Outcome:
+def sync_source(
+    source: Source, progress: Progress | None = None, *, wait: bool = True, retry: bool = True
+) -> SyncResult:
     """Bring a source in step with its files, in one process at a time.
 
     Without `wait`, raises `Busy` if another is at it. Without `retry`, files that a reader failed on are read only if
     they have changed.
     """
     with lock(f"sync-{source.pk}", wait=wait):
-        if not (current := Source.objects.filter(pk=source.pk, machine="").first()):
-            return Outcome(source)
+        current = Source.objects.filter(pk=source.pk, machine="").first()
+        if not current:
+            return SyncResult(source)
         try:
             listing = sorted(current.format.list_files(current.root))
-            reason = _offline_reason(current, listing)
+            offline_reason = _offline_reason(current, listing)
         except OSError as error:
-            reason = f"{error.strerror}."
-        if reason:
-            _note(current, offline_reason=reason, files_done=0, files_total=0)
-            return Outcome(current)
-        files_read = _import_changes(current, listing, progress, _failed_units(current) if retry else set())
+            offline_reason = f"{error.strerror}."
+        if offline_reason:
+            _save_status(current, offline_reason=offline_reason, files_done=0, files_total=0)
+            return SyncResult(current)
+        files_read = _import_changes(current, listing, progress, retry=retry)
         if files_read and late_forks.has_outdated_forks(current):
-            _note(current, listing_digest=None)
-            _import_changes(current, listing, None, set())
+            _save_status(current, listing_digest=None)
+            _import_changes(current, listing, None, retry=False)
         sync_configs(current)
-        expire_sessions(current)
         now = timezone.now()
         if files_read or not current.synced_at or now - current.synced_at > SYNCED_AT_PRECISION:
-            _note(current, synced_at=now)
-        _note(current, offline_reason="")
-        return Outcome(current, files_read, _active_files(current, listing))
+            _save_status(current, synced_at=now)
+        _save_status(current, offline_reason="")
+        return SyncResult(current, files_read, _active_files(current, listing))
 
 
-def sync_in_background(sources: Sequence[Source]) -> None:
-    def run() -> None:
-        with closing(connection):
-            for source in sources:
-                sync_source(source)
+def run_jobs_after_sync() -> None:
+    """Run the jobs that follow a sync, for someone who waits for all of it. The caller holds no sync lock."""
+    for path in settings.JOBS_AFTER_SYNC:
+        follower = import_string(path)
+        follower.ask()
+        follower.drain()
 
-    threading.Thread(target=run, name="import", daemon=True).start()
+
+@job("Importing a new source")
+def import_source(source_id: int) -> None:
+    """Sync a source for the first time, unless a watcher has."""
+    source = Source.objects.filter(pk=source_id, synced_at=None, offline_reason="").first()
+    if source:
+        source.root.stat()  # A server that cannot see the folder must leave it to another, and not call it offline.
+        sync_source(source, lambda done, total: check_stop())
 
 
-def write_batch(source: Source, batch: Sequence[tuple[Job, Prepared]], **status: object) -> None:
+def write_batch(
+    source: Source, batch: Sequence[tuple[Job, Prepared]], files_done: int = 0, files_total: int = 0
+) -> None:
     """Store units and note that they were read, in one transaction. The caller holds the source's sync lock."""
     with transaction.atomic():
         ingest(source, [prepared for _, prepared in batch])
-        for job, prepared in batch:
-            record_job(source, job, prepared)
-        late_forks.outdate_forks(source, [job.unit.key for job, _ in batch if job.is_new])
-        _note(source, listing_digest=None, **status)
+        new_units = []
+        for planned, prepared in batch:
+            record_job(source, planned, prepared)
+            if planned.is_new:
+                new_units.append(planned.unit.key)
+        late_forks.outdate_forks(source, new_units)
+        _save_status(source, listing_digest=None, files_done=files_done, files_total=files_total)
+        if files_done == files_total:
+            for path in settings.JOBS_AFTER_SYNC:
+                import_string(path).ask(within=JOBS_FOLLOW_WITHIN)
 
 
 def file_stamps(source: Source, entries: Iterable[Entry]) -> dict[str, str]:
@@ -103,11 +124,15 @@ def file_stamps(source: Source, entries: Iterable[Entry]) -> dict[str, str]:
     return {str(source.root / entry.path): entry.file_stamp for entry in entries}
 
 
-def _note(source: Source, **status: object) -> None:
-    """Writes only what differs, so that an idle sync leaves the database alone."""
-    if changes := {name: value for name, value in status.items() if getattr(source, name) != value}:
+def _save_status(source: Source, **status: object) -> None:
+    """Save the fields that differ, so that an idle sync leaves the database alone."""
+    changes = {}
+    for name, value in status.items():
+        if getattr(source, name) != value:
+            setattr(source, name, value)
+            changes[name] = value
+    if changes:
         Source.objects.filter(pk=source.pk).update(**changes)
-        vars(source).update(changes)
 
 
 def _failed_units(source: Source) -> set[str]:
@@ -115,29 +140,36 @@ def _failed_units(source: Source) -> set[str]:
     return set(source.problems.filter(cause__startswith=READER_FAILED).values_list("unit", flat=True))
 
 
-def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress | None, again: set[str]) -> int:
+def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress | None, *, retry: bool) -> int:
+    """Import the units whose files have changed, and return the number of those files."""
+    failed_units = _failed_units(source) if retry else set()
     listing_digest = digest(msgspec.msgpack.encode((version_of(source.kind), listing)))
-    if listing_digest == source.listing_digest and not again:
+    if listing_digest == source.listing_digest and not failed_units:
         return 0
-    jobs = plan_jobs(source, listing, again)
-    done, total, complete = 0, sum(len(job.stamps) for job in jobs), True
+    plan = plan_jobs(source, listing, failed_units)
+    files_total = sum(len(planned.stamps) for planned in plan)
+    files_done = 0
+    is_complete = True
     with long_write() as give_way:
-        for batch in _batches(read_jobs(source, jobs)):
-            done += sum(len(job.stamps) for job, _ in batch)
-            complete &= not any(prepared.retry for _, prepared in batch)
-            write_batch(source, batch, files_done=done, files_total=total)
+        for batch in _batches(read_jobs(source, plan)):
+            for planned, prepared in batch:
+                files_done += len(planned.stamps)
+                if prepared.retry:
+                    is_complete = False
+            write_batch(source, batch, files_done, files_total)
             if progress:
-                progress(done, total)
-            if done < total:
+                progress(files_done, files_total)
+            if files_done < files_total:
                 give_way()
     faults = [Problem(entry.path, None, entry.fault, "It was left out.") for entry in listing if entry.fault]
     with transaction.atomic():
         replace_problems(source, LISTING, faults)
-        _note(source, listing_digest=listing_digest if complete else None, files_done=0, files_total=0)
-    return total
+        _save_status(source, listing_digest=listing_digest if is_complete else None, files_done=0, files_total=0)
+    return files_total
 
 
 def _active_files(source: Source, listing: Sequence[Entry]) -> dict[str, str]:
+    """The stamps of the files that changed last, which are the likeliest to change next."""
     since_ns = time.time_ns() - ACTIVE_FOR_S * 10**9
     recent = [entry for entry in listing if entry.file_stamp and entry.modified_ns > since_ns]
     recent.sort(key=lambda entry: entry.modified_ns)
@@ -145,26 +177,32 @@ def _active_files(source: Source, listing: Sequence[Entry]) -> dict[str, str]:
 
 
 def _offline_reason(source: Source, listing: Sequence[Entry]) -> str:
-    """A root that is missing, or empty like the mount point of a disk that is away, says nothing of its sessions."""
+    """Why the listing says nothing of the source's sessions, or "". Raises `OSError` if the root is missing."""
     if any(not entry.fault for entry in listing):
         return ""
-    try:
-        with os.scandir(source.root) as children:
-            is_empty = next(children, None) is None
-    except OSError as error:
-        return f"{error.strerror}."
-    # A store with no folders of its own is empty when its last session is deleted.
-    return "The folder is empty." if is_empty and source.format.folders and source.sessions.exists() else ""
+    # The mount point of a disk that is away is empty. So is a store with no folders when its last session is deleted.
+    if not os.listdir(source.root) and source.format.folders and source.sessions.exists():
+        return "The folder is empty."
+    return ""
 
 
 def _batches(units: Iterable[tuple[Job, Prepared]]) -> Iterator[list[tuple[Job, Prepared]]]:
-    batch, weight = [], 0
-    for job, prepared in units:
-        batch.append((job, prepared))
-        archived_bytes = sum(len(data) for copy in prepared.copies.values() for _, data in copy.chunks)
-        weight += UNIT_WEIGHT + archived_bytes // 2000 + sum(len(session.steps) for session in prepared.sessions)
+    batch = []
+    weight = 0
+    for planned, prepared in units:
+        batch.append((planned, prepared))
+        weight += _weight_of(prepared)
         if weight >= BATCH_WEIGHT:
             yield batch
-            batch, weight = [], 0
+            batch = []
+            weight = 0
     if batch:
         yield batch
+
+
+def _weight_of(prepared: Prepared) -> int:
+    archived_bytes = 0
+    for copy in prepared.copies.values():
+        archived_bytes += sum(len(data) for _, data in copy.chunks)
+    steps = sum(len(session.steps) for session in prepared.sessions)
+    return UNIT_WEIGHT + archived_bytes // BYTES_PER_STEP + steps

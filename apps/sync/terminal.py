@@ -9,7 +9,7 @@ from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
 from apps.core.terminal import harmless
 from apps.sources.models import Source
-from apps.sync.run import Progress, sync_source
+from apps.sync.run import Progress, run_jobs_after_sync, sync_source
 from apps.usage.repricing import adopt_price_list
 
 LISTED_PROBLEMS = 20
@@ -18,28 +18,33 @@ SECONDS_BETWEEN_LOG_LINES = 2
 
 def sync_and_report(command: TracedeskCommand, sources: Sequence[Source], *, with_readers: bool = False) -> None:
     adopt_price_list()
-    for each in sources:
-        with show_progress(each) as progress:
-            source = sync_source(each, progress).source
-        problems = source.problems.open().order_by("path", "line")
-        count = problems.count()
-        for problem in problems[:LISTED_PROBLEMS]:
-            command.tell(f"warning: {problem.message}")
-        if count > LISTED_PROBLEMS:
-            command.tell(f"warning: {count - LISTED_PROBLEMS:,} more problems are listed on the Sources page.")
-        if source.offline_reason:
-            command.tell(
-                f"warning: {source.path} is offline, and its sessions stay as they were: {source.offline_reason}"
-            )
-        figures = f"{counted(source.sessions.count(), 'session')}, {counted(count, 'problem')}"
-        command.stdout.write(f"{source.format.label} store at {source.path}: {figures}")
+    synced = []
+    for source in sources:
+        with show_progress(source) as progress:
+            synced.append(sync_source(source, progress).source)
+    run_jobs_after_sync()
+    for source in synced:
+        _report(command, source)
         if with_readers:
             command.stdout.write(f"  {source.who_reads}")
 
 
+def _report(command: TracedeskCommand, source: Source) -> None:
+    problems = source.problems.open().order_by("path", "line")
+    count = problems.count()
+    for problem in problems[:LISTED_PROBLEMS]:
+        command.tell(f"warning: {problem.message}")
+    if count > LISTED_PROBLEMS:
+        command.tell(f"warning: {count - LISTED_PROBLEMS:,} more problems are listed on the Sources page.")
+    if source.offline_reason:
+        command.tell(f"warning: {source.path} is offline, and its sessions stay as they were: {source.offline_reason}")
+    figures = f"{counted(source.sessions.count(), 'session')}, {counted(count, 'problem')}"
+    command.stdout.write(f"{source.format.label} store at {source.path}: {figures}")
+
+
 @contextmanager
 def show_progress(source: Source, doing: str = "Importing", things: str = "files") -> Iterator[Progress]:
-    """A bar in a terminal, and elsewhere a line now and then. A quick sync shows neither."""
+    """Show progress as a bar in a terminal, and elsewhere as a line now and then. A quick sync shows neither."""
     if sys.stderr.isatty():
         from rich import console, progress
 

@@ -5,45 +5,36 @@ source is also listed on a timer, and the files that changed last are polled in 
 a poll names is imported at once, and the listing follows soon after.
 """
 
-import logging
 import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
-from django.db import close_old_connections, connection
+from django.db import connection
 
-from apps.core.locks import Busy, lock
+from apps.core.locks import Busy
+from apps.jobs.runner import Stopped, surviving
 from apps.lib.disk import stamp_of
-from apps.purge.removal import expire_sessions
 from apps.sources.models import Source
 from apps.sync.file_events import FileEvents
 from apps.sync.named_files import sync_files
 from apps.sync.run import MAX_ACTIVE_FILES, local_sources, sync_source
-from apps.usage.repricing import adopt_price_list
-
-logger = logging.getLogger(__name__)
 
 POLL_S = 0.2
-EAGER_POLL_S, EAGER_FOR_S = 0.02, 10  # After a change, since the next is likely soon, and an event takes longer.
 SOURCES_CHECK_S = 2
-MIN_RESCAN_S, MAX_RESCAN_S = 2, 300
+MIN_RESCAN_S = 2
+MAX_RESCAN_S = 300
 IDLE_SHARE = 0.003  # Of one core, for all timed rescans together.
 BUSY_SHARE = 0.03  # For those of a source whose files are changing.
 RETRY_S = 5
 REREAD_FAILED_S = 300  # A file that a reader failed on may be huge, and may fail again.
-RETENTION_CHECK_S = 3600
-
-
-class _Stopping(Exception):
-    pass
 
 
 class Watcher:
-    """A thread for each source, so that importing one never delays another."""
+    """Follows the local sources, each in a thread of its own, so that importing one never delays another."""
 
     def __init__(self, *, use_events: bool = True) -> None:
         self._stopping = threading.Event()
@@ -64,15 +55,9 @@ class Watcher:
             follower.hint(paths)
 
     def _supervise(self) -> None:
-        with _surviving("Repricing"):
-            adopt_price_list()
-        retention_due = time.monotonic() + RETRY_S
         while not self._stopping.is_set():
-            with _surviving("Watching the sources"):
+            with surviving("Watching the sources"):
                 self._follow(local_sources())
-                if time.monotonic() > retention_due:
-                    retention_due = time.monotonic() + RETENTION_CHECK_S
-                    _expire_pushed_sessions()
             self._stopping.wait(SOURCES_CHECK_S)
         followers = list(self._followers.values())
         self._follow([])
@@ -93,6 +78,8 @@ class Watcher:
 
 
 class _Follower(threading.Thread):
+    """Syncs one source, imports the files that change until the next sync is due, and starts over."""
+
     def __init__(self, source: Source) -> None:
         super().__init__(name=f"source-{source.pk}", daemon=True)
         self.source = source
@@ -102,7 +89,6 @@ class _Follower(threading.Thread):
         self._stopping = False
         self._active: dict[str, str] = {}
         self._listing_s = 0.0
-        self._eager_until = 0.0
         self._reread_due = 0.0
 
     def stop(self) -> None:
@@ -117,53 +103,58 @@ class _Follower(threading.Thread):
         while not self._stopping:
             self._hinted.clear()
             pause_s: float = RETRY_S
-            with _surviving(f"Syncing source {self.source.pk}"):
+            with surviving(f"Syncing source {self.source.pk}"):
                 pause_s = self._sync()
-            with _surviving(f"Following source {self.source.pk}"), suppress(Busy):
+            with surviving(f"Following source {self.source.pk}"), suppress(Busy):
                 self._follow_files(time.monotonic() + pause_s)
         connection.close()
 
-    def _follow_files(self, due: float) -> None:
-        """Returns when it is time for a whole sync."""
-        while (left := due - time.monotonic()) > 0 and not self._stopping:
-            poll_s = EAGER_POLL_S if time.monotonic() < self._eager_until else POLL_S
-            self._wake.wait(min(left, poll_s) if self._active else left)
+    def _follow_files(self, sync_due: float) -> None:
+        """Import files as they change, until it is time for a whole sync."""
+        while time.monotonic() < sync_due and not self._stopping:
+            self._wake.wait(POLL_S if self._active else sync_due - time.monotonic())
             self._wake.clear()
-            if not (paths := self._changed_paths()):
+            paths = self._changed_paths()
+            if not paths:
                 continue
-            self._eager_until = time.monotonic() + EAGER_FOR_S
-            if (stamps := sync_files(self.source, paths)) is None:
+            stamps = sync_files(self.source, paths)
+            if stamps is None:
                 return
-            unchanged = [each for each in self._active.items() if each[0] not in paths]
-            self._active = dict([*unchanged, *stamps.items()][-MAX_ACTIVE_FILES:])
-            due = min(due, time.monotonic() + max(MIN_RESCAN_S, self._listing_s / BUSY_SHARE))
+            unchanged = {path: stamp for path, stamp in self._active.items() if path not in paths}
+            oldest_first = list((unchanged | stamps).items())
+            self._active = dict(oldest_first[-MAX_ACTIVE_FILES:])
+            rescan_s = max(MIN_RESCAN_S, self._listing_s / BUSY_SHARE)
+            sync_due = min(sync_due, time.monotonic() + rescan_s)
 
     def _sync(self) -> float:
-        """Returns how long the next timed rescan may wait."""
+        """Sync the whole source, and return how long the next timed rescan may wait."""
         started = time.thread_time()
         self._active = {}
         retry = time.monotonic() >= self._reread_due
         try:
-            outcome = sync_source(self.source, self._check_stop, wait=False, retry=retry)
+            result = sync_source(self.source, self._check_stop, wait=False, retry=retry)
         except Busy:
             return POLL_S  # The other process may have listed the files before this change.
-        except _Stopping:
+        except Stopped:
             return 0
         if retry:
             self._reread_due = time.monotonic() + REREAD_FAILED_S
-        self._active = outcome.active_files
-        if not outcome.files_read:
+        self._active = result.active_files
+        if not result.files_read:
             self._listing_s = time.thread_time() - started
         return min(MAX_RESCAN_S, max(MIN_RESCAN_S, self._listing_s / self.idle_share))
 
     def _check_stop(self, done: int, total: int) -> None:
         if self._stopping and done < total:
-            raise _Stopping
+            raise Stopped
 
     def _changed_paths(self) -> set[str]:
-        hinted = {self._hinted.popleft() for _ in range(len(self._hinted))}
-        polled = {path for path, stamp in self._active.items() if _stamp_now(path) != stamp}
-        return polled | (hinted - self._active.keys())  # A poll may already have brought what an event tells of.
+        changed = {path for path, stamp in self._active.items() if _stamp_now(path) != stamp}
+        while self._hinted:
+            path = self._hinted.popleft()
+            if path not in self._active:  # A poll may already have brought what an event tells of.
+                changed.add(path)
+        return changed
 
 
 def _stamp_now(path: str) -> str | None:
@@ -171,20 +162,3 @@ def _stamp_now(path: str) -> str | None:
         return stamp_of(os.stat(path))
     except OSError:
         return None
-
-
-def _expire_pushed_sessions() -> None:
-    """Local sources expire theirs as they sync."""
-    for source in Source.objects.exclude(machine="").exclude(retention_days=None):
-        with lock(f"sync-{source.pk}"):
-            expire_sessions(source)
-
-
-@contextmanager
-def _surviving(activity: str) -> Iterator[None]:
-    """A full disk or a database restart must not end the thread."""
-    try:
-        yield
-    except Exception:
-        logger.exception("%s failed, and will be tried again", activity)
-        close_old_connections()

@@ -14,6 +14,7 @@ from django.template.defaultfilters import filesizeformat
 from apps.accounts.models import Role, User
 from apps.core.bulk import select
 from apps.core.templatetags.formats import counted
+from apps.jobs.job import failures
 from apps.search import index
 from apps.sources.models import Source
 
@@ -27,30 +28,30 @@ class Level(StrEnum):
     FAULT = "fault"
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     level: Level
     message: str
 
 
-def of_settings() -> Iterator[Finding]:
+def of_settings() -> Iterator[Diagnosis]:
     free = shutil.disk_usage(settings.DATA_DIR).free
     room = f"The data folder {settings.DATA_DIR} has {filesizeformat(free)} free."
-    yield Finding(Level.WARNING if free < LITTLE_ROOM_BYTES else Level.OK, room)
+    yield Diagnosis(Level.WARNING if free < LITTLE_ROOM_BYTES else Level.OK, room)
     is_https = settings.PUBLIC_URL.startswith("https:")
     if not settings.PUBLIC_URL:
-        yield Finding(Level.OK, "TRACEDESK_URL is not set, so the dashboard is for this machine alone.")
+        yield Diagnosis(Level.OK, "TRACEDESK_URL is not set, so the dashboard is for this machine alone.")
     elif is_https:
-        yield Finding(Level.OK, f"The address is {settings.PUBLIC_URL}.")
+        yield Diagnosis(Level.OK, f"The address is {settings.PUBLIC_URL}.")
     else:
-        yield Finding(Level.WARNING, f"{settings.PUBLIC_URL} is not https://, so passwords and tokens travel openly.")
+        yield Diagnosis(Level.WARNING, f"{settings.PUBLIC_URL} is not https://, so passwords and tokens travel openly.")
     for message in checks.run_checks(include_deployment_checks=is_https):
         if message.level >= checks.WARNING and not message.is_silenced():
-            yield Finding(Level.FAULT if message.is_serious() else Level.WARNING, f"{message.msg} ({message.id})")
+            yield Diagnosis(Level.FAULT if message.is_serious() else Level.WARNING, f"{message.msg} ({message.id})")
     if User.objects.exists() and not User.objects.filter(role=Role.ADMIN, is_active=True).exists():
-        yield Finding(Level.WARNING, "Nobody is an admin. Add one with `tracedesk user add NAME --role admin`.")
+        yield Diagnosis(Level.WARNING, "Nobody is an admin. Add one with `tracedesk user add NAME --role admin`.")
 
 
-def of_database() -> Iterator[Finding]:
+def of_database() -> Iterator[Diagnosis]:
     faults = []
     if connection.vendor == "sqlite":
         faults += [f"is damaged: {line}. {RESTORE}" for (line,) in select("PRAGMA quick_check(3)") if line != "ok"]
@@ -59,28 +60,42 @@ def of_database() -> Iterator[Finding]:
     elif (encoding := select("SHOW server_encoding")[0][0]) != "UTF8":
         faults.append(f"is encoded as {encoding}. Make a backup, and restore it into one created with UTF8.")
     name = f"The {connection.display_name} {'.'.join(map(str, connection.get_database_version()))} database"
-    yield from (Finding(Level.FAULT, f"{name} {fault}") for fault in faults)
+    for fault in faults:
+        yield Diagnosis(Level.FAULT, f"{name} {fault}")
     if not faults:
-        yield Finding(Level.OK, f"{name} is up to date.")
+        yield Diagnosis(Level.OK, f"{name} is up to date.")
 
 
-def of_sources() -> Iterator[Finding]:
-    if not (sources := Source.objects.order_by("pk")):
-        yield Finding(Level.WARNING, "There is no source yet. Add one with `tracedesk import FOLDER`.")
+def of_sources() -> Iterator[Diagnosis]:
+    sources = Source.objects.order_by("pk")
+    if not sources:
+        yield Diagnosis(Level.WARNING, "There is no source yet. Add one with `tracedesk import FOLDER`.")
     for source in sources:
         where = f"from {source.machine}" if source.machine else f"at {source.path}"
-        name, troubles = f"{source.format.label} store {where}", list(_troubles(source))
-        yield from (Finding(Level.WARNING, f"{name}: {trouble}") for trouble in troubles)
+        name = f"{source.format.label} store {where}"
+        troubles = list(_troubles(source))
+        for trouble in troubles:
+            yield Diagnosis(Level.WARNING, f"{name}: {trouble}")
         if not troubles:
             last = f"{'pushed' if source.machine else 'synced'} {source.synced_at:%Y-%m-%d %H:%M} UTC"
-            yield Finding(Level.OK, f"{name}: {counted(source.sessions.count(), 'session')}, last {last}.")
+            yield Diagnosis(Level.OK, f"{name}: {counted(source.sessions.count(), 'session')}, last {last}.")
 
 
-def of_index() -> Iterator[Finding]:
+def of_jobs() -> Iterator[Diagnosis]:
+    failed = failures()
+    for job in failed:
+        retry = f"The next try is due at {job.retry_at:%Y-%m-%d %H:%M} UTC."
+        yield Diagnosis(Level.WARNING, f"{job.label} failed {counted(job.tries, 'time')} ({job.cause}). {retry}")
+    if not failed:
+        yield Diagnosis(Level.OK, "No background job is failing.")
+
+
+def of_index() -> Iterator[Diagnosis]:
     faults = index.check()
-    yield from (Finding(Level.FAULT, f"{fault} Run `tracedesk doctor --rebuild-index`.") for fault in faults)
+    for fault in faults:
+        yield Diagnosis(Level.FAULT, f"{fault} Run `tracedesk doctor --rebuild-index`.")
     if not faults:
-        yield Finding(Level.OK, "The search index matches the sessions.")
+        yield Diagnosis(Level.OK, "The search index matches the sessions.")
 
 
 def _troubles(source: Source) -> Iterator[str]:

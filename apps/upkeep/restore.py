@@ -21,6 +21,7 @@ from apps.upkeep.remasking import remask_if_needed
 from apps.upkeep.tables import Model, tables_of, write_rows
 
 FILLED_BY_MIGRATING = {"django_migrations", "django_content_type", "auth_permission", "upkeep_remasking"}
+FILLED_BY_ANY_SYNC = {"django_tasks_database_dbtaskresult"}
 SQLITE_ROOM = 3  # Times the rows' size: for them and their indexes, and for the log until it is merged.
 
 
@@ -54,7 +55,7 @@ def _drop_empty_tables() -> None:
     refuse_newer("The database", loader.applied_migrations, loader)
     tables = sorted(connection.introspection.table_names())
     prefixes = ("django_", *(f"{app.label}_" for app in apps.get_app_configs()))
-    modelled = tables_of(apps).keys() - FILLED_BY_MIGRATING
+    modelled = tables_of(apps).keys() - FILLED_BY_MIGRATING - FILLED_BY_ANY_SYNC
     with connection.cursor() as cursor:
         for table in tables:
             if table in modelled and connection.vendor != "sqlite":

@@ -11,6 +11,7 @@ from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.confirming import fingerprint
 from apps.core.locks import lock
+from apps.jobs.job import job
 from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.models import Session
 from apps.sources.models import Source
@@ -85,6 +86,7 @@ def remove_price(admin: User, model: str, shown: Mapping[str, str] | None = None
     return Repriced(price.model, _count_for(admin, changed))
 
 
+@job("Repricing by the new price list")
 def adopt_price_list() -> None:
     """Reprice the models for which an upgrade of genai-prices has brought other prices. Hold no sync lock."""
     outdated = Price.objects.exclude(list_version=catalogue.version())

@@ -1,4 +1,4 @@
-"""`tracedesk`, with a watcher that tries again after half a second and not after several."""
+"""`tracedesk`, with a watcher and a job runner that try again after half a second and not after several."""
 
 import os
 import sys
@@ -10,7 +10,8 @@ from config.cli import run
 os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
 django.setup()
 
+from apps.jobs import runner  # noqa: E402
 from apps.sync import watcher  # noqa: E402
 
-watcher.RETRY_S = watcher.SOURCES_CHECK_S = 0.5
+runner.RETRY_S = watcher.RETRY_S = watcher.SOURCES_CHECK_S = 0.5
 sys.exit(run(sys.argv[1:]))

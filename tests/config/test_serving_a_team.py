@@ -14,9 +14,11 @@ from apps.sync.reading import MIN_UNITS_FOR_WORKERS
 from tests.formats.claude_code.writer import Transcript
 from tests.support.desk import eventually, spawned
 from tests.support.postgres import running_server
+from tests.support.receiver import receiving
 
 HASTY = Path(__file__).with_name("hasty.py")
 PUBLIC = "https://tracedesk.example.com"
+LEFT_UNSENT = "Webhook.objects.create(url={url!r}); Delivery.objects.create(event='test', actor=User.objects.get())"
 OUTSIDE_SERVER = """
 import runpy, sys, wsgiref.util
 sys.modules.update(jwt=None, requests=None, cryptography=None, psycopg=None)
@@ -54,6 +56,16 @@ def test_another_wsgi_server_needs_no_setup_and_no_extra(new_desk):
         [sys.executable, "-c", OUTSIDE_SERVER, entry], env=desk.env, cwd=desk.home, capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("200 OK\n", "")
+
+
+def test_another_wsgi_server_runs_jobs_from_its_first_request(new_desk):
+    desk, entry = new_desk(), Path(__file__).parents[2] / "config" / "wsgi.py"
+    with receiving() as chat:
+        desk.run("user", "add", "admin", "--role", "admin")
+        desk.run("shell", "-c", LEFT_UNSENT.format(url=chat.url))
+        waits = OUTSIDE_SERVER + "sys.stdin.read()"
+        with subprocess.Popen([sys.executable, "-c", waits, entry], env=desk.env, cwd=desk.home, stdin=subprocess.PIPE):
+            eventually(lambda: chat.texts)
 
 
 def test_sigterm_during_an_import_stops_cleanly_and_the_next_run_finishes_it(new_desk, store):

@@ -1,19 +1,22 @@
 import time
 
 import pytest
-from django.core.handlers.wsgi import WSGIHandler
 from django.utils import timezone
 from django.utils.http import http_date
+from django_tasks_db.models import DBTaskResult
 
 from apps.accounts.models import AuditEntry
-from apps.reviews import webhook_request, webhook_sender
+from apps.jobs.runner import Runner
+from apps.reviews import webhook_request
 from apps.reviews.comments import start_thread
 from apps.reviews.handover import assign
 from apps.reviews.models import Delivery, Webhook
 from apps.reviews.webhook import set_webhook
+from apps.reviews.webhook_sender import send_deliveries
 from apps.sources.models import Source
+from tests.support.desk import eventually
 from tests.support.forms import form_with
-from tests.support.receiver import receiving, wait_for_the_courier
+from tests.support.receiver import receiving
 
 
 @pytest.fixture
@@ -23,13 +26,20 @@ def chat(admin, reviewer):
         yield server
 
 
+def send_due():
+    """Runs the job if it was asked for, and returns the seconds until it is to run again, if it is."""
+    send_deliveries.drain()
+    next_run = DBTaskResult.objects.filter(task_path=send_deliveries.module_path).first()
+    return next_run and (next_run.run_after - timezone.now()).total_seconds()
+
+
 def test_mentions_and_assignments_are_announced_as_plain_text(chat, sessions, admin):
     start_thread(sessions[0], "@reviewer <!channel> & all", by=admin)
     assign(sessions, "reviewer", by=admin)
     assign(sessions, "admin", by=admin)
     assert chat.texts == []  # Nothing is sent by the request itself.
 
-    assert webhook_sender.send_due() is None
+    assert send_due() is None
 
     mention, assignment = chat.texts
     assert mention.startswith("admin mentioned reviewer on <http")
@@ -40,7 +50,7 @@ def test_mentions_and_assignments_are_announced_as_plain_text(chat, sessions, ad
 def test_a_session_hidden_before_delivery_gives_no_text(chat, session, admin):
     start_thread(session, "@reviewer the merger", by=admin)
     Source.objects.update(visibility="totals")
-    webhook_sender.send_due()
+    send_due()
     assert chat.texts[0].endswith("|a session>.")
 
 
@@ -57,18 +67,17 @@ def test_only_passing_faults_are_retried(chat, session, admin, monkeypatch, stat
     monkeypatch.setattr(webhook_request, "TIMEOUT_SECONDS", 1.0)
     chat.statuses = list(statuses)
     assign([session], "reviewer", by=admin)
-    while webhook_sender.send_due():
+    while send_due():
         Delivery.objects.update(due_at=timezone.now())
     assert Delivery.objects.values_list("attempts", "error").get() == (attempts, error)
 
 
-def test_the_thread_sends_after_a_commit_and_takes_up_what_a_restart_left(transactional_db, chat, api, admin):
-    api.call("POST", "/webhook/test")
-    wait_for_the_courier()
+def test_a_server_takes_up_what_a_restart_left_and_sends_after_a_commit(transactional_db, chat, api, admin):
     Delivery.objects.create(event="test", actor=admin)
-    webhook_sender.resume(WSGIHandler)
-    wait_for_the_courier()
-    assert len(chat.texts) == 2
+    with Runner():
+        eventually(lambda: len(chat.texts) == 1)
+        api.call("POST", "/webhook/test")
+        eventually(lambda: len(chat.texts) == 2)
 
 
 def test_only_admins_set_it_and_nobody_reads_it_back(chat, api, other, signed_in):
@@ -98,20 +107,20 @@ def test_a_retry_waits_as_long_as_the_server_asks(chat, session, admin, header, 
     chat.statuses, chat.retry_after = [429], header()
     assign([session], "reviewer", by=admin)
 
-    assert webhook_sender.send_due() == pytest.approx(seconds, abs=8)
+    assert send_due() == pytest.approx(seconds, abs=8)
 
 
 def test_a_pause_holds_back_every_delivery_until_the_address_changes(chat, sessions, admin, signed_in):
     chat.statuses, chat.retry_after = [503], "900"
     for session in sessions:
         assign([session], "reviewer", by=admin)
-        webhook_sender.send_due()
+        send_due()
     assert len(chat.texts) == 1
     assert "has asked for a pause" in signed_in.get("/review/webhook/").text
 
     set_webhook(f"{chat.url}/other", by=admin)
 
-    assert webhook_sender.send_due() is None
+    assert send_due() is None
     assert len(chat.texts) == 4
 
 

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.sources.models import Source
+from apps.sync.run import import_source
 from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
@@ -126,6 +127,8 @@ def test_an_admin_adds_a_folder_and_looks_at_a_problem(visit, admin, sample):
     assert_accessible(page)
 
     page.get_by_role("button", name="Import the ticked stores").click()
+    expect(page.get_by_text("More are being imported")).to_be_visible()
+    import_source.drain()
     expect(page.get_by_role("link", name="9 sessions")).to_be_visible(timeout=30_000)
     assert_accessible(page)
     page.get_by_role("link", name="View").last.click()

@@ -1,10 +1,18 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from apps.jobs.runner import run_due_jobs
+from apps.purge.erasing import erase_expired_text
 from apps.purge.removal import purge_session
+from apps.purge.retention import apply_retention
 from apps.reviews import comments
+from apps.search import vocabulary
+from apps.sources.models import Source
 from apps.sync.run import sync_source
 from tests.formats.claude_code.writer import Transcript
 from tests.push.conftest import laptop  # noqa: F401
@@ -93,3 +101,55 @@ def test_pushed_sessions_return_with_the_next_push(api, source, laptop):  # noqa
     laptop.push()
 
     assert names(laptop.copy) == ["agent-1", "day-20", "day-40", "day-5"]
+
+
+@pytest.mark.parametrize("way", ["command", "route", "button"])
+def test_a_sync_that_is_asked_for_leaves_retention_applied(way, api, signed_in, source, capsys):
+    Source.objects.update(retention_days=9)
+
+    if way == "command":
+        call_command("sync")
+        assert ": 1 session," in capsys.readouterr().out
+    elif way == "route":
+        api.call("POST", "/sync")
+    else:
+        signed_in.post(f"/sources/{source.pk}/sync/")
+
+    assert names(source) == ["day-5"]
+
+
+def test_a_session_that_was_resumed_while_nothing_synced_does_not_expire(store, admin):
+    transcript = days_ago(store, "resumed", 40)
+    days_ago(store, "idle", 60)
+    source = import_store(store)
+    Source.objects.update(retention_days=30, synced_at=timezone.now() - timedelta(days=20))
+    transcript.now = timezone.now()
+    transcript.prompt("Back again")
+
+    apply_retention()
+
+    assert names(source) == ["resumed"]
+
+
+def test_pushed_sessions_expire_too(source, laptop):  # noqa: F811
+    laptop.push()
+    Source.objects.filter(pk=laptop.copy.pk).update(retention_days=9)
+
+    apply_retention()
+
+    assert names(laptop.copy) == ["day-5"]
+
+
+def test_an_expiry_leaves_the_index_to_a_later_job_that_runs_no_full_vacuum(transactional_db, api, store):
+    days_ago(store, "narwhal", 40)
+    import_store(store)
+    Source.objects.update(retention_days=30)
+
+    with CaptureQueriesContext(connection) as queries:
+        apply_retention()
+        run_due_jobs()
+        assert (api.items("/search", q="narwhal"), "narwhal" in vocabulary.all_words()) == ([], True)
+        erase_expired_text.drain()
+
+    assert "narwhal" not in vocabulary.all_words()
+    assert not any("FULL True" in query["sql"] for query in queries)

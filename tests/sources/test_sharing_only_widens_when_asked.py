@@ -22,12 +22,6 @@ def work(store):
     return Transcript(store, "work", cwd="/home/dev/work").prompt("Fix the cart").path.parent
 
 
-@pytest.fixture(autouse=True)
-def _no_import_thread(monkeypatch):
-    """It would not see this test's transaction."""
-    monkeypatch.setattr("apps.source_pages.views.adding.sync_in_background", lambda sources: None)
-
-
 def run_import(*arguments):
     output = io.StringIO()
     call_command("import", *arguments, stdout=output, stderr=output)

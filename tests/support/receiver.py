@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from apps.reviews.webhook_sender import send_deliveries
+
 
 class Chat(BaseHTTPRequestHandler):
     """Answers with each of `server.statuses` in turn, then 200. A status of None is never answered."""
@@ -41,6 +43,4 @@ def receiving():
 
 
 def wait_for_the_courier():
-    for thread in threading.enumerate():
-        if thread.name == "webhook":
-            thread.join(20)
+    send_deliveries.run_due()

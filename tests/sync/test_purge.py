@@ -1,10 +1,16 @@
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from apps.accounts.models import AuditEntry
+from apps.jobs.job import failures
+from apps.purge.erasing import erase_purged_text
 from apps.purge.removal import expire_sessions, purge_session
+from apps.search import vocabulary
 from apps.sessions.models import Body, FileEdit, Session, Step
 from apps.sources.models import RawChunk, Source
 from apps.sync.run import sync_source
@@ -91,6 +97,34 @@ def test_purged_words_leave_the_data_folder_and_discovery_leaves_the_store_alone
     assert [path for path in desk.data.rglob("*") if path.is_file() and b"zalcoa" in path.read_bytes()] == []
     server.terminate()
     assert desk.client(desk.serve()).get("/sources").json()["items"] == []
+
+
+def test_the_words_of_a_purge_that_is_cut_short_are_erased_by_a_job(store, admin, monkeypatch):
+    Transcript(store).prompt("quetzalcoatlus")
+    source = import_store(store)
+    monkeypatch.setattr("apps.purge.removal.erase_now", lambda erasure: None)
+    purge_session(source.sessions.get(), by=admin)
+    assert "quetzalcoatlus" in vocabulary.all_words()
+
+    erase_purged_text.drain()
+
+    assert "quetzalcoatlus" not in vocabulary.all_words()
+
+
+def test_a_purge_during_a_long_read_stands_and_is_erased_afterwards(transactional_db, store, api, monkeypatch):
+    Transcript(store).prompt("quetzalcoatlus")
+    session = import_store(store).sessions.get()
+    monkeypatch.setattr("apps.purge.erasing.LOG_WAIT_S", 0)
+    on_sqlite = connection.vendor == "sqlite"  # Only its log is held back by a reader.
+    with closing(sqlite3.connect(connection.settings_dict["NAME"] if on_sqlite else ":memory:")) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM sqlite_master").fetchall()
+        assert api.call("POST", f"/sessions/{session.pk}/purge").status_code == 200
+    assert [failure.cause for failure in failures()] == ["TimeoutError"] * on_sqlite
+
+    erase_purged_text.drain()
+
+    assert failures() == []
 
 
 def test_retention_waits_for_a_subagent_at_any_depth(store):

@@ -13,7 +13,7 @@ from apps.source_pages.forms import AddForm
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_folder, undiscovered_stores
 from apps.sync.previews import preview_folder
-from apps.sync.run import sync_in_background
+from apps.sync.run import import_source
 
 
 @require_http_methods(["GET", "POST"])
@@ -31,7 +31,9 @@ def add(request: SignedInRequest) -> HttpResponse:
     except Invalid as error:
         return render(request, "source_pages/add.html", context | {"folder_error": error.message}, status=status)
     form = AddForm(request.POST if is_sent else None, previews, request.user)
-    ticked = request.POST.getlist("stores") if is_sent else [each.key for each in previews if not each.purged]
+    ticked = [preview.key for preview in previews if not preview.purged]
+    if is_sent:
+        ticked = request.POST.getlist("stores")
     if form.is_valid():
         try:
             return _import(request, Path(folder), ticked, form)
@@ -44,7 +46,7 @@ def add(request: SignedInRequest) -> HttpResponse:
 
 def _import(request: SignedInRequest, folder: Path, keys: list[str], form: AddForm) -> HttpResponse:
     sources = add_folder(folder, by=request.user, stores=keys, **form.cleaned_data)
-    sync_in_background(sources)
     for source in sources:
+        import_source.ask(source.pk)
         messages.success(request, f"Added {source}. {source.who_reads}")
     return redirect("sources:sources")

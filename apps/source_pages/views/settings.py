@@ -10,7 +10,7 @@ from apps.core.forms import show_refusal
 from apps.core.next_page import way_back
 from apps.lib.errors import Invalid
 from apps.purge.loss import Loss, loss_of_source
-from apps.purge.retention import Outcome, change_settings, loss_by_retention
+from apps.purge.retention import RetentionChange, change_settings, loss_by_retention
 from apps.source_pages.forms import SettingsForm
 from apps.sources.access import can_read, listed_source, name_for, require_manager
 from apps.sources.models import Source
@@ -42,22 +42,22 @@ def source_settings(request: SignedInRequest, source_id: int) -> HttpResponse:
 
 
 def _save(request: SignedInRequest, source: Source, form: SettingsForm) -> None:
-    """The form itself shows nothing going, so a period that removes sessions leads to the confirmation."""
+    """Save the changes. Raises `NotAsShown` if they would remove sessions, until a confirmation has counted those."""
     if not form.changes:
         messages.info(request, "Nothing was changed.")
         return
     shown = request.POST.get("shown", Loss().fingerprint)
-    outcome = change_settings(source, by=request.user, shown=shown, **form.changes)
-    messages.success(request, _in_words(source, form, outcome))
+    change = change_settings(source, by=request.user, shown=shown, **form.changes)
+    messages.success(request, _in_words(source, form, change))
 
 
-def _in_words(source: Source, form: SettingsForm, outcome: Outcome) -> str:
+def _in_words(source: Source, form: SettingsForm, change: RetentionChange) -> str:
     sentences = ["The settings were saved."]
     if form.changes.keys() & {"visibility", "owner"}:
         sentences.append(source.who_reads)
-    if outcome.loss.sessions:
-        sentences.append(f"Purged {outcome.loss}.")
-    if outcome.sessions_may_return:
+    if change.loss.sessions:
+        sentences.append(f"Purged {change.loss}.")
+    if change.sessions_may_return:
         occasion = "push" if source.machine else "sync"
         sentences.append(f"Expired sessions that it now covers return at the next {occasion}, if their files exist.")
     return " ".join(sentences)

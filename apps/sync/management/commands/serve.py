@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 import webbrowser
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from apps.core.address import DEFAULT_HOST, DEFAULT_PORT, remember_address, site
 from apps.core.commands import TracedeskCommand
 from apps.core.locks import lock
 from apps.core.logs import log_stray_errors
+from apps.jobs.runner import Runner
 from apps.lib.errors import Refusal
 from apps.sources.models import Source
 from apps.sync.adding import discover_sources, found_in, import_stores
@@ -42,17 +43,20 @@ class Command(TracedeskCommand):
         parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="(default: %(default)s)")
         parser.add_argument("--no-browser", action="store_true", help="do not open the dashboard")
         parser.add_argument("--no-discover", action="store_true", help="do not look in the agents' default places")
-        parser.add_argument("--no-sync", action="store_true", help="only serve: another process syncs the sources")
+        parser.add_argument("--no-sync", action="store_true", help="watch no folders: another process does that")
 
     def handle(self, *args: Any, **options: Any) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         log_stray_errors()
-        named = [found for folder in options["folders"] for found in found_in(folder)]
+        named = []
+        for folder in options["folders"]:
+            named += found_in(folder)
+        may_discover = not (named or options["no_discover"] or options["no_sync"])
         server = self._listen(options["host"], options["port"])
         with lock("first-start"):
             admin = first_admin()
             sources = import_stores(named, lambda warning: self.tell(f"warning: {warning}"))
-            if not (named or options["no_discover"] or options["no_sync"] or Source.objects.exists()):
+            if may_discover and not Source.objects.exists():
                 sources = discover_sources(admin)
         for source in sources:
             self.tell(f"Found the {source.format.label} store at {source.path}. {source.who_reads}")
@@ -60,18 +64,22 @@ class Command(TracedeskCommand):
         if not options["no_browser"] and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         connection.close()  # Each thread has its own, and this one asks nothing more.
-        with nullcontext() if options["no_sync"] else Watcher():
+        with ExitStack() as background:
+            background.enter_context(Runner())
+            if not options["no_sync"]:
+                background.enter_context(Watcher())
             server.run()
 
     def tell(self, message: str) -> None:
-        if settings.LOG_FORMAT == "json":
-            warning = message.removeprefix("warning: ")
-            logger.log(logging.INFO if warning == message else logging.WARNING, warning)
-        else:
+        if settings.LOG_FORMAT != "json":
             super().tell(message)
+        elif message.startswith("warning: "):
+            logger.warning(message.removeprefix("warning: "))
+        else:
+            logger.info(message)
 
     def _announce(self, admin: User, *, is_local: bool) -> str:
-        """Returns the page to open first."""
+        """Say where the dashboard is, and return the page to open first."""
         url = site_url()
         if settings.LOG_FORMAT == "json":
             # This output is collected and kept, so no link goes into it.
@@ -106,7 +114,7 @@ class Command(TracedeskCommand):
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise Refusal(f"Cannot listen on {host}:{port}: {reason}. Try another --host or --port.") from None
-        name = DEFAULT_HOST if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+        name = _name_in_urls(host)
         settings.ALLOWED_HOSTS.append(name)
         remember_address(f"http://{name}:{getattr(server, 'effective_port', port)}")
         if host in EVERY_ADDRESS and not settings.PUBLIC_URL:
@@ -116,6 +124,14 @@ class Command(TracedeskCommand):
         return server
 
 
+def _name_in_urls(host: str) -> str:
+    if host in EVERY_ADDRESS:
+        return DEFAULT_HOST
+    if ":" in host:
+        return f"[{host}]"
+    return host
+
+
 def _has_desktop() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal."""
+    """Whether there is a desktop. Without one, `webbrowser` would start a text browser in this terminal."""
     return sys.platform in ("darwin", "win32") or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))

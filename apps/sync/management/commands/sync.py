@@ -1,6 +1,7 @@
 from typing import Any
 
 from apps.core.commands import TracedeskCommand
+from apps.jobs.runner import run_due_jobs
 from apps.sync.run import local_sources
 from apps.sync.terminal import sync_and_report
 
@@ -13,3 +14,4 @@ class Command(TracedeskCommand):
         if not sources:
             self.tell("There is no source yet. Add one with `tracedesk import FOLDER`.")
         sync_and_report(self, sources)
+        run_due_jobs()
