@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-postgres bench lint
+.PHONY: run dev test test-postgres bench lint
 
 run: .venv/.runtime
 	$(BIN)/tracedesk serve $(ARGS)
+
+dev: .venv/.runtime
+	$(BIN)/python -m config.dev $(ARGS)
 
 test: .venv/.development
 	$(BIN)/pytest -n auto $(ARGS)

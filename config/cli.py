@@ -15,8 +15,8 @@ from apps.core.terminal import harmless
 from apps.lib.errors import Refusal
 
 
-def run(arguments: list[str]) -> int:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+def run(arguments: list[str], settings: str = "config.settings") -> int:
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings
     gc.set_threshold(50_000)  # An import makes millions of objects and hardly a cycle.
     # Unwinding rolls the open transaction back, ends import workers and removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -42,7 +42,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _load_apps() -> None:
-    """Modules stay for good, so the collector is kept from walking them, now, later and at exit."""
+    """Set Django up. Its modules stay for good, so the collector is kept from walking them, now, later and at exit."""
     gc.disable()
     django.setup()
     gc.freeze()
