@@ -2,9 +2,6 @@ from django.contrib import admin
 
 from apps.agents.models import Agent
 from apps.configfiles.schema import Kind
-from apps.configs.entry_admin import EntryAdmin
+from apps.configs.admin import EntryAdmin
 
-
-@admin.register(Agent)
-class AgentAdmin(EntryAdmin):
-    kind = Kind.AGENT
+admin.site.register(Agent, EntryAdmin, kind=Kind.AGENT)

@@ -2,7 +2,7 @@ from django.urls import path
 
 from apps.agents import views
 from apps.configfiles.schema import Kind
-from apps.configs.pages import pages_of
+from apps.configs.urls import pages_of
 
 app_name = "agents"
 urlpatterns = [*pages_of(Kind.AGENT, "agents/"), path("agents/scaffold/", views.scaffold, name="scaffold")]

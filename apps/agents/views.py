@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.agents.scaffold import scaffold_store
+from apps.configs.listing import scaffolded_format
 from apps.writeback.views.answers import form_page, posted
 
 LEAD = (
@@ -18,17 +19,20 @@ LEAD = (
 
 
 class ScaffoldForm(forms.Form):
-    folder = forms.CharField(initial="~/.crabtalk", help_text="On the machine that runs Tracedesk. New or empty.")
-    model = forms.CharField(help_text="For the default agent, crab. It should be one that config.toml offers.")
+    folder = forms.CharField(help_text="On the machine that runs Tracedesk. New or empty.")
+    model = forms.CharField()
 
 
 def scaffold(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
+    store_format, details = scaffolded_format()
+    form = ScaffoldForm(posted(request), initial={"folder": details.folder})
+    form.fields["model"].help_text = details.model_help
 
     def act(data: dict[str, Any]) -> HttpResponse:
         agent = scaffold_store(request.user, **data)
-        messages.success(request, "The store is ready. The daemon also needs a config.toml, under Settings.")
+        messages.success(request, f"The store is ready. {details.next_step}")
         return redirect(agent)
 
-    context = {"heading": "New crabtalk store", "lead": LEAD, "verb": "Create store", "back": reverse("configs:list")}
-    return form_page(request, ScaffoldForm(posted(request)), act, "writeback/form.html", **context)
+    heading = f"New {store_format.label} store"
+    return form_page(request, form, act, heading=heading, lead=LEAD, verb="Create store", back=reverse("configs:list"))

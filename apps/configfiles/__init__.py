@@ -1,1 +1,1 @@
-"""Agents' config files: where they are, what they may hold, and how to change one key and no other byte."""
+"""Reading and editing agents' config files. What is particular to an agent comes from its format's `Configs`."""

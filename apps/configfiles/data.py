@@ -17,25 +17,30 @@ NON_TEXT_MASK = f"{MASK} (not text)"  # For a secret number or flag, so that it 
 class Unparsable(Refusal):
     def __init__(self, cause: str, line: int | None = None, path: str = "") -> None:
         super().__init__(cause, line, path)
-        self.cause, self.line, self.path = cause, line, path
+        self.cause = cause
+        self.line = line
+        self.path = path
 
     def __str__(self) -> str:
-        place = " ".join(filter(None, [self.path, f"line {self.line}" if self.line else ""]))
-        reason = f"{place}: {self.cause}." if place else f"{self.cause}."
-        return f"{reason} Nothing is written to it until it is repaired." if self.path else reason
+        place = self.path
+        if self.line:
+            place = f"{place} line {self.line}".lstrip()
+        if self.path:
+            return f"{place}: {self.cause}. Nothing is written to it until it is repaired."
+        return f"{place}: {self.cause}.".removeprefix(": ")
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """With dates and infinities, which JSON lacks, as text."""
+    """Copy a value, turning what JSON lacks, such as dates and infinities, into text."""
     if depth > MAX_DEPTH:
         raise Unparsable(f"values are nested more than {MAX_DEPTH} deep")
     if isinstance(value, dict):
         return {key: plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
         return [plain(item, depth + 1) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    return value if value is None or isinstance(value, str | int) else str(value)
+    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return str(value)
 
 
 def canonical(value: Any) -> str:
@@ -43,12 +48,12 @@ def canonical(value: Any) -> str:
 
 
 def same(first: Any, second: Any) -> bool:
-    """Unlike `==`, this tells `true` from 1."""
+    """Compare two values. Unlike `==`, this tells `true` from 1."""
     return canonical(first) == canonical(second)
 
 
 def dig(value: Any, path: KeyPath) -> Any:
-    """None where the path leads nowhere."""
+    """Return the value at a path, or None where the path leads nowhere."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)
@@ -64,20 +69,23 @@ def table(value: Any, *path: str) -> Fields:
     return found if isinstance(found, dict) else {}
 
 
-def nested(path: KeyPath, value: Any) -> Any:
-    return {path[0]: nested(path[1:], value)} if path else value
+def without(fields: Fields, *keys: str) -> Fields:
+    return {key: value for key, value in fields.items() if key not in keys}
 
 
 def leaves(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+    if isinstance(value, dict):
+        for key, item in value.items():
             yield from leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from leaves(item, (*path, index))
     else:
         yield path, value
 
 
 def with_leaves(value: Any, new: Mapping[KeyPath, Any], path: KeyPath = ()) -> Any:
-    """A copy in which the leaves at these paths have these values."""
+    """Copy a value, giving the leaves at these paths these values."""
     if isinstance(value, dict):
         return {key: with_leaves(item, new, (*path, key)) for key, item in value.items()}
     if isinstance(value, list):
@@ -85,12 +93,12 @@ def with_leaves(value: Any, new: Mapping[KeyPath, Any], path: KeyPath = ()) -> A
     return new.get(path, value)
 
 
-def merged(fields: Any, changes: Fields) -> Fields:
-    """JSON Merge Patch: tables merge, None removes a key, and anything else replaces."""
-    result = dict(fields) if isinstance(fields, dict) else {}
+def merged(fields: Fields, changes: Fields) -> Fields:
+    """Apply a JSON Merge Patch: tables merge, None removes a key, and anything else replaces."""
+    result = dict(fields)
     for key, value in changes.items():
         if isinstance(value, dict):
-            result[key] = merged(result.get(key), value)
+            result[key] = merged(table(result, key), value)
         elif value is not None:
             result[key] = value
         elif result.get(key) is not None:
@@ -99,13 +107,15 @@ def merged(fields: Any, changes: Fields) -> Fields:
 
 
 def changes_between(old: Fields, new: Fields) -> Fields:
-    """The merge patch that turns `old` into `new`."""
+    """Return the merge patch that turns `old` into `new`."""
     changes: Fields = {}
     for key, value in new.items():
-        if key not in old or not same(old[key], value):
-            both_tables = isinstance(old.get(key), dict) and isinstance(value, dict)
-            changes[key] = changes_between(old[key], value) if both_tables else value
-    return changes | {key: None for key in old if key not in new}
+        if key in old and same(old[key], value):
+            continue
+        if isinstance(old.get(key), dict) and isinstance(value, dict):
+            value = changes_between(old[key], value)
+        changes[key] = value
+    return changes | dict.fromkeys(without(old, *new))
 
 
 def dotted(path: KeyPath) -> str:

@@ -1,7 +1,6 @@
-"""An entry on disk, the place that it is in, and what a place's layout must be able to do."""
+"""What a format declares about its configs: the places that hold entries, and how entries lie in each."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
@@ -9,8 +8,6 @@ from apps.configfiles.data import Fields, KeyPath, Unparsable
 from apps.configfiles.draft import Draft
 from apps.configfiles.folders import Folders
 from apps.configfiles.schema import Dialect, Fault, Kind, Scope
-
-PLUGIN_IS_READ_ONLY = "It belongs to a plugin, and an update of the plugin would undo any change."
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +37,10 @@ class Found:
     fields: Fields
 
     @property
+    def dialect(self) -> Dialect:
+        return self.place.dialect
+
+    @property
     def kind(self) -> Kind:
         return self.place.dialect.kind
 
@@ -48,17 +49,23 @@ class Found:
         return self.place.layout
 
     @property
+    def folder(self) -> PurePosixPath:
+        return PurePosixPath(self.path).parent
+
+    @property
     def handle(self) -> str:
         return self.layout.handle(self)
 
     @property
     def address(self) -> str:
-        """Unique within a store."""
-        return "\n".join([self.path, *self.place.table, self.name]) if self.at else self.path
+        """What identifies it within a store."""
+        if not self.at:
+            return self.path
+        return "\n".join([self.path, *self.place.table, self.name])
 
     @property
     def native_id(self) -> str:
-        return self.layout.native_id(self)
+        return self.dialect.native_id(self.fields)
 
     @property
     def paths(self) -> list[str]:
@@ -66,51 +73,46 @@ class Found:
 
     @property
     def faults(self) -> list[Fault]:
-        return own_faults(self.place.dialect, self.place.scope, self.path, self.name, self.fields)
+        return self.dialect.own_faults(self.place.scope, self.path, self.name, self.fields)
 
 
-class Layout(ABC):
-    """How the entries of a place lie in its files. An agent's module overrides what that agent does differently."""
+class Layout:
+    """Reads and writes the entries of a place. This base takes a whole TOML or JSON file for one entry."""
 
-    has_names = True  # Otherwise an entry is known by its file.
     holds_name = False  # The name is among an entry's keys.
 
     def files(self, folders: Folders, place: Place) -> list[str]:
-        """The files that may hold entries. They need not exist."""
+        """List the files that may hold entries. They need not exist."""
         return [place.path]
 
     def places_in(self, draft: Draft, place: Place) -> list[Place]:
-        """The place itself, and those that only the content of its file reveals."""
+        """List the place itself, and those that only the content of its file reveals."""
         return [place]
 
     def takes_new(self, draft: Draft, place: Place) -> bool:
-        return True
+        return place.dialect.kind.has_names or not draft.has(place.path)
 
-    @abstractmethod
     def read(self, draft: Draft, place: Place, path: str) -> Iterable[Found | Unparsable]:
-        """The entries of a file that exists. It raises if the whole file is at fault."""
+        """Read the entries of a file that exists. Raises if the whole file is at fault."""
+        yield Found(place, path, path, (), draft.data(path))
 
     def why_ignored(self, draft: Draft, found: Found) -> str:
-        """Why the agent does not load an entry whose keys are in order."""
+        """Say why the agent does not load an entry whose keys are in order."""
         return ""
 
     def cautions(self, draft: Draft, old: Fields, new: Found) -> list[str]:
-        """What else a person should know before an entry with the fields `old` becomes `new`."""
+        """List what else a person should know before an entry with the fields `old` becomes `new`."""
         return []
 
     def handle(self, found: Found) -> str:
-        """What the agent loads it by."""
+        """Return the name that the agent loads an entry by."""
         return found.name
-
-    def native_id(self, found: Found) -> str:
-        """An id that outlasts the entry's name."""
-        return ""
 
     def further_files(self, found: Found) -> list[str]:
         return []
 
     def blank(self, draft: Draft, place: Place, name: str) -> Found:
-        """Where a new entry of this name would be."""
+        """Return an empty entry where a new one of this name would be."""
         return Found(place, name, place.path, (), {})
 
     def is_taken(self, draft: Draft, wanted: Found, leaving: Found | None) -> bool:
@@ -118,18 +120,18 @@ class Layout(ABC):
         return not leaving and draft.folders.exists(wanted.path)
 
     def completed(self, draft: Draft, found: Found, fields: Fields) -> Fields:
-        """The fields with what the agent needs and nobody has to type."""
+        """Add to the fields what the agent needs and nobody has to type."""
         return fields
 
     def add(self, draft: Draft, blank: Found, fields: Fields) -> None:
         self.store(draft, blank, fields)
 
-    @abstractmethod
     def store(self, draft: Draft, found: Found, fields: Fields) -> None:
         """Write the keys in which `fields` differ from the entry's."""
+        draft.assign(found.path, found.at, fields)
 
     def renamed(self, draft: Draft, found: Found, name: str) -> Found:
-        """Where the entry would be under another name. It raises if the entry must keep its own."""
+        """Return the entry as it would be under another name. Raises if it must keep its own."""
         return replace(found, name=name)
 
     def rename(self, draft: Draft, found: Found, renamed: Found) -> None:
@@ -137,38 +139,63 @@ class Layout(ABC):
             self.store(draft, found, found.fields | {"name": renamed.name})
 
     def link_of(self, draft: Draft, found: Found) -> str:
-        """The path of the link through which the store has a shared copy; empty if the entry is its own."""
-        return found.path if draft.folders.link_target(found.path) else ""
+        """Return the path of the link through which the store has a shared copy; empty if the entry is its own."""
+        return found.path if not found.at and draft.folders.link_target(found.path) else ""
 
     def remove(self, draft: Draft, found: Found) -> None:
-        """The shared copy of a linked entry stays."""
-        if link := self.link_of(draft, found):
+        """Delete an entry. Of a linked one only the link goes."""
+        if found.at:
+            draft.assign(found.path, found.at, None)
+        elif link := self.link_of(draft, found):
             draft.arrange("link", link, draft.folders.link_target(link), None)
         else:
-            draft.write(found.path, None)
+            draft.write_bytes(found.path, None)
 
 
 @dataclass(frozen=True, slots=True)
+class Scaffold:
+    """How to start a store that has one agent."""
+
+    folder: str  # The usual one.
+    model_help: str
+    next_step: str
+    check_model: Callable[[str], None]  # Raises before any folder is made.
+    make: Callable[[Draft, str], Found]  # Takes the model, and returns the store's first agent.
+
+
 class Configs:
-    """All that one agent reads."""
+    """The configs of one kind of store. This base has none; `apps.stores.agent_configs` has the class to extend."""
 
-    kind: str  # Of the agent's own store.
-    dialects: tuple[Dialect, ...]
-    own_places: Callable[[Folders], list[Place]]  # Of two entries with one name, the stronger comes first.
-    project_places: tuple[Place, ...] = ()
-    further_files: Callable[[Folders], list[str]] = lambda folders: []  # Others that bear on its entries.
-    known_projects: Callable[[Draft], list[str]] = lambda draft: []  # Whose entries it merges into the store's.
+    dialects: Sequence[Dialect] = ()
+    private_file = ""  # The name of a JSON file of which only the `public_tables` are ever shown or kept.
+    max_private_bytes = 0
+    skill_context = ""  # Where the agent loads a skill without a call, how that context step's name starts.
+    scaffold: Scaffold | None = None
+
+    def places(self, folders: Folders) -> list[Place]:
+        """List the store's places. Of two entries with one name, the stronger comes first."""
+        return []
+
+    def further_files(self, folders: Folders) -> list[str]:
+        """List the other files that bear on its entries."""
+        return []
+
+    def known_projects(self, draft: Draft) -> list[str]:
+        """List the folders whose entries the agent merges into the store's."""
+        return []
+
+    def instruction_files(self) -> Collection[str]:
+        """List the names of files that may be links to one another, even out of the store."""
+        return ()
+
+    def max_bytes(self, path: str) -> int:
+        return self.max_private_bytes if self.is_private(path) else 2 * 1024 * 1024
+
+    def is_private(self, path: str) -> bool:
+        return PurePosixPath(path).name == self.private_file
+
+    def public_tables(self, private: Fields) -> list[KeyPath]:
+        return []
 
 
-NO_CONFIGS = Configs("", (), lambda folders: [])
-
-
-def own_faults(dialect: Dialect, scope: str, path: str, name: str, fields: Fields) -> list[Fault]:
-    """What is wrong with an entry, whatever others there are."""
-    checked_name = PurePosixPath(path).parent.name if dialect.kind == Kind.SKILL else name
-    return dialect.faults(checked_name, fields, is_part=dialect.is_part(scope))
-
-
-def why_fixed(dialect: Dialect, scope: str) -> str:
-    """Why nobody may change an entry; empty if an admin may."""
-    return PLUGIN_IS_READ_ONLY if scope == Scope.PLUGIN else dialect.read_only
+NO_CONFIGS = Configs()

@@ -4,13 +4,12 @@ import re
 from typing import NamedTuple
 
 from apps.configfiles import yaml
-from apps.configfiles.data import Fields, Unparsable
-from apps.configfiles.spans import newline_of, retext
+from apps.configfiles.data import Fields, Unparsable, without
+from apps.configfiles.spans import newline_of, retext, with_lf
 from apps.configfiles.syntax import assign
 
 _OPENING = re.compile(r"\s*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)(?:\r?\n)*", re.MULTILINE)
-EMPTY = "---\n---\n\n"
 
 
 class Parts(NamedTuple):
@@ -24,10 +23,19 @@ def is_in(text: str) -> bool:
     return text.lstrip().startswith("---")
 
 
+def added_to(text: str) -> str:
+    """Give a text empty front matter, if it has none."""
+    if is_in(text):
+        return text
+    return "---\n---\n\n".replace("\n", newline_of(text)) + text
+
+
 def split(text: str) -> Parts:
-    if not (opening := _OPENING.match(text)):
+    opening = _OPENING.match(text)
+    if not opening:
         raise Unparsable("it does not start with a --- line", 1)
-    if not (closing := _CLOSING.search(text, opening.end())):
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
         raise Unparsable("the front matter has no closing --- line")
     return Parts(opening[0], text[opening.end() : closing.start()], closing[0], text[closing.end() :])
 
@@ -37,15 +45,21 @@ def parse(text: str, body_key: str) -> Fields:
     try:
         head = yaml.parse(parts.head)
     except Unparsable as error:
-        raise Unparsable(error.cause, error.line and error.line + parts.opening.count("\n")) from None
-    return head | {body_key: parts.body.replace("\r\n", "\n")}
+        if error.line:
+            error.line += parts.opening.count("\n")
+        raise
+    return head | {body_key: with_lf(parts.body)}
 
 
 def edit(text: str, body_key: str, fields: Fields) -> str:
-    opening, head, closing, body = split(text)
+    opening, head, closing, body = split(added_to(text))
     newline = newline_of(text)
-    keys = {key: value for key, value in fields.items() if key != body_key}
-    keys |= {key: value for key, value in yaml.parse(head).items() if key == body_key}
+    keys = without(fields, body_key)
+    old_keys = yaml.parse(head)
+    if body_key in old_keys:  # A key of the front matter that the body hides.
+        keys[body_key] = old_keys[body_key]
     head = assign(yaml, head, (), keys) if head else yaml.render(keys).replace("\n", newline)
     body = retext(body, fields.get(body_key, ""), newline)
-    return opening + head + closing + (newline if body and not closing.endswith("\n") else "") + body
+    if body and not closing.endswith("\n"):
+        closing += newline
+    return opening + head + closing + body

@@ -9,7 +9,7 @@ from apps.configfiles.data import Fields, Unparsable, dig, dotted
 from apps.configfiles.draft import Draft, syntax_of
 from apps.configfiles.entries import Found, Layout, Place
 from apps.configfiles.folders import Folders
-from apps.configfiles.spans import newline_of, retext
+from apps.configfiles.spans import newline_of, retext, with_lf
 from apps.configfiles.syntax import verified
 from apps.lib.errors import Invalid
 
@@ -20,19 +20,14 @@ MAX_AGENT_DEPTH = 5
 class TextFile(Layout):
     """A file of instructions."""
 
-    has_names = False
-
-    def takes_new(self, draft: Draft, place: Place) -> bool:
-        return draft.content(place.path) is None
-
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
-        yield Found(place, path, path, (), {place.dialect.body: with_lf(draft.text(path) or "")})
+        yield Found(place, path, path, (), {place.dialect.body: with_lf(draft.text(path))})
 
     def handle(self, found: Found) -> str:
-        return found.place.dialect.replaces or found.name
+        return found.dialect.replaces or found.name
 
     def store(self, draft: Draft, found: Found, fields: Fields) -> None:
-        store_text(draft, found.path, fields.get(found.place.dialect.body, ""))
+        store_text(draft, found.path, fields.get(found.dialect.body, ""))
 
 
 class Table(Layout):
@@ -57,9 +52,6 @@ class Table(Layout):
             raise Invalid("place", f"In {wanted.path}, {wanted.place.table[-1]} is not a table.")
         return wanted.name in (members or {})
 
-    def store(self, draft: Draft, found: Found, fields: Fields) -> None:
-        draft.assign(found.path, found.at, fields)
-
     def renamed(self, draft: Draft, found: Found, name: str) -> Found:
         return replace(found, name=name, at=(*found.place.table, name))
 
@@ -67,18 +59,12 @@ class Table(Layout):
         if self.holds_name and "name" in found.fields:
             super().rename(draft, found, renamed)
         syntax = syntax_of(found.path)
-        before = draft.text(found.path) or ""
+        before = draft.text(found.path)
         expected = syntax.parse(before)
         members = dig(expected, found.place.table)
         members[renamed.name] = members.pop(found.name)
         after = syntax.rename(before, (*found.place.table, found.name), renamed.name)
         draft.write(found.path, verified(syntax, after, expected, found.at))
-
-    def link_of(self, draft: Draft, found: Found) -> str:
-        return ""
-
-    def remove(self, draft: Draft, found: Found) -> None:
-        draft.assign(found.path, found.at, None)
 
 
 class Documents(Layout):
@@ -87,27 +73,28 @@ class Documents(Layout):
     holds_name = True
 
     def store(self, draft: Draft, found: Found, fields: Fields) -> None:
-        body = found.place.dialect.body
-        text = draft.text(found.path) or ""
-        if not front_matter.is_in(text):
-            text = front_matter.EMPTY.replace("\n", newline_of(text)) + text
-        draft.write(found.path, front_matter.edit(text, body, fields | {body: with_lf(fields.get(body, ""))}))
+        draft.write(found.path, front_matter.edit(draft.text(found.path), found.dialect.body, fields))
 
 
 class AgentFolder(Documents):
     """`NAME.md` in a folder and those below it."""
 
+    ending = ".md"
+
     def files(self, folders: Folders, place: Place) -> list[str]:
-        return files_below(folders, place.path, ".md")
+        paths: list[str] = []
+        for folder in folders.below(place.path, MAX_AGENT_DEPTH, through_links=False):
+            paths += folders.children(folder, folders=False, ending=self.ending)
+        return paths
 
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
-        text = draft.text(path) or ""
+        text = draft.text(path)
         if front_matter.is_in(text):  # Notes may lie among agents.
             fields = front_matter.parse(text, place.dialect.body)
             yield Found(place, name_in(fields), path, (), fields)
 
     def blank(self, draft: Draft, place: Place, name: str) -> Found:
-        return Found(place, name, f"{place.path}/{name}.md", (), {})
+        return Found(place, name, f"{place.path}/{name}{self.ending}", (), {})
 
 
 class SkillFolders(Documents):
@@ -117,12 +104,11 @@ class SkillFolders(Documents):
         return [f"{folder}/{SKILL_FILE}" for folder in folders.children(place.path, folders=True)]
 
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
-        text = draft.text(path) or ""
-        fields = front_matter.parse(text if front_matter.is_in(text) else front_matter.EMPTY + text, "body")
-        yield Found(place, name_in(fields, default=folder_of(path).name), path, (), fields)
+        fields = front_matter.parse(front_matter.added_to(draft.text(path)), "body")
+        yield Found(place, name_in(fields, default=PurePosixPath(path).parent.name), path, (), fields)
 
     def handle(self, found: Found) -> str:
-        return folder_of(found.path).name
+        return found.folder.name
 
     def blank(self, draft: Draft, place: Place, name: str) -> Found:
         return Found(place, name, f"{place.path}/{name}/{SKILL_FILE}", (), {})
@@ -130,7 +116,7 @@ class SkillFolders(Documents):
     def is_taken(self, draft: Draft, wanted: Found, leaving: Found | None) -> bool:
         if not leaving:
             return draft.folders.exists(wanted.path)
-        return wanted.path != leaving.path and draft.folders.exists(str(folder_of(wanted.path)))
+        return wanted.path != leaving.path and draft.folders.exists(str(wanted.folder))
 
     def completed(self, draft: Draft, found: Found, fields: Fields) -> Fields:
         if found.fields:
@@ -139,57 +125,50 @@ class SkillFolders(Documents):
         return {key: value for key, value in fields.items() if value not in ([], {})}
 
     def renamed(self, draft: Draft, found: Found, name: str) -> Found:
-        folder = folder_of(found.path)
-        if str(folder) == found.place.path or found.place.dialect.check_name(name):
+        if str(found.folder) == found.place.path or found.dialect.check_name(name):
             return replace(found, name=name)
-        return replace(found, name=name, path=f"{folder.with_name(name)}/{SKILL_FILE}")
+        return replace(found, name=name, path=f"{found.folder.with_name(name)}/{SKILL_FILE}")
 
     def rename(self, draft: Draft, found: Found, renamed: Found) -> None:
         super().rename(draft, found, renamed)
         if renamed.path == found.path:
             return
-        folder = folder_of(found.path)
-        if draft.folders.link_target(str(folder)):
+        if draft.folders.link_target(str(found.folder)):
             raise Invalid("name", "This skill is a link to a shared copy. Rename it where that copy is.")
-        draft.arrange("move", str(folder), folder.name.encode(), folder_of(renamed.path).name.encode())
+        draft.arrange("move", str(found.folder), found.folder.name.encode(), renamed.folder.name.encode())
 
     def link_of(self, draft: Draft, found: Found) -> str:
-        folder = str(folder_of(found.path))
+        folder = str(found.folder)
         if folder != found.place.path and draft.folders.link_target(folder):
             return folder
         return super().link_of(draft, found)
 
     def remove(self, draft: Draft, found: Found) -> None:
-        """The skill's other files stay."""
+        """Delete the skill's file or link. Its other files stay."""
         super().remove(draft, found)
         if not self.link_of(draft, found):
-            draft.arrange("folder", str(folder_of(found.path)), b"", None)
+            draft.arrange("folder", str(found.folder), b"", None)
 
 
-def files_below(folders: Folders, top: str, ending: str) -> list[str]:
-    paths = []
-    for folder in folders.below(top, MAX_AGENT_DEPTH, through_links=False):
-        paths += [path for path in folders.children(folder, folders=False) if path.endswith(ending)]
-    return paths
+class NamedSkills(SkillFolders):
+    """For an agent that knows a skill by the name in its file, and also reads one that lies in the top folder."""
 
+    def files(self, folders: Folders, place: Place) -> list[str]:
+        return [*super().files(folders, place), f"{place.path}/{SKILL_FILE}"]
 
-def folder_of(path: str) -> PurePosixPath:
-    return PurePosixPath(path).parent
+    def handle(self, found: Found) -> str:
+        return found.name
 
 
 def name_in(fields: Fields, default: str = "") -> str:
     name = fields.get("name")
-    if name in (None, "") and default:
-        return default
-    if name in (None, "") or isinstance(name, dict | list):
+    if name in (None, ""):
+        name = default
+    if name == "" or isinstance(name, dict | list):
         raise Unparsable("it has no name")
     return str(name)
 
 
 def store_text(draft: Draft, path: str, new: str) -> None:
-    old = draft.text(path) or ""
-    draft.write(path, retext(old, with_lf(new), newline_of(old)))
-
-
-def with_lf(text: str) -> str:
-    return text.replace("\r\n", "\n")
+    old = draft.text(path)
+    draft.write(path, retext(old, new, newline_of(old)))

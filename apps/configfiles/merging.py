@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 from apps.configfiles.data import Fields, KeyPath, canonical, same
 from apps.configfiles.references import like, names_in
@@ -16,15 +16,17 @@ MIN_SIMILARITY = 0.5
 
 
 def three_way(dialect: Dialect, base: Fields, theirs: Fields, ours: Fields) -> Fields:
-    """`theirs`, with what `ours` changed in `base`: key by key, line by line and item by item."""
-    keys = dialect.keys(theirs)
-    sets = {key.path for key in keys if key.refers_to or (key.type in (Type.LIST, Type.WORDS) and not key.runs)}
+    """Apply to `theirs` what `ours` changed in `base`: key by key, line by line and item by item."""
+    sets = set()  # The lists in which a name counts once.
+    for key in dialect.keys(theirs):
+        if key.refers_to or (key.type in (Type.LIST, Type.WORDS) and not key.runs):
+            sets.add(key.path)
     merged: Fields = _merged(base, theirs, ours, (), sets)
     return merged
 
 
 def _merged(base: Any, theirs: Any, ours: Any, path: KeyPath, sets: set[tuple[str, ...]]) -> Any:
-    """None stands for a missing key."""
+    """Merge one value. None stands for a missing key."""
     if same(ours, base):
         return theirs
     if same(theirs, base) or same(theirs, ours) or ours is None:
@@ -52,7 +54,7 @@ def _merged_table(base: Fields, theirs: Fields, ours: Fields, path: KeyPath, set
 
 
 def _merged_names(base: list[Any], theirs: list[Any], ours: list[Any]) -> list[Any]:
-    """For a list in which a name counts once. An added name follows the one that it follows in ours."""
+    """Merge a list in which a name counts once. An added name follows the one that it follows in ours."""
     names = [name for name in theirs if name in ours or name not in base]
     position = 0
     for name in ours:
@@ -64,12 +66,11 @@ def _merged_names(base: list[Any], theirs: list[Any], ours: list[Any]) -> list[A
     return names
 
 
-@dataclass
-class _Edits:
+class _Edits(NamedTuple):
     """What one side did, by position in the base."""
 
-    added: dict[int, list[Any]] = field(default_factory=lambda: defaultdict(list))  # Before that position.
-    changed: dict[int, list[Any]] = field(default_factory=dict)  # The item in its place, or none.
+    added: dict[int, list[Any]]  # Before that position.
+    changed: dict[int, list[Any]]  # The item in its place, or none.
 
 
 def _merged_items(base: list[Any], theirs: list[Any], ours: list[Any]) -> list[Any]:
@@ -86,14 +87,15 @@ def _merged_items(base: list[Any], theirs: list[Any], ours: list[Any]) -> list[A
 
 
 def _edits(base: list[Any], side: list[Any]) -> _Edits:
-    edits = _Edits()
-    old = [canonical(item) for item in base]
-    new = [canonical(item) for item in side]
+    edits = _Edits(defaultdict(list), {})
+    old = list(map(canonical, base))
+    new = list(map(canonical, side))
     for tag, start, end, first, last in Aligner(old, new, autojunk=False).get_opcodes():
         if tag == "equal":
             continue
         origins = _origins(old, range(start, end), new, range(first, last))
-        edits.changed |= {position: [] for position in range(start, end)}
+        for removed in range(start, end):
+            edits.changed[removed] = []
         position = start
         for index in range(first, last):
             if index in origins:
@@ -105,13 +107,14 @@ def _edits(base: list[Any], side: list[Any]) -> _Edits:
 
 
 def _origins(old: Sequence[str], removed: range, new: Sequence[str], added: range) -> dict[int, int]:
-    """For each added item of a changed block that is an edit of a removed one, the position of that one."""
+    """Map each added item of a changed block that is an edit of a removed one to the position of that one."""
     if not removed or not added:
         return {}
     in_order = dict(zip(added, removed, strict=False))
     if len(removed) * len(added) > MAX_COMPARISONS:
         return in_order
-    likeness = {(at, to): SequenceMatcher(None, old[at][:200], new[to][:200]).ratio() for at in removed for to in added}
+    pairs = product(removed, added)
+    likeness = {(at, to): SequenceMatcher(None, old[at][:200], new[to][:200]).ratio() for at, to in pairs}
     at, to = max(likeness, key=likeness.__getitem__)
     if likeness[at, to] < MIN_SIMILARITY:
         return in_order

@@ -1,16 +1,23 @@
-"""Planned changes as diffs to show, without secrets."""
+"""Showing planned changes as diffs, without secrets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from apps.configfiles.draft import decoded
+from apps.configfiles.entries import NO_CONFIGS, Configs
 from apps.configfiles.masked_files import masked_sides
 from apps.configfiles.spans import lines_of
 from apps.lib.aligning import unified_lines
 from apps.lib.writing import Change
 
 NO_NEWLINE = "\n\\ No newline at end of file\n"
+
+_MADE = {"file": "new", "folder": "new folder", "link": "linked to the shared copy again"}
+_REMOVED = {
+    "file": "deleted",
+    "folder": "folder removed if nothing else is in it",
+    "link": "link removed; the shared copy stays",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,42 +32,39 @@ class FileDiff:
 
     @property
     def changed_lines(self) -> list[str]:
-        """Unlike the hunks, these stay the same when another part of the file changes."""
+        """The added and removed lines, which unlike the hunks stay the same when another part of the file changes."""
         return [line for line in self.hunks.split("\n") if line.startswith(("+", "-"))]
 
 
-def file_diffs(changes: Sequence[Change]) -> list[FileDiff]:
-    return [_file_diff(change) if change.form == "file" else _arrangement(change) for change in changes]
+def file_diffs(changes: Sequence[Change], configs: Configs = NO_CONFIGS) -> list[FileDiff]:
+    """Describe each change. Of a private file only the tables that `configs` calls public are shown."""
+    return [FileDiff(change.path, _action(change), _hunks(change, configs)) for change in changes]
 
 
 def move_target(change: Change) -> str:
-    return str(PurePosixPath(change.path).with_name(decoded(change.after)))
+    return str(PurePosixPath(change.path).with_name((change.after or b"").decode()))
 
 
 def ended(line: str) -> str:
-    """A line of a diff, with the note that a file's last line needs if it has no ending."""
+    """End a line of a diff, with the note that a file's last line needs if it has no ending."""
     return line if line.endswith("\n") else line + NO_NEWLINE
 
 
-def _file_diff(change: Change) -> FileDiff:
-    old, new = masked_sides(change.path, change.before, change.after)
-    lines = unified_lines(lines_of(old), lines_of(new))
-    hunks = "".join(f"{line}\n" if line.startswith("@") else ended(line) for line in lines)
-    action = "changed"
-    if change.before is None:
-        action = "new"
-    elif change.after is None:
-        action = "deleted"
-    return FileDiff(change.path, action, hunks.removesuffix("\n"))
+def _hunks(change: Change, configs: Configs) -> str:
+    if change.form != "file":
+        return ""
+    old, new = masked_sides(change, configs)
+    lines = []
+    for line in unified_lines(lines_of(old), lines_of(new)):
+        lines.append(f"{line}\n" if line.startswith("@") else ended(line))
+    return "".join(lines).removesuffix("\n")
 
 
-def _arrangement(change: Change) -> FileDiff:
+def _action(change: Change) -> str:
     if change.form == "move":
-        return FileDiff(change.path, f"moved to {move_target(change)}")
-    if change.form == "link" and change.after is None:
-        return FileDiff(change.path, "link removed; the shared copy stays")
-    if change.form == "link":
-        return FileDiff(change.path, "linked to the shared copy again")
+        return f"moved to {move_target(change)}"
+    if change.before is None:
+        return _MADE[change.form]
     if change.after is None:
-        return FileDiff(change.path, "folder removed if nothing else is in it")
-    return FileDiff(change.path, "new folder")
+        return _REMOVED[change.form]
+    return "changed"

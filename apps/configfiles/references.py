@@ -1,4 +1,4 @@
-"""Which agents name a skill, a server or another agent, and what becomes of that when it is renamed or deleted."""
+"""Finding the agents that name an entry, and what becomes of that name when the entry is renamed or deleted."""
 
 import re
 from typing import Any, NamedTuple
@@ -14,21 +14,23 @@ class Mention(NamedTuple):
 
 
 def names_in(value: Any) -> list[Any]:
+    """Return the names in a list, or in a text that separates them by commas."""
     if isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
     return value if isinstance(value, list) else []
 
 
 def like(old: Any, names: list[Any]) -> Any:
-    """The names as a list, or separated by commas if the old value had them so."""
+    """Return the names as a list, or separated by commas if the old value had them so."""
     if not isinstance(old, str):
         return names
-    separator = "," if "," in old and ", " not in old else ", "
-    return separator.join(map(str, names))
+    if "," in old and ", " not in old:
+        return ",".join(map(str, names))
+    return ", ".join(map(str, names))
 
 
 def mentions(dialect: Dialect, fields: Fields, kind: Kind, name: str, new_name: str | None) -> list[Mention]:
-    """How an agent's fields follow when the entry `name` is renamed, or deleted if `new_name` is None."""
+    """List how an agent's fields follow when the entry `name` is renamed, or deleted if `new_name` is None."""
     found = []
     for key in dialect.keys(fields):
         value = fields.get(key.name)
@@ -57,7 +59,10 @@ def _in_tools(key: Key, value: Any, separator: str, name: str, new_name: str | N
         return [Mention(key.name, value, "Its tools stay listed.")]
 
     def renamed(item: Any) -> Any:
-        return tool.sub(lambda _: f"mcp{separator}{new_name}", item) if isinstance(item, str) else item
+        if isinstance(item, str):
+            return tool.sub(lambda _: f"mcp{separator}{new_name}", item)
+        return item
 
-    following = [renamed(item) for item in value] if isinstance(value, list) else renamed(value)
-    return [Mention(key.name, following, "Its tools get the new name.")]
+    if isinstance(value, list):
+        value = list(map(renamed, value))
+    return [Mention(key.name, renamed(value), "Its tools get the new name.")]

@@ -1,9 +1,9 @@
-"""What describes one agent's way of writing one kind of entry."""
+"""Dialects: the keys that one agent accepts in one kind of entry, and the faults of an entry that breaks them."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from apps.configfiles.data import NON_TEXT_MASK, Fields, dig, dotted
@@ -16,6 +16,11 @@ class Kind(StrEnum):
     MCP_SERVER = "mcp-server"
     INSTRUCTIONS = "instructions"
     SETTINGS = "settings"
+
+    @property
+    def has_names(self) -> bool:
+        """Whether entries of this kind are named. The others are known by their files."""
+        return self not in (Kind.INSTRUCTIONS, Kind.SETTINGS)
 
 
 class Scope(StrEnum):
@@ -65,6 +70,7 @@ class Key:
     transport: str = ""  # "stdio" or "remote" if it belongs to only one.
     advanced: bool = False
     runs: bool = False  # It decides a command that the agent runs.
+    locates: bool = False  # It is a server's command or URL.
     lists_tools: bool = False
     empty_means_all: bool = False
     in_form: bool = True  # Otherwise it is edited as source.
@@ -76,18 +82,15 @@ class Key:
         return dotted(self.path)
 
 
-Check = Callable[[str, Fields], Iterable[Fault]]
-
-
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    id: str
+    id: str  # Stored with each entry, so it never changes.
     kind: Kind
     label: str  # Of the agent that reads it.
-    tools: tuple[str, ...]  # The kinds of source whose sessions can use it.
+    read_by: tuple[str, ...]  # The kinds of source whose sessions can use it.
     keys: Callable[[Fields], Iterable[Key]]
     advice: str  # Whether the agent needs a reload.
-    check: Check = lambda name, fields: ()  # The name is a skill's folder.
+    check: Callable[[str, Fields], Iterable[Fault]] = lambda name, fields: ()  # A skill's name is its folder's here.
     check_name: Callable[[str], str] = lambda name: ""  # Why a new name is not allowed.
     body: str = ""  # The field that holds the Markdown.
     precedence: tuple[Scope, ...] = ()  # Strongest first. Empty if equal names do not shadow each other.
@@ -95,60 +98,69 @@ class Dialect:
     replaces: str = ""  # The file beside it that the agent does not read while this one is there.
     tool_separator: str = ""  # Between "mcp", the server and the tool, where an agent lists its tools.
     read_only: str = ""  # Why such an entry is never written.
+    why_no_uses: str = ""  # Why the agent's sessions do not tell that they used such an entry.
+    offered_models: Callable[[Fields], list[str]] = lambda fields: []  # Those that the store's agents can choose.
+    native_id: Callable[[Fields], str] = lambda fields: ""  # An id that outlasts the entry's name.
+    generated: Callable[[Fields], Fields] = lambda fields: {}  # Random values that an entry needs and lacks.
 
     def faults(self, name: str, fields: Fields, *, is_part: bool = False) -> list[Fault]:
-        """What is wrong with an entry. Rules between keys wait until every key has its type and the entry is whole."""
-        faults = [fault for key in self.keys(fields) for fault in _key_faults(key, fields)]
+        """List what is wrong with an entry. Rules between keys wait until it is whole and every key has its type."""
+        faults: list[Fault] = []
+        for key in self.keys(fields):
+            faults += _key_faults(key, fields)
         if faults or is_part:
             return list(dict.fromkeys(faults))
         return list(self.check(name, fields))
+
+    def own_faults(self, scope: str, path: str, name: str, fields: Fields) -> list[Fault]:
+        """List what is wrong with the entry at this path, whatever other entries there are."""
+        if self.kind == Kind.SKILL:
+            name = PurePosixPath(path).parent.name
+        return self.faults(name, fields, is_part=self.is_part(scope))
 
     def is_part(self, scope: str) -> bool:
         """Whether an entry of this scope may leave keys to another."""
         return self.merges and scope == Scope.PROJECT
 
+    def why_fixed(self, scope: str) -> str:
+        """Say why nobody may change an entry of this scope; empty if an admin may."""
+        if scope == Scope.PLUGIN:
+            return "It belongs to a plugin, and an update of the plugin would undo any change."
+        return self.read_only
+
+    def shares_a_reader(self, other: "Dialect") -> bool:
+        return not set(self.read_by).isdisjoint(other.read_by)
+
 
 def unlisted(path: str, value_type: Type = Type.TEXT, **details: Any) -> Key:
-    """A key that is checked, but has no control in the form."""
+    """Make a key that is checked, but has no control in the form."""
     return Key(tuple(path.split(".")), path, value_type, in_form=False, **details)
-
-
-def name_rule(pattern: str, message: str) -> Callable[[str], str]:
-    return lambda name: "" if re.fullmatch(pattern, name, re.ASCII) else message
-
-
-def any_value(value: Any) -> str:
-    return ""
-
-
-def must_be_table(value: Any) -> str:
-    return "" if isinstance(value, dict) else "Must be a table."
-
-
-def must_be_positive(value: Any) -> str:
-    return "" if type(value) is int and 0 < value < 2**63 else "Must be a whole number, 1 or more."
 
 
 def _is_texts(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) and item != NON_TEXT_MASK for item in value)
 
 
-_TEXT = (lambda value: isinstance(value, str), "Must be text.")
-_TYPES: dict[Type, tuple[Callable[[Any], bool], str]] = {
-    Type.TEXT: _TEXT,
-    Type.PARAGRAPH: _TEXT,
-    Type.MARKDOWN: _TEXT,
-    Type.COUNT: (lambda value: type(value) is int and 0 <= value < 2**63, "Must be a whole number, 0 or more."),
-    Type.NUMBER: (lambda value: type(value) in (int, float) and 0 <= value < 2**63, "Must be a number, 0 or more."),
-    Type.FLAG: (lambda value: isinstance(value, bool), "Must be true or false."),
-    Type.LIST: (_is_texts, "Must be a list of text."),
-    Type.WORDS: (lambda value: isinstance(value, str) or _is_texts(value), "Must be text or a list of text."),
-    Type.MAP: (
-        lambda value: isinstance(value, dict) and _is_texts(list(value.values())) and all(value),
-        "Must be a table of names with text values.",
-    ),
-    Type.TEXT_OR_TABLE: (lambda value: isinstance(value, str | dict), "Must be text or a table."),
-}
+def _type_complaint(wanted: Type, value: Any) -> str:
+    is_number = type(value) in (int, float) and 0 <= value < 2**63
+    match wanted:
+        case Type.TEXT | Type.PARAGRAPH | Type.MARKDOWN if not isinstance(value, str):
+            return "Must be text."
+        case Type.COUNT if not (is_number and isinstance(value, int)):
+            return "Must be a whole number, 0 or more."
+        case Type.NUMBER if not is_number:
+            return "Must be a number, 0 or more."
+        case Type.FLAG if not isinstance(value, bool):
+            return "Must be true or false."
+        case Type.LIST if not _is_texts(value):
+            return "Must be a list of text."
+        case Type.WORDS if not (isinstance(value, str) or _is_texts(value)):
+            return "Must be text or a list of text."
+        case Type.MAP if not isinstance(value, dict) or "" in value or not _is_texts(list(value.values())):
+            return "Must be a table of names with text values."
+        case Type.TEXT_OR_TABLE if not isinstance(value, str | dict):
+            return "Must be text or a table."
+    return ""
 
 
 def _key_faults(key: Key, fields: Fields) -> Iterator[Fault]:
@@ -167,8 +179,7 @@ def _complaint(key: Key, value: Any) -> str:
         return ""
     if key.check:
         return key.check(value)
-    accepts, complaint = _TYPES[key.type]
-    if not accepts(value):
+    if complaint := _type_complaint(key.type, value):
         return complaint
     if key.choices and value not in (*key.choices, MASK):
         return f"Must be one of {', '.join(key.choices)}."

@@ -1,32 +1,12 @@
-"""Editing text by position: lines, and the comma-separated lists that TOML and JSON share."""
+"""Editing text by position and by line."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from apps.lib.aligning import Aligner
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-
-
-class Name(NamedTuple):
-    text: str
-    start: int
-    end: int
-
-
-@dataclass(slots=True)
-class Node:
-    start: int
-    end: int
-    items: list["Item"] = field(default_factory=list)
-
-
-class Item(NamedTuple):
-    start: int
-    names: tuple[Name, ...]  # Empty in a list; more than one for a dotted key.
-    value: Node
 
 
 class Span(NamedTuple):
@@ -71,7 +51,7 @@ def line_start(text: str, at: int) -> int:
 
 
 def line_end(text: str, at: int) -> int:
-    """Just past the line's ending."""
+    """Return the position just past the line's ending."""
     return text.find("\n", at) + 1 or len(text)
 
 
@@ -79,7 +59,12 @@ def lines_of(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
-def only_line_ends(text: str) -> str:
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def blanked(text: str) -> str:
+    """Return only a text's line endings."""
     return "".join(re.findall(r"\r?\n", text))
 
 
@@ -93,63 +78,20 @@ def begins_line(text: str, at: int) -> bool:
 
 
 def insert_lines(text: str, at: int, lines: str) -> str:
-    """`lines` ends in LF. A file that had no final newline still has none."""
+    """Insert lines that end in LF, with the file's own endings. A file that had no final newline still has none."""
     if at and text[at - 1] != "\n":
         lines = "\n" + lines.removesuffix("\n")
     return splice(text, at, at, lines.replace("\n", newline_of(text)))
 
 
 def retext(old: str, new: str, newline: str) -> str:
-    """`new`, which has LF endings, with the bytes of every line that `old` already had."""
-    before, after = lines_of(old), lines_of(new)
-    matcher = Aligner([line.replace("\r\n", "\n") for line in before], after)
-    return "".join(
-        "".join(before[start:end]) if tag == "equal" else "".join(after[first:last]).replace("\n", newline)
-        for tag, start, end, first, last in matcher.get_opcodes()
-    )
-
-
-def insert_item(text: str, container: Node, index: int, item: str, gap: re.Pattern[str]) -> str:
-    """Lay a new item out as its neighbours are. `gap` matches white space and comments."""
-    if not container.items:
-        return splice(text, container.start + 1, container.start + 1, item)
-    newline = newline_of(text)
-    neighbour = container.items[min(index, len(container.items) - 1)]
-    own_line, indent = begins_line(text, neighbour.start), indent_at(text, neighbour.start)
-    item = item.replace("\n", newline + indent)
-    if index < len(container.items):
-        return splice(text, neighbour.start, neighbour.start, f"{item},{newline + indent if own_line else ' '}")
-    end = neighbour.value.end
-    comma = _comma_after(text, neighbour, gap)
-    below = line_end(text, end if comma is None else comma)
-    if not own_line or below >= container.end or "/*" in text[end:below].rpartition("*/")[2]:
-        return splice(text, end, end, f",{newline + indent if own_line else ' '}{item}")
-    if comma is not None:
-        return splice(text, below, below, f"{indent}{item},{newline}")
-    return splice(splice(text, below, below, f"{indent}{item}{newline}"), end, end, ",")
-
-
-def remove_item(text: str, container: Node, index: int, gap: re.Pattern[str]) -> str:
-    item, size = container.items[index], len(text)
-    start, end = item.start, item.value.end
-    comma = _comma_after(text, item, gap)
-    earlier = _comma_after(text, container.items[index - 1], gap) if comma is None and index else None
-    if comma is not None:
-        text = splice(text, comma, comma + 1)
-    rest = text[end : line_end(text, end)]
-    if begins_line(text, start) and not rest.strip():
-        start, end = line_start(text, start), end + len(rest)
-    elif earlier is None:
-        end += len(rest) - len(rest.lstrip(" ")) if comma is not None else 0
-    elif not text[earlier + 1 : start].strip():
-        start = earlier + 1
-    text = splice(text, start, end)
-    if earlier is not None:
-        text = splice(text, earlier, earlier + 1)
-    inside = container.start + 1, container.end - 1 - (size - len(text))
-    return text if text[inside[0] : inside[1]].strip() else splice(text, *inside)
-
-
-def _comma_after(text: str, item: Item, gap: re.Pattern[str]) -> int | None:
-    at = skip(gap, text, item.value.end)
-    return at if text[at] == "," else None
+    """Return `new` with this line ending, except that the lines which `old` had keep their bytes."""
+    before = lines_of(old)
+    after = lines_of(with_lf(new))
+    pieces = []
+    for tag, start, end, first, last in Aligner(list(map(with_lf, before)), after).get_opcodes():
+        if tag == "equal":
+            pieces += before[start:end]
+        else:
+            pieces.append("".join(after[first:last]).replace("\n", newline))
+    return "".join(pieces)

@@ -1,9 +1,10 @@
 """Turning "this value becomes that one" into the fewest edits of a file's text."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any, Protocol
 
-from apps.configfiles.data import Fields, KeyPath, Unparsable, canonical, dig, dotted, leaves, nested, same
+from apps.configfiles.data import Fields, KeyPath, Unparsable, canonical, dig, dotted, leaves, same, without
 from apps.configfiles.spans import Span
 from apps.lib.aligning import Aligner
 from apps.lib.errors import Refusal
@@ -11,8 +12,6 @@ from apps.lib.errors import Refusal
 
 class Syntax(Protocol):
     """A module that edits one kind of file. Every function but `parse` may assume that the text parses."""
-
-    LANGUAGE: str
 
     def parse(self, text: str) -> Fields: ...
 
@@ -29,60 +28,48 @@ class Syntax(Protocol):
     def comments(self, text: str) -> Iterator[Span]: ...
 
     def overridden(self, text: str) -> Iterator[Span]:
-        """The values that a later key of the same name replaces."""
+        """Find the values that a later key of the same name replaces."""
 
 
 class TableSyntax(Syntax, Protocol):
-    """One whose files hold several entries."""
+    """A syntax whose files hold several entries."""
 
     def rename(self, text: str, path: tuple[str, ...], name: str) -> str: ...
 
-    def span_of(self, text: str, path: KeyPath) -> Span | None: ...
+    def span_of(self, text: str, path: KeyPath) -> Span | None:
+        """Find where a value is written. None if other values lie between its parts."""
 
     def only(self, text: str, paths: Collection[KeyPath]) -> str:
-        """These tables on the lines where they are, and every other line blank. The result parses."""
+        """Keep these tables on the lines where they are, and blank every other line. The result parses."""
 
 
 def assign(syntax: Syntax, text: str, path: KeyPath, value: Any) -> str:
     """Give `path` this value, or remove it for None. Refuses unless the result reads back as just that change."""
     data = syntax.parse(text)
     while value is not None and path and dig(data, path[:-1]) is None:
-        path, value = path[:-1], nested(path[-1:], value)
+        value = {path[-1]: value}
+        path = path[:-1]
     old = dig(data, path)
     if same(old, value):
         return text
-    edited = syntax.remove(text, path) if value is None else _patch(syntax, text, path, old, value)
-    return verified(syntax, edited, _with(data, path, value), path)
+    if value is None:
+        del dig(data, path[:-1])[path[-1]]
+        return verified(syntax, syntax.remove(text, path), data, path)
+    if path:
+        dig(data, path[:-1])[path[-1]] = value
+    return verified(syntax, _patch(syntax, text, path, old, value), data if path else value, path)
 
 
 def verified(syntax: Syntax, text: str, expected: Fields, path: KeyPath) -> str:
-    """Empty tables are not compared: in TOML, one that was only implied goes with its last member."""
-    try:
+    """Return the text if it parses as expected. Empty tables do not count: in TOML an implied one goes when emptied."""
+    with suppress(Unparsable):
         if _contents(syntax.parse(text)) == _contents(expected):
             return text
-    except Unparsable:
-        pass
     raise Refusal(f"{dotted(path) or 'This file'} cannot be changed without disturbing the rest. Edit it by hand.")
-
-
-def first_comment_line(syntax: Syntax, text: str) -> int | None:
-    comment = next(syntax.comments(text), None)
-    return text.count("\n", 0, comment.start) + 1 if comment else None
 
 
 def _contents(data: Fields) -> dict[KeyPath, str]:
     return {path: canonical(value) for path, value in leaves(data)}
-
-
-def _with(data: Any, path: KeyPath, value: Any) -> Any:
-    if not path:
-        return value
-    copy = data.copy()
-    if len(path) == 1 and value is None:
-        del copy[path[0]]
-    else:
-        copy[path[0]] = _with(dig(data, path[:1]), path[1:], value)
-    return copy
 
 
 def _patch(syntax: Syntax, text: str, path: KeyPath, old: Any, new: Any) -> str:
@@ -90,9 +77,11 @@ def _patch(syntax: Syntax, text: str, path: KeyPath, old: Any, new: Any) -> str:
         return text
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in new.items():
-            here = (*path, key)
-            text = _patch(syntax, text, here, old[key], value) if key in old else syntax.put(text, here, value)
-        for key in [key for key in old if key not in new]:
+            if key in old:
+                text = _patch(syntax, text, (*path, key), old[key], value)
+            else:
+                text = syntax.put(text, (*path, key), value)
+        for key in without(old, *new):
             text = syntax.remove(text, (*path, key))
         return text
     if isinstance(old, list) and isinstance(new, list):

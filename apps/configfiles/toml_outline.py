@@ -1,11 +1,13 @@
-"""Where each header and pair of a valid TOML text lies."""
+"""Finding where each header and pair of a valid TOML text lies."""
 
 import re
-import tomllib
 from typing import NamedTuple
 
+import tomli
+
 from apps.configfiles.data import KeyPath
-from apps.configfiles.spans import Item, Name, Node, line_end, line_start, skip
+from apps.configfiles.items import Item, Name, Node, next_item
+from apps.configfiles.spans import line_end, line_start, skip
 
 GAP = re.compile(r"(?:\s|#[^\n]*)*")
 
@@ -18,7 +20,7 @@ STRING_OR_COMMENT = re.compile(rf"{_LINES}|{_STRING}|#[^\r\n]*", re.DOTALL)
 
 
 class Statement(NamedTuple):
-    """Whole lines. Paths hold the position of each table in an array of tables."""
+    """The whole lines of a header or a pair. Paths hold the position of each table in an array of tables."""
 
     start: int
     end: int
@@ -37,14 +39,20 @@ def outline(text: str) -> list[Statement]:
         if text[at] == "[":
             is_array = text.startswith("[[", at)
             names, end = _names(text, at + 1 + is_array)
-            section = path = _resolve(names, is_array, last_positions)
+            section = _resolve(names, is_array, last_positions)
+            path = section
             value = None
         else:
             _, names, value = _pair(text, at)
-            path, end = (*section, *(name.text for name in names)), value.end
+            path = (*section, *keys_of(names))
+            end = value.end
         statements.append(Statement(line_start(text, at), line_end(text, end), section, path, names, value))
         at = skip(GAP, text, statements[-1].end)
     return statements
+
+
+def keys_of(names: tuple[Name, ...]) -> KeyPath:
+    return tuple(name.text for name in names)
 
 
 def _resolve(names: tuple[Name, ...], is_array: bool, last_positions: dict[KeyPath, int]) -> KeyPath:
@@ -64,7 +72,9 @@ def _names(text: str, at: int) -> tuple[tuple[Name, ...], int]:
         start = skip(_BLANKS, text, at)
         end = skip(_KEY, text, start)
         key = text[start:end]
-        names.append(Name(tomllib.loads(f"k = {key}")["k"] if key[0] in "\"'" else key, start, end))
+        if key.startswith(('"', "'")):
+            key = tomli.loads(f"k = {key}")["k"]
+        names.append(Name(key, start, end))
         at = skip(_BLANKS, text, end) + 1
         if text[at - 1] != ".":
             return tuple(names), at
@@ -81,7 +91,9 @@ def _node(text: str, start: int) -> Node:
     items: list[Item] = []
     at = skip(GAP, text, start + 1)
     while text[at] not in "]}":
-        items.append(_pair(text, at) if text[start] == "{" else Item(at, (), _node(text, at)))
-        at = skip(GAP, text, items[-1].value.end)
-        at = skip(GAP, text, at + 1) if text[at] == "," else at
+        if text[start] == "{":
+            items.append(_pair(text, at))
+        else:
+            items.append(Item(at, (), _node(text, at)))
+        at = next_item(text, items[-1].value.end, GAP)
     return Node(start, at + 1, items)

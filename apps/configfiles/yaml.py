@@ -1,4 +1,4 @@
-"""The YAML of front matter, edited by position. It is read as leniently as agents read it."""
+"""Editing the YAML of front matter by position. It is read as leniently as agents read it."""
 
 import json
 import re
@@ -13,12 +13,10 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from apps.configfiles.data import MAX_DEPTH, Fields, KeyPath, Unparsable, dig
 from apps.configfiles.spans import Span, begins_line, insert_lines, line_end, line_start, newline_of, splice
 
-LANGUAGE = "yaml"
-
 _PAIR = re.compile(r"^([\w-]+:[ \t]+)(\S[^\r\n]*(?:(?:\r?\n[ \t]*)+(?<=[ \t])\S[^\r\n]*)*)", re.MULTILINE)
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _COLON = re.compile(r"[ \t]*:")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d{0,8}[1-9]|\.0)?")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d{0,8}[1-9]|\.0)?", re.ASCII)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NEEDS_QUOTES = re.compile(
     r"^[\W_]|^\d[\d.:_+eEtTZ -]*$|^0[xob]|: | #|[\s:]$|---|^(?i:y|n|yes|no|on|off|true|false|null)$"
@@ -41,36 +39,43 @@ def put(text: str, path: KeyPath, value: Any) -> str:
     if parent.flow_style:
         return _rewrite(text, path, "put", value)
     column = _column(text, parent)
-    if not (member := _member(parent, path[-1])):
+    key, node = _member(parent, path[-1])
+    if node is None:
         line = f"{' ' * column}{_scalar(path[-1])}:{_block(value, column)}\n"
         return insert_lines(text, line_end(text, _end(text, parent)), line)
-    key, node = member
-    start, end = node.start_mark.index, _end(text, node)
+    start = node.start_mark.index
+    end = _end(text, node)
     if getattr(node, "flow_style", False) or (_is_on_one_line(text, node) and not _is_block(value)):
         return splice(text, start, end, _inline(value, quote=getattr(node, "style", None)))
     if key is None:
         return splice(text, start, end, _inline(value))
     colon = text.index(":", key.end_mark.index) + 1
-    end = colon if _is_empty(node) else end
+    if _is_empty(node):
+        end = colon
     return splice(text, colon, end, _block(value, column).replace("\n", newline_of(text)))
 
 
 def insert(text: str, path: KeyPath, value: Any) -> str:
-    parent, index = _node(text, path[:-1]), int(path[-1])
-    if parent.flow_style or any(not _is_on_one_line(text, item) for item in parent.value):
+    parent = _node(text, path[:-1])
+    if parent.flow_style or not all(_is_on_one_line(text, item) for item in parent.value):
         return _rewrite(text, path, "insert", value)
-    at = line_end(text, _end(text, parent.value[index - 1])) if index else line_start(text, parent.start_mark.index)
+    index = int(path[-1])
+    at = line_start(text, parent.start_mark.index)
+    if index:
+        at = line_end(text, _end(text, parent.value[index - 1]))
     return insert_lines(text, at, f"{' ' * _column(text, parent)}- {_inline(value)}\n")
 
 
 def remove(text: str, path: KeyPath) -> str:
     parent = _node(text, path[:-1])
-    key, node = _member(parent, path[-1]) or (None, parent)
+    key, node = _member(parent, path[-1])
     start = (key or node).start_mark.index
     has_own_lines = begins_line(text, start) if key else _is_on_one_line(text, node)
-    if parent.flow_style or not has_own_lines or (len(path) > 1 and len(parent.value) == 1):
+    empties_parent = len(path) > 1 and len(parent.value) == 1
+    if parent.flow_style or not has_own_lines or empties_parent:
         return _rewrite(text, path, "remove", None)
-    return splice(text, line_start(text, start), line_end(text, start if _is_empty(node) else _end(text, node)))
+    end = start if _is_empty(node) else _end(text, node)
+    return splice(text, line_start(text, start), line_end(text, end))
 
 
 def is_strict(text: str) -> bool:
@@ -83,19 +88,21 @@ def is_strict(text: str) -> bool:
 
 
 def comments(text: str) -> Iterator[Span]:
+    gaps = []
     done = 0
     for node in _nodes(_compose(text)):
         if isinstance(node, ScalarNode) and not _is_empty(node):
             start = node.start_mark.index
             if getattr(node, "style", None) in ("|", ">"):  # Its first line may end in a comment.
                 start = line_end(text, start)
-            yield from (Span(*match.span()) for match in _COMMENT.finditer(text, done, start))
+            gaps.append((done, start))
             done = node.end_mark.index
-    yield from (Span(*match.span()) for match in _COMMENT.finditer(text, done))
+    for start, end in [*gaps, (done, len(text))]:
+        for match in _COMMENT.finditer(text, start, end):
+            yield Span(*match.span())
 
 
 def overridden(text: str) -> Iterator[Span]:
-    """The values that a later key of the same name replaces."""
     for parent in _nodes(_compose(text)):
         if isinstance(parent, MappingNode):
             last = {key.value: node for key, node in parent.value}
@@ -105,7 +112,7 @@ def overridden(text: str) -> Iterator[Span]:
 
 
 def _nodes(node: Any) -> Iterator[Any]:
-    """Every key and value, in the order of the text. It must parse, since aliases can form a loop."""
+    """List every key and value in the order of the text. It must parse, since aliases can form a loop."""
     yield node
     if isinstance(node, MappingNode):
         for key, value in node.value:
@@ -125,7 +132,9 @@ def _rewrite(text: str, path: KeyPath, action: str, value: Any) -> str:
         container[path[-1]] = value
     else:
         del container[path[-1]]
-    return put(text, path[:-1], container) if len(path) > 1 else render(container).replace("\n", newline_of(text))
+    if len(path) > 1:
+        return put(text, path[:-1], container)
+    return render(container).replace("\n", newline_of(text))
 
 
 @lru_cache(maxsize=1024)
@@ -170,15 +179,17 @@ def _value(node: Node, text: str, seen: set[int], depth: int) -> Any:
         return {key.value: _value(item, text, seen, depth + 1) for key, item in node.value}
     if getattr(node, "style", None):
         return node.value
-    if node.value and not node.value.strip("x \t\n"):
+    if node.value and not node.value.strip("x \t\n"):  # Filler, which stands for the text at its position.
         return _folded(text[node.start_mark.index : node.end_mark.index])
     if node.value.lower() in _WORDS:
         return _WORDS[node.value.lower()]
-    return json.loads(node.value) if _NUMBER.fullmatch(node.value) and node.value.isascii() else node.value
+    if _NUMBER.fullmatch(node.value):
+        return json.loads(node.value)
+    return node.value
 
 
 def _folded(text: str) -> str:
-    """As YAML folds an unquoted value: one line break is a space, and each further one a line break."""
+    """Fold an unquoted value as YAML does: one line break is a space, and each further one a line break."""
     lines = "\n".join(line.strip() for line in text.split("\n"))
     return re.sub(r"\n(\n*)", lambda breaks: breaks[1] or " ", lines)
 
@@ -186,14 +197,18 @@ def _folded(text: str) -> str:
 def _node(text: str, path: KeyPath) -> Any:
     node = _compose(text)
     for step in path:
-        node = (_member(node, step) or (None, None))[1]
+        _, node = _member(node, step)
     return node
 
 
-def _member(parent: Any, step: str | int) -> tuple[Any, Any] | None:
+def _member(parent: Any, step: str | int) -> tuple[Any, Any]:
+    """Find the key's node, which a list's item lacks, and the value's. Both are None if there is no such key."""
     if isinstance(step, int):
         return None, parent.value[step]
-    return next(((key, node) for key, node in reversed(parent.value) if key.value == step), None)
+    for key, node in reversed(parent.value):
+        if key.value == step:
+            return key, node
+    return None, None
 
 
 def _column(text: str, node: Node) -> int:
@@ -202,11 +217,15 @@ def _column(text: str, node: Node) -> int:
 
 
 def _end(text: str, node: Any) -> int:
-    """Where a node's own text ends. A block's mark lies beyond the comments and blank lines that follow it."""
-    if not isinstance(node, ScalarNode) and not node.flow_style:
-        key, last = node.value[-1] if isinstance(node, MappingNode) else (None, node.value[-1])
-        return text.index(":", key.end_mark.index) + 1 if key and _is_empty(last) else _end(text, last)
-    return len(text[: node.end_mark.index].rstrip())
+    """Find where a node's own text ends. A block's mark lies beyond the comments and blank lines that follow it."""
+    if isinstance(node, ScalarNode) or node.flow_style:
+        return len(text[: node.end_mark.index].rstrip())
+    if isinstance(node, SequenceNode):
+        return _end(text, node.value[-1])
+    key, last = node.value[-1]
+    if _is_empty(last):
+        return text.index(":", key.end_mark.index) + 1
+    return _end(text, last)
 
 
 def _is_empty(node: Any) -> bool:
@@ -223,7 +242,7 @@ def _is_block(value: Any) -> bool:
 
 
 def _block(value: Any, column: int) -> str:
-    """What follows a key's colon. Lists and maps are written as blocks, since strict readers refuse brackets."""
+    """Write what follows a key's colon. Lists and maps are written as blocks, since strict readers refuse brackets."""
     below = "\n" + " " * (column + 2)
     if not _is_block(value):
         return f" {_inline(value)}"
@@ -238,7 +257,9 @@ def _inline(value: Any, quote: str | None = None, *, in_brackets: bool = False) 
     if isinstance(value, dict):
         pairs = (f"{_inline(key, in_brackets=True)}: {_inline(item, in_brackets=True)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
-    return _scalar(value, '"' if in_brackets and re.search(r"[,:?\[\]{}]", str(value)) else quote)
+    if in_brackets and re.search(r"[,:?\[\]{}]", str(value)):
+        quote = '"'
+    return _scalar(value, quote)
 
 
 def _scalar(value: Any, quote: str | None = None) -> str:

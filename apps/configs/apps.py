@@ -5,7 +5,7 @@ class ConfigsConfig(AppConfig):
     name = "apps.configs"
 
     def ready(self) -> None:
-        from apps.configs.finding import CONFIG_FILTER, search_configs
+        from apps.configs.links import CONFIG_FILTER, search_configs
         from apps.search import providers
         from apps.sessions import filters
 

@@ -1,4 +1,4 @@
-"""A config value as a form control, and back. Validation is not done here but by the save path, for everyone."""
+"""Showing a config value in a form control, and reading it back. The save path validates it, for everyone."""
 
 import json
 from collections import Counter
@@ -9,7 +9,8 @@ from django import forms
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from apps.configfiles.masks import ANY_MASK, mask_as
+from apps.configfiles.data import table
+from apps.configfiles.masking import ANY_MASK
 from apps.configfiles.references import like, names_in
 from apps.configfiles.schema import Key, Type
 from apps.lib.secrets import MASK
@@ -24,12 +25,15 @@ class PairsInput(forms.Widget):
     use_fieldset = True
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
-        texts = data.getlist(name)
-        rows = list(zip(texts[::2], texts[1::2], strict=False))
+        rows = _rows(data.getlist(name))
         former_names = data.getlist(f"{name}.was")
         if len(former_names) == len(rows):
             rows = _following_renames(rows, former_names)
-        return [text for row in rows if row[0].strip() or row[1] for text in row]
+        flat = []
+        for key, text in rows:
+            if key.strip() or text:
+                flat += [key, text]
+        return flat
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         has_errors = "aria-invalid" in (attrs or {})
@@ -46,39 +50,39 @@ class NamesInput(forms.CheckboxSelectMultiple):
 
     def __init__(self, title: str, known: Sequence[str]) -> None:
         super().__init__()
-        self.title, self.known = title, known
+        self.title = title
+        self.known = known
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         chosen = dict.fromkeys(value or ())
         context = {
             "name": name,
             "title": self.title,
-            "chosen": [(each, each if each in self.known else f"{each} (not found)") for each in chosen],
-            "others": [(each, each) for each in sorted(set(self.known) - set(chosen))],
+            "known": self.known,
+            "chosen": list(chosen),
+            "others": sorted(set(self.known) - set(chosen)),
             "is_long": len(self.known) > _NAMES_AT_A_GLANCE,
         }
         return render_to_string("configs/_names.html", context)
 
 
-def field_for(key: Key, value: Any, names: Sequence[str]) -> forms.Field:
-    """`names` are what it may refer to."""
-    return forms.Field(label=key.label, help_text=key.help, required=False, widget=_widget(key, value, names))
-
-
 def shown(key: Key, value: Any) -> str | list[str]:
-    """What a browser posts for a control that holds this value and is left alone."""
+    """Return what a browser posts for a control that holds this value and is left alone."""
     if key.type == Type.FLAG:
-        return "on" if (key.default if value is None else value) else ""
+        is_on = key.default if value is None else value
+        return "on" if is_on else ""
     if key.type == Type.MAP:
-        pairs = value.items() if isinstance(value, dict) else ()
-        return [_one_line(text) for name, item in pairs for text in (name, _text(item))]
+        flat = []
+        for name, item in table(value).items():
+            flat += [_one_line(name), _one_line(_text(item))]
+        return flat
     if key.refers_to:
-        return [_text(name) for name in names_in(value)]
+        return list(map(_text, names_in(value)))
     if key.type == Type.LIST and _fits_lines(value):
         return "\n".join(value)
     if key.type == Type.WORDS and _fits_lines(value):
         return ", ".join(value)
-    return with_lf(_text(value))
+    return as_typed(_text(value))
 
 
 def is_unchanged(key: Key, posted: Any, value: Any) -> bool:
@@ -87,30 +91,32 @@ def is_unchanged(key: Key, posted: Any, value: Any) -> bool:
         return bool(posted) == bool(before)
     if key.refers_to:
         return set(posted or ()) == set(before)
-    return (posted or []) == before if key.type == Type.MAP else with_lf(posted or "") == before
+    if key.type == Type.MAP:
+        return (posted or []) == before
+    return as_typed(posted or "") == before
 
 
 def read(key: Key, posted: Any, old: Any) -> Any:
-    """The value to write, in the style of the old one. None removes the key."""
+    """Return the value to write, in the style of the old one. None removes the key."""
     if key.type == Type.FLAG:
         return bool(posted)
     if key.type == Type.MAP:
-        known = old if isinstance(old, dict) else {}
-        return {name.strip(): _read_cell(text, known.get(name)) for name, text in _rows(posted)}
+        return {name.strip(): _read_cell(text, table(old).get(name)) for name, text in _rows(posted)}
     if key.refers_to:
         ticked = posted or []
-        names = [name for name in names_in(old) if name in ticked] + [n for n in ticked if n not in names_in(old)]
-        return like(old, names)
-    text = with_lf(posted or "")
-    return text if key.type == Type.MARKDOWN else _read_text(key, text, old)
+        kept = [name for name in names_in(old) if name in ticked]
+        added = [name for name in ticked if name not in kept]
+        return like(old, kept + added)
+    return _read_text(key, as_typed(posted or ""), old)
 
 
-def with_lf(text: str) -> str:
+def as_typed(text: str) -> str:
+    """Give a text the line endings that a text area has, whatever a browser posted."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def row_faults(posted: Any) -> list[str]:
-    """Why the rows of a table cannot all be written."""
+    """Say why the rows of a table cannot all be written."""
     names = Counter(name.strip() for name, _ in _rows(posted))
     faults = [f"{name} is listed {count} times. Keep one row." for name, count in names.items() if name and count > 1]
     if "" in names:
@@ -120,7 +126,7 @@ def row_faults(posted: Any) -> list[str]:
 
 def _rows(flat: Any) -> list[tuple[str, str]]:
     texts = flat or []
-    return list(zip(texts[::2], texts[1::2], strict=True))
+    return list(zip(texts[::2], texts[1::2], strict=False))
 
 
 def _following_renames(rows: list[tuple[str, str]], former_names: list[str]) -> list[tuple[str, str]]:
@@ -130,31 +136,37 @@ def _following_renames(rows: list[tuple[str, str]], former_names: list[str]) -> 
         return rows
     followed = []
     for (name, text), former in zip(rows, former_names, strict=True):
-        is_renamed = text == MASK and former and former != name.strip()
-        followed.append((name, mask_as(former) if is_renamed else text))
+        if text == MASK and former and former != name.strip():
+            text = f"[masked as {former}]"
+        followed.append((name, text))
     return followed
 
 
 def _read_cell(text: str, old: Any) -> Any:
-    """A value that was left alone keeps its type and its line breaks."""
+    """Read a table's value. One that was left alone keeps its type and its line breaks."""
     return old if old is not None and text == _one_line(_text(old)) else text
 
 
 def _read_text(key: Key, text: str, old: Any) -> Any:
+    if key.type == Type.MARKDOWN:
+        return text
     if key.type == Type.LIST:
-        is_json = old is not None and not _fits_lines(old) and text.startswith("[")
-        return _json_or_text(text) if is_json else [line for line in text.split("\n") if line.strip()]
-    if not (text := text.strip()):
+        if old is not None and not _fits_lines(old) and text.startswith("["):
+            return json_or_text(text)
+        return [line for line in text.split("\n") if line.strip()]
+    text = text.strip()
+    if not text:
         return None
     if key.type == Type.WORDS and isinstance(old, list):
         return names_in(text)
     if key.type in (Type.COUNT, Type.NUMBER) or (key.type == Type.TEXT_OR_TABLE and text.startswith("{")):
-        return _json_or_text(text)
+        return json_or_text(text)
     return text
 
 
-def _widget(key: Key, value: Any, names: Sequence[str]) -> forms.Widget:
-    text = shown(key, value)
+def widget_for(key: Key, value: Any, names: list[str]) -> forms.Widget:
+    """Choose a key's control. `names` are what it may refer to."""
+    text = str(shown(key, value))
     if key.type == Type.FLAG:
         return forms.CheckboxInput()
     if key.type == Type.MAP:
@@ -162,24 +174,29 @@ def _widget(key: Key, value: Any, names: Sequence[str]) -> forms.Widget:
     if key.refers_to:
         return NamesInput(key.label, names)
     if key.choices:
-        choices = dict.fromkeys(["", *key.choices, str(text)])
-        return forms.Select(choices=[(each, each or f"Not set {_default_of(key)}".strip()) for each in choices])
+        choices = {choice: choice for choice in ["", *key.choices, text]}
+        choices[""] = f"Not set ({key.default})" if key.default else "Not set"
+        return forms.Select(choices=list(choices.items()))
     if key.type == Type.MARKDOWN:
         return forms.Textarea({"rows": 22, "class": "mono"})
+    attrs: dict[str, Any] = {}
+    if key.type == Type.LIST or key.transport:
+        attrs |= _CODE
     if key.type in (Type.LIST, Type.PARAGRAPH) or "\n" in text:
-        rows = min(str(text).count("\n") + 2, 12)
-        return forms.Textarea({"rows": rows} | (_CODE if key.type == Type.LIST else {}))
-    attrs = {"placeholder": _text(key.default), "autocomplete": "off"} | (_CODE if key.transport else {})
-    attrs |= {"inputmode": "decimal"} if key.type in (Type.COUNT, Type.NUMBER) else {}
-    return forms.TextInput(attrs | ({"data-secret": ""} if text == MASK else {}))
-
-
-def _default_of(key: Key) -> str:
-    return f"({key.default})" if key.default else ""
+        return forms.Textarea(attrs | {"rows": min(text.count("\n") + 2, 12)})
+    if key.type in (Type.COUNT, Type.NUMBER):
+        attrs["inputmode"] = "decimal"
+    if text == MASK:
+        attrs["data-secret"] = ""
+    return forms.TextInput(attrs | {"placeholder": _text(key.default), "autocomplete": "off"})
 
 
 def _fits_lines(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(v, str) and v.strip() and v == _one_line(v) for v in value)
+    return isinstance(value, list) and all(map(_is_a_line, value))
+
+
+def _is_a_line(item: Any) -> bool:
+    return isinstance(item, str) and bool(item.strip()) and item == _one_line(item)
 
 
 def _one_line(text: str) -> str:
@@ -187,10 +204,12 @@ def _one_line(text: str) -> str:
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str | None):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
 
 
-def _json_or_text(text: str) -> Any:
+def json_or_text(text: str) -> Any:
     try:
         return json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):

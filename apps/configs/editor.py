@@ -1,30 +1,26 @@
 """One round of the editor: edit, see the exact diff, write. It keeps no state but what the form posts."""
 
-import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Any
 
 from django.http import QueryDict
-from ulid import ULID
 
 from apps.accounts.models import User
-from apps.configfiles.data import Fields, canonical, changes_between, merged
-from apps.configfiles.editing import NameTaken
+from apps.configfiles.data import Fields, canonical, changes_between, merged, without
+from apps.configfiles.editing import NameTaken, Rejected, check_input
 from apps.configfiles.merging import three_way
 from apps.configfiles.schema import Dialect, Fault, Kind
-from apps.configfiles.validation import Rejected, check_input
 from apps.configs import saving
+from apps.configs.controls import json_or_text
 from apps.configs.forms import EntryForm, Subject
 from apps.configs.history import Clash, clashes
 from apps.configs.models import Entry
 from apps.configs.previews import Preview, preview
-from apps.core.confirming import NotAsShown
+from apps.core.confirming import NotAsShown, fingerprint
 from apps.lib.errors import Invalid, Refusal
 from apps.sessions.filters import whole_number
 from apps.sources.managing import change_source
 from apps.sources.models import Source
-from apps.stores.formats.crabtalk.config_schema import models_in, valid_id
 
 
 @dataclass(slots=True)
@@ -51,19 +47,20 @@ class Editor:
 
     def open_restore(self, number: int) -> None:
         assert self.entry
-        self.restores = saving.revision_of(self.entry, number).number
+        self.restores = self.entry.revision_numbered(number).number
         self.open()
         self._attempt({})
 
     def submit(self, posted: QueryDict) -> saving.Saved | None:
-        """None unless it was written. This editor then holds what to show."""
+        """Act on a posted form. Returns None unless it was written, and this editor then holds what to show."""
         self._resume(posted)
         base = self._base()
         intent = posted.get("intent")
         if intent == "allow_writing":
             change_source(self.source, by=self.user, writable=True)
         self.form = EntryForm(self.subject, merged(base, self.carried), as_source=self.as_source, posted=posted)
-        if (edited := self.form.edited()) is None:
+        edited = self.form.edited()
+        if edited is None:
             self.status = 422
             return None
         changes = changes_between(base, edited)
@@ -76,9 +73,11 @@ class Editor:
             return None
         if intent == "reapply" and self.entry:
             changes = self._reapply(self.entry, edited)
-        elif self._needs_id(edited, changes):
-            # Chosen now, so that the diff shows the id and the folder that will be written.
-            changes["id"] = self.carried["id"] = str(ULID())
+        elif without(changes, "name"):
+            # Chosen now, so that the diff shows the values that will be written.
+            generated = without(self.subject.dialect.generated(edited), *changes)
+            changes |= generated
+            self.carried |= generated
         reviewed = posted.get("reviewed", "") if intent == "write" else ""
         return self._attempt(changes, reviewed, posted.get("reason", ""))
 
@@ -97,8 +96,12 @@ class Editor:
         return self.carried
 
     def _attempt(self, changes: Fields, reviewed: str = "", reason: str = "") -> saving.Saved | None:
-        edit = self._edit(changes)
-        mark = hashlib.sha256(canonical([self.revision, self.restores, changes]).encode()).hexdigest()
+        restored = None
+        if self.entry and self.restores:
+            restored = self.entry.revision_numbered(self.restores)
+        kind = self.subject.dialect.kind
+        edit = saving.Edit(self.source, self.entry, self.revision, changes, restored, kind=kind, place=self.place)
+        mark = fingerprint(canonical([self.revision, self.restores, changes]))
         reviewed_mark, _, shown = reviewed.partition(".")
         try:
             if reviewed_mark == mark:
@@ -121,60 +124,39 @@ class Editor:
 
     def _refuse(self, refusal: Refusal) -> None:
         self.status = 409 if refusal.status == 409 else 422
-        if isinstance(refusal, Invalid):
-            self.form.show_faults(
-                refusal.faults if isinstance(refusal, Rejected) else [Fault(refusal.field, refusal.message)]
-            )
-        elif isinstance(refusal, NameTaken) and self.subject.has_name:
+        if isinstance(refusal, Rejected):
+            self.form.show_faults(refusal.faults)
+        elif isinstance(refusal, Invalid):
+            self.form.show_faults([Fault(refusal.field, refusal.message)])
+        elif isinstance(refusal, NameTaken) and self.form.name_field:
             self.form.show_faults([Fault("name", str(refusal))])
         else:
             self.form.add_error(None, str(refusal))
 
-    def _edit(self, changes: Fields) -> saving.Edit:
-        if not self.entry:
-            return saving.creation(self.source, self.subject.dialect.kind, self.place, "", changes)
-        if self.restores:
-            return saving.restoration(self.entry, self.revision, self.restores, changes)
-        return saving.change(self.entry, self.revision, changes)
-
     def _resume(self, posted: QueryDict) -> None:
-        self.revision, self.restores = (whole_number(name, posted.get(name, "0")) for name in ("revision", "restores"))
+        self.revision = whole_number("revision", posted.get("revision", "0"))
+        self.restores = whole_number("restores", posted.get("restores", "0"))
         self.as_source = posted.get("mode") == "source"
-        try:
-            carried: Any = json.loads(posted.get("carried", "{}"))
-        except (ValueError, RecursionError):
-            carried = None
-        if not isinstance(carried, dict):
+        self.carried = json_or_text(posted.get("carried", "{}"))
+        if not isinstance(self.carried, dict):
             raise Invalid("carried", "The form is damaged. Load the page again.")
-        check_input(carried)
-        self.carried = carried
+        check_input(self.carried)
 
     def _base(self) -> Fields:
-        """What the form started from."""
+        """Return the fields that the form started from."""
         return self._at(self.restores or self.revision)
 
     def _at(self, number: int) -> Fields:
         if not self.entry:
             return {}
-        revision = saving.revision_of(self.entry, number)
+        revision = self.entry.revision_numbered(number)
         fields = self.entry.fields if number == self.entry.revision else revision.fields
-        return fields | ({"name": revision.name} if self.subject.has_name else {})
-
-    def _needs_id(self, edited: Fields, changes: Fields) -> bool:
-        is_crabtalk_agent = self.subject.dialect.kind == Kind.AGENT and self.source.kind == "crabtalk"
-        return (
-            is_crabtalk_agent
-            and bool(changes.keys() - {"name"})
-            and not valid_id(edited.get("id"))
-            and "id" not in changes
-        )
+        if self.subject.dialect.kind.has_names:
+            fields["name"] = revision.name
+        return fields
 
 
 def subject_of(source: Source, dialect: Dialect, path: str, entry: Entry | None = None) -> Subject:
-    names: dict[Kind, list[str]] = {}
-    models: list[str] = []
-    for other in source.config_entries.present() if dialect.kind == Kind.AGENT else ():
-        if other != entry and set(other.dialect.tools) & set(dialect.tools):
-            names.setdefault(Kind(other.kind), []).append(other.handle)
-            models += models_in(other.fields) if other.kind == Kind.SETTINGS else []
-    return Subject(dialect, path, names, models)
+    others = source.config_entries.present() if dialect.kind == Kind.AGENT else ()
+    peers = [other for other in others if other != entry and other.dialect.shares_a_reader(dialect)]
+    return Subject(dialect, path, peers)

@@ -1,21 +1,22 @@
 """The editor's form, built from a dialect's keys. It is always bound, so that any state of it can show errors."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
-from apps.configfiles.data import Fields, KeyPath, Unparsable, dig, table
-from apps.configfiles.schema import Dialect, Fault, Key, Kind, Type
-from apps.configfiles.syntax import first_comment_line
+from apps.configfiles.data import Fields, KeyPath, Unparsable, dig, table, without
+from apps.configfiles.draft import syntax_of_keys
+from apps.configfiles.schema import Dialect, Fault, Key, Type
 from apps.configs import controls
-from apps.configs.history import syntax_for
+from apps.configs.models import Entry
 
 NAME = Key(("name",), "Name")
-SOURCE, TRANSPORT = "source_text", "transport"
+SOURCE = "source_text"
+TRANSPORT = "transport"
 _TRANSPORTS = [("stdio", "Local command"), ("remote", "Remote URL")]
 _SOURCE_HELP = "Every key, including those that the form lacks. Only values are saved; the file keeps its own comments."
 
@@ -26,12 +27,7 @@ class Subject:
 
     dialect: Dialect
     path: str  # Its ending decides the syntax.
-    names: Mapping[Kind, Sequence[str]] = field(default_factory=dict)  # What it may refer to.
-    models: Sequence[str] = ()
-
-    @property
-    def has_name(self) -> bool:
-        return self.dialect.kind not in (Kind.INSTRUCTIONS, Kind.SETTINGS)
+    peers: list[Entry]  # The entries that it may name, or take models from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +49,19 @@ class Control:
 class EntryForm(forms.Form):
     def __init__(self, subject: Subject, values: Fields, *, as_source: bool, posted: QueryDict | None = None) -> None:
         """`values` are what the form showed, or shows if nothing was posted yet."""
-        self.subject, self.values, self.as_source = subject, values, as_source
-        keys = [key for key in subject.dialect.keys(values) if key.in_form]
-        keys = [key for key in keys if not as_source or key.type == Type.MARKDOWN]
-        self.keys = {f"key.{key.name}": key for key in ([NAME] if subject.has_name else []) + keys}
-        self.has_transport = any(key.transport for key in keys)
-        super().__init__(posted if posted is not None else self._untouched())
+        self.subject = subject
+        self.values = values
+        self.as_source = as_source
+        self.keys = {"key.name": NAME} if subject.dialect.kind.has_names else {}
+        for key in subject.dialect.keys(values):
+            if key.in_form and (not as_source or key.type == Type.MARKDOWN):
+                self.keys[f"key.{key.name}"] = key
+        self.has_transport = any(key.transport for key in self.keys.values())
+        super().__init__(self._untouched() if posted is None else posted)
         for name, key in self.keys.items():
-            names = subject.names.get(key.refers_to, ()) if key.refers_to else ()
-            self.fields[name] = controls.field_for(key, dig(values, key.path), names)
+            names = [peer.handle for peer in subject.peers if peer.kind == key.refers_to]
+            control = controls.widget_for(key, dig(values, key.path), names)
+            self.fields[name] = forms.Field(label=key.label, help_text=key.help, required=False, widget=control)
             if self._suggestions(key):
                 self.fields[name].widget.attrs["list"] = f"id_{name}_suggestions"
         if as_source:
@@ -73,53 +73,61 @@ class EntryForm(forms.Form):
         self.full_clean()
 
     def edited(self) -> Fields | None:
-        """The values with what the person changed, and nothing else. None if the form cannot be read."""
-        if not self.is_valid() or (values := self._from_source() if self.as_source else self._transported()) is None:
+        """Return the values with what the person changed, and nothing else. None if the form cannot be read."""
+        if not self.is_valid():
+            return None
+        values = self._from_source() if self.as_source else self._transported()
+        if values is None:
             return None
         for name, key in self.keys.items():
             posted = self.cleaned_data[name]
             old = dig(self.values, key.path)
-            if key.transport not in ("", self.cleaned_data.get(TRANSPORT)) or controls.is_unchanged(key, posted, old):
+            if self._is_hidden(key) or controls.is_unchanged(key, posted, old):
                 continue
-            for message in controls.row_faults(posted) if key.type == Type.MAP else ():
-                self.add_error(name, message)
-            _place(values, key.path, (posted or "").strip() if key is NAME else controls.read(key, posted, old))
+            if key.type == Type.MAP:
+                for message in controls.row_faults(posted):
+                    self.add_error(name, message)
+            value = (posted or "").strip() if key is NAME else controls.read(key, posted, old)
+            _place(values, key.path, value)
         return None if self.errors else values
 
     def show_faults(self, faults: Iterable[Fault]) -> None:
-        """Each beside its field, or above the form if it has none."""
-        for fault in faults:
-            owners = [name for name, key in self.keys.items() if f"{fault.field}.".startswith(f"{key.name}.")]
-            hidden = owners and self.keys[owners[0]].transport not in ("", self.data.get(TRANSPORT))
-            owner = owners[0] if owners and not hidden else SOURCE if self.as_source else None
-            is_exact = owner in self.keys and self.keys[str(owner)].name == fault.field
-            self.add_error(owner, fault.message if is_exact else f"{fault.field}: {fault.message}")
+        """Show each fault beside its field, or above the form if it has none."""
+        for field, message, _ in faults:
+            owner = self._owner_of(field)
+            self.add_error(owner, message if owner == f"key.{field}" else f"{field}: {message}")
 
-    def controls(self, *, advanced: bool) -> list[Control]:
-        return [
-            Control(self[name], key, self._suggestions(key))
-            for name, key in self.keys.items()
-            if self._is_folded(key) == advanced and key.type != Type.MARKDOWN and key is not NAME
-        ]
+    def _owner_of(self, field: str) -> str | None:
+        for name, key in self.keys.items():
+            if f"{field}.".startswith(f"{key.name}.") and not self._is_hidden(key):
+                return name
+        return SOURCE if self.as_source else None
 
-    def _is_folded(self, key: Key) -> bool:
-        """The skills and servers that an agent names are always in sight."""
-        return key.advanced and not (key.refers_to and dig(self.values, key.path))
+    def _is_hidden(self, key: Key) -> bool:
+        return key.transport not in ("", self.data.get(TRANSPORT))
+
+    def _controls(self, *, folded: bool) -> Iterator[Control]:
+        for name, key in self.keys.items():
+            # The skills and servers that an agent names are always in sight.
+            is_folded = key.advanced and not (key.refers_to and dig(self.values, key.path))
+            if is_folded == folded and key.type != Type.MARKDOWN and key is not NAME:
+                yield Control(self[name], key, self._suggestions(key))
 
     @property
     def main_controls(self) -> list[Control]:
-        """Above a prompt, the short ones share the name's row, so that the prompt starts high on the page."""
-        main = self.controls(advanced=False)
-        return sorted(main, key=lambda each: each.width != "short") if self.subject.dialect.body else main
+        main = list(self._controls(folded=False))
+        if self.subject.dialect.body:  # The short ones share the name's row, so that the prompt starts high up.
+            main.sort(key=lambda control: control.width != "short")
+        return main
 
     @property
     def advanced_controls(self) -> list[Control]:
-        return self.controls(advanced=True)
+        return list(self._controls(folded=True))
 
     @property
     def advanced_in_use(self) -> list[str]:
-        stored = ((each.key, dig(self.values, each.key.path)) for each in self.advanced_controls)
-        return [key.label for key, value in stored if value not in (None, "", [], {}, key.default)]
+        keys = [control.key for control in self.advanced_controls]
+        return [key.label for key in keys if dig(self.values, key.path) not in (None, "", [], {}, key.default)]
 
     @property
     def shows_advanced(self) -> bool:
@@ -130,7 +138,7 @@ class EntryForm(forms.Form):
 
     @property
     def name_field(self) -> forms.BoundField | None:
-        return self["key.name"] if self.subject.has_name else None
+        return self["key.name"] if self.subject.dialect.kind.has_names else None
 
     @property
     def body_field(self) -> forms.BoundField | None:
@@ -138,11 +146,17 @@ class EntryForm(forms.Form):
 
     @property
     def other_keys(self) -> list[str]:
-        known = {key.path[0] for key in self.keys.values()}
-        return [] if self.as_source else [key for key in self.values if key not in known]
+        return [] if self.as_source else list(self._without_controls())
 
-    def _suggestions(self, key: Key) -> Sequence[str]:
-        return key.suggestions or (self.subject.models if key.name == "model" else ())
+    def _without_controls(self) -> Fields:
+        return without(self.values, *(key.path[0] for key in self.keys.values()))
+
+    def _suggestions(self, key: Key) -> list[str]:
+        suggestions = list(key.suggestions)
+        if key.name == "model":
+            for peer in self.subject.peers:
+                suggestions += peer.dialect.offered_models(peer.fields)
+        return suggestions
 
     def _untouched(self) -> QueryDict:
         data = QueryDict(mutable=True)
@@ -150,40 +164,42 @@ class EntryForm(forms.Form):
             value = controls.shown(key, dig(self.values, key.path))
             data.setlist(name, value if isinstance(value, list) else [value])
         data[TRANSPORT] = self._transport()
-        data[SOURCE] = self._source_text() if self.as_source else ""
+        if self.as_source:
+            data[SOURCE] = syntax_of_keys(self.subject.path).render(self._without_controls())
         return data
 
-    def _source_text(self) -> str:
-        apart = {key.name for key in self.keys.values()}
-        return syntax_for(self.subject.path).render({k: v for k, v in self.values.items() if k not in apart})
-
     def _from_source(self) -> Fields | None:
-        syntax, text = syntax_for(self.subject.path), controls.with_lf(self.cleaned_data[SOURCE] or "")
+        syntax = syntax_of_keys(self.subject.path)
+        text = controls.as_typed(self.cleaned_data[SOURCE] or "")
         try:
             values = syntax.parse(text)
-            if line := first_comment_line(syntax, text):
+            if comment := next(syntax.comments(text), None):
+                line = text.count("\n", 0, comment.start) + 1
                 raise Unparsable("a comment cannot be saved from here. Remove it, and add it in the file itself", line)
         except Unparsable as error:
             self.add_error(SOURCE, str(error))
             return None
-        return values | {key.name: self.values[key.name] for key in self.keys.values() if key.name in self.values}
+        return values | without(self.values, *self._without_controls())
 
     def _transport(self) -> str:
-        if "url" in self.values or "httpUrl" in self.values:
-            return "remote"
+        in_use = [key for key in self.subject.dialect.keys(self.values) if key.transport and key.name in self.values]
+        remote = [key for key in in_use if key.transport == "remote"]
         # A project's server may only add to the user's, and have neither a command nor a URL.
-        in_use = {key.transport for key in self.subject.dialect.keys(self.values) if key.name in self.values}
-        return "remote" if "remote" in in_use and "stdio" not in in_use else "stdio"
+        if any(key.locates for key in remote) or (remote and remote == in_use):
+            return "remote"
+        return "stdio"
 
     def _transported(self) -> Fields:
-        """The values, without the keys of a transport that the person switched away from."""
+        """Return the values without the keys of a transport that the person switched away from."""
         values = copy.deepcopy(self.values)
-        if self.has_transport and (chosen := self.cleaned_data[TRANSPORT]) != self._transport():
-            for key in self.subject.dialect.keys(self.values):
-                if key.transport not in ("", chosen):
-                    _place(values, key.path, None)
-            if chosen == "remote":
-                values |= {"url": ""} | ({"type": "http"} if "key.type" in self.keys else {})
+        if not self.has_transport or self.cleaned_data[TRANSPORT] == self._transport():
+            return values
+        for key in filter(self._is_hidden, self.subject.dialect.keys(self.values)):
+            _place(values, key.path, None)
+        if self.cleaned_data[TRANSPORT] == "remote":
+            values["url"] = ""
+            if "key.type" in self.keys:
+                values["type"] = "http"
         return values
 
 

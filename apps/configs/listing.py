@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from apps.accounts.models import User
+from apps.configfiles.entries import Scaffold
 from apps.configfiles.schema import Fault, Kind, Level
-from apps.configs.layers import faults_when_merged
-from apps.configs.models import NOUNS, Entry, EntryQuerySet
+from apps.configs.merged_servers import faults_when_merged
+from apps.configs.models import SECTIONS, Entry, EntryQuerySet
 from apps.configs.scan import sync_configs
 from apps.configs.scopes import shadowers
 from apps.configs.uses import Figures, figures_of
 from apps.lib.errors import NotFound
+from apps.stores.format import Format
+from apps.stores.registry import FORMATS
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +25,10 @@ class Row:
 
     @property
     def faults(self) -> list[Fault]:
-        entry = self.entry
-        faults = entry.faults if self.merged_faults is None else self.merged_faults
-        return [Fault("file", entry.ignored, Level.RULE), *faults] if entry.ignored else faults
+        faults = self.entry.faults if self.merged_faults is None else self.merged_faults
+        if self.entry.ignored:
+            return [Fault("file", self.entry.ignored, Level.RULE), *faults]
+        return faults
 
     @property
     def is_invalid(self) -> bool:
@@ -54,7 +58,15 @@ def visible_entries(user: User) -> EntryQuerySet:
 
 
 def visible_entry(user: User, kind: Kind, entry_id: int) -> Entry:
-    """In step with the disk."""
-    if not (entry := visible_entries(user).filter(kind=kind, pk=entry_id).first()):
-        raise NotFound(f"There is no such {NOUNS[kind]}.")
-    return visible_entries(user).get(pk=entry_id) if sync_configs(entry.source) else entry
+    """Load an entry, in step with the disk."""
+    entry = visible_entries(user).filter(kind=kind, pk=entry_id).first()
+    if not entry:
+        raise NotFound(f"There is no such {SECTIONS[kind].noun}.")
+    if sync_configs(entry.source):
+        entry.refresh_from_db()
+    return entry
+
+
+def scaffolded_format() -> tuple[Format, Scaffold]:
+    """Return the format of which a store can be started with an agent in it, and the way to do that."""
+    return next((each, each.configs.scaffold) for each in FORMATS.values() if each.configs.scaffold)

@@ -2,36 +2,42 @@ import json
 import ntpath
 import posixpath
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from django.db import models
 from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.configfiles.data import Fields
-from apps.configfiles.entries import own_faults, why_fixed
 from apps.configfiles.schema import Dialect, Fault, Kind
+from apps.lib.errors import NotFound
 from apps.sources.models import Source, Write
 from apps.stores.registry import DIALECTS
 
-ROUTES = {
-    Kind.AGENT: "agents",
-    Kind.SKILL: "skills",
-    Kind.MCP_SERVER: "mcp",
-    Kind.INSTRUCTIONS: "configs:instructions",
-    Kind.SETTINGS: "configs:settings",
-}
-NOUNS = {
-    Kind.AGENT: "agent",
-    Kind.SKILL: "skill",
-    Kind.MCP_SERVER: "MCP server",
-    Kind.INSTRUCTIONS: "instruction file",
-    Kind.SETTINGS: "settings file",
+
+class Section(NamedTuple):
+    """What one kind of entry is called, and the names of its routes."""
+
+    noun: str
+    title: str
+    route: str
+    api_route: str
+    admin_route: str
+
+
+SECTIONS = {
+    Kind.AGENT: Section("agent", "Agents", "agents", "agents", "agents_agent"),
+    Kind.MCP_SERVER: Section("MCP server", "MCP servers", "mcp", "mcp_servers", "mcp_mcpserver"),
+    Kind.SKILL: Section("skill", "Skills", "skills", "skills", "skills_skill"),
+    Kind.INSTRUCTIONS: Section(
+        "instruction file", "Instructions", "configs:instructions", "instructions", "configs_instructionfile"
+    ),
+    Kind.SETTINGS: Section("settings file", "Settings", "configs:settings", "daemon_settings", "configs_settingsfile"),
 }
 
 
 def is_windows_path(path: str) -> bool:
-    """Whichever system this runs on, since a source may have been pushed from another."""
+    """Whether a path has a drive. A source may have been pushed from another system than this one."""
     return bool(ntpath.splitdrive(path)[0])
 
 
@@ -50,7 +56,7 @@ class Entry(models.Model):
     kind = models.CharField(max_length=16)
     dialect_id = models.CharField(max_length=32)
     address = models.TextField()  # Its file, and its place in that file.
-    native_id = models.TextField(blank=True)  # A crabtalk agent's ULID.
+    native_id = models.TextField(blank=True)  # The agent's own id for it, if it has one.
     name = models.TextField()
     handle = models.TextField()  # What the agent loads it by: its name, or a skill's folder.
     path = models.TextField()
@@ -81,25 +87,29 @@ class Entry(models.Model):
         return self.url("entry")
 
     def url(self, page: str, *args: object) -> str:
-        return reverse(f"{ROUTES[Kind(self.kind)]}:{page}", args=[self.pk, *args])
+        return reverse(f"{self.section.route}:{page}", args=[self.pk, *args])
 
     @property
     def dialect(self) -> Dialect:
         return DIALECTS[self.dialect_id]
 
+    def revision_numbered(self, number: int) -> "Revision":
+        if not 0 < number <= self.revision:
+            raise NotFound(f"{self} has no revision {number}.")
+        return self.revisions.select_related("author").get(number=number)
+
+    @property
+    def section(self) -> Section:
+        return SECTIONS[Kind(self.kind)]
+
     @property
     def noun(self) -> str:
-        return NOUNS[Kind(self.kind)]
+        return self.section.noun
 
     @property
     def unit(self) -> str:
         """What its uses are counted in."""
         return "call" if self.kind in (Kind.SKILL, Kind.MCP_SERVER) else "session"
-
-    @property
-    def has_name(self) -> bool:
-        """False for what is known by its file's name alone."""
-        return self.kind not in (Kind.INSTRUCTIONS, Kind.SETTINGS)
 
     @property
     def full_path(self) -> str:
@@ -108,7 +118,7 @@ class Entry(models.Model):
 
     @property
     def why_fixed(self) -> str:
-        return why_fixed(self.dialect, self.scope)
+        return self.dialect.why_fixed(self.scope)
 
     @property
     def fields(self) -> Fields:
@@ -119,12 +129,15 @@ class Entry(models.Model):
     def summary(self) -> str:
         """Its description, or what a server runs or connects to."""
         fields = self.fields
-        texts = (fields.get(key) for key in ("description", "command", "url", "httpUrl"))
-        return next((text for text in texts if text and isinstance(text, str)), "")
+        locations = [key.name for key in self.dialect.keys(fields) if key.locates]
+        for text in map(fields.get, ["description", *locations]):
+            if text and isinstance(text, str):
+                return text
+        return ""
 
     @cached_property
     def faults(self) -> list[Fault]:
-        return own_faults(self.dialect, self.scope, self.path, self.name, self.fields)
+        return self.dialect.own_faults(self.scope, self.path, self.name, self.fields)
 
 
 class InstructionFile(Entry):
@@ -135,7 +148,7 @@ class InstructionFile(Entry):
 
 
 class SettingsFile(Entry):
-    """Likewise."""
+    """Gives this kind of entry its own section in the Django admin."""
 
     class Meta:
         proxy = True

@@ -1,34 +1,35 @@
-"""What an edit would do, without doing it."""
+"""Working out what an edit would do, without doing it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from apps.accounts.models import User
-from apps.configfiles.data import merged
+from apps.configfiles.data import Fields, dig, merged, same
 from apps.configfiles.draft import Draft
+from apps.configfiles.editing import check_input
 from apps.configfiles.git_patch import Patch, patch_of
-from apps.configfiles.masked_files import MaskedDraft, MaskedFile, PushedDraft
-from apps.configfiles.masking import masked
-from apps.configfiles.masks import keeps_places
+from apps.configfiles.masked_files import MaskedFile, MaskedFolders, PushedFolders
+from apps.configfiles.masking import keeps_places, masked
 from apps.configfiles.patches import FileDiff, file_diffs
-from apps.configfiles.reading import read_configs
-from apps.configfiles.references import mentions
-from apps.configfiles.schema import Kind
-from apps.configfiles.validation import cautions, check_input
+from apps.configfiles.reading import entry_at
+from apps.configfiles.references import mentions, names_in
+from apps.configfiles.schema import Key, Kind
 from apps.configs.history import as_text
-from apps.configs.models import Action, Entry
-from apps.configs.saving import Edit, Outcome, carry_out, require_current, revision_of, what_changes, why_not_writable
-from apps.configs.scan import sync_configs
+from apps.configs.models import Entry
+from apps.configs.saving import Edit, Edited, carry_out, require_current, what_changes, why_not_writable
+from apps.configs.scan import draft_of, sync_configs
 from apps.configs.scopes import overlap
 from apps.core.confirming import fingerprint
 from apps.core.diffs import unified_diff
 from apps.lib.errors import Forbidden
 
 
-@dataclass(frozen=True, slots=True)
-class Reference:
+class Reference(NamedTuple):
     agent: Entry
     field: str
     outcome: str
@@ -39,8 +40,8 @@ class Preview:
     files: list[FileDiff]
     patch: Patch
     read_only: str  # Why it cannot be written; empty if it can.
-    cautions: list[str] = field(default_factory=list)
-    references: list[Reference] = field(default_factory=list)
+    cautions: Sequence[str] = ()
+    references: Sequence[Reference] = ()
     has_files: bool = True  # Else the diff is of the entry alone, and its line numbers are not the file's.
 
     @property
@@ -58,38 +59,42 @@ class Preview:
 
 
 def preview(user: User, edit: Edit) -> Preview:
-    """Raises what `save` would, except that a read-only source gives a patch."""
+    """Make the edit in a draft. Raises what `save` would, except that a read-only source gives a patch."""
     read_only = why_not_writable(edit.source, user, edit.entry)
-    if not (draft := _draft_for(edit, read_only)):
+    draft = _draft_for(edit, read_only)
+    if not draft:
         return _preview_without_file(edit, read_only)
-    outcome = carry_out(user, draft, edit)
-    files = file_diffs(draft.changes)
+    edited = carry_out(user, draft, edit)
+    files = file_diffs(draft.changes, draft.configs)
     patch = patch_of(draft)
-    if isinstance(draft, MaskedDraft | PushedDraft) and _moves_a_secret(edit, outcome):
+    if isinstance(draft.folders, MaskedFolders) and _moves_a_secret(edit, edited):
         patch = Patch(obstacle="A patch would have to quote a secret, since this change moves or removes one.")
-    return Preview(files, patch, read_only, _cautions(draft, outcome), _references(edit, outcome, user))
+    references = []
+    new_handle = edited.after.handle if edited.after else None
+    if edit.entry and edited.before and edited.before.handle != new_handle:
+        references = references_to(edit.entry, user, new_handle)
+    return Preview(files, patch, read_only, [*_cautions(draft, edited), *edited.notes], references)
 
 
 def references_to(entry: Entry, user: User, new_name: str | None) -> list[Reference]:
-    """The agents that name an entry, and what a rename or, for None, a delete does to each."""
+    """List the agents that name an entry, and what a rename or, for None, a delete does to each."""
     entries = Entry.objects.visible_to(user).present().select_related("source")
     twins = entries.filter(source=entry.source, kind=entry.kind, handle=entry.handle).exclude(pk=entry.pk)
-    has_twin = any(set(twin.dialect.tools) & set(entry.dialect.tools) for twin in twins)
+    has_twin = any(twin.dialect.shares_a_reader(entry.dialect) for twin in twins)
     references = []
     for agent in entries.filter(kind=Kind.AGENT).order_by("name"):
-        for mention in mentions(agent.dialect, agent.fields, Kind(entry.kind), entry.handle, new_name):
+        for field, _, outcome in mentions(agent.dialect, agent.fields, Kind(entry.kind), entry.handle, new_name):
             if has_twin:
                 outcome = f"It stays, and then means the other {entry.noun} of this name."
             elif agent.source_id != entry.source_id or agent.why_fixed:
                 outcome = f"It is not changed, since it belongs to {agent.holder or agent.source}."
-            else:
-                outcome = mention.outcome
-            references += [Reference(agent, mention.field, outcome)] if overlap(agent, entry) else []
+            if overlap(agent, entry):
+                references.append(Reference(agent, field, outcome))
     return references
 
 
 def _draft_for(edit: Edit, read_only: str) -> Draft | None:
-    """None if the files are out of reach."""
+    """Choose the files to make the edit in; None if they are out of reach."""
     source = edit.source
     if source.machine:
         return _pushed_draft(edit.entry) if edit.entry else None
@@ -98,68 +103,72 @@ def _draft_for(edit: Edit, read_only: str) -> Draft | None:
     sync_configs(source)
     # Only what a person types could be aimed at a secret, and a plain restore has none of that.
     if read_only and (edit.changes or not edit.restores):
-        return MaskedDraft(source.format.configs, source.root)
-    return Draft(source.format.configs, source.root)
+        return Draft(source.format.configs, MaskedFolders(source.format.configs, source.root))
+    return draft_of(source)
 
 
 def _pushed_draft(entry: Entry) -> Draft | None:
     files: dict[str, MaskedFile] = {}
     others = entry.source.config_entries.present().exclude(pk=entry.pk).values_list("files_json", flat=True)
     for files_json in [*others, entry.files_json]:
-        try:
-            files |= msgspec.json.decode(files_json or "{}", type=dict[str, MaskedFile])
-        except msgspec.DecodeError:
-            continue
-    draft = PushedDraft(entry.source.format.configs, Path(entry.source.path), files)
-    found = read_configs(draft).at(entry.address)
-    is_whole = found and not entry.gone and masked(found.fields) == entry.fields
-    return draft if is_whole else None
+        with suppress(msgspec.DecodeError):
+            files |= msgspec.json.decode(files_json, type=dict[str, MaskedFile])
+    draft = Draft(entry.source.format.configs, PushedFolders(Path(entry.source.path), files))
+    found = entry_at(draft, entry.address)
+    if found and not entry.gone and masked(found.fields) == entry.fields:
+        return draft
+    return None
 
 
-def _moves_a_secret(edit: Edit, outcome: Outcome) -> bool:
-    """In masked text, two secrets that trade places look like no change."""
-    if not edit.entry or not outcome.before or not outcome.after:
+def _moves_a_secret(edit: Edit, edited: Edited) -> bool:
+    """Whether secrets go or trade places, which in masked text may look like no change."""
+    if not edited.before or not edited.after:
         return False
-    base = revision_of(edit.entry, edit.restores).fields if edit.restores else masked(outcome.before.fields)
-    return not keeps_places(merged(base, edit.changes), masked(outcome.before.fields))
+    shown = masked(edited.before.fields)
+    base = edit.restores.fields if edit.restores else shown
+    return not keeps_places(merged(base, edit.changes), shown)
 
 
-def _cautions(draft: Draft, outcome: Outcome) -> list[str]:
-    before, after = outcome.before, outcome.after
+def _cautions(draft: Draft, edited: Edited) -> Iterator[str]:
+    """List what a person should know before this change is written."""
+    before, after, _ = edited
     if not after:
-        return []
+        return
     old = before.fields if before else {}
-    found = cautions(after.place.dialect, old, after.fields) + after.layout.cautions(draft, old, after)
+    new = after.fields
+    changed = [key for key in after.dialect.keys(new) if not same(dig(old, key.path), dig(new, key.path))]
+    runs = ", ".join(key.name for key in changed if key.runs and dig(new, key.path))
+    if runs:
+        yield f"This changes what {after.dialect.label} runs on that machine ({runs}). Tracedesk never runs it."
+    for key in changed:
+        if key.empty_means_all and _grants_all(key, new) and not _grants_all(key, old):
+            yield f"With no {key.name} listed, this agent gets all of them."
+    yield from after.layout.cautions(draft, old, after)
     if ignored := after.layout.why_ignored(draft, after):
-        found.append(f"It will not be loaded. {ignored}")
+        yield f"It will not be loaded. {ignored}"
     elif before and before.name != after.name and before.layout.why_ignored(draft, before):
-        found.append("It is switched off under its old name, and will be loaded under the new one.")
-    return found + outcome.notes
+        yield "It is switched off under its old name, and will be loaded under the new one."
 
 
-def _references(edit: Edit, outcome: Outcome, user: User) -> list[Reference]:
-    if not edit.entry or not outcome.before:
-        return []
-    if not outcome.after:
-        return references_to(edit.entry, user, None)
-    if outcome.after.handle != outcome.before.handle:
-        return references_to(edit.entry, user, outcome.after.handle)
-    return []
+def _grants_all(key: Key, fields: Fields) -> bool:
+    if key.lists_tools:  # An empty list of tools grants none.
+        return key.name not in fields
+    return not names_in(fields.get(key.name))
 
 
 def _preview_without_file(edit: Edit, read_only: str) -> Preview:
-    """A diff of the entry alone, which is no patch."""
-    if not (entry := edit.entry):
+    """Give a diff of the entry alone, which is no patch."""
+    entry = edit.entry
+    if not entry:
         raise Forbidden(read_only)
     require_current(entry, edit.revision)
     check_input(edit.changes)
+    base = edit.restores or entry
     before = {} if entry.gone else entry.fields
-    base = revision_of(entry, edit.restores).fields if edit.restores else entry.fields
-    after = {} if edit.action == Action.DELETE else masked(merged(base, edit.changes))
+    after = {} if edit.deletes else masked(merged(base.fields, edit.changes))
     hunks = unified_diff(as_text(entry, before), as_text(entry, after))
+    obstacle = "The source's folder cannot be reached."
     if entry.source.machine:
         obstacle = f"{entry.source.machine} has not pushed the lines of {entry.path}."
-    else:
-        obstacle = "The source's folder cannot be reached."
     files = [FileDiff(entry.path, "changed", hunks)] if hunks else []
     return Preview(files, Patch(obstacle=obstacle), read_only, has_files=False)

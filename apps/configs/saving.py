@@ -1,4 +1,4 @@
-"""The one way that a config changes. The editors, the Django admin and the API all make an `Edit` and pass it here."""
+"""The one way that a config changes. The editor, the Django admin and the API all make an `Edit` and pass it here."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,15 +10,15 @@ from apps.configfiles.data import Fields
 from apps.configfiles.draft import Draft
 from apps.configfiles.entries import Found, Place
 from apps.configfiles.patches import FileDiff, file_diffs
-from apps.configfiles.reading import all_places, open_places, read_configs
+from apps.configfiles.reading import all_places, entry_at, open_places, read_configs
 from apps.configfiles.schema import Kind, Scope
-from apps.configs.layers import check_merged
+from apps.configs.merged_servers import check_merged
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.recording import Authorship
 from apps.configs.restoring import Restore
-from apps.configs.scan import scan
+from apps.configs.scan import draft_of, scan
 from apps.core.confirming import require_as_shown
-from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
+from apps.lib.errors import Conflict, Forbidden, Invalid
 from apps.lib.text import safe_text
 from apps.lib.writing import Change
 from apps.sources.access import why_read_only
@@ -34,59 +34,55 @@ class Stale(Conflict):
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    action: Action
+    """What a person asks for. Without an `entry` it makes a new one."""
+
     source: Source
-    kind: Kind
     entry: Entry | None = None
     revision: int = 0  # The one that the person saw.
     changes: Fields = field(default_factory=dict)  # A merge patch; `name` is among them for a new name.
-    place: str = ""  # For a new entry; may be left out if the source has only one.
-    restores: int = 0  # The revision to bring back. The changes are then made to that one.
+    restores: Revision | None = None  # The changes are then made to this one.
+    deletes: bool = False
+    kind: Kind = Kind.AGENT  # Of a new entry.
+    place: str = ""  # Of a new entry; may be left out if the source has only one.
+    scaffold: Callable[[Draft], Found] | None = None  # Makes the whole store, and returns its first agent.
+
+    @property
+    def action(self) -> Action:
+        if not self.entry:
+            return Action.CREATE
+        if self.deletes:
+            return Action.DELETE
+        if self.restores:
+            return Action.RESTORE
+        if self.entry.dialect.kind.has_names and self.changes.get("name", self.entry.name) != self.entry.name:
+            return Action.RENAME
+        return Action.EDIT
+
+    @property
+    def target(self) -> str:
+        """What the audit log says was changed."""
+        if self.entry:
+            return f"{self.entry.kind} {self.entry}"
+        if self.scaffold:
+            return f"store {self.source}"
+        return f"{self.kind} {safe_text(str(self.changes.get('name', self.place)))}"
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Edited(NamedTuple):
     """An edit's entry in a draft. It is None on the side where it does not exist."""
 
     before: Found | None
     after: Found | None
-    notes: list[str] = field(default_factory=list)  # What a restore could not bring back.
+    notes: Sequence[str] = ()  # What a restore could not bring back.
 
 
 class Saved(NamedTuple):
     entry: Entry  # As read back from the disk.
-    notes: list[str]
-
-
-def creation(source: Source, kind: Kind, place: str, name: str, fields: Fields) -> Edit:
-    return Edit(Action.CREATE, source, kind, changes=fields | {"name": name} if name else fields, place=place)
-
-
-def change(entry: Entry, revision: int, changes: Fields, action: Action | None = None) -> Edit:
-    is_rename = entry.has_name and changes.get("name", entry.name) != entry.name
-    action = action or (Action.RENAME if is_rename else Action.EDIT)
-    return Edit(action, entry.source, Kind(entry.kind), entry, revision, changes, entry.place)
-
-
-def deletion(entry: Entry, revision: int) -> Edit:
-    return change(entry, revision, {}, Action.DELETE)
-
-
-def restoration(entry: Entry, revision: int, number: int, changes: Fields | None = None) -> Edit:
-    wanted = revision_of(entry, number)
-    return Edit(
-        Action.RESTORE, entry.source, Kind(entry.kind), entry, revision, changes or {}, entry.place, wanted.number
-    )
-
-
-def revision_of(entry: Entry, number: int) -> Revision:
-    if not 0 < number <= entry.revision:
-        raise NotFound(f"{entry} has no revision {number}.")
-    return entry.revisions.select_related("author").get(number=number)
+    notes: Sequence[str]
 
 
 def why_not_writable(source: Source, user: User, entry: Entry | None = None) -> str:
-    """Empty if this person may change it."""
+    """Say why this person may not change it; empty if they may."""
     if entry and entry.why_fixed:
         return entry.why_fixed
     if not user.is_admin and not source.machine:
@@ -95,69 +91,61 @@ def why_not_writable(source: Source, user: User, entry: Entry | None = None) -> 
 
 
 def save(user: User, edit: Edit, reason: str = "", shown: str | None = None) -> Saved:
-    """Write the edit. `shown` is the fingerprint of the preview that the person saw, if there was one."""
-    if refusal := why_not_writable(edit.source, user, edit.entry):
+    """Write the edit and record it. `shown` is the fingerprint of the preview that the person saw, if there was one."""
+    source = edit.source
+    if refusal := why_not_writable(source, user, edit.entry):
         raise Forbidden(refusal)
-    notes: list[str] = []
+    if len(reason) > MAX_REASON_LENGTH:
+        raise Invalid("reason", f"Use at most {MAX_REASON_LENGTH} characters.")
+    reason = safe_text(reason.encode(errors="replace").decode()).strip()
+    edited = Edited(None, None)
+    paths: set[str] = set()
 
-    def operation(draft: Draft) -> str:
-        outcome = carry_out(user, draft, edit)
+    def plan() -> Sequence[Change]:
+        nonlocal edited
+        draft = draft_of(source)
+        scan(source, draft)  # An outside edit becomes a revision of its own, and is not put down to this person.
+        edited = carry_out(user, draft, edit)
         if shown is not None:
-            require_as_shown(shown, what_changes(file_diffs(draft.changes)))
-        notes[:] = outcome.notes
-        return outcome.after.address if outcome.after else ""
+            require_as_shown(shown, what_changes(file_diffs(draft.changes, draft.configs)))
+        paths.update(change.path for change in draft.changes)
+        paths.update(side.path for side in (edited.before, edited.after) if side)
+        return draft.changes
 
-    target = f"{edit.kind} {edit.entry or safe_text(str(edit.changes.get('name', edit.place)))}"
-    address = write(edit.source, user, edit.action, target, reason, operation, edit.entry)
-    entries = Entry.objects.select_related("source").filter(source=edit.source)
-    return Saved(entries.get(pk=edit.entry.pk) if edit.entry else entries.present().get(address=address), notes)
+    def record(write: Write) -> None:
+        former_address = edit.entry.address if edit.entry else ""
+        address = edited.after.address if edited.after else ""
+        scan(source, draft_of(source), Authorship(edit.action, user, reason, write, paths, address, former_address))
+
+    write_to_store(source, user, f"config.{edit.action}", edit.target, plan, record, keep_whole=True)
+    entries = Entry.objects.select_related("source").filter(source=source)
+    if edit.entry:
+        return Saved(entries.get(pk=edit.entry.pk), edited.notes)
+    assert edited.after
+    return Saved(entries.present().get(address=edited.after.address), edited.notes)
 
 
 def what_changes(files: Sequence[FileDiff]) -> list[object]:
     return [(file.path, file.action, file.changed_lines) for file in files]
 
 
-def write(
-    source: Source,
-    user: User,
-    action: Action,
-    target: str,
-    reason: str,
-    operation: Callable[[Draft], str],
-    entry: Entry | None = None,
-) -> str:
-    """Run an operation on the files as they are now, and record what it did. It returns its entry's address."""
-    if len(reason) > MAX_REASON_LENGTH:
-        raise Invalid("reason", f"Use at most {MAX_REASON_LENGTH} characters.")
-    reason = safe_text(reason.encode(errors="replace").decode()).strip()
-    addresses: list[str] = []
-    paths: set[str] = set()
-
-    def plan() -> Sequence[Change]:
-        draft = Draft(source.format.configs, source.root)
-        scan(source, draft)  # An outside edit becomes a revision of its own, and is not put down to this person.
-        addresses.append(operation(draft))
-        paths.update([each.path for each in draft.changes], [addresses[-1].partition("\n")[0]])
-        return draft.changes
-
-    def record(written: Write) -> None:
-        touched = paths | ({entry.path} if entry else set())
-        by = Authorship(action, user, reason, written, touched, addresses[-1], entry.address if entry else "")
-        scan(source, Draft(source.format.configs, source.root), by)
-
-    write_to_store(source, user, f"config.{action}", target, plan, record, keep_whole=True)
-    return addresses[-1]
-
-
-def carry_out(user: User, draft: Draft, edit: Edit) -> Outcome:
+def carry_out(user: User, draft: Draft, edit: Edit) -> Edited:
     """Make the edit in a draft, and check it as the agent will."""
-    if edit.entry:
-        outcome = _change(draft, edit, edit.entry)
+    if edit.scaffold:
+        return Edited(None, edit.scaffold(draft))
+    found = _current(draft, edit.entry, edit) if edit.entry else None
+    if edit.restores:
+        restore = Restore(draft, edit.restores)
+        edited = Edited(found, restore.carry_out(found, edit.changes), restore.notes)
+    elif not found:
+        edited = Edited(None, editing.create(draft, place_of(draft, edit.kind, edit.place), edit.changes))
+    elif edit.deletes:
+        editing.delete(draft, found)
+        edited = Edited(found, None)
     else:
-        created = _create(draft, edit)
-        outcome = Outcome(None, created)
-    check_merged(user, edit.source, draft, outcome.before, outcome.after)
-    return outcome
+        edited = Edited(found, editing.update(draft, found, edit.changes))
+    check_merged(user, edit.source, draft, edited.before, edited.after)
+    return edited
 
 
 def require_current(entry: Entry, revision: int) -> None:
@@ -171,11 +159,12 @@ def require_current(entry: Entry, revision: int) -> None:
 
 
 def place_of(draft: Draft, kind: Kind, place_id: str) -> Place:
+    """Find the place for a new entry: the one with this id, or without an id the only usual one."""
     places = open_places(draft, kind)
     # A file that was made since the form was opened is a clash of names, and no reason to lose what was typed.
-    files = [each for each in all_places(draft, kind) if not each.layout.has_names]
-    if place := next((each for each in places + files if each.id == place_id), None):
-        return place
+    for place in places if kind.has_names else all_places(draft, kind):
+        if place.id == place_id:
+            return place
     usual = [each for each in places if not each.dialect.replaces]
     usual = [each for each in usual if each.scope != Scope.LOCAL] or usual
     if not place_id and len(usual) == 1:
@@ -183,30 +172,18 @@ def place_of(draft: Draft, kind: Kind, place_id: str) -> Place:
     for problem in read_configs(draft).problems:
         if problem.path == place_id.partition("|")[0] or not (places or place_id):
             raise Conflict(str(problem))
-    choices = ", ".join(repr(each.id) for each in places)
-    raise Invalid("place", f"Choose one of {choices}." if places else "This source has no free place for one.")
+    if not places:
+        raise Invalid("place", "This source has no free place for one.")
+    raise Invalid("place", f"Choose one of {', '.join(repr(each.id) for each in places)}.")
 
 
-def _create(draft: Draft, edit: Edit) -> Found:
-    place = place_of(draft, edit.kind, edit.place)
-    fields = dict(edit.changes)
-    name = fields.pop("name", "") if place.layout.has_names else place.path
-    if not isinstance(name, str):
-        raise Invalid("name", "Must be text.")
-    return editing.create(draft, place, name, fields)
-
-
-def _change(draft: Draft, edit: Edit, entry: Entry) -> Outcome:
+def _current(draft: Draft, entry: Entry, edit: Edit) -> Found | None:
+    """Find the entry as the person saw it. None if it is gone and the edit brings it back."""
     require_current(entry, edit.revision)
-    if entry.gone and not edit.restores:
+    if entry.gone and edit.restores:
+        return None
+    if entry.gone:
         raise Stale(f"{entry} is no longer on disk. Restore it from its history.")
-    found = None if entry.gone else read_configs(draft).at(entry.address)
-    if not found and not entry.gone:
-        raise Stale(f"{entry} changed on disk in the meantime. Nothing was written.")
-    if edit.restores or not found:
-        restore = Restore(draft, entry, revision_of(entry, edit.restores))
-        return Outcome(found, restore.carry_out(found, edit.changes), restore.notes)
-    if edit.action == Action.DELETE:
-        editing.delete(draft, found)
-        return Outcome(found, None)
-    return Outcome(found, editing.update(draft, found, edit.changes))
+    if found := entry_at(draft, entry.address):
+        return found
+    raise Stale(f"{entry} changed on disk in the meantime. Nothing was written.")

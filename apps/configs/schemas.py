@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, Literal
 
@@ -8,8 +9,6 @@ from apps.configs.listing import Row
 from apps.configs.models import Action
 from apps.configs.saving import MAX_REASON_LENGTH
 from apps.core.limits import WITHOUT_NUL
-
-_REVISION = "The revision that you saw. 409 if the entry has changed since, on disk too."
 
 
 class FaultOut(Schema):
@@ -23,7 +22,7 @@ class EntryOut(Schema):
     source_id: int
     kind: Kind
     name: str
-    native_id: str | None = Field(description="A crabtalk agent's ULID.")
+    native_id: str | None = Field(description="The agent's own id for it, such as a ULID.")
     revision: int
     fields: dict[str, Any] = Field(
         description="The file's own keys, with secrets masked. The Markdown is an agent's `prompt`, else `body`."
@@ -42,18 +41,18 @@ class EntryOut(Schema):
     never_used: bool
     reload: str = Field(description="What the agent needs before it sees a change.")
 
-    @classmethod
-    def of(cls, row: Row) -> dict[str, Any]:
+    @staticmethod
+    def of(row: Row) -> dict[str, Any]:
         entry = row.entry
-        same = ("id", "source_id", "kind", "name", "revision", "fields", "path", "scope", "changed_at", "gone")
-        return {
-            **{name: getattr(entry, name) for name in same},
-            **{name: getattr(entry, name) or None for name in ("native_id", "holder", "unreadable", "ignored")},
-            **{name: getattr(row.figures, name) for name in ("uses", "failures", "never_used")},
-            "shadowed_by": [other.pk for other in row.shadowed_by],
-            "faults": [fault._asdict() for fault in row.faults],
-            "reload": entry.dialect.advice,
-        }
+        described = asdict(row.figures)
+        for name in ("id", "source_id", "kind", "name", "revision", "fields", "path", "scope", "changed_at", "gone"):
+            described[name] = getattr(entry, name)
+        for name in ("native_id", "holder", "unreadable", "ignored"):
+            described[name] = getattr(entry, name) or None
+        described["shadowed_by"] = [other.pk for other in row.shadowed_by]
+        described["faults"] = row.faults
+        described["reload"] = entry.dialect.advice
+        return described
 
 
 class RestoredOut(EntryOut):
@@ -63,7 +62,7 @@ class RestoredOut(EntryOut):
 class EntryFilter(Schema):
     source_id: int | None = None
     name: str | None = Field(None, pattern=WITHOUT_NUL)
-    native_id: str | None = Field(None, pattern=WITHOUT_NUL, description="A crabtalk agent's ULID.")
+    native_id: str | None = Field(None, pattern=WITHOUT_NUL, description="The agent's own id, such as a ULID.")
     gone: bool = Field(False, description="List those that are no longer on disk instead.")
     q: str | None = Field(None, description="Text in its name, path or fields, in any case.")
     flag: Literal["invalid", "failing", "unused"] | None = Field(None, description="`failing` is of the last 30 days.")
@@ -80,19 +79,17 @@ class EntryIn(Reasoned):
     fields: dict[str, Any] = {}
 
 
-class EntryPatch(Reasoned):
-    revision: int = Field(description=_REVISION)
+class AtRevision(Reasoned):
+    revision: int = Field(description="The revision that you saw. 409 if the entry has changed since, on disk too.")
+
+
+class EntryPatch(AtRevision):
     fields: dict[str, Any] = Field(
         {}, description="The changed keys, as a JSON Merge Patch: null removes a key, and `name` renames the entry."
     )
 
 
-class Removal(Reasoned):
-    revision: int = Field(description=_REVISION)
-
-
-class RestoreIn(Reasoned):
-    revision: int = Field(description=_REVISION)
+class RestoreIn(AtRevision):
     number: int = Field(description="The revision to bring back.")
 
 

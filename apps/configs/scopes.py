@@ -1,7 +1,7 @@
 """Where an entry applies, and which entries of the same name take its place there."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from django.db.models import Q
@@ -10,11 +10,12 @@ from apps.accounts.models import User
 from apps.configfiles.schema import Scope
 from apps.configs.models import Entry, is_windows_path
 from apps.sources.models import Source
+from apps.stores.registry import PROJECT
 
 
 def folder_of(entry: Entry) -> str:
-    """The project that it is limited to; empty if it applies everywhere."""
-    if entry.source.kind == "project":
+    """Return the project that an entry is limited to; empty if it applies everywhere."""
+    if entry.source.kind == PROJECT:
         return entry.source.path
     return entry.holder if entry.scope == Scope.LOCAL else ""
 
@@ -31,41 +32,44 @@ def reaches(entry: Entry, source: Source, cwd: str) -> bool:
     folder = folder_of(entry)
     if folder and not is_inside(cwd, folder):
         return False
-    if entry.source.kind != "project":
+    if entry.source.kind != PROJECT:
         return source.pk == entry.source_id
-    return source.kind in entry.dialect.tools and share_a_machine(source, entry.source)
+    return source.kind in entry.dialect.read_by and share_a_machine(source, entry.source)
 
 
 def reach(entry: Entry) -> Q:
-    """The condition on sessions that could load it."""
-    folder, source = folder_of(entry), entry.source
-    inside = _working_inside(folder) if folder else Q()
-    if source.kind != "project":
+    """Return the condition on the sessions that could load an entry."""
+    source = entry.source
+    inside = _working_inside(folder_of(entry))
+    if source.kind != PROJECT:
         return inside & Q(source=source.pk)
-    neighbours = Source.objects.filter(kind__in=entry.dialect.tools, machine=source.machine)
-    return inside & Q(source__in=neighbours.filter(owner=source.owner_id) if source.machine else neighbours)
+    neighbours = Source.objects.filter(kind__in=entry.dialect.read_by, machine=source.machine)
+    if source.machine:
+        neighbours = neighbours.filter(owner=source.owner_id)
+    return inside & Q(source__in=neighbours)
 
 
 def overlap(first: Entry, second: Entry) -> bool:
     """Whether one session could load both."""
-    if set(first.dialect.tools).isdisjoint(second.dialect.tools) or not share_a_machine(first.source, second.source):
+    if not first.dialect.shares_a_reader(second.dialect) or not share_a_machine(first.source, second.source):
         return False
-    folders = [folder for folder in (folder_of(first), folder_of(second)) if folder]
-    is_one_folder = len(folders) < 2 or (is_inside(folders[0], folders[1]) and is_inside(folders[1], folders[0]))
-    is_personal = "project" not in (first.source.kind, second.source.kind)
-    return is_one_folder and (first.source_id == second.source_id or not is_personal)
+    one = folder_of(first)
+    other = folder_of(second)
+    if one and other and not (is_inside(one, other) and is_inside(other, one)):
+        return False
+    return first.source_id == second.source_id or PROJECT in (first.source.kind, second.source.kind)
 
 
-def shadowers(entries: Iterable[Entry], user: User) -> dict[int, list[Entry]]:
-    """For each entry, by id, those that an agent prefers to it."""
-    entries = list(entries)
-    rivals = defaultdict(list)
+def shadowers(entries: Sequence[Entry], user: User) -> dict[int, list[Entry]]:
+    """List for each entry, by id, those that an agent prefers to it."""
+    namesakes = defaultdict(list)
     others = Entry.objects.visible_to(user).present().filter(kind__in={entry.kind for entry in entries})
     for other in others.select_related("source").defer("fields_json").order_by("pk"):
-        rivals[other.kind, other.handle].append(other)
-    return {
-        entry.pk: [other for other in rivals[entry.kind, entry.handle] if _outranks(other, entry)] for entry in entries
-    }
+        namesakes[other.kind, other.handle].append(other)
+    stronger = {}
+    for entry in entries:
+        stronger[entry.pk] = [other for other in namesakes[entry.kind, entry.handle] if _outranks(other, entry)]
+    return stronger
 
 
 def _outranks(other: Entry, entry: Entry) -> bool:
@@ -82,6 +86,8 @@ def _outranks(other: Entry, entry: Entry) -> bool:
 
 
 def _working_inside(folder: str) -> Q:
+    if not folder:
+        return Q()
     if not is_windows_path(folder):
         return Q(cwd=folder) | Q(cwd__startswith=f"{folder.rstrip('/')}/")
     inside = Q()

@@ -1,8 +1,21 @@
-from django.urls import include, path
+from django.urls import URLPattern, include, path
 
 from apps.configfiles.schema import Kind
 from apps.configs import list_page, views
-from apps.configs.pages import pages_of
+
+
+def pages_of(kind: Kind, prefix: str = "") -> list[URLPattern]:
+    """List the pages that every kind of entry has."""
+    given = {"kind": kind}
+    return [
+        path(prefix, list_page.entries, given, name="list"),
+        path(f"{prefix}new/", views.new, given, name="new"),
+        path(f"{prefix}<int:entry_id>/", views.edit, given, name="entry"),
+        path(f"{prefix}<int:entry_id>/delete/", views.delete, given, name="delete"),
+        path(f"{prefix}<int:entry_id>/history/", views.history, given, name="history"),
+        path(f"{prefix}<int:entry_id>/sessions/", views.sessions, given, name="sessions"),
+    ]
+
 
 app_name = "configs"
 urlpatterns = [

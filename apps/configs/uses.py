@@ -1,14 +1,15 @@
-"""Which sessions used an entry, and how often that went wrong."""
+"""Finding the sessions that used an entry, and how often that went wrong."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import BooleanField, Count, F, Q, QuerySet, Sum
-from django.db.models.expressions import RawSQL
+from django.db.models import Count, F, Func, Q, QuerySet, Sum
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from apps.accounts.models import User
@@ -20,17 +21,18 @@ from apps.sessions.ids import NUMBER_BITS
 from apps.sessions.models import Session, SessionQuerySet, Step
 from apps.sources.models import Source
 from apps.stores import records
-from apps.stores.calls import mcp_parts
+from apps.stores.calls import mcp_parts, tool_names
+from apps.stores.registry import FORMATS
 from apps.usage.models import QUARTER_MS, ToolUse
+from apps.usage.scope import Scope
 
 RECENT = timedelta(days=30)
+
+_IS_MCP_CALL = Q(tool__startswith="mcp__")
 _SESSION_OF_STEP = F("id").bitrightshift(NUMBER_BITS)
-SKILL_CONTEXT = "Skill: "
-# Word for word the condition of the index configs_skill_steps, or the database would read every step.
-IS_SKILL_STEP = (
-    "(kind = 'command' OR (kind = 'call' AND lower(name) IN ('skill', 'load_skill', 'activate_skill'))"
-    " OR (kind = 'context' AND substr(name, 1, 7) = 'Skill: '))"
-)
+_SKILL_CONTEXTS = [each.configs.skill_context for each in FORMATS.values() if each.configs.skill_context]
+# Word for word as in the index configs_named_steps, or the database would read every call.
+_NAME_START = Func("name", template="lower(substr(%(expressions)s, 1, 4))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,12 @@ class Figures:
     uses: int | None = None  # In the last 30 days. None: the store does not record it.
     failures: int | None = None
     never_used: bool = False
+
+
+class CalledServer(NamedTuple):
+    server: str  # As the tools name it.
+    entry: Entry
+    calls: int
 
 
 class _Tally(NamedTuple):
@@ -52,34 +60,32 @@ class _Tally(NamedTuple):
 
 
 def sessions_using(entry: Entry, user: User) -> SessionQuerySet:
-    """The sessions, subagents included, that this person may read and that used the entry under any of its names."""
+    """Find the sessions, subagents included, that this person may read and that used the entry under any name."""
+    if not is_recorded(entry):
+        return Session.objects.none()
     sessions = Session.objects.visible_to(user).filter(reach(entry))
     for stronger in shadowers([entry], user)[entry.pk]:
         sessions = sessions.exclude(reach(stronger))
     names = names_of([entry])[entry.pk]
-    if not is_recorded(entry):
-        return sessions.none()
     if entry.kind == Kind.AGENT:
         return sessions.filter(agent__in=names)
     if entry.kind == Kind.MCP_SERVER:
-        tools = _mcp_calls().values_list("tool", flat=True).distinct()
-        wanted = [tool for tool in tools if server_key(mcp_parts(tool)[0]) in map(server_key, names)]
+        tools = ToolUse.objects.filter(_IS_MCP_CALL).values_list("tool", flat=True).distinct()
+        wanted = [tool for tool in tools if _server_of(tool) in map(server_key, names)]
         return sessions.filter(pk__in=ToolUse.objects.filter(tool__in=wanted).values("session"))
     if entry.kind == Kind.SKILL:
-        steps = _skill_steps().filter(Q(*map(_uses_skill, names), _connector=Q.OR))
-        return sessions.filter(pk__in=steps.values(session=_SESSION_OF_STEP))
+        return sessions.filter(pk__in=_skill_steps().filter(_loads_one_of(names)).values(session=_SESSION_OF_STEP))
     return sessions
 
 
 def is_recorded(entry: Entry) -> bool:
-    """crabtalk calls every MCP tool through one tool of its own, and does not say which server answered."""
-    return not (entry.kind == Kind.MCP_SERVER and entry.source.kind == "crabtalk")
+    return not entry.dialect.why_no_uses
 
 
 def figures_of(entries: Sequence[Entry], user: User, stronger: dict[int, list[Entry]]) -> dict[int, Figures]:
-    """By entry id, in a number of queries that does not depend on the entries. `stronger` is their `shadowers`."""
+    """Count the entries' uses, by id, in a fixed number of queries. `stronger` is their `shadowers`."""
     sources = Source.objects.visible_to(user).in_bulk()
-    names, since = names_of(entries), timezone.now() - RECENT
+    names = names_of(entries)
     sessions = Session.objects.filter(source__in=sources)
     counters = {Kind.MCP_SERVER: _server_tallies, Kind.SKILL: _skill_tallies}
     tallies: dict[object, dict[str, list[_Tally]]] = {}
@@ -88,23 +94,53 @@ def figures_of(entries: Sequence[Entry], user: User, stronger: dict[int, list[En
         counter = counters.get(Kind(entry.kind), _session_tallies)
         if counter not in tallies:
             tallies[counter] = defaultdict(list)
-            for tally in counter(sessions, since):
+            for tally in counter(sessions, timezone.now() - RECENT):
                 tallies[counter][tally.name].append(tally)
-        by_name = tallies[counter]
-        keys = set(map(server_key, names[entry.pk])) if entry.kind == Kind.MCP_SERVER else names[entry.pk]
-        own = [
-            tally
-            for key in (keys if entry.has_name else list(by_name))
-            for tally in by_name[key]
-            if reaches(entry, sources[tally.source_id], tally.cwd)
-            and not any(reaches(other, sources[tally.source_id], tally.cwd) for other in stronger[entry.pk])
-        ]
+        wanted = names[entry.pk]
+        if entry.kind == Kind.MCP_SERVER:
+            wanted = set(map(server_key, wanted))
+        elif not entry.dialect.kind.has_names:
+            wanted = set(tallies[counter])
+        own = []
+        for name in wanted:
+            for tally in tallies[counter][name]:
+                if _wins(entry, stronger[entry.pk], sources[tally.source_id], tally.cwd):
+                    own.append(tally)
         figures[entry.pk] = _summed(own) if is_recorded(entry) else Figures()
     return figures
 
 
+def servers_by_key(user: User) -> dict[str, list[Entry]]:
+    servers = defaultdict(list)
+    entries = Entry.objects.visible_to(user).present().filter(kind=Kind.MCP_SERVER)
+    for entry in entries.select_related("source").defer("fields_json").order_by("pk"):
+        servers[server_key(entry.name)].append(entry)
+    return dict(servers)
+
+
+def called_servers(user: User, scope: Scope) -> list[CalledServer]:
+    """Count each call for the config that wins in its session's store and folder. The most called comes first."""
+    servers = servers_by_key(user)
+    stronger = shadowers(list(chain(*servers.values())), user)
+    uses = scope.only_readable().rows(ToolUse).filter(_IS_MCP_CALL)
+    by_tool = uses.values_list("session__source", "session__cwd", "tool").annotate(count=Sum("calls"))
+    calls: Counter[tuple[str, Entry]] = Counter()
+    for source_id, cwd, tool, count in by_tool:
+        server, _ = mcp_parts(tool)
+        for entry in servers.get(server_key(server), ()):
+            if _wins(entry, stronger[entry.pk], scope.sources[source_id], cwd):
+                calls[server, entry] += count
+    found = [CalledServer(server, entry, count) for (server, entry), count in calls.items()]
+    return sorted(found, key=lambda each: (-each.calls, each.server, each.entry.pk))
+
+
+def _wins(entry: Entry, stronger: Sequence[Entry], source: Source, cwd: str) -> bool:
+    """Whether a session of that source, working in that folder, loads this entry rather than a stronger one."""
+    return reaches(entry, source, cwd) and not any(reaches(other, source, cwd) for other in stronger)
+
+
 def names_of(entries: Sequence[Entry]) -> dict[int, set[str]]:
-    """Sessions keep the name that an entry had. A former name counts until another entry takes it."""
+    """List, by id, the names under which sessions know each entry. A former one counts until another entry takes it."""
     names = {entry.pk: {entry.handle} for entry in entries}
     sources = {entry.source_id for entry in entries}
     former = Revision.objects.filter(entry__source__in=sources).exclude(name=F("entry__name"))
@@ -116,66 +152,76 @@ def names_of(entries: Sequence[Entry]) -> dict[int, set[str]]:
 
 
 def server_key(name: str) -> str:
-    """Agents put an underscore for what a tool's name cannot hold, and differ on what that is."""
+    """Spell a server's name for comparing. Agents differ on what they replace by an underscore in a tool's name."""
     return re.sub(r"\W", "_", name, flags=re.ASCII)
 
 
+def _server_of(tool: str) -> str:
+    server, _ = mcp_parts(tool)
+    return server_key(server)
+
+
 def _summed(tallies: list[_Tally]) -> Figures:
-    uses, failures = sum(each.uses for each in tallies), sum(each.failures for each in tallies)
-    is_known = not uses or any(each.judged for each in tallies)
-    return Figures(uses, failures if is_known else None, never_used=not tallies)
+    uses = sum(tally.uses for tally in tallies)
+    if uses and not any(tally.judged for tally in tallies):
+        return Figures(uses, failures=None)
+    return Figures(uses, sum(tally.failures for tally in tallies), never_used=not tallies)
 
 
 def _session_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tally]:
-    recent, failed = Q(active_at__gte=since), Q(tool_errors__gt=0) | Q(ended_in_error=True)
+    recent = Q(active_at__gte=since)
+    failed = Q(tool_errors__gt=0) | Q(ended_in_error=True)
     rows = sessions.values_list("source", "cwd", "agent").annotate(
         uses=Count("pk", filter=recent),
         failures=Count("pk", filter=recent & failed),
         judged=Count("pk", filter=recent & (failed | Q(tool_errors__isnull=False))),
     )
-    return (_Tally(*row) for row in rows.order_by())
-
-
-def _mcp_calls() -> QuerySet[ToolUse]:
-    return ToolUse.objects.filter(tool__startswith="mcp__")
+    return map(_Tally._make, rows.order_by())
 
 
 def _server_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tally]:
     recent = Q(quarter__gte=to_ms(since) // QUARTER_MS)
-    rows = _mcp_calls().filter(session__in=sessions).values_list("session__source", "session__cwd", "tool")
+    rows = ToolUse.objects.filter(_IS_MCP_CALL, session__in=sessions)
     sums = {f"recent_{name}": Sum(name, filter=recent, default=0) for name in ("calls", "errors", "successes")}
-    for source_id, cwd, tool, calls, errors, successes in rows.annotate(**sums).order_by():
-        yield _Tally(source_id, cwd, server_key(mcp_parts(tool)[0]), calls, errors, errors + successes)
+    by_tool = rows.values_list("session__source", "session__cwd", "tool").annotate(**sums).order_by()
+    for source_id, cwd, tool, calls, errors, successes in by_tool:
+        yield _Tally(source_id, cwd, _server_of(tool), calls, errors, errors + successes)
 
 
 def _skill_steps() -> QuerySet[Step]:
-    return Step.objects.filter(RawSQL(IS_SKILL_STEP, (), BooleanField()), gone=False, inherited=False)
+    """Find the steps that may have loaded a skill: commands, calls of a skill tool, and a skill's text as context."""
+    tools = tool_names(records.Verb.SKILL)
+    may_load = Q(kind=records.Kind.COMMAND)
+    may_load |= Q(kind=records.Kind.CALL, name_start__in=[tool[:4] for tool in tools], tool__in=tools)
+    for prefix in _SKILL_CONTEXTS:
+        may_load |= Q(kind=records.Kind.CONTEXT, name_start=prefix[:4].lower(), name__startswith=prefix)
+    return Step.objects.alias(name_start=_NAME_START, tool=Lower("name")).filter(may_load, gone=False, inherited=False)
 
 
-def _uses_skill(name: str) -> Q:
-    typed = Q(summary=f"/{name}") | Q(summary__startswith=f"/{name} ")
-    return (
-        Q(kind=records.Kind.CALL, summary__in=[name, f"/{name}"])
-        | Q(typed, kind=records.Kind.COMMAND)
-        | Q(kind=records.Kind.CONTEXT, name=SKILL_CONTEXT + name)
-    )
+def _loads_one_of(names: set[str]) -> Q:
+    loads = Q()
+    for name in names:
+        loads |= Q(kind=records.Kind.CALL, summary__in=[name, f"/{name}"])
+        loads |= Q(kind=records.Kind.COMMAND) & (Q(summary=f"/{name}") | Q(summary__startswith=f"/{name} "))
+        loads |= Q(kind=records.Kind.CONTEXT, name__in=[prefix + name for prefix in _SKILL_CONTEXTS])
+    return loads
 
 
 def _skill_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tally]:
     steps = _skill_steps()
-    known = sessions.filter(pk__in=steps.values(session=_SESSION_OF_STEP)).values_list(
-        "pk", "source", "cwd", "active_at"
-    )
-    places = {row[0]: row[1:] for row in known}
+    using = sessions.filter(pk__in=steps.values(session=_SESSION_OF_STEP))
+    by_id = {row.pk: row for row in using.values_list("pk", "source", "cwd", "active_at", named=True)}
     for step in steps.only("kind", "name", "summary", "status", "at_ms"):
-        if step.session_id in places:
-            source_id, cwd, active_at = places[step.session_id]
-            is_recent, has_failed = (step.at or active_at) >= since, step.status == records.Status.FAILED
-            is_judged = step.status != records.Status.UNKNOWN
-            yield _Tally(source_id, cwd, _skill_of(step), is_recent, is_recent and has_failed, is_recent and is_judged)
+        if session := by_id.get(step.session_id):
+            is_recent = (step.at or session.active_at) >= since
+            has_failed = is_recent and step.status == records.Status.FAILED
+            is_judged = is_recent and step.status != records.Status.UNKNOWN
+            yield _Tally(session.source, session.cwd, _skill_of(step), is_recent, has_failed, is_judged)
 
 
 def _skill_of(step: Step) -> str:
-    if step.kind == records.Kind.CONTEXT:
-        return step.name.removeprefix(SKILL_CONTEXT)
-    return (step.summary.partition(" ")[0] if step.kind == records.Kind.COMMAND else step.summary).removeprefix("/")
+    if step.kind == records.Kind.CALL:
+        return step.summary.removeprefix("/")
+    if step.kind == records.Kind.COMMAND:
+        return step.summary.partition(" ")[0].removeprefix("/")
+    return next((step.name.removeprefix(prefix) for prefix in _SKILL_CONTEXTS if step.name.startswith(prefix)), "")

@@ -4,8 +4,8 @@ from ninja import Field, Query, Router, Schema
 
 from apps.accounts.access import SignedInRequest
 from apps.configfiles.schema import Kind
-from apps.configs.called_servers import called_servers
-from apps.configs.routes import add_routes
+from apps.configs.api import add_routes
+from apps.configs.uses import called_servers
 from apps.core.paging import Page, Paging, page_of_list
 from apps.usage.scope import Filters, Scope
 

@@ -1,4 +1,5 @@
 import copy
+import tomllib
 
 import pytest
 from hypothesis import given, settings
@@ -46,6 +47,22 @@ name = "y"
 [servers.late.env]
 Z = 0x10
 '''
+
+TOML_1_1 = """\
+at = 07:32
+"\\x41" = "\\e[0m"
+one_line = { a = 1, b = 2, }
+servers = {
+  # About files.
+  files = {
+    command = "a",  # why one
+    env.A = "1",
+    env.B = "2",
+  },
+  web = { url = "h",
+    flags = [true, false,] }
+}
+"""
 JSON = """\
 // About the file.
 {
@@ -84,7 +101,7 @@ metadata:
     version: 1.2
 count: 007
 """
-DOCUMENTS = {"toml": (toml, TOML), "json": (jsonc, JSON), "yaml": (yaml, YAML)}
+DOCUMENTS = {"toml 1.1": (toml, TOML_1_1), "toml": (toml, TOML), "json": (jsonc, JSON), "yaml": (yaml, YAML)}
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"]), max_size=8) | st.sampled_from(
     ["a: b", "---", "-----", "true", "007", "1.5", "x", "# no", " pad ", "it's", '"""', "a\nb", "${VAR}", "[x]", "null"]
@@ -154,6 +171,8 @@ def test_a_new_key_only_adds_bytes(document, data, key, value):
     edited = assign(syntax, text, (*parent, key), value)
 
     assert dig(syntax.parse(edited), parent) == dig(parsed, parent) | {key: value}
+    if text.startswith("# About the file.") and syntax is toml:
+        assert tomllib.loads(edited)  # Before Python 3.15 this reads TOML 1.0 only.
     assert is_subsequence(text, edited)
     assert keeps_its_line_endings(edited, newline)
 

@@ -27,6 +27,16 @@ def codex(desk):
     return desk.add("codex", "home/.codex", {"config.toml": USER + WEB})
 
 
+def test_toml_1_1_is_read_and_edited_in_place(desk):
+    text = '[mcp_servers.db]\ncommand = "db"\nenv = {\n  # Which one.\n  REGION = "hunter2",\n}\n'
+    codex = desk.add("codex", "home/.codex", {"config.toml": text})
+    assert desk.get("mcp-servers", "db")["fields"] == {"command": "db", "env": {"REGION": "[masked]"}}
+
+    desk.patch("mcp-servers", "db", env={"ZONE": "b"})
+
+    assert (codex.root / "config.toml").read_text() == text.replace("}", '  ZONE = "b",\n}')
+
+
 def test_a_projects_server_adds_to_the_users_and_does_not_shadow_it(desk, codex):
     project = desk.add("project", "shop")
     assert desk.create("mcp-servers", project, "db", {"enabled": False}, PROJECT_SERVERS).status_code == 201
@@ -129,7 +139,7 @@ def test_skills_are_found_below_the_folder_and_renamed_where_they_are(desk):
     desk.add("project", "shop", {".agents/skills/a/SKILL.md": skill("a"), ".agents/skills/b/c/SKILL.md": skill("c")})
 
     assert desk.patch("skills", "cite", name="quote").json()["path"] == "skills/pack/writing/quote/SKILL.md"
-    readers = {entry.name: entry.dialect.tools for entry in Entry.objects.all()}
+    readers = {entry.name: entry.dialect.read_by for entry in Entry.objects.all()}
     assert readers == {"quote": ("codex",), "a": ("codex", "gemini-cli"), "c": ("codex",)}
 
 

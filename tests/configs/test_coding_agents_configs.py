@@ -7,7 +7,7 @@ import skills_ref
 from apps.configfiles.draft import Draft
 from apps.configfiles.reading import read_configs
 from apps.configs.recording import record
-from apps.configs.scan import state_of, sync_configs
+from apps.configs.scan import as_entry, draft_of, sync_configs
 from apps.sources.models import Source, Write
 from apps.sources.writes import changes_of
 from apps.stores.discovery import find_stores
@@ -181,7 +181,7 @@ def test_a_pushed_entry_has_history_and_a_diff_but_no_files_to_write(desk, admin
     )
     pushed = Source.objects.create(kind="claude-code", path="/elsewhere", name="laptop", machine="laptop", owner=admin)
 
-    assert record(pushed, [state_of(claude, found)], {})
+    assert record(pushed, [as_entry(draft_of(claude), found)], {})
     assert not sync_configs(pushed)
 
     server = desk.get("mcp-servers", "files", source_id=pushed.pk)

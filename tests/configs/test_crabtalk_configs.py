@@ -1,4 +1,9 @@
+import os
+import re
+import subprocess
+import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -236,3 +241,16 @@ def test_the_stores_operations_work_without_a_database(sample):
     assert config_operations.load_config(draft)["env"] == {}
     assert config_operations.load_skill(draft, "sql-review").fields["allowed-tools"] == ["read", "mcp"]
     assert config_operations.load_skill(draft, "../skills/sql-review") is None
+
+
+def test_the_manuals_script_adds_an_agent(tmp_path):
+    repository = Path(__file__).parents[2]
+    [script] = re.findall(r"```python\n(.*?)```", (repository / "docs/configs.md").read_text("utf-8"), re.DOTALL)
+    root = tmp_path / ".crabtalk"
+    root.mkdir()
+    environment = os.environ | {"HOME": str(tmp_path), "USERPROFILE": str(tmp_path)}
+
+    subprocess.run([sys.executable, "-c", script], cwd=repository, env=environment, check=True)
+
+    [agent] = config_operations.list_agents(Draft(FORMATS["crabtalk"].configs, root))
+    assert (agent.name, agent.fields["model"], agent.fields["prompt"]) == ("aide", "large-1", "You help.")

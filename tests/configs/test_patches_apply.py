@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from apps.configfiles.draft import Draft
 from apps.configfiles.reading import read_configs
 from apps.configs.recording import record
-from apps.configs.scan import state_of
+from apps.configs.scan import as_entry, draft_of
 from apps.push.client.configs import files_by_address
 from apps.sources.models import Source
 from tests.support.api import Api
@@ -78,9 +77,8 @@ def contents(folder):
 
 def pushed_copy(source, owner):
     copy = Source.objects.create(kind=source.kind, path=source.path, name="laptop", machine="laptop", owner=owner)
-    record(
-        copy, [state_of(source, found) for found in read_configs(Draft(source.format.configs, source.root)).entries], {}
-    )
+    draft = draft_of(source)
+    record(copy, [as_entry(draft, found) for found in read_configs(draft).entries], {})
     for address, files_json in files_by_address(source).items():
         copy.config_entries.filter(address=address).update(files_json=files_json)
     return copy

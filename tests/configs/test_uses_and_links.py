@@ -108,14 +108,16 @@ def test_the_list_costs_the_same_queries_however_long_it_is(signed_in, desk, use
     few = queries()
     desk.add("crabtalk", sample("crabtalk/edges"))
     assert queries() == few
-    invalid = signed_in.get("/agents/", {"show": "invalid"}).context["groups"]
-    assert [row.entry.name for _, rows in invalid for row in rows] == ["draft"]
+    invalid = signed_in.get("/agents/", {"show": "invalid"}).context["rows"]
+    assert [row.entry.name for row in invalid] == ["draft"]
 
 
 def test_finding_skill_uses_does_not_read_every_step(db):
     if connection.vendor == "postgresql":
         connection.cursor().execute("SET LOCAL enable_seqscan = off")
-    assert "configs_skill_steps" in uses._skill_steps().explain()
+    plan = uses._skill_steps().explain()
+    assert "configs_named_steps" in plan
+    assert "<expr>=" in plan or "Index Cond: (((kind)::text = 'call'::text) AND (lower(" in plan
 
 
 @pytest.mark.parametrize(

@@ -81,3 +81,13 @@ def test_codex_finds_no_fault_in_an_agent_that_we_wrote(desk, stores, tmp_path):
     warnings = run_agent("codex", "--disable", "plugins", "app-server", home=tmp_path).stderr.splitlines()
 
     assert ["faulty.toml" in each for each in warnings if "agent role" in each] == [True]
+
+
+def test_codex_loads_toml_1_1_that_we_edited(desk, tmp_path):
+    config = '[mcp_servers.db]\ncommand = "true"\nenv = {\n  REGION = "north",\n}\n'
+    desk.add("codex", ".codex", {"config.toml": config})
+    desk.patch("mcp-servers", "db", env={"ZONE": "b"})
+
+    [server] = json.loads(run_agent("codex", "mcp", "list", "--json", home=tmp_path).stdout)
+
+    assert server["transport"]["env"] == {"REGION": "north", "ZONE": "b"}

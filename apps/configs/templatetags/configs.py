@@ -7,11 +7,10 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 
-from apps.configs.called_servers import CalledServer, called_servers, servers_by_key
-from apps.configs.finding import agent_of
-from apps.configs.history import compare_in_parts, revision_at
+from apps.configs.history import compare_in_parts
+from apps.configs.links import agent_of
 from apps.configs.models import Entry
-from apps.configs.uses import server_key
+from apps.configs.uses import CalledServer, called_servers, server_key, servers_by_key
 from apps.core.diffs import without_numbers
 from apps.sessions.models import Session
 
@@ -21,20 +20,26 @@ register.inclusion_tag("configs/_revision_diff.html", name="revision_diff")(comp
 
 
 @register.simple_tag(takes_context=True)
-def session_agent(context: Context, session: Session) -> dict[str, object] | None:
+def session_agent(context: Context, session: Session) -> dict[str, object]:
+    """Find a session's agent, and the revision of it that was in force when the session started."""
     entry = agent_of(session, context["request"].user)
-    return {"entry": entry, "revision": revision_at(entry, session.started_at)} if entry else None
+    if entry and session.started_at:
+        revision = entry.revisions.filter(effective_at__lte=session.started_at).order_by("-number").first()
+        if revision and not revision.is_removal:
+            return {"entry": entry, "revision": revision}
+    return {"entry": entry}
 
 
 @register.simple_tag(takes_context=True)
 def server_configs(context: Context, server: str) -> list[CalledServer]:
-    """Those that answered the calls on this page, else all of that name. A whole page costs the queries of one row."""
+    """List the configs that answered a server's calls on this page, else all of that name. It queries once a page."""
     request = context["request"]
     if not hasattr(request, "mcp_servers"):
         request.mcp_servers = servers_by_key(request.user)
         request.called_servers = SimpleLazyObject(partial(called_servers, request.user, context["bar"].scope))
     named = request.mcp_servers.get(server_key(server), [])
-    called = [each for each in request.called_servers if each.server == server] if len(named) > 1 else []
+    candidates = request.called_servers if len(named) > 1 else []
+    called = [each for each in candidates if each.server == server]
     return called or [CalledServer(server, entry, 0) for entry in named]
 
 

@@ -1,14 +1,14 @@
-"""A source's configs, which are masked already. An entry's digest covers its secrets, so it stays here."""
+"""Sending a source's configs, which are masked already. An entry's digest covers its secrets, so it stays here."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 import msgspec
 
-from apps.configfiles.draft import Draft
 from apps.configfiles.masked_files import masked_file
 from apps.configfiles.reading import read_configs
 from apps.configs.models import Entry
+from apps.configs.scan import draft_of
 from apps.lib.errors import Refusal
 from apps.lib.text import safe_text
 from apps.push import messages
@@ -25,32 +25,32 @@ def changed_configs(sender: Sender, source: Source, held: Mapping[str, tuple[str
         mark = sender.alias("mark", entry.revision, entry.fields_json, columns)
         held_mark, held_revision = held.get(alias, ("", 0))
         if mark != held_mark:
-            revisions = _revisions(entry, after=held_revision)
+            revisions = list(_revisions(entry, after=held_revision))
             yield messages.Config(alias=alias, mark=mark, fields=entry.fields, revisions=revisions, **columns)
 
 
 def files_by_address(source: Source) -> dict[str, str]:
-    """Each entry's files as masked lines, from which the server makes patches.
+    """Mask the lines of each entry's files, from which the server makes patches.
 
     Of a file that holds other settings too, only the tables of entries are sent.
     """
-    draft = Draft(source.format.configs, source.root)
+    draft = draft_of(source)
     entries = read_configs(draft).entries
-    paths = {path for found in entries for path in found.paths}
     files = {}
-    for path in paths:
-        tables = {found.place.table for found in entries if found.path == path and found.place.table}
-        with suppress(Refusal):
-            if draft.content(path) is not None:
-                files[path] = masked_file(draft, path, tables)
-    own = {found.address: {path: files[path] for path in found.paths if path in files} for found in entries}
-    return {address: msgspec.json.encode(each).decode() for address, each in own.items()}
+    by_address = {}
+    for found in entries:
+        for path in found.paths:
+            with suppress(Refusal):
+                if path not in files and draft.has(path):
+                    tables = {each.place.table for each in entries if each.path == path and each.place.table}
+                    files[path] = masked_file(draft, path, tables)
+        own_files = {path: files[path] for path in found.paths if path in files}
+        by_address[found.address] = msgspec.json.encode(own_files).decode()
+    return by_address
 
 
-def _revisions(entry: Entry, after: int) -> list[messages.Revision]:
-    return [
-        messages.Revision(
-            row.number, row.action, row.name, row.fields, row.effective_at, bool(row.author_id), safe_text(row.reason)
-        )
-        for row in entry.revisions.filter(number__gt=after, number__lte=entry.revision).order_by("number")
-    ]
+def _revisions(entry: Entry, after: int) -> Iterator[messages.Revision]:
+    for row in entry.revisions.filter(number__gt=after, number__lte=entry.revision).order_by("number"):
+        reason = safe_text(row.reason)
+        authored = bool(row.author_id)
+        yield messages.Revision(row.number, row.action, row.name, row.fields, row.effective_at, authored, reason)

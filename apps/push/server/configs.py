@@ -1,9 +1,8 @@
-"""Pushed configs: a copy of each entry, and its revisions added to the end of its history."""
+"""Receiving configs: a copy of each entry, and its revisions added to the end of its history."""
 
 import hashlib
 import json
 from collections.abc import Sequence
-from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
@@ -13,6 +12,7 @@ from apps.configfiles.data import Fields, canonical, plain
 from apps.configfiles.masking import masked
 from apps.configfiles.schema import Scope
 from apps.configs.models import Action, Entry
+from apps.configs.recording import add_revision
 from apps.core.times import EPOCH
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.text import safe_text
@@ -41,45 +41,35 @@ def _check(config: messages.Config) -> None:
 
 def _take(source: Source, config: messages.Config) -> None:
     receipt = PushedConfig.objects.filter(entry__source=source, alias=config.alias).first()
-    entry = receipt.entry if receipt else _left_by_an_earlier_installation(source, config) or Entry(source=source)
+    numbers = [revision.number for revision in config.revisions]
     if receipt:
+        entry = receipt.entry
         revisions = [each for each in config.revisions if each.number > receipt.revision]
+        numbers.append(receipt.revision)
     else:
+        entry = _left_by_an_earlier_installation(source, config) or Entry(source=source)
         revisions = [each for each in config.revisions if not entry.pk or each.effective_at > entry.changed_at]
     if not entry.pk and not revisions:
         raise Invalid("revisions", "A new config needs one.")
     for name in messages.CONFIG_COLUMNS:
         setattr(entry, name, getattr(config, name))
     entry.unreadable = safe_text(config.unreadable)
-    entry.kind, entry.fields_json = DIALECTS[config.dialect_id].kind, _stored(config.fields)
+    entry.kind = DIALECTS[config.dialect_id].kind
+    entry.fields_json = _stored(config.fields)
     entry.digest = hashlib.sha256(canonical(entry.fields).encode()).hexdigest()
     for revision in revisions:
-        _add_revision(entry, revision, source.owner)
+        at = max(EPOCH, min(revision.effective_at, timezone.now()))
+        author = source.owner if revision.authored else None
+        state = {"name": revision.name, "fields_json": _stored(revision.fields), "reason": safe_text(revision.reason)}
+        add_revision(entry, revision.action, at, None, author=author, **state)
     entry.save()
-    last = max([receipt.revision if receipt else 0, *(each.number for each in config.revisions)])
-    PushedConfig(entry=entry, alias=config.alias, mark=config.mark, revision=last).save()
+    PushedConfig(entry=entry, alias=config.alias, mark=config.mark, revision=max(numbers, default=0)).save()
 
 
 def _left_by_an_earlier_installation(source: Source, config: messages.Config) -> Entry | None:
     claimed = PushedConfig.objects.filter(entry__source=source).values("entry")
     same = source.config_entries.filter(address=config.address, dialect_id=config.dialect_id)
     return same.exclude(pk__in=claimed).order_by("gone").first()
-
-
-def _add_revision(entry: Entry, revision: messages.Revision, owner: User | None) -> None:
-    earliest: datetime = entry.changed_at if entry.revision else EPOCH
-    entry.changed_at = max(earliest, min(revision.effective_at, timezone.now()))
-    entry.revision += 1
-    entry.save()
-    entry.revisions.create(
-        number=entry.revision,
-        action=revision.action,
-        name=revision.name,
-        fields_json=_stored(revision.fields),
-        effective_at=entry.changed_at,
-        author=owner if revision.authored else None,
-        reason=safe_text(revision.reason),
-    )
 
 
 def _stored(fields: Fields) -> str:

@@ -3,55 +3,56 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from apps.configfiles import common
+from apps.configfiles.common import any_value, name_rule
 from apps.configfiles.data import Fields, KeyPath, table
-from apps.configfiles.documents import DESCRIPTION, PROMPT, instructions_dialect, skill_dialect
-from apps.configfiles.draft import CLAUDE_USER_FILE, Draft
-from apps.configfiles.entries import Configs, Place
+from apps.configfiles.draft import Draft
+from apps.configfiles.entries import Place
 from apps.configfiles.folders import Folders
 from apps.configfiles.layouts import AgentFolder, SkillFolders, Table, TextFile
 from apps.configfiles.reading import stamps
-from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, any_value, name_rule, unlisted
-from apps.configfiles.servers import ARGS, COMMAND, ENV, HEADERS, URL, url_faults
+from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, unlisted
+from apps.stores.agent_configs import AgentConfigs
 
 KIND = "claude-code"
 LABEL = "Claude Code"
+USER_FILE = ".claude.json"
 
 _SERVERS = ("mcpServers",)
 _SERVER_KEYS = (
     Key(("type",), "Protocol", choices=("stdio", "http", "sse", "ws", "streamable-http"), transport="remote"),
-    *(COMMAND, ARGS, ENV, URL, HEADERS),
+    *common.COMMAND_KEYS,
+    common.URL,
+    common.HEADERS,
     Key(("headersHelper",), "Command that prints headers", transport="remote", advanced=True, runs=True),
     unlisted("oauth", transport="remote", check=any_value),
 )
 _ALL_TOOLS = "Separated by commas. Without this key it has every tool."
+_PERMISSION_MODES = ("default", "acceptEdits", "dontAsk", "plan", "bypassPermissions")
 _AGENT_KEYS = (
-    DESCRIPTION,
+    common.DESCRIPTION,
     Key(("model",), "Model", suggestions=("inherit", "sonnet", "opus", "haiku"), default="inherit"),
     Key(("maxTurns",), "Max turns", Type.COUNT),
     Key(("tools",), "Tools", Type.WORDS, _ALL_TOOLS, lists_tools=True, empty_means_all=True),
     Key(("disallowedTools",), "Disallowed tools", Type.WORDS, lists_tools=True),
     Key(("skills",), "Skills", Type.WORDS, "Loaded when it starts.", refers_to=Kind.SKILL, advanced=True),
-    Key(
-        ("permissionMode",),
-        "Permission mode",
-        suggestions=("default", "acceptEdits", "dontAsk", "plan", "bypassPermissions"),
-        advanced=True,
-    ),
+    Key(("permissionMode",), "Permission mode", suggestions=_PERMISSION_MODES, advanced=True),
     Key(("memory",), "Memory", suggestions=("user", "project", "local"), advanced=True),
     Key(("isolation",), "Isolation", suggestions=("worktree",), advanced=True),
     Key(("color",), "Colour", advanced=True),
     Key(("background",), "Runs in the background", Type.FLAG, default=False, advanced=True),
     unlisted("mcpServers", refers_to=Kind.MCP_SERVER, runs=True, check=any_value),
     unlisted("hooks", runs=True, check=any_value),
-    PROMPT,
+    common.PROMPT,
 )
 
 
 def _check_server(name: str, fields: Fields) -> Iterator[Fault]:
     if fields.get("type", "stdio") != "stdio":
-        yield from url_faults("url", fields.get("url") or "")
+        yield from common.url_faults("url", fields.get("url") or "")
     elif fields.get("url") and not fields.get("command"):
         yield Fault("type", "A server with a URL needs the type http or sse.")
     elif not (fields.get("command") or "").strip():
@@ -63,37 +64,31 @@ def _check_agent(name: str, fields: Fields) -> Iterator[Fault]:
         yield Fault("permissionMode", "This agent acts without asking for permission.", Level.NOTE)
 
 
-SERVER = Dialect(
+_dialect = partial(Dialect, label=LABEL, read_by=(KIND,))
+SERVER = _dialect(
     "claude-code-server",
     Kind.MCP_SERVER,
-    LABEL,
-    (KIND,),
-    lambda fields: _SERVER_KEYS,
-    "Claude Code reads its servers when a session starts. Restart the sessions that are open.",
-    _check_server,
-    name_rule(r"[\w-]+", "Use letters, digits, hyphens and underscores."),
+    keys=lambda fields: _SERVER_KEYS,
+    advice="Claude Code reads its servers when a session starts. Restart the sessions that are open.",
+    check=_check_server,
+    check_name=name_rule(r"[\w-]+", "Use letters, digits, hyphens and underscores."),
     precedence=(Scope.LOCAL, Scope.PROJECT, Scope.USER),
 )
-AGENT = Dialect(
+AGENT = _dialect(
     "claude-code-agent",
     Kind.AGENT,
-    LABEL,
-    (KIND,),
-    lambda fields: _AGENT_KEYS,
-    "New sessions use it. Restart the sessions that are open.",
-    _check_agent,
-    name_rule(r"[a-z0-9]+(-[a-z0-9]+)*", "Use lower-case letters and digits, with single hyphens between them."),
+    keys=lambda fields: _AGENT_KEYS,
+    advice="New sessions use it. Restart the sessions that are open.",
+    check=_check_agent,
+    check_name=name_rule(
+        r"[a-z0-9]+(-[a-z0-9]+)*", "Use lower-case letters and digits, with single hyphens between them."
+    ),
     body="prompt",
     precedence=(Scope.PROJECT, Scope.USER),
     tool_separator="__",
 )
-SKILL = replace(skill_dialect("claude-code-skill", LABEL, KIND), precedence=(Scope.USER, Scope.PROJECT))
-INSTRUCTIONS = instructions_dialect("claude-code-instructions", LABEL, KIND)
-
-
-def server_tables(user_file: Fields) -> list[KeyPath]:
-    """Every place where the user's file may have servers. Nothing else of that file is ours to show."""
-    return [_SERVERS, *(("projects", folder, *_SERVERS) for folder in table(user_file, "projects"))]
+SKILL = replace(common.skill_dialect("claude-code-skill", LABEL, KIND), precedence=(Scope.USER, Scope.PROJECT))
+INSTRUCTIONS = common.instructions_dialect("claude-code-instructions", LABEL, KIND)
 
 
 class UserFile(Table):
@@ -115,36 +110,48 @@ def _places_in_folder(prefix: str, scope: Scope) -> list[Place]:
     ]
 
 
-def _own_places(folders: Folders) -> list[Place]:
-    """The user's file is beside `~/.claude`, but inside a folder that `CLAUDE_CONFIG_DIR` names."""
-    beside = f"../{CLAUDE_USER_FILE}"
-    is_beside = folders.name == ".claude" and (folders.exists(beside) or not folders.exists(CLAUDE_USER_FILE))
-    user_file = beside if is_beside else CLAUDE_USER_FILE
-    return [*_places_in_folder("", Scope.USER), Place(SERVER, UserFile(), user_file, table=_SERVERS)]
-
-
-CONFIGS = Configs(
-    KIND,
-    (SERVER, AGENT, SKILL, INSTRUCTIONS),
-    _own_places,
-    project_places=(
+class ClaudeCodeConfigs(AgentConfigs):
+    dialects = (SERVER, AGENT, SKILL, INSTRUCTIONS)
+    private_file = USER_FILE
+    max_private_bytes = 128 * 1024 * 1024
+    instruction_file = "CLAUDE.md"
+    project_places = (
         *_places_in_folder(".claude/", Scope.PROJECT),
         Place(SERVER, Table(), ".mcp.json", Scope.PROJECT, _SERVERS),
-        Place(INSTRUCTIONS, TextFile(), "CLAUDE.md", Scope.PROJECT),
+        Place(INSTRUCTIONS, TextFile(), instruction_file, Scope.PROJECT),
         Place(INSTRUCTIONS, TextFile(), "CLAUDE.local.md", Scope.LOCAL),
-    ),
-)
+    )
+    project_signs = (".claude", ".mcp.json", instruction_file)
+    home_signs = (USER_FILE, ".claude/projects")
+    reads_shared_instructions = True
+
+    def places(self, folders: Folders) -> list[Place]:
+        # The user's file is beside `~/.claude`, but inside a folder that `CLAUDE_CONFIG_DIR` names.
+        user_file = USER_FILE
+        if folders.name == ".claude" and (folders.exists(f"../{USER_FILE}") or not folders.exists(USER_FILE)):
+            user_file = f"../{USER_FILE}"
+        return [*_places_in_folder("", Scope.USER), Place(SERVER, UserFile(), user_file, table=_SERVERS)]
+
+    def public_tables(self, private: Fields) -> list[KeyPath]:
+        local_tables = [("projects", folder, *_SERVERS) for folder in table(private, "projects")]
+        return [_SERVERS, *local_tables]
+
+    def is_own_folder(self, folder: Path) -> bool:
+        return is_claude_root(folder)
+
+
+CONFIGS = ClaudeCodeConfigs()
 
 
 def is_claude_root(folder: Path) -> bool:
     """Whether this is a person's Claude Code folder, transcripts or not. A project's `.claude` is not."""
+    home = Path(os.path.realpath(Path.home()))
     if folder.name == ".claude":
-        beside = folder.parent / CLAUDE_USER_FILE
-        is_personal = folder.parent == Path(os.path.realpath(Path.home())) or beside.is_file()
-        is_personal |= (folder / "projects").is_dir() or (folder / CLAUDE_USER_FILE).is_file()
-    elif (folder / ".claude").is_dir() or folder == Path(os.path.realpath(Path.home())):
+        is_in_a_home = folder.parent == home or (folder.parent / USER_FILE).is_file()
+        is_personal = is_in_a_home or (folder / "projects").is_dir()
+    elif folder == home or (folder / ".claude").is_dir():
         return False
     else:
-        has_settings = (folder / "settings.json").is_file() and (folder / "CLAUDE.md").is_file()
-        is_personal = has_settings or (folder / CLAUDE_USER_FILE).is_file()
-    return is_personal and folder.is_dir() and bool(stamps(CONFIGS, folder))
+        is_personal = (folder / "settings.json").is_file() and (folder / "CLAUDE.md").is_file()
+    is_personal = is_personal or (folder / USER_FILE).is_file()
+    return is_personal and folder.is_dir() and bool(stamps(CONFIGS, Folders(folder)))

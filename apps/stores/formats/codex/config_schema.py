@@ -3,32 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
+from apps.configfiles import common
+from apps.configfiles.common import DESCRIPTION, ONE_A_LINE, any_value, must_be_positive, must_be_table, name_rule
 from apps.configfiles.data import Fields, table
-from apps.configfiles.documents import (
-    DESCRIPTION,
-    check_skill,
-    described_skill_keys,
-    instructions_dialect,
-    skill_dialect,
-)
-from apps.configfiles.schema import (
-    Dialect,
-    Fault,
-    Key,
-    Kind,
-    Level,
-    Scope,
-    Type,
-    any_value,
-    must_be_positive,
-    must_be_table,
-    name_rule,
-    unlisted,
-)
-from apps.configfiles.servers import ARGS, COMMAND, CWD, ENV, ONE_A_LINE, URL, url_faults
+from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, unlisted
 
 KIND = "codex"
 LABEL = "Codex"
@@ -68,14 +50,14 @@ _AGENT_FILE_KEYS = frozenset({"name", "description", "nickname_candidates", *_SE
 
 
 def _check_variables(value: Any) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) or _is_variable_table(item) for item in value):
+    if isinstance(value, list) and all(map(_is_variable, value)):
         return ""
     return 'Must be a list of names, or of tables such as {name = "REGION", source = "remote"}.'
 
 
-def _is_variable_table(item: Any) -> bool:
+def _is_variable(item: Any) -> bool:
     if not isinstance(item, dict) or item.keys() - {"name", "source"}:
-        return False
+        return isinstance(item, str)
     return isinstance(item.get("name"), str) and item.get("source", "local") in ("local", "remote")
 
 
@@ -103,7 +85,9 @@ def _check_approval_policy(value: Any) -> str:
 
 
 _SERVER_KEYS = (
-    *(COMMAND, ARGS, ENV, CWD, URL),
+    *common.COMMAND_KEYS,
+    common.CWD,
+    common.URL,
     Key(
         ("env_vars",),
         "Variables to pass through",
@@ -157,7 +141,9 @@ _AGENT_SETTINGS = (
     unlisted("mcp_servers", runs=True, check=must_be_table),
     unlisted("hooks", runs=True, check=any_value),
     unlisted("notify", Type.LIST, runs=True),
-    *(unlisted(name, check=must_be_table) for name in ("features", "skills", "tools")),
+    unlisted("features", check=must_be_table),
+    unlisted("skills", check=must_be_table),
+    unlisted("tools", check=must_be_table),
 )
 
 
@@ -173,7 +159,7 @@ def _check_server(name: str, fields: Fields) -> Iterator[Fault]:
         yield Fault(field, f"{message} {_REFUSAL}")
     # Codex starts with these, but could not reach the server.
     if "url" in fields:
-        yield from url_faults("url", fields["url"], Level.RULE)
+        yield from common.url_faults("url", fields["url"], Level.RULE)
     elif not fields.get("command", "absent").strip():
         yield Fault("command", "Give a command or a URL.", Level.RULE)
 
@@ -184,10 +170,11 @@ def _transport_faults(fields: Fields) -> Iterator[tuple[str, str]]:
     if "url" not in fields and "command" not in fields:
         yield "command", "Give a command or a URL."
         return
-    transport, other = ("a URL", "stdio") if "url" in fields else ("a command", "remote")
     for key in _SERVER_KEYS:
-        if key.transport == other and key.name in fields:
-            yield key.name, f"A server with {transport} cannot have {key.name}."
+        if key.name in fields and key.transport == "stdio" and "url" in fields:
+            yield key.name, f"A server with a URL cannot have {key.name}."
+        if key.name in fields and key.transport == "remote" and "url" not in fields:
+            yield key.name, f"A server with a command cannot have {key.name}."
 
 
 def _oauth_faults(fields: Fields) -> Iterator[tuple[str, str]]:
@@ -227,49 +214,39 @@ def _check_agent(name: str, fields: Fields) -> Iterator[Fault]:
             yield Fault(f"{at}.{fault.field}", message, fault.level)
 
 
-def check_codex_skill(folder: str, fields: Fields) -> Iterator[Fault]:
+def _check_skill(folder: str, fields: Fields) -> Iterator[Fault]:
     if len(str(fields.get("name", ""))) > MAX_SKILL_NAME_LENGTH:
         yield Fault("name", f"Codex skips a skill whose name has more than {MAX_SKILL_NAME_LENGTH} characters.")
-    yield from check_skill(folder, fields)
+    yield from common.check_skill(folder, fields)
 
 
-def codex_skill_keys(fields: Fields) -> list[Key]:
-    return [*described_skill_keys(fields), unlisted("metadata", check=must_be_table)]
+def _skill_keys(fields: Fields) -> list[Key]:
+    return [*common.skill_keys(fields, needs_description=True), unlisted("metadata", check=must_be_table)]
 
 
-SERVER = Dialect(
+_dialect = partial(Dialect, label=LABEL, read_by=(KIND,))
+SERVER = _dialect(
     "codex-server",
     Kind.MCP_SERVER,
-    LABEL,
-    (KIND,),
-    _server_keys,
-    "Codex reads its servers when it starts, and a project's only if it trusts the project. Restart it.",
-    _check_server,
-    name_rule(r"[\w:@/.-]+", "Use letters, digits and - _ : @ / ."),
+    keys=_server_keys,
+    advice="Codex reads its servers when it starts, and a project's only if it trusts the project. Restart it.",
+    check=_check_server,
+    check_name=name_rule(r"[\w:@/.-]+", "Use letters, digits and - _ : @ / ."),
     merges=True,
 )
-AGENT = Dialect(
+AGENT = _dialect(
     "codex-agent",
     Kind.AGENT,
-    LABEL,
-    (KIND,),
-    lambda fields: (DESCRIPTION, *_AGENT_SETTINGS, _INSTRUCTIONS),
-    "Codex reads its agents when it starts. Restart it.",
-    _check_agent,
-    name_rule(r"[A-Za-z0-9][\w-]*", "Use letters, digits, hyphens and underscores."),
+    keys=lambda fields: (DESCRIPTION, *_AGENT_SETTINGS, _INSTRUCTIONS),
+    advice="Codex reads its agents when it starts. Restart it.",
+    check=_check_agent,
+    check_name=name_rule(r"[A-Za-z0-9][\w-]*", "Use letters, digits, hyphens and underscores."),
     body=_INSTRUCTIONS.name,
     precedence=(Scope.PROJECT, Scope.USER),
 )
-DECLARED_AGENT = replace(
-    AGENT,
-    id="codex-declared-agent",
-    keys=lambda fields: (
-        replace(DESCRIPTION, required=False),
-        *_AGENT_SETTINGS,
-        replace(_INSTRUCTIONS, required=False),
-    ),
-)
+_DECLARED_AGENT_KEYS = (replace(DESCRIPTION, required=False), *_AGENT_SETTINGS, replace(_INSTRUCTIONS, required=False))
+DECLARED_AGENT = replace(AGENT, id="codex-declared-agent", keys=lambda fields: _DECLARED_AGENT_KEYS)
 # Codex offers every skill, even two of one name.
-SKILL = replace(skill_dialect("codex-skill", LABEL, KIND), keys=codex_skill_keys, check=check_codex_skill)
-INSTRUCTIONS = instructions_dialect("codex-instructions", LABEL, KIND)
+SKILL = replace(common.skill_dialect("codex-skill", LABEL, KIND), keys=_skill_keys, check=_check_skill)
+INSTRUCTIONS = common.instructions_dialect("codex-instructions", LABEL, KIND)
 OVERRIDE = replace(INSTRUCTIONS, id="codex-override", replaces="AGENTS.md")

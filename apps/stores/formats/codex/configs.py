@@ -1,4 +1,4 @@
-"""Where Codex keeps its configs, and which of them it loads. `codex_schema` has what they may hold."""
+"""Where Codex keeps its configs, and which of them it loads. `config_schema` has what they may hold."""
 
 import os
 from collections.abc import Iterator
@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from apps.configfiles.data import Fields, dig, table
 from apps.configfiles.draft import Draft
-from apps.configfiles.entries import Configs, Found, Layout, Place
+from apps.configfiles.entries import Found, Place
 from apps.configfiles.folders import Folders
-from apps.configfiles.layouts import SKILL_FILE, SkillFolders, Table, TextFile, files_below, name_in, with_lf
+from apps.configfiles.layouts import SKILL_FILE, AgentFolder, NamedSkills, Table, TextFile, name_in
 from apps.configfiles.schema import Scope
+from apps.configfiles.spans import with_lf
 from apps.lib.errors import Conflict
-from apps.stores.formats.codex import config_schema
+from apps.stores.agent_configs import AgentConfigs
 from apps.stores.formats.codex.config_schema import AGENT, DECLARED_AGENT, INSTRUCTIONS, OVERRIDE, SERVER, SKILL
 
 CONFIG_FILE = "config.toml"
@@ -19,25 +20,20 @@ OVERRIDE_FILE = "AGENTS.override.md"
 MAX_SKILL_DEPTH = 6
 
 
-class Agents(Layout):
+class Agents(AgentFolder):
     """A TOML file for each agent. One that `[agents.NAME]` in config.toml points to needs no name of its own."""
 
-    holds_name = True
-
-    def files(self, folders: Folders, place: Place) -> list[str]:
-        return files_below(folders, place.path, ".toml")
+    ending = ".toml"
 
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
         fields = draft.data(path)
         declared = _declared_name(draft, place, path)
-        place = replace(place, dialect=DECLARED_AGENT) if declared else place
+        if declared:
+            place = replace(place, dialect=DECLARED_AGENT)
         yield Found(place, name_in(fields, default=declared), path, (), fields)
 
-    def blank(self, draft: Draft, place: Place, name: str) -> Found:
-        return Found(place, name, f"{place.path}/{name}.toml", (), {})
-
     def store(self, draft: Draft, found: Found, fields: Fields) -> None:
-        body = found.place.dialect.body
+        body = found.dialect.body
         if fields.get(body) != found.fields.get(body) and body in fields:
             fields = fields | {body: with_lf(fields[body])}
         draft.assign(found.path, (), fields)
@@ -48,15 +44,12 @@ class Agents(Layout):
         super().remove(draft, found)
 
 
-class Skills(SkillFolders):
-    """Codex searches below the folder, and knows a skill by the name in its file."""
+class Skills(NamedSkills):
+    """Codex also searches below the folder."""
 
     def files(self, folders: Folders, place: Place) -> list[str]:
         below = folders.below(place.path, MAX_SKILL_DEPTH, through_links=True)
         return [f"{folder}/{SKILL_FILE}" for folder in below]
-
-    def handle(self, found: Found) -> str:
-        return found.name
 
     def why_ignored(self, draft: Draft, found: Found) -> str:
         content = draft.content(found.path)
@@ -70,7 +63,7 @@ class Skills(SkillFolders):
 
 
 class DeeperSkills(Skills):
-    """Those of a shared folder that lie too deep for any other agent."""
+    """The skills of a shared folder that lie too deep for any other agent."""
 
     def files(self, folders: Folders, place: Place) -> list[str]:
         return [path for path in super().files(folders, place) if path.removeprefix(place.path).count("/") > 2]
@@ -81,7 +74,7 @@ class DeeperSkills(Skills):
 
 class Override(TextFile):
     def why_ignored(self, draft: Draft, found: Found) -> str:
-        """A project's counts even when it is blank."""
+        # A project's counts even when it is blank.
         if found.place.scope == Scope.USER and not found.fields.get("body", "").strip():
             return "It is blank, so Codex reads AGENTS.md."
         return ""
@@ -101,9 +94,11 @@ def _declared_name(draft: Draft, place: Place, path: str) -> str:
 
 
 def _is_enabled(draft: Draft, skill: Found) -> bool:
-    """The last rule that names the skill or its file decides. Only the user's config has a say."""
+    """Whether the last rule that names the skill or its file leaves it on. Only the user's config has a say."""
     rules = dig(draft.data_if_readable(CONFIG_FILE), ("skills", "config"))
-    for rule in reversed(rules if isinstance(rules, list) else []):
+    if not isinstance(rules, list):
+        return True
+    for rule in reversed(rules):
         if dig(rule, ("name",)) == skill.name or _leads_to(draft, "", dig(rule, ("path",)), skill.path):
             return rule.get("enabled") is not False
     return True
@@ -119,12 +114,6 @@ def _leads_to(draft: Draft, folder: str, written: object, path: str) -> bool:
     return draft.folders.real_path(target) == draft.folders.real_path(path)
 
 
-def _trusted_projects(draft: Draft) -> list[str]:
-    projects = table(draft.data_if_readable(CONFIG_FILE), "projects")
-    trusted = [folder for folder, project in projects.items() if dig(project, ("trust_level",)) == "trusted"]
-    return [folder for folder in trusted if folder.isprintable() and os.path.isabs(folder)]
-
-
 def _places_in_folder(prefix: str, scope: Scope) -> list[Place]:
     return [
         Place(SERVER, Table(), prefix + CONFIG_FILE, scope, ("mcp_servers",)),
@@ -133,22 +122,32 @@ def _places_in_folder(prefix: str, scope: Scope) -> list[Place]:
     ]
 
 
-def _own_places(folders: Folders) -> list[Place]:
-    places = _places_in_folder("", Scope.USER)
-    places += [Place(INSTRUCTIONS, TextFile(), "AGENTS.md"), Place(OVERRIDE, Override(), OVERRIDE_FILE)]
-    if folders.name == ".codex":
-        places.append(Place(SKILL, Skills(), "../.agents/skills"))
-    return places
-
-
-CONFIGS = Configs(
-    config_schema.KIND,
-    (SERVER, AGENT, DECLARED_AGENT, SKILL, INSTRUCTIONS, OVERRIDE),
-    _own_places,
-    project_places=(
+class CodexConfigs(AgentConfigs):
+    dialects = (SERVER, AGENT, DECLARED_AGENT, SKILL, INSTRUCTIONS, OVERRIDE)
+    instruction_file = "AGENTS.md"
+    project_places = (
         *_places_in_folder(".codex/", Scope.PROJECT),
         Place(SKILL, DeeperSkills(), ".agents/skills", Scope.PROJECT),
         Place(OVERRIDE, Override(), OVERRIDE_FILE, Scope.PROJECT),
-    ),
-    known_projects=_trusted_projects,
-)
+    )
+    project_signs = (".codex",)
+    home_signs = (".codex/sessions", ".codex/archived_sessions")
+    reads_shared_instructions = True
+    shared_skills = Place(SKILL, NamedSkills(), ".agents/skills", Scope.PROJECT)
+
+    def places(self, folders: Folders) -> list[Place]:
+        places = _places_in_folder("", Scope.USER)
+        places += [Place(INSTRUCTIONS, TextFile(), self.instruction_file), Place(OVERRIDE, Override(), OVERRIDE_FILE)]
+        if folders.name == ".codex":
+            places.append(Place(SKILL, Skills(), "../.agents/skills"))
+        return places
+
+    def known_projects(self, draft: Draft) -> list[str]:
+        trusted = []
+        for folder, project in table(draft.data_if_readable(CONFIG_FILE), "projects").items():
+            if dig(project, ("trust_level",)) == "trusted" and folder.isprintable() and os.path.isabs(folder):
+                trusted.append(folder)
+        return trusted
+
+
+CONFIGS = CodexConfigs()

@@ -7,11 +7,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
+from ulid import ULID
+
+from apps.configfiles.common import COMMAND_KEYS, URL, check_skill, skill_dialect, skill_name_fault, url_faults
 from apps.configfiles.data import Fields, dig, table
-from apps.configfiles.documents import check_skill, skill_dialect, skill_name_fault
 from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type
-from apps.configfiles.servers import ARGS, COMMAND, ENV, URL, url_faults
 
 DEFAULT_AGENT = "crab"
 NO_ID = "0" * 26
@@ -19,6 +21,7 @@ NO_ID = "0" * 26
 _ULID = re.compile(r"[0-7][0-9A-HJKMNP-TV-Z]{25}")
 _ALL = "With none chosen it has all of them."
 _PROVIDERS = ("openai", "anthropic", "google", "bedrock", "ollama", "azure")
+_CREDENTIALS = {"bedrock": ("region", "access_key", "secret_key"), "ollama": (), "openai": ()}
 _RELOAD = "A running daemon does not see this until you run: {} reload"
 
 _AGENT_KEYS = (
@@ -49,23 +52,35 @@ _OLDER_AGENT_KEYS = (
     Key(("hooks", "bash", "disabled"), "No shell", Type.FLAG, default=False, advanced=True),
     Key(("hooks", "bash", "deny"), "Refuse commands that contain", Type.LIST, "One a line.", advanced=True),
 )
-_SERVER_KEYS = (COMMAND, ARGS, ENV, URL, Key(("auto_restart",), "Restart it if it stops", Type.FLAG, default=True))
+_SERVER_KEYS = (*COMMAND_KEYS, URL, Key(("auto_restart",), "Restart it if it stops", Type.FLAG, default=True))
 _OAUTH = Key(("auth",), "Needs OAuth", Type.FLAG, default=False, transport="remote")
 _AUTHORIZATION = Key(("auth",), "Authorization header", transport="remote")
 
 
 def valid_id(value: object) -> str:
-    """The ULID that names an agent's prompt folder; empty if it has none."""
-    return value if isinstance(value, str) and _ULID.fullmatch(value) and value != NO_ID else ""
+    """Return the value if it is a ULID that can name an agent's prompt folder, else an empty text."""
+    if isinstance(value, str) and _ULID.fullmatch(value) and value != NO_ID:
+        return value
+    return ""
+
+
+def _missing_id(agent: Fields) -> Fields:
+    if valid_id(agent.get("id")):
+        return {}
+    return {"id": str(ULID())}
 
 
 def models_in(config: Fields) -> list[str]:
-    """Those that the providers of a config.toml offer."""
-    lists = [dig(provider, ("models",)) for provider in table(config, "provider").values()]
-    return [model for models in lists if isinstance(models, list) for model in models if isinstance(model, str)]
+    """List the models that the providers of a config.toml offer."""
+    models = []
+    for provider in table(config, "provider").values():
+        offered = dig(provider, ("models",))
+        if isinstance(offered, list):
+            models += [model for model in offered if isinstance(model, str)]
+    return models
 
 
-def server_name_fault(name: str, forbidden: str = '.[]"') -> str:
+def _name_fault(name: str, forbidden: str = '.[]"') -> str:
     if not name.strip() or any(each in forbidden or unicodedata.category(each) == "Cc" for each in name):
         return f"A name cannot be empty or hold a control character or any of {' '.join(forbidden)}"
     return ""
@@ -97,7 +112,15 @@ def _check_server(name: str, fields: Fields) -> Iterator[Fault]:
 
 def _check_skill(folder: str, fields: Fields) -> Iterator[Fault]:
     for fault in check_skill(folder, fields):
-        yield fault._replace(level=Level.ERROR) if fault.field == "metadata" else fault
+        if fault.field == "metadata":
+            fault = fault._replace(level=Level.ERROR)
+        yield fault
+
+
+def _skill_name_fault(name: str) -> str:
+    if name.isascii() or skill_name_fault(name):
+        return skill_name_fault(name)
+    return "crabtalk's /name needs a to z."
 
 
 def _settings_keys(fields: Fields) -> Iterator[Key]:
@@ -143,22 +166,24 @@ def _provider_faults(provider: Fields, seen: set[str]) -> Iterator[tuple[str, st
         seen.add(model)
     if provider.get("weight", 0) > 65_535:
         yield "weight", "Must be at most 65,535."
-    needed = {"bedrock": ("region", "access_key", "secret_key"), "ollama": (), "openai": ()}.get(kind, ("api_key",))
-    yield from ((key, f"A provider of kind {kind} needs this.") for key in needed if not provider.get(key))
+    for key in _CREDENTIALS.get(kind, ("api_key",)):
+        if not provider.get(key):
+            yield key, f"A provider of kind {kind} needs this."
     if kind == "openai" and not (provider.get("api_key") or provider.get("base_url")):
         yield "api_key", "Give an API key or a base URL."
 
 
-AGENT = Dialect(
+_dialect = partial(Dialect, label="crabtalk", read_by=("crabtalk",))
+AGENT = _dialect(
     "crabtalk-agent",
     Kind.AGENT,
-    "crabtalk",
-    ("crabtalk",),
-    lambda fields: _OLDER_AGENT_KEYS,
-    _RELOAD.format("crabtalkd"),
-    _check_agent,
-    lambda name: server_name_fault(name, '.[]"/\\'),
+    keys=lambda fields: _OLDER_AGENT_KEYS,
+    advice=_RELOAD.format("crabtalkd"),
+    check=_check_agent,
+    check_name=lambda name: _name_fault(name, '.[]"/\\'),
     body="prompt",
+    native_id=lambda agent: valid_id(agent.get("id")),
+    generated=_missing_id,
     precedence=(Scope.USER, Scope.PLUGIN),
 )
 NEWER_AGENT = replace(
@@ -168,14 +193,15 @@ NEWER_AGENT = replace(
     check=_check_newer_agent,
     advice=_RELOAD.format("crabtalk"),
 )
-SERVER = replace(
-    AGENT,
-    id="crabtalk-server",
-    kind=Kind.MCP_SERVER,
+SERVER = _dialect(
+    "crabtalk-server",
+    Kind.MCP_SERVER,
     keys=lambda fields: (*_SERVER_KEYS, _OAUTH),
+    advice=AGENT.advice,
     check=_check_server,
-    check_name=server_name_fault,
-    body="",
+    check_name=_name_fault,
+    precedence=(Scope.USER, Scope.PLUGIN),
+    why_no_uses="crabtalk keeps the name of each MCP tool that was called, but not of its server.",
 )
 CARRIED_SERVER = replace(
     SERVER,
@@ -187,16 +213,15 @@ CARRIED_SERVER = replace(
 SKILL = replace(
     skill_dialect("crabtalk-skill", "crabtalk", "crabtalk"),
     check=_check_skill,
-    check_name=lambda name: skill_name_fault(name) or ("" if name.isascii() else "crabtalk's /name needs a to z."),
+    check_name=_skill_name_fault,
     advice="A changed body is used at once. For anything else, reload the daemon.",
     precedence=(Scope.USER, Scope.PLUGIN),
 )
-SETTINGS = Dialect(
+SETTINGS = _dialect(
     "crabtalk-settings",
     Kind.SETTINGS,
-    "crabtalk",
-    ("crabtalk",),
-    _settings_keys,
-    f"{AGENT.advice} (from release 0.0.22, crabtalk reload)",
-    _check_settings,
+    keys=_settings_keys,
+    advice=f"{AGENT.advice} (from release 0.0.22, crabtalk reload)",
+    check=_check_settings,
+    offered_models=models_in,
 )

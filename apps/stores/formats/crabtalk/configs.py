@@ -1,4 +1,4 @@
-"""Where crabtalk keeps its configs. `crabtalk_schema` has what they may hold."""
+"""Where crabtalk keeps its configs. `config_schema` has what they may hold."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,28 +6,24 @@ from pathlib import PurePosixPath
 
 from ulid import ULID
 
-from apps.configfiles import front_matter
-from apps.configfiles.data import Fields, Unparsable, dig, table
+from apps.configfiles import editing, front_matter
+from apps.configfiles.data import Fields, Unparsable, dig, table, without
 from apps.configfiles.draft import Draft
-from apps.configfiles.entries import Configs, Found, Layout, Place
+from apps.configfiles.entries import Found, Layout, Place, Scaffold
 from apps.configfiles.folders import Folders
-from apps.configfiles.layouts import SkillFolders, Table, name_in, store_text, with_lf
-from apps.configfiles.schema import Scope
+from apps.configfiles.layouts import SkillFolders, Table, name_in, store_text
+from apps.configfiles.reading import open_places, read_configs
+from apps.configfiles.schema import Kind, Scope
+from apps.configfiles.spans import with_lf
+from apps.lib.decoding import has_mark
 from apps.lib.errors import Forbidden, Invalid
-from apps.stores.formats.crabtalk.config_schema import (
-    AGENT,
-    CARRIED_SERVER,
-    DEFAULT_AGENT,
-    NEWER_AGENT,
-    SERVER,
-    SETTINGS,
-    SKILL,
-    models_in,
-    valid_id,
-)
+from apps.stores.agent_configs import AgentConfigs
+from apps.stores.formats.crabtalk import config_schema as schema
+from apps.stores.formats.crabtalk.config_schema import DEFAULT_AGENT, valid_id
 
 SETTINGS_FILE = "local/settings.toml"
 CONFIG_FILE = "config.toml"
+DEFAULT_PROMPT = "You are crab, a careful assistant. Use your tools to check facts, and say so when you are unsure.\n"
 
 
 def prompt_path(ulid: str) -> str:
@@ -41,7 +37,9 @@ def carries_servers(draft: Draft) -> bool | None:
     lists = [dig(agent, ("mcps",)) for agent in table(settings, "agents").values()]
     if "llm" in config or any(servers and _holds_tables(servers) for servers in lists):
         return True
-    return False if "mcps" in settings or "provider" in config else None
+    if "mcps" in settings or "provider" in config:
+        return False
+    return None
 
 
 class Agents(Table):
@@ -49,43 +47,46 @@ class Agents(Table):
 
     def places_in(self, draft: Draft, place: Place) -> list[Place]:
         places = [
-            replace(place, dialect=NEWER_AGENT if carries_servers(draft) else AGENT),
-            replace(place, dialect=SERVER, layout=NamedServers(), table=("mcps",)),
+            replace(place, dialect=schema.NEWER_AGENT if carries_servers(draft) else schema.AGENT),
+            replace(place, dialect=schema.SERVER, layout=NamedServers(), table=("mcps",)),
         ]
         scope = Scope.AGENT if place.scope == Scope.USER else place.scope
         for name in table(draft.data(place.path), "agents"):
             if name.isprintable():
-                places.append(
-                    Place(CARRIED_SERVER, CarriedServers(), place.path, scope, ("agents", name, "mcps"), name)
-                )
+                at = ("agents", name, "mcps")
+                places.append(Place(schema.CARRIED_SERVER, CarriedServers(), place.path, scope, at, holder=name))
         return places
 
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found | Unparsable]:
         for found in super().read(draft, place, path):
-            yield replace(found, fields=_agent_fields(draft, found)) if isinstance(found, Found) else found
-
-    def native_id(self, found: Found) -> str:
-        return valid_id(found.fields.get("id"))
+            if isinstance(found, Found):
+                found = replace(found, fields=_agent_fields(draft, found))
+            yield found
 
     def further_files(self, found: Found) -> list[str]:
         return [prompt_path(found.native_id)] if found.native_id else []
 
     def cautions(self, draft: Draft, old: Fields, new: Found) -> list[str]:
-        offered = models_in(draft.data_if_readable(CONFIG_FILE))
+        offered = schema.models_in(draft.data_if_readable(CONFIG_FILE))
         model = new.fields.get("model")
         if offered and model not in offered and model != old.get("model"):
             return [f"No provider in {CONFIG_FILE} offers this model."]
         return []
 
     def completed(self, draft: Draft, found: Found, fields: Fields) -> Fields:
-        """An agent that is new, or was added by hand, gets the id that its prompt's folder needs."""
+        """Give an agent that is new, or was added by hand, the id that its prompt's folder needs."""
         given = fields.get("id")
         if found.native_id:
             if given != found.native_id:
                 raise Invalid("id", "The id names the prompt's folder, so it cannot be changed.")
             return fields
-        ulid = _unused_id(draft, None if given == found.fields.get("id") else given)
-        return {"id": ulid} | fields | {"id": ulid}
+        if given in (None, found.fields.get("id")):
+            given = str(ULID())
+        elif not valid_id(given):
+            raise Invalid("id", "Must be a ULID: 26 upper-case letters and digits.")
+        elif given in _ids_in_use(draft):
+            raise Invalid("id", "Another agent has this id, and the two would share one prompt.")
+        return {"id": given} | without(fields, "id")
 
     def store(self, draft: Draft, found: Found, fields: Fields) -> None:
         ulid = valid_id(fields.get("id"))
@@ -95,9 +96,9 @@ class Agents(Table):
             draft.make_folder("local/agents")
             store_text(draft, prompt_path(ulid), fields["prompt"])
         stored = dig(draft.data(found.path), found.at) or {}
-        unseen = {key: value for key, value in stored.items() if key not in found.fields or key == "prompt"}
-        keys = {key: value for key, value in fields.items() if key != "prompt"}
-        super().store(draft, found, keys | unseen)
+        seen = found.fields.keys() - {"prompt"}  # The prompt is the file's, and not a key of the table.
+        unseen = without(stored, *seen)
+        super().store(draft, found, without(fields, "prompt") | unseen)
 
     def renamed(self, draft: Draft, found: Found, name: str) -> Found:
         if found.name == DEFAULT_AGENT:
@@ -107,7 +108,7 @@ class Agents(Table):
     def remove(self, draft: Draft, found: Found) -> None:
         super().remove(draft, found)
         if found.native_id and found.native_id not in _ids_in_use(draft):
-            draft.write(prompt_path(found.native_id), None)
+            draft.write_bytes(prompt_path(found.native_id), None)
             draft.arrange("folder", f"agents/{found.native_id}", b"", None)
 
 
@@ -120,7 +121,7 @@ class NamedServers(Table):
         return not carries_servers(draft)
 
 
-class CarriedServers(Table):
+class CarriedServers(Layout):
     """The list of servers in an agent's table, which release 0.0.21 refuses."""
 
     holds_name = True
@@ -130,8 +131,9 @@ class CarriedServers(Table):
 
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
         servers = dig(draft.data(path), place.table)
-        for index, fields in enumerate(servers if _holds_tables(servers) else ()):
-            yield Found(place, str(fields.get("name") or "unnamed"), path, (*place.table, index), fields)
+        if _holds_tables(servers):
+            for index, fields in enumerate(servers):
+                yield Found(place, str(fields.get("name") or "unnamed"), path, (*place.table, index), fields)
 
     def blank(self, draft: Draft, place: Place, name: str) -> Found:
         servers = dig(draft.data(place.path), place.table) or []
@@ -147,33 +149,16 @@ class CarriedServers(Table):
         servers.insert(int(blank.at[-1]), fields)
         draft.assign(blank.path, blank.place.table, servers)
 
-    def renamed(self, draft: Draft, found: Found, name: str) -> Found:
-        return replace(found, name=name)
-
-    def rename(self, draft: Draft, found: Found, renamed: Found) -> None:
-        self.store(draft, found, found.fields | {"name": renamed.name})
-
 
 class Skills(SkillFolders):
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
-        if draft.has_mark(path):
+        if has_mark(draft.content(path) or b""):
             raise Unparsable("it starts with a byte-order mark", 1)
-        fields = front_matter.parse(draft.text(path) or "", "body")
+        fields = front_matter.parse(draft.text(path), "body")
         yield Found(place, name_in(fields), path, (), fields)
 
 
 class ConfigFile(Layout):
-    has_names = False
-
-    def takes_new(self, draft: Draft, place: Place) -> bool:
-        return draft.content(place.path) is None
-
-    def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
-        yield Found(place, path, path, (), draft.data(path))
-
-    def store(self, draft: Draft, found: Found, fields: Fields) -> None:
-        draft.assign(found.path, (), fields)
-
     def remove(self, draft: Draft, found: Found) -> None:
         raise Forbidden("The daemon does not start without its config.toml.")
 
@@ -183,53 +168,74 @@ def _holds_tables(value: object) -> bool:
 
 
 def _agent_fields(draft: Draft, stored: Found) -> Fields:
-    """With the prompt, and without the servers that it carries, which are entries of their own."""
-    fields = dict(stored.fields)
-    if stored.place.dialect is NEWER_AGENT and _holds_tables(fields.get("mcps")):
+    """Return an agent's keys with its prompt, and without the servers that it carries, which are entries too."""
+    fields = stored.fields | {"prompt": ""}
+    if stored.dialect is schema.NEWER_AGENT and _holds_tables(fields.get("mcps")):
         del fields["mcps"]
-    prompt = draft.text(prompt_path(stored.native_id)) if stored.native_id else ""
-    return fields | {"prompt": with_lf(prompt or "")}
+    if stored.native_id:
+        fields["prompt"] = with_lf(draft.text(prompt_path(stored.native_id)))
+    return fields
 
 
-def _ids_in_use(draft: Draft) -> set[str]:
-    ids = set()
+def _ids_in_use(draft: Draft) -> Iterator[str]:
     for path in (SETTINGS_FILE, *_plugin_files(draft.folders)):
-        agents = table(draft.data_if_readable(path), "agents")
-        ids |= {valid_id(dig(agent, ("id",))) for agent in agents.values()}
-    return ids
+        for agent in table(draft.data_if_readable(path), "agents").values():
+            yield valid_id(dig(agent, ("id",)))
 
 
-def _unused_id(draft: Draft, wanted: object) -> str:
-    if wanted is None:
-        return str(ULID())
-    if not (ulid := valid_id(wanted)):
-        raise Invalid("id", "Must be a ULID: 26 upper-case letters and digits.")
-    if ulid in _ids_in_use(draft):
-        raise Invalid("id", "Another agent has this id, and the two would share one prompt.")
-    return ulid
+def _plugin_files(folders: Folders) -> Iterator[str]:
+    for folder in ("plugins", "packages"):
+        yield from folders.children(folder, folders=False, ending=".toml")
 
 
-def _plugin_files(folders: Folders) -> list[str]:
-    paths = folders.children("plugins", folders=False) + folders.children("packages", folders=False)
-    return [path for path in paths if path.endswith(".toml")]
+def own_entries(draft: Draft, kind: Kind) -> list[Found]:
+    """List the agents or servers that belong to no plugin, by name."""
+    draft.data(SETTINGS_FILE)  # A file that does not parse is an error, not an empty list.
+    entries = [each for each in read_configs(draft).entries if each.kind == kind and each.place.scope != Scope.PLUGIN]
+    return sorted(entries, key=lambda found: found.name)
 
 
-def _own_places(folders: Folders) -> list[Place]:
-    places = [
-        Place(AGENT, Agents(), SETTINGS_FILE, table=("agents",)),
-        Place(SETTINGS, ConfigFile(), CONFIG_FILE),
-        Place(SKILL, Skills(), "local/skills"),
-    ]
-    for path in _plugin_files(folders):
-        places.append(Place(AGENT, Agents(), path, Scope.PLUGIN, ("agents",), PurePosixPath(path).stem))
-    for path in folders.children(".cache/repos", folders=True):
-        places.append(Place(SKILL, Skills(), path, Scope.PLUGIN, holder=PurePosixPath(path).name))
-    return places
+def _check_model(model: str) -> None:
+    if not model.strip() or not model.isprintable():
+        raise Invalid("model", "Name a model. The daemon skips an agent that has none.")
 
 
-CONFIGS = Configs(
-    "crabtalk",
-    (AGENT, NEWER_AGENT, SERVER, CARRIED_SERVER, SKILL, SETTINGS),
-    _own_places,
-    further_files=lambda folders: [f"{folder}/prompt.md" for folder in folders.children("agents", folders=True)],
-)
+def scaffold(draft: Draft, model: str) -> Found:
+    """Make the store's folders, and the default agent if there is no agent at all. Returns the first agent."""
+    _check_model(model)
+    for folder in ("local/agents", "local/skills", "sessions"):
+        draft.make_folder(folder)
+    if agents := own_entries(draft, Kind.AGENT):
+        return agents[0]
+    fields = {"name": DEFAULT_AGENT, "model": model.strip(), "prompt": DEFAULT_PROMPT}
+    return editing.create(draft, open_places(draft, Kind.AGENT)[0], fields)
+
+
+class CrabtalkConfigs(AgentConfigs):
+    dialects = (schema.AGENT, schema.NEWER_AGENT, schema.SERVER, schema.CARRIED_SERVER, schema.SKILL, schema.SETTINGS)
+    skill_context = "Skill: "
+    scaffold = Scaffold(
+        folder="~/.crabtalk",
+        model_help="For the default agent, crab. It should be one that config.toml offers.",
+        next_step="The daemon also needs a config.toml, under Settings.",
+        check_model=_check_model,
+        make=scaffold,
+    )
+
+    def places(self, folders: Folders) -> list[Place]:
+        places = [
+            Place(schema.AGENT, Agents(), SETTINGS_FILE, table=("agents",)),
+            Place(schema.SETTINGS, ConfigFile(), CONFIG_FILE),
+            Place(schema.SKILL, Skills(), "local/skills"),
+        ]
+        for path in _plugin_files(folders):
+            places.append(Place(schema.AGENT, Agents(), path, Scope.PLUGIN, ("agents",), PurePosixPath(path).stem))
+        for path in folders.children(".cache/repos", folders=True):
+            places.append(Place(schema.SKILL, Skills(), path, Scope.PLUGIN, holder=PurePosixPath(path).name))
+        return places
+
+    def further_files(self, folders: Folders) -> list[str]:
+        return [f"{folder}/prompt.md" for folder in folders.children("agents", folders=True)]
+
+
+CONFIGS = CrabtalkConfigs()

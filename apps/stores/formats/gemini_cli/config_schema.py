@@ -4,25 +4,21 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from apps.configfiles.data import Fields, dig, table
-from apps.configfiles.documents import DESCRIPTION, PROMPT, described_skill_keys, instructions_dialect, skill_dialect
-from apps.configfiles.schema import (
-    Dialect,
-    Fault,
-    Key,
-    Kind,
-    Level,
-    Scope,
-    Type,
+from apps.configfiles import common
+from apps.configfiles.common import (
+    DESCRIPTION,
+    ONE_A_LINE,
+    PROMPT,
     any_value,
     must_be_positive,
     must_be_table,
     name_rule,
-    unlisted,
 )
-from apps.configfiles.servers import ARGS, COMMAND, CWD, ENV, HEADERS, ONE_A_LINE, URL, url_faults
+from apps.configfiles.data import Fields, dig, table
+from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, unlisted
 
 KIND = "gemini-cli"
 LABEL = "Gemini CLI"
@@ -35,7 +31,8 @@ _TOOLS = frozenset(
     | {"tracker_update_task", "web_fetch", "write_file", "write_todos", "*", "mcp_*"}
 )
 _OTHER_TOOL = re.compile(r"discovered_tool_.*|mcp_[A-Za-z0-9.:-]+_(?:\*|(?!_+$)[\w.:-]+)", re.ASCII)
-_CLAUDE_TOOLS = {
+# What people bring along from another agent's files, and what to use instead.
+_FOREIGN_TOOLS = {
     "Bash": "run_shell_command",
     "Edit": "replace",
     "Glob": "glob",
@@ -47,14 +44,15 @@ _CLAUDE_TOOLS = {
 }
 _AGENT_NAME = re.compile(r"[a-z0-9_-]+")
 _ABSOLUTE_URL = re.compile(r"[A-Za-z][\w+.-]*:\S")
-_NUMBER_AS_TEXT = re.compile(r"\s*\d+(?:\.\d+)?\s*|\$.+")
-_FLAG_AS_TEXT = re.compile(r"(?i:true|false)|\$.+")
+_CONVERTIBLE = {"timeout": re.compile(r"\s*\d+(?:\.\d+)?\s*|\$.+"), "trust": re.compile(r"(?i:true|false)|\$.+")}
 _AUTH_PROVIDERS = ("dynamic_discovery", "google_credentials", "service_account_impersonation")
 _HTTP_CREDENTIALS = {"Bearer": ("token",), "Basic": ("username", "password")}
 
 
 def _check_url(value: Any) -> str:
-    return "" if isinstance(value, str) and _ABSOLUTE_URL.match(value) else "Must be a whole URL."
+    if isinstance(value, str) and _ABSOLUTE_URL.match(value):
+        return ""
+    return "Must be a whole URL."
 
 
 def _check_json(value: Any) -> str:
@@ -65,10 +63,11 @@ def _check_json(value: Any) -> str:
     return ""
 
 
+_TRANSPORT_KEYS = (*common.COMMAND_KEYS, common.CWD, common.URL, common.HEADERS)
 _SERVER_KEYS = (
     Key(("type",), "Protocol", choices=("stdio", "http", "sse"), transport="remote"),
-    *(COMMAND, ARGS, ENV, CWD, URL, HEADERS),
-    Key(("httpUrl",), "URL, in the older form", transport="remote", advanced=True),
+    *_TRANSPORT_KEYS,
+    Key(("httpUrl",), "URL, in the older form", transport="remote", advanced=True, locates=True),
     Key(("timeout",), "Timeout in milliseconds", Type.NUMBER, default=600_000, advanced=True),
     Key(("trust",), "Skip every confirmation", Type.FLAG, default=False, advanced=True),
     Key(("includeTools",), "Only these tools", Type.LIST, ONE_A_LINE, advanced=True),
@@ -100,33 +99,32 @@ _REMOTE_AGENT_KEYS = (
     unlisted("agent_card_json", check=_check_json),
     *_EVERY_AGENT_KEYS,
 )
+_OAUTH_URLS = ("authorization_url", "token_url", "registration_url", "issuer", "redirect_uri")
 _OAUTH_KEYS = (
     unlisted("scopes", Type.LIST),
     unlisted("audiences", Type.LIST),
-    *(unlisted(name) for name in ("client_id", "client_secret", "token_param_name")),
-    *(unlisted(name, check=_check_url) for name in ("authorization_url", "token_url", "registration_url")),
-    *(unlisted(name, check=_check_url) for name in ("issuer", "redirect_uri")),
+    *map(unlisted, ("client_id", "client_secret", "token_param_name")),
+    *(unlisted(name, check=_check_url) for name in _OAUTH_URLS),
 )
 _OWN_SERVER_KEYS = (
-    *(COMMAND, ARGS, ENV, CWD, URL, HEADERS),
-    *(unlisted(name) for name in ("http_url", "tcp", "description")),
-    *(unlisted(name, Type.LIST) for name in ("include_tools", "exclude_tools")),
+    *_TRANSPORT_KEYS,
+    *map(unlisted, ("http_url", "tcp", "description")),
+    unlisted("include_tools", Type.LIST),
+    unlisted("exclude_tools", Type.LIST),
     unlisted("type", choices=("sse", "http")),
     unlisted("timeout", Type.NUMBER),
     unlisted("trust", Type.FLAG),
 )
 
 
-def _server_keys(fields: Fields) -> list[Key]:
-    converted = _converted(fields)
-    return [replace(key, type=Type.TEXT) if key.name in converted else key for key in _SERVER_KEYS]
+def _server_keys(fields: Fields) -> Iterator[Key]:
+    for key in _SERVER_KEYS:
+        yield replace(key, type=Type.TEXT) if _is_converted(key.name, fields) else key
 
 
-def _converted(fields: Fields) -> list[str]:
-    """The keys whose text Gemini CLI turns into a number or a flag, once it has put in any variable."""
-    patterns = {"timeout": _NUMBER_AS_TEXT, "trust": _FLAG_AS_TEXT}
-    texts = {key: fields[key] for key in patterns if isinstance(fields.get(key), str)}
-    return [key for key, text in texts.items() if patterns[key].fullmatch(text)]
+def _is_converted(key: str, fields: Fields) -> bool:
+    """Whether Gemini CLI turns this key's text into a number or a flag, once it has put in any variable."""
+    return key in _CONVERTIBLE and isinstance(fields.get(key), str) and bool(_CONVERTIBLE[key].fullmatch(fields[key]))
 
 
 def _check_server(name: str, fields: Fields) -> Iterator[Fault]:
@@ -134,11 +132,12 @@ def _check_server(name: str, fields: Fields) -> Iterator[Fault]:
     if not addresses and not (fields.get("command") or "").strip():
         yield Fault("command", "Give a command or a URL.")
     for key in addresses:
-        yield from url_faults(key, fields[key])
+        yield from common.url_faults(key, fields[key])
     for key in sorted(fields.keys() - {key.name for key in _SERVER_KEYS}):
         yield Fault(key, "Gemini CLI 0.72 does not know this key, and warns of it at every start.", Level.RULE)
-    for key in _converted(fields):
-        yield Fault(key, "This is written as text, which Gemini CLI converts.", Level.NOTE)
+    for key in _CONVERTIBLE:
+        if _is_converted(key, fields):
+            yield Fault(key, "This is written as text, which Gemini CLI converts.", Level.NOTE)
     if "_" in name:
         yield Fault("name", "Gemini CLI's policies misread a server name with an underscore.", Level.NOTE)
     if str(fields.get("trust")).lower() == "true":
@@ -159,7 +158,8 @@ def _agent_keys(fields: Fields) -> Iterator[Key]:
     yield from _LOCAL_AGENT_KEYS
     for name in table(fields, "mcp_servers"):
         at = ("mcp_servers", name)
-        yield from (_within(at, key) for key in _OWN_SERVER_KEYS)
+        for key in _OWN_SERVER_KEYS:
+            yield _within(at, key)
         yield from _auth_keys(fields, (*at, "auth"), ("google-credentials", "oauth"))
 
 
@@ -176,14 +176,15 @@ def _auth_keys(fields: Fields, at: tuple[str, ...], types: tuple[str, ...]) -> I
         needed = ("scheme", "value")
     else:
         needed = ()
-        yield from (_within(at, key) for key in _OAUTH_KEYS)
+        for key in _OAUTH_KEYS:
+            yield _within(at, key)
     for name in needed:
         is_command = str(auth.get(name)).startswith("!")
         yield replace(_within(at, unlisted(name, required=True)), runs=is_command)
 
 
 def _within(at: tuple[str, ...], key: Key) -> Key:
-    return replace(key, path=(*at, *key.path), transport="", runs=False, in_form=False)
+    return replace(key, path=(*at, *key.path), transport="", runs=False, locates=False, in_form=False)
 
 
 def _check_agent(name: str, fields: Fields) -> Iterator[Fault]:
@@ -201,34 +202,33 @@ def _check_agent(name: str, fields: Fields) -> Iterator[Fault]:
         return
     for tool in fields.get("tools") or ():
         if tool not in _TOOLS and not _OTHER_TOOL.fullmatch(tool):
-            hint = _CLAUDE_TOOLS.get(tool, "a name such as read_file or mcp_SERVER_TOOL")
+            hint = _FOREIGN_TOOLS.get(tool, "a name such as read_file or mcp_SERVER_TOOL")
             yield Fault("tools", f"Gemini CLI has no tool {tool}, and would skip this agent. Use {hint}.")
 
 
-def gemini_skill_keys(fields: Fields) -> list[Key]:
-    return [*described_skill_keys(fields), unlisted("name", required=True, check=any_value)]
+def _skill_keys(fields: Fields) -> list[Key]:
+    return [*common.skill_keys(fields, needs_description=True), unlisted("name", required=True, check=any_value)]
 
 
-SERVER = Dialect(
+_dialect = partial(Dialect, label=LABEL, read_by=(KIND,))
+SERVER = _dialect(
     "gemini-cli-server",
     Kind.MCP_SERVER,
-    LABEL,
-    (KIND,),
-    _server_keys,
-    "Gemini CLI reads its servers when it starts. Restart it.",
-    _check_server,
-    name_rule(r"[\w.-]+", "Use letters, digits, dots and hyphens."),
+    keys=_server_keys,
+    advice="Gemini CLI reads its servers when it starts. Restart it.",
+    check=_check_server,
+    check_name=name_rule(r"[\w.-]+", "Use letters, digits, dots and hyphens."),
     precedence=(Scope.PROJECT, Scope.USER),
 )
-AGENT = Dialect(
+AGENT = _dialect(
     "gemini-cli-agent",
     Kind.AGENT,
-    LABEL,
-    (KIND,),
-    _agent_keys,
-    "New sessions use it. Restart the sessions that are open.",
-    _check_agent,
-    name_rule(r"[a-z0-9][a-z0-9_-]*", "Use lower-case letters and digits, with hyphens or underscores inside."),
+    keys=_agent_keys,
+    advice="New sessions use it. Restart the sessions that are open.",
+    check=_check_agent,
+    check_name=name_rule(
+        r"[a-z0-9][a-z0-9_-]*", "Use lower-case letters and digits, with hyphens or underscores inside."
+    ),
     body="prompt",
     precedence=(Scope.PROJECT, Scope.USER),
     tool_separator="_",
@@ -237,6 +237,6 @@ LISTED_AGENT = replace(
     AGENT, id="gemini-cli-listed-agent", read_only="Its file lists several agents, so it is edited there."
 )
 SKILL = replace(
-    skill_dialect("gemini-cli-skill", LABEL, KIND), keys=gemini_skill_keys, precedence=(Scope.PROJECT, Scope.USER)
+    common.skill_dialect("gemini-cli-skill", LABEL, KIND), keys=_skill_keys, precedence=(Scope.PROJECT, Scope.USER)
 )
-INSTRUCTIONS = instructions_dialect("gemini-cli-instructions", LABEL, KIND)
+INSTRUCTIONS = common.instructions_dialect("gemini-cli-instructions", LABEL, KIND)

@@ -1,6 +1,5 @@
-"""Where Gemini CLI keeps its configs, and which of them it loads. `gemini_cli_schema` has what they may hold."""
+"""Where Gemini CLI keeps its configs, and which of them it loads. `config_schema` has what they may hold."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,11 +7,12 @@ from dataclasses import replace
 from apps.configfiles import front_matter, yaml
 from apps.configfiles.data import Fields, Unparsable, dig
 from apps.configfiles.draft import Draft
-from apps.configfiles.entries import Configs, Found, Place
+from apps.configfiles.entries import Found, Place
 from apps.configfiles.folders import Folders
-from apps.configfiles.layouts import SKILL_FILE, AgentFolder, SkillFolders, Table, TextFile, name_in
+from apps.configfiles.layouts import AgentFolder, NamedSkills, Table, TextFile, name_in
 from apps.configfiles.schema import Scope
-from apps.stores.formats.gemini_cli import config_schema
+from apps.lib.decoding import has_mark
+from apps.stores.agent_configs import AgentConfigs
 from apps.stores.formats.gemini_cli.config_schema import AGENT, INSTRUCTIONS, LISTED_AGENT, SERVER, SKILL
 
 SETTINGS_FILE = "settings.json"
@@ -24,7 +24,7 @@ _LATE_START = "Gemini CLI skips a file that does not start with ---."
 
 class Servers(Table):
     def why_ignored(self, draft: Draft, found: Found) -> str:
-        if draft.has_mark(found.path):
+        if has_mark(draft.content(found.path) or b""):
             return f"Gemini CLI cannot read a {SETTINGS_FILE} that starts with a byte-order mark."
         name = found.name.lower()
         if name in _listed(draft, found, "mcp", "excluded"):
@@ -32,21 +32,20 @@ class Servers(Table):
         allowed = _listed(draft, found, "mcp", "allowed")
         if allowed and name not in allowed:
             return f"It is not listed under mcp.allowed in {SETTINGS_FILE}."
-        switches = draft.data_if_readable(ENABLEMENT_FILE) if found.place.scope == Scope.USER else {}
-        if dig(switches, (name, "enabled")) is False:
+        if found.place.scope == Scope.USER and dig(draft.data_if_readable(ENABLEMENT_FILE), (name, "enabled")) is False:
             return f"It is switched off in {ENABLEMENT_FILE}."
         return ""
 
 
 class Agents(AgentFolder):
-    """Only the folder's own files, without those whose names start with an underscore."""
+    """Gemini CLI reads only the folder's own files, and not those whose names start with an underscore."""
 
     def files(self, folders: Folders, place: Place) -> list[str]:
-        paths = folders.children(place.path, folders=False)
-        return [path for path in paths if path.endswith(".md") and not path.startswith(f"{place.path}/_")]
+        paths = folders.children(place.path, folders=False, ending=".md")
+        return [path for path in paths if not path.startswith(f"{place.path}/_")]
 
     def read(self, draft: Draft, place: Place, path: str) -> Iterator[Found]:
-        text = draft.text(path) or ""
+        text = draft.text(path)
         if not _LIST_OF_AGENTS.match(text):
             yield from super().read(draft, place, path)
             return
@@ -61,22 +60,14 @@ class Agents(AgentFolder):
             return _LATE_START
         if draft.folders.link_target(found.path):
             return "Gemini CLI skips an agent's file that is a link."
-        if not found.at and not yaml.is_strict(front_matter.split(draft.text(found.path) or "").head):
+        if not found.at and not yaml.is_strict(front_matter.split(draft.text(found.path)).head):
             return "Gemini CLI skips it, because its front matter repeats a key or has a value that needs quotes."
         if dig(_settings(draft, found), ("agents", "overrides", found.name, "enabled")) is False:
             return f"It is switched off under agents.overrides in {SETTINGS_FILE}."
         return ""
 
 
-class Skills(SkillFolders):
-    """Gemini CLI knows a skill by the name in its file."""
-
-    def files(self, folders: Folders, place: Place) -> list[str]:
-        return [*super().files(folders, place), f"{place.path}/{SKILL_FILE}"]
-
-    def handle(self, found: Found) -> str:
-        return found.name
-
+class Skills(NamedSkills):
     def completed(self, draft: Draft, found: Found, fields: Fields) -> Fields:
         return {"name": found.name} | super().completed(draft, found, fields)
 
@@ -89,17 +80,21 @@ class Skills(SkillFolders):
 
 
 def _starts_late(draft: Draft, found: Found) -> bool:
-    content = (draft.content(found.path) or b"").removeprefix(codecs.BOM_UTF8)
-    return bool(content) and not content.startswith(b"---")
+    text = draft.text(found.path)
+    return bool(text) and not text.startswith("---")
 
 
 def _settings(draft: Draft, found: Found) -> Fields:
-    return draft.data_if_readable(SETTINGS_FILE if found.place.scope == Scope.USER else f".gemini/{SETTINGS_FILE}")
+    if found.place.scope == Scope.USER:
+        return draft.data_if_readable(SETTINGS_FILE)
+    return draft.data_if_readable(f".gemini/{SETTINGS_FILE}")
 
 
 def _listed(draft: Draft, found: Found, *path: str) -> list[str]:
     names = dig(_settings(draft, found), path)
-    return [str(name).lower() for name in names] if isinstance(names, list) else []
+    if not isinstance(names, list):
+        return []
+    return [str(name).lower() for name in names]
 
 
 def _places_in_folder(prefix: str, scope: Scope) -> list[Place]:
@@ -110,20 +105,26 @@ def _places_in_folder(prefix: str, scope: Scope) -> list[Place]:
     ]
 
 
-def _own_places(folders: Folders) -> list[Place]:
-    places = [*_places_in_folder("", Scope.USER), Place(INSTRUCTIONS, TextFile(), "GEMINI.md")]
-    if folders.name == ".gemini":
-        places.insert(0, Place(SKILL, Skills(), "../.agents/skills"))  # It prefers these to its own.
-    return places
-
-
-CONFIGS = Configs(
-    config_schema.KIND,
-    (SERVER, AGENT, LISTED_AGENT, SKILL, INSTRUCTIONS),
-    _own_places,
-    project_places=(
+class GeminiCliConfigs(AgentConfigs):
+    dialects = (SERVER, AGENT, LISTED_AGENT, SKILL, INSTRUCTIONS)
+    instruction_file = "GEMINI.md"
+    project_places = (
         *_places_in_folder(".gemini/", Scope.PROJECT),
-        Place(INSTRUCTIONS, TextFile(), "GEMINI.md", Scope.PROJECT),
-    ),
-    further_files=lambda folders: [ENABLEMENT_FILE],
-)
+        Place(INSTRUCTIONS, TextFile(), instruction_file, Scope.PROJECT),
+    )
+    project_signs = (".gemini", instruction_file)
+    home_signs = (".gemini/tmp",)
+    reads_shared_instructions = True
+    shared_skills = Place(SKILL, Skills(), ".agents/skills", Scope.PROJECT)
+
+    def places(self, folders: Folders) -> list[Place]:
+        places = [*_places_in_folder("", Scope.USER), Place(INSTRUCTIONS, TextFile(), self.instruction_file)]
+        if folders.name == ".gemini":
+            places.insert(0, Place(SKILL, Skills(), "../.agents/skills"))  # It prefers these to its own.
+        return places
+
+    def further_files(self, folders: Folders) -> list[str]:
+        return [ENABLEMENT_FILE]
+
+
+CONFIGS = GeminiCliConfigs()

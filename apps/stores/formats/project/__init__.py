@@ -1,45 +1,46 @@
 """A project's folder: configs that its agents read, and no sessions."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from apps.stores.agent_configs import every_agent
 from apps.stores.format import Format
-from apps.stores.formats.claude_code.configs import is_claude_root
-from apps.stores.formats.project import configs
+from apps.stores.formats.project.configs import ProjectConfigs
 from apps.stores.records import Reading
-
-_FOLDERS = frozenset({".claude", ".codex", ".gemini", ".agents"})
-_FILES = frozenset({".mcp.json", "CLAUDE.md", "AGENTS.md", "GEMINI.md"})
-_SIGNS_OF_A_HOME = (".claude.json", ".claude/projects", ".codex/sessions", ".codex/archived_sessions", ".gemini/tmp")
 
 
 def find_root(folder: Path) -> Path | None:
-    if not any(os.path.exists(folder / name) for name in _FOLDERS | _FILES):
+    project_signs: set[str] = set()
+    home_signs: set[str] = set()
+    for _, configs in every_agent():
+        project_signs.update(configs.project_signs)
+        home_signs.update(configs.home_signs)
+    if not _has_any(folder, project_signs) or _has_any(folder, home_signs):
         return None
-    if folder == Path(os.path.realpath(Path.home())) or any(os.path.exists(folder / sign) for sign in _SIGNS_OF_A_HOME):
+    is_in_an_agents_folder = not project_signs.isdisjoint(folder.parts)
+    if is_in_an_agents_folder or str(folder) == os.path.realpath(Path.home()) or _is_in_a_store(folder):
         return None
-    return None if _FOLDERS & set(folder.parts) or _is_in_a_store(folder) else folder
+    return folder
+
+
+def _has_any(folder: Path, paths: set[str]) -> bool:
+    return any(os.path.exists(folder / path) for path in paths)
 
 
 def _is_in_a_store(folder: Path) -> bool:
     from apps.stores.registry import FORMATS  # The registry imports this module.
 
     for place in (folder, *folder.parents):
-        if is_claude_root(place):
+        if any(configs.is_own_folder(place) for _, configs in every_agent()):
             return True
         for other in FORMATS.values():
             # One stray file far above a project is no reason to call all that lies below it a store.
             is_likely = place == folder or any(os.path.isdir(place / name) for name in other.folders)
-            if other is not FORMAT and is_likely and _root_of(other, place) == place:
-                return True
+            with suppress(OSError):
+                if other is not FORMAT and is_likely and other.find_root(place) == place:
+                    return True
     return False
-
-
-def _root_of(store_format: Format, place: Path) -> Path | None:
-    try:
-        return store_format.find_root(place)
-    except OSError:
-        return None
 
 
 FORMAT = Format(
@@ -51,5 +52,5 @@ FORMAT = Format(
     unit_of=lambda root, path: None,
     read=lambda unit, files: Reading(),
     has_sessions=False,
-    configs=configs.CONFIGS,
+    configs=ProjectConfigs(),
 )

@@ -1,38 +1,72 @@
-"""What the agents read in a project's folder."""
+"""What the agents read in a project's folder, put together from what their formats declare."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 
-from apps.configfiles.documents import instructions_dialect
-from apps.configfiles.entries import Configs, Place
+from apps.configfiles.common import instructions_dialect, skill_dialect
+from apps.configfiles.data import Fields
+from apps.configfiles.draft import Draft
+from apps.configfiles.entries import Found, Place
 from apps.configfiles.folders import Folders
-from apps.configfiles.layouts import TextFile
-from apps.configfiles.schema import Scope
-from apps.stores.formats.codex import config_schema as codex_schema
-from apps.stores.formats.gemini_cli import config_schema as gemini_cli_schema
-from apps.stores.formats.gemini_cli import configs as gemini_cli
-
-SHARED_INSTRUCTIONS = instructions_dialect(
-    "shared-instructions", "Any agent", "claude-code", "codex", "gemini-cli", "opencode", "vtcode"
-)
-SHARED_SKILL = replace(
-    gemini_cli_schema.SKILL,
-    id="shared-skill",
-    label="Codex and Gemini CLI",
-    tools=("codex", "gemini-cli"),
-    keys=lambda fields: dict.fromkeys([*gemini_cli_schema.SKILL.keys(fields), *codex_schema.SKILL.keys(fields)]),
-    check=codex_schema.SKILL.check,
-)
-# These come first, because Gemini CLI prefers a shared skill to its own.
-_SHARED_PLACES = (
-    Place(SHARED_INSTRUCTIONS, TextFile(), "AGENTS.md", Scope.PROJECT),
-    Place(SHARED_SKILL, gemini_cli.Skills(), ".agents/skills", Scope.PROJECT),
-)
+from apps.configfiles.layouts import NamedSkills, TextFile
+from apps.configfiles.schema import Dialect, Fault, Key, Scope
+from apps.stores.agent_configs import AgentConfigs, every_agent
 
 
-def _places(folders: Folders) -> list[Place]:
-    from apps.stores.registry import FORMATS  # The registry imports this module.
+class SharedSkills(NamedSkills):
+    """Skills that several agents read. Each must suit all of them."""
 
-    return [*_SHARED_PLACES, *(place for each in FORMATS.values() for place in each.configs.project_places)]
+    def __init__(self, places: dict[str, Place]) -> None:
+        """`places` has, by kind of store, the way in which each agent reads them."""
+        self.layouts = [place.layout for place in places.values()]
+        self.dialects = [place.dialect for place in places.values()]
+        label = " and ".join(dialect.label for dialect in self.dialects)
+        precedence = max((dialect.precedence for dialect in self.dialects), key=len)
+        standard = skill_dialect("shared-skill", label, *places)
+        self.dialect = replace(standard, keys=self._keys, check=self._check, precedence=precedence)
+
+    def completed(self, draft: Draft, found: Found, fields: Fields) -> Fields:
+        for layout in self.layouts:
+            fields = layout.completed(draft, found, fields)
+        return fields
+
+    def why_ignored(self, draft: Draft, found: Found) -> str:
+        for layout in self.layouts:
+            if reason := layout.why_ignored(draft, found):
+                return reason
+        return ""
+
+    def _keys(self, fields: Fields) -> Iterable[Key]:
+        return dict.fromkeys(chain.from_iterable(dialect.keys(fields) for dialect in self.dialects))
+
+    def _check(self, folder: str, fields: Fields) -> Iterable[Fault]:
+        return dict.fromkeys(chain.from_iterable(dialect.check(folder, fields) for dialect in self.dialects))
 
 
-CONFIGS = Configs("project", (SHARED_INSTRUCTIONS, SHARED_SKILL), _places)
+class ProjectConfigs(AgentConfigs):
+    instruction_file = "AGENTS.md"
+    project_signs = (instruction_file, ".agents")
+
+    @cached_property
+    def shared_places(self) -> list[Place]:
+        """The places that belong to no one agent. They wait until the registry has every format."""
+        readers = [kind for kind, configs in every_agent() if configs.reads_shared_instructions]
+        readers += ["opencode", "vtcode"]
+        instructions = instructions_dialect("shared-instructions", "Any agent", *readers)
+        skills = SharedSkills({kind: each.shared_skills for kind, each in every_agent() if each.shared_skills})
+        return [
+            Place(instructions, TextFile(), self.instruction_file, Scope.PROJECT),
+            Place(skills.dialect, skills, ".agents/skills", Scope.PROJECT),
+        ]
+
+    @cached_property
+    def dialects(self) -> list[Dialect]:  # type: ignore[override]
+        return [place.dialect for place in self.shared_places]
+
+    def places(self, folders: Folders) -> list[Place]:
+        places = list(self.shared_places)  # First, because an agent that has to choose prefers a shared skill.
+        for _, configs in every_agent():
+            places += configs.project_places
+        return places

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
+from django.utils.text import capfirst
 
 from apps.accounts.models import User
 from apps.configfiles.schema import Kind
@@ -16,27 +17,23 @@ from apps.sessions.filters import Choices, Filter, whole_number
 from apps.sessions.models import Session
 
 
-def _present_entries(user: User) -> QuerySet[Entry]:
-    return visible_entries(user).present().order_by("name", "pk")
-
-
 def search_configs(user: User, query: object) -> Iterator[Hit]:
-    for entry in _present_entries(user):
-        label = entry.noun[0].upper() + entry.noun[1:]
-        yield Hit(entry.name, entry.get_absolute_url(), label, as_text(entry, entry.fields))
+    for entry in visible_entries(user).present().order_by("name", "pk"):
+        yield Hit(entry.name, entry.get_absolute_url(), capfirst(entry.noun), as_text(entry, entry.fields))
 
 
 def agent_of(session: Session, user: User) -> Entry | None:
-    """The configured agent that ran a session, even if it has since been renamed or deleted."""
+    """Find the configured agent that ran a session, even if it has since been renamed or deleted."""
     if not session.agent:
         return None
     named = visible_entries(user).filter(kind=Kind.AGENT, revisions__name=session.agent).distinct()
-    if not (agents := [each for each in named.order_by("gone", "-pk") if reaches(each, session.source, session.cwd)]):
-        return None
-    names, stronger = names_of(agents), shadowers(agents, user)
-    return next(
-        (each for each in agents if session.agent in names[each.pk] and set(stronger[each.pk]).isdisjoint(agents)), None
-    )
+    agents = [each for each in named.order_by("gone", "-pk") if reaches(each, session.source, session.cwd)]
+    names = names_of(agents)  # With no agents, neither of these asks the database.
+    stronger = shadowers(agents, user)
+    for agent in agents:
+        if session.agent in names[agent.pk] and set(stronger[agent.pk]).isdisjoint(agents):
+            return agent
+    return None
 
 
 def _used(value: str, user: User) -> Q:
@@ -45,8 +42,11 @@ def _used(value: str, user: User) -> Q:
 
 
 def _choices(user: User) -> Choices:
-    entries = visible_entries(user).defer("fields_json").order_by("gone", "name", "pk")
-    return [(str(each.pk), f"{each} ({'deleted ' * each.gone}{each.noun} in {each.source})") for each in entries]
+    choices = []
+    for entry in visible_entries(user).defer("fields_json").order_by("gone", "name", "pk"):
+        noun = f"deleted {entry.noun}" if entry.gone else entry.noun
+        choices.append((str(entry.pk), f"{entry} ({noun} in {entry.source})"))
+    return choices
 
 
 CONFIG_FILTER = Filter(

@@ -1,0 +1,13 @@
+from django.db import migrations
+
+
+class Migration(migrations.Migration):
+    dependencies = [("configs", "0002_exact_revisions")]
+
+    operations = [
+        migrations.RunSQL("DROP INDEX IF EXISTS configs_skill_steps"),
+        migrations.RunSQL(
+            "CREATE INDEX configs_named_steps ON agent_sessions_step (kind, lower(substr(name, 1, 4))) "
+            "WHERE kind = 'call' OR kind = 'command' OR kind = 'context'"
+        ),
+    ]
