@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from apps.configs import scopes, uses
 from apps.configs.models import Entry
-from apps.sessions.models import Session
+from apps.sessions.models import Session, Step
 from tests.formats.claude_code.writer import Transcript
 
 
@@ -112,12 +112,15 @@ def test_the_list_costs_the_same_queries_however_long_it_is(signed_in, desk, use
     assert [row.entry.name for row in invalid] == ["draft"]
 
 
-def test_finding_skill_uses_does_not_read_every_step(db):
+def test_finding_skill_uses_does_not_read_every_call(db):
+    columns = {"kind": "call", "name": "Read", "digest": 0, "revision": 1, "spans": b""}
+    Step.objects.bulk_create(Step(id=number, **columns) for number in range(1, 2000))
     if connection.vendor == "postgresql":
-        connection.cursor().execute("SET LOCAL enable_seqscan = off")
+        connection.cursor().execute("ANALYZE agent_sessions_step")
+
     plan = uses._skill_steps().explain()
-    assert "configs_named_steps" in plan
-    assert "<expr>=" in plan or "Index Cond: (((kind)::text = 'call'::text) AND (lower(" in plan
+
+    assert re.search(r"configs_named_steps (\(kind=\? AND <expr>=|.*\n.*Index Cond: .*'call'.*lower)", plan), plan
 
 
 @pytest.mark.parametrize(
