@@ -7,6 +7,7 @@ from pathlib import Path
 from apps.stores.agent_configs import every_agent
 from apps.stores.format import Format
 from apps.stores.formats.project.configs import ProjectConfigs
+from apps.stores.reading.listing import holds_any
 from apps.stores.records import Reading
 
 
@@ -16,16 +17,12 @@ def find_root(folder: Path) -> Path | None:
     for _, configs in every_agent():
         project_signs.update(configs.project_signs)
         home_signs.update(configs.home_signs)
-    if not _has_any(folder, project_signs) or _has_any(folder, home_signs):
+    if not holds_any(folder, *project_signs) or holds_any(folder, *home_signs):
         return None
     is_in_an_agents_folder = not project_signs.isdisjoint(folder.parts)
     if is_in_an_agents_folder or str(folder) == os.path.realpath(Path.home()) or _is_in_a_store(folder):
         return None
     return folder
-
-
-def _has_any(folder: Path, paths: set[str]) -> bool:
-    return any(os.path.exists(folder / path) for path in paths)
 
 
 def _is_in_a_store(folder: Path) -> bool:
