@@ -1,9 +1,11 @@
 """The class that a format extends to declare its agent's configs, in its own store and in projects."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from apps.configfiles.entries import Configs, Place
+from apps.stores.reading.listing import holds_any
 
 
 class AgentConfigs(Configs):
@@ -11,8 +13,10 @@ class AgentConfigs(Configs):
     project_places: Sequence[Place] = ()  # Those that this agent alone reads.
     project_signs: Sequence[str] = ()  # Files and folders, any of which makes a folder a project.
     home_signs: Sequence[str] = ()  # Paths, any of which makes a folder a person's home and so no project.
-    reads_shared_instructions = False  # A project's AGENTS.md.
     shared_skills: Place | None = None  # How it reads a project's .agents/skills.
+
+    def __init__(self, *, reads_shared_instructions: bool = False) -> None:
+        self.reads_shared_instructions = reads_shared_instructions  # A project's AGENTS.md.
 
     def is_own_folder(self, folder: Path) -> bool:
         """Whether this is a person's folder of the agent, sessions or not. A project's folder for it is not."""
@@ -29,3 +33,11 @@ def every_agent() -> Iterator[tuple[str, AgentConfigs]]:
     for kind, store_format in FORMATS.items():
         if isinstance(store_format.configs, AgentConfigs):
             yield kind, store_format.configs
+
+
+def is_in_a_home(folder: Path, default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]]) -> bool:
+    """Whether an agent's folder is where that agent looks for it, or in what looks like someone's home."""
+    usual = [*default_places(Path.home(), os.environ), Path.home() / folder.name]
+    if str(folder) in map(os.path.realpath, usual):
+        return True
+    return any(holds_any(folder.parent, *configs.home_signs) for _, configs in every_agent())

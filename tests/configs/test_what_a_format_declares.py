@@ -25,13 +25,13 @@ class QuillConfigs(AgentConfigs):
     project_places = (Place(RULES, TextFile(), ".quill/QUILL.md", Scope.PROJECT),)
     project_signs = (".quill",)
     home_signs = (".quill/chats",)
-    reads_shared_instructions = True
     shared_skills = Place(SKILL, NamedSkills(), ".agents/skills", Scope.PROJECT)
 
 
 @pytest.fixture
 def quill(monkeypatch):
-    store_format = replace(FORMATS["project"], kind="quill", find_root=lambda folder: None, configs=QuillConfigs())
+    configs = QuillConfigs(reads_shared_instructions=True)
+    store_format = replace(FORMATS["project"], kind="quill", find_root=lambda folder: None, configs=configs)
     monkeypatch.setitem(FORMATS, "quill", store_format)
 
 
@@ -45,6 +45,15 @@ def test_its_signs_tell_a_project_from_a_home(quill, tmp_path):
         write(tmp_path / path)
 
     assert find_stores(tmp_path, "project") == [("project", tmp_path / "shop")]
+
+
+@pytest.mark.parametrize(("kind", "file"), [("codex", ".codex/config.toml"), ("gemini-cli", ".gemini/settings.json")])
+def test_a_projects_folder_for_an_agent_is_no_store_even_outside_a_repository(tmp_path, kind, file):
+    for path in (f"shop/{file}", f"copied-home/{file}", "copied-home/.claude.json"):
+        write(tmp_path / path, "")
+
+    assert find_stores(tmp_path / "shop") == [("project", tmp_path / "shop")]
+    assert find_stores(tmp_path, kind) == [(kind, (tmp_path / "copied-home" / file).parent)]
 
 
 def test_a_project_has_its_places_and_shares_instructions_and_skills_with_it(quill, tmp_path):

@@ -187,7 +187,8 @@ def test_an_unknown_history_mode_and_damaged_compression_are_problems(tmp_path):
     assert causes == {"the history mode 'sharded' of Codex 9.0 is not supported", "the compressed data is damaged"}
 
 
-def test_a_home_with_only_configs_is_a_store_and_a_repositorys_folder_is_not(tmp_path):
+def test_a_home_with_only_configs_is_a_store_and_a_repositorys_folder_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path / "home")
     for place in ("home", "repository"):
         append(tmp_path / place / ".codex/config.toml", 'model = "gpt-5.5"\n')
     (tmp_path / "repository/.git").mkdir()

@@ -126,7 +126,8 @@ def test_an_unknown_operation_is_reported_as_unsupported(tmp_path):
     assert (problem.line, problem.cause) == (3, "the operation $merge is from a version that is not supported")
 
 
-def test_a_home_with_only_settings_is_found_in_its_configured_place(tmp_path):
+def test_a_home_with_only_settings_is_found_in_its_configured_place(tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "other"))
     append(tmp_path / "other/.gemini/settings.json", "{}")
 
     found = default_stores(tmp_path, {"GEMINI_CLI_HOME": str(tmp_path / "other")})

@@ -123,7 +123,6 @@ class ClaudeCodeConfigs(AgentConfigs):
     )
     project_signs = (".claude", ".mcp.json", instruction_file)
     home_signs = (USER_FILE, ".claude/projects")
-    reads_shared_instructions = True
 
     def places(self, folders: Folders) -> list[Place]:
         # The user's file is beside `~/.claude`, but inside a folder that `CLAUDE_CONFIG_DIR` names.
@@ -140,7 +139,7 @@ class ClaudeCodeConfigs(AgentConfigs):
         return is_claude_root(folder)
 
 
-CONFIGS = ClaudeCodeConfigs()
+CONFIGS = ClaudeCodeConfigs(reads_shared_instructions=True)
 
 
 def is_claude_root(folder: Path) -> bool:

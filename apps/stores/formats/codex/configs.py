@@ -132,7 +132,6 @@ class CodexConfigs(AgentConfigs):
     )
     project_signs = (".codex",)
     home_signs = (".codex/sessions", ".codex/archived_sessions")
-    reads_shared_instructions = True
     shared_skills = Place(SKILL, NamedSkills(), ".agents/skills", Scope.PROJECT)
 
     def places(self, folders: Folders) -> list[Place]:
@@ -150,4 +149,4 @@ class CodexConfigs(AgentConfigs):
         return trusted
 
 
-CONFIGS = CodexConfigs()
+CONFIGS = CodexConfigs(reads_shared_instructions=True)

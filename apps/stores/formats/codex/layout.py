@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from apps.lib.disk import open_regular
 from apps.lib.hashing import digest
+from apps.stores.agent_configs import is_in_a_home
 from apps.stores.format import Unit
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object, first_objects
@@ -167,8 +168,8 @@ def _meta_at(start: bytes) -> Object:
 
 
 def _holds_configs(folder: Path) -> bool:
-    """Whether this is a store with no sessions yet. A repository's .codex has the same files, and is a project's."""
+    """Whether this is a store with no sessions yet. A project's .codex has the same configs, and is none."""
     if folder.name == ".codex":
-        is_in_use = (folder / "auth.json").exists() or not (folder.parent / ".git").exists()
+        is_in_use = holds_any(folder, "auth.json", "history.jsonl") or is_in_a_home(folder, default_places)
         return is_in_use and holds_any(folder, "config.toml", "skills")
     return not folder.name.startswith(".") and bool(_SERVERS.search(peek(folder / "config.toml")))

@@ -114,7 +114,6 @@ class GeminiCliConfigs(AgentConfigs):
     )
     project_signs = (".gemini", instruction_file)
     home_signs = (".gemini/tmp",)
-    reads_shared_instructions = True
     shared_skills = Place(SKILL, Skills(), ".agents/skills", Scope.PROJECT)
 
     def places(self, folders: Folders) -> list[Place]:
@@ -127,4 +126,4 @@ class GeminiCliConfigs(AgentConfigs):
         return [ENABLEMENT_FILE]
 
 
-CONFIGS = GeminiCliConfigs()
+CONFIGS = GeminiCliConfigs(reads_shared_instructions=True)

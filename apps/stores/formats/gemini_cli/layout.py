@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from posixpath import dirname
 
+from apps.stores.agent_configs import is_in_a_home
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import value_or_text
 from apps.stores.reading.listing import Entry, above, first_files, holds_any, peek, subfolders, walk
@@ -85,7 +86,7 @@ def _holds_chats(folder: Path) -> bool:
 
 
 def _holds_configs(folder: Path) -> bool:
-    """Whether this is a store with no chats yet. A repository's .gemini has the same files, and is a project's."""
-    if folder.name == ".gemini" and not holds_any(folder.parent, ".git"):
+    """Whether this is a store with no chats yet. A project's .gemini has the same configs, and is none."""
+    if folder.name == ".gemini" and (holds_any(folder, "oauth_creds.json") or is_in_a_home(folder, default_places)):
         return holds_any(folder, "settings.json", "agents", "skills")
     return holds_any(folder, "settings.json") and holds_any(folder, "installation_id")

@@ -1,5 +1,6 @@
 """OpenCode sessions: rows of a SQLite database, or in older versions a file per row."""
 
+from apps.stores.agent_configs import AgentConfigs
 from apps.stores.format import Format
 from apps.stores.formats.opencode import layout, reading
 from apps.stores.records import Verb
@@ -13,5 +14,6 @@ FORMAT = Format(
     read=reading.read,
     default_places=layout.default_places,
     tools={"codesearch": Verb.SEARCH},
+    configs=AgentConfigs(reads_shared_instructions=True),
     folders=("opencode.db", "opencode.db-wal", "storage"),
 )

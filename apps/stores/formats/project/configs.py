@@ -53,7 +53,6 @@ class ProjectConfigs(AgentConfigs):
     def shared_places(self) -> list[Place]:
         """The places that belong to no one agent. They wait until the registry has every format."""
         readers = [kind for kind, configs in every_agent() if configs.reads_shared_instructions]
-        readers += ["opencode", "vtcode"]
         instructions = instructions_dialect("shared-instructions", "Any agent", *readers)
         skills = SharedSkills({kind: each.shared_skills for kind, each in every_agent() if each.shared_skills})
         return [

@@ -1,5 +1,6 @@
 """VT Code: snapshots of a session's context, merged into one transcript, and the event log beside them."""
 
+from apps.stores.agent_configs import AgentConfigs
 from apps.stores.format import Format
 from apps.stores.formats.vtcode import layout, reading, writing
 from apps.stores.records import Verb
@@ -14,6 +15,7 @@ FORMAT = Format(
     read=reading.read,
     lists=layout.lists,
     default_places=layout.default_places,
+    configs=AgentConfigs(reads_shared_instructions=True),
     folders=(layout.HOME,),
     forks_need_original=True,
     cut_line_is_damage=True,
