@@ -20,7 +20,7 @@ LOG_PAGES = 16_000  # 128 MB.
 
 
 def ask_for_a_turn() -> None:
-    """An import, in whatever process, learns from a file's time that someone is waiting for it."""
+    """Tell an import, in whatever process, that someone is waiting to write. It learns that from a file's time."""
     if connection.vendor == "sqlite":
         with suppress(OSError):
             _wanted().touch()
@@ -36,26 +36,24 @@ def announce_writes(get_response: Handler) -> Handler:
 
 
 @contextmanager
-def long_write() -> Iterator[Callable[[], bool]]:
-    """Yields what to call between transactions, which has a thread wait for the disk and says if it gave way."""
+def long_write() -> Iterator[Callable[[], None]]:
+    """Yield a function to call between transactions. It gives way to other writers, and has a thread flush the log."""
     if connection.vendor != "sqlite":
-        yield lambda: False
+        yield lambda: None
         return
-    path, [(usual_pages,)] = connection.settings_dict["NAME"], select("PRAGMA wal_autocheckpoint")
+    [(usual_pages,)] = select("PRAGMA wal_autocheckpoint")
     # The log starts over only after a checkpoint that no transaction overlaps, so now and then the writer makes one.
     execute(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
     with ThreadPoolExecutor(1, "checkpoint") as thread:
 
-        def between() -> bool:
-            thread.submit(_checkpoint, path)
+        def give_way() -> None:
+            thread.submit(_checkpoint, connection.settings_dict["NAME"])
             with suppress(OSError):
                 if abs(time.time() - _wanted().stat().st_mtime) < WANTED_FOR_S:
                     time.sleep(PAUSE_S)
-                    return True
-            return False
 
         try:
-            yield between
+            yield give_way
         finally:
             execute(f"PRAGMA wal_autocheckpoint = {usual_pages}")
 

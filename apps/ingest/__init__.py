@@ -1,1 +1,1 @@
-"""Turns records into rows. Every way in, from a folder or a push, ends here."""
+"""Turns records into rows. Every way in calls `prepare.prepare_session` and then `run.ingest`."""

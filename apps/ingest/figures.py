@@ -1,152 +1,106 @@
-"""A session's figures, always computed from its stored rows, so that any order of syncs gives the same."""
+"""A session's figures. They are always computed from its stored rows, so the order of changes cannot matter.
 
+To add one, write a function over the steps and call it in `refresh_figures`.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
-from typing import Any, NamedTuple
 
-from apps.core.bulk import select, update_object
 from apps.core.times import from_ms, to_ms
+from apps.ingest.steps import StoredStep, stored_steps
+from apps.ingest.tool_figures import refresh_tools
+from apps.lib.intervals import elapsed_ms
 from apps.sessions import shape
-from apps.sessions.models import Session, Step
+from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.records import Kind, Status
-from apps.usage.blocks import Summariser
 from apps.usage.estimates import price_untimed_requests
 from apps.usage.figures import known_sum
-from apps.usage.request_figures import RequestBlock, refresh_usage, request_blocks
-from apps.usage.tool_ledger import CallBlock, refresh_tools, summarise_calls
+from apps.usage.ledger import RequestFacts, request_facts
+from apps.usage.request_figures import refresh_usage
 from apps.usage.totals import set_totals
 
-TITLE_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)
+TITLE_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # The best first.
 SPOKEN_KINDS = (Kind.PROMPT, Kind.REPLY, Kind.CALL, Kind.NOTICE)
 
-
-class StepFacts(NamedTuple):
-    id: int
-    digest: int
-    kind: str
-    name: str
-    summary: str
-    status: str
-    at_ms: int | None
-    duration_ms: int | None
-    derived: bool
-    depth: int
-    request_number: int | None
-    inherited: bool
-    gone: bool
-
-
-class StepBlock(NamedTuple):
-    """Only the size and the titles cover steps that are inherited or gone."""
-
-    size: int
-    title: tuple[bool, int, bool, int, str] | None  # The least of all blocks' ends with the best title.
-    prompts: int
-    request_numbers: list[int | None]
-    marks: list[str]
-    work: list[tuple[int, int]]  # Start, which is 0 if unknown, and duration.
-    times: list[int]  # The first and the last.
-    last_status: str | None  # Of the last spoken step.
-    interrupted: bool
-    made: frozenset[int]  # The calls whose edits count.
-    tool_ms: int | None
-    calls: CallBlock
+_SHAPE_MARKS: dict[str, str] = {Kind.COMPACTION: shape.COMPACTION, Status.FAILED: shape.FAILURE}
+_NOT_SAVED = ("id", "source", "native_id", "shares_history")  # Claiming a relative's rows sets the last one.
+_SAVED = [field.name for field in Session._meta.fields if field.name not in _NOT_SAVED]
 
 
 def refresh_figures(source: Source, session: Session) -> None:
-    """Saves the session. Its totals then leave out its subagents, until `refresh_totals`."""
-    steps, requests = _STEPS.blocks(session), request_blocks(session)
-    first_words = min((block.title for block in steps if block.title), default=("",))[-1]
-    session.step_count = sum(block.size for block in steps)
-    session.title = session.native_title or first_words or session.folder or session.native_id
-    session.prompts = sum(block.prompts for block in steps)
-    session.shape = _shape(steps, requests)
-    session.ended_in_error = [None, *(b.last_status for b in steps if b.last_status is not None)][-1] == Status.FAILED
-    session.interrupted = any(block.interrupted for block in steps)
-    _set_calls(session, steps, source.format.records_errors)
-    _set_times(session, [*steps, *requests])
-    untimed_models = [model for block in requests for quarter, model in block.uses if quarter is None]
-    if price_untimed_requests(session, untimed_models):
-        requests = request_blocks(session)
+    """Compute a session's figures and rollups, and save it. Its totals lack its subagents until `refresh_totals`."""
+    all_steps = stored_steps(session)
+    all_requests = request_facts(session)
+    steps = [step for step in all_steps if not step.inherited and not step.gone]
+    requests = [request for request in all_requests if not request.inherited]
+    calls = [step for step in steps if step.kind == Kind.CALL]
+    kinds = Counter(step.kind for step in steps)
+    outcomes = Counter(call.status for call in calls)
+
+    session.step_count = len(all_steps)
+    session.title = session.native_title or first_words(all_steps) or session.folder or session.native_id
+    session.shape = shape_of(steps, all_requests)
+    session.prompts = kinds[Kind.PROMPT]
+    session.ended_in_error = ended_in_error(steps)
+    session.interrupted = Status.INTERRUPTED in {step.status for step in steps}
+    session.tool_calls = len(calls)
+    session.tool_errors = outcomes[Status.FAILED] if source.format.records_errors else None
+    session.tool_ms = known_sum(call.duration_ms for call in calls)
+    session.active_ms = active_ms(steps, requests)
+    _set_times(session, steps, requests)
+    _set_edits(session)
+
+    price_untimed_requests(session, {request.model for request in requests if not request.at_ms})
     refresh_usage(session, requests)
-    refresh_tools(session, [block.calls for block in steps])
+    refresh_tools(session, calls)
     set_totals(session)
-    update_object(session, leaving=("source", "native_id", "shares_history"))
+    session.save(update_fields=_SAVED)
 
 
-def _summarise(rows: list[Any]) -> StepBlock:
-    steps = list(map(StepFacts._make, rows))
-    own = [step for step in steps if not step.inherited and not step.gone]
-    calls = [step for step in own if step.kind == Kind.CALL]
-    titled = [step for step in steps if step.summary and step.kind in TITLE_KINDS]
-    times = [step.at_ms + (step.duration_ms or 0) for step in own if step.at_ms]
-    return StepBlock(
-        size=len(steps),
-        title=min(map(_title_rank, titled), default=None),
-        prompts=sum(step.kind == Kind.PROMPT for step in own),
-        request_numbers=[step.request_number for step in own],
-        marks=[_MARKS.get(step.kind) or _MARKS.get(step.status, "") for step in own],
-        work=[(step.at_ms or 0, step.duration_ms) for step in own if step.duration_ms is not None],
-        times=[min([step.at_ms for step in own if step.at_ms]), max(times)] if times else [],
-        last_status=next((step.status for step in reversed(own) if step.kind in SPOKEN_KINDS or step.status), None),
-        interrupted=Status.INTERRUPTED in {step.status for step in own},
-        made=frozenset(call.id for call in calls if call.status in _MADE),
-        tool_ms=known_sum(call.duration_ms for call in calls),
-        calls=summarise_calls(calls),
-    )
+def first_words(steps: Sequence[StoredStep]) -> str:
+    """Return the start of what was first asked, if possible by a person and in this very session."""
+    asked = [step for step in steps if step.summary and step.kind in TITLE_KINDS]
+    if not asked:
+        return ""
+    best = min(asked, key=lambda step: (step.depth > 0, TITLE_KINDS.index(step.kind), step.inherited or step.gone))
+    return best.summary
 
 
-_MARKS: dict[str, str] = {Kind.COMPACTION: shape.COMPACTION, Status.FAILED: shape.FAILURE}
-_MADE = (Status.OK, Status.UNKNOWN)
-_VARIATION = (
-    "COALESCE(request_number, 0) * 4 + CASE WHEN inherited THEN 2 ELSE 0 END + CASE WHEN gone THEN 1 ELSE 0 END"
-)
-_STEPS = Summariser(Step, StepFacts._fields, _VARIATION, _summarise)
+def ended_in_error(steps: Sequence[StoredStep]) -> bool:
+    """Whether the last thing that was said or done is a failure."""
+    for step in reversed(steps):
+        if step.status or step.kind in SPOKEN_KINDS:
+            return step.status == Status.FAILED
+    return False
 
 
-def _title_rank(step: StepFacts) -> tuple[bool, int, bool, int, str]:
-    return step.depth > 0, TITLE_KINDS.index(step.kind), bool(step.inherited or step.gone), step.id, step.summary
+def active_ms(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> int | None:
+    """Return how long a model or a tool was at work."""
+    work = [(step.at_ms, step.duration_ms) for step in steps]
+    work += [(request.start_ms, request.duration_ms) for request in requests]
+    return elapsed_ms(work)
 
 
-def _shape(steps: Sequence[StepBlock], requests: Sequence[RequestBlock]) -> str:
-    sizes: dict[int | None, int | None] = {}
-    for block in requests:
-        sizes.update(block.context_sizes)
-    numbers = chain.from_iterable(block.request_numbers for block in steps)
-    return shape.encode_shape(list(map(sizes.get, numbers)), [*chain.from_iterable(block.marks for block in steps)])
+def shape_of(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> str:
+    sizes: dict[int | None, int | None] = {request.number: request.context_size for request in requests}
+    marks = [_SHAPE_MARKS.get(step.kind) or _SHAPE_MARKS.get(step.status, "") for step in steps]
+    return shape.encode_shape([sizes.get(step.request_number) for step in steps], marks)
 
 
-def _set_calls(session: Session, blocks: Sequence[StepBlock], records_errors: bool) -> None:
-    failures = sum(len(block.calls.failures) for block in blocks)
-    session.tool_calls = sum(block.calls.size for block in blocks)
-    session.tool_errors = failures if records_errors else None
-    session.tool_ms = known_sum(block.tool_ms for block in blocks)
-    made = set[int]().union(*(block.made for block in blocks))
-    edits = select(
-        "SELECT step_id, path, added, removed FROM agent_sessions_fileedit WHERE session_id = %s", [session.pk]
-    )
-    edits = [edit for edit in edits if edit[0] in made]
-    session.files_changed = len({path for _, path, _, _ in edits})
-    session.lines_added, session.lines_removed = (sum(edit[column] for edit in edits) for column in (2, 3))
-
-
-def _set_times(session: Session, blocks: Sequence[StepBlock | RequestBlock]) -> None:
-    work = sorted(chain.from_iterable(block.work for block in blocks))
-    session.active_ms = _elapsed(work) if work else None
-    times = [time for block in blocks for time in block.times]
-    times += [to_ms(moment) for moment in (session.recorded_start, session.recorded_end) if moment]
-    session.started_at, session.ended_at = from_ms(min(times, default=None)), from_ms(max(times, default=None))
+def _set_times(session: Session, steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> None:
+    times = [request.at_ms for request in requests if request.at_ms]
+    for step in steps:
+        if step.at_ms:
+            times += (step.at_ms, step.at_ms + (step.duration_ms or 0))
+    times += map(to_ms, filter(None, [session.recorded_start, session.recorded_end]))
+    session.started_at = from_ms(min(times, default=None))
+    session.ended_at = from_ms(max(times, default=None))
     session.active_at = session.ended_at or session.active_at
 
 
-def _elapsed(work: Sequence[tuple[int, int]]) -> int:
-    """Of work in order. Overlapping work counts once. Work with no start time is taken not to overlap."""
-    total = reached = 0
-    for start, duration_ms in work:
-        if not start:
-            total += duration_ms
-        elif (end := start + duration_ms) > reached:
-            total += duration_ms if start > reached else end - reached
-            reached = end
-    return total
+def _set_edits(session: Session) -> None:
+    edits = list(session.file_edits.made().values_list("path", "added", "removed")) if session.tool_calls else []
+    session.files_changed = len({path for path, _, _ in edits})
+    session.lines_added = sum(added for _, added, _ in edits)
+    session.lines_removed = sum(removed for _, _, removed in edits)

@@ -1,86 +1,124 @@
-"""A fork copies its original's history, which must count once per store whatever the import order.
+"""Counting the history that forks share once per source, whatever order they arrive in.
 
-Sessions that hold a request in common are relatives. Among them, each shared request, and each step with the same key
-and time, belongs to the session with the first `precedence` and is inherited in the others. A call with
-no time goes with the request that made it.
+Sessions that hold a request in common are relatives. Each such request, and each step with the same key and time, is
+owned by the relative that ranks first, and is marked as inherited in the others. A call with no time goes with the
+request that made it.
+
+A session is compared with the owners of its rows only, and not with every other copy. So one more fork costs the same
+however many there are.
 """
 
-from collections.abc import Collection, Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Set
+from typing import Any
 
-from django.db import models
+from django.db.models import QuerySet
 
-from apps.core.bulk import in_batches, select, select_range
+from apps.core.bulk import in_batches, select
 from apps.sessions.ids import NUMBER_BITS, id_range, packed_id
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.stores.records import Kind
 from apps.usage.models import Request
 
-_RELATIVES = f"""
-    SELECT DISTINCT theirs.id >> {NUMBER_BITS} FROM usage_request ours
-    JOIN usage_request theirs ON theirs.key = ours.key AND theirs.id <> ours.id
-    WHERE ours.id BETWEEN %s AND %s
-"""
+_OURS = f"ours.id BETWEEN %s AND %s AND theirs.id >> {NUMBER_BITS} <> ours.id >> {NUMBER_BITS}"
+_SAME_REQUESTS = f"usage_request ours CROSS JOIN usage_request theirs WHERE {_OURS} AND theirs.key = ours.key"
+_SAME_STEPS = (
+    f"agent_sessions_step ours CROSS JOIN agent_sessions_step theirs WHERE {_OURS}"
+    " AND theirs.at_ms = ours.at_ms AND theirs.key = ours.key"
+)
+_OWNED_THERE = "AND theirs.inherited = FALSE"
+_OWNED_HERE = "AND theirs.inherited = TRUE AND NOT ours.inherited"
+
+
+def rank(session: Session) -> tuple[str, str, int]:
+    return session.precedence, session.native_id, session.pk
 
 
 def relatives_of(source: Source, session_id: int) -> set[int]:
-    ids = [row[0] for row in select(_RELATIVES, id_range(session_id))]
-    return set(source.sessions.filter(pk__in=ids).values_list("pk", flat=True)) if ids else set()
+    return set(_holders(source.pk, session_id, _SAME_REQUESTS))
 
 
-def settle(source: Source, session_ids: Collection[int]) -> set[int]:
-    """Mark what is inherited around these sessions, and return those whose marks changed."""
-    changed: set[int] = set()
-    settled: set[int] = set()
-    sharing = set(Session.objects.filter(pk__in=session_ids, shares_history=True).values_list("pk", flat=True))
-    for session_id in session_ids:
-        if session_id not in settled:
-            group = _group(source, session_id)
-            settled |= group
-            if len(group) > 1 or session_id in sharing:
-                changed |= _settle_group(group)
-    return changed
+def claim(session: Session) -> set[int]:
+    """Decide who owns each of a session's rows, and return the ids of the relatives that lose some to it."""
+    owners = _holders(session.source_id, session.pk, f"{_SAME_REQUESTS} {_OWNED_THERE}")
+    if not owners and not session.shares_history:
+        return set()
+    related = [session.pk, *owners]
+    for pk, other in _holders(session.source_id, session.pk, f"{_SAME_STEPS} {_OWNED_THERE}").items():
+        if pk not in owners and any(_share_a_request(pk, relative) for relative in related):
+            owners[pk] = other
+    request_ids = _outranked(session, owners, _SAME_REQUESTS)
+    step_ids = _outranked(session, owners, _SAME_STEPS)
+    losers = {pk >> NUMBER_BITS for pk in request_ids | step_ids}
+    for session_id in losers:
+        for pk, number in _untimed_calls(session_id).values_list("pk", "request_number"):
+            if packed_id(session_id, number) in request_ids:
+                step_ids.add(pk)
+    _mark(Request.objects.of(session.pk), request_ids)
+    _mark(session.steps.exclude(at_ms=None) | _untimed_calls(session.pk), step_ids)
+    session.shares_history = bool(owners or select(f"SELECT 1 FROM {_SAME_REQUESTS} LIMIT 1", id_range(session.pk)))
+    Session.objects.filter(pk__in=[session.pk, *owners]).update(shares_history=session.shares_history)
+    return losers - {session.pk}
 
 
-def _group(source: Source, session_id: int) -> set[int]:
-    group, unvisited = {session_id}, [session_id]
-    while unvisited:
-        found = relatives_of(source, unvisited.pop()) - group
-        group |= found
-        unvisited += found
-    return group
+def change_rows(session: Session, write: Callable[[Session], None]) -> set[int]:
+    """Write to a stored session, and return the ids of the relatives that this affects.
+
+    Those that inherit from it claim their rows anew if it has dropped any, or if they now rank before it.
+    """
+    session.shares_history = Session.objects.filter(pk=session.pk, shares_history=True).exists()  # It may be stale.
+    heirs: dict[int, Session] = {}
+    if session.shares_history:
+        for copies in (_SAME_REQUESTS, _SAME_STEPS):
+            heirs |= _holders(session.source_id, session.pk, f"{copies} {_OWNED_HERE}")
+    held = _held_by(session) if heirs else set()
+    write(session)
+    affected = claim(session)
+    has_dropped = bool(held) and not held <= _held_by(session)
+    for heir in sorted(heirs.values(), key=rank):
+        if has_dropped or rank(heir) < rank(session):
+            affected |= {heir.pk, *claim(heir)}
+    return affected
 
 
-def _settle_group(group: set[int]) -> set[int]:
-    members = Session.objects.filter(pk__in=group)
-    members.update(shares_history=len(group) > 1)
-    requests_seen: set[Hashable] = set()
-    steps_seen: set[Hashable] = set()
-    changed = set()
-    for _, _, pk in sorted(members.values_list("precedence", "native_id", "pk")):
-        requests = select_range(Request, ("id", "inherited", "key"), id_range(pk))
-        steps = select_range(Step, ("id", "inherited", "key", "at_ms", "kind", "request_number"), id_range(pk))
-        copied = {request_id for request_id, _, key in requests if key in requests_seen}
-        wrong_requests = [request_id for request_id, inherited, _ in requests if inherited != (request_id in copied)]
-        wrong_steps = []
-        for step_id, inherited, key, at_ms, kind, request_number in steps:
-            if at_ms is not None:
-                is_copy = (key, at_ms) in steps_seen
-                steps_seen.add((key, at_ms))
-            elif kind == Kind.CALL and request_number:
-                is_copy = packed_id(pk, request_number) in copied
-            else:
-                continue
-            if inherited != is_copy:
-                wrong_steps.append(step_id)
-        requests_seen.update(key for _, _, key in requests)
-        _flip_marks(Request, wrong_requests)
-        _flip_marks(Step, wrong_steps)
-        if wrong_requests or wrong_steps:
-            changed.add(pk)
-    return changed
+def _holders(source_id: int, session_id: int, copies: str) -> dict[int, Session]:
+    """Return the source's other sessions that hold these copies of a session's rows, by id."""
+    rows = select(f"SELECT DISTINCT theirs.id >> {NUMBER_BITS} FROM {copies}", id_range(session_id))
+    if not rows:
+        return {}
+    sessions = Session.objects.filter(source=source_id).only("source", "precedence", "native_id", "shares_history")
+    return sessions.in_bulk([pk for (pk,) in rows])
 
 
-def _flip_marks(model: type[models.Model], ids: list[int]) -> None:
-    for some in in_batches(ids):
-        model._default_manager.filter(pk__in=some).update(inherited=~models.F("inherited"))
+def _outranked(session: Session, owners: Mapping[int, Session], copies: str) -> set[int]:
+    """Set each of a session's rows against its owner's copy, and return the ids of the rows that lose."""
+    contenders = defaultdict(list)
+    for ours, theirs in select(f"SELECT ours.id, theirs.id FROM {copies} {_OWNED_THERE}", id_range(session.pk)):
+        if theirs >> NUMBER_BITS in owners:
+            contenders[ours].append((rank(owners[theirs >> NUMBER_BITS]), theirs))
+    losers = set()
+    for ours, rivals in contenders.items():
+        for _, pk in sorted([(rank(session), ours), *rivals])[1:]:
+            losers.add(pk)
+    return losers
+
+
+def _mark(ours: QuerySet[Any], inherited_ids: Set[int]) -> None:
+    """Mark these rows as inherited, and the rest of `ours` as owned."""
+    marked = set(ours.filter(inherited=True).values_list("pk", flat=True))
+    for ids, inherited in ((inherited_ids - marked, True), (marked - inherited_ids, False)):
+        for some in in_batches(list(ids)):
+            ours.model.objects.filter(pk__in=some).update(inherited=inherited)
+
+
+def _untimed_calls(session_id: int) -> QuerySet[Any]:
+    return Step.objects.filter(id__range=id_range(session_id), at_ms=None, kind=Kind.CALL, request_number__gt=0)
+
+
+def _share_a_request(session_id: int, other_id: int) -> bool:
+    return Request.objects.of(session_id).filter(key__in=Request.objects.of(other_id).values("key")).exists()
+
+
+def _held_by(session: Session) -> set[Hashable]:
+    return {*Request.objects.of(session.pk).values_list("key"), *session.steps.values_list("key", "at_ms")}

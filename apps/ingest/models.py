@@ -1,3 +1,5 @@
+import struct
+
 from django.db import models
 
 from apps.sessions.models import Session
@@ -30,13 +32,16 @@ class Anchors(models.Model):
     def __str__(self) -> str:
         return f"Anchors of session {self.pk}"
 
+    def in_order(self) -> tuple[int, ...]:
+        return struct.unpack(f"<{len(self.hashes) // 8}q", self.hashes)
+
 
 class Tombstone(models.Model):
     """A purged session, which no sync or push may bring back."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="tombstones", db_index=False)
     native_id = models.TextField()
-    first_key = models.TextField(blank=True)  # Where ids are reused, tells it from a later one: `reuse.epitaph`.
+    first_key = models.TextField(blank=True)  # Where ids are reused: `tombstones.identity_of`.
     expired_at = models.DateTimeField(null=True)  # Set by retention: activity after this does bring it back.
     active_at = models.DateTimeField(null=True)  # Set by retention: a period that covers this brings it back too.
 

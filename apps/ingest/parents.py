@@ -1,4 +1,4 @@
-"""Sessions and their subagents, which may arrive in any order."""
+"""Linking subagents to their parents, which may arrive in any order."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,10 @@ from apps.sources.models import Source
 from apps.usage.totals import lineage_of
 
 
-def link_relatives(source: Source, sessions: Sequence[Session]) -> None:
-    """Link these unsaved sessions to their parents, and adopt the stored ones that were waiting for them."""
-    by_id = {session.pk: session for session in sessions}
-    waiting = source.sessions.filter(parent_native_id__in=[session.native_id for session in sessions], parent=None)
-    children = [*sessions, *(child for child in waiting if child.pk not in by_id)]
+def link_parents(source: Source, sessions: Sequence[Session]) -> None:
+    """Link these sessions to their parents, and adopt the stored ones that were waiting for them."""
+    orphans = source.sessions.filter(parent_native_id__in=[session.native_id for session in sessions], parent=None)
+    children = [*sessions, *orphans.exclude(pk__in=[session.pk for session in sessions])]
     named = source.sessions.filter(native_id__in={child.parent_native_id for child in children}, replaced=False)
     parents = dict(named.values_list("native_id", "pk"))
     for child in children:

@@ -1,4 +1,4 @@
-"""From a unit's files to rows that are ready to write: read, cleaned, masked and packed.
+"""Preparing a session's record for writing: cleaning, masking and packing its text.
 
 This is the slow half of an import. It needs neither Django nor a transaction, so workers can run it.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from apps.checkpoints.masking import masked_state
 from apps.lib import secrets
@@ -29,12 +29,7 @@ from apps.stores.reading.resuming import NeedsEarlierLines
 from apps.stores.records import NOT_READ, Kind, Problem, Reading, Resume
 from apps.stores.registry import FORMATS
 
-logger = logging.getLogger(__name__)
-
-READER_FAILED = "Tracedesk failed to read it"  # Sync finds stored problems by these words, to try again.
 SUMMARISED_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.NOTICE})
-
-_encode = msgspec.json.Encoder().encode
 
 
 class Columns(NamedTuple):
@@ -68,7 +63,7 @@ class PreparedStep(NamedTuple):
     request: str | None
     origins: list[records.Origin]
     data: StepData | None  # None: a stored step has this digest already.
-    gone: bool = False  # Another machine's store has dropped it.
+    gone: bool = False  # The store has dropped it.
 
 
 class PreparedSession(msgspec.Struct):
@@ -76,107 +71,54 @@ class PreparedSession(msgspec.Struct):
     steps: list[PreparedStep]
     checkpoints: list[tuple[int, records.Checkpoint]]  # With a digest; the state is packed, or empty if stored.
     anchors: list[int]
-    modified_at: int | None = None  # Of its file, for stores that record no times.
+    modified_at: int | None = None  # When it last changed, for stores that record no times.
 
-
-class Prepared(msgspec.Struct):
-    unit: Unit
-    sessions: list[PreparedSession] = []
-    problems: list[Problem] = []
-    titles: dict[int, str] = {}
-    resumed: Resume | None = None
-    resume: Resume | None = None
-    copies: dict[str, Copy] = {}
-    retry: bool = False  # The failure may pass without the files changing.
+    @property
+    def native_id(self) -> str:
+        return self.record.native_id
 
 
 def version_of(kind: str) -> str:
+    """Return the version of a format's reader and of the masking rules. Every step's digest depends on it."""
     return f"{FORMATS[kind].version}.{secrets.VERSION}"
 
 
-def read_unit(
-    kind: str,
-    root: Path,
-    unit: Unit,
-    archive: Mapping[str, Kept] | None = None,
-    stored: Set[int] = frozenset(),
-    original: Mapping[str, Kept] | None = None,
-) -> Prepared:
-    """`stored` holds the digests of what the database has, which need no preparing. Raises `NeedsEarlierLines`."""
-    files = Files(root, archive, original)
-    try:
-        prepared = prepare(kind, unit, FORMATS[kind].read(unit, files), stored)
-    except NeedsEarlierLines:
-        raise
-    except OSError as error:
-        path = os.path.relpath(error.filename, root) if os.path.isabs(error.filename or "") else unit.paths[0]
-        problem = Problem(path, None, f"it cannot be read ({error.strerror})", NOT_READ)
-        return Prepared(
-            unit, problems=[] if isinstance(error, FileNotFoundError) else [problem], retry=error.errno != errno.EFBIG
-        )
-    except Exception as error:  # One store's oddity must not stop the import of all the others.
-        logger.exception("The %s reader failed on %s", kind, unit.paths[0])
-        cause = f"{READER_FAILED} ({type(error).__name__})"
-        return Prepared(unit, problems=[Problem(unit.paths[0], None, cause, NOT_READ)])
-    prepared.copies = files.copies
-    prepared.retry = not files.missed.isdisjoint(unit.present)  # It was listed, so it may be back unchanged.
-    for session in prepared.sessions:
-        if not session.record.ended_at:
-            session.modified_at = _modified_at(root / session.record.path)
-    return prepared
+def prepare_session(kind: str, session: records.Session, stored: Set[int] = frozenset()) -> PreparedSession:
+    """Prepare a record, except the steps and checkpoints whose digests are `stored`.
 
-
-def prepare(kind: str, unit: Unit, reading: Reading, stored: Set[int] = frozenset()) -> Prepared:
-    version = version_of(kind)
-    return Prepared(
-        unit,
-        sessions=[_session(session, version, stored) for session in reading.sessions],
-        problems=[replace(problem, cause=safe_text(problem.cause)) for problem in reading.problems],
-        titles={digest(anchor.encode()): safe_text(title) for anchor, title in reading.titles.items()},
-        resumed=reading.resumed,
-        resume=reading.resume,
-    )
-
-
-def _modified_at(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns // 1_000_000
-    except (OSError, ValueError):
-        return None
-
-
-def _session(session: records.Session, version: str, stored: Set[int]) -> PreparedSession:
-    if max(len(session.steps), len(session.requests)) > MAX_NUMBER:
-        raise OSError(errno.EFBIG, f"the session has more than {MAX_NUMBER:,} steps")
+    This empties `session.steps`, so that a huge session is not in memory twice.
+    """
     record = replace(
         session,
         native_id=bounded(session.native_id),
-        title=safe_text(session.title) if session.title else None,
-        parent=session.parent and bounded(session.parent),
+        title=safe_text(session.title or "") or None,
+        parent=bounded(session.parent or "") or None,
         launched_by=clean(session.launched_by),
+        agent=safe_text(session.agent),
+        cwd=safe_text(session.cwd),
+        branch=safe_text(session.branch),
+        folder=safe_text(session.folder),
         facts=safe_value(session.facts),
-        requests=[
-            replace(each, model=clean(each.model), stop_reason=safe_text(each.stop_reason)) for each in session.requests
-        ],
+        requests=list(map(_safe_request, session.requests)),
         steps=[],
         checkpoints=[],
         anchors=[],
-        **{name: safe_text(getattr(session, name)) for name in ("agent", "cwd", "branch", "folder")},
     )
-    seed = f"{version} {record.native_id} {record.cwd}".encode()
+    seed = f"{version_of(kind)} {record.native_id} {record.cwd}".encode()
     steps = []
     session.steps.reverse()
-    while session.steps:  # Taken one by one, so that a huge session is not in memory twice.
+    while session.steps:
         step = session.steps.pop()
         step_digest = quick_digest((seed, step))
-        data = None if step_digest in stored else _step_data(step, record.cwd)
+        data = None if step_digest in stored else step_data(step, record.cwd)
         steps.append(PreparedStep(step.key, step_digest, step.request, step.origins, data))
     messages: dict[bytes, msgspec.Raw] = {}
     checkpoints = [_checkpoint(checkpoint, seed, stored, messages) for checkpoint in session.checkpoints]
     return PreparedSession(record, steps, checkpoints, [digest(anchor.encode()) for anchor in session.anchors])
 
 
-def _step_data(step: records.Step, cwd: str) -> StepData:
+def step_data(step: records.Step, cwd: str) -> StepData:
+    """Clean, mask and pack one step."""
     content = Content(
         text=safe_text(step.text),
         arguments=safe_value(step.arguments),
@@ -185,16 +127,17 @@ def _step_data(step: records.Step, cwd: str) -> StepData:
         subagent=bounded(step.subagent),
         images=len(step.images),
     )
-    output = None if step.output is None else safe_text(step.output)
-    summary = content.text if step.kind in SUMMARISED_KINDS else ""
-    edits = []
+    output = None
+    packed_output = None
+    if step.output is not None:
+        output = safe_text(step.output)
+        packed_output = pack(output.encode())
+    summary = ""
+    edits: list[tuple[str, int, int]] = []
     if step.kind == Kind.CALL:
-        verb = calls.verb_of(step.name)
-        changes = content.edits or (calls.edits_of(content.arguments) if verb is calls.Verb.EDIT else [])
-        edits = [(bounded(project_path(edit.path, cwd)), *calls.lines_changed(edit.diff)) for edit in changes]
-        summary = ", ".join(edit[0] for edit in edits) or calls.target_of(verb, content.arguments)
-        if summary and verb is calls.Verb.READ:
-            summary = project_path(summary, cwd)
+        summary, edits = _target_and_edits(step.name, content, cwd)
+    elif step.kind in SUMMARISED_KINDS:
+        summary = content.text
     columns = Columns(
         step.inherited,
         str(step.kind),
@@ -208,21 +151,109 @@ def _step_data(step: records.Step, cwd: str) -> StepData:
         step.steer,
         step.undone,
     )
-    packed_output = None if output is None else pack(output.encode())
     images = [(image.media_type, image.data) for image in step.images]
     words = entry_words(searchable_text(content, output))
     return StepData(columns, content.packed(), packed_output, words, images, edits)
+
+
+def _target_and_edits(tool: str, content: Content, cwd: str) -> tuple[str, list[tuple[str, int, int]]]:
+    verb = calls.verb_of(tool)
+    changes = content.edits
+    if not changes and verb is calls.Verb.EDIT:
+        changes = calls.edits_of(content.arguments)
+    edits = [(bounded(project_path(edit.path, cwd)), *calls.lines_changed(edit.diff)) for edit in changes]
+    target = ", ".join(path for path, _, _ in edits) or calls.target_of(verb, content.arguments)
+    if target and verb is calls.Verb.READ:
+        target = project_path(target, cwd)
+    return target, edits
+
+
+def _safe_request(request: records.Request) -> records.Request:
+    return replace(request, model=clean(request.model), stop_reason=safe_text(request.stop_reason))
 
 
 def _checkpoint(
     checkpoint: records.Checkpoint, seed: bytes, stored: Set[int], messages: dict[bytes, msgspec.Raw]
 ) -> tuple[int, records.Checkpoint]:
     lineage = replace(checkpoint, state=b"")
-    checkpoint_digest = digest(seed + _encode(lineage) + checkpoint.state)
+    checkpoint_digest = digest(seed + msgspec.json.encode(lineage) + checkpoint.state)
     if checkpoint_digest in stored:
         return checkpoint_digest, lineage
-    untrusted = {
-        name: getattr(lineage, name) for name in lineage.__struct_fields__ if name not in ("key", "parent_key")
-    }
-    state = pack(masked_state(checkpoint.state, messages))
-    return checkpoint_digest, replace(lineage, **{**safe_value(untrusted), "state": state})
+    fields = safe_value(asdict(lineage))
+    fields.update(key=lineage.key, parent_key=lineage.parent_key, state=pack(masked_state(checkpoint.state, messages)))
+    return checkpoint_digest, records.Checkpoint(**fields)
+
+
+logger = logging.getLogger(__name__)
+
+READER_FAILED = "Tracedesk failed to read it"  # Sync finds stored problems by these words, to try again.
+
+
+class UnitReading(msgspec.Struct):
+    """A `Reading` whose sessions are prepared, with the bytes that the archive lacks."""
+
+    unit: Unit
+    sessions: list[PreparedSession] = []
+    problems: list[Problem] = []
+    titles: dict[int, str] = {}
+    resumed: Resume | None = None
+    resume: Resume | None = None
+    copies: dict[str, Copy] = {}
+    retry: bool = False  # The failure may pass without the files changing.
+
+
+def read_unit(
+    kind: str,
+    root: Path,
+    unit: Unit,
+    archive: Mapping[str, Kept] | None = None,
+    stored: Set[int] = frozenset(),
+    original: Mapping[str, Kept] | None = None,
+) -> UnitReading:
+    """Read a unit, turning a failure into a problem. What has a digest in `stored` is not prepared again.
+
+    Raises `NeedsEarlierLines` if the unit's resume point does not hold.
+    """
+    files = Files(root, archive, original)
+    try:
+        reading = prepare_reading(kind, unit, FORMATS[kind].read(unit, files), stored)
+    except NeedsEarlierLines:
+        raise
+    except FileNotFoundError:
+        return UnitReading(unit, retry=True)
+    except OSError as error:
+        path = os.path.relpath(error.filename, root) if os.path.isabs(error.filename or "") else unit.paths[0]
+        problem = Problem(path, None, f"it cannot be read ({error.strerror})", NOT_READ)
+        return UnitReading(unit, problems=[problem], retry=error.errno != errno.EFBIG)
+    except Exception as error:  # One store's oddity must not stop the import of all the others.
+        logger.exception("The %s reader failed on %s", kind, unit.paths[0])
+        cause = f"{READER_FAILED} ({type(error).__name__})"
+        return UnitReading(unit, problems=[Problem(unit.paths[0], None, cause, NOT_READ)])
+    reading.copies = files.copies
+    reading.retry = not files.missed.isdisjoint(unit.present)  # It was listed, so it may be back unchanged.
+    for session in reading.sessions:
+        if not session.record.ended_at:
+            session.modified_at = _modified_at(root / session.record.path)
+    return reading
+
+
+def prepare_reading(kind: str, unit: Unit, reading: Reading, stored: Set[int] = frozenset()) -> UnitReading:
+    prepared = UnitReading(unit, resumed=reading.resumed, resume=reading.resume)
+    for session in reading.sessions:
+        if max(len(session.steps), len(session.requests)) > MAX_NUMBER:
+            raise OSError(errno.EFBIG, f"the session has more than {MAX_NUMBER:,} steps")
+        prepared.sessions.append(prepare_session(kind, session, stored))
+    prepared.problems = [replace(problem, cause=safe_text(problem.cause)) for problem in reading.problems]
+    prepared.titles = {digest(anchor.encode()): safe_text(title) for anchor, title in reading.titles.items()}
+    return prepared
+
+
+def _modified_at(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns // 1_000_000
+    except (OSError, ValueError):
+        return None
+
+
+Prepared = UnitReading
+prepare = prepare_reading

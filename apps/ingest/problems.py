@@ -1,4 +1,4 @@
-"""A unit's problems are those of its last reading, so one that is fixed closes by itself."""
+"""Storing a unit's problems. They are those of its last reading, so one that is fixed closes by itself."""
 
 from collections.abc import Iterable, Set
 from datetime import datetime, timedelta
@@ -19,30 +19,23 @@ def replace_problems(
     resumed: records.Resume | None = None,
     looked_at: Set[str] = frozenset(),
 ) -> None:
-    """Problems that are still there keep their ids. A resumed reading speaks only for the paths it `looked_at`."""
-    stored = Problem.objects.filter(source=source, unit=unit)
-    stale = {(problem.path, problem.line, problem.cause): problem.pk for problem in stored}
-    fresh = [
-        Problem(
-            source=source,
-            unit=unit,
-            path=problem.path,
-            line=problem.line,
-            cause=problem.cause,
-            consequence=problem.consequence,
-            due_at=_due_at(source, problem),
-        )
-        for problem in _capped(list(dict.fromkeys(problems)))
-        if not stale.pop((problem.path, problem.line, problem.cause), None)
-    ]
-    fixed = [pk for (path, line, _), pk in stale.items() if not resumed or _was_read(path, line, resumed, looked_at)]
+    """Replace a unit's problems. A resumed reading speaks only for its lines and the paths that it `looked_at`."""
+    stale = {(each.path, each.line, each.cause): each for each in Problem.objects.filter(source=source, unit=unit)}
+    fresh = []
+    for found in _capped(list(dict.fromkeys(problems))):
+        if not stale.pop((found.path, found.line, found.cause), None):
+            words = {"path": found.path, "line": found.line, "cause": found.cause, "consequence": found.consequence}
+            fresh.append(Problem(source=source, unit=unit, due_at=_due_at(source, found), **words))
+    fixed = [problem.pk for problem in stale.values() if not resumed or _was_read(problem, resumed, looked_at)]
     if fixed:
         Problem.objects.filter(pk__in=fixed).delete()
     Problem.objects.bulk_create(fresh)
 
 
-def _was_read(path: str, line: int | None, resumed: records.Resume, looked_at: Set[str]) -> bool:
-    return (line is None or line >= resumed.line) if path == resumed.path else path in looked_at
+def _was_read(problem: Problem, resumed: records.Resume, looked_at: Set[str]) -> bool:
+    if problem.path == resumed.path:
+        return problem.line is None or problem.line >= resumed.line
+    return problem.path in looked_at
 
 
 def _capped(problems: list[records.Problem]) -> list[records.Problem]:
@@ -54,7 +47,7 @@ def _capped(problems: list[records.Problem]) -> list[records.Problem]:
 
 
 def _due_at(source: Source, problem: records.Problem) -> datetime | None:
-    """An unfinished last line waits. Where it can be damage, it waits only if it appeared while we watched."""
+    """Return when to show a problem. A cut last line never shows if harmless, and waits if it was cut just now."""
     if not problem.cut_short:
         return timezone.now()
     if not source.format.cut_line_is_damage:

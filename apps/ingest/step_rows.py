@@ -1,7 +1,7 @@
-"""A step's rows in the database and the index, written, read back and removed together."""
+"""Inserting and deleting a step's rows in the database together with its entry in the search index."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from apps.core.bulk import delete_rows, in_batches, insert_rows
@@ -10,8 +10,6 @@ from apps.search import index
 from apps.search.words import entry_words
 from apps.sessions.content import searchable_text
 from apps.sessions.models import Body, FileEdit, Image, Session, Step
-
-_COLUMNS = ("id", "revision", "key", "digest", "request_number", "spans", "gone", *Columns._fields)
 
 
 class StepRow(NamedTuple):
@@ -24,37 +22,53 @@ class StepRow(NamedTuple):
 
 
 def insert_steps(session: Session, rows: Mapping[int, StepRow]) -> None:
-    steps = sorted(rows.items())
-    insert_rows(Step, _COLUMNS, ((pk, session.revision, *row[:-1], *row.data.columns) for pk, row in steps))
-    bodies = ((pk, row.data.content, row.data.output) for pk, row in steps)
+    """Insert steps under the given ids."""
+    steps = []
+    bodies = []
+    images = []
+    edits = []
+    for pk, (key, digest, request_number, spans, gone, data) in sorted(rows.items()):
+        steps.append((pk, session.revision, key, digest, request_number, spans, gone, *data.columns))
+        bodies.append((pk, data.content, data.output))
+        for number, image in enumerate(data.images):
+            images.append((pk, number, *image))
+        for edit in data.edits:
+            edits.append((pk, session.pk, *edit))
+    insert_rows(Step, ("id", "revision", "key", "digest", "request_number", "spans", "gone", *Columns._fields), steps)
     insert_rows(Body, ("id", "packed_content", "packed_output"), bodies)
-    images = ((pk, number, *image) for pk, row in steps for number, image in enumerate(row.data.images))
     insert_rows(Image, ("step_id", "number", "media_type", "data"), images)
-    edits = ((pk, session.pk, *edit) for pk, row in steps for edit in row.data.edits)
     insert_rows(FileEdit, ("step_id", "session_id", "path", "added", "removed"), edits)
-    index.add((pk, row.data.words) for pk, row in steps)
+    index.add((pk, row.data.words) for pk, row in rows.items())
 
 
-def take_steps(ids: Sequence[int]) -> Iterator[tuple[int, StepRow]]:
-    """Remove steps, yielding each as it was, so that the caller can put some back elsewhere."""
-    for rows in map(_load, in_batches(ids)):
+def delete_steps(ids: Sequence[int], returning: Container[int] = ()) -> dict[int, StepRow]:
+    """Delete steps, and return the rows of those in `returning`, which the caller means to insert again."""
+    returned: dict[int, StepRow] = {}
+    for some in in_batches(ids):
+        rows = _load(some)
         index.remove((pk, row.data.words) for pk, row in rows.items())
         for model, column in ((Image, "step_id"), (FileEdit, "step_id"), (Body, "id"), (Step, "id")):
             delete_rows(model, rows, column)
-        yield from rows.items()
+        returned |= {pk: row for pk, row in rows.items() if pk in returning}
+    return returned
 
 
 def _load(ids: Sequence[int]) -> dict[int, StepRow]:
-    images, edits = defaultdict(list), defaultdict(list)
+    images = defaultdict(list)
     for image in Image.objects.filter(step__in=ids).order_by("number"):
         images[image.step_id].append((image.media_type, bytes(image.data)))
+    edits = defaultdict(list)
     for edit in FileEdit.objects.filter(step__in=ids).order_by("pk"):
         edits[edit.step_id].append((edit.path, edit.added, edit.removed))
     rows = {}
     for step in Step.objects.filter(pk__in=ids).select_related("body").order_by("pk"):
-        body, columns = step.body, Columns(*(getattr(step, name) for name in Columns._fields))
+        body = step.body
+        columns = Columns._make(getattr(step, name) for name in Columns._fields)
         output = None if body.packed_output is None else bytes(body.packed_output)
         words = entry_words(searchable_text(body.content, body.output))
         data = StepData(columns, bytes(body.packed_content), output, words, images[step.pk], edits[step.pk])
         rows[step.pk] = StepRow(step.key, step.digest, step.request_number, bytes(step.spans), step.gone, data)
     return rows
+
+
+take_steps = delete_steps

@@ -1,21 +1,23 @@
-"""Comparing a session's stored steps with a new reading, by key, and writing only what differs."""
+"""Comparing a session's stored steps with the steps that it should have, and writing only what differs."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
+
+from msgspec import Struct
 
 from apps.core.bulk import select_range
 from apps.ingest.lasting_facts import IS_COPY
 from apps.ingest.prepare import PreparedStep
-from apps.ingest.raw import spans_of
-from apps.ingest.step_rows import StepRow, insert_steps, take_steps
-from apps.sessions.content import decode_spans
-from apps.sessions.ids import id_range, packed_id
+from apps.ingest.step_rows import StepRow, delete_steps, insert_steps
+from apps.sessions.content import decode_spans, encode_spans
+from apps.sessions.ids import MAX_NUMBER, packed_id
 from apps.sessions.models import Session, Step
-from apps.stores.records import Resume
+from apps.stores.records import Origin
 
 
-class StoredStep(NamedTuple):
+class StoredStep(Struct, frozen=True, gc=False):
+    """The columns of a step that ingest compares and sums up. Name another one here to have it read."""
+
     id: int
     key: str
     digest: int
@@ -23,87 +25,67 @@ class StoredStep(NamedTuple):
     spans: bytes
     gone: bool
     inherited: bool
+    kind: str
+    name: str
+    summary: str
+    status: str
+    at_ms: int | None
+    duration_ms: int | None
+    derived: bool
+    depth: int
 
     @property
     def file_ids(self) -> set[int]:
         return {span.file_id for span in decode_spans(self.spans)}
 
+    def unchanged(self, gone: bool) -> PreparedStep:
+        """Return what stands for this step among the steps that its session should have."""
+        return PreparedStep(self.key, self.digest, request=None, origins=[], data=None, gone=gone)
+
 
 def stored_steps(session: Session, after: int = 0) -> list[StoredStep]:
-    ids = (packed_id(session.pk, after + 1), id_range(session.pk)[1])
-    return list(map(StoredStep._make, select_range(Step, StoredStep._fields, ids)))
-
-
-def resume_position(session: Session, resumed: Resume | None) -> int:
-    """The position of the last step before a resume point, which counts only the steps that are in the store."""
-    position = resumed.steps if resumed else 0
-    if position:
-        for gone_id in session.steps.filter(gone=True).values_list("pk", flat=True):
-            position += gone_id <= packed_id(session.pk, position)
-    return position
-
-
-def gone_steps(stored: Sequence[StoredStep], read: Sequence[PreparedStep], lost_files: Set[int]) -> list[StoredStep]:
-    """The steps that the store has dropped.
-
-    A step that is missing although all its bytes are still there was only an earlier interpretation of them.
-    """
-    keys = {step.key for step in read}
-    missing = (step for step in stored if step.key not in keys)
-    return [step for step in missing if step.gone or not step.file_ids or not step.file_ids.isdisjoint(lost_files)]
+    """Read a session's steps that follow a position, in order."""
+    ids = (packed_id(session.pk, after + 1), packed_id(session.pk, MAX_NUMBER))
+    return list(starmap(StoredStep, select_range(Step, StoredStep.__struct_fields__, ids)))
 
 
 def write_steps(
     session: Session,
     stored: Sequence[StoredStep],
-    read: Sequence[PreparedStep],
-    gone: Sequence[StoredStep],
-    *,
-    after: int,
+    steps: Sequence[PreparedStep],
     request_numbers: Mapping[str, int],
-    file_ids: Mapping[str, int],
+    after: int = 0,
+    file_ids: Mapping[str, int] = {},
 ) -> None:
-    """Replace `stored`, which follow position `after`, with the steps `read` and those that are `gone`."""
+    """Put `steps` in the place of `stored`, which are the session's steps that follow position `after`."""
+    if after + len(steps) > MAX_NUMBER:
+        raise OverflowError(f"A session can have at most {MAX_NUMBER:,} steps.")
     by_key = {step.key: step for step in stored}
-    rows: dict[int, StepRow] = {}
+    outdated = {step.id for step in stored}
     moves: dict[int, tuple[int, bool]] = {}
-    staying = set()
-    for position, step in enumerate(_in_order(stored, read, gone), after + 1):
-        pk, old = packed_id(session.pk, position), by_key.get(step.key)
-        is_gone = isinstance(step, StoredStep) or step.gone
-        if old and old.digest == step.digest:
-            if (old.id, old.gone) == (pk, is_gone):
-                staying.add(pk)
-            else:
-                moves[old.id] = (pk, is_gone)
-        elif isinstance(step, PreparedStep) and step.data:
-            number, spans = request_numbers.get(step.request or ""), spans_of(step.origins, file_ids)
+    rows: dict[int, StepRow] = {}
+    for pk, step in enumerate(steps, start=packed_id(session.pk, after + 1)):
+        old = by_key.get(step.key)
+        if old and (old.digest, old.id, old.gone) == (step.digest, pk, step.gone):
+            outdated.remove(pk)
+        elif old and old.digest == step.digest:
+            moves[old.id] = (pk, step.gone)
+        elif step.data:
             data = step.data
             if old and old.inherited and IS_COPY in session.facts:
                 data = data._replace(columns=data.columns._replace(inherited=True))
-            rows[pk] = StepRow(step.key, step.digest, number, spans, is_gone, data)
-    for old_id, row in take_steps([step.id for step in stored if step.id not in staying]):
-        if old_id in moves:
-            pk, is_gone = moves[old_id]
-            rows[pk] = row._replace(gone=is_gone)
+            number = request_numbers.get(step.request or "")
+            rows[pk] = StepRow(step.key, step.digest, number, spans_of(step.origins, file_ids), step.gone, data)
+    moved = delete_steps(sorted(outdated), returning=moves)
+    for old_id, (pk, gone) in moves.items():
+        rows[pk] = moved[old_id]._replace(gone=gone)
     insert_steps(session, rows)
 
 
-def _in_order(
-    stored: Sequence[StoredStep], read: Sequence[PreparedStep], gone: Sequence[StoredStep]
-) -> Sequence[StoredStep | PreparedStep]:
-    """A gone step stays right after the step that it followed."""
-    if not gone:
-        return read
-    read_keys, gone_keys = {step.key for step in read}, {step.key for step in gone}
-    following: dict[str | None, list[StoredStep]] = defaultdict(list)
-    previous = None
-    for step in stored:
-        if step.key in read_keys:
-            previous = step.key
-        elif step.key in gone_keys:
-            following[previous].append(step)
-    ordered: list[StoredStep | PreparedStep] = [*following[None]]
-    for each in read:
-        ordered += [each, *following.get(each.key, ())]
-    return ordered
+def spans_of(origins: Iterable[Origin], file_ids: Mapping[str, int]) -> bytes:
+    """Encode where records are in the archive, as `RawSpan`s."""
+    spans = []
+    for origin in origins:
+        if origin.path in file_ids:
+            spans.append((file_ids[origin.path], origin.line, origin.offset, origin.length, origin.pointer))
+    return encode_spans(spans)

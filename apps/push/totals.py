@@ -21,7 +21,7 @@ def bare_id(alias: str) -> str:
 
 
 def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> records.Step:
-    """The key is made of kind and time. A step's own may be a hash of its text, and a fork's copy must match."""
+    """Strip a step. Its key is made of kind and time: its own may be a hash of text, and a fork's copy must match."""
     at = step.at_ms if isinstance(step, Step) else step.at
     return records.Step(
         key=keys.native(f"{step.kind}-{at or 0}"),
@@ -39,20 +39,24 @@ def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> rec
     )
 
 
+def bare_stop_reason(reason: str) -> str:
+    return reason if _STOP_REASON.fullmatch(reason) else ""
+
+
 def bare_request(request: records.Request) -> records.Request:
     kept = ("key", "model", "at", "duration_ms", "derived", "tokens", "summed", "shared", "inherited")
     return records.Request(
         **{name: getattr(request, name) for name in (*kept, "cost_microdollars", "cost_included")},
-        stop_reason=request.stop_reason if _STOP_REASON.fullmatch(request.stop_reason) else "",
+        stop_reason=bare_stop_reason(request.stop_reason),
     )
 
 
 def bare_session(record: records.Session, alias: str, parent_alias: str | None) -> records.Session:
-    """Without its steps."""
+    """Strip a session, leaving out its steps."""
     return records.Session(
         native_id=bare_id(alias),
         path="",
-        parent=parent_alias and bare_id(parent_alias),
+        parent=bare_id(parent_alias) if parent_alias else None,
         subagent=record.subagent,
         started_at=record.started_at,
         ended_at=record.ended_at,
@@ -62,5 +66,5 @@ def bare_session(record: records.Session, alias: str, parent_alias: str | None) 
 
 
 def began_at(session: Session) -> int:
-    """What tells a session again when its alias has changed and no id of it was ever sent."""
+    """Return what tells a session again when its alias has changed and no id of it was ever sent."""
     return max(0, to_ms(session.started_at or session.active_at))

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Protocol
 
 import msgspec
 from django.db import connection
@@ -16,39 +15,13 @@ Span = tuple[int, int]
 """The lowest and the highest id wanted."""
 
 
-class Engine(Protocol):
-    position_function: str  # SQL for where one text is in another, or 0.
-    knows_its_words: bool  # Whether `word_counts` takes far less time than inserting did.
-
-    def lock(self) -> None:
-        """Keep other writers out until the transaction ends."""
-
-    def insert(self, rows: Rows) -> None: ...
-
-    def delete(self, rows: Rows) -> None: ...
-
-    def clear(self) -> None: ...
-
-    def holding_all(self, words: Sequence[str], span: Span) -> list[int]: ...
-
-    def holding_any(self, words: Sequence[str], span: Span) -> list[int]:
-        """May name an entry more than once."""
-
-    def word_counts(self) -> Iterator[tuple[str, int]]:
-        """Each word, with the number of entries that hold it."""
-
-    def compact(self) -> None:
-        """Rewrite the index without what was deleted from it."""
-
-
 class Sqlite:
     """A contentless FTS5 table. Ids come back as one JSON array, several times faster than as rows."""
 
-    position_function = "instr"
-    knows_its_words = True
+    position_function = "instr"  # SQL for where one text is in another, or 0.
 
     def lock(self) -> None:
-        """Every transaction already has the database to itself."""
+        """Keep other writers out until the transaction ends, as every transaction here does anyway."""
 
     def insert(self, rows: Rows) -> None:
         execute_many("INSERT INTO search_index (rowid, words) VALUES (%s, %s)", rows)
@@ -65,14 +38,12 @@ class Sqlite:
         return self._matching([" ".join(f'"{word}"' for word in words)], span)
 
     def holding_any(self, words: Sequence[str], span: Span) -> list[int]:
-        # One look-up a word: FTS5's own OR visits every word for every entry.
+        """May name an entry twice. It looks each word up, since FTS5's own OR visits every word for every entry."""
         return self._matching([f'"{word}"' for word in words], span)
 
     def word_counts(self) -> Iterator[tuple[str, int]]:
+        """Yield each word with the number of entries that hold it."""
         return stream("SELECT term, doc FROM search_index_words")
-
-    def compact(self) -> None:
-        execute("INSERT INTO search_index (search_index) VALUES ('optimize')")
 
     def _matching(self, expressions: list[str], span: Span) -> list[int]:
         [(ids,)] = select(
@@ -87,7 +58,6 @@ class Postgres:
     """An array of words under a GIN index. Unlike a tsvector, an array has no size limit that text can reach."""
 
     position_function = "strpos"
-    knows_its_words = False
 
     def lock(self) -> None:
         execute("LOCK TABLE search_index IN EXCLUSIVE MODE")
@@ -112,10 +82,6 @@ class Postgres:
     def word_counts(self) -> Iterator[tuple[str, int]]:
         return stream("SELECT word, count(*) FROM search_index, unnest(words) AS word GROUP BY word")
 
-    def compact(self) -> None:
-        if not connection.in_atomic_block:
-            execute("VACUUM FULL search_index, search_vocabulary")
-
     def _matching(self, operator: str, words: Sequence[str], span: Span) -> list[int]:
         # Shown the words or the span, the planner may choose to unpack every array instead of using the index.
         [(ids,)] = select(
@@ -130,5 +96,5 @@ def _without_repeats(rows: Rows) -> list[tuple[int, str]]:
     return [(entry_id, b" ".join(distinct_words(words)).decode()) for entry_id, words in rows]
 
 
-def engine() -> Engine:
+def engine() -> Sqlite | Postgres:
     return Sqlite() if connection.vendor == "sqlite" else Postgres()

@@ -13,7 +13,8 @@ from apps.sessions.content import Content, searchable_text, unpacked_output
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS
 from apps.sessions.models import Body, Session, Step
 
-FIRST_BATCH, LARGEST_BATCH = 4, 128
+FIRST_BATCH = 4
+LARGEST_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,14 @@ class Entry:
 
 
 def read_entries(ids: Iterable[int]) -> Iterator[Entry]:
-    """In the order given, in batches that grow, since most callers stop after a few."""
-    remaining, size = iter(ids), FIRST_BATCH
+    """Read entries in the order given, in batches that grow, since most callers stop after a few."""
+    remaining = iter(ids)
+    size = FIRST_BATCH
     while batch := list(islice(remaining, size)):
-        rows = {row[0]: row for row in select(_steps_statement(len(batch)), batch)}
+        rows = {pk: row for pk, *row in select(_steps_statement(len(batch)), batch)}
         for entry_id in batch:
-            if row := rows.get(entry_id):
-                _, key, kind, name, status, content, output = row
+            if entry_id in rows:
+                key, kind, name, status, content, output = rows[entry_id]
                 texts = searchable_text(Content.unpacked(content), None), unpacked_output(output) or ""
                 yield Entry(entry_id, key, kind, name, status, texts)
             elif not entry_id & MAX_NUMBER:

@@ -33,28 +33,30 @@ def adding_at_once() -> Iterator[None]:
     add(sorted(held.items()))
 
 
+def title_entry(session_id: int, title: str | None) -> tuple[int, bytes]:
+    return packed_id(session_id, 0), entry_words(title or "")
+
+
 def add(entries: Entries) -> None:
-    if (held := _held_back.get()) is not None:
-        held.update(entries)
-    elif rows := _rows(entries):
+    rows = _rows(entries)
+    held = _held_back.get()
+    if held is not None:
+        held.update(rows)
+    elif rows:
         with transaction.atomic(savepoint=False):
             engine().insert(rows)
             vocabulary.add(words for _, words in rows)
 
 
 def remove(entries: Entries) -> None:
-    """The index keeps no text, so it must be given exactly what was added."""
+    """Remove entries. The index keeps no text, so it must be given exactly what was added."""
     held = _held_back.get() or {}
-    if rows := _rows(entry for entry in entries if held.pop(entry[0], None) is None):
+    rows = []
+    for entry_id, words in _rows(entries):
+        if held.pop(entry_id, None) is None:
+            rows.append((entry_id, words))
+    if rows:
         engine().delete(rows)
-
-
-def forget_removed() -> None:
-    """Drop the words of removed entries, which linger until then. Call it after a purge has committed."""
-    with transaction.atomic():
-        engine().lock()
-        vocabulary.copy_from_index()
-    engine().compact()
 
 
 def clear() -> None:
@@ -76,7 +78,7 @@ def rebuild() -> int:
 
 
 def check() -> list[str]:
-    """What is wrong with the index, as sentences. It reads all stored text, and syncing waits meanwhile."""
+    """Return what is wrong with the index, as sentences. It reads all stored text, and syncing waits meanwhile."""
     with transaction.atomic():
         engine().lock()
         stored: Counter[bytes] = Counter()
@@ -94,12 +96,12 @@ def check() -> list[str]:
 
 
 def _rows(entries: Entries) -> Rows:
-    return [entry for entry in entries if entry[1]]
+    return [(entry_id, words) for entry_id, words in entries if words]
 
 
 def _stored_entries() -> Iterator[list[tuple[int, bytes]]]:
     titles = Session.objects.order_by("pk").values_list("pk", "native_title")
-    yield [(packed_id(pk, 0), entry_words(title)) for pk, title in titles if title]
+    yield [title_entry(pk, title) for pk, title in titles if title]
     last = 0
     while bodies := list(Body.objects.filter(pk__gt=last).order_by("pk")[:500]):
         yield [(body.pk, entry_words(searchable_text(body.content, body.output))) for body in bodies]

@@ -19,7 +19,7 @@ _TOO_LONG = b"x" * (LONGEST_WORD + 1)
 
 
 def fold(text: str) -> str:
-    """Without differences of case or of Unicode composition. Turkish dotted and dotless i both become i."""
+    """Remove differences of case and of Unicode composition. Turkish dotted and dotless i both become i."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", text.casefold()).replace("i\u0307", "i").replace("ı", "i")
@@ -30,7 +30,7 @@ def words_in(folded: str) -> list[re.Match[str]]:
 
 
 def entry_words(text: str) -> bytes:
-    """What the index is given for a text: its words, folded, with spaces between. In a short text they may repeat.
+    """Return a text's words as the index takes them: folded, with spaces between. In a short text they may repeat.
 
     All imported text passes through here, so ordinary text is never shown to a regex.
     """
@@ -50,14 +50,14 @@ def entry_words(text: str) -> bytes:
 
 
 def distinct_words(spaced: bytes) -> set[bytes]:
-    """A stretch at a time, since a list of all the words takes ten times the memory of their text."""
+    """Collect words a stretch at a time, since a list of all of them takes ten times the memory of their text."""
     if len(spaced) <= STRETCH_BYTES:
         return set(spaced.split())
     return set(chain.from_iterable(stretch[0].split() for stretch in _STRETCH.finditer(spaced)))
 
 
 def _separates(character: str) -> bool:
-    """Arrows, box drawing and quotation marks do, and are all that most output has beyond ASCII."""
+    """Whether a character ends a word. Arrows, boxes and quotes do, and are all that most output has beyond ASCII."""
     return unicodedata.category(character)[0] in "PSZ"
 
 

@@ -10,11 +10,11 @@ CHUNKS_PER_QUERY = 16
 
 def archived_blocks(file_id: int, start: int = 0) -> Iterator[bytes]:
     chunks = RawChunk.objects.filter(file_id=file_id).order_by("offset")
-    position = (start and chunks.filter(offset__lte=start).values_list("offset", flat=True).last()) or 0
+    position = chunks.filter(offset__lte=start).values_list("offset", flat=True).last() or 0
     while batch := list(chunks.filter(offset__gte=position).values_list("offset", "data")[:CHUNKS_PER_QUERY]):
         for offset, data in batch:
             yield unpack(data)[max(0, start - offset) :]
-        position = batch[-1][0] + 1
+            position = offset + 1
 
 
 def archived_bytes(file_id: int, offset: int = 0, length: int | None = None) -> bytes:

@@ -1,1 +1,1 @@
-"""The only writer of imported rows: discovery, ingest and watching."""
+"""The way in from folders: adding stores, noticing which files changed, reading them and handing them to ingest."""

@@ -9,7 +9,6 @@ from django.db import transaction
 from apps.accounts.access import require_admin
 from apps.accounts.audit import audit
 from apps.accounts.models import User
-from apps.ingest.models import Tombstone
 from apps.lib.errors import Conflict, Invalid
 from apps.sources.managing import change_source, check_owner, check_settings
 from apps.sources.models import Source, Visibility
@@ -21,7 +20,8 @@ from apps.sync.naming import Found, as_found, new_sharing, purged_at, source_at,
 
 
 def stores_in(folder: Path, kind: str | None = None) -> list[Store]:
-    if stores := find_stores(folder, kind):
+    stores = find_stores(folder, kind)
+    if stores:
         return stores
     labels = [FORMATS[kind].label] if kind else [each.label for each in FORMATS.values()]
     raise Invalid("folder", f"No store was found in {folder}. Looked for: {', '.join(labels)}.")
@@ -43,10 +43,11 @@ def add_source(
     sample: bool | None = None,
     by: User | None = None,
 ) -> Source:
-    """Adding a store again changes only the settings that are given, and keeps its name."""
+    """Register a store. Adding it again changes only the settings that are given, and keeps its name."""
     given = {"owner": owner, "visibility": visibility, "writable": writable, "sample": sample}
     settings = {key: value for key, value in given.items() if value is not None}
-    if source := source_at(store):
+    source = source_at(store)
+    if source:
         change_source(source, by=by, **settings)
         return source
     name = name or _name_of(store)
@@ -56,8 +57,7 @@ def add_source(
     identity = {"kind": store.kind, "path": str(store.root), "machine": ""}
     source, is_new = Source.objects.get_or_create(**identity, defaults={"name": name, **settings})
     if is_new:
-        if purged := purged_at(store):
-            _keep_purged(source, purged)
+        _keep_purged(source, purged_at(store))
         DismissedStore.objects.filter(**identity).delete()
         audit(by, "source.add", source, source.pk, **{key: str(value) for key, value in settings.items()})
     return source
@@ -109,7 +109,7 @@ def import_stores(
 
 
 def undiscovered_stores() -> list[Store]:
-    """The stores in their default places that are neither sources nor purged ones."""
+    """Return the stores in their default places that are neither sources nor purged ones."""
     stores = default_stores(Path.home(), os.environ)
     return [store for store in stores if not purged_at(store) and not source_at(store)]
 
@@ -132,7 +132,7 @@ def _chosen(new: Sequence[Found], keys: Collection[str] | None) -> list[Found]:
 
 
 def _once_each(named: Sequence[Found]) -> list[Found]:
-    """Of several folders that lead to one store, its root counts."""
+    """Keep one finding of each store. Of several folders that lead to it, its root counts."""
     by_store: dict[Store, Found] = {}
     for found in named:
         if found.store not in by_store or found.is_root:
@@ -143,7 +143,7 @@ def _once_each(named: Sequence[Found]) -> list[Found]:
 def _changed_sharing(
     found: Found, source: Source, visibility: str | None, owner: User | None, warn: Callable[[str], None]
 ) -> Sharing:
-    """A source is shared more widely only if that one store was named."""
+    """Return how to share a store that is a source already: more widely only if that one store was named."""
     present = Sharing(source.visibility, source.owner)
     asked = with_owner(visibility or source.visibility, owner or source.owner, None)
     if not asked.is_wider_than(present):
@@ -164,16 +164,15 @@ def _add_all(planned: Sequence[tuple[Store, Sharing]], writable: bool | None, by
     ]
 
 
-def _keep_purged(source: Source, purged: DismissedStore) -> None:
-    """Sessions that were purged one by one stay purged when their store returns."""
-    Tombstone.objects.bulk_create(
-        Tombstone(source=source, native_id=native_id, first_key=first_key)
-        for native_id, first_key in purged.purged_sessions
-    )
+def _keep_purged(source: Source, purged: DismissedStore | None) -> None:
+    """Keep the sessions that were purged one by one purged when their store returns."""
+    if purged:
+        for native_id, first_key in purged.purged_sessions:
+            source.tombstones.create(native_id=native_id, first_key=first_key)
 
 
 def _name_of(store: Store) -> str:
-    """Its folder's name, with as many of the folders above as tell it from the other sources."""
+    """Name a source by its folder, with as many of the folders above as tell it from the other sources."""
     folder = store.root.name
     if not folder.strip() or not str(store.root).isprintable() or folder[0] == ".":
         return FORMATS[store.kind].label

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 
 from apps.checkpoints.models import Checkpoint
-from apps.ingest.raw import Archive
+from apps.ingest.raw import archive_of
 from apps.sessions.models import Session
 from apps.sources.models import RawFile, Source
 from apps.stores.reading.files import Kept
@@ -16,14 +18,14 @@ OUTDATED = ""  # No reader has this version.
 
 
 def original_files(source: Source, unit: str) -> Mapping[str, Kept]:
-    """The archived files of the session that this unit's was forked or copied from."""
+    """Return the archived files of the session that this unit's was forked or copied from."""
     if not source.format.forks_need_original:
         return {}
     fork = source.sessions.filter(unit=unit, replaced=False).first()
-    original = fork and _original_of(fork)
+    original = _original_of(fork) if fork else None
     if not original:
         return {}
-    return Archive(source, original.unit, trusting=False)
+    return archive_of(source, original.unit)
 
 
 def outdate_forks(source: Source, new_units: Sequence[str]) -> None:
@@ -32,10 +34,8 @@ def outdate_forks(source: Source, new_units: Sequence[str]) -> None:
         return
     new = list(source.sessions.filter(unit__in=new_units, replaced=False))
     units = [session.unit for session in new if _original_of(session)]
-    new_ids = {session.native_id for session in new}
-    for fork in source.sessions.filter(facts__has_key=FORKED_FROM):
-        if str(fork.facts[FORKED_FROM]) in new_ids:
-            units.append(fork.unit)
+    forks = source.sessions.alias(original=Cast(KT(f"facts__{FORKED_FROM}"), TextField()))
+    units += forks.filter(original__in=[session.native_id for session in new]).values_list("unit", flat=True)
     TrackedUnit.objects.filter(source=source, unit__in=units).update(version=OUTDATED)
 
 
@@ -53,7 +53,7 @@ def _original_of(fork: Session) -> Session | None:
 
 
 def _pruned_original(thread: Session, others: QuerySet[Session]) -> Session | None:
-    """The thread that this one was copied from, if that had lost checkpoints, and so has older versions of its file."""
+    """Find the thread that this one was copied from, if that lost checkpoints and so has old versions of its file."""
     rewritten = RawFile.objects.filter(source=thread.source_id, superseded=True).values("unit")
     first_key = thread.checkpoints.order_by("position").values("key")[:1]
     found = Checkpoint.objects.filter(session__in=others.filter(unit__in=rewritten), key=first_key)

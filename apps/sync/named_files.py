@@ -12,30 +12,34 @@ from pathlib import Path
 from apps.core.locks import lock
 from apps.sources.models import Source
 from apps.stores.reading.listing import Entry, file_entry
-from apps.sync.reading import read_jobs
+from apps.sync.reading import read_changed
 from apps.sync.run import file_stamps, write_batch
-from apps.sync.tracking import plan_named_jobs
+from apps.sync.tracking import changed_units_of
 
 MAX_NAMED_FILES = 100
 
 
 def sync_files(source: Source, paths: Set[str]) -> dict[str, str] | None:
-    """The stamps of these files, by full path; None if only a listing can tell what happened. Raises `Busy`."""
+    """Import these files and return their stamps, or None if only a listing can tell what happened. Raises `Busy`."""
     with lock(f"sync-{source.pk}", wait=False):
         current = Source.objects.filter(pk=source.pk, machine="", offline_reason="").first()
-        if not current or (entries := _entries(current, paths)) is None:
+        if not current:
             return None
-        if (jobs := plan_named_jobs(current, entries)) is None:
+        entries = _entries(current, paths)
+        if entries is None:
             return None
-        for job, prepared in read_jobs(current, jobs):
-            if prepared.retry:  # A file that was taken to be as it was may have gone.
+        changes = changed_units_of(current, entries)
+        if changes is None:
+            return None
+        for change, reading in read_changed(current, changes):
+            if reading.retry:  # A file that was taken to be as it was may have gone.
                 return None
-            write_batch(current, [(job, prepared)])
+            write_batch(current, [(change, reading)])
         return file_stamps(current, entries)
 
 
 def _entries(source: Source, paths: Set[str]) -> list[Entry] | None:
-    """Only of plain files that the listing would give as they are. An agent's temporary files are passed over."""
+    """List these paths, if all are plain files that the listing would give. Temporary files are passed over."""
     entries: list[Entry] = []
     real_root = source.root.resolve()
     for full_path in paths:
@@ -45,10 +49,11 @@ def _entries(source: Source, paths: Set[str]) -> list[Entry] | None:
                 continue
             return None
         try:
-            status, is_linked = os.lstat(full_path), os.path.realpath(full_path) != str(real_root / path)
+            status = os.lstat(full_path)
         except OSError:
             return None
-        if is_linked or not stat.S_ISREG(status.st_mode) or not path.isprintable() or len(entries) == MAX_NAMED_FILES:
+        is_plain = stat.S_ISREG(status.st_mode) and os.path.realpath(full_path) == str(real_root / path)
+        if not is_plain or not path.isprintable() or len(entries) == MAX_NAMED_FILES:
             return None
         entries.append(file_entry(path, status))
     return entries

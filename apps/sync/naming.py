@@ -1,4 +1,4 @@
-"""The stores that someone means by naming a folder, and how far that lets each be shared.
+"""Working out which stores someone means by naming a folder, and how far that lets each be shared.
 
 A store is only ever added whole, so naming a part of one must not share the rest.
 """
@@ -44,7 +44,7 @@ class Found:
 
     @property
     def is_partial(self) -> bool:
-        """Whether some of its sessions do."""
+        """Whether some of its sessions lie beyond the folder that was named."""
         return not holds_every_session(self.folder, self.store)
 
     @property
@@ -78,7 +78,7 @@ def as_found(store: Store, folder: Path, *, is_only_one: bool) -> Found:
 
 
 def default_sharing(found: Found) -> Sharing:
-    """For a store that is no source yet: never wider than what was named, or than its files were before."""
+    """Return a new source's sharing: never wider than what was named, or than its files were before."""
     limits = [Sharing(each.visibility, each.owner) for each in found.overlapping]
     if found.sharing_when_purged:
         limits.append(found.sharing_when_purged)
@@ -88,7 +88,7 @@ def default_sharing(found: Found) -> Sharing:
 
 
 def new_sharing(found: Found, visibility: str | None, owner: User | None, by: User | None) -> Sharing:
-    """What was asked for a store that is no source yet, with the defaults filled in. `by` is None for a command."""
+    """Check the sharing that was asked for a new source, and fill in the defaults. `by` is None for a command."""
     default = default_sharing(found)
     sharing = with_owner(visibility or default.visibility, owner or default.owner, by)
     if found.is_partial and sharing.is_wider_than(with_owner(Visibility.PRIVATE, default.owner, by)):
@@ -100,7 +100,7 @@ def new_sharing(found: Found, visibility: str | None, owner: User | None, by: Us
 
 
 def with_owner(visibility: str, owner: User | None, by: User | None) -> Sharing:
-    """What the team cannot read needs an owner: whoever adds it, or for a command the first admin."""
+    """Give an owner to what the team cannot read: whoever adds it, or for a command the first admin."""
     if visibility != Visibility.TEAM and not owner:
         return Sharing(visibility, by or first_admin())
     return Sharing(visibility, owner)

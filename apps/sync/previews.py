@@ -77,6 +77,7 @@ def _newest_titles(store: Store, entries: list[Entry]) -> list[str]:
 
 
 def _title_of(session: PreparedSession) -> str:
-    columns = (step.data.columns for step in session.steps if step.data)
-    first_prompt = next((each.summary for each in columns if each.kind == Kind.PROMPT), "")
-    return session.record.title or first_prompt
+    for step in session.steps:
+        if step.data and step.data.columns.kind == Kind.PROMPT:
+            return session.record.title or step.data.columns.summary
+    return session.record.title or ""

@@ -7,24 +7,20 @@ import shutil
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
 
-from apps.core.bulk import select_range
-from apps.ingest.prepare import Prepared, read_unit
-from apps.ingest.raw import Archive
-from apps.ingest.store_units import continues
-from apps.sessions.ids import id_range
-from apps.sessions.models import Session, Step
+from apps.ingest.prepare import UnitReading, read_unit
+from apps.ingest.raw import archive_of
+from apps.ingest.store_units import tail_after
 from apps.sources.models import Source
 from apps.stores.format import SHARED
 from apps.stores.reading.resuming import NeedsEarlierLines
 from apps.sync import worker
 from apps.sync.late_forks import original_files
-from apps.sync.tracking import Job
+from apps.sync.tracking import ChangedUnit
 
 logger = logging.getLogger(__name__)
 
@@ -35,71 +31,88 @@ LARGE_UNIT_BYTES = 16 * 2**20
 QUEUED_PER_WORKER = 60  # Enough to go on with while a very long session is written.
 
 
-def read_jobs(source: Source, jobs: Sequence[Job]) -> Iterator[tuple[Job, Prepared]]:
-    fresh = {job.unit.key: job for job in jobs if job.is_new and job.unit.key != SHARED}
-    for job in jobs:
-        if job.only_vanished or job.unit.key == SHARED:
-            yield job, Prepared(job.unit)
-        elif not job.is_new:
-            yield job, _read_again(source, job)
+def read_changed(source: Source, changes: Sequence[ChangedUnit]) -> Iterator[tuple[ChangedUnit, UnitReading]]:
+    """Read units one by one, the stored ones first."""
+    new = {}
+    for change in changes:
+        if change.only_vanished or change.unit.key == SHARED:
+            yield change, UnitReading(change.unit)
+        elif change.is_new:
+            new[change.unit.key] = change
+        else:
+            yield change, _read_tail(source, change) or _read_whole_again(source, change)
     workers = min(MAX_WORKERS, (os.cpu_count() or 1) - 1)  # This process needs a core to write.
-    if workers and len(fresh) >= MIN_UNITS_FOR_WORKERS:
-        for job, prepared in _read_in_workers(source, list(fresh.values()), workers):
-            del fresh[job.unit.key]
-            yield job, prepared
-    for job in fresh.values():
-        yield job, read_unit(source.kind, source.root, job.unit)
+    if workers and len(new) >= MIN_UNITS_FOR_WORKERS:
+        for change, reading in _read_in_workers(source, list(new.values()), workers):
+            del new[change.unit.key]
+            yield change, reading
+    for change in new.values():
+        yield change, read_unit(source.kind, source.root, change.unit)
 
 
-def _read_again(source: Source, job: Job) -> Prepared:
-    if job.unit.resume:
-        with suppress(NeedsEarlierLines):
-            archive = Archive(source, job.unit.key, trusting=job.trusting)
-            prepared = read_unit(source.kind, source.root, job.unit, archive)
-            if continues(source, prepared):
-                return prepared
-    steps: dict[str, int] = {}
-    checkpoints: set[int] = set()
-    for session in source.sessions.filter(unit=job.unit.key, replaced=False):
-        steps.update((f"{session.native_id} {key}", digest) for key, digest in _keys_and_digests(session))
-        checkpoints.update(session.checkpoints.values_list("digest", flat=True))
-    # A whole reading decides which steps are gone, so it must know for sure which files were rewritten.
-    whole, archive = replace(job.unit, resume=None), Archive(source, job.unit.key, trusting=False)
-    original = original_files(source, job.unit.key)
-    prepared = read_unit(source.kind, source.root, whole, archive, {*steps.values(), *checkpoints}, original)
+def _read_tail(source: Source, change: ChangedUnit) -> UnitReading | None:
+    """Read a unit from its resume point. None if it has none, or if the result does not fit after the stored steps."""
+    if not change.unit.resume:
+        return None
+    archive = archive_of(source, change.unit.key, trusting=change.trusting)
+    try:
+        reading = read_unit(source.kind, source.root, change.unit, archive)
+    except NeedsEarlierLines:
+        return None
+    if not reading.resumed:
+        return reading
+    [prepared] = reading.sessions
+    session = source.sessions.filter(native_id=prepared.native_id, replaced=False).first()
+    if session and tail_after(reading.resumed).can_be_replaced_by(prepared, session):
+        return reading
+    return None
+
+
+def _read_whole_again(source: Source, change: ChangedUnit) -> UnitReading:
+    unit = replace(change.unit, resume=None)
+    digests: set[int] = set()
+    missing = set()
+    for session in source.sessions.filter(unit=unit.key, replaced=False):
+        digests.update(session.checkpoints.values_list("digest", flat=True))
+        for key, digest in session.steps.values_list("key", "digest"):
+            digests.add(digest)
+            missing.add((session.native_id, key))
+    # A whole reading decides which steps are gone, so it takes no file on trust.
+    archive = archive_of(source, unit.key)
+    reading = read_unit(source.kind, source.root, unit, archive, digests, original_files(source, unit.key))
     if source.format.reuses_ids:
-        read = {f"{each.record.native_id} {step.key}" for each in prepared.sessions for step in each.steps}
-        if steps.keys() - read:  # It may be a new session under the old id, which then needs every step prepared.
-            return read_unit(source.kind, source.root, whole, archive)
-    return prepared
+        for prepared in reading.sessions:
+            missing -= {(prepared.native_id, step.key) for step in prepared.steps}
+        if missing:  # It may be a new session under the old id, which then needs every step prepared.
+            return read_unit(source.kind, source.root, unit, archive)
+    return reading
 
 
-def _keys_and_digests(session: Session) -> list[tuple[str, int]]:
-    return select_range(Step, ("key", "digest"), id_range(session.pk))
+def _is_large(change: ChangedUnit) -> bool:
+    return change.size >= LARGE_UNIT_BYTES
 
 
-def _is_large(job: Job) -> bool:
-    return job.size >= LARGE_UNIT_BYTES
-
-
-def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Prepared]]:
+def _read_in_workers(
+    source: Source, changes: Sequence[ChangedUnit], workers: int
+) -> Iterator[tuple[ChangedUnit, UnitReading]]:
     """If a worker fails, this ends early and the caller reads the rest."""
     spool = settings.DATA_DIR / "spool" / str(source.pk)
     spool.mkdir(parents=True, exist_ok=True)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), worker.start)
     # The writer falls behind while it writes a large unit, and needs the rest of the import to catch up.
-    waiting = deque(sorted(jobs, key=_is_large, reverse=True))
-    running: dict[Future[Path], list[Job]] = {}
+    waiting = deque(sorted(changes, key=_is_large, reverse=True))
+    running: dict[Future[Path], list[ChangedUnit]] = {}
     try:
         while waiting or running:
             while waiting and len(running) < workers * QUEUED_PER_WORKER:
                 count = 1 if _is_large(waiting[0]) else min(UNITS_PER_TASK, len(waiting))
                 share = [waiting.popleft() for _ in range(count)]
-                units = [job.unit for job in share]
+                units = [change.unit for change in share]
                 running[pool.submit(worker.read_to_spool, source.kind, source.root, units, spool)] = share
-            if not any(map(Future.done, running)) and (last := next(reversed(running))).cancel():
-                for job in running.pop(last):  # Rather than stand idle.
-                    yield job, read_unit(source.kind, source.root, job.unit)
+            last = next(reversed(running))
+            if not any(map(Future.done, running)) and last.cancel():
+                for change in running.pop(last):  # Rather than stand idle.
+                    yield change, read_unit(source.kind, source.root, change.unit)
                 continue
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield from zip(running.pop(future), worker.take_from_spool(future.result()), strict=True)
@@ -108,3 +121,6 @@ def _read_in_workers(source: Source, jobs: Sequence[Job], workers: int) -> Itera
     finally:
         pool.shutdown(cancel_futures=True)
         shutil.rmtree(spool, ignore_errors=True)
+
+
+read_jobs = read_changed

@@ -24,13 +24,13 @@ class Figures(NamedTuple):
 
     @classmethod
     def of(cls, sums: Iterable[Any]) -> Self:
-        """From the values of `SUMS`, which PostgreSQL gives as decimals."""
-        return cls._make([value and int(value) for value in sums])
+        """Make figures from the values of `SUMS`, which PostgreSQL gives as decimals."""
+        return cls._make(None if value is None else int(value) for value in sums)
 
     @classmethod
     def total(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) < 2:
-            return parts[0] if parts else cls()
+        if not parts:
+            return cls()
         return cls._make(map(known_sum, zip(*parts, strict=True)))
 
     @property
@@ -64,7 +64,9 @@ class Figures(NamedTuple):
 
     @property
     def cache_share(self) -> float | None:
-        return (self.cache_read_tokens or 0) / context if (context := self.context_tokens) else None
+        if not self.context_tokens:
+            return None
+        return (self.cache_read_tokens or 0) / self.context_tokens
 
     def as_json(self) -> dict[str, Any]:
         return {

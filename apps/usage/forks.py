@@ -17,15 +17,16 @@ class Kin:
 
 
 def kin_of(session: Session) -> Kin | None:
-    """None, with no query, for the many sessions that neither are nor have a fork."""
+    """Find a session's origin and forks. None, with no query, for the many that neither are nor have a fork."""
     named = session.facts.get("Forked from")
     if not session.shares_history and not named:
         return None
     requests = Request.objects.of(session.pk)
     last_copy = requests.filter(inherited=True).reverse().values("key")[:1]
     owners = _holders(session, Request.objects.filter(key__in=last_copy, inherited=False))
-    origin = _others(session).filter(native_id=str(named), replaced=False).first() if named else None
-    origin = origin or owners.first()
+    origin = owners.first()
+    if named:
+        origin = _others(session).filter(native_id=str(named), replaced=False).first() or origin
     last_step = session.steps.filter(inherited=True).values_list("key", flat=True).last()
     copies = Request.objects.filter(inherited=True, key__in=requests.filter(inherited=False).values("key"))
     return Kin(
@@ -36,7 +37,7 @@ def kin_of(session: Session) -> Kin | None:
 
 
 def _others(session: Session) -> SessionQuerySet:
-    """Of the same source, and so open to the same readers."""
+    """Return the other sessions of the source, which are open to the same readers."""
     return Session.objects.filter(source=session.source_id).exclude(pk=session.pk).order_by("started_at", "pk")
 
 

@@ -1,13 +1,25 @@
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 from django.db import models
 
+from apps.core.bulk import delete_rows, insert_rows, select
 from apps.core.fields import RowIdField
+from apps.core.times import to_ms
 from apps.sessions.ids import MAX_NUMBER, id_range
 from apps.sessions.models import Session
 
 QUARTER_MS = 900_000  # Every time zone's days begin on a quarter hour.
 TOKEN_CLASSES = {"input": "Input", "cache_read": "Cache read", "cache_write": "Cache write", "output": "Output"}
+
+
+def quarter_of(at_ms: int | None, session: Session) -> int | None:
+    """Return the quarter hour of a time, or for what has no time that of the session's start, if that is known."""
+    if at_ms:
+        return at_ms // QUARTER_MS
+    if session.started_at:
+        return to_ms(session.started_at) // QUARTER_MS
+    return None
 
 
 class RequestQuerySet(models.QuerySet["Request"]):
@@ -19,7 +31,7 @@ class Request(models.Model):
     """One model request; `apps.stores.records.Request` explains the fields. Steps point here by `number`."""
 
     id = RowIdField(primary_key=True)
-    key = models.BigIntegerField(db_index=True)  # A hash. Sessions that hold copies of one request share it.
+    key = models.BigIntegerField()  # A hash. Sessions that hold copies of one request share it.
     digest = models.BigIntegerField()
     inherited = models.BooleanField(default=False)  # Counted in another session, so not in this one.
     model = models.TextField(blank=True)
@@ -43,6 +55,9 @@ class Request(models.Model):
 
     objects = RequestQuerySet.as_manager()
 
+    class Meta:
+        indexes = [models.Index(fields=["key", "inherited"], name="requests_by_key")]  # Finds the copy that counts.
+
     def __str__(self) -> str:
         return f"Request {self.number} to {self.model}"
 
@@ -52,13 +67,28 @@ class Request(models.Model):
 
 
 class Rollup(models.Model):
-    """Follows from a session's own rows. What has no time takes the session's start, if that is known."""
+    """A summary of some of a session's own rows, in one quarter hour."""
 
     session = models.ForeignKey(Session, models.CASCADE, related_name="+")
     quarter = models.BigIntegerField(null=True)  # Quarter hours since the epoch.
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def rows_of(cls, session: Session, columns: Sequence[str]) -> list[Any]:
+        return select(f"SELECT {', '.join(columns)} FROM {cls._meta.db_table} WHERE session_id = %s", [session.pk])
+
+    @classmethod
+    def replace_rows(cls, session: Session, columns: Sequence[str], rows: Iterable[tuple[Any, ...]]) -> None:
+        """Make these the session's rows, writing only those that differ."""
+        outdated = {tuple(values): pk for pk, *values in cls.rows_of(session, ["id", *columns])}
+        new = []
+        for row in rows:
+            if outdated.pop(row, None) is None:
+                new.append((session.pk, *row))
+        delete_rows(cls, outdated.values())
+        insert_rows(cls, ("session_id", *columns), new)
 
 
 class ModelUse(Rollup):

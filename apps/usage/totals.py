@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from django.db.models import Count, Q, Sum
 
 from apps.sessions.models import Session
+from apps.usage.figures import known_sum
 
 
 def refresh_totals(sessions: Sequence[Session]) -> None:
     """Recompute the totals that include subagents, for these saved sessions and their ancestors."""
     with_children = Session.objects.filter(parent__in=sessions).values_list("parent", flat=True).distinct()
-    starts = {*with_children, *(session.parent_id for session in sessions)}
-    lineages = [lineage_of(start) for start in starts]
-    depths = {pk: len(lineage) - height for lineage in lineages for height, pk in enumerate(lineage)}
+    depths = {}
+    for start in {*with_children, *(session.parent_id for session in sessions)}:
+        for depth, pk in enumerate(reversed(lineage_of(start))):
+            depths[pk] = depth
     for pk in sorted(depths, key=depths.__getitem__, reverse=True):
         session = Session.objects.get(pk=pk)
         below = session.children.aggregate(
@@ -26,14 +28,13 @@ def refresh_totals(sessions: Sequence[Session]) -> None:
 
 def set_totals(session: Session, subagents: int = 0, their_cost: int | None = None, estimated: bool = False) -> None:
     costs = (session.recorded_cost_microdollars, session.estimated_cost_microdollars, their_cost)
-    known = [cost for cost in costs if cost is not None]
     session.subagent_count = subagents
-    session.total_cost_microdollars = sum(known) if known else None
+    session.total_cost_microdollars = known_sum(costs)
     session.total_cost_is_estimate = estimated or session.estimated_cost_microdollars is not None
 
 
 def lineage_of(pk: int | None) -> list[int]:
-    """A session and its ancestors, nearest first."""
+    """Return the ids of a session and its ancestors, nearest first."""
     lineage = []
     while pk is not None:
         lineage.append(pk)

@@ -1,11 +1,13 @@
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection, transaction
 
-from apps.core import long_writes
 from apps.core.bulk import execute, select
 from apps.search import index, vocabulary
+from apps.search.compaction import compact
 from apps.search.engines import engine
 from apps.sync.run import sync_source
 from tests.support.stores import import_store
@@ -21,9 +23,8 @@ def test_parts_of_an_appended_word_are_found_at_once(write, found, tmp_path):
     assert index.check() == []
 
 
-def test_parts_of_words_are_found_during_a_large_import_and_after_it_is_cut_short(write, found, tmp_path, monkeypatch):
+def test_parts_of_words_are_found_after_an_import_that_was_cut_short(write, found, tmp_path, monkeypatch):
     source = import_store(write("old").prompt("flushOldJackpot").path.parents[2])
-    monkeypatch.setattr("apps.sync.run.LARGE_IMPORT_UNITS", 2)
     monkeypatch.setattr("apps.sync.run.BATCH_WEIGHT", 1)
     for name in "abc":
         write(name).prompt(f"flush{name}Jackpot")
@@ -43,23 +44,18 @@ def test_parts_of_words_are_found_during_a_large_import_and_after_it_is_cut_shor
     assert index.check() == []
 
 
-def test_a_search_during_a_large_import_has_it_list_its_words_from_then_on(write, found, tmp_path, monkeypatch):
-    source = import_store(write("old").prompt("Hello").path.parents[2])
-    monkeypatch.setattr("apps.sync.run.LARGE_IMPORT_UNITS", 2)
-    monkeypatch.setattr("apps.sync.run.BATCH_WEIGHT", 1)
-    monkeypatch.setattr("apps.core.long_writes.WANTED_FOR_S", 3600)
-    long_writes._wanted().unlink(missing_ok=True)
-    for name in "abcd":
-        write(name).prompt(f"flush{name}Jackpot")
-    listed = []
+def test_an_upgrade_lists_the_words_that_an_interrupted_import_of_0_1_0_left_out(write, found, tmp_path):
+    write("s").prompt("flushGazelleJackpot")
+    import_store(tmp_path)
+    if connection.vendor == "sqlite":  # It never left any out on PostgreSQL.
+        execute("DELETE FROM search_vocabulary")
+        execute("UPDATE search_generation SET token = 'behind'")
 
-    def watch(done, total):
-        assert done != 2 or len(found("ackpo")) == 2
-        listed.append(sum(row.count("jackpot") for (row,) in select("SELECT words FROM search_vocabulary")))
+    migration = import_module("apps.search.migrations.0002_list_all_words")
+    migration.list_all_words(None, SimpleNamespace(connection=connection, execute=execute))
 
-    sync_source(source, progress=watch)
-
-    assert listed == ([0, 0, 3, 4] if connection.vendor == "sqlite" else [1, 2, 3, 4])
+    assert found("zelleJack") == ["s"]
+    assert index.check() == []
 
 
 def test_an_entry_whose_words_repeat_is_removed_whole(db):
@@ -105,7 +101,7 @@ def test_words_of_a_failed_transaction_are_not_remembered_by_reading_the_list_du
 def test_removed_words_leave_the_disk(transactional_db):
     index.add([(1, b"keptword"), (2, b"doomedword")])
     index.remove([(2, b"doomedword")])
-    index.forget_removed()
+    compact(rewrite_files=True)
     assert list(vocabulary.all_words()) == ["keptword"]
     assert list(engine().word_counts()) == [("keptword", 1)]
     if connection.vendor == "sqlite":

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from apps.ingest import namesakes
+from apps.ingest import duplicate_ids
 from apps.purge.removal import purge_session
 from apps.reviews.models import Thread
 from apps.sync.named_files import sync_files
@@ -93,7 +93,7 @@ def test_two_that_were_stored_as_one_are_parted_with_their_comments(store, monke
     subagent(store, "blog")
     subagent(store, "shop")
     with monkeypatch.context() as patch:
-        patch.setattr(namesakes, "separate", lambda *_: None)
+        patch.setattr(duplicate_ids, "separate", lambda *_: None)
         source = import_store(store)
     merged = source.sessions.get(native_id=NAME)
     for step in merged.steps.filter(kind="task"):

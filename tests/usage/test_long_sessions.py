@@ -1,35 +1,30 @@
-"""A long session's figures come from remembered blocks, and must equal those of reading it whole."""
+"""A session's figures and rollups follow every kind of change, and an append costs no more queries as it grows."""
 
 import shutil
 
-import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from apps.ingest.figures import refresh_figures
-from apps.sessions.models import Session
+from apps.ingest.run import refresh
 from apps.sync.run import sync_source
-from apps.usage import blocks
 from apps.usage.models import ModelUse, ToolError, ToolUse
 from apps.usage.repricing import set_price
 from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store, snapshot
 
-
-@pytest.fixture(autouse=True)
-def _small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", 3)
+ROLLUPS = (ModelUse, ToolUse, ToolError)
 
 
 def state(source):
-    rollups = [{row[1:] for row in model.objects.values_list()} for model in (ModelUse, ToolUse, ToolError)]
-    return snapshot(source), rollups
+    return snapshot(source), [{row[1:] for row in model.objects.values_list()} for model in ROLLUPS]
 
 
-def assert_same_as_read_whole(source):
-    from_blocks = state(source)
-    for session in Session.objects.all():
-        session.step_count = 0
-        refresh_figures(source, session)
-    assert state(source) == from_blocks
+def assert_same_as_worked_out_afresh(source):
+    kept_up = state(source)
+    for model in ROLLUPS:
+        model.objects.all().delete()
+    refresh(source, list(source.sessions.all()))
+    assert state(source) == kept_up
 
 
 def work(session, rounds):
@@ -59,17 +54,23 @@ def test_appends_a_price_a_rewrite_and_a_fork_all_reach_the_figures(admin, store
         change()
         sync_source(source)
         assert state(source) != before
-        assert_same_as_read_whole(source)
+        assert_same_as_worked_out_afresh(source)
 
 
-def test_an_append_reads_only_the_last_blocks(db, store):
+def test_an_append_costs_as_many_queries_however_long_the_session_is(db, store):
     session = work(Transcript(store), 20)
     source = import_store(store)
-    session.prompt("Once")
-    sync_source(source)
-    misses = blocks._remembered.cache_info().misses
 
-    session.prompt("Twice")
-    sync_source(source)
+    def queries_of_an_append():
+        session.prompt("Once more", seconds=3600).reply("Done")
+        with CaptureQueriesContext(connection) as queries:
+            sync_source(source)
+        return len(queries)
 
-    assert blocks._remembered.cache_info().misses == misses + 1
+    queries_of_an_append()
+    when_short = queries_of_an_append()
+    work(session, 200)
+    sync_source(source)
+    queries_of_an_append()
+
+    assert queries_of_an_append() == when_short

@@ -18,7 +18,8 @@ from apps.push import messages
 T = TypeVar("T")
 
 TIMEOUT = httpx.Timeout(300, connect=10)
-FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 60
+FIRST_PAUSE_S = 0.5
+LONGEST_PAUSE_S = 60
 TRIES = 8  # About a minute of pauses.
 TRIES_AFTER_A_FAULT = 3
 AWAY = (408, 429, 502, 503, 504)
@@ -39,7 +40,9 @@ class Link:
         address = _address(url)
         if address.scheme == "http" and not is_loopback(address.host):
             tell("warning: over http://, the token and the sessions travel unencrypted.")
-        self.url, self.tell, self.patient = str(address).rstrip("/"), tell, patient
+        self.url = str(address).rstrip("/")
+        self.tell = tell
+        self.patient = patient
         self.http = client_for(
             address,
             base_url=f"{self.url}/api/v1/push",
@@ -61,7 +64,8 @@ class Link:
             try:
                 response = self.http.request(method, route, content=body, headers=headers)
             except httpx.RequestError as error:
-                if advice := certificate_advice(error):
+                advice = certificate_advice(error)
+                if advice:
                     raise Stopped(f"{self.url} cannot be pushed to. {advice}") from None
                 reason = str(error).rstrip(".") or type(error).__name__
             else:
@@ -87,8 +91,10 @@ class Link:
             raise Stopped(f"{self.url} redirects to {clean(response.headers.get('Location', ''))}. Push to that site.")
         if response.status_code == 404 and response.url.path.endswith("/push/sources"):
             raise Stopped(f"{self.url} takes no pushes. Check the address, or upgrade Tracedesk on the server.")
+        if response.status_code == 403:
+            raise Stopped(_detail(response))
         if not response.is_success:
-            raise (Stopped if response.status_code == 403 else TurnedDown)(_detail(response))
+            raise TurnedDown(_detail(response))
         try:
             return msgspec.json.decode(response.content, type=shape)
         except (msgspec.DecodeError, UnicodeError):

@@ -20,7 +20,7 @@ BATCH_ITEMS = 50
 
 
 @dataclass
-class Outcome:
+class PushReport:
     source: Source
     withdrawn: bool = False  # It was shared, and has become private.
     purged: bool = False
@@ -49,24 +49,24 @@ class Push:
     def known_sources(self) -> dict[str, messages.Known]:
         return {each.alias: each for each in self.link.get("/sources", list[messages.Known])}
 
-    def source(self, source: Source, known: messages.Known | None, progress: Progress | None = None) -> Outcome:
-        """The server hears of a private source only if it has it from before."""
-        outcome = Outcome(source)
+    def source(self, source: Source, known: messages.Known | None, progress: Progress | None = None) -> PushReport:
+        """Push one source. The server hears of a private one only if it has it from before."""
+        report = PushReport(source)
         try:
             if source.visibility != Visibility.PRIVATE:
-                self._share(outcome, progress or (lambda done, total: None), is_new=not known)
+                self._share(report, progress or (lambda done, total: None), is_new=not known)
             elif known and not known.is_private:
                 self._offer(source)
-                outcome.withdrawn = True
+                report.withdrawn = True
         except TurnedDown as refusal:
-            outcome.failures.append(f"{source.path} was not pushed: {refusal}")
-        return outcome
+            report.failures.append(f"{source.path} was not pushed: {refusal}")
+        return report
 
     def _route(self, source: Source) -> str:
         return f"/sources/{self.sender.alias_of(source)}"
 
     def _introduction(self, source: Source) -> dict[str, object]:
-        """Lets the server recognise a source that it has from an earlier data folder, whose key gave other aliases."""
+        """Let the server recognise a source that it has from an earlier data folder, whose key gave other aliases."""
         ours = [*Source.objects.filter(machine=""), *DismissedStore.objects.filter(machine="")]
         strangers = sorted(self.known_sources().keys() - set(map(self.sender.alias_of, ours)))
         if not strangers:
@@ -80,58 +80,64 @@ class Push:
         if self.dry_run:
             return self.link.get(self._route(source), messages.Holdings)
         offer = {"machine": self.sender.machine, "kind": source.kind, "visibility": source.visibility, **introduction}
-        words = {"path": source.path, "name": source.name, "problems": _problems(source)}
-        body = msgspec.json.encode(offer | words if source.visibility == Visibility.TEAM else offer)
-        return self.link.send("PUT", self._route(source), body, messages.Holdings)
+        if source.visibility == Visibility.TEAM:
+            offer.update(path=source.path, name=source.name, problems=_problems(source))
+        return self.link.send("PUT", self._route(source), msgspec.json.encode(offer), messages.Holdings)
 
-    def _share(self, outcome: Outcome, progress: Progress, *, is_new: bool) -> None:
-        source, outgoing = outcome.source, Outgoing(self.sender, outcome.source)
+    def _share(self, report: PushReport, progress: Progress, *, is_new: bool) -> None:
+        source = report.source
+        outgoing = Outgoing(self.sender, source)
         held = self._offer(source, **(self._introduction(source) if is_new else {}))
-        outcome.purged, outcome.visibility = held.purged, held.visibility
+        report.purged = held.purged
+        report.visibility = held.visibility
         if held.purged:
             return
         if outgoing.has_text:
             configs = changed_configs(self.sender, source, held.configs)
             parcels = (_Parcel(f"The config {each.name}", [msgspec.json.encode(each)]) for each in configs)
-            outcome.configs = self._deliver(outcome, "configs", parcels, lambda done: None)
+            report.configs = self._deliver(report, "configs", parcels, lambda done: None)
         listing = outgoing.listing()
         wanted = [each for each in listing if each.alias not in held.purged_sessions]
         changed = [each for each in wanted if held.sessions.get(each.alias) != each.mark]
-        outcome.purged_sessions = len(listing) - len(wanted)
+        report.purged_sessions = len(listing) - len(wanted)
         parcels = (self._parcel(outgoing, each, is_held=each.alias in held.sessions) for each in changed)
-        outcome.sessions = self._deliver(outcome, "sessions", parcels, lambda done: progress(done, len(changed)))
+        report.sessions = self._deliver(report, "sessions", parcels, lambda done: progress(done, len(changed)))
 
     def _parcel(self, outgoing: Outgoing, listed: Listed, *, is_held: bool) -> _Parcel:
-        source, route = outgoing.source, f"{self._route(outgoing.source)}/sessions/{listed.alias}"
-        held = self.link.get(route, messages.Digests) if is_held else messages.Digests()
+        source = outgoing.source
+        held = messages.Digests()
+        if is_held:
+            held = self.link.get(f"{self._route(source)}/sessions/{listed.alias}", messages.Digests)
         with lock(f"sync-{source.pk}"):
             # A long push must notice at once that its source is no longer to be shared.
             if not Source.objects.filter(pk=source.pk, visibility=source.visibility).exists():
                 raise TurnedDown("Its visibility changed during the push. Push again.")
             return _Parcel(f"Session {listed.pk}", list(map(msgspec.json.encode, outgoing.pieces(listed, held))))
 
-    def _deliver(self, outcome: Outcome, what: str, parcels: Iterable[_Parcel], tell: Callable[[int], None]) -> int:
-        """Returns how many arrived."""
+    def _deliver(self, report: PushReport, what: str, parcels: Iterable[_Parcel], tell: Callable[[int], None]) -> int:
+        """Send parcels in batches, and return how many arrived."""
         done = arrived = 0
         for batch in _batches(parcels):
-            arrived += self._post(outcome, what, batch)
+            arrived += self._post(report, what, batch)
             done += len(batch)
             tell(done)
         return arrived
 
-    def _post(self, outcome: Outcome, what: str, batch: Sequence[_Parcel]) -> int:
-        """One item that the server turns down does not hold up the others."""
+    def _post(self, report: PushReport, what: str, batch: Sequence[_Parcel]) -> int:
+        """Send one batch. An item that the server turns down does not hold up the others."""
         pieces = [piece for parcel in batch for piece in parcel.pieces]
-        bodies = [] if self.dry_run else pieces if len(batch) == 1 else [b",".join(pieces)]
+        bodies = pieces if len(batch) == 1 else [b",".join(pieces)]
+        if self.dry_run:
+            bodies = []
         try:
             for items in bodies:
-                self.link.send("POST", f"{self._route(outcome.source)}/{what}", b'{"items":[%b]}' % items, dict)
+                self.link.send("POST", f"{self._route(report.source)}/{what}", b'{"items":[%b]}' % items, dict)
         except TurnedDown as refusal:
             if len(batch) > 1:
-                return sum(self._post(outcome, what, [parcel]) for parcel in batch)
-            outcome.failures.append(f"{batch[0].label} of {outcome.source.path} was not pushed: {refusal}")
+                return sum(self._post(report, what, [parcel]) for parcel in batch)
+            report.failures.append(f"{batch[0].label} of {report.source.path} was not pushed: {refusal}")
             return 0
-        outcome.size += sum(map(len, pieces))
+        report.size += sum(map(len, pieces))
         return len(batch)
 
 
@@ -147,7 +153,8 @@ def _batches(parcels: Iterable[_Parcel]) -> Iterator[list[_Parcel]]:
         parcel_size = sum(map(len, parcel.pieces))
         if batch and (size + parcel_size > BATCH_BYTES or len(batch) == BATCH_ITEMS):
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(parcel)
         size += parcel_size
     if batch:

@@ -1,4 +1,4 @@
-"""What an earlier data folder on the same machine pushed. Its key is gone, so every alias is new.
+"""Recognising what an earlier data folder on the same machine pushed. Its key is gone, so every alias is new.
 
 Text has paths and ids to be known by. Totals have only the moments at which their sessions began.
 """
@@ -15,14 +15,16 @@ from apps.sources.models import ALIAS_PREFIX, Source
 
 
 def earlier_source(pushed: QuerySet[PushedSource], offer: Offer) -> PushedSource | None:
-    """`pushed` are the sender's own. Two folders that both came with their paths are told apart by those."""
+    """Find an offered source among the sender's own. Two folders that came with their paths are told apart by those."""
     alike = pushed.filter(source__machine=offer.machine, source__kind=offer.kind)
-    if offer.has_text and (same_folder := alike.filter(source__path=offer.path).first()):
-        return same_folder
     strangers = alike.filter(alias__in=offer.strangers)
+    if offer.has_text:
+        same_folder = alike.filter(source__path=offer.path).first()
+        if same_folder:
+            return same_folder
+        strangers = strangers.filter(source__path__startswith=ALIAS_PREFIX)
     shared = {
-        each: _began_at(Session.objects.filter(source=each.source_id), offer.starts).count()
-        for each in (strangers.filter(source__path__startswith=ALIAS_PREFIX) if offer.has_text else strangers)
+        each: _began_at(Session.objects.filter(source=each.source_id), offer.starts).count() for each in strangers
     }
     return max(filter(shared.get, shared), key=shared.__getitem__, default=None)
 

@@ -1,7 +1,8 @@
-"""Turning pushed pieces into what local sync would have prepared, and ingesting that."""
+"""Ingesting pushed pieces. Each replaces its session, and leaves out the contents of what the server has already."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from django.db import DataError, transaction
 from django.db.models import F
@@ -9,14 +10,14 @@ from msgspec.structs import replace
 
 from apps.accounts.models import User
 from apps.core.times import from_ms
-from apps.ingest.prepare import Prepared, PreparedSession, PreparedStep, prepare
-from apps.ingest.step_rows import take_steps
+from apps.ingest.prepare import PreparedSession, PreparedStep, prepare_session
+from apps.ingest.replacing import Replacement
+from apps.ingest.run import ingest
 from apps.ingest.steps import stored_steps
-from apps.ingest.store_units import ingest
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.text import clean
 from apps.push import messages, totals
-from apps.push.messages import Piece
+from apps.push.messages import Line, Piece
 from apps.push.models import PushedSession
 from apps.push.server.checks import check_piece, require_distinct
 from apps.push.server.recognising import earlier_session
@@ -24,18 +25,21 @@ from apps.push.server.sources import pushed_source, receiving
 from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
 from apps.stores import records
-from apps.stores.format import Unit
 from apps.stores.reading.keys import Keys
+
+T = TypeVar("T")
 
 OUT_OF_STEP = "The session changed on the server while it was being pushed. Push again."
 
 
 def digests(owner: User, alias: str, session_alias: str) -> messages.Digests:
     receipt = _receipt(pushed_source(owner, alias)[1], session_alias)
-    if not receipt or not (session := receipt.session):
+    if not receipt or not receipt.session:
         return messages.Digests()
-    steps, checkpoints = (set(rows.values_list("digest", flat=True)) for rows in (session.steps, session.checkpoints))
-    return messages.Digests(steps, checkpoints)
+    return messages.Digests(
+        steps=set(receipt.session.steps.values_list("digest", flat=True)),
+        checkpoints=set(receipt.session.checkpoints.values_list("digest", flat=True)),
+    )
 
 
 def take_pieces(owner: User, alias: str, pieces: Sequence[Piece]) -> None:
@@ -59,52 +63,58 @@ def _receipt(source: Source, alias: str) -> PushedSession | None:
 
 
 def _renamed(source: Source, piece: Piece) -> PushedSession | None:
-    """The receipt of a session that was last pushed before it had its lasting alias. The caller saves it."""
+    """Find the receipt of a session that was last pushed before it had its lasting alias. The caller saves it."""
     for alias in piece.formerly:
-        if receipt := _receipt(source, alias):
-            receipt.alias, receipt.mark = piece.alias, ""
+        receipt = _receipt(source, alias)
+        if receipt:
+            receipt.alias = piece.alias
+            receipt.mark = ""
             return receipt
     return None
 
 
 def _without_text(piece: Piece) -> Piece:
-    """The keys stay as they were sent, since they are numbered over the whole session."""
+    """Reduce a piece to totals. The keys stay as they were sent, since they are numbered over the whole session."""
     record = totals.bare_session(piece.record, piece.alias, None)
-    record.parent, record.title = piece.record.parent, totals.TITLE
+    record.parent = piece.record.parent
+    record.title = totals.TITLE
     record.steps = [replace(totals.bare_step(step, Keys(), step.request), key=step.key) for step in piece.record.steps]
     return replace(piece, record=record, checkpoints=[], replaced=False)
 
 
 def _take(source: Source, piece: Piece, has_text: bool) -> None:
-    native_id, known = clean(piece.record.native_id), _receipt(source, piece.alias) or _renamed(source, piece)
-    if known and piece.mark == known.mark:
+    native_id = clean(piece.record.native_id)
+    receipt = _receipt(source, piece.alias) or _renamed(source, piece)
+    if receipt and piece.mark == receipt.mark:
         return
-    receipt = known or PushedSession(source=source, alias=piece.alias, native_id=native_id)
-    if not known or known.session or not _stays_purged(source, known, piece):
-        session = known.session if known else earlier_session(source, piece, native_id)
-        prepared = _prepared(source, piece, session)
-        if session and (known or session.native_id != native_id):
-            _drop_steps_not_in(session, prepared.sessions[0])
-        with _holding_the_id(source, session, native_id, replaced=piece.replaced):
-            ingest(source, [prepared])
-            receipt.session = source.sessions.filter(native_id=native_id, replaced=False).first()
-        if receipt.session and (gone := [line.digest for line in piece.checkpoints if line.gone]):
-            receipt.session.checkpoints.filter(digest__in=gone).update(gone=True)
-        receipt.native_id, receipt.has_text = native_id, has_text
+    gone_keys: set[str] = set()  # The sender lists its gone steps too, so one that it leaves out was never a step.
+    if not receipt:
+        receipt = PushedSession(source=source, alias=piece.alias, session=earlier_session(source, piece, native_id))
+        if receipt.session and receipt.session.native_id == native_id:  # Unless it came from an earlier data folder.
+            gone_keys = set(receipt.session.steps.values_list("key", flat=True))
     receipt.mark = piece.mark or ""
+    if receipt.session or not _stays_purged(source, receipt, piece):
+        replacement = Replacement(_prepared(source, piece, receipt.session), piece.alias, piece.archived, gone_keys)
+        with _holding_the_id(source, receipt.session, native_id, replaced=piece.replaced):
+            ingest(source, [replacement])
+            receipt.session = source.sessions.filter(native_id=native_id, replaced=False).first()
+        if receipt.session:
+            gone = [line.digest for line in piece.checkpoints if line.gone]
+            receipt.session.checkpoints.filter(digest__in=gone).update(gone=True)
+        receipt.native_id = native_id
+        receipt.has_text = has_text
     receipt.save()
 
 
 def _stays_purged(source: Source, receipt: PushedSession, piece: Piece) -> bool:
-    """Asked by alias, because a session's id changes with its source's visibility."""
-    active_at = from_ms(piece.active_at)
+    """Whether the session of a stored receipt is purged. Its id then may not be its id now: visibility changes it."""
     tombstones = source.tombstones.filter(native_id=receipt.native_id)
-    return any(not (each.expired_at and active_at and active_at > each.expired_at) for each in tombstones)
+    return bool(receipt.pk) and tombstones.exclude(expired_at__lt=from_ms(piece.active_at)).exists()
 
 
 @contextmanager
 def _holding_the_id(source: Source, session: Session | None, native_id: str, *, replaced: bool) -> Iterator[None]:
-    """Ingest writes to the one session that has an id now. Where a store reuses ids, that may be another."""
+    """Have this session hold its id while ingest writes to it. Where a store reuses ids, another may hold it now."""
     current = source.sessions.filter(native_id=native_id, replaced=False)
     rival = current.exclude(pk=session.pk if session else 0).values_list("pk", flat=True).first()
     if rival:
@@ -120,51 +130,39 @@ def _holding_the_id(source: Source, session: Session | None, native_id: str, *, 
         source.sessions.filter(pk=rival).update(replaced=False)
 
 
-def _prepared(source: Source, piece: Piece, session: Session | None) -> Prepared:
-    unit = Unit(piece.alias, present=() if piece.archived else (piece.record.path,))
+def _prepared(source: Source, piece: Piece, session: Session | None) -> PreparedSession:
+    """Prepare a piece's record, and fill in what its outlines name of the stored session."""
     record = replace(piece.record, anchors=[], steps=[replace(step, origins=[]) for step in piece.record.steps])
-    prepared = prepare(source.kind, unit, records.Reading([record]))
-    [read] = prepared.sessions
-    read.modified_at = piece.active_at
-    read.steps = _outlined_steps(piece.steps, read.steps, session)
-    read.checkpoints = _outlined_checkpoints(piece.checkpoints, [each for _, each in read.checkpoints], session)
-    require_distinct("steps", (step.key for step in read.steps))
-    require_distinct("checkpoints", (each.key for _, each in read.checkpoints))
+    prepared = prepare_session(source.kind, record)
+    prepared.modified_at = piece.active_at
+    stored: dict[int, PreparedStep] = {}
+    checkpoint_keys: dict[int, str] = {}
+    if session:
+        stored = {step.digest: step.unchanged(step.gone) for step in stored_steps(session)}
+        checkpoint_keys = dict(session.checkpoints.values_list("digest", "key"))
+    prepared.steps = [
+        step._replace(digest=line.digest, gone=line.gone) for line, step in _fill(piece.steps, prepared.steps, stored)
+    ]
+    sent = [checkpoint for _, checkpoint in prepared.checkpoints]
+    stubs = {digest: _stub(key) for digest, key in checkpoint_keys.items()}
+    prepared.checkpoints = [(line.digest, checkpoint) for line, checkpoint in _fill(piece.checkpoints, sent, stubs)]
+    require_distinct("steps", (step.key for step in prepared.steps))
+    require_distinct("checkpoints", (checkpoint.key for _, checkpoint in prepared.checkpoints))
     return prepared
 
 
-def _outlined_steps(
-    outline: Sequence[messages.Line], sent: Sequence[PreparedStep], session: Session | None
-) -> list[PreparedStep]:
-    stored = {step.digest: step.key for step in stored_steps(session)} if session else {}
-    arrived = dict(zip((line.digest for line in outline if line.sent), sent, strict=True))
-    if any(line.digest not in stored for line in outline if not line.sent):
-        raise Conflict(OUT_OF_STEP)
-    return [
-        arrived[line.digest]._replace(digest=line.digest, gone=line.gone)
-        if line.sent
-        else PreparedStep(stored[line.digest], line.digest, None, [], None, line.gone)
-        for line in outline
-    ]
-
-
-def _outlined_checkpoints(
-    outline: Sequence[messages.Line], sent: Sequence[records.Checkpoint], session: Session | None
-) -> list[tuple[int, records.Checkpoint]]:
-    stored = dict(session.checkpoints.values_list("digest", "key")) if session and outline else {}
-    arrived = dict(zip((line.digest for line in outline if line.sent), sent, strict=False))
-    if any(line.digest not in stored for line in outline if not line.sent):
-        raise Conflict(OUT_OF_STEP)
-    return [(line.digest, arrived[line.digest] if line.sent else _stub(stored[line.digest])) for line in outline]
+def _fill(outline: Sequence[Line], sent: Sequence[T], stored: Mapping[int, T]) -> Iterator[tuple[Line, T]]:
+    """Pair each line of an outline with the next part that was sent, or else with the stored one."""
+    remaining = iter(sent)
+    for line in outline:
+        if line.sent:
+            yield line, next(remaining)
+        elif line.digest in stored:
+            yield line, stored[line.digest]
+        else:
+            raise Conflict(OUT_OF_STEP)
 
 
 def _stub(key: str) -> records.Checkpoint:
-    """Of a checkpoint that is stored already, only the key is looked at."""
+    """Stand in for a checkpoint that is stored already. Only its key is looked at."""
     return records.Checkpoint(key, "", None, None, None, [], "", 0, [], [], [], [], None, b"", records.Origin(""))
-
-
-def _drop_steps_not_in(session: Session, read: PreparedSession) -> None:
-    """The sender lists the steps that its store has dropped too, so one that it leaves out was never a step."""
-    keys = {step.key for step in read.steps}
-    for _ in take_steps([step.id for step in stored_steps(session) if step.key not in keys and not step.gone]):
-        pass

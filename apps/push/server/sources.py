@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from msgspec.structs import asdict, replace
 
 from apps.accounts.audit import audit
 from apps.accounts.models import User
@@ -34,8 +35,9 @@ def known_sources(owner: User) -> list[messages.Known]:
 
 def holdings(owner: User, alias: str) -> messages.Holdings:
     pushed = _of(owner).filter(alias=alias).first()
-    if not pushed or not (source := pushed.source):
+    if not pushed or not pushed.source:
         return messages.Holdings(purged=bool(pushed))
+    source = pushed.source
     sessions = PushedSession.objects.filter(source=source)
     purged = sessions.filter(session=None, native_id__in=source.tombstones.filter(expired_at=None).values("native_id"))
     configs = PushedConfig.objects.filter(entry__source=source).values_list("alias", "mark", "revision")
@@ -49,7 +51,7 @@ def holdings(owner: User, alias: str) -> messages.Holdings:
 
 @contextmanager
 def receiving(owner: User, alias: str) -> Iterator[tuple[PushedSource, Source]]:
-    """Holds the source's sync lock, and gives it as it is once the lock is ours."""
+    """Hold a source's sync lock, and yield it as it is once the lock is ours."""
     with lock(f"sync-{pushed_source(owner, alias)[1].pk}"):
         yield pushed_source(owner, alias)
 
@@ -90,7 +92,8 @@ def _place(alias: str, offer: messages.Offer) -> dict[str, str]:
 @transaction.atomic
 def _register(owner: User, alias: str, offer: messages.Offer) -> PushedSource:
     place = _place(alias, offer)
-    if pushed := earlier_source(_of(owner), offer):
+    pushed = earlier_source(_of(owner), offer)
+    if pushed:
         pushed.alias = alias
         pushed.save()
         PushedConfig.objects.filter(entry__source=pushed.source).delete()
@@ -106,7 +109,8 @@ def _register(owner: User, alias: str, offer: messages.Offer) -> PushedSource:
 
 @transaction.atomic
 def _update(pushed: PushedSource, source_id: int, offer: messages.Offer) -> None:
-    source, place = Source.objects.select_for_update().get(pk=source_id), _place(pushed.alias, offer)
+    source = Source.objects.select_for_update().get(pk=source_id)
+    place = _place(pushed.alias, offer)
     if source.kind != offer.kind or Source.objects.filter(owner=pushed.owner, **place).exclude(pk=source.pk).exists():
         raise Conflict(f"Another of your sources is already pushed as this one from {offer.machine}.")
     if source.visibility != pushed.applied:
@@ -116,22 +120,20 @@ def _update(pushed: PushedSource, source_id: int, offer: messages.Offer) -> None
         audit(pushed.owner, "source.change", source.format.label, source.pk, visibility=visibility)
     name = source.name if offer.visibility == pushed.offered else _name(offer)
     Source.objects.filter(pk=source.pk).update(visibility=visibility, name=name, synced_at=timezone.now(), **place)
-    pushed.offered, pushed.applied = offer.visibility, visibility
+    pushed.offered = offer.visibility
+    pushed.applied = visibility
     pushed.has_text |= offer.has_text
     pushed.save()
     _replace_problems(source, offer.problems if offer.has_text else [])
 
 
 def _name(offer: messages.Offer) -> str:
-    return (offer.has_text and offer.name) or FORMATS[offer.kind].label
+    return offer.name if offer.has_text and offer.name else FORMATS[offer.kind].label
 
 
 def _replace_problems(source: Source, problems: Sequence[messages.Problem]) -> None:
-    columns = messages.Problem.__struct_fields__
-    stale = {row[1:]: row[0] for row in source.problems.values_list("pk", *columns)}
-    sent = dict.fromkeys(
-        (each.unit, each.path, each.line, safe_text(each.cause), each.consequence) for each in problems
-    )
-    fresh = [dict(zip(columns, row, strict=True)) for row in sent if not stale.pop(row, None)]
-    Problem.objects.filter(pk__in=stale.values()).delete()
-    Problem.objects.bulk_create(Problem(source=source, **row) for row in fresh)
+    stored = source.problems.values_list("pk", *messages.Problem.__struct_fields__)
+    stale = {messages.Problem(*row): pk for pk, *row in stored}
+    sent = dict.fromkeys(replace(problem, cause=safe_text(problem.cause)) for problem in problems)
+    Problem.objects.filter(pk__in=[stale[problem] for problem in stale.keys() - sent]).delete()
+    Problem.objects.bulk_create(Problem(source=source, **asdict(problem)) for problem in sent if problem not in stale)

@@ -2,9 +2,10 @@
 
 from django.db import transaction
 
+from apps.core.bulk import in_batches
 from apps.ingest import titles
-from apps.ingest.step_rows import StepRow, insert_steps, take_steps
-from apps.ingest.store_units import refresh
+from apps.ingest.run import refresh
+from apps.ingest.step_rows import StepRow, delete_steps, insert_steps
 from apps.lib.hashing import digest
 from apps.purge.removal import erase_traces
 from apps.push import totals
@@ -14,13 +15,13 @@ from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores import records
 from apps.stores.reading.keys import Keys
-from apps.usage.models import Request
+from apps.usage.ledger import rewrite_stop_reasons
 
 WORDED_COLUMNS = ("path", "launched_by", "agent", "cwd", "project", "branch", "folder")
 
 
 def remove_text(source: Source) -> None:
-    """The caller holds the source's sync lock. If this is cut short, running it again goes on from there."""
+    """Strip a source's sessions, going on from any earlier try. The caller holds the source's sync lock."""
     receipts = PushedSession.objects.filter(source=source)
     aliases = dict(receipts.exclude(session=None).values_list("session", "alias"))
     bare = set(receipts.filter(has_text=False).values_list("session", flat=True))
@@ -42,15 +43,15 @@ def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
     session.revision += 1
     keys = Keys()
     steps = {step.pk: totals.bare_step(step, keys, None) for step in session.steps}
-    insert_steps(session, {pk: _bare_row(row, steps[pk]) for pk, row in take_steps(list(steps))})
-    requests = Request.objects.of(session.pk).order_by()
-    for reason in set(requests.values_list("stop_reason", flat=True)):
-        if reason != totals.bare_request(records.Request("", stop_reason=reason)).stop_reason:
-            requests.filter(stop_reason=reason).update(stop_reason="", digest=0)
+    for some in in_batches(list(steps)):
+        rows = delete_steps(some, returning=steps)
+        insert_steps(session, {pk: _bare_row(row, steps[pk]) for pk, row in rows.items()})
+    rewrite_stop_reasons(session, totals.bare_stop_reason)
     session.checkpoints.all().delete()
     titles.set_title(session, totals.TITLE, borrowed=False)
     vars(session).update(dict.fromkeys(WORDED_COLUMNS, ""), facts={}, checkpoint_count=0, replaced=False)
-    session.native_id, session.parent_native_id = ids[session.pk], ids.get(session.parent_id or 0)
+    session.native_id = ids[session.pk]
+    session.parent_native_id = ids.get(session.parent_id or 0)
     session.save()
     refresh(source, [session])
 

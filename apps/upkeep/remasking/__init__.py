@@ -21,14 +21,13 @@ from apps.purge.removal import erase_traces
 from apps.sessions.models import Session
 from apps.sources.models import Problem
 from apps.upkeep.models import Remasking
-from apps.upkeep.remasking.rows import remask_column
-from apps.upkeep.remasking.sessions import remask_session
+from apps.upkeep.remasking.sessions import remask_column, remask_session
 
 logger = logging.getLogger(__name__)
 
 
 def remask_if_needed() -> None:
-    """Once it is done, this costs one query."""
+    """Mask everything by this version's rules. Once that is done, this costs one query."""
     if Remasking.objects.filter(version=secrets.VERSION, finished=True).exists():
         return
     with lock("remask"):
@@ -51,7 +50,7 @@ def _remask_sessions(progress: Remasking) -> None:
     with long_write() as give_way:
         for session_id, source_id in waiting:
             with lock(f"sync-{source_id}"), transaction.atomic():
-                if session := Session.objects.filter(pk=session_id).first():
+                for session in Session.objects.filter(pk=session_id):
                     remask_session(session)
                 progress.last_session_id = session_id
                 progress.save()

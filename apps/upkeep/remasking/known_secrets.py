@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from apps.lib.decoding import text_of
 from apps.lib.secrets import MASK
 from apps.lib.secrets.values import looks_like_password
 from apps.lib.text import clean, safe_text, safe_value
@@ -36,12 +37,12 @@ class KnownSecrets:
         records = {(span.file_id, span.offset, span.length) for span in spans} - self._records_read
         self._records_read |= records
         for place in records:
-            record = value_or_text(archived_bytes(*place).decode("utf-8-sig", errors="replace"))
-            for _, secret in _hidden_parts(clean(_text_of(record)), _text_of(safe_value(record))):
+            record = value_or_text(text_of(archived_bytes(*place)))
+            for _, secret in _hidden_parts(clean(_strings_in(record)), _strings_in(safe_value(record))):
                 self._endings.update(secret[-length:] for length in range(SHORTEST_PART, LONGEST_REST))
 
     def mended(self, value: Any) -> Any:
-        """A JSON value without the ends of secrets that earlier rules left after their masks."""
+        """Return a JSON value without the ends of secrets that earlier rules left after their masks."""
         if not self._endings:
             return value
         if isinstance(value, dict):
@@ -54,7 +55,7 @@ class KnownSecrets:
         return MASK.join([first, *map(self._without_ending, rests)])
 
     def masked(self, text: str) -> str:
-        """For a quote, title or comment, which may lack the secret's name, its line ends, or its second half."""
+        """Mask a quote, title or comment, which may lack the secret's name, its line ends, or its second half."""
         for context, secret in sorted(self._secrets, key=lambda known: len(known[1]), reverse=True):
             text = text.replace(context + secret, context + MASK)
             text = _without_cut_secret(text, context, secret)
@@ -67,12 +68,12 @@ class KnownSecrets:
         return rest
 
 
-def _text_of(value: Any) -> str:
+def _strings_in(value: Any) -> str:
     return searchable_text(Content(arguments=value), None)
 
 
 def _hidden_parts(text: str, masked: str) -> Iterator[tuple[str, str]]:
-    """What each mask took the place of, after the text that precedes it."""
+    """Yield what each mask took the place of, after the text that precedes it."""
     pieces = masked.split(MASK)
     start = len(pieces[0])
     for number, (before, after) in enumerate(pairwise(pieces), start=2):

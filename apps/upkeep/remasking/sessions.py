@@ -1,18 +1,20 @@
 """Masking one stored session again, with what reviewers wrote about it. Ids, keys and positions stay."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 from django.apps import apps
-from msgspec.structs import replace
+from django.db.models import QuerySet
+from msgspec.structs import asdict, replace
 
 from apps.checkpoints.masking import masked_state
 from apps.checkpoints.models import Checkpoint
 from apps.core.bulk import in_batches
 from apps.ingest import titles
-from apps.ingest.prepare import StepData, prepare
-from apps.ingest.step_rows import StepRow, insert_steps, take_steps
-from apps.ingest.store_units import refresh
+from apps.ingest.prepare import step_data
+from apps.ingest.run import refresh
+from apps.ingest.step_rows import StepRow, delete_steps, insert_steps
 from apps.lib import secrets
 from apps.lib.hashing import quick_digest
 from apps.lib.packing import pack, unpack
@@ -20,10 +22,8 @@ from apps.lib.text import safe_text, safe_value
 from apps.sessions.content import Content, decode_spans, searchable_text
 from apps.sessions.models import Body, Session, Step
 from apps.stores import records
-from apps.stores.format import Unit
 from apps.upkeep.remasking.known_secrets import MASK_WITH_REST, KnownSecrets
-from apps.upkeep.remasking.rows import remask_column
-from apps.usage.models import Request
+from apps.usage.ledger import rewrite_stop_reasons
 
 SESSION_COLUMNS = ("agent", "cwd", "project", "branch", "folder", "facts")
 CHECKPOINT_COLUMNS = (
@@ -34,13 +34,13 @@ BODIES_PER_QUERY = 50
 
 
 def remask_session(session: Session) -> None:
-    """The caller holds the source's sync lock, in a transaction."""
+    """Mask a session again. The caller holds the source's sync lock, in a transaction."""
     known = KnownSecrets()
     session.revision += 1  # Saved only if something changes. Open pages and pushes go by it.
     changes = [
         _remask_steps(session, known),
         _remask_checkpoints(session, known),
-        _remask_stop_reasons(session),
+        rewrite_stop_reasons(session, safe_text),
         _remask_description(session, known),
     ]
     if any(changes):
@@ -48,20 +48,32 @@ def remask_session(session: Session) -> None:
     _remask_reviews(session, known)
 
 
+def remask_column(rows: QuerySet[Any], column: str, mask: Callable[[Any], Any]) -> None:
+    """Mask one column of some rows, writing only those that change."""
+    for ids in in_batches(list(rows.values_list("pk", flat=True))):
+        for pk, value in rows.filter(pk__in=ids).values_list("pk", column):
+            hidden = mask(value)
+            if hidden != value:
+                rows.filter(pk=pk).update(**{column: hidden})
+
+
 def _remask_steps(session: Session, known: KnownSecrets) -> bool:
     changed = False
     for ids in in_batches(list(session.steps.values_list("pk", flat=True))):
-        steps = Step.objects.filter(pk__in=ids).select_related("body").iterator(BODIES_PER_QUERY)
-        masked = {step.pk: record for step in steps if (record := _masked_step(step, known))}
+        masked = {}
+        for step in Step.objects.filter(pk__in=ids).select_related("body").iterator(BODIES_PER_QUERY):
+            record = _masked_step(step, known)
+            if record:
+                masked[step.pk] = record
         if masked:
-            rows = {pk: _with_text_of(masked[pk], row, session) for pk, row in take_steps(list(masked))}
-            insert_steps(session, rows)
+            rows = delete_steps(list(masked), returning=masked)
+            insert_steps(session, {pk: _with_text_of(masked[pk], row, session) for pk, row in rows.items()})
             changed = True
     return changed
 
 
 def _masked_step(step: Step, known: KnownSecrets) -> records.Step | None:
-    """None if it holds nothing more to mask."""
+    """Return a step's text masked again, or None if it holds nothing more to mask."""
     body: Body = step.body
     text = _all_text(body.content, body.output)
     if MASK_WITH_REST.search(text):
@@ -78,18 +90,9 @@ def _masked_step(step: Step, known: KnownSecrets) -> records.Step | None:
     if (content, output, name) == (body.content, body.output, step.name):
         return None
     known.learn(text, _all_text(content, output))
-    return records.Step(
-        step.key,
-        records.Kind(step.kind),
-        name=name,
-        text=content.text,
-        arguments=content.arguments,
-        output=output,
-        edits=content.edits,
-        facts=content.facts,
-        subagent=content.subagent,
-        images=[records.Image("", b"")] * content.images,  # Only their number is in the content.
-    )
+    fields = asdict(content)
+    fields["images"] = [records.Image("", b"")] * content.images  # The content has only their number.
+    return records.Step(step.key, records.Kind(step.kind), name=name, output=output, **fields)
 
 
 def _all_text(content: Content, output: str | None) -> str:
@@ -97,19 +100,11 @@ def _all_text(content: Content, output: str | None) -> str:
 
 
 def _with_text_of(step: records.Step, row: StepRow, session: Session) -> StepRow:
-    """A new digest has the rollups worked out afresh, and the step pushed again."""
-    prepared = _prepared(step, session)
+    """Give a row a step's text. Its new digest has the rollups worked out afresh, and the step pushed again."""
+    prepared = step_data(step, session.cwd)
     columns = row.data.columns._replace(name=prepared.columns.name, summary=prepared.columns.summary)
     data = prepared._replace(columns=columns, images=row.data.images)
     return row._replace(digest=_next_digest(row.digest), data=data)
-
-
-def _prepared(step: records.Step, session: Session) -> StepData:
-    """The summary, the changed files and the index's words, as an import makes them."""
-    record = records.Session(session.native_id, session.path, cwd=session.cwd, steps=[step])
-    [prepared] = prepare(session.source.kind, Unit(session.unit, ()), records.Reading([record])).sessions
-    assert prepared.steps[0].data
-    return prepared.steps[0].data
 
 
 def _next_digest(digest: int) -> int:
@@ -146,17 +141,8 @@ def _changed_columns(row: Session | Checkpoint, columns: tuple[str, ...], known:
     return {column: value for column, value in masked.items() if value != getattr(row, column)}
 
 
-def _remask_stop_reasons(session: Session) -> bool:
-    requests = Request.objects.of(session.pk).order_by()
-    reasons = requests.values_list("stop_reason", flat=True).distinct()
-    telling = [reason for reason in reasons if safe_text(reason) != reason]
-    for reason in telling:
-        requests.filter(stop_reason=reason).update(stop_reason=safe_text(reason), digest=0)
-    return bool(telling)
-
-
 def _remask_description(session: Session, known: KnownSecrets) -> bool:
-    """The caller saves the session."""
+    """Mask the session's own columns. The caller saves it."""
     changes = _changed_columns(session, SESSION_COLUMNS, known)
     for column, value in changes.items():
         setattr(session, column, value)
@@ -167,7 +153,7 @@ def _remask_description(session: Session, known: KnownSecrets) -> bool:
 
 
 def _remask_reviews(session: Session, known: KnownSecrets) -> None:
-    """The models are looked up, since `reviews` is in this app's layer and may not be imported."""
+    """Mask what reviewers wrote. The models are looked up, since `reviews` is in this layer and may not be imported."""
 
     def masked_evidence(evidence: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return [cited | {"quote": known.masked(cited["quote"])} for cited in evidence]

@@ -15,7 +15,7 @@ from apps.core.templatetags.formats import counted
 from apps.lib.errors import Refusal
 from apps.push.client.identity import this_sender
 from apps.push.client.link import Link, TurnedDown
-from apps.push.client.run import Outcome, Push
+from apps.push.client.run import Push, PushReport
 from apps.sources.models import Source, Visibility
 from apps.stores.registry import FORMATS
 from apps.sync.run import local_sources, sync_source
@@ -50,20 +50,23 @@ class Command(TracedeskCommand):
             raise Refusal(f"{counted(failures, 'item')} could not be pushed. Everything else was.")
 
     def _push_all(self, push: Push) -> int:
-        known, failures = push.known_sources(), 0
-        if not (sources := _own_sources()):
+        known = push.known_sources()
+        failures = 0
+        sources = _own_sources()
+        if not sources:
             self.tell("There is no source yet. Add one with `tracedesk import FOLDER`.")
         for source in sources:
             if source.visibility != Visibility.PRIVATE:
                 with show_progress(source) as progress:
                     source = sync_source(source, progress).source
             with show_progress(source, "Pushing", "sessions") as progress:
-                outcome = push.source(source, known.pop(push.sender.alias_of(source), None), progress)
-            self._report(outcome, push.dry_run)
-            failures += len(outcome.failures)
+                report = push.source(source, known.pop(push.sender.alias_of(source), None), progress)
+            self._report(report, push.dry_run)
+            failures += len(report.failures)
         # One that was recognised as a source of ours has had its alias replaced by now.
-        for other in filter(None, map(known.get, push.known_sources() if known else ())):
-            if other.machine == push.sender.machine and not other.is_private:
+        still_known = push.known_sources() if known else {}
+        for alias, other in known.items():
+            if alias in still_known and other.machine == push.sender.machine and not other.is_private:
                 label = FORMATS[other.kind].label if other.kind in FORMATS else other.kind
                 self.tell(
                     f"warning: the server also has a source of {label} from {other.machine} that is not here. "
@@ -79,19 +82,19 @@ class Command(TracedeskCommand):
             while True:
                 try:
                     for source in _due(pushed):
-                        outcome = push.source(source, push.known_sources().get(push.sender.alias_of(source)))
-                        if outcome.sessions or outcome.configs or outcome.withdrawn or outcome.failures:
-                            self._report(outcome, dry_run=False)
+                        report = push.source(source, push.known_sources().get(push.sender.alias_of(source)))
+                        if report.sessions or report.configs or report.withdrawn or report.failures:
+                            self._report(report, dry_run=False)
                 except (TurnedDown, DatabaseError) as error:
                     self.tell(f"warning: the push failed, and will be tried again: {error}")
                     close_old_connections()
                 time.sleep(POLL_S)
 
-    def _report(self, outcome: Outcome, dry_run: bool) -> None:
-        for failure in outcome.failures:
+    def _report(self, report: PushReport, dry_run: bool) -> None:
+        for failure in report.failures:
             self.tell(f"warning: {failure}")
-        source = outcome.source
-        self.stdout.write(f"{source.format.label} store at {source.path}: {_summary(outcome, dry_run)}")
+        source = report.source
+        self.stdout.write(f"{source.format.label} store at {source.path}: {_summary(report, dry_run)}")
         self.stdout.flush()
 
 
@@ -113,24 +116,26 @@ def _due(pushed: dict[int, tuple[object, float]]) -> Iterator[Source]:
             yield source
 
 
-def _summary(outcome: Outcome, dry_run: bool) -> str:
-    visibility = outcome.source.visibility
-    if outcome.withdrawn:
+def _summary(report: PushReport, dry_run: bool) -> str:
+    visibility = report.source.visibility
+    if report.withdrawn:
         return f"now private, so the server {'would remove' if dry_run else 'removed'} its text"
     if visibility == Visibility.PRIVATE:
         return "private, so it stays on this machine"
-    if outcome.purged:
+    if report.purged:
         return "purged on the server, so nothing is sent"
-    counts = {"session": outcome.sessions, "config": outcome.configs}
+    counts = {"session": report.sessions, "config": report.configs}
     sent = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    size = filesizeformat(outcome.size).replace("\xa0", " ")
-    parts = [f"{'would send' if dry_run else 'sent'} {sent} ({size})" if sent else "up to date"]
-    if outcome.failures and not sent:
+    size = filesizeformat(report.size).replace("\xa0", " ")
+    parts = ["up to date"]
+    if sent:
+        parts = [f"{'would send' if dry_run else 'sent'} {sent} ({size})"]
+    elif report.failures:
         parts = ["nothing was sent"]
     if visibility == Visibility.TOTALS:
         parts.append("totals only")
-    if outcome.purged_sessions:
-        parts.append(f"{outcome.purged_sessions:,} purged on the server")
-    if outcome.visibility not in ("", visibility) and not dry_run:
-        parts.append(f"narrowed to {outcome.visibility} on the server")
+    if report.purged_sessions:
+        parts.append(f"{report.purged_sessions:,} purged on the server")
+    if report.visibility not in ("", visibility) and not dry_run:
+        parts.append(f"narrowed to {report.visibility} on the server")
     return ", ".join(parts)

@@ -1,14 +1,12 @@
 """Keeping apart subagents that have the same id and different parents.
 
-Claude Code 2.0 gave subagents ids of seven characters, so a large store holds some twice. The one that was here first
-keeps the id. Each other one gets a unit of its own, and so a native id, of the form `ID/PARENT`.
+Where subagents' ids are short, a large store holds some twice. The one that was here first keeps the id. Each of its
+namesakes gets a unit of its own, and so a native id, of the form `ID/PARENT`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from apps.ingest.prepare import Prepared
 from apps.lib.text import bounded
-from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.format import Unit
 
@@ -42,18 +40,19 @@ def separate(source: Source, now: Stamps, before: Stamps) -> None:
 
 
 def _parents_of(source: Source, stamps: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, str]:
-    """The parent that each file on disk names, starting with the files that the unit had already."""
+    """Return the parent that each file on disk names, starting with the files that the unit had already."""
     parents = {}
     for path in sorted(stamps, key=lambda path: (path not in earlier, path)):
         if not stamps[path] or not source.format.may_have_namesakes(path):
             continue
-        if parent := source.format.parent_in(source.root, path):
+        parent = source.format.parent_in(source.root, path)
+        if parent:
             parents[path] = parent
     return parents
 
 
 def _holder_of(source: Source, unit: str, parents: Iterable[str], before: Stamps) -> str | None:
-    """The parent whose subagent has the plain id."""
+    """Return the parent whose subagent has the plain id."""
     stored = source.sessions.filter(unit=unit, parent_native_id__isnull=False).first()
     if stored:
         return stored.parent_native_id
@@ -68,23 +67,18 @@ def _unit_of_namesake(unit: str, parent: str) -> str:
 
 
 def files_passed_on(source: Source, unit: Unit) -> set[str]:
-    """The files that have left this unit for a namesake's. Their steps were never this session's."""
+    """Return the files that have left this unit for a namesake's. Their steps were never this session's."""
     left = unit.changed.difference(unit.present, unit.vanished)
     return set(filter(source.format.may_have_namesakes, left))
 
 
-def hand_over_comments(source: Source, units: Sequence[Prepared]) -> None:
+def hand_over_comments(source: Source, unit: Unit) -> None:
     """Let comments follow their steps out of a session that held two subagents. Either may be read first."""
-    for prepared in units:
-        plain, separator, _ = prepared.unit.key.partition(SEPARATOR)
-        is_namesake = separator and any(map(source.format.may_have_namesakes, prepared.unit.present))
-        if not is_namesake and not files_passed_on(source, prepared.unit):
-            continue
-        for holder in source.sessions.filter(unit=plain):
-            for namesake in source.sessions.filter(unit__startswith=plain + SEPARATOR):
-                _move_threads(holder, namesake)
-
-
-def _move_threads(holder: Session, namesake: Session) -> None:
-    detached = holder.threads.exclude(step_key__in=holder.steps.values("key"))
-    detached.filter(step_key__in=namesake.steps.values("key")).update(session=namesake)
+    plain, separator, _ = unit.key.partition(SEPARATOR)
+    is_namesake = separator and any(map(source.format.may_have_namesakes, unit.present))
+    if not is_namesake and not files_passed_on(source, unit):
+        return
+    for holder in source.sessions.filter(unit=plain):
+        detached = holder.threads.exclude(step_key__in=holder.steps.values("key"))
+        for namesake in source.sessions.filter(unit__startswith=plain + SEPARATOR):
+            detached.filter(step_key__in=namesake.steps.values("key")).update(session=namesake)

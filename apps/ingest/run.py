@@ -1,0 +1,90 @@
+"""The entry to ingest: replace sessions or add to them, and recompute all that follows from their rows."""
+
+from collections.abc import Sequence, Set
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.core.locks import lock
+from apps.ingest import inheritance, parents, titles
+from apps.ingest.adding import Addition
+from apps.ingest.figures import refresh_figures
+from apps.ingest.lasting_facts import EARLIER_HOLDERS, IS_COPY
+from apps.ingest.replacing import Replacement
+from apps.ingest.tombstones import purged_ids
+from apps.search import index
+from apps.sessions.models import Session
+from apps.sources.models import Source
+from apps.stores.records import Kind
+from apps.usage.totals import refresh_totals
+
+
+def ingest(source: Source, changes: Sequence[Replacement | Addition]) -> None:
+    """Write sessions in one transaction, leaving out purged ones. The caller holds the source's sync lock."""
+    with transaction.atomic(savepoint=False), index.adding_at_once():
+        purged = purged_ids(source, [change.session for change in changes if not change.tail])
+        wanted = [change for change in changes if change.tail or change.session.native_id not in purged]
+        by_native_id = _sessions_for(source, [change.session.native_id for change in wanted])
+        relative_ids: set[int] = set()
+        for change in wanted:
+            relative_ids |= _write(by_native_id[change.session.native_id], change)
+        sessions = list(by_native_id.values())
+        titles.borrow_titles(source, sessions)
+        parents.link_parents(source, sessions)
+        _save_with_figures(source, sessions, relative_ids)
+
+
+def refresh(source: Source, sessions: Sequence[Session]) -> None:
+    """Save sessions whose rows were changed in place, and recompute their figures and their relatives'."""
+    relative_ids: set[int] = set()
+    for session in sorted(sessions, key=inheritance.rank):
+        relative_ids |= inheritance.claim(session)
+    _save_with_figures(source, sessions, relative_ids)
+
+
+def mark_as_copy(session: Session) -> None:
+    """Have the calls that a session holds now count only in the session that they were copied from."""
+    with lock(f"sync-{session.source_id}"), transaction.atomic():
+        session.refresh_from_db()
+        session.revision += 1
+        session.facts[IS_COPY] = "Its tool calls count in the original"
+        session.steps.filter(kind=Kind.CALL).update(inherited=True, revision=session.revision)
+        refresh(session.source, [session])
+
+
+def _sessions_for(source: Source, native_ids: Sequence[str]) -> dict[str, Session]:
+    """Return the session that has each id now, or a new unsaved one."""
+    sessions = {}
+    holders: dict[str, int] = {}
+    for session in source.sessions.filter(native_id__in=native_ids):
+        if not session.replaced:
+            sessions[session.native_id] = session
+        elif not source.machine:  # A pushed session brings the sender's count.
+            count = 1 + session.facts.get(EARLIER_HOLDERS, 0)
+            holders[session.native_id] = max(count, holders.get(session.native_id, 0))
+    for native_id in native_ids:
+        if native_id not in sessions:
+            facts = {EARLIER_HOLDERS: holders[native_id]} if native_id in holders else {}
+            sessions[native_id] = Session(source=source, native_id=native_id, active_at=timezone.now(), facts=facts)
+    return sessions
+
+
+def _write(session: Session, change: Replacement | Addition) -> set[int]:
+    """Write one session's rows, and return the ids of the relatives that this affects."""
+    session.revision += 1
+    change.describe(session)
+    if session.pk is None:
+        session.save()
+        change.write_rows(session)
+        return inheritance.claim(session)
+    session.save(update_fields=["precedence"])  # The next session of the batch may be ranked against it.
+    return inheritance.change_rows(session, change.write_rows)
+
+
+def _save_with_figures(source: Source, sessions: Sequence[Session], relative_ids: Set[int]) -> None:
+    relatives = list(Session.objects.filter(pk__in=relative_ids - {session.pk for session in sessions}))
+    for relative in relatives:
+        relative.revision += 1
+    for session in [*sessions, *relatives]:
+        refresh_figures(source, session)
+    refresh_totals([*sessions, *relatives])
