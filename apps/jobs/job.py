@@ -3,7 +3,7 @@
     @job("Counting words")
     def count_words(source_id: int) -> None: ...
 
-    count_words.ask(source.pk)  # A server runs it within a second of the commit.
+    count_words.ask(source.pk)  # A server starts it about a second after the commit.
     count_words.drain()         # Or run what was asked for here and now.
 
 A job takes nothing but ids, and finds its work in the database, since it can be cut short and run again.

@@ -17,7 +17,7 @@ from apps.jobs.job import Job, job_at
 
 logger = logging.getLogger(__name__)
 
-POLL_S = 0.5
+POLL_S = 1
 RETRY_S = 5
 STOP_WAIT_S = 5
 
