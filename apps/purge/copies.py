@@ -20,8 +20,9 @@ def copies_of(session: Session, user: User) -> list[Session]:
     others = Session.objects.visible_to(user).exclude(pk__in=family)
     ids = relatives_of(session.source, session.pk) | _named_forks(session) | _beginning_alike(session, others)
     copies = list(others.filter(pk__in=ids).select_related("source__owner").order_by("started_at", "pk"))
-    # A subagent goes with its parent.
-    return [copy for copy in copies if ids.isdisjoint(set(lineage_of(copy.parent_id)) - family)]
+    # A subagent of a copy goes with that copy.
+    possible_parents = ids - family
+    return [copy for copy in copies if possible_parents.isdisjoint(lineage_of(copy.parent_id))]
 
 
 def _named_forks(session: Session) -> set[int]:

@@ -35,14 +35,12 @@ class RetentionChange:
 
 @job("Applying retention", every=timedelta(minutes=10))
 def apply_retention() -> None:
-    with_a_period = Source.objects.exclude(retention_days=None)
-    for source in with_a_period.all():
-        if not idle_sessions(source, cutoff_of(source.retention_days or 0)):
-            continue  # Without waiting for a sync to end.
-        with lock(f"sync-{source.pk}"):
-            current = with_a_period.filter(pk=source.pk).first()
-            if current:
-                expire_sessions(current)
+    """Expire the idle sessions of every source. It waits for a sync only where there is something to do."""
+    for source in Source.objects.all():
+        if source.retention_days and idle_sessions(source, cutoff_of(source.retention_days)):
+            with lock(f"sync-{source.pk}"):
+                if current := Source.objects.filter(pk=source.pk).first():
+                    expire_sessions(current)
 
 
 def loss_by_retention(source: Source, days: int, user: User) -> Loss:
@@ -62,8 +60,10 @@ def change_settings(source: Source, *, by: User, shown: str | None = None, **set
     require_manager(source, by)
     check_retention(days)
     with lock(f"sync-{source.pk}"):
-        cutoff = cutoff_of(days) if days else None
-        idle = idle_sessions(source, cutoff) if cutoff else []
+        idle = []
+        if days:
+            cutoff = cutoff_of(days)
+            idle = idle_sessions(source, cutoff)
         loss = loss_of(with_subagents(idle))
         if idle:
             require_as_shown(shown, loss)
@@ -71,7 +71,7 @@ def change_settings(source: Source, *, by: User, shown: str | None = None, **set
             change_source(source, by=by, **settings)
             is_longer = (days or math.inf) > (before or math.inf)
             may_return = is_longer and _let_return(source)
-        if cutoff:
+        if idle:
             expire(source, idle, cutoff, by=by)
     if idle:
         erase_now(erase_expired_text)

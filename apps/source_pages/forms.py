@@ -53,8 +53,9 @@ class SettingsForm(EditForm, SharingForm):
         names = changeable_settings(source, user)
         super().__init__(data, initial={name: getattr(source, name) for name in names})
         self.offer_owners(source.owner_id)
+        allowed = allowed_visibilities(source)
         visibility: Any = self.fields["visibility"]
-        visibility.choices = [choice for choice in Visibility.choices if choice[0] in allowed_visibilities(source)]
+        visibility.choices = [(value, label) for value, label in Visibility.choices if value in allowed]
         self.withdrawn = [field.label for field in self if field.name not in names and field.name in self.data]
         self.fields = {name: self.fields[name] for name in names}
 
