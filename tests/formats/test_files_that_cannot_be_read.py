@@ -164,7 +164,8 @@ def test_a_folder_whose_files_cannot_even_be_looked_at_archives_nothing(folder, 
         for path in list(folder.root.rglob("*")):
             for call in ("stat", "scandir", "open"):
                 refuse(patch, call, path, errno.EACCES)
-        refuse(patch, "scandir", folder.root, errno.EACCES)
+        for call in ("scandir", "listdir"):
+            refuse(patch, call, folder.root, errno.EACCES)
         assert find_stores(folder.root.parent) == []
         folder.sync()
 
