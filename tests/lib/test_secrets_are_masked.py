@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.lib.secrets import MASK, mask, mask_named
+from apps.lib.secrets import MASK, mask, mask_named, mask_with_kinds
 
 RANDOM = "q7Zt2LmX9vRb4Kc8" + "Nw3Hy6Pd1Fs5Gj0AeUoI"
 TOKENS = [
@@ -96,6 +96,33 @@ def test_every_telling_name_works_in_text_as_it_does_in_json():
         assert mask_named(name, RANDOM) == MASK
         for form in ("{}={}", "{}: {}", "'{}' => '{}'", "{} := `{}`", "--{} {}", '{}: string = "{}"'):
             assert mask(form.format(name, RANDOM)) == form.format(name, MASK)
+
+
+def test_each_mask_has_the_kind_of_what_it_covers():
+    kinds = {
+        f"GITHUB_TOKEN={TOKENS[3]}": "GitHub token",
+        f"postgres://app:{RANDOM}@db/shop": "password in a connection string",
+        json.dumps({"output": f"A=1\nDB_PASSWORD={RANDOM}\n"}): "value of DB_PASSWORD",
+        f"mysql -p{RANDOM} shop": "password given to mysql",
+        f"see gsk_{RANDOM}": "token that starts with gsk_",
+        f"{BEGIN}\n{KEY_LINES}\n{END}": "private key",
+    }
+    text = "\n".join([f"API_KEY={MASK}", *kinds])
+
+    assert mask_with_kinds(text) == (mask(text), list(kinds.values()))
+    assert mask_with_kinds("nothing to hide") == ("nothing to hide", [])
+
+
+def test_a_kind_never_names_what_is_masked():
+    assert mask_with_kinds(f"ghp_{RANDOM}_secret: {RANDOM}") == (f"{MASK}: {MASK}", ["GitHub token", "secret"])
+
+
+def test_a_key_that_lacks_its_first_lines_is_masked():
+    assert mask(f"$ tail key\n{KEY_LINES}\nAbcd==\n{END}") == f"$ tail key\n{MASK}{END}"
+
+
+def test_a_secret_is_masked_among_a_crowd_of_names():
+    assert RANDOM not in mask(f"{'pw=a ' * 500} password={RANDOM} {'pw=a ' * 500}")
 
 
 PIECES = [*TOKENS[::4], RANDOM, BEGIN, END, KEY_LINES, MASK, "password", "API_KEY", "Cookie", "Authorization", "Bearer"]

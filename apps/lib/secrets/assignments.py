@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from apps.lib.secrets import headers, yaml_blocks
-from apps.lib.secrets.extents import LONGEST_LEAD, Value, ends_line, value_at
+from apps.lib.secrets.extents import LONGEST_LEAD, Value, ends_line, ends_the_string, value_at
 from apps.lib.secrets.names import Name
-from apps.lib.secrets.prose import COMMON_WORDS, PROGRAMS, TYPE_NAME
 from apps.lib.secrets.rules import Span
-from apps.lib.secrets.values import MASK, Holds, is_code, is_secret, looks_random
+from apps.lib.secrets.values import COMMON_WORDS, MASK, PROGRAMS, TYPE_NAME, Holds, is_code, is_secret, looks_random
 
 SIGN = re.compile(
     r"""(?P<closing>\\*["'`]\]?|\]|\*\*|\[\d*\])?"""
@@ -26,6 +25,7 @@ _ON_THE_NEXT_LINE = re.compile(r"""(?:<<-?'?[A-Z]+'?)?\r?\n[ \t]{0,60}([^\s"'=:]
 _REPLACED_BY = re.compile(r' -> "([^"\n]{4,400})"')  # In Terraform's plan.
 _OPERATOR = re.compile(r"[,;(){}\[\]?`]|&&|\|\|")
 _MORE_WORDS = re.compile(r"(?: [^\W_][\w!?.,'@#%&*-]*){1,12}")
+_MORE_OF_A_PHRASE = re.compile(r"(?: [^\W\d_]{4,}){2,12}")
 _VARIABLE_BEFORE = re.compile(r"(?:^|\n) ?[A-Z_]+=\S*\r?\n ?\Z")
 _VARIABLE_AFTER = re.compile(r"\r?\n ?[A-Z_]+=")
 _NAMES_A_SECRET = re.compile(r"\w+(?:_|(?<=[a-z])(?=[A-Z]))(?i:pass(?:word|wd|phrase)?|pwd?|secret|token|key)\d?")
@@ -37,19 +37,19 @@ def after_sign(name: Name, sign: re.Match[str]) -> Iterator[Span]:
     start = sign.end()
     if headers.is_header(name.holds, text, start):
         yield from headers.header_values(name.holds, text, start)
-        return
-    if sign["sign"] == ":" and (block := yaml_blocks.under_name(name, start)):
+    elif sign["sign"] == ":" and (block := list(yaml_blocks.under_name(name, start))):
         yield from block
-        return
-    if alone := _ON_THE_NEXT_LINE.match(text, start):
+    elif alone := _ON_THE_NEXT_LINE.match(text, start):
         if name.is_clearly_secret(Value(alone.start(1), alone[1], quoted=False)):
             yield alone.span(1)
-        return
-    if wrapper := _BEFORE_A_STRING.match(text, start):
-        start = wrapper.end()
-    is_variable = name.is_in_capitals and sign["sign"] == "=" and not name.lead.open_quote
-    whole_word = name.lead.starts_line and (is_variable or bool(sign["space"]))
-    value = value_at(text, start, name.lead, whole_word=whole_word)
+    elif sign["closing"] or not ends_the_string(name.lead, text, start):
+        yield from _on_the_same_line(name, sign)
+
+
+def _on_the_same_line(name: Name, sign: re.Match[str]) -> Iterator[Span]:
+    text = name.source
+    last_match = _BEFORE_A_STRING.match(text, sign.end()) or sign
+    value = value_at(text, last_match.end(), name.lead, whole_word=bool(sign["space"]) and name.lead.starts_line)
     if value.quoted:
         if _is_quoted_secret(name, sign, value):
             yield value.span
@@ -60,17 +60,7 @@ def after_sign(name: Name, sign: re.Match[str]) -> Iterator[Span]:
         yield _with_more_words(name, value)
 
 
-def _ends_the_string(name: Name, sign: re.Match[str], value: Value) -> bool:
-    """Whether the quote after the sign opens no value, as in "password=" + typed + "&"."""
-    quote = name.lead.open_quote
-    if sign["closing"] or not quote or not name.source.startswith(quote, sign.end()):
-        return False
-    return not value.text.removeprefix(quote)[:1].isalnum()
-
-
 def _is_quoted_secret(name: Name, sign: re.Match[str], value: Value) -> bool:
-    if _ends_the_string(name, sign, value):
-        return False
     if sign["sign"].startswith(("==", "!=")):
         return name.is_clearly_secret(value)
     if sign["closing"] and name.lead.text[:-1].rstrip().endswith(("?", "case")):
@@ -84,7 +74,7 @@ def _is_bare_secret(name: Name, sign: re.Match[str], value: Value) -> bool:
         return True
     if sign["sign"] not in ("=", ":", "：", ":=", "?=") or (sign["closing"] or "").endswith(('"', '"]')):
         return False  # Code, or JSON's numbers and constants.
-    if _ends_the_string(name, sign, value) or TYPE_NAME.fullmatch(text.removesuffix(",")):
+    if TYPE_NAME.fullmatch(text.removesuffix(",")):
         return False
     if sign["sign"] == ":" and not sign["space"]:
         is_in_a_path = name.lead.text.endswith(("/", ":"))
@@ -108,7 +98,7 @@ def _is_setting(name: Name, sign: re.Match[str], value: Value) -> bool:
     if value.text.endswith((",", ")")) and value.text[:-1].isidentifier():
         return False
     if sign["sign"] == "=" and not sign["space"] and sign.start("sign") == name.end:
-        if name.is_in_capitals and not lead.text.endswith(("(", ", ")):
+        if name.text.isupper() and not lead.text.endswith(("(", ", ")):
             return True
         if _NAMES_A_SECRET.fullmatch(value.text) or is_indented:
             return False
@@ -118,39 +108,36 @@ def _is_setting(name: Name, sign: re.Match[str], value: Value) -> bool:
     if value.text.lower() in COMMON_WORDS:
         return False
     if sign["sign"] == ":":
-        return name.is_in_capitals or not _NAMES_A_SECRET.fullmatch(value.text)
+        return name.text.isupper() or not _NAMES_A_SECRET.fullmatch(value.text)
     return not is_indented and "." not in name.text and not _NAMES_A_SECRET.fullmatch(value.text)
 
 
 def _fills_its_line(name: Name, end: int) -> bool:
-    """Or for a variable, the string that it is in."""
+    """Whether the name and its value fill their line or, for a variable, the string that they are in."""
     lead = name.lead
-    if name.is_in_capitals and lead.starts_string and name.source.startswith(lead.open_quote, end):
+    if name.text.isupper() and lead.starts_string and name.source.startswith(lead.open_quote, end):
         return True
     return lead.starts_line and ends_line(name.source, end)
 
 
 def _end_of_phrase(name: Name, value: Value) -> int:
-    """Three or more words with none of a sentence's are a passphrase."""
-    more = _MORE_WORDS.match(name.source, value.end)
-    words = more[0].split() if more and name.holds is Holds.PASSWORD and value.text.islower() else []
-    is_phrase = len(words) >= 2 and all(word.isalpha() and len(word) > 3 and word not in COMMON_WORDS for word in words)
-    return more.end() if more and is_phrase else value.end
+    """Where a passphrase ends, which is three or more words with none of a sentence's. Else where the value does."""
+    more = _MORE_OF_A_PHRASE.match(name.source, value.end)
+    if more and name.holds is Holds.PASSWORD and value.text.islower() and COMMON_WORDS.isdisjoint(more[0].split()):
+        return more.end()
+    return value.end
 
 
 def _with_more_words(name: Name, value: Value) -> Span:
-    """A password may have spaces. After NAME=value, though, a command may follow, which a reviewer must see."""
-    more = _MORE_WORDS.match(name.source, value.end)
+    """The span of a password with its spaces. After NAME=value a command may follow, which a reviewer must see."""
+    text = name.source
+    more = _MORE_WORDS.match(text, value.end)
     if name.holds is not Holds.PASSWORD or not more or not _fills_its_line(name, more.end()):
         return value.span
-    if name.source.startswith("=", name.end):
-        is_a_password = _is_among_variables(name, more.end()) or _end_of_phrase(name, value) > value.end
-        if not is_a_password or more[0].split()[0] in PROGRAMS:
+    if text.startswith("=", name.end):
+        before = text[max(0, name.start - LONGEST_LEAD) : name.start]
+        is_in_env_file = _VARIABLE_BEFORE.search(before) or _VARIABLE_AFTER.match(text, more.end())
+        is_phrase = _end_of_phrase(name, value) == more.end()
+        if not (is_in_env_file or is_phrase) or more[0].split()[0] in PROGRAMS:
             return value.span
     return value.start, more.end()
-
-
-def _is_among_variables(name: Name, end: int) -> bool:
-    """Whether the line before or after sets one too, as in an env file."""
-    before = name.source[max(0, name.start - LONGEST_LEAD) : name.start]
-    return bool(_VARIABLE_BEFORE.search(before) or _VARIABLE_AFTER.match(name.source, end))

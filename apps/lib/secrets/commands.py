@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from apps.lib.secrets.extents import Lead, value_at
-from apps.lib.secrets.prose import COMMON_WORDS
+from apps.lib.secrets.extents import Lead, Value, value_at
 from apps.lib.secrets.rules import Rule, Span
-from apps.lib.secrets.values import Holds, is_code, is_secret, looks_like_password
+from apps.lib.secrets.values import COMMON_WORDS, Holds, is_code, is_secret, looks_like_password
 
 # A command may be written out, or be a list of strings.
 _GAP = r"""(?:["']?,\s{0,80}|["']?[ \t]+(?:\\\r?\n[ \t]*)?)"""
 _NEXT = rf"""{_GAP}["']?"""
 _WORD = r"""[^\s,"']{1,200}+"""
-_ANY_ARGUMENTS = r"(?:[^\n;|&]|(?<=[\\,])\n|(?<=[\\,]\r)\n|(?<! )[;|&](?! )){0,400}?"
+_ANY_ARGUMENTS = r"""(?:[^\s;|&"']{0,400}+(?:[ \t\r"']++|(?<=[\\,])\n|(?<=[\\,]\r)\n|(?<! )[;|&](?! ))){0,60}?"""
 _FLAG_START = r"""(?<=[\s"'])"""
 
 
@@ -26,7 +25,7 @@ def _user_and(separator: str) -> str:
 
 # Programs, and what stands between them and the password.
 PASSWORD_PLACES = {
-    r"mysql|mysqldump|mysqladmin|mysqlimport|mysqlcheck|mysqlsh|mariadb|mariadb-dump|mariadb-admin|7za?|unrar|rar": (
+    r"mysql|mysqldump|mysqladmin|mysqlimport|mysqlcheck|mysqlsh|mariadb|mariadb-dump|mariadb-admin|7z|7za|unrar|rar": (
         _option("-p", r"""(?![\s,]|["'][\s,\]])""")
     ),
     r"login|twine|useradd|cqlsh|cypher-shell|rabbitmqadmin": _option("-p", rf"(?:{_GAP}|=)"),
@@ -53,8 +52,8 @@ PASSWORD_PLACES = {
     r"sqlplus|expdp|impdp": r"(?: -\w+)* \w+/",
 }
 _PROGRAMS = "|".join(PASSWORD_PLACES)
-_PROGRAM = re.compile(rf"""(?<![\w-])(?:{_PROGRAMS})(?:\.exe)?(?=[ "'])""")
-_PLACES = [(re.compile(programs), re.compile(place)) for programs, place in PASSWORD_PLACES.items()]
+_PROGRAM = re.compile(rf"""(?<![\w-])({_PROGRAMS})(?:\.exe)?(?=[ "'])""")
+_PLACES = {program: place for programs, place in PASSWORD_PLACES.items() for program in programs.split("|")}
 
 _PIPED = re.compile(
     r"""\b(?:echo(?: -n)?|printf(?: ['"]?%s(?:\\n)?['"]?)?) +(["']?)(?P<value>[^\n]{1,200}?)\1 *\| *"""
@@ -68,27 +67,32 @@ _SECOND_IS_SECRET = (
     r"|jwt\.(?:sign|verify|encode|decode)"
 )
 _THIRD_IS_SECRET = r"getConnection|mysqli?_connect|new mysqli|new PDO"
-_CREDENTIALS = re.compile(rf"""(?:(?:{_SECOND_IS_SECRET})\(|(?:{_THIRD_IS_SECRET})\({_ARGUMENT}){_ARGUMENT}(?=["'])""")
-_SECURE_STRING = re.compile(r"""ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*(?=["'])""")
+_IN_A_CALL = rf"""(?:(?:{_SECOND_IS_SECRET})\(|(?:{_THIRD_IS_SECRET})\({_ARGUMENT}){_ARGUMENT}(?=["'])"""
+_SECURE_STRING = r"""ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*(?=["'])"""
 
 
-def _in_commands(text: str) -> Iterator[Span]:
+def _in_commands(text: str) -> Iterator[tuple[int, int, str]]:
     for program in _PROGRAM.finditer(text):
-        name = program[0].removesuffix(".exe")
-        place = next(place for programs, place in _PLACES if programs.fullmatch(name))
-        if found := place.match(text, program.end()):
-            yield from _argument(text, found.end())
+        place = re.compile(_PLACES[program[1]]).match(text, program.end())
+        if place and (password := _password_at(text, place.end())):
+            yield password.start, password.end, program[1]
 
 
-def _argument(text: str, start: int) -> Iterator[Span]:
-    lead = Lead(text, start)
-    value = value_at(text, start, lead)
+def _in_calls(text: str) -> Iterator[Span]:
+    for place in re.finditer(f"{_IN_A_CALL}|{_SECURE_STRING}", text):
+        if password := _password_at(text, place.end()):
+            yield password.span
+
+
+def _password_at(text: str, start: int) -> Value | None:
+    value = value_at(text, start, Lead(text, start))
     word = value.text
     if not is_secret(Holds.PASSWORD, word) or re.fullmatch(r"[\d.]+:[\d:]+", word):  # Docker's -p is a port.
-        return
+        return None
     is_prose = word.lower() in COMMON_WORDS or (word.startswith("-") and not looks_like_password(word))
-    if value.quoted or not (is_prose or is_code(word, in_setting=text[start - 2 : start] != ", ")):
-        yield value.span
+    if not value.quoted and (is_prose or is_code(word, in_setting=not text.endswith(", ", 0, start))):
+        return None
+    return value
 
 
 def _piped(text: str) -> Iterator[Span]:
@@ -100,17 +104,13 @@ def _piped(text: str) -> Iterator[Span]:
             yield start, end
 
 
-def _in_calls(text: str) -> Iterator[Span]:
-    for pattern in (_CREDENTIALS, _SECURE_STRING):
-        for match in pattern.finditer(text):
-            yield from _argument(text, match.end())
-
-
-_TELLING_FLAG = r"(?:-[pPaNwkbtuU]|pass:|(?i:auth)|--(?:user|proxy|body|auth)|/user)"
+_TELLING_FLAG = r"(?:-[pPaNwkbtuU]|pass:|--(?:user|proxy|body|auth)|/user)"
 _WITH_A_FLAG = rf"""(?:\.exe)?(?:[ \\"'](?:[ -~]|\t|[\\,]\r?\n)*)?[\s"']{_TELLING_FLAG}"""
 _WITHOUT_FLAGS = "|".join(programs for programs, place in PASSWORD_PLACES.items() if _FLAG_START not in place)
+_COMMAND_HINT = rf"(?:\b|\\[nt])(?:(?:{_PROGRAMS}){_WITH_A_FLAG}|(?:{_WITHOUT_FLAGS})[ \\\"']|redis-|valkey-)"
+_CALL_HINT = rf"""(?:{_SECOND_IS_SECRET}|{_THIRD_IS_SECRET})\([\s\\n]*[ -~]+, ?\\*["']|-SecureString"""
 RULES = [
-    Rule(rf"(?:\b|\\[nt])(?:(?:{_PROGRAMS}){_WITH_A_FLAG}|(?:{_WITHOUT_FLAGS})[ \\\"'])", _in_commands),
-    Rule(r"chpasswd|\| *base64|sudo -S|-stdin|--with-token|secret (?:create|set|put)", _piped),
-    Rule(rf"""(?:{_SECOND_IS_SECRET}|{_THIRD_IS_SECRET})\([\s\\n]*[ -~]+, ?\\*["']|-SecureString""", _in_calls),
+    Rule("password given to {}", _COMMAND_HINT, _in_commands),
+    Rule("piped password", r"chpasswd|\| *base64|sudo -S|-stdin|--with-token|secret (?:create|set|put)", _piped),
+    Rule("password in code", _CALL_HINT, _in_calls),
 ]

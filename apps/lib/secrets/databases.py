@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from apps.lib.secrets.extents import Lead, value_at
-from apps.lib.secrets.prose import COMMON_WORDS
 from apps.lib.secrets.rules import Rule, Span
-from apps.lib.secrets.values import Holds, is_placeholder, is_secret, looks_like_password, named_to_hold
+from apps.lib.secrets.values import COMMON_WORDS, Holds, is_filled_in, is_secret, looks_like_password, named_to_hold
 from apps.lib.secrets.views import POSTGRES_PORT
 
 _IDENTIFIED = re.compile(
@@ -21,7 +20,7 @@ _PGPASS = re.compile(
 )
 _INSERT = re.compile(r"(?i:insert\s+into)\s+\S{1,80}\s*\(([^()]{1,600})\)\s*(?i:values)")
 _ROW_START = re.compile(r"\s*,?\s*\(")
-_SQL_VALUE = re.compile(r"\s*(?:'((?:[^'\n]|'')*)'|[^,()'\n]*(?:\([^()\n]*\))?)\s*(?:(,)|\))")
+_SQL_VALUE = re.compile(r"\s*(?:'((?:[^'\n]|'')*)'|[^,()'\n]*(?:\([^()\n]*\))?)\s*[,)]")
 _HEADER = re.compile(r"""^[\w ".-]{0,60}([,|\t])[\w "|,\t.-]{1,400}\r?$""", re.MULTILINE)
 _ROW = re.compile(r"\n([^\r\n]+)\r?")
 
@@ -36,17 +35,16 @@ def _statements(text: str) -> Iterator[Span]:
 
 
 def _pgpass(text: str) -> Iterator[Span]:
-    """host:port:database:user:password"""
+    """Find the last field of host:port:database:user:password."""
     for line in _PGPASS.finditer(text):
-        lead = Lead(text, line.start() + 1)
-        value = value_at(text, line.end(), lead, whole_word=True)
-        if not is_placeholder(value.text):
+        value = value_at(text, line.end(), Lead(text, line.start() + 1), whole_word=True)
+        if is_filled_in(value.text):
             yield value.span
 
 
 def _inserts(text: str) -> Iterator[Span]:
     for insert in _INSERT.finditer(text):
-        columns = [named_to_hold(name.strip(' \n"`[]')) for name in insert[1].split(",")]
+        columns = [_column_holds(name) for name in insert[1].split(",")]
         position = insert.end()
         while any(columns) and (row := _ROW_START.match(text, position)):
             position = row.end()
@@ -60,12 +58,11 @@ def _inserts(text: str) -> Iterator[Span]:
 
 
 def _tables(text: str) -> Iterator[Span]:
-    """CSV, and what psql, mysql and Markdown draw. A table of descriptions is common, so a value must look the part."""
+    """Find secret columns in CSV and in what psql, mysql and Markdown draw. A value there must look the part."""
     done = 0
     for header in _HEADER.finditer(text):
         separator = header[1] if "|" not in header[0] else "|"
-        names = [name.strip(' "\r') for name in header[0].split(separator)]
-        columns = [named_to_hold(name) if name.count(" ") < 3 else None for name in names]
+        columns = [_column_holds(name) for name in header[0].split(separator)]
         if header.start() < done or not any(columns):
             continue
         done = header.end()
@@ -78,6 +75,11 @@ def _tables(text: str) -> Iterator[Span]:
             done = row.end()
 
 
+def _column_holds(heading: str) -> Holds | None:
+    name = heading.strip(' \r\n"`[]')
+    return named_to_hold(name) if name.count(" ") < 3 else None
+
+
 def _secret_cells(columns: list[Holds | None], cells: list[str], start: int) -> Iterator[Span]:
     for holds, cell in zip(columns, cells, strict=True):
         value = cell.strip(' "`')
@@ -87,12 +89,10 @@ def _secret_cells(columns: list[Holds | None], cells: list[str], start: int) -> 
 
 
 _COLUMN = r"(?i:password|passwd|secret|secret access key|api[_ ]?key|token)"
+_HEADER_HINT = rf"""(?:[,|\t][\w "]*{_COLUMN}[ "|]*|{_COLUMN}[ "]*[,|\t][\w "|,\t.-]*\w[ "|]*)(?:\r?\n|\\+[rn])"""
 RULES = [
-    Rule(r"IDENTIFIED|(?i:identified\s+(?:with|by\s+\\*')|set password for|\bcrypt\()", _statements),
-    Rule(rf":(?:{POSTGRES_PORT}|\*):[\w.*-]+:[\w.@*-]+:", _pgpass),
-    Rule(r"(?i:insert\s+into)", _inserts),
-    Rule(
-        rf"""(?:[,|\t][\w "]*{_COLUMN}[ "|]*|{_COLUMN}[ "]*[,|\t][\w "|,\t.-]*\w[ "|]*)(?:\r?\n|\\+[rn])""",
-        _tables,
-    ),
+    Rule("password in SQL", r"IDENTIFIED|(?i:identified\s+(?:with|by\s+\\*')|set password for|\bcrypt\()", _statements),
+    Rule("password in .pgpass", rf":(?:{POSTGRES_PORT}|\*):[\w.*-]+:[\w.@*-]+:", _pgpass),
+    Rule("secret in SQL", r"(?i:insert\s+into)", _inserts),
+    Rule("secret in a table", _HEADER_HINT, _tables),
 ]

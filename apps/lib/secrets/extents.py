@@ -1,7 +1,6 @@
 """Where a value ends. Punctuation belongs to it, unless what stands before it on its line says otherwise."""
 
 import re
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,14 +19,16 @@ _LINE_START = re.compile(
 _QUOTES = ('"', "'", "`")
 _QUOTED_OR_OPEN = re.compile(r"""\\.|(["`]|(?<![A-Za-z0-9])')(?:\\.|(?!\1)[^\\])*(?P<closed>\1)?""")
 _OPENING_QUOTE = re.compile(r"""(?:[bBrRuUfLNE@]|br|rb)?(\\*(?:\"\"\"|'''|["'`]))""")
-_GOES_ON = re.compile(r"[^\s,;)&|]")
+_GOES_ON = re.compile(r"[,;)&|]*[^\s,;)&|]")
+_VARIABLE = re.compile(r"\$\{?\w+\}?")
 _WORD = re.compile(r"\S*")
 _NEXT_PAIR = (
     r"(?:[A-Z][a-z]{2,}+(?: ?[A-Za-z]++){0,3}|[a-z]{3}[a-z_.]++(?:[A-Z][a-z]++)*|[A-Z_]{3,}|uid|db)="
     r"""(?![^\s;,&"']*[!^*(#)])"""
 )
-_ENDS_ANY_VALUE = re.compile(r"</[A-Za-z][\w:.-]{2,}>|\]\]><")
-_ENDS_PAIR = re.compile(rf"(?:[;,&]|&amp;){_NEXT_PAIR}|; {_NEXT_PAIR}|(?:;|&&)(?= +\S)")
+_CLOSING_TAG = re.compile(r"</[A-Za-z][\w:.-]{2,}>|\]\]><")
+_ENDS_COMMAND = re.compile(r"(?:;|&&)(?= +\S)")
+_ENDS_PAIR = re.compile(rf"(?:[;,&]|&amp;){_NEXT_PAIR}|; {_NEXT_PAIR}|{_ENDS_COMMAND.pattern}")
 _ENDS_PARAMETER = re.compile(r"&(?:amp;)?[\w.%\[\]-]{1,40}=")
 _ENDS_IN_LONG_LINE = re.compile(r"""\\*["'][,}\])]""")
 _END_OF_LONG_WORD = re.compile(r"""\s|["'`](?:[\s,}\])]|$)""")
@@ -46,7 +47,7 @@ class Lead:
 
     @cached_property
     def indent(self) -> str | None:
-        """None unless the name starts the line, as a setting's does."""
+        """The indent of a name that starts its line, as a setting's does. None for any other."""
         line_start = _LINE_START.fullmatch(self.text) if self.is_whole else None
         return line_start["indent"] if line_start else None
 
@@ -104,27 +105,23 @@ class Value(NamedTuple):
 def value_at(text: str, start: int, lead: Lead, *, whole_word: bool = False) -> Value:
     """The value that starts here. With `whole_word`, as in an env file, only white space ends a bare one."""
     opening = _OPENING_QUOTE.match(text, start)
-    if not opening:
-        return _bare_value(text, start, lead, whole_word)
-    quoted = _quoted_value(text, opening.end(), opening[1], lead)
-    if not quoted:
-        return _bare_value(text, start, lead, whole_word)
-    goes_on = whole_word and not lead.open_quote and _GOES_ON.match(text, quoted.end + len(opening[1]))
-    if goes_on and " " not in quoted.text:
-        return _bare_value(text, start, lead, whole_word)
-    return quoted
+    if opening and (quoted := _quoted_value(text, opening.end(), opening[1], lead)):
+        goes_on = whole_word and not lead.open_quote and _GOES_ON.match(text, quoted.end + len(opening[1]))
+        if not goes_on or " " in quoted.text or _VARIABLE.fullmatch(quoted.text):
+            return quoted
+    return _bare_value(text, start, lead, whole_word)
 
 
-def with_long_words(text: str, spans: Iterable[Span]) -> Iterator[Span]:
-    """The spans, each with the rest of a word that was too long to be read whole. No rest is read twice."""
-    done = 0
-    for start, end in sorted(spans):
-        if end - start != LONGEST_WORD or end < done:
-            yield start, end
-            continue
-        word_end = _END_OF_LONG_WORD.search(text, end)
-        done = word_end.start() if word_end else len(text)
-        yield start, done
+def end_of_long_word(text: str, position: int) -> int:
+    """Where a bare value really ends that was too long to be read whole."""
+    word_end = _END_OF_LONG_WORD.search(text, position)
+    return word_end.start() if word_end else len(text)
+
+
+def ends_the_string(lead: Lead, text: str, position: int) -> bool:
+    """Whether a quote stands here that opens no value, as in "password=" + typed + "&"."""
+    is_at_quote = text.startswith(_QUOTES, position) and text[position] == lead.open_quote
+    return is_at_quote and not text[position + 1 : position + 2].isalnum()
 
 
 def ends_line(text: str, position: int) -> bool:
@@ -133,11 +130,11 @@ def ends_line(text: str, position: int) -> bool:
 
 
 def _quoted_value(text: str, start: int, quote: str, lead: Lead) -> Value | None:
-    """None if the quote is not closed, or only in the middle of a word. One that is doubled or escaped is text."""
+    """The value up to the closing quote; None without one. A quote that is doubled, escaped or in a word is text."""
     if len(quote) == 3 and quote[0] != "\\":
         end = text.find(quote, start)
         return Value(start, text[start:end], True) if end >= 0 else None
-    word = _word_at(text, start, LONGEST_WORD)
+    word = _word_at(text, start)
     inside, closing, after = word.rpartition(quote)
     if lead.starts_line and closing and not after and f",{quote}" not in inside and ends_line(text, start + len(word)):
         return Value(start, inside, True)
@@ -154,10 +151,11 @@ def _quoted_rest(quote: str) -> re.Pattern[str]:
 
 
 def _bare_value(text: str, start: int, lead: Lead, whole_word: bool) -> Value:
-    word = _word_at(text, start, LONGEST_WORD)
-    enders = [_ENDS_ANY_VALUE]
-    if not (whole_word and ends_line(text, start + len(word))):
-        enders.append(_ENDS_PARAMETER if lead.in_query else _ENDS_PAIR)
+    word = _word_at(text, start)
+    if not whole_word:
+        enders = [_CLOSING_TAG, _ENDS_PARAMETER if lead.in_query else _ENDS_PAIR]
+    else:
+        enders = [] if ends_line(text, start + len(word)) else [_ENDS_COMMAND]
     if lead.open_quote:
         enders.append(re.compile(rf"\\*{lead.open_quote}(?=[,;:.)\]}}>]{{0,4}}(?:[\s\"']|$)|[,)}}\]]\w+[:=(]|/?>)"))
     elif not lead.is_whole:
@@ -169,10 +167,8 @@ def _bare_value(text: str, start: int, lead: Lead, whole_word: bool) -> Value:
         found = ender.search(text, start, end + 40)
         if found and found.start() < end:
             end = found.start()
-    value = text[start:end]
-    if not whole_word:
-        value = _without_closers(value, lead)
-    return Value(start, value, False)
+    word = text[start:end]
+    return Value(start, word if whole_word else _without_closers(word, lead), False)
 
 
 def _without_closers(word: str, lead: Lead) -> str:
@@ -185,6 +181,6 @@ def _without_closers(word: str, lead: Lead) -> str:
     return word.removesuffix(";") if lead.text.rstrip().endswith(";") else word
 
 
-def _word_at(text: str, start: int, longest: int) -> str:
-    word = _WORD.match(text, start, start + longest)
+def _word_at(text: str, start: int) -> str:
+    word = _WORD.match(text, start, start + LONGEST_WORD)
     return word[0] if word else ""

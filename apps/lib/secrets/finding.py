@@ -1,64 +1,101 @@
-"""Running all the rules over a text."""
+"""Running all the rules over a text, and masking what they find."""
 
 from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from apps.lib.secrets import addresses, commands, databases, headers, named, shapes, yaml_blocks
-from apps.lib.secrets.extents import with_long_words
-from apps.lib.secrets.rules import Rule, Rules, Span, as_ascii
+from apps.lib.secrets.extents import LONGEST_WORD, end_of_long_word
+from apps.lib.secrets.rules import Rule, Rules, Secret, Span, as_ascii
 from apps.lib.secrets.values import MASK
 from apps.lib.secrets.views import escaped_literals, unescaped, without_margins
 
 SHORTEST_MATCH = len("pw=abc123")
 MOST_ESCAPINGS = 4
+MOST_PASSES = 4
+NAME_REACH = 1_000
 
-# In one group, the hints would have more states than the engine keeps, and it would be five times slower.
-_BY_SHAPE = Rules(shapes.RULES)
-_BY_NAME = Rules([named.RULE])
-_BY_PLACE = Rules([headers.RULE, yaml_blocks.RULE, *commands.RULES, *addresses.RULES, *databases.RULES])
+_BY_PLACE = [headers.RULE, yaml_blocks.RULE, *commands.RULES, *addresses.RULES, *databases.RULES]
+_RULES = Rules(shapes.RULES, [named.RULE], _BY_PLACE)
 
 
-def secret_spans(text: str, escapings: int = 0) -> list[Span]:
+def mask(text: str) -> str:
+    """The text with `MASK` in place of each secret."""
+    return _masked(text)[0]
+
+
+def mask_with_kinds(text: str) -> tuple[str, list[str]]:
+    """The masked text, and for each new mask in order the kind of secret that it covers, such as "GitHub token"."""
+    masked, masks = _masked(text)
+    kinds = []
+    for start, end, kind in masks:
+        name = kind.partition("value of ")[2]  # It is a part of the text, and may itself lie in a secret.
+        is_shown = name in masked[max(0, start - NAME_REACH) : end + NAME_REACH]
+        kinds.append(kind if is_shown else "secret")
+    return masked, kinds
+
+
+def secret_spans(text: str) -> list[Span]:
     """Where the secrets are, in no order. They may overlap."""
-    if len(text) < SHORTEST_MATCH:
-        return []
-    data = as_ascii(text)
-    spans: list[Span] = []
-    for rule in _BY_SHAPE.hinted(data):
-        spans += rule.find(text)
-    if by_context := _by_context(data):
-        plain = without_margins(text)
-        spans += map(plain.in_source, _found_by_context(plain.text, by_context, escapings))
-    return spans and [(start, end) for start, end in spans if start < end and text[start:end] != MASK]
+    return [(start, end) for start, end, _ in _secrets(text)]
 
 
-def covered(text: str, spans: list[Span]) -> str:
-    """The text with a mask in place of each span."""
+def _masked(text: str) -> tuple[str, list[Secret]]:
+    masks: list[Secret] = []
+    for _ in range(MOST_PASSES):  # A mask can uncover a neighbour, such as a token glued to the end of another.
+        found = _secrets(text)
+        if not found:
+            break
+        text, masks = covered(text, masks + found)
+    return text, masks
+
+
+def covered(text: str, secrets: Iterable[Secret]) -> tuple[str, list[Secret]]:
+    """The text with one mask for each run of overlapping secrets, and those masks. Each has the kind of its first."""
     pieces = []
+    masks = []
     done = 0
-    for start, end in sorted(spans):
+    length = 0
+    for start, end, kind in sorted(secrets, key=attrgetter("start")):
         if start >= done:
             pieces += [text[done:start], MASK]
+            length += start - done + len(MASK)
+            masks.append(Secret(length - len(MASK), length, kind))
         done = max(done, end)
-    return "".join([*pieces, text[done:]])
+    return "".join([*pieces, text[done:]]), masks
 
 
-def _by_context(data: bytes) -> list[Rule]:
-    return _BY_NAME.hinted(data) + _BY_PLACE.hinted(data)
+def _secrets(text: str, escapings: int = 0) -> list[Secret]:
+    if len(text) < SHORTEST_MATCH:
+        return []
+    rules = _RULES.hinted(as_ascii(text))
+    if not rules:
+        return []
+    found = list(_found_by([rule for rule in rules if rule in shapes.RULES], text))
+    by_context = [rule for rule in rules if rule not in shapes.RULES]
+    if by_context:
+        plain = without_margins(text)
+        found += plain.in_source(_found_by_context(by_context, plain.text, escapings))
+    return [secret for secret in found if text[secret.start : secret.end] not in ("", MASK)]
 
 
-def _found_by_context(text: str, rules: list[Rule], escapings: int) -> list[Span]:
-    """Inside a literal with escapes, only its unescaped text can tell where lines and values end."""
+def _found_by(rules: list[Rule], text: str) -> Iterator[Secret]:
+    for rule in rules:
+        for start, end, *details in rule.find(text):
+            yield Secret(start, end, rule.kind.format(*details))
+
+
+def _found_by_context(rules: list[Rule], text: str, escapings: int) -> Iterator[Secret]:
+    """Run the rules, and again inside each literal with escapes: only unescaped does it show where values end."""
     literals = list(escaped_literals(text)) if escapings < MOST_ESCAPINGS else []
-    found = (span for rule in rules for span in rule.find(text) if not _is_inside(span[0], literals))
-    spans = list(with_long_words(text, found))
+    done = 0
+    for start, end, kind in sorted(_found_by(rules, text), key=attrgetter("start")):
+        earlier = bisect_left(literals, (start, 0))  # A value that starts where a literal does is that literal.
+        if end <= done or (earlier and start < literals[earlier - 1][1]):
+            continue
+        done = end_of_long_word(text, end) if end - start == LONGEST_WORD else end
+        yield Secret(start, done, kind)
     for literal in literals:
-        if _by_context(as_ascii(text[slice(*literal)])):
+        if _RULES.hinted(as_ascii(text[slice(*literal)])):
             inner = unescaped(text, literal)
-            spans += map(inner.in_source, secret_spans(inner.text, escapings + 1))
-    return spans
-
-
-def _is_inside(position: int, literals: list[Span]) -> bool:
-    """A value that starts where a literal does is that literal."""
-    earlier = bisect_left(literals, (position, 0))
-    return earlier > 0 and position < literals[earlier - 1][1]
+            yield from inner.in_source(_secrets(inner.text, escapings + 1))

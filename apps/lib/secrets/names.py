@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import dataclass
 
 from apps.lib.secrets.extents import Lead, Value
 from apps.lib.secrets.rules import as_ascii, matcher
@@ -21,11 +21,13 @@ from apps.lib.secrets.values import (
 LONGEST_HALF = 60  # Of a name, on either side of its telling word.
 
 _STEMS = ("pass", "pw", "psk", "secret", "key", "token", "auth", "cred", "cookie", "_pat", "salt", "pepper")
-_STEM_FINDERS = [re.compile(stem.encode()) for stem in _STEMS]
+_STEM_FINDERS = [re.compile(rf"{stem}[\w.-]{{0,{LONGEST_HALF}}}".encode()) for stem in _STEMS]
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_.-"
-_REST_OF_NAME = re.compile(rb"[\w.-]{0,%d}" % LONGEST_HALF)
-
-_LABEL = re.compile(rf"\b(?:{KEY_KINDS}) key(?: \d(?=:))?".encode())
+_DEAD_END = re.compile(  # No rule finds a value after these, and they follow most names in code.
+    rb"""[);/}]|[({]\w|\(\)|,(?! value)|["']\)(?!\s*[|?o{.])| (?:\.\.\.|}}|[!=]= (?:nil|None|""))"""
+    rb"""|["']?(?:=|:? )"?\$\{?[A-Z_]++}?"?\s"""
+)
+_LABEL = re.compile(rf"\b(?:{KEY_KINDS}) key(?: \d(?=:))?".encode())  # A name of two words, such as "API key".
 _TOKEN = re.compile(r"[\w+/=.~:|-]+")
 _LONG_WORD = re.compile(r": +[\"']?[A-Za-z0-9+/]{24}")
 
@@ -43,33 +45,26 @@ _UNUSUAL = r"[\w+/=~!@#$%^&*-]*(?:[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z][a-z][A-Z]|[a-
 _BEFORE_A_VALUE = rf"{_UNSURE}{_BETWEEN}(?:{_KEYWORD}{_BETWEEN})*(?:{_UNUSUAL})"
 _IN_A_PAIR = r"""(?:[Nn]ame|Key|variable|output)[\\"':=> ]+[\w./-]*(?i:token|key|auth)(?:[\\"'<]|\r?\n)"""
 HINT = rf"(?i:{_SURE})|{_IN_CAPITALS}|{_SHORT}|{_BEFORE_A_VALUE}|{_IN_A_PAIR}"
-_has_hint = matcher(HINT)
+_may_hold_a_random_word = matcher(f"{_IN_CAPITALS}|{_BEFORE_A_VALUE}|{_IN_A_PAIR}")
 
 
+@dataclass
 class Name:
     """A telling name at its place in a text."""
 
-    def __init__(self, source: str, start: int, end: int, holds: Holds) -> None:
-        self.source = source
-        self.start = start
-        self.end = end
-        self.holds = holds
-        self.text = source[start:end]
-
-    @cached_property
-    def lead(self) -> Lead:
-        return Lead(self.source, self.start)
+    source: str
+    start: int
+    end: int
+    text: str
+    holds: Holds
+    lead: Lead
 
     @property
     def is_flag(self) -> bool:
         return self.text.startswith("--") or (self.text.startswith("-") and not self.lead.starts_line)
 
-    @property
-    def is_in_capitals(self) -> bool:
-        return self.text.isupper()
-
     def is_clearly_secret(self, value: Value) -> bool:
-        """For where the syntax proves little, so that the value must look the part."""
+        """Whether a value looks the part, for where the syntax proves little."""
         text = value.text.rstrip(".,;:)")
         if not is_secret(self.holds, text) or (not value.quoted and is_code(text, in_setting=False)):
             return False
@@ -79,37 +74,33 @@ class Name:
 
 
 def telling_names(text: str) -> Iterator[Name]:
-    """In order."""
+    """The names that a secret may follow, in order."""
     data = as_ascii(text)
     lower = data.lower()
-    end = 0
-    for stem in sorted(match.start() for finder in _STEM_FINDERS for match in finder.finditer(lower)):
-        if stem < end:
+    stems = []
+    for stem_finder in _STEM_FINDERS:
+        stems += [match.span() for match in stem_finder.finditer(lower)]
+    done = 0
+    for stem, end in sorted(stems):
+        if stem < done or _DEAD_END.match(data, end):
             continue
+        done = end
         before = lower[max(0, stem - LONGEST_HALF) : stem]
         start = stem - len(before) + len(before.rstrip(_NAME_CHARACTERS))
-        rest = _REST_OF_NAME.match(lower, stem)
-        end = rest.end() if rest else stem
-        if label := _label(lower, start, end):
-            yield Name(text, label.start(), label.end(), Holds.LIKELY)
-            continue
+        label = lower[start:end] == b"key" and _LABEL.search(lower, max(0, start - 20), end + 3)
+        if label and label.end() >= end:
+            start, end = label.span()
         holds = _holds(text, start, end)
-        if holds and (holds is not Holds.MAYBE or _has_hint(data[max(0, start - 20) : end + 100])):
-            yield Name(text, start, end, holds)
-
-
-def _label(lower: bytes, start: int, end: int) -> re.Match[bytes] | None:
-    """A name of two words, such as "API key"."""
-    if lower[start:end] != b"key":
-        return None
-    label = _LABEL.search(lower, max(0, start - 20), end + 3)
-    return label if label and label.end() >= end else None
+        if holds and (holds is not Holds.MAYBE or _may_hold_a_random_word(data[max(0, start - 20) : end + 100])):
+            yield Name(text, start, end, text[start:end], holds, Lead(text, start))
 
 
 def _holds(text: str, start: int, end: int) -> Holds | None:
-    """Two words mean something only with the right sign: `key: x` mostly names an entry, and `PASS: x` a test."""
+    """What the name here holds. Two need the right sign: `key: x` mostly names an entry, and `PASS: x` a test."""
     name = text[start:end]
     is_assigned = text.startswith(("=", " ="), end)
+    if " " in name:
+        return Holds.LIKELY
     if name.lower() == "--key" or (name.lower() == "key" and (is_assigned or _LONG_WORD.match(text, end))):
         return Holds.MAYBE
     if name == "PASS" and not is_assigned:

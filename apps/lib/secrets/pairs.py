@@ -49,12 +49,14 @@ _NOT_A_SETTER = re.compile(r"(?:^|\.)_?(?:get|read|ask|prompt|check|has|is|find|
 def values_apart(name: Name) -> Iterator[Span]:
     """The secrets that belong to this name from a distance."""
     yield from _in_a_pair(name)
-    yield from _in_an_element(name)
     yield from _in_a_call(name)
+    element = _ELEMENT.match(name.source, name.end)  # <password>value</password>, or <entry key="password">
+    if element and _OPENS_ELEMENT.search(name.lead.text):
+        yield from _element_text(name, element.end())
 
 
 def _in_a_pair(name: Name) -> Iterator[Span]:
-    """As Kubernetes, Terraform, CloudFormation and .NET write their settings."""
+    """Find the value in a pair, as Kubernetes, Terraform, CloudFormation and .NET write their settings."""
     text = name.source
     if nested := _NESTED_VALUE.match(text, name.end):
         yield from _value(name, nested.end())
@@ -67,13 +69,6 @@ def _in_a_pair(name: Name) -> Iterator[Span]:
         yield from _value(name, preceding.end())
 
 
-def _in_an_element(name: Name) -> Iterator[Span]:
-    """<password>value</password>, and <entry key="password">value</entry>."""
-    element = _ELEMENT.match(name.source, name.end)
-    if element and _OPENS_ELEMENT.search(name.lead.text):
-        yield from _element_text(name, element.end())
-
-
 def _element_text(name: Name, start: int) -> Iterator[Span]:
     content = _ELEMENT_TEXT.match(name.source, start)
     if content and not re.match(r"</?[A-Za-z][\w:]+[ >/]", content[1]) and is_secret(name.holds, content[1]):
@@ -81,7 +76,7 @@ def _element_text(name: Name, start: int) -> Iterator[Span]:
 
 
 def _in_a_call(name: Name) -> Iterator[Span]:
-    """getenv("NAME", "value"), env.NAME || "value" and setPassword("value")."""
+    """Find the value in getenv("NAME", "value"), env.NAME || "value" and setPassword("value")."""
     text = name.source
     if fallback := _FALLBACK.match(text, name.end):
         yield from _value(name, fallback.end())
@@ -98,21 +93,18 @@ def _in_a_call(name: Name) -> Iterator[Span]:
 
 def _value(name: Name, start: int, *, must_look_the_part: bool = False) -> Iterator[Span]:
     text = name.source
+    block = yaml_blocks.block_scalar(text, start)
     if headers.is_header(name.holds, text, start):
         yield from headers.header_values(name.holds, text, start)
-        return
-    if text[start - 1] == ">":
+    elif text[start - 1] == ">":
         yield from _element_text(name, start)
-        return
-    if block := yaml_blocks.block_scalar(text, start):
+    elif block:
         yield block
-        return
-    lead = Lead(text, start)
-    value = value_at(text, start, lead, whole_word=not lead.in_brackets)
-    if not is_secret(name.holds, value.text):
-        return
-    if must_look_the_part and (not looks_like_password(value.text) or _ANOTHER_NAME.fullmatch(value.text)):
-        return
-    in_setting = name.holds is not Holds.MAYBE and not lead.in_brackets and not value.text.endswith(",")
-    if value.quoted or not is_code(value.text, in_setting=in_setting):
-        yield value.span
+    else:
+        lead = Lead(text, start)
+        value = value_at(text, start, lead, whole_word=not lead.in_brackets)
+        if must_look_the_part and (not looks_like_password(value.text) or _ANOTHER_NAME.fullmatch(value.text)):
+            return
+        in_setting = name.holds is not Holds.MAYBE and not lead.in_brackets and not value.text.endswith(",")
+        if is_secret(name.holds, value.text) and (value.quoted or not is_code(value.text, in_setting=in_setting)):
+            yield value.span

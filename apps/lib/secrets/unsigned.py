@@ -6,9 +6,17 @@ from collections.abc import Iterator
 from apps.lib.secrets import headers
 from apps.lib.secrets.extents import Value, ends_line, value_at
 from apps.lib.secrets.names import Name
-from apps.lib.secrets.prose import COMMON_WORDS, TYPE_NAME
 from apps.lib.secrets.rules import Span
-from apps.lib.secrets.values import MASK, Holds, is_code, is_secret, looks_like_password, looks_random
+from apps.lib.secrets.values import (
+    COMMON_WORDS,
+    MASK,
+    TYPE_NAME,
+    Holds,
+    is_code,
+    is_secret,
+    looks_like_password,
+    looks_random,
+)
 
 _AFTER_FLAG = re.compile(r"""["']?(?:,\s{0,80}(?=["'])|[ \t]*\\\r?\n[ \t]*|\r?\n[ \t]*- +| +)""")
 _SPACES = re.compile(r"`?[ \t]{1,60}(?:[|│][ \t]{1,60})?")
@@ -24,7 +32,7 @@ _LOGIN_LINE = re.compile(r"\b(?:login|user)[ \t]+\S+\r?\n.*$")
 
 
 def after_flag(name: Name) -> Iterator[Span]:
-    """--token value, also as two items of a list."""
+    """Find the value in --token value, also as two items of a list."""
     text = name.source
     gap = _AFTER_FLAG.match(text, name.end)
     if not gap or name.text.startswith(("--no-", "--ask-", "--with-", "--show-")):
@@ -37,7 +45,7 @@ def after_flag(name: Name) -> Iterator[Span]:
 
 
 def _is_argument(gap: str, word: str) -> bool:
-    """As opposed to what follows a flag in a help text or a sentence."""
+    """Whether this is an argument rather than what follows a flag in a help text or a sentence."""
     if is_code(word, in_setting=True):
         return False
     if looks_like_password(word) or word.startswith(MASK):
@@ -48,7 +56,7 @@ def _is_argument(gap: str, word: str) -> bool:
 
 
 def after_space(name: Name) -> Iterator[Span]:
-    """ENV NAME value, a line of .netrc, PASSWORD 'value' in SQL, a table's row, and "the password is value"."""
+    """Find the value in ENV NAME value, .netrc, SQL's PASSWORD 'value', a table's row or "the password is value"."""
     text = name.source
     gap = _IN_A_SENTENCE.match(text, name.end) or _SPACES.match(text, name.end)
     if not gap or _is_prose(name, gap) or name.lead.text.endswith("/"):
@@ -67,7 +75,7 @@ def after_space(name: Name) -> Iterator[Span]:
 
 
 def _is_prose(name: Name, gap: re.Match[str]) -> bool:
-    """A quick look that settles most of the names in code and sentences: a short word follows, and nothing sets it."""
+    """Whether a short word follows and nothing sets it. This quick look settles most names in sentences."""
     if not _SHORT_WORD.match(name.source, gap.end()) or name.text in _DIRECTIVES or name.text == "password":
         return False
     return not _SETTER.search(name.source, max(0, name.start - 60), name.start)

@@ -8,6 +8,31 @@ MASK = "[masked]"
 JUDGED_CHARACTERS = 200  # The start of a value says enough about it.
 
 
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+COMMON_WORDS = _words(  # These stand where a password might, and are none.
+    """about above after again also always argument arguments auth authentication based been before being below both
+    cannot change changed correct could default does else empty entered expired failed field file flag flags form from
+    given hash hashed have help here incorrect input instead into invalid length like login manager missing must name
+    needed never only option options over parameter prompt protected provided requires reset rules same secret set
+    should since specified stdin still stored such supplied than that their them then there they this through unless
+    used user username uses using valid via when where which while will with without would wrong"""
+)
+PROGRAMS = _words(
+    """ansible ansible-playbook aws bash bun bundle cargo composer createdb curl deno docker docker-compose dotnet
+    dropdb echo env exec flask git go gradle helm java just kubectl make mix mongosh mvn mysql mysqldump node npm npx
+    php pnpm pg_dump pg_dumpall pg_isready pg_restore poetry postgres psql pytest python python3 rails rake redis-cli
+    restic ruby sh ssh sshpass sudo terraform tox uv uvicorn yarn"""
+)
+TYPE_NAME = re.compile(
+    r"(?i:str|strings?|bytes|bytearray|bool|boolean|int|integer|number|float|object|any|never|void|buffer|list|dict"
+    r"|array|function|callable|varchar|char)[?!]?"
+    r"|[A-Z]\w*(?:Str|String|Types?|Field|(?:Private|Api|API|Crypto)Key|Like|Provider|Source|Ref|Config|Options|Bytes)"
+)
+
+
 class Holds(Enum):
     """What a name says about its value."""
 
@@ -17,10 +42,7 @@ class Holds(Enum):
     MAYBE = auto()  # Parsers have tokens and caches have keys, so the value must look random.
     AUTHORIZATION = auto()
     COOKIES = auto()
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+    SETTINGS = auto()  # An env file has values that may be secret, each after a name of its own.
 
 
 # These are matched against a name's words, in lower case and joined by underscores.
@@ -41,7 +63,6 @@ _TELLING_WORDS = {
     Holds.LIKELY: r"(?<![a-z])(?:pass|pwd|pw|psk)|passwords",
     Holds.MAYBE: r"token|credentials?|auth|secrets|secret_id|(?<=_)(?:keys?|pat|salt|pepper|creds)|(?:app|auth)key",
 }
-_TELLING = {holds: re.compile(f"(?:{pattern})(?![a-z])") for holds, pattern in _TELLING_WORDS.items()}
 _HARMLESS_NAME = re.compile(
     r"(?<![a-z])(?:public|publishable|pub|site|page|next|prev|continuation|sync|cache|idempotency|primary|foreign|sort"
     r"|partition|row|object|s_3|storage|step|host|gpg|dedupe?|routing|lookup|index|group|project|issue|parent|item)"
@@ -67,10 +88,15 @@ _WORD_OF_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 def named_to_hold(name: str) -> Holds | None:
     """What the value of a variable, member or option of this name is, if it may be a secret."""
     words = "_".join(_WORD_OF_NAME.findall(name)).lower()
-    endings = [(match.end(), holds) for holds, telling in _TELLING.items() for match in telling.finditer(words)]
-    if not endings or _HARMLESS_NAME.search(words):
+    holds = None
+    end = 0
+    for candidate, pattern in _TELLING_WORDS.items():
+        for match in re.finditer(f"(?:{pattern})(?![a-z])", words):
+            if match.end() > end:  # The last telling word decides.
+                holds = candidate
+                end = match.end()
+    if not holds or _HARMLESS_NAME.search(words):
         return None
-    end, holds = max(endings, key=lambda ending: ending[0])
     suffix = {word for word in words[end:].split("_") if word.isalpha()}
     if suffix & _DESCRIPTIONS:
         return None
@@ -86,7 +112,7 @@ def named_to_hold(name: str) -> Holds | None:
 
 
 def _with_unknown_suffix(holds: Holds, name: str) -> Holds | None:
-    """Such as DB_PASSWORD_REPLICA or passwordInput. After a dot it is an attribute or a file's extension."""
+    """Judge a name such as DB_PASSWORD_REPLICA. A suffix after a dot is an attribute or a file's extension."""
     last_part = name.rpartition(".")[2]
     if last_part != name and not named_to_hold(last_part):
         return None
@@ -95,24 +121,29 @@ def _with_unknown_suffix(holds: Holds, name: str) -> Holds | None:
     return Holds.MAYBE
 
 
-_TEMPLATE = r"""
-    \$\{\{.*\}\} | \$\{[A-Za-z_][^{}]*\}? | \$\([A-Za-z<][\w.-]*(?:[ )].*)? | \{\{[ .\w$-].*\}\} | \#\{[\w.@\[\]:'"]+\}
-    | \{[\w.\[\]'"()!:]*\} | %\(\w+\)s | %[srvq] | %\w+% | \$[A-Z_][A-Z0-9_]+ | <%.*%> | \{%.*%\} | <[\w -]+>
-"""
-_TEMPLATED = re.compile(rf"(?:[\w.:/ -]*(?:{_TEMPLATE}))[\w.:/@ ${{}}%-]*", re.VERBOSE)
-_PLACEHOLDER = re.compile(
+_TEMPLATE = re.compile(
+    r"""
+      \$\{\{.*\}\} | \$\{[A-Za-z_](?:[^{}]*\}|[\w.()]*$) | \$\([A-Za-z<][\w.-]*(?:\)|[ ].*|$) | \{\{[ .\w$-].*\}\}
+    | \#\{[\w.@\[\]:'"]+\} | \{(?=.*\w|\})[\w.\[\]'"()!:]*\} | %\(\w+\)s | %[srvq] | %\w+% | \$[A-Z_][A-Z0-9_]+
+    | <%.*%> | \{%.*%\} | <[\w -]+> | ^(?: [\w-]*<[\w .:|/'-]+> | <[A-Za-z_-]+ | \[[A-Za-z_ ,.:-]+\]? )$
+    """,
+    re.VERBOSE,
+)
+_ONLY_TEMPLATES = re.compile(r"[\\.:@ _-]*\0[\0\\.:@ _-]*(?:/[\0\w./-]*)?")
+_TEXT_WITH_TEMPLATES = re.compile(r"[\w.:/ -]*\0[\0\w.:/@ ${}%-]*")
+_REFERENCE = re.compile(
     r"""
       \\?\$[a-z_]+(?:[A-Z][a-z]+)* | \$\d | \$env:\w+ | (?:\$?\{\{|<%=?|\{%)[\w.-]*  # A variable, or a template's start
-    | \\?\$[A-Z][A-Z0-9]*_[A-Z0-9_]+ | \$\{[A-Za-z_][\w.]+(?:\}|:?[-=?:].*)  # A default is judged by itself.
-    | \\?\(?(?:\.[*+]|\[\^|\\[Sw][*+]).* | //p  # A pattern that looks for one
-    | [\w-]*<[\w .:|/'-]+> | <[A-Za-z_-]+ | \[[A-Za-z_ ,.:-]+\]? | [\W_]* | __[A-Z_]+__ | @[A-Za-z_]+@
-    | (?:~|\.{0,2})/[a-z.][a-z0-9_.-]{0,15}(?:/[\w.-]+)*/? | /(?:Users|Volumes)/.* | [A-Z]:\\.*  # A path
+    | \\?\$[A-Z][A-Z0-9]*_[A-Z0-9_]+ | \$\{[A-Za-z_][\w.]+(?:\}|:?[-=?:].*\}|:[-=?][\w$({-]*)  # A default is apart.
+    | [A-Z]+(?:_[A-Z0-9]+)*_(?:KEY|TOKEN|SECRET|PASSWORD) | __[A-Z_]+__ | @[A-Za-z_]+@  # A name
+    | (?:~|\.{0,2})/[a-z.][a-z0-9_.-]{0,15}(?:/[\w.-]+)*/? | /(?:Users|Volumes)/.* | [A-Z]:\\[\w .\\-]*  # A path
     | [\w./-]+\.(?:pem|key|crt|json|txt|p12|pub|ya?ml|env)
     | (?:env|file|op|vault|arn|https?|secretref|os\.environ)[:/][\w/].* | ENC[\[(].* | ![A-Za-z][a-z]+(?:Att|Value)?
     | [\w-]*(?:\*{3,}|•{3,})[\w*-]{0,8} | [\w.-]*(?:\.\.\.|…)[\w.-]{0,6} | [\w-]*[xX]{4} | -----BEGIN.*
     """,
     re.VERBOSE | re.DOTALL,
 )
+_PATTERN_OR_PROMPT = re.compile(r"\\?\(?(?:\.[*+]|\[\^|\\[Sw][*+]).*|//p|[\W_]*|[A-Za-z _.,:!?'-]+: *", re.DOTALL)
 _PLAIN_WORDS = re.compile(r"[A-Za-z _.,:!?'-]+")
 _STAND_IN = re.compile(
     r"(?<![a-z])(?:your|example|placeholder|redacted|dummy|fake|sample|here|change.?(?:me|this)|replace|enter|todo)"
@@ -121,20 +152,29 @@ _STAND_IN = re.compile(
     r"|yes|empty|unset|missing|present|enabled|disabled|masked|filtered|sensitive|value|write|read)\.?$"
     r"|^(?:(?:my|the|new|old|current|user|api|access|client|secret|auth|refresh)[ _-]?)?"
     r"(?:pass(?:word|wd|phrase)?|secret|token|key)$"
-    r"|^(?=.* ).*(?:password|passphrase)|: *$",
+    r"|^(?=.* ).*(?:password|passphrase)",
     re.IGNORECASE,
 )
-_VARIABLE_NAME = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)*_(?:KEY|TOKEN|SECRET|PASSWORD)")
 
 
-def is_placeholder(value: str) -> bool:
-    """Whether this stands for a secret that is somewhere else, or for one that the reader is to fill in."""
+def is_reference(value: str) -> bool:
+    """Whether all of this stands for a secret that is somewhere else, or for one that the reader is to fill in."""
     value = value[:JUDGED_CHARACTERS]
-    if _PLACEHOLDER.fullmatch(value) or _VARIABLE_NAME.fullmatch(value):
+    if _REFERENCE.fullmatch(value) or _is_template(value, _ONLY_TEMPLATES):
         return True
-    if _TEMPLATED.fullmatch(value) and all(map(_is_word, _LETTERS_AND_DIGITS.findall(value))):
-        return True
-    return bool(_PLAIN_WORDS.fullmatch(value) and _STAND_IN.search(value))
+    return bool(_PLAIN_WORDS.fullmatch(value) and _STAND_IN.search(value) and _is_made_of_words(value))
+
+
+def is_filled_in(value: str) -> bool:
+    """Whether this is a value rather than a reference, a text with one in it, or a pattern that looks for one."""
+    value = value[:JUDGED_CHARACTERS]
+    is_a_stand_in = _PATTERN_OR_PROMPT.fullmatch(value) or is_reference(value)
+    return not is_a_stand_in and not _is_template(value, _TEXT_WITH_TEMPLATES)
+
+
+def _is_template(value: str, shape: re.Pattern[str]) -> bool:
+    """Whether the value has this shape, in which a NUL stands for each template."""
+    return bool(shape.fullmatch(_TEMPLATE.sub("\0", value))) and _is_made_of_words(value)
 
 
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]+")
@@ -147,22 +187,20 @@ _CONSTANT = re.compile(r"[A-Z]+(?:_[A-Z]+\d{0,2})+")
 
 
 def is_code(value: str, *, in_setting: bool) -> bool:
-    """For a value without quotes. In a setting, such as NAME=value or --name value, one plain word is not code."""
+    """Whether a value without quotes is code. In a setting, such as --name value, one plain word is not."""
     value = value[:JUDGED_CHARACTERS]
     if _CONSTANT.fullmatch(value):
         return True
     bare = _STRING.sub("", value)
-    if _is_expression(bare) and (not in_setting or _NAMES_A_SECRET.search(bare) or not looks_random(bare)):
+    is_expression = _CALL_OR_MEMBER.match(bare) and not _NOT_IN_CODE.search(bare) and _is_made_of_words(bare)
+    if is_expression and (not in_setting or _NAMES_A_SECRET.search(bare) or not looks_random(bare)):
         return True
     if in_setting or looks_random(value):
         return False
     return bool(_IDENTIFIER.fullmatch(value)) or not looks_like_password(value)
 
 
-def _is_expression(text: str) -> bool:
-    """A call, a subscript or a member, made of words."""
-    if not _CALL_OR_MEMBER.match(text) or _NOT_IN_CODE.search(text):
-        return False
+def _is_made_of_words(text: str) -> bool:
     return all(map(_is_word, _LETTERS_AND_DIGITS.findall(text)))
 
 
@@ -192,16 +230,18 @@ def looks_random(value: str) -> bool:
     spoken = sum(len(word) for word in _SYLLABLES.findall(value) if len(word) > 2 and not _UNSPEAKABLE.search(word))
     if len(_CHANGE_OF_CLASS.findall(value)) >= 3:
         return spoken < 0.8 * size
-    if value.isdigit():
+    if value.isdigit() or spoken >= 0.6 * size:
         return False
-    return any(len(piece) >= 12 or not _is_word(piece) for piece in pieces) and spoken < 0.6 * size
+    return any(len(piece) >= 12 or not _is_word(piece) for piece in set(pieces))
+
+
+def is_random(value: str) -> bool:
+    return looks_random(value) and is_filled_in(value)
 
 
 def looks_like_password(value: str) -> bool:
     """Whether this is random, or letters with the digits or punctuation that people add to a password."""
-    if len(value) < 6 or " " in value or not re.search("[A-Za-z]", value):
-        return False
-    if _TECHNICAL_WORD.fullmatch(value):
+    if len(value) < 6 or " " in value or not re.search("[A-Za-z]", value) or _TECHNICAL_WORD.fullmatch(value):
         return False
     if _DATE_OR_VERSION.match(value) or _NUMBERED_WORDS.fullmatch(value):
         return looks_random(value)
@@ -212,7 +252,7 @@ def is_secret(holds: Holds, value: str) -> bool:
     """Whether to mask this value under such a name."""
     if value.startswith(MASK):
         return True  # Whatever else is in it was left by earlier rules, or by a rule that knows only a part.
-    if len(value) < 4 or is_placeholder(value):
+    if len(value) < 4 or not is_filled_in(value):
         return False
     if holds is Holds.PASSWORD:
         return True

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
-from apps.lib.secrets.rules import Span
+from apps.lib.secrets.rules import Secret, Span
 
 POSTGRES_PORT = r"(?:\d{0,2}[56]43\d|6543|25060|26257)"  # A line of .pgpass starts like one of grep.
 
@@ -24,33 +25,35 @@ _LINE_NUMBER = re.compile(
 _DIFF_MARK = re.compile(r"\n(?:\+|-(?=  |\t|[A-Z]|- \w))")
 
 
+@dataclass
 class View:
     """A text in which each match of a pattern has become one character, and the way back from a place in it."""
 
-    def __init__(self, text: str, original: str, pattern: re.Pattern[str], offset: int) -> None:
-        self.text = text
-        self._original = original
-        self._pattern = pattern
-        self._offset = offset  # Of the original in the text that it came from.
+    text: str
+    original: str
+    pattern: re.Pattern[str]
+    offset: int  # Of the original in the text that it came from.
 
-    def in_source(self, span: Span) -> Span:
-        places, saved = self._replacements
-        start, end = (self._offset + at + saved[bisect_left(places, at)] for at in span)
-        return start, end
+    def in_source(self, secrets: Iterable[Secret]) -> Iterator[Secret]:
+        for start, end, kind in secrets:
+            places, saved = self._replacements
+            start += self.offset + saved[bisect_left(places, start)]
+            end += self.offset + saved[bisect_left(places, end)]
+            yield Secret(start, end, kind)
 
     @cached_property
     def _replacements(self) -> tuple[list[int], list[int]]:
         """Their places in `text`, and the characters saved by none, by the first, by the first two and so on."""
         places = []
         saved = [0]
-        for match in self._pattern.finditer(self._original):
+        for match in self.pattern.finditer(self.original):
             places.append(match.start() - saved[-1])
             saved.append(saved[-1] + len(match[0]) - 1)
         return places, saved
 
 
 def without_margins(text: str) -> View:
-    """Without the numbers that file readers and grep put before each line, and with a space for a diff's marks."""
+    """The text without the line numbers of file readers and grep, and with a space for a diff's marks."""
     lines = f"\n{text}"
     plain = _DIFF_MARK.sub("\n ", _LINE_NUMBER.sub("\n", lines))
     return View(plain, lines, _LINE_NUMBER, -1)
@@ -58,11 +61,11 @@ def without_margins(text: str) -> View:
 
 def escaped_literals(text: str) -> Iterator[Span]:
     """What lies between the quotes of each string literal that has an escape, such as a file's text inside JSON."""
-    if "\\" not in text:
-        return
-    for literal in _LITERAL.finditer(text):
-        if literal.lastgroup and _ESCAPE.search(literal[literal.lastgroup]):
-            yield literal.span(literal.lastgroup)
+    for rest_of_line in re.finditer(r"\\.*", text):
+        line_start = text.rfind("\n", 0, rest_of_line.start()) + 1
+        for literal in _LITERAL.finditer(text, line_start, rest_of_line.end()):
+            if literal.lastgroup and _ESCAPE.search(literal[literal.lastgroup]):
+                yield literal.span(literal.lastgroup)
 
 
 def unescaped(text: str, literal: Span) -> View:

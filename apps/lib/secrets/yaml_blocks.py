@@ -7,7 +7,7 @@ from itertools import pairwise
 from apps.lib.secrets.extents import Lead, value_at
 from apps.lib.secrets.names import Name
 from apps.lib.secrets.rules import Rule, Span
-from apps.lib.secrets.values import Holds, is_placeholder, is_secret
+from apps.lib.secrets.values import Holds, is_filled_in, is_secret
 
 _INDICATOR = re.compile(r"[|>][+-]?\d?[ \t]*\r?\n")
 _LINE = re.compile(r"(?P<indent>[ \t]*)(?P<content>[^\r\n]*)(?:\r?\n|\Z)")
@@ -16,24 +16,22 @@ _ITEM = re.compile(r"[ \t]*\r?\n[ \t]*- +(?=\S+[ \t\r]*(?:\n|\Z))")
 _KIND = re.compile(r"""kind["']?: *["']?(\w+)""")
 _DOCUMENT_EDGE = re.compile(r"---[ \t]*\r?\n|\bapiVersion\b")
 _DATA = re.compile(r"""\b(?:data|stringData)(?::[ \t]*\r?\n|["']?: *(?P<braces>\{))""")
-_KEY = re.compile(r"""["']?[\w.-]+["']?: +""")
+_ENTRY = re.compile(r"""["']?[\w.-]+["']?: ++(?:(["'])(.*?)\1(?= *$| +#)|(.*?[^ ])(?= *+$| ++#))""")
 _MEMBER = re.compile(r"""\s*["']?[\w.-]+["']?: *(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s,}]+))\s*,?""")
 
 
-def under_name(name: Name, start: int) -> list[Span]:
+def under_name(name: Name, start: int) -> Iterator[Span]:
     """The block or the list of random words that follows `name:`, if it is secret."""
     text = name.source
-    if block := block_scalar(text, start):
-        first_line = text[block[0] : block[1]].partition("\n")[0].strip()
-        return [block] if is_secret(name.holds, first_line) else []
-    spans = []
+    block = block_scalar(text, start)
+    if block and is_secret(name.holds, text[slice(*block)].partition("\n")[0].strip()):
+        yield block
     while item := _ITEM.match(text, start):
         value = value_at(text, item.end(), Lead(text, item.end()), whole_word=True)
         if not is_secret(Holds.MAYBE, value.text):
             break
-        spans.append(value.span)
+        yield value.span
         start = value.end + value.quoted
-    return spans
 
 
 def block_scalar(text: str, start: int) -> Span | None:
@@ -56,23 +54,23 @@ def _deeper_lines(text: str, start: int) -> Iterator[re.Match[str]]:
 
 
 def _depth(line: re.Match[str]) -> int:
-    """The first key of a list's item is as deep as the others."""
+    """How far a line is indented. The first key of a list's item is as deep as the others."""
     return len(line["indent"]) + 2 * line["content"].startswith("- ")
 
 
 def _secret_data(text: str) -> Iterator[Span]:
-    """Every value is secret, whatever its key. kubectl prints the data before the kind."""
-    edges = [0, *(edge.start() for edge in _DOCUMENT_EDGE.finditer(text)), len(text)]
-    for start, end in pairwise(edges):
+    """Find every value under a Secret's data, whatever its key. kubectl prints the data before the kind."""
+    edges = [edge.start() for edge in _DOCUMENT_EDGE.finditer(text)]
+    for start, end in pairwise([0, *edges, len(text)]):
         if "Secret" not in _KIND.findall(text, start, end):
             continue
         done = start
         while data := _DATA.search(text, done, end):
             done = data.end()
-            for span in _members(text, done) if data["braces"] else _entries(text, done):
-                done = span[1]
-                if not is_placeholder(text[span[0] : span[1]]):
-                    yield span
+            values = _members(text, done) if data["braces"] else _entries(text, done)
+            for value_start, done in values:
+                if is_filled_in(text[value_start:done]):
+                    yield value_start, done
 
 
 def _members(text: str, start: int) -> Iterator[Span]:
@@ -84,18 +82,11 @@ def _members(text: str, start: int) -> Iterator[Span]:
 def _entries(text: str, start: int) -> Iterator[Span]:
     done = start
     for line in _deeper_lines(text, start):
-        key = _KEY.match(text, line.start("content"), line.end("content"))
-        if not key or line.start() < done:
-            continue
-        span = block_scalar(text, key.end()) or _rest_of_line(text, key.end(), line.end("content"))
-        done = span[1]
-        yield span
+        entry = _ENTRY.match(text, *line.span("content"))
+        if entry and line.start() >= done:
+            value = entry.span(entry.lastindex or 0)
+            value_start, done = block_scalar(text, value[0]) or value
+            yield value_start, done
 
 
-def _rest_of_line(text: str, start: int, end: int) -> Span:
-    value = text[start:end].partition(" #")[0].rstrip()
-    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-    return start + is_quoted, start + len(value) - is_quoted
-
-
-RULE = Rule(r"""kind[\\"']*: *[\\"']*Secret""", _secret_data)
+RULE = Rule("value in a Kubernetes Secret", r"""kind[\\"']*: *[\\"']*Secret""", _secret_data)
