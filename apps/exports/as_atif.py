@@ -129,9 +129,9 @@ def _call(call: Step) -> Object:
 
 def _content(text: str, step: Step) -> str | list[Object]:
     images: list[Object] = [
-        {"type": "image", "source": {"media_type": media_type, "path": url}}
-        for media_type, url in images_of(step)
-        if media_type in IMAGE_TYPES
+        {"type": "image", "source": {"media_type": image.media_type, "path": image.data_url}}
+        for image in images_of(step)
+        if image.media_type in IMAGE_TYPES
     ]
     return [{"type": "text", "text": text}, *images] if images else text
 

@@ -10,8 +10,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from apps.exports.rows import descendants_of
 from apps.exports.summary import summary_of
-from apps.sessions.markup import standalone_steps
+from apps.sessions.display import load_outputs, shown_steps
 from apps.sessions.models import Session
+from apps.sessions.windows import WINDOW_STEPS, steps_between
 
 STYLESHEETS = ("tokens", "components", "prose", "steps", "exports")
 STEPS_GO_HERE = "<!-- steps -->"
@@ -27,6 +28,16 @@ def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
         yield render_to_string("exports/_heading.html", context | {"children": children})
         yield from standalone_steps(each)
     yield foot
+
+
+def standalone_steps(session: Session) -> Iterator[str]:
+    """Draw every step whole, as HTML that needs no server or script."""
+    context = {"q": "", "nested": False, "standalone": True, "notes": None}
+    for first in range(1, session.step_count + 1, WINDOW_STEPS):
+        for shown in shown_steps(session, list(steps_between(session, first, first + WINDOW_STEPS - 1))):
+            shown.whole = True
+            load_outputs([shown])
+            yield render_to_string("sessions/step.jinja", {"shown": shown, **context}, using="jinja2")
 
 
 @cache

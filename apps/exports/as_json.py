@@ -37,12 +37,12 @@ def _document(session: Session, with_subagents: bool) -> dict[str, Any]:
 
 def _step(session: Session, step: Step) -> dict[str, Any]:
     """Where the API points to another route, the file holds the thing itself."""
-    shown = ShownStep(session, step, step.body.content, packed_size=None)
+    shown = ShownStep(session, step, step.body.content)
     return StepOut.from_orm(shown).model_dump(exclude={"output_bytes", "output_truncated", "subagent_id"}) | {
         "output": step.body.output,
         "request": step.request_number,
         "subagent": step.body.content.subagent or None,
-        "images": [url for _, url in images_of(step)],
+        "images": [image.data_url for image in images_of(step)],
     }
 
 

@@ -11,7 +11,7 @@ from apps.core.markdown import LINK_STARTS, is_too_much_to_parse
 from apps.core.templatetags.formats import counted, duration
 from apps.exports.rows import descendants_of, steps_of
 from apps.exports.summary import summary_of
-from apps.sessions.display import edits_of, values_of
+from apps.sessions.display import edits_of, labelled_values
 from apps.sessions.models import Session, Step
 from apps.sessions.outputs import unwrapped_text
 from apps.sessions.projects import project_path
@@ -65,7 +65,7 @@ def _blocks(step: Step, cwd: str) -> Iterator[str]:
         yield f"Output:\n\n{_fenced(unwrapped_text(step.body.output))}"
     if content.images:
         yield f"*{counted(content.images, 'image')}, which the HTML export shows*"
-    for name, text, language in values_of(content.facts):
+    for name, text, language in labelled_values(content.facts):
         yield f"{_inline(name)}:\n\n{_fenced(text, language)}" if "\n" in text else f"{_inline(name)}: {_inline(text)}"
 
 

@@ -1,12 +1,11 @@
 """A session's stored rows, a few at a time, so that an export of any size takes little memory."""
 
-import base64
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from apps.sessions.models import Session, Step
+from apps.sessions.models import Image, Session, Step
 
 STEPS_PER_QUERY = 50
 
@@ -31,12 +30,8 @@ def descendants_of(session: Session) -> Iterator[Session]:
         yield from descendants_of(child)
 
 
-def images_of(step: Step) -> list[tuple[str, str]]:
-    """Each image's media type and data: URL."""
-    images = step.images.order_by("number") if step.body.content.images else []
-    return [
-        (each.media_type, f"data:{each.media_type};base64,{base64.b64encode(each.data).decode()}") for each in images
-    ]
+def images_of(step: Step) -> list[Image]:
+    return list(step.images.order_by("number")) if step.body.content.images else []
 
 
 def json_object(fields: dict[str, Any]) -> Iterator[str]:

@@ -43,6 +43,8 @@ class Standing:
 
 
 def standings(sessions: Collection[Session]) -> dict[int, Standing]:
+    if not sessions:
+        return {}
     result = {session.pk: Standing() for session in sessions}
     ids = list(result)
     for pk, name in Assignment.objects.filter(session__in=ids).values_list("session", "assignee__username"):

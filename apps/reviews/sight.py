@@ -5,7 +5,7 @@ from functools import cached_property
 from apps.accounts.models import User
 from apps.reviews.handover import visible_tags
 from apps.reviews.models import Tag
-from apps.sessions.filters import FILTERS, chosen_filters
+from apps.sessions.filters import all_filters, chosen_filters
 from apps.sessions.models import Session
 
 # Their values tell nothing of any source. Those of every other filter are taken to, unless it is a flag.
@@ -23,7 +23,7 @@ class Sight:
         return all(self._sees(name, value) for name, value in chosen_filters(query).items())
 
     def _sees(self, name: str, value: str) -> bool:
-        definition = FILTERS.get(name)
+        definition = all_filters().get(name)
         if not definition or definition.flag or name in NEUTRAL_FILTERS:
             return True
         if name == "tag":

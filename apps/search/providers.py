@@ -1,8 +1,10 @@
 """How a higher app makes its own things, such as comments, findable from the one search box."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from django.utils.module_loading import import_string
 
 from apps.accounts.models import User
 
@@ -20,19 +22,15 @@ class Hit:
     step_key: str | None = None
 
 
+# It yields what this person may read, and may yield too much: search keeps the hits for which `query.matches` holds
+# (on the text, with the title if there is no session), and applies the filters.
 Provider = Callable[[User, "Query"], Iterable[Hit]]
 
-_providers: dict[str, Provider] = {}
+
+def kinds() -> dict[str, Provider]:
+    """Return the providers that config/parts.py lists, by their word in the `kind:` filter."""
+    return {kind: import_string(path) for kind, path in import_string("config.parts.SEARCH_PROVIDERS").items()}
 
 
 def register(kind: str, provider: Provider) -> None:
-    """Call it from `AppConfig.ready`. `kind` is a lower-case word for the `kind:` filter, such as "comment".
-
-    The provider yields what this person may read, and may yield too much: search keeps the hits for which
-    `query.matches` holds (on the text, with the title if there is no session), and applies the filters.
-    """
-    _providers[kind] = provider
-
-
-def kinds() -> Mapping[str, Provider]:
-    return _providers
+    """Do nothing. It goes with its last calls, in the apps.py of configs and reviews."""

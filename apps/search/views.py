@@ -10,7 +10,7 @@ from apps.search.filters import Filter, reversed_dates
 from apps.search.find import Found, find_steps, snippets_of
 from apps.search.query import MAX_LENGTH, MAX_PARTS, Query, parse
 from apps.search.results import Order, search
-from apps.sessions.access import find_step, visible_session
+from apps.sessions.access import visible_session
 from apps.sessions.links import carrying
 from apps.sessions.models import Session, Step
 
@@ -32,9 +32,11 @@ def results(request: SignedInRequest) -> HttpResponse:
 
 def find(request: SignedInRequest, session_id: int) -> HttpResponse:
     """For htmx, the matches around the lit step. Otherwise, on to the next match."""
-    session, query = visible_session(request.user, session_id), parse(request.GET.get("q", ""))
+    session = visible_session(request.user, session_id)
+    query = parse(request.GET.get("q", ""))
     found = find_steps(session, query)
-    current = find_step(session, key) if (key := request.GET.get("step")) else None
+    key = request.GET.get("step")
+    current = session.steps.filter(key=key).first() if key else None
     context = _around(request, session, query, found, current.pk if current else 0)
     if request.htmx:
         return render(request, "search/_found.html", context)

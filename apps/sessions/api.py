@@ -5,8 +5,8 @@ from ninja import Field, Query, Router
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of, page_of_list
-from apps.sessions.access import step_of, visible_session, with_sources
-from apps.sessions.display import opened_step, shown_steps
+from apps.sessions.access import step_of, visible_session
+from apps.sessions.display import load_outputs, opened_step, shown_steps
 from apps.sessions.downloads import image_file, output_file
 from apps.sessions.filters import filtered_sessions, openapi_parameters, order_of
 from apps.sessions.ids import MAX_NUMBER
@@ -28,8 +28,8 @@ def _file_response(media_type: str) -> dict[str, Any]:
 @router.get("/sessions", response=Page[SessionOut], openapi_extra={"parameters": openapi_parameters()})
 def list_sessions(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
     """The sessions that pass every filter given, as on the Sessions page."""
-    page = page_of(filtered_sessions(request.user, request.GET), paging, order_of(request.GET))
-    return {**page, "items": list(map(SessionOut.from_orm, with_sources(request.user, page["items"])))}
+    page = page_of(filtered_sessions(request.user, request.GET).with_sources(), paging, order_of(request.GET))
+    return {**page, "items": list(map(SessionOut.from_orm, page["items"]))}
 
 
 @router.get("/sessions/{session_id}", response=SessionOut)
@@ -46,7 +46,9 @@ def list_steps(
 ) -> dict[str, Any]:
     session = visible_session(request.user, session_id)
     page = page_of(steps_between(session, paging.after + 1, show=show), paging)
-    return {**page, "items": list(map(StepOut.from_orm, shown_steps(session, page["items"], with_outputs=True)))}
+    shown = shown_steps(session, page["items"])
+    load_outputs(shown)
+    return {**page, "items": list(map(StepOut.from_orm, shown))}
 
 
 @router.get("/sessions/{session_id}/steps/{key}/output", openapi_extra=_file_response("text/plain"))

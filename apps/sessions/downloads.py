@@ -5,7 +5,6 @@ from django.utils.http import content_disposition_header
 
 from apps.lib.errors import NotFound
 from apps.sessions import outputs
-from apps.sessions.display import IMAGE_TYPES
 from apps.sessions.models import Body, Image, Step
 
 
@@ -24,12 +23,12 @@ def output_file(step: Step) -> StreamingHttpResponse:
 
 
 def image_file(step: Step, number: int) -> HttpResponse:
-    """The type is the store's word, so anything but a plain picture (SVG can hold script) is only a download."""
+    """Serve one of a step's images. Anything but a plain picture is only a download."""
     image = Image.objects.filter(step=step, number=number).first()
     if image is None:
         raise NotFound("This step has no such image.")
     headers = {"Content-Security-Policy": "sandbox", "Cache-Control": "private, no-cache"}
-    if image.media_type in IMAGE_TYPES:
+    if image.is_picture:
         return HttpResponse(bytes(image.data), content_type=image.media_type, headers=headers)
     headers["Content-Disposition"] = "attachment"
     return HttpResponse(bytes(image.data), content_type="application/octet-stream", headers=headers)

@@ -1,15 +1,14 @@
-"""The session list's filters and sorts, defined once for the page, the API and saved filters.
-
-An app adds its filters by calling `register` from its `AppConfig.ready`.
-"""
+"""The session list's filters and sorts, defined once for the page, the API and saved filters."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from apps.accounts.models import User
 from apps.core.sorting import caseless
@@ -20,6 +19,13 @@ from apps.sessions.same_call import REPEATED_FAILURES
 
 Query = str | Mapping[str, Any]  # A query string, or `request.GET`.
 Choices = Iterable[tuple[str, str]]  # Value and label.
+
+
+class Signal(NamedTuple):
+    label: str
+    tone: str
+    least: int = 1  # Of the session's field that has the signal's name.
+
 
 MAX_VALUE_LENGTH = 1_000
 DEFAULT_SORT = "-recent"
@@ -34,10 +40,10 @@ SORTS = {
     "cost": "total_cost_microdollars",
 }
 SIGNALS = {
-    "repeated_failures": ("Repeated failing call", Q(repeated_failures__gte=REPEATED_FAILURES)),
-    "ended_in_error": ("Ended in error", Q(ended_in_error=True)),
-    "interrupted": ("Interrupted", Q(interrupted=True)),
-    "no_cache_reads": ("No cache reads", Q(no_cache_reads=True)),
+    "repeated_failures": Signal("Repeated failing call", "bad", REPEATED_FAILURES),
+    "ended_in_error": Signal("Ended in error", "bad"),
+    "interrupted": Signal("Interrupted", "warn"),
+    "no_cache_reads": Signal("No cache reads", "warn"),
 }
 _CASELESS = {"title_key": "title", "owner_key": "source__owner__username"}
 _FLAG_VALUES = {"true": True, "1": True, "on": True, "false": False, "0": False}
@@ -55,17 +61,21 @@ class Filter:
     wording: Callable[[str, User], str] | None = None  # The value in words, where there are no choices to name it.
 
 
-FILTERS: dict[str, Filter] = {}
-
-
-def register(*filters: Filter) -> None:
-    FILTERS.update({each.name: each for each in filters})
+@cache
+def all_filters() -> dict[str, Filter]:
+    """Return every app's filters by name, as config/parts.py lists them."""
+    filters = []
+    for path in import_string("config.parts.LIST_FILTERS"):
+        listed = import_string(path)
+        filters += [listed] if isinstance(listed, Filter) else listed
+    return {each.name: each for each in filters}
 
 
 def chosen_filters(query: Query) -> dict[str, str]:
-    """The parameters that decide which sessions are listed and in what order, without blanks or strangers."""
+    """Pick the parameters that decide which sessions are listed and in what order, without blank ones."""
     given = dict(parse_qsl(query.removeprefix("?"))) if isinstance(query, str) else query
-    chosen = {name: str(given[name]) for name in (*FILTERS, "include_subagents", "tz", "sort") if given.get(name)}
+    names = [*all_filters(), "include_subagents", "tz", "sort"]
+    chosen = {name: str(given[name]) for name in names if given.get(name)}
     for name, value in chosen.items():
         if "\x00" in value or len(value) > MAX_VALUE_LENGTH:
             raise Invalid(name, f"Give at most {MAX_VALUE_LENGTH:,} characters, none of them NUL.")
@@ -80,7 +90,7 @@ def filtered_sessions(user: User, query: Query) -> SessionQuerySet:
         sessions = sessions.top_level()
     with timezone.override(zone_named(chosen.get("tz"))):
         for name, value in chosen.items():
-            if each := FILTERS.get(name):
+            if each := all_filters().get(name):
                 condition = each.condition(value, user)
                 sessions = sessions.filter(~condition if each.flag and not is_on(name, value) else condition)
     order = order_of(chosen).removeprefix("-")
@@ -98,9 +108,7 @@ def order_of(query: Query) -> str:
 
 
 def signals_of(session: Session) -> list[str]:
-    """Each signal is named after the session's field for it."""
-    least = {"repeated_failures": REPEATED_FAILURES}
-    return [name for name in SIGNALS if getattr(session, name) >= least.get(name, 1)]
+    return [name for name, signal in SIGNALS.items() if getattr(session, name) >= signal.least]
 
 
 def is_on(name: str, value: str) -> bool:
@@ -116,13 +124,18 @@ def whole_number(name: str, value: str, most: int = 2**63 - 1) -> int:
 
 
 def openapi_parameters() -> list[dict[str, Any]]:
-    text, sorts = {"type": "string"}, [sign + name for name in SORTS for sign in ("", "-")]
-    parameters = [(f.name, f.description, {"type": "boolean"} if f.flag else text) for f in FILTERS.values()] + [
-        ("include_subagents", "List subagents as well as their parents.", {"type": "boolean"}),
-        ("tz", "The time zone of `from` and `to`, such as Europe/Paris. UTC by default.", text),
-        ("sort", "A leading `-` puts the highest first.", {**text, "enum": sorts, "default": DEFAULT_SORT}),
+    def parameter(name: str, description: str, kind: str = "string", **rules: Any) -> dict[str, Any]:
+        schema = {"type": kind, **rules}
+        return {"in": "query", "name": name, "description": description, "required": False, "schema": schema}
+
+    sorts = [sign + name for name in SORTS for sign in ("", "-")]
+    filters = all_filters().values()
+    return [parameter(each.name, each.description, "boolean" if each.flag else "string") for each in filters] + [
+        parameter("include_subagents", "List subagents as well as their parents.", "boolean"),
+        parameter("tz", "The time zone of `from` and `to`, such as Europe/Paris. UTC by default."),
+        parameter("sort", "A leading `-` puts the highest first.", enum=sorts, default=DEFAULT_SORT),
     ]
-    return [
-        {"in": "query", "name": name, "description": description, "required": False, "schema": schema}
-        for name, description, schema in parameters
-    ]
+
+
+def register(*filters: Filter) -> None:
+    """Do nothing. It goes with its last calls, in the apps.py of configs and reviews."""

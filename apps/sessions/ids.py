@@ -12,5 +12,13 @@ def packed_id(session_id: int, number: int) -> int:
     return session_id << NUMBER_BITS | number
 
 
+def session_id_of(row_id: int) -> int:
+    return row_id >> NUMBER_BITS
+
+
+def number_of(row_id: int) -> int:
+    return row_id & MAX_NUMBER
+
+
 def id_range(session_id: int) -> tuple[int, int]:
     return packed_id(session_id, 1), packed_id(session_id, MAX_NUMBER)

@@ -11,13 +11,14 @@ PLACE_PARAMETERS = frozenset(
 
 
 @lru_cache(maxsize=4096)
-def session_url(session_id: int) -> str:
-    """Remembered, since a page asks hundreds of times and `reverse` is slow."""
-    return reverse("sessions:transcript", args=[session_id])
+def session_url(session_id: int, route: str = "transcript") -> str:
+    """Reverse one of a session's routes. It is remembered, since a page asks hundreds of times."""
+    return reverse(f"sessions:{route}", args=[session_id])
 
 
 def carrying(request: HttpRequest, path: str, **place: object) -> str:
-    """A link to `path` with the given parameters, and those of this request that belong to other apps."""
+    """Link to `path` with the given parameters, and those of this request that belong to other apps."""
     carried = {name: value for name, value in request.GET.items() if name not in PLACE_PARAMETERS}
-    query = urlencode({**carried, **{name: value for name, value in place.items() if value not in (None, "")}})
+    given = {name: value for name, value in place.items() if value not in (None, "")}
+    query = urlencode(carried | given)
     return f"{path}?{query}" if query else path

@@ -1,18 +1,18 @@
-"""The columns of the session list, for its headings and its CSV. `sessions/rows.jinja` draws their cells."""
+"""The columns of the session list, for its headings and its CSV. `sessions/cells.jinja` draws their cells."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, tzinfo
 
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
+from django.utils.module_loading import import_string
 
 from apps.core.csv import csv_response, dollars
 from apps.core.tables import Column, Fields, Table, attributes, batches_of
 from apps.sessions.filters import signals_of
 from apps.sessions.models import Session
 
-# A higher app that fills the slot `sessions_column` adds that column here, as a function of a batch of sessions.
-ADDED_COLUMNS: list[Callable[[Sequence[Session]], Column]] = []
+ADDED_COLUMNS: list[object] = []  # Unread. It goes with its last use, in the apps.py of reviews.
 
 
 def list_columns(zone: tzinfo) -> dict[str, Column]:
@@ -44,7 +44,7 @@ def list_csv(sessions: QuerySet[Session], zone: tzinfo) -> StreamingHttpResponse
     """The list's columns, and after them each session's own figures, for which the page has no room."""
 
     def table_of(some: Sequence[Session]) -> Table:
-        added = [column_for(some) for column_for in ADDED_COLUMNS]
+        added = [import_string(path)(some) for path in import_string("config.parts.LIST_COLUMNS")]
         return Table([*list_columns(zone).values(), *added, Column("", _own_figures(zone))], some)
 
     def rows() -> Iterator[list[object]]:

@@ -18,6 +18,8 @@ from apps.sources.access import visible_sources
 from apps.stores.registry import FORMATS
 
 MAX_DAYS = 36_500
+_DAY_CHOICES = [("1", "Last 24 hours"), ("7", "Last 7 days"), ("30", "Last 30 days"), ("90", "Last 90 days")]
+_SIGNAL_CHOICES = [(name, signal.label) for name, signal in SIGNALS.items()]
 
 
 def _midnight(name: str, value: str, days_later: int = 0) -> datetime:
@@ -40,7 +42,7 @@ def _last_days(value: str, user: User) -> Q:
 def _signal(value: str, user: User) -> Q:
     if value not in SIGNALS:
         raise Invalid("signal", f"Give one of {', '.join(SIGNALS)}.")
-    return SIGNALS[value][1]
+    return Q(**{f"{value}__gte": SIGNALS[value].least})
 
 
 def _model(value: str, user: User) -> Q:
@@ -54,11 +56,11 @@ def _costly(value: str, user: User) -> Q:
     priced = Session.objects.visible_to(user).top_level().filter(total_cost_microdollars__gt=0)
     costs = priced.order_by("-total_cost_microdollars").values_list("total_cost_microdollars", flat=True)
     last = max(0, priced.count() - 1) // 10
-    return Q(total_cost_microdollars__gte=next(iter(costs[last : last + 1]), None) or 1)
+    return Q(total_cost_microdollars__gte=costs[last:].first() or 1)
 
 
-def _distinct(field: str) -> Callable[[User], list[Any]]:
-    return lambda user: list(Session.objects.visible_to(user).values_list(field, flat=True).distinct())
+def _distinct(field: str, user: User) -> list[Any]:
+    return list(Session.objects.visible_to(user).values_list(field, flat=True).distinct())
 
 
 def _alphabetical(values: Iterable[str | None]) -> Choices:
@@ -66,10 +68,8 @@ def _alphabetical(values: Iterable[str | None]) -> Choices:
 
 
 def _column(name: str, description: str) -> Filter:
-    values = _distinct(name)
-
     def choices(user: User) -> Choices:
-        return _alphabetical(values(user))
+        return _alphabetical(_distinct(name, user))
 
     return Filter(name, name.capitalize(), description, lambda value, user: Q(**{name: value}), choices)
 
@@ -91,11 +91,8 @@ def _sources(user: User) -> Choices:
     return [(str(source.pk), source.name) for source in visible_sources(user)]
 
 
-_model_lists = _distinct("model_names")
-
-
 def _models(user: User) -> Choices:
-    return _alphabetical(name for names in _model_lists(user) for name in names)
+    return _alphabetical(name for names in _distinct("model_names", user) for name in names)
 
 
 LIST_FILTERS = (
@@ -106,25 +103,13 @@ LIST_FILTERS = (
     Filter("person", "Person", "The source's owner.", lambda name, _: Q(source__owner__username__iexact=name), _people),
     _column("project", "The name of the working folder."),
     _column("agent", "The configured agent's name."),
-    Filter("kind", "Store", "The kind of store, such as claude-code.", lambda kind, _: Q(source__kind=kind), _kinds),
+    Filter("kind", "Store", "The `kind` of its source.", lambda kind, _: Q(source__kind=kind), _kinds),
     Filter("source", "Source", "A source's id.", lambda value, _: Q(source=whole_number("source", value)), _sources),
     Filter("model", "Model", "A model that answered in it.", _model, _models),
     _column("folder", "The folder or topic under which the store files it."),
     _column("branch", "The git branch."),
-    Filter(
-        "signal",
-        "Signal",
-        f"One of {', '.join(SIGNALS)}.",
-        _signal,
-        lambda user: [(name, label) for name, (label, _) in SIGNALS.items()],
-    ),
-    Filter(
-        "days",
-        "When",
-        "Active in the last so many days.",
-        _last_days,
-        lambda user: [("1", "Last 24 hours"), *((str(days), f"Last {days} days") for days in (7, 30, 90))],
-    ),
+    Filter("signal", "Signal", f"One of {', '.join(SIGNALS)}.", _signal, lambda user: _SIGNAL_CHOICES),
+    Filter("days", "When", "Active in the last so many days.", _last_days, lambda user: _DAY_CHOICES),
     Filter("from", "From", "Active on or after this date.", lambda day, _: Q(active_at__gte=_midnight("from", day))),
     Filter("to", "To", "Started on or before this date.", _until),
 )

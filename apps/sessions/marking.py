@@ -1,15 +1,13 @@
-"""Marking the terms of a search in a step that it found.
-
-What a query means is for the search app to say. It lies above this one, and hands its parser to `parse_queries_with`.
-"""
+"""Marking the terms of a search in a step that it found."""
 
 import html
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from django.utils.html import conditional_escape
+from django.utils.module_loading import import_string
 from django.utils.safestring import mark_safe
 
 Span = tuple[int, int]
@@ -25,21 +23,16 @@ class Term(Protocol):
 
 Terms = Sequence[Term]
 
-_parse: Callable[[str], Terms]
-
-
-def parse_queries_with(parse: Callable[[str], Terms]) -> None:
-    global _parse
-    _parse = parse
-
 
 def terms_of(query: str) -> Terms:
-    """The words and phrases that a query looks for, without its filters and what it excludes."""
-    return _parse(query)
+    """List the words and phrases that a query looks for, without its filters and what it excludes."""
+    parse = import_string(import_string("config.parts.QUERY_PARSER"))
+    return list(parse(query).terms)
 
 
-def occurs(term: Term, text: str) -> bool:
-    return next(term.spans_in(text), None) is not None
+def misses_a_term(shown: str, whole: str, terms: Terms) -> bool:
+    """Whether a term occurs in the whole text and not in what is shown of it."""
+    return any(any(term.spans_in(whole)) and not any(term.spans_in(shown)) for term in terms)
 
 
 def marks_in(text: str, terms: Terms) -> list[Span]:

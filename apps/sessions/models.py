@@ -1,18 +1,23 @@
+import base64
 from datetime import datetime
 from functools import cached_property
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, OuterRef, Q
 from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.core.fields import RowIdField
 from apps.core.times import from_ms
 from apps.sessions.content import Content, RawSpan, decode_spans, unpacked_output
-from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range
+from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, number_of, session_id_of
 from apps.sources.models import Source
-from apps.stores.records import Status
+from apps.stores.calls import Verb, mcp_parts, verb_of
+from apps.stores.records import Kind, Status
+
+PROMPT_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # What an agent is asked.
+PICTURE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"})
 
 
 class SessionQuerySet(models.QuerySet["Session"]):
@@ -22,6 +27,10 @@ class SessionQuerySet(models.QuerySet["Session"]):
     def top_level(self) -> Self:
         """Without the subagents that fold into a parent. One whose parent is missing stands for itself."""
         return self.filter(parent=None)
+
+    def with_sources(self) -> Self:
+        """Fetch each source and its owner once, where a join would build them anew for every session."""
+        return self.prefetch_related(models.Prefetch("source", Source.objects.select_related("owner")))
 
 
 class Session(models.Model):
@@ -115,7 +124,7 @@ class Session(models.Model):
         return reverse("sessions:transcript", args=[self.pk])
 
     @property
-    def steps(self) -> "models.QuerySet[Step]":
+    def steps(self) -> "StepQuerySet":
         return Step.objects.filter(id__range=id_range(self.pk)).order_by("id")
 
     @property
@@ -124,6 +133,23 @@ class Session(models.Model):
             return None
         classes = ("input", "cache_read", "cache_write", "output")
         return {name: getattr(self, f"{name}_tokens") for name in classes}
+
+
+class StepQuerySet(models.QuerySet["Step"]):
+    def own(self) -> Self:
+        """Keep the steps that count in their session's figures: not inherited, and still in the store."""
+        return self.filter(inherited=False, gone=False)
+
+    def with_session(self) -> Self:
+        """Add `session`, the id of each step's session, to filter by."""
+        return self.annotate(session=F("id").bitrightshift(NUMBER_BITS))
+
+    def in_outer_session(self, field: str, before: str = "") -> Self:
+        """For a subquery, keep the steps of the session in an outer field, up to the step in another if given."""
+        start = OuterRef(field) * (1 << NUMBER_BITS)
+        if before:
+            return self.filter(id__gt=start, id__lt=OuterRef(before))
+        return self.filter(id__gt=start, id__lte=start + MAX_NUMBER)
 
 
 class Step(models.Model):
@@ -148,6 +174,8 @@ class Step(models.Model):
     steer = models.BooleanField(default=False)
     undone = models.BooleanField(default=False)
 
+    objects = StepQuerySet.as_manager()
+
     class Meta:
         indexes = [models.Index(fields=["id"], condition=Q(gone=True), name="gone_steps")]  # Every append asks.
 
@@ -156,15 +184,23 @@ class Step(models.Model):
 
     @property
     def session_id(self) -> int:
-        return self.id >> NUMBER_BITS
+        return session_id_of(self.id)
 
     @property
     def position(self) -> int:
-        return self.id & MAX_NUMBER
+        return number_of(self.id)
 
     @property
     def at(self) -> datetime | None:
         return from_ms(self.at_ms)
+
+    @property
+    def tool_label(self) -> str:
+        """Name a call's tool. The shell and a subagent have one word each, whatever the agent calls them."""
+        verb = verb_of(self.name)
+        if verb in (Verb.SHELL, Verb.SUBAGENT):
+            return verb.capitalize()
+        return " · ".join(filter(None, mcp_parts(self.name))) or "Call"
 
     @property
     def raw_spans(self) -> list[RawSpan]:
@@ -198,6 +234,15 @@ class Image(models.Model):
 
     def __str__(self) -> str:
         return f"Image {self.number} of step {self.step_id}"
+
+    @property
+    def is_picture(self) -> bool:
+        """Whether it is safe to show. Its type is the store's word, and SVG can hold script."""
+        return self.media_type in PICTURE_TYPES
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
 
 
 class FileEditQuerySet(models.QuerySet["FileEdit"]):

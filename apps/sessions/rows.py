@@ -1,53 +1,32 @@
-"""A session's cells in the list, through the macro of `sessions/rows.jinja`."""
+"""A session's row in the list, which templates/jinja2/sessions/cells.jinja draws."""
 
-from apps.core.macros import Macros
-from apps.core.templatetags import formats
-from apps.core.templatetags.formats import counted
 from apps.lib.hashing import quick_digest
 from apps.sessions.filters import SIGNALS, signals_of
 from apps.sessions.links import session_url
 from apps.sessions.models import Session
-from apps.sessions.strips import shape_strip
-
-FAILURE_SIGNALS = ("repeated_failures", "ended_in_error")
+from apps.sessions.strips import small_strip
 
 
-def signals(session: Session) -> list[tuple[str, str, str]]:
-    """What is unusual about a session: each signal's name, its words and its tone."""
-    words = {"repeated_failures": f"same call failed {session.repeated_failures:,} times"}
-    return [
-        (name, words.get(name) or SIGNALS[name][0].lower(), "bad" if name in FAILURE_SIGNALS else "warn")
-        for name in signals_of(session)
-    ]
+class Row:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.url = session_url(session.pk)
+        self.signals = worded_signals(session)
+        self.strip = small_strip(session.shape)
+        self.version = row_version(session)
 
 
 def row_version(session: Session) -> int:
-    """Changes whenever the session's cells may have. A subagent changes its parent's totals, and not its revision."""
+    """Return a number that changes with the session's cells. A subagent changes its totals, and not its revision."""
     return quick_digest((session.revision, session.subagent_count, session.total_cost_microdollars)) % 2**32
 
 
-def notes(session: Session) -> list[str]:
-    source, files, subagents = session.source, session.files_changed, session.subagent_count
-    added, removed = session.lines_added, session.lines_removed  # Both 0 where the store holds no diffs.
-    parts = [
-        *(session.project, session.branch, session.folder, source.format.label, session.agent),
-        "subagent" * session.is_subagent,
-        counted(files, "file") + (f" +{added:,} −{removed:,}" if added or removed else "") if files else "",
-        counted(subagents, "subagent") if subagents else "",
-        "" if session.ended_at else "dated by its file",
-        "archived here" * session.archived,
-        "sample" * source.sample,
-    ]
-    return [part for part in parts if part]
-
-
-session_cells = Macros(
-    "sessions/rows.jinja",
-    {
-        **formats.register.filters,
-        "notes": notes,
-        "session_url": session_url,
-        "shape_strip": shape_strip,
-        "signals": signals,
-    },
-)["cells"]
+def worded_signals(session: Session) -> list[dict[str, str]]:
+    """Say what is unusual about a session."""
+    worded = []
+    for name in signals_of(session):
+        words = SIGNALS[name].label.lower()
+        if name == "repeated_failures":
+            words = f"same call failed {session.repeated_failures:,} times"
+        worded.append({"name": name, "words": words, "tone": SIGNALS[name].tone})
+    return worded

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from django.db.models import Q, QuerySet
 
 from apps.lib.errors import Invalid
 from apps.sessions.folds import Block, blocks_of, ends_folds
 from apps.sessions.ids import MAX_NUMBER, packed_id
-from apps.sessions.models import Session, Step
+from apps.sessions.models import PROMPT_KINDS, Session, Step
 from apps.stores.records import Kind, Status
 
 WINDOW_STEPS = 50
@@ -17,16 +16,16 @@ MAX_WINDOW_STEPS = 200  # A window grows up to this rather than end inside a fol
 STEPS_BEFORE_TARGET = 10
 STEPS_AHEAD = 12
 
-PROMPTS = Q(kind__in=[Kind.PROMPT, Kind.TASK, Kind.COMMAND])
+PROMPTS = Q(kind__in=PROMPT_KINDS)
 FAILURES = Q(status=Status.FAILED)
 SHOWN = {
     "everything": Q(),
-    "conversation": Q(kind__in=[Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.REPLY, Kind.COMPACTION]),
+    "conversation": Q(kind__in=[*PROMPT_KINDS, Kind.REPLY, Kind.COMPACTION]),
     "failures": Q(status__in=[Status.FAILED, Status.INTERRUPTED]),
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Window:
     blocks: list[Block]
     has_earlier: bool = False
@@ -46,26 +45,27 @@ class Window:
 
 
 def steps_between(session: Session, first: int = 1, last: int = MAX_NUMBER, show: str = "everything") -> QuerySet[Step]:
-    """By position, both ends included. One range, since SQLite would scan by the wider of two."""
-    return _steps(show, *_ids(session, first, last)).order_by("id")
+    """Select steps by position, both ends included. It is one range, since SQLite would scan by the wider of two."""
+    if show not in SHOWN:
+        raise Invalid("show", f"Give one of {', '.join(SHOWN)}.")
+    start = packed_id(session.pk, 0)
+    return Step.objects.filter(SHOWN[show], id__range=(start + first, start + min(last, MAX_NUMBER))).order_by("id")
 
 
 def window_after(session: Session, position: int, show: str) -> Window:
-    blocks, more = _nearest(partial(_read, session, position + 1, MAX_NUMBER, show, "id"), WINDOW_STEPS, blocks_of)
-    return Window(blocks, has_later=more)
+    blocks, has_more = _nearest(steps_between(session, position + 1, show=show), WINDOW_STEPS, blocks_of)
+    return Window(blocks, has_later=has_more)
 
 
 def window_before(session: Session, position: int, show: str, size: int = WINDOW_STEPS) -> Window:
-    backwards = partial(_read, session, 1, position - 1, show, "-id")
-    blocks, more = _nearest(backwards, size, lambda steps: reversed(list(blocks_of(steps[::-1]))))
-    return Window(blocks[::-1], has_earlier=more)
+    backwards = steps_between(session, 1, position - 1, show).reverse()
+    blocks, has_more = _nearest(backwards, size, lambda steps: reversed(list(blocks_of(steps[::-1]))))
+    return Window(blocks[::-1], has_earlier=has_more)
 
 
 def window_around(session: Session, position: int, show: str) -> Window:
-    before, after = (
-        window_before(session, position, show, STEPS_BEFORE_TARGET),
-        window_after(session, position - 1, show),
-    )
+    before = window_before(session, position, show, STEPS_BEFORE_TARGET)
+    after = window_after(session, position - 1, show)
     return Window(list(blocks_of(before.steps + after.steps)), before.has_earlier, after.has_later)
 
 
@@ -88,29 +88,14 @@ def blocks_near(session: Session, changed: Sequence[Step], held: range, show: st
     return near
 
 
-def _ids(session: Session, first: int, last: int) -> tuple[int, int]:
-    base = packed_id(session.pk, 0)
-    return base + first, base + min(last, MAX_NUMBER)
-
-
-def _steps(show: str, first_id: int, last_id: int) -> QuerySet[Step]:
-    if show not in SHOWN:
-        raise Invalid("show", f"Give one of {', '.join(SHOWN)}.")
-    return Step.objects.filter(SHOWN[show], id__range=(first_id, last_id))
-
-
-def _read(session: Session, first: int, last: int, show: str, order: str, count: int) -> list[Step]:
-    return list(_steps(show, *_ids(session, first, last)).order_by(order)[:count])
-
-
 def _nearest(
-    read: Callable[[int], list[Step]], size: int, fold: Callable[[list[Step]], Iterable[Block]]
+    nearest_first: QuerySet[Step], size: int, fold: Callable[[list[Step]], Iterable[Block]]
 ) -> tuple[list[Block], bool]:
-    """Enough blocks, and whether steps lie beyond. It reads far ahead only if a fold may run on."""
-    steps = read(size + STEPS_AHEAD)
+    """Return enough blocks, and whether steps lie beyond. It reads far ahead only if a fold may run on."""
+    steps = list(nearest_first[: size + STEPS_AHEAD])
     blocks = _enough(fold(steps), size)
     if len(steps) == size + STEPS_AHEAD and not ends_folds(steps[_count(blocks) :]):
-        steps = read(MAX_WINDOW_STEPS + 1)
+        steps = list(nearest_first[: MAX_WINDOW_STEPS + 1])
         blocks = _enough(fold(steps[:MAX_WINDOW_STEPS]), size)
     return blocks, _count(blocks) < len(steps)
 

@@ -9,8 +9,8 @@ from apps.core.times import from_ms
 from apps.sessions.access import visible_session
 from apps.sessions.schemas import TokensOut
 from apps.stores.records import Status
+from apps.traces.loading import load_spans
 from apps.traces.spans import Span, SpanKind
-from apps.traces.subagents import spans_with_subagents
 from apps.traces.timeline import Timing, timeline_of
 
 router = Router(tags=["Sessions"])
@@ -35,8 +35,12 @@ class SpanOut(Schema):
     subagent_id: int | None = Field(None, alias="subagent.pk", description="The session that this call launched.")
 
     @staticmethod
-    def resolve_status(span: Span) -> str | None:
-        return span.status or None
+    def resolve_step_key(span: Span) -> str | None:
+        return span.step.key if span.step else None
+
+    @staticmethod
+    def resolve_depth(span: Span) -> int:
+        return span.step.depth if span.step else 0
 
     @staticmethod
     def resolve_stop_reason(span: Span) -> str | None:
@@ -70,5 +74,5 @@ def get_trace(
     """Prompts, model requests and tool calls, without inherited steps or those gone from the store."""
     session = visible_session(request.user, session_id)
     timeline = timeline_of(session)
-    page = page_of_list(timeline.indexes(sort), paging)
-    return {**page, "totals": timeline, "items": spans_with_subagents(session, timeline, page["items"])}
+    page = page_of_list(timeline.sorted_spans(sort), paging)
+    return {**page, "totals": timeline, "items": load_spans(session, page["items"])}

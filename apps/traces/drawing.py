@@ -2,36 +2,37 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from heapq import nlargest
-from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from apps.core.templatetags.formats import compact, duration
-from apps.traces.spans import TOKEN_CLASSES, Span
-from apps.traces.subagents import working_periods
+from apps.traces.spans import Span
 from apps.traces.timeline import IDLE_MS, Timeline, Timing
-from apps.usage.models import TOKEN_CLASSES as CLASS_LABELS
+from apps.usage.models import TOKEN_CLASSES
 from apps.usage.series_labels import Series, labels_of
 
-BREAK_WIDTH, ALL_BREAKS_WIDTH = 1.5, 15.0
-LABELLED_BREAKS, LABELLED_BREAK_WIDTH = 3, 9.0  # The longest waits get room for their length.
+BREAK_WIDTH = 1.5
+ALL_BREAKS_WIDTH = 15.0
+LABELLED_BREAKS = 3  # The longest waits get room for their length.
+LABELLED_BREAK_WIDTH = 9.0
 TICK_LABEL_WIDTH = 7.0
 MIN_BAR_WIDTH = 0.3
 MAX_TICKS = 7
-TOKEN_COLUMN_WIDTH, TOKENS_HEIGHT = 40, 140  # In pixels. Columns narrow when they do not fit.
+TOKEN_COLUMN_PIXELS = 40  # Columns narrow when they do not fit.
+TOKEN_CHART_PIXELS = 140
+STACK_ORDER = ("cache_read", "cache_write", "input", "output")
 TICK_STEPS_MS = [round(seconds * 1000) for seconds in (0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800)]
-MINUTE_MS, HOUR_MS, DAY_MS = 60_000, 3_600_000, 86_400_000
+MINUTE_MS = 60_000
+HOUR_MS = 60 * MINUTE_MS
+DAY_MS = 24 * HOUR_MS
 
 
-@dataclass(frozen=True, slots=True)
-class Bar:
+class Bar(NamedTuple):
     x: str
     width: str
 
 
-@dataclass(frozen=True, slots=True)
-class Break:
+class Break(NamedTuple):
     bar: Bar
     middle: str
     length_ms: int
@@ -39,114 +40,154 @@ class Break:
 
 
 class Axis:
-    """From `start` to `end`, with each idle period shrunk to a narrow break."""
+    """Time from `start` to `end`, with each idle period shrunk to a narrow break."""
 
     def __init__(self, start: int, end: int, idle_periods: Iterable[tuple[int, int]] = ()) -> None:
-        self.start, self.end = start, end
-        self.idle = [period for period in idle_periods if start <= period[0] and period[1] <= end]
-        self._idle_ends = [end for _, end in self.idle]
-        self._skipped = [0, *accumulate(end - start for start, end in self.idle)]
-        self.length = max(1, end - start - self._skipped[-1])
-        long = (period for period in self.idle if period[1] - period[0] >= IDLE_MS)
-        self._labelled = set(nlargest(LABELLED_BREAKS, long, key=lambda period: period[1] - period[0]))
-        narrow = min(BREAK_WIDTH, ALL_BREAKS_WIDTH / max(1, len(self.idle)))
-        self._widths = [
-            0,
-            *accumulate(LABELLED_BREAK_WIDTH if each in self._labelled else narrow for each in self.idle),
-        ]
-        self._scale = (100 - MIN_BAR_WIDTH - self._widths[-1]) / self.length
+        self.start = start
+        self.end = end
+        self._idle = [(since, until) for since, until in idle_periods if start <= since and until <= end]
+        lengths = {(since, until): until - since for since, until in self._idle if until - since >= IDLE_MS}
+        self._labelled = nlargest(LABELLED_BREAKS, lengths, key=lambda period: lengths[period])
+        narrow = min(BREAK_WIDTH, ALL_BREAKS_WIDTH / max(1, len(self._idle)))
+        # The time and the width of the first so many breaks, and where each begins in the time that is drawn.
+        self._skipped = [0]
+        self._widths = [0.0]
+        self._break_times = []
+        for since, until in self._idle:
+            self._break_times.append(since - start - self._skipped[-1])
+            self._skipped.append(self._skipped[-1] + until - since)
+            width = LABELLED_BREAK_WIDTH if (since, until) in self._labelled else narrow
+            self._widths.append(self._widths[-1] + width)
+        self._length = max(1, end - start - self._skipped[-1])
+        self._scale = (100 - MIN_BAR_WIDTH - self._widths[-1]) / self._length
 
     def bar(self, start: int, end: int) -> Bar:
         left = self._x(max(start, self.start))
-        return Bar(_percent(left), _percent(max(MIN_BAR_WIDTH, self._x(min(end, self.end)) - left)))
+        right = self._x(min(end, self.end))
+        return Bar(_percent(left), _percent(max(MIN_BAR_WIDTH, right - left)))
 
     @property
     def breaks(self) -> list[Break]:
-        return [
-            Break(
-                self.bar(start, end),
-                _percent((self._x(start) + self._x(end)) / 2),
-                end - start,
-                _roughly(end - start) if (start, end) in self._labelled else "",
-            )
-            for start, end in self.idle
-        ]
+        breaks = []
+        for since, until in self._idle:
+            middle = _percent((self._x(since) + self._x(until)) / 2)
+            label = _roughly(until - since) if (since, until) in self._labelled else ""
+            breaks.append(Break(self.bar(since, until), middle, until - since, label))
+        return breaks
 
     @property
     def ticks(self) -> list[tuple[str, str]]:
-        """Labelled with the time since the start, not counting breaks."""
-        hours = (self.length // (MAX_TICKS * HOUR_MS) + 1) * HOUR_MS
-        step = next((step for step in TICK_STEPS_MS if self.length / step <= MAX_TICKS), hours)
-        break_times = [
-            start - self.start - skipped for (start, _), skipped in zip(self.idle, self._skipped, strict=False)
-        ]
-        walls, ticks = [100, *(self._x(start) for start, _ in self._labelled)], []
-        for time in range(0, self.length, step):
-            x = time * self._scale + self._widths[bisect_right(break_times, time)]
+        """Place the ticks, labelled with the time since the start, not counting breaks."""
+        hours = (self._length // (MAX_TICKS * HOUR_MS) + 1) * HOUR_MS
+        step = min((step for step in TICK_STEPS_MS if self._length / step <= MAX_TICKS), default=hours)
+        walls = [100] + [self._x(since) for since, _ in self._labelled]
+        ticks = []
+        for time in range(0, self._length, step):
+            x = time * self._scale + self._widths[bisect_right(self._break_times, time)]
             label = duration(time).removesuffix(" 00s").removesuffix(" 00m").replace(".0s", "s") if time else "0"
-            ticks.append((_percent(x), "" if any(0 <= wall - x < TICK_LABEL_WIDTH for wall in walls) else label))
+            is_crowded = any(0 <= wall - x < TICK_LABEL_WIDTH for wall in walls)
+            ticks.append((_percent(x), "" if is_crowded else label))
         return ticks
 
     def _x(self, time: int) -> float:
-        passed = bisect_right(self._idle_ends, time)
+        passed = bisect_right(self._idle, time, key=lambda period: period[1])
         into_break = 0.0
-        if passed < len(self.idle) and time > self.idle[passed][0]:  # Only a subagent's span can be in one.
-            since, until = self.idle[passed]
-            into_break = (time - since) / (until - since) * (self._widths[passed + 1] - self._widths[passed])
-            time = since
+        if passed < len(self._idle):
+            since, until = self._idle[passed]
+            if time > since:  # Only a subagent's span can be in a break.
+                into_break = (time - since) / (until - since) * (self._widths[passed + 1] - self._widths[passed])
+                time = since
         return (time - self.start - self._skipped[passed]) * self._scale + self._widths[passed] + into_break
 
 
-def axis_for(trace: Timeline, spans: Sequence[Span], *, by_duration: bool) -> Axis | None:
-    """One that fits these spans and their subagents, unless only their order is known."""
-    if by_duration:
-        return Axis(0, max((span.duration_ms or 0 for span in spans), default=0))
-    times = [time for span in spans for time in (span.start_ms, span.end_ms) if time is not None]
-    if trace.timing is Timing.ORDER or not times:
-        return None
-    idle = list(trace.idle_periods.values())
-    for start, end in sorted(working_periods(spans)):
+class Waterfall:
+    """One page of a timeline's spans, on an axis that fits them. There is none if only their order is known."""
+
+    def __init__(self, timeline: Timeline, spans: Sequence[Span], *, in_order: bool) -> None:
+        self.timeline = timeline
+        self.spans = spans
+        self.in_order = in_order
+        self._by_duration = not in_order or timeline.timing is Timing.DURATIONS
+        self.axis = None
+        if self._by_duration:
+            self.axis = Axis(0, max((span.duration_ms or 0 for span in spans), default=0))
+        elif timeline.timing is Timing.TIMELINE and _times_of(spans):
+            self.axis = _axis_of_time(spans, timeline.idle_periods)
+
+    def bar(self, span: Span, among: Sequence[Span]) -> Bar | None:
+        """Place a span, if it can be. With no axis, its place is that among the given spans."""
+        if not self.axis:
+            at = among.index(span)
+            return Axis(0, len(among)).bar(at, at)
+        if self._by_duration:
+            return None if span.duration_ms is None else self.axis.bar(0, span.duration_ms)
+        times = _times_of([span])
+        if not times or min(times) > self.axis.end or max(times) < self.axis.start:
+            return None
+        return self.bar_over([span])
+
+    def bar_over(self, spans: Sequence[Span]) -> Bar | None:
+        """Place a bar from the start of the first span to the end of the last."""
+        times = _times_of(spans)
+        if not self.axis or self._by_duration or not times:
+            return None
+        return self.axis.bar(min(times), max(times))
+
+
+def _times_of(spans: Sequence[Span]) -> list[int]:
+    return [time for span in spans for time in (span.start_ms, span.end_ms) if time is not None]
+
+
+def _axis_of_time(spans: Sequence[Span], idle: list[tuple[int, int]]) -> Axis:
+    """Fit these spans and their subagents. While a subagent works, its waiting parent does not count as idle."""
+    times = _times_of(spans)
+    for start, end in sorted(filter(None, map(_subagent_period, spans))):
         times += (start, end)
-        idle = [(end if start < until and since < end else since, until) for since, until in idle]
-        idle = [(since, until) for since, until in idle if since < until]
+        shortened = []
+        for since, until in idle:
+            if until <= start or end <= since:
+                shortened.append((since, until))
+            elif end < until:
+                shortened.append((end, until))
+        idle = shortened
     return Axis(min(times), max(times), idle)
 
 
-def bars_on(axis: Axis | None, spans: Sequence[Span], *, by_duration: bool) -> list[Bar | None]:
-    """None for a span that has no place on the axis."""
-    if not axis:
-        order = Axis(0, len(spans))
-        return [order.bar(at, at) for at in range(len(spans))]
-    if by_duration:
-        return [None if span.duration_ms is None else axis.bar(0, span.duration_ms) for span in spans]
-    extents = ((span.start_ms, span.end_ms or 0) for span in spans)
-    return [
-        None if start is None or start > axis.end or end < axis.start else axis.bar(start, end)
-        for start, end in extents
-    ]
+def _subagent_period(span: Span) -> tuple[int, int] | None:
+    """Return when a call's subagent worked, unless it mostly waited itself or began long before the call."""
+    child = span.subagent
+    if not (child and child.started_at and child.ended_at):
+        return None
+    start = round(child.started_at.timestamp() * 1000)
+    end = round(child.ended_at.timestamp() * 1000)
+    mostly_worked = 0 <= end - start <= 2 * (child.active_ms or 0) + IDLE_MS
+    return (start, end) if mostly_worked and start >= (span.start_ms or 0) - IDLE_MS else None
 
 
 def token_chart(spans: Sequence[Span]) -> dict[str, Any] | None:
-    """A column for each request, stacked by token class."""
-    counted = [(span, tokens) for span in spans if (tokens := span.tokens)]
+    """Lay out a column for each request, stacked by token class."""
+    counted = [(span, span.tokens) for span in spans if span.tokens]
     if not counted:
         return None
     most = max(1, *(sum(tokens.values()) for _, tokens in counted))
-    width, columns, ends = 100 / len(counted), [], {}
+    width = 100 / len(counted)
+    columns = []
+    last_middles = {}
     for at, (span, tokens) in enumerate(counted):
         parts = []
-        for (name, count), top in zip(tokens.items(), accumulate(tokens.values()), strict=True):
-            if count:
-                parts.append((name, _percent(100 - 100 * top / most), _percent(100 * count / most)))
-                ends[name] = round((at + 0.5) * width, 3), round(TOKENS_HEIGHT * (1 - (top - count / 2) / most), 1)
+        top = 0
+        for name in filter(tokens.get, STACK_ORDER):
+            top += tokens[name]
+            parts.append((name, _percent(100 - 100 * top / most), _percent(100 * tokens[name] / most)))
+            middle = TOKEN_CHART_PIXELS * (1 - (top - tokens[name] / 2) / most)
+            last_middles[name] = round((at + 0.5) * width, 3), round(middle, 1)
         columns.append({"span": span, "x": _percent(at * width), "parts": parts})
-    series = [
-        Series(CLASS_LABELS[name], f"series-{name}", compact(sum(each[name] for _, each in counted)), *ends[name])
-        for name in TOKEN_CLASSES
-        if name in ends
-    ]
-    labels = labels_of(series, TOKENS_HEIGHT)
-    pixels = TOKEN_COLUMN_WIDTH * len(columns)
+    series = []
+    for name in filter(last_middles.get, STACK_ORDER):
+        total = sum(tokens[name] for _, tokens in counted)
+        series.append(Series(TOKEN_CLASSES[name], f"series-{name}", compact(total), *last_middles[name]))
+    labels = labels_of(series, TOKEN_CHART_PIXELS)
+    pixels = TOKEN_COLUMN_PIXELS * len(columns)
     return {"columns": columns, "width": _percent(width * 0.85), "pixels": pixels, "most": most, "labels": labels}
 
 

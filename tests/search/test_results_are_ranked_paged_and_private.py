@@ -68,8 +68,8 @@ def test_what_a_person_may_not_read_is_not_found(store, viewer, found, client, v
 def test_other_apps_hits_join_their_session_or_stand_alone(store, api, found, viewer, monkeypatch):
     session = store.sessions.get(native_id="s1")
     note = Hit("Note", "/note", "Comment", "a risky test", session.pk)
-    monkeypatch.setattr(providers, "_providers", {})
-    providers.register("note", lambda user, query: [note, Hit("Risky skill", "/skill", "Skill", "Refunds")])
+    hits = [note, Hit("Risky skill", "/skill", "Skill", "Refunds")]
+    monkeypatch.setattr(providers, "kinds", lambda: {"note": lambda user, query: hits})
 
     page = api.get("/search", q="risky")
     assert [(item["session_id"], item["snippets"][0]["url"]) for item in page["items"]] == [(session.pk, "/note")]

@@ -2,14 +2,15 @@ import re
 from itertools import pairwise
 
 import pytest
+from django.template.loader import render_to_string
 
 from apps.sessions.models import Session
-from apps.sessions.strips import shape_links, shape_strip
+from apps.sessions.strips import small_strip
 
 
 @pytest.mark.parametrize("shape", ["5x5x5." * 32, "5x" * 96, "5.5x" * 20])
 def test_small_crosses_stand_apart_on_whole_pixels_with_no_bar_behind(shape):
-    bars, crosses = re.findall(r' d="([^"]*)"', shape_strip(Session(shape=shape)))
+    bars, crosses = small_strip(shape)
     lefts = [int(x) for x in re.findall(r"M(\S+)", crosses)]
     extents = [(float(x), float(x) + float(width)) for x, width in re.findall(r"M(\S+) 16v-\d+h([\d.]+)", bars)]
 
@@ -18,8 +19,9 @@ def test_small_crosses_stand_apart_on_whole_pixels_with_no_bar_behind(shape):
     assert not [x for x in lefts for start, end in extents if start < x + 4 and x < end]
 
 
-def test_wide_bars_end_on_the_line_that_the_crosses_stand_on():
-    bars = re.findall(r' y="(\d+)%" height="(\d+)%"', shape_links(Session(pk=1, shape="1.5x9."), ""))
+def test_wide_bars_end_on_the_line_that_the_crosses_stand_on(rf):
+    strip = render_to_string("sessions/_shape.html", {"session": Session(pk=1, shape="1.5x9.")}, rf.get("/"))
+    bars = re.findall(r' y="(\d+)%" height="(\d+)%"', strip)
 
     assert bars == [("90", "10"), ("50", "50"), ("10", "90")]
 

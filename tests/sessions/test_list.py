@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from apps.sessions.filters import FILTERS, SORTS, filtered_sessions
+from apps.sessions.filters import SORTS, all_filters, filtered_sessions
 from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
@@ -67,7 +67,7 @@ def test_bad_filter_is_refused_by_name(api):
 
 def test_every_filter_is_in_the_api_docs(api):
     parameters = api.get("/openapi.json")["paths"]["/api/v1/sessions"]["get"]["parameters"]
-    assert {*FILTERS, "limit", "sort"} <= {each["name"] for each in parameters}
+    assert {*all_filters(), "limit", "sort"} <= {each["name"] for each in parameters}
 
 
 def test_menus_name_nothing_from_a_private_source(team, signed_in):

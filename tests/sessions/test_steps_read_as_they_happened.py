@@ -54,9 +54,10 @@ def test_command_given_as_a_list_reads_as_it_was_typed(chat, imported, signed_in
     chat.prompt("Go").call("shell", {"command": ["bash", "-lc", "cd shop\nmake test"]}, call_id="wrapped")
     chat.call("shell", {"command": ["grep", "two words", "f" * 60]}, call_id="bare")
     url = f"{imported().get_absolute_url()}step/body/"
-    for key, typed in (("wrapped", "commandcd shop\nmake test"), ("bare", "commandgrep 'two words' fff")):
+    for key, typed in (("wrapped", "cd shop\nmake test"), ("bare", "grep 'two words' fff")):
         body = signed_in.get(url, {"step": key}, headers={"HX-Request": "true"}).text
-        assert typed in html.unescape(strip_tags(body))
+        command = body.partition("<dt>command</dt>")[2]
+        assert html.unescape(strip_tags(command)).lstrip().startswith(typed)
 
 
 def test_opened_call_shows_its_subagents_prompt_once(chat, imported, signed_in):

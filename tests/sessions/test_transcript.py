@@ -2,7 +2,7 @@ import base64
 import html
 import re
 
-from apps.sessions.markup import standalone_steps
+from apps.exports.as_html import standalone_steps
 from tests.support.stores import import_store
 
 EDIT = {"file_path": "/home/dev/shop/tax.py", "old_string": "total = round(net)", "new_string": "total = net"}

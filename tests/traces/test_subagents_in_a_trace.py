@@ -28,7 +28,7 @@ def session(chat, imported, tmp_path):
 @pytest.mark.parametrize("unknown", [{}, {"launched_by": ""}, {"launched_by": "", "started_at": None}])
 def test_prompts_add_up_to_the_session(session, signed_in, unknown):
     session.children.update(**unknown)
-    costs = [turn["cost"] for turn in signed_in.get(f"/sessions/{session.pk}/trace/").context["turns"]]
+    costs = [turn["cost"].microdollars for turn in signed_in.get(f"/sessions/{session.pk}/trace/").context["turns"]]
     assert costs == [costs[0], costs[0] + session.children.get().total_cost_microdollars, costs[0]]
     assert sum(costs) == session.total_cost_microdollars
 

@@ -45,7 +45,7 @@ def test_short_pauses_are_the_unknown_share(chat, imported, signed_in):
     chat.prompt("Go").call("Bash", {"command": "ls"}, seconds=5).line("system", 1, content="x")
     chat.prompt("<bash-stdout>a</bash-stdout>", seconds=1).reply("Done", seconds=2)
     page = strip_tags(signed_in.get(f"/sessions/{imported().pk}/trace/").text).replace("&nbsp;", " ")
-    assert "Active 8.0s of 10s: model 30% · tools 50% · unknown 20%" in page
+    assert "Active 8.0s of 10s: model 30% · tools 50% · unknown 20%" in " ".join(page.split())
 
 
 def test_a_page_reads_in_full_only_its_own_rows(chat, imported, api, django_assert_max_num_queries):

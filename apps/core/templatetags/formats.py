@@ -1,16 +1,17 @@
 """How figures read on every page. `–` is unknown and `~` is derived or estimated."""
 
-import html
+import re
 from datetime import datetime, timedelta
 
 from django import template
 from django.template.defaultfilters import date
+from django.template.loader import render_to_string
 from django.utils import timezone
-from django.utils.safestring import SafeString
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 
 from apps.core.colouring import highlight
 from apps.core.diffs import diff_rows
-from apps.core.macros import Macros
 from apps.core.markdown import render_markdown
 from apps.core.times import from_ms
 
@@ -19,19 +20,17 @@ register.filter("markdown", render_markdown)
 register.filter("highlight", highlight)
 
 UNKNOWN = "–"
-_AS_THEY_ARE = (SafeString, int)
-_DIFFS = Macros("core/diff.jinja", {"diff_rows": diff_rows})
-
-
-def fill(markup: str, *values: object) -> SafeString:
-    """`format_html` at a quarter of its cost, for what a page repeats. Text is escaped unless it is safe."""
-    escaped = [value if type(value) in _AS_THEY_ARE else html.escape(str(value)) for value in values]
-    return SafeString(markup.format(*escaped))
 
 
 @register.filter
 def diff_table(hunks: str) -> SafeString:
-    return _DIFFS["diff"](hunks)
+    return mark_safe(render_to_string("core/diff.jinja", {"rows": diff_rows(hunks)}, using="jinja2"))
+
+
+@register.filter
+def with_code_spans(text: str) -> SafeString:
+    """Mark what is in backticks as code. The rest keeps its spacing and punctuation, which Markdown would not."""
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter
@@ -84,7 +83,9 @@ def duration(duration_ms: float | None, derived: object = False) -> str:
 def percent(share: float | None) -> str:
     if share is None:
         return UNKNOWN
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 @register.filter
@@ -108,9 +109,9 @@ def when(moment: datetime | int | None, pattern: str = "") -> str:
     if moment is None:
         return UNKNOWN
     local = timezone.localtime(moment)
-    text = f"{local:%H:%M}" if pattern == "H:i" else date(local, pattern) if pattern else _relative(local)
+    text = date(local, pattern) if pattern else _relative(local)
     exact = f"{local.day} {local:%b %Y, %H:%M:%S %Z}"
-    return fill('<time datetime="{}" title="{}">{}</time>', local.isoformat(timespec="seconds"), exact, text)
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(timespec="seconds"), exact, text)
 
 
 def _relative(local: datetime) -> str:

@@ -1,18 +1,17 @@
 """The page frame: icons, and slots through which a higher app adds its part to a lower app's page."""
 
 from functools import cache
+from typing import Any
 
 from django import template
 from django.conf import settings
 from django.template import Context, Engine, Template, TemplateDoesNotExist
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from apps.core.templatetags.formats import fill
-
 register = template.Library()
-_url_of = cache(reverse)
 
 _ICONS = {
     "alert": "M8 2.2 14.3 13.3H1.7zM8 6.5v3.2M8 11.4v.1",
@@ -46,6 +45,13 @@ def icon(name: str) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
+def include_jinja(context: Context, name: str, **values: Any) -> SafeString:
+    """Include a template of templates/jinja2, with this one's variables and the given ones."""
+    variables: dict[Any, Any] = context.flatten()
+    return mark_safe(render_to_string(name, variables | values, using="jinja2"))
+
+
+@register.simple_tag(takes_context=True)
 def slot(context: Context, name: str) -> SafeString:
     """Render `templates/APP/slots/NAME.html` of every app that has one, lowest app first."""
     return mark_safe("".join([part.nodelist.render(context) for part in _slot_templates(name)]))
@@ -62,18 +68,12 @@ def _slot_templates(name: str) -> list[Template]:
     return parts
 
 
-@register.simple_tag(takes_context=True)
-def rail_link(context: Context, route: str, label: str, also: str = "", but: str = "", **extras: str) -> SafeString:
-    """`also` and `but` list path prefixes that are in its section and are not. `extras` are its icon, key and slots."""
-    url, path = _url_of(route), context["request"].path
-    within = path == url or path.startswith((*also.split(), *([url] if url != "/" else [])))
-    return fill(
-        '<a href="{}"{}{}>{}{}<span>{}</span>{}</a>',
-        url,
-        SafeString(' aria-current="page"' if within and not path.startswith(tuple(but.split())) else ""),
-        fill(' data-key="{}"', extras["key"]) if "key" in extras else "",
-        icon(extras["icon"]) if "icon" in extras else "",
-        slot(context, extras["before"]) if "before" in extras else "",
-        label,
-        slot(context, extras["after"]) if "after" in extras else "",
-    )
+@register.inclusion_tag("core/_rail_link.html", takes_context=True)
+def rail_link(context: Context, route: str, label: str, also: str = "", but: str = "", **extras: str) -> dict[Any, Any]:
+    """Link to a section. `also` and `but` list path prefixes that are in it and are not."""
+    url = reverse(route)
+    path = context["request"].path
+    prefixes = also.split() if url == "/" else [url, *also.split()]
+    is_within = path == url or path.startswith(tuple(prefixes))
+    is_current = is_within and not path.startswith(tuple(but.split()))
+    return context.flatten() | {"link": {"url": url, "label": label, "is_current": is_current, **extras}}

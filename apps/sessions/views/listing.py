@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import groupby
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from django.core.paginator import Paginator
 from django.db.models import Max
@@ -14,7 +14,6 @@ from django.shortcuts import render
 from django.template.defaultfilters import date as format_date
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
@@ -22,12 +21,10 @@ from apps.accounts.models import User
 from apps.core.date_range import date_errors
 from apps.core.paging import ordered
 from apps.core.tables import Column, Sorting
-from apps.core.templatetags.formats import fill, shorten
-from apps.sessions.access import with_sources
 from apps.sessions.filters import (
     DEFAULT_SORT,
-    FILTERS,
     Filter,
+    all_filters,
     chosen_filters,
     filtered_sessions,
     is_on,
@@ -36,7 +33,7 @@ from apps.sessions.filters import (
 )
 from apps.sessions.list_columns import list_columns, list_csv
 from apps.sessions.models import Session
-from apps.sessions.rows import row_version, session_cells
+from apps.sessions.rows import Row, row_version
 from apps.sessions.views.parameters import number_in
 
 ROWS_PER_PAGE = 50
@@ -50,29 +47,17 @@ class Menu:
     value: str
     choices: dict[str, str]
 
-    @property
-    def options(self) -> SafeString:
-        options = (
-            fill('<option value="{}"{}>{}</option>', value, " selected" * (value == self.value), shorten(label, 48))
-            for value, label in self.choices.items()
-        )
-        return mark_safe("".join(options))
-
 
 def sessions(request: SignedInRequest) -> HttpResponse:
-    user, chosen = request.user, chosen_filters(request.GET)
+    user = request.user
+    chosen = chosen_filters(request.GET)
     if errors := date_errors(chosen):
-        context = {
-            "chosen": chosen,
-            "date_errors": errors,
-            "tabs": _tabs(chosen),
-            **_controls(user, chosen, all_menus=True),
-        }
-        return render(request, "sessions/list.html", context)
+        return render(request, "sessions/list.html", {"date_errors": errors, **_controls(user, chosen, all_menus=True)})
     newest_id = Session.objects.aggregate(newest=Max("pk", default=0))["newest"]
-    rows = ordered(filtered_sessions(user, chosen), order_of(chosen))
-    page = Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    listed, sort = with_sources(user, list(page)), chosen.get("sort", DEFAULT_SORT)
+    matching = ordered(filtered_sessions(user, chosen).with_sources(), order_of(chosen))
+    page = Paginator(matching, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    listed = list(page)
+    sort = chosen.get("sort", DEFAULT_SORT)
     if not listed and not Session.objects.visible_to(user).exists():
         newest_id = 0
     has_people = any(session.source.owner_id for session in listed)
@@ -80,14 +65,12 @@ def sessions(request: SignedInRequest) -> HttpResponse:
     context = {
         "page": page,
         "sessions": listed,
-        "groups": _groups(listed, with_person=has_people, by_day=sort.removeprefix("-") == "recent"),
+        "groups": _groups(listed, sort),
         "has_people": has_people,
-        "chosen": chosen,
         "filter_query": urlencode(chosen),
         "api_query": urlencode(zone | chosen),
         "newest_id": newest_id,
         "is_first_run": not newest_id,
-        "tabs": _tabs(chosen),
         "columns": _columns(chosen, sort, with_person=has_people),
         "widenings": [] if listed or not newest_id else _widenings(user, chosen),
         **_controls(user, chosen, all_menus="menus" in request.GET),
@@ -115,22 +98,21 @@ def arrivals(request: SignedInRequest) -> HttpResponse:
     """
     user = request.user
     chosen = chosen_filters(request.GET)
-    newest_id = number_in(request, "newest", 2**63 - 1) or 0
+    newest_id = number_in(request, "newest", 2**63 - 1)
     matching = ordered(filtered_sessions(user, chosen), order_of(chosen))
     count = matching.filter(pk__gt=newest_id).count()
     if count and not newest_id:
         return HttpResponse(headers={"HX-Refresh": "true"})
     shown = _shown_versions(request)
     page = Paginator(matching.values_list("pk", flat=True), ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    readable = with_sources(user, list(Session.objects.visible_to(user).filter(pk__in=shown)))
-    changed = [session for session in readable if row_version(session) != shown[session.pk]]
+    readable = Session.objects.visible_to(user).filter(pk__in=shown).with_sources()
     context = {
         "count": count,
         "is_outdated": list(page) != list(shown),
         "url": _link(chosen) if count or page.number == 1 else _link(chosen, page=str(page.number)),
         "gone": shown.keys() - {session.pk for session in readable},
-        # A row stays under the day that it had, so its time is given in a way that does not lean on that heading.
-        "rows": _rows(changed, with_person="with_person" in request.GET, by_day=False),
+        "rows": [Row(session) for session in readable if row_version(session) != shown[session.pk]],
+        "has_people": "with_person" in request.GET,
     }
     return render(request, "sessions/_list_news.html", context)
 
@@ -145,15 +127,13 @@ def _link(chosen: dict[str, str], *without: str, **changes: str) -> str:
     return reverse("sessions:list") + (f"?{query}" if query else "")
 
 
-def _rows(listed: list[Session], *, with_person: bool, by_day: bool) -> list[tuple[Session, str, int]]:
-    return [(session, session_cells(session, with_person, by_day), row_version(session)) for session in listed]
-
-
-def _groups(listed: list[Session], *, with_person: bool, by_day: bool) -> list[tuple[str, list[Any]]]:
-    zone = timezone.get_current_timezone()
-    rows = _rows(listed, with_person=with_person, by_day=by_day)
-    days = groupby(rows, lambda row: row[0].active_at.astimezone(zone).date())
-    return [(_day_label(day), list(group)) for day, group in days] if by_day else [("", rows)]
+def _groups(listed: list[Session], sort: str) -> list[tuple[str, list[Row]]]:
+    """Put the rows under their days' headings, if they are in order of time."""
+    rows = [Row(session) for session in listed]
+    if sort.removeprefix("-") != "recent":
+        return [("", rows)]
+    days = groupby(rows, lambda row: timezone.localdate(row.session.active_at))
+    return [(_day_label(day), list(group)) for day, group in days]
 
 
 def _day_label(day: date) -> str:
@@ -163,16 +143,17 @@ def _day_label(day: date) -> str:
 
 
 def _is_tab(chosen: dict[str, str], name: str) -> bool:
-    return name in FILTERS and FILTERS[name].tab and name in chosen and is_on(name, chosen[name])
+    """Whether this filter is chosen, and shows as a tab."""
+    definition = all_filters().get(name)
+    return bool(definition and definition.tab and is_on(name, chosen.get(name, "false")))
 
 
 def _tabs(chosen: dict[str, str]) -> list[dict[str, Any]]:
-    names = [name for name, each in FILTERS.items() if each.tab]
-    tabs = [
-        {"label": FILTERS[name].label, "url": _link(chosen, *names, **{name: "true"}), "current": _is_tab(chosen, name)}
-        for name in names
-    ]
-    return [{"label": "All", "url": _link(chosen, *names), "current": not any(tab["current"] for tab in tabs)}, *tabs]
+    labels = {name: each.label for name, each in all_filters().items() if each.tab}
+    tabs = [{"label": "All", "url": _link(chosen, *labels), "current": not any(_is_tab(chosen, n) for n in labels)}]
+    for name, label in labels.items():
+        tabs.append({"label": label, "url": _link(chosen, *labels, **{name: "true"}), "current": _is_tab(chosen, name)})
+    return tabs
 
 
 def _columns(chosen: dict[str, str], sort: str, *, with_person: bool) -> list[Column]:
@@ -194,19 +175,26 @@ def _sorting(chosen: dict[str, str], sort: str, first: str) -> Sorting:
 def _controls(user: User, chosen: dict[str, str], *, all_menus: bool) -> dict[str, Any]:
     """Every chosen filter shows as a tab, a main menu or a chip, and is in the form so that it stays chosen."""
     menus = {}
-    for name, each in FILTERS.items():
+    for name, each in all_filters().items():
         value = chosen.get(name, "")
-        if not each.choices or not (all_menus or value or name in MAIN_MENUS):
+        is_wanted = all_menus or value or name in MAIN_MENUS
+        if not each.choices or not is_wanted:
             continue
-        if (choices := dict(each.choices(user))) or value:
-            menus[name] = Menu(each, value, choices if not value or value in choices else {value: value, **choices})
+        choices = dict(each.choices(user))
+        if value and value not in choices:
+            choices = {value: value, **choices}
+        if choices:
+            menus[name] = Menu(each, value, choices)
     chips = [
         {"label": _chip_label(user, name, value, menus), "url": _link(chosen, name)}
         for name, value in chosen.items()
         if name not in (*MAIN_MENUS, "sort", "tz") and not _is_tab(chosen, name)
     ]
-    in_form = {*menus, "from", "to", *(n for n in ("archived", "include_subagents") if chosen.get(n) == "true")}
+    ticked = [name for name in ("archived", "include_subagents") if chosen.get(name) == "true"]
+    in_form = {*menus, "from", "to", *ticked}
     return {
+        "chosen": chosen,
+        "tabs": _tabs(chosen),
         "main_menus": [menus[name] for name in MAIN_MENUS if name in menus],
         "more_menus": [menu for name, menu in menus.items() if name not in MAIN_MENUS],
         "kept": {name: value for name, value in chosen.items() if name not in in_form},
@@ -216,24 +204,28 @@ def _controls(user: User, chosen: dict[str, str], *, all_menus: bool) -> dict[st
 
 
 def _chip_label(user: User, name: str, value: str, menus: dict[str, Menu]) -> str:
-    if name not in FILTERS:
+    definition = all_filters().get(name)
+    if not definition:
         return "With subagents" if is_on(name, value) else "Without subagents"
-    label = FILTERS[name].label
-    if FILTERS[name].flag:
-        return label if is_on(name, value) else f"Not {label.lower()}"
-    if wording := FILTERS[name].wording:
-        return f"{label}: {wording(value, user)}"
-    return f"{label}: {menus[name].choices[value] if name in menus else value}"
+    if definition.flag:
+        return definition.label if is_on(name, value) else f"Not {definition.label.lower()}"
+    if definition.wording:
+        value = definition.wording(value, user)
+    elif name in menus:
+        value = menus[name].choices[value]
+    return f"{definition.label}: {value}"
 
 
 def _widenings(user: User, chosen: dict[str, str]) -> list[dict[str, Any]]:
-    """The ways out of an empty list: all time, one filter fewer, or none."""
-    names = [name for name in chosen if name in FILTERS]
-    options: list[tuple[str, Sequence[str]]] = [("in all time", PERIOD)] if set(PERIOD) & set(names) else []
-    options += [(f"without the {FILTERS[n].label} filter", (n,)) for n in names if n not in PERIOD]
-    found: list[dict[str, Any]] = []
-    for label, dropped in [*options, ("with no filter", names)]:
-        count = filtered_sessions(user, {name: value for name, value in chosen.items() if name not in dropped}).count()
-        if count and (url := _link(chosen, *dropped)) not in [each["url"] for each in found]:
-            found.append({"label": label, "count": count, "url": url})
-    return found
+    """List the ways out of an empty list: all time, one filter fewer, or none."""
+    filters = all_filters()
+    names = [name for name in chosen if name in filters]
+    options: list[tuple[str, Sequence[str]]] = [("in all time", PERIOD)]
+    options += [(f"without the {filters[name].label} filter", [name]) for name in names if name not in PERIOD]
+    options.append(("with no filter", names))
+    by_url: dict[str, dict[str, Any]] = {}
+    for label, dropped in options:
+        url = _link(chosen, *dropped)
+        if count := filtered_sessions(user, urlsplit(url).query).count():
+            by_url.setdefault(url, {"label": label, "count": count, "url": url})
+    return list(by_url.values())

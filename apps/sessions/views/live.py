@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
 from apps.sessions.folds import Block
 from apps.sessions.models import Session, Step
 from apps.sessions.subagents import subagents_version
-from apps.sessions.views.parameters import number_in, step_context
-from apps.sessions.views.transcript import asked_show, asked_terms, window_context
+from apps.sessions.views.parameters import asked_show, asked_terms, number_in
+from apps.sessions.views.transcript import shown_blocks, window_context
 from apps.sessions.windows import MAX_WINDOW_STEPS, Window, blocks_near, steps_between, window_after
 from apps.stores.calls import Verb, verb_of
 from apps.stores.records import Kind
@@ -35,9 +35,8 @@ def steps(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
     version = subagents_version(session)
     show = asked_show(request)
-    terms = asked_terms(request)
     first = number_in(request, "first") or 1
-    last = number_in(request, "after") or 0
+    last = number_in(request, "after")
     held = steps_between(session, first, last)
     rewritten = list(held.filter(revision__gt=_revision(request))[: MAX_WINDOW_STEPS + 1])
     if len(rewritten) > MAX_WINDOW_STEPS:
@@ -48,27 +47,24 @@ def steps(request: SignedInRequest, session_id: int) -> HttpResponse:
     has_subagent_news = version != request.GET.get("subagents", "")
     launches = _launches(session, first, last, show) if has_subagent_news else []
     context = {
-        **window_context(session, found, show, terms),
-        **step_context(request, nested="nested" in request.GET),
+        **window_context(request, session, found, show),
         "tab": "transcript",
         "subagents_version": version,
         "dropped": [step.position for step in set(rewritten) - set(found.steps)],
-        "launches": window_context(session, Window([Block([step]) for step in launches]), show, terms)["blocks"],
+        "launches": shown_blocks(session, Window([Block([step]) for step in launches]), asked_terms(request)),
     }
     return render(request, "sessions/_live.html", context)
 
 
 def _is_current(request: SignedInRequest, session_id: int) -> bool:
-    """It is asked several times a second, so it reads little."""
+    """Whether the page shows the latest revision. It is asked several times a second, so it reads little."""
     fields = ("revision", "subagent_count", "total_cost_microdollars")
-    session = Session.objects.visible_to(request.user).filter(pk=session_id).only(*fields).first()
-    if session is None:
-        raise Http404
+    session = get_object_or_404(Session.objects.visible_to(request.user).only(*fields), pk=session_id)
     return (session.revision, subagents_version(session)) == (_revision(request), request.GET.get("subagents", ""))
 
 
 def _revision(request: SignedInRequest) -> int:
-    return number_in(request, "revision", 2**31 - 1) or 0
+    return number_in(request, "revision", 2**31 - 1)
 
 
 def _launches(session: Session, first: int, last: int, show: str) -> Sequence[Step]:

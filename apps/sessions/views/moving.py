@@ -20,13 +20,14 @@ TARGETS = {"prompt": PROMPTS, "failure": FAILURES}
 
 def jump(request: SignedInRequest, session_id: int) -> HttpResponse:
     """To the nearest prompt or failure after or before a position. A script is told when there is none."""
-    session, target = visible_session(request.user, session_id), request.GET.get("to", "")
+    session = visible_session(request.user, session_id)
+    target = request.GET.get("to", "")
     if target not in TARGETS:
         raise Invalid("to", f"Give one of {', '.join(TARGETS)}.")
     if before := number_in(request, "before"):
         step = steps_between(session, 1, before - 1).filter(TARGETS[target]).last()
     else:
-        step = steps_between(session, (number_in(request, "after") or 0) + 1).filter(TARGETS[target]).first()
+        step = steps_between(session, number_in(request, "after") + 1).filter(TARGETS[target]).first()
     url = carrying(request, session.get_absolute_url(), step=step and step.key, show=request.GET.get("show"))
     if request.htmx:
         return HttpResponse(headers={"HX-Redirect": url}) if step else HttpResponse(status=204)
@@ -36,7 +37,7 @@ def jump(request: SignedInRequest, session_id: int) -> HttpResponse:
 def shape_column(request: SignedInRequest, session_id: int, column: int) -> HttpResponse:
     """To the step that gave a column of the Shape strip its mark, or else to the column's first."""
     session = visible_session(request.user, session_id)
-    own = session.steps.filter(inherited=False, gone=False)
+    own = session.steps.own()
     count = own.count()
     if column >= min(shape.COLUMNS, count):
         raise NotFound("The session has no such part.")
@@ -53,7 +54,8 @@ def neighbour(request: SignedInRequest, session_id: int, offset: int) -> HttpRes
         unfiltered = ordered(filtered_sessions(request.user, ""), order_of(""))
         listed = session.parent.children.order_by("started_at", "pk") if session.parent else unfiltered
     ids = list(listed.values_list("pk", flat=True))
-    if session.pk in ids and 0 <= (at := ids.index(session.pk) + offset) < len(ids):
+    at = ids.index(session.pk) + offset if session.pk in ids else -1
+    if 0 <= at < len(ids):
         return redirect("sessions:transcript", ids[at])
     messages.info(request, f"This is the {'last' if offset > 0 else 'first'} session in the list.")
     return redirect(session)

@@ -6,52 +6,44 @@ from django.shortcuts import render
 from apps.accounts.access import SignedInRequest
 from apps.sessions import outputs
 from apps.sessions.access import step_of, visible_session
+from apps.sessions.content import Content
 from apps.sessions.display import ShownStep, opened_step
 from apps.sessions.downloads import image_file, output_file, packed_output
-from apps.sessions.marking import terms_of
-from apps.sessions.markup import STEPS, StepPage
 from apps.sessions.models import Session, Step
-from apps.sessions.views.parameters import number_in
+from apps.sessions.views.parameters import asked_terms, number_in, step_context
 
 MAX_OFFSET = 2**62
 
 
-def step(request: SignedInRequest, session_id: int) -> HttpResponse:
-    """For a side panel."""
-    return HttpResponse(STEPS["step"](_opened(request, session_id), StepPage.of(request)))
+def step(request: SignedInRequest, session_id: int, template: str = "sessions/step.jinja") -> HttpResponse:
+    """Draw an opened step, by default for a side panel."""
+    session = visible_session(request.user, session_id)
+    shown = opened_step(session, _asked_step(request, session), asked_terms(request))
+    shown.whole = "whole" in request.GET
+    return render(request, template, {"session": session, "shown": shown, **step_context(request, nested=True)})
 
 
 def body(request: SignedInRequest, session_id: int) -> HttpResponse:
-    """With htmx, what an opened row holds. Without, the whole step on a page of its own."""
-    shown, page = _opened(request, session_id), StepPage.of(request)
-    if request.htmx:
-        return HttpResponse(STEPS["body"](shown, page))
-    context = {"session": shown.session, "step": shown.step, "shown": shown, "drawn": STEPS["step"](shown, page)}
-    return render(request, "sessions/step.html", context)
+    """With htmx, draw what an opened row holds. Without, the whole step on a page of its own."""
+    return step(request, session_id, "sessions/step_body.jinja" if request.htmx else "sessions/step.html")
 
 
 def output(request: SignedInRequest, session_id: int) -> HttpResponse:
-    _, asked = _asked(request, session_id)
-    start, end = number_in(request, "start", MAX_OFFSET) or 0, number_in(request, "end", MAX_OFFSET)
-    piece = outputs.piece_of(packed_output(asked), start, end)
-    return HttpResponse(STEPS["piece"](piece, asked, terms_of(request.GET.get("q", "")), StepPage.of(request)))
+    session = visible_session(request.user, session_id)
+    shown = ShownStep(session, _asked_step(request, session), Content(), terms=asked_terms(request))
+    start = number_in(request, "start", MAX_OFFSET)
+    end = number_in(request, "end", MAX_OFFSET) or None
+    context = {"shown": shown, "piece": outputs.piece_of(packed_output(shown.step), start, end)}
+    return render(request, "sessions/step_output.jinja", context | step_context(request, nested=True))
 
 
 def download(request: SignedInRequest, session_id: int) -> StreamingHttpResponse:
-    return output_file(_asked(request, session_id)[1])
+    return output_file(_asked_step(request, visible_session(request.user, session_id)))
 
 
 def image(request: SignedInRequest, session_id: int) -> HttpResponse:
-    return image_file(_asked(request, session_id)[1], number_in(request, "number") or 0)
+    return image_file(_asked_step(request, visible_session(request.user, session_id)), number_in(request, "number"))
 
 
-def _asked(request: SignedInRequest, session_id: int) -> tuple[Session, Step]:
-    session = visible_session(request.user, session_id)
-    return session, step_of(session, request.GET.get("step", ""))
-
-
-def _opened(request: SignedInRequest, session_id: int) -> ShownStep:
-    session, asked = _asked(request, session_id)
-    shown = opened_step(session, asked, terms_of(request.GET.get("q", "")))
-    shown.whole = "whole" in request.GET
-    return shown
+def _asked_step(request: SignedInRequest, session: Session) -> Step:
+    return step_of(session, request.GET.get("step", ""))

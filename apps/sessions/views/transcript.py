@@ -8,22 +8,15 @@ from django.shortcuts import render
 from django.utils.functional import SimpleLazyObject
 
 from apps.accounts.access import SignedInRequest
-from apps.sessions.access import find_step, visible_session
-from apps.sessions.display import load_outputs, shown_steps
+from apps.sessions.access import visible_session
+from apps.sessions.display import ShownStep, load_outputs, shown_steps
+from apps.sessions.folds import Block
 from apps.sessions.ids import MAX_NUMBER
-from apps.sessions.marking import Terms, terms_of
+from apps.sessions.marking import Terms
 from apps.sessions.models import Session, Step
 from apps.sessions.subagents import failing_subagents, subagents_version
-from apps.sessions.views.parameters import number_in, step_context
-from apps.sessions.windows import (
-    PROMPTS,
-    SHOWN,
-    Window,
-    steps_between,
-    window_after,
-    window_around,
-    window_before,
-)
+from apps.sessions.views.parameters import asked_show, asked_terms, number_in, step_context
+from apps.sessions.windows import PROMPTS, SHOWN, Window, steps_between, window_after, window_around, window_before
 
 MAX_STEPS_FOR_INLINE_OUTLINE = 1_000  # The outline scans the session, so a longer one's comes after the page.
 MAX_OUTLINE_PROMPTS = 200
@@ -33,14 +26,21 @@ MAX_OUTLINE_FILES = 30
 def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
     version = subagents_version(session)
-    show, key = asked_show(request), request.GET.get("step")
-    target = find_step(session, key) if key else None
-    if target and show != "everything" and not steps_between(session, target.position, target.position, show).exists():
-        show = "everything"
-    found = window_around(session, target.position, show) if target else _asked_window(request, session, show)
+    show = asked_show(request)
+    key = request.GET.get("step")
+    target = session.steps.filter(key=key).first() if key else None
+    if target:
+        if show != "everything" and not steps_between(session, target.position, target.position, show).exists():
+            show = "everything"
+        found = window_around(session, target.position, show)
+    else:
+        found = _asked_window(request, session, show)
+        # The window knows only the side that it was read towards.
+        found.has_earlier |= number_in(request, "after") > 0
+        found.has_later |= 0 < number_in(request, "before") <= session.step_count
     context = {
-        **window_context(session, found, show, asked_terms(request), target),
-        **step_context(request),
+        **window_context(request, session, found, show, target),
+        "nested": False,
         "tab": "transcript",
         "subagents_version": version,
         "last_position": MAX_NUMBER,
@@ -48,55 +48,38 @@ def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
         "target": target,
         "position": target.position if target else None,
         "step_is_missing": bool(key and not target),
-        "has_earlier": found.has_earlier or bool(not target and number_in(request, "after")),
-        "has_later": found.has_later or (not target and 0 < (number_in(request, "before") or 0) <= session.step_count),
         "outline": _outline(session, 0) if session.step_count <= MAX_STEPS_FOR_INLINE_OUTLINE else None,
     }
     return render(request, "sessions/transcript.html", context)
 
 
 def window(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session, show = visible_session(request.user, session_id), asked_show(request)
-    context = window_context(session, _asked_window(request, session, show), show, asked_terms(request))
-    return render(request, "sessions/_window.html", context | step_context(request, nested="nested" in request.GET))
+    session = visible_session(request.user, session_id)
+    show = asked_show(request)
+    context = window_context(request, session, _asked_window(request, session, show), show)
+    return render(request, "sessions/_window.html", context)
 
 
 def outline(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
-    context = {"session": session, "outline": _outline(session, number_in(request, "first") or 0)}
+    context = {"session": session, "outline": _outline(session, number_in(request, "first"))}
     return render(request, "sessions/_outline.html", context)
-
-
-def asked_show(request: SignedInRequest) -> str:
-    return request.GET.get("show") or "everything"
-
-
-def asked_terms(request: SignedInRequest) -> Terms:
-    return terms_of(request.GET.get("q", ""))
 
 
 def _asked_window(request: SignedInRequest, session: Session, show: str) -> Window:
     if before := number_in(request, "before"):
         return window_before(session, before, show)
-    return window_after(session, number_in(request, "after") or 0, show)
+    return window_after(session, number_in(request, "after"), show)
 
 
 def window_context(
-    session: Session, found: Window, show: str, terms: Terms, target: Step | None = None
+    request: SignedInRequest, session: Session, found: Window, show: str, target: Step | None = None
 ) -> dict[str, Any]:
-    shown = {each.step.pk: each for each in shown_steps(session, found.steps)}
-    blocks = [(block, [shown[step.pk] for step in block.steps]) for block in found.blocks]
-    for block, members in blocks:
-        for each in members:
-            each.lit = each.step == target
-            each.folded = bool(block.fold)
-            each.terms = terms
-            each.whole = each.lit and each.hides_terms
-    load_outputs([each for each in shown.values() if each.sends_output_at_once])
     return {
+        **step_context(request, nested="nested" in request.GET),
         "session": session,
         "window": found,
-        "blocks": blocks,
+        "blocks": shown_blocks(session, found, asked_terms(request), target),
         "show": "" if show == "everything" else show,
         "failing_subagents": SimpleLazyObject(lambda: failing_subagents(session)),
         "has_earlier": found.has_earlier,
@@ -104,8 +87,26 @@ def window_context(
     }
 
 
+def shown_blocks(
+    session: Session, found: Window, terms: Terms, target: Step | None = None
+) -> list[tuple[Block, list[ShownStep]]]:
+    """Pair each block of a window with its steps, ready to draw."""
+    shown = {each.step.pk: each for each in shown_steps(session, found.steps)}
+    blocks = []
+    for block in found.blocks:
+        members = [shown[step.pk] for step in block.steps]
+        for each in members:
+            each.lit = each.step == target
+            each.folded = bool(block.fold)
+            each.terms = terms
+            each.whole = each.lit and each.hides_terms
+        blocks.append((block, members))
+    load_outputs([each for each in shown.values() if each.sends_output_at_once])
+    return blocks
+
+
 def _outline(session: Session, position: int) -> dict[str, Any]:
-    """Of very many prompts, those around a position."""
+    """List a session's prompts, files and subagents. Of very many prompts, only those around a position."""
     prompts = list(enumerate(session.steps.filter(PROMPTS, depth=0, steer=False).only("key", "summary"), 1))
     passed = sum(step.position < position for _, step in prompts)
     start = max(0, min(passed - MAX_OUTLINE_PROMPTS // 2, len(prompts) - MAX_OUTLINE_PROMPTS))

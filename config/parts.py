@@ -1,0 +1,27 @@
+"""What higher apps add to the Python of lower ones. A lower app may not import a higher one, so it reads this.
+
+Their additions to pages are in the templates: see `{% slot %}`.
+"""
+
+# The session list's filters, in the order of their tabs and menus. Each is a `Filter` or a tuple of them.
+LIST_FILTERS = [
+    "apps.sessions.list_filters.LIST_FILTERS",
+    "apps.configs.finding.CONFIG_FILTER",
+    "apps.reviews.list_filters.LIST_FILTERS",
+    "apps.effect.sides.REVISION_FILTER",
+    "apps.effect.measures.MEASURED_FILTER",
+]
+
+# Further columns of the session list's CSV. Each is a function from a batch of sessions to a `Column`.
+LIST_COLUMNS = [
+    "apps.reviews.list_column.review_column",
+]
+
+# What search finds beside steps, by its word in `kind:`. Each is an `apps.search.providers.Provider`.
+SEARCH_PROVIDERS = {
+    "config": "apps.configs.finding.search_configs",
+    "comment": "apps.reviews.search.find_comments",
+}
+
+# Tells a transcript which terms to mark for the search that led to it.
+QUERY_PARSER = "apps.search.query.parse"
