@@ -13,10 +13,10 @@ import django
 
 import tests.isolation  # noqa: F401
 
-BENCHMARKS = ("peer", "scale", "stores", "crowd")
+BENCHMARKS = ("peer", "pages", "scale", "stores", "crowd")
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-parser.add_argument("names", nargs="*", default=["peer"], metavar="NAME", help=" or ".join(BENCHMARKS))
+parser.add_argument("names", nargs="*", default=["peer", "pages"], metavar="NAME", help=" or ".join(BENCHMARKS))
 parser.add_argument(
     "--work", type=Path, default=Path(tempfile.gettempdir(), "tracedesk-bench"), help="kept between runs"
 )

@@ -60,24 +60,16 @@ class Agentsview:
     def newest_text(self):
         return self.get(self.messages, limit=30, direction="desc").text
 
+    def window(self, start):
+        return self.get(self.messages, limit=50, **{"from": start})
+
     def requests(self):
-        """It has no HTML pages, so its JSON stands for them."""
         starts = count(5_000, 60)
-
-        def sessions():
-            return self.get("sessions", limit=50, **ALL)
-
-        def window():
-            return self.get(self.messages, limit=50, **{"from": next(starts)})
-
         return {
             "No-change sync, ms": lambda: self.client.post("/api/v1/sync"),
             "Search for `the`, ms": lambda: self.get("search", q="the", limit=20),
             "Usage report, ms": lambda: self.get("usage/summary", timezone="UTC", **DATES, **ALL),
             "Tool report, ms": lambda: self.get("analytics/tools", **DATES, **ALL),
-            "Session list, JSON, ms": sessions,
-            "Session list, HTML page, ms": sessions,
-            "Window of the giant session, JSON, ms": window,
-            "Window of the giant session, HTML, ms": window,
-            "The same inside a whole page, ms": window,
+            "Session list, JSON, ms": lambda: self.get("sessions", limit=50, **ALL),
+            "Window of the giant session, JSON, ms": lambda: self.window(next(starts)),
         }

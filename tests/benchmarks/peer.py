@@ -1,4 +1,4 @@
-"""Tracedesk beside agentsview, on the same corpus and over HTTP."""
+"""Tracedesk beside agentsview, on the same corpus and over HTTP. It has no HTML pages, so only JSON is compared."""
 
 from tests.benchmarks import agentsview
 from tests.benchmarks.comparing import compared

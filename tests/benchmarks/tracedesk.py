@@ -51,16 +51,28 @@ class Tracedesk:
         return process.cpu_percent()
 
     def requests(self):
-        starts, page = count(5_000, 60), f"/sessions/{self.giant['id']}/"
-        keys = cycle([self.get(self.steps, after=next(starts), limit=1).json()["items"][0]["key"] for _ in range(50)])
+        starts = count(5_000, 60)
         return {
             "No-change sync, ms": lambda: self.client.post("/api/v1/sync"),
             "Search for `the`, ms": lambda: self.get("/api/v1/search", q="the", limit=20),
             "Usage report, ms": lambda: self.get("/api/v1/usage"),
             "Tool report, ms": lambda: self.get("/api/v1/tools"),
             "Session list, JSON, ms": lambda: self.get("/api/v1/sessions", limit=50),
-            "Session list, HTML page, ms": lambda: self.get("/"),
             "Window of the giant session, JSON, ms": lambda: self.get(self.steps, after=next(starts), limit=50),
-            "Window of the giant session, HTML, ms": lambda: self.get(f"{page}window/", after=next(starts)),
-            "The same inside a whole page, ms": lambda: self.get(page, step=next(keys)),
+            **self.pages(),
+        }
+
+    def pages(self):
+        """Each request for a transcript is for another part of it, or another session."""
+        giant = f"/sessions/{self.giant['id']}/"
+        starts = count(10_000, 60)
+        keys = cycle([self.get(self.steps, after=next(starts), limit=1).json()["items"][0]["key"] for _ in range(50)])
+        longest = self.get("/api/v1/sessions", sort="-steps", limit=50).json()["items"]
+        ids = cycle(session["id"] for session in longest[1:])
+        return {
+            "Session list page, ms": lambda: self.get("/"),
+            "The same, filtered and by cost, ms": lambda: self.get("/", failing="true", sort="-cost"),
+            "Transcript page of a long session, ms": lambda: self.get(f"/sessions/{next(ids)}/"),
+            "Transcript page of the giant session, ms": lambda: self.get(giant, step=next(keys)),
+            "A further window of it, ms": lambda: self.get(f"{giant}window/", after=next(starts)),
         }
