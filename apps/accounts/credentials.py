@@ -59,7 +59,9 @@ def token_of(secret: str) -> ApiToken:
 
 
 def use_token(secret: str) -> ApiToken | None:
-    if not (token := next(iter(_valid_token(_digest(secret))), None)):
+    valid = ApiToken.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
+    token = valid.filter(digest=_digest(secret)).first()
+    if not token:
         return None
     now = timezone.now()
     if not token.last_used_at or now - token.last_used_at > LAST_USED_PRECISION:
@@ -93,10 +95,6 @@ def use_sign_in_link(secret: str) -> User | None:
     user = user_of_link(secret)
     # Of two requests with one link, only the one that deletes it signs in.
     return user if user and SignInLink.objects.filter(digest=_digest(secret)).delete()[0] else None
-
-
-def _valid_token(digest: str) -> QuerySet[ApiToken]:
-    return ApiToken.objects.filter(digest=digest, revoked_at=None, user__is_active=True).select_related("user")
 
 
 def _digest(secret: str) -> str:

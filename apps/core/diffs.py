@@ -40,13 +40,17 @@ def diff_rows(diff: str) -> list[DiffRow]:
     for line in diff.split("\n") if diff else []:
         if line.startswith("@@"):
             hunk = _HUNK.match(line)
-            numbered, (old, new) = bool(hunk), map(int, hunk.groups() if hunk else (0, 0))
-            rows += [DiffRow("gap", None, [("⋯", False)])] if rows else []
+            numbered = bool(hunk)
+            if hunk:
+                old, new = map(int, hunk.groups())
+            if rows:
+                rows.append(DiffRow("gap", None, [("⋯", False)]))
         elif not line.startswith("\\"):
             kind = _KINDS.get(line[:1], "same")
             number = old if kind == "removed" else new
             rows.append(DiffRow(kind, number if numbered else None, [(line[1:].removesuffix("\r"), False)]))
-            old, new = old + (kind != "added"), new + (kind != "removed")
+            old += kind != "added"
+            new += kind != "removed"
     runs = [list(run) for _, run in groupby(rows, lambda row: row.kind)]
     for first, second in pairwise(runs):
         if (first[0].kind, second[0].kind) == ("removed", "added"):

@@ -46,20 +46,30 @@ def ordered(rows: QuerySet[M], order: str) -> QuerySet[M]:
 
 
 def page_of(rows: QuerySet[M], paging: Paging, order: str = "pk") -> dict[str, Any]:
-    field, beyond = order.removeprefix("-"), "lt" if order.startswith("-") else "gt"
+    field = order.removeprefix("-")
     if paging.cursor:
         try:
-            value, last = _decode(paging.cursor)
-            later, unknown = Q(**{f"pk__{beyond}": int(last)}), Q(**{f"{field}__isnull": True})
-            if field != "pk":
-                ahead = Q(**{f"{field}__{beyond}": value}) | Q(**{field: value}) & later | unknown
-                later = unknown & later if value is None else ahead
-            rows = rows.filter(later)
+            rows = rows.filter(_after(order, *_decode(paging.cursor)))
         except (ValueError, TypeError, OverflowError, ValidationError):
             raise _bad_cursor() from None
     items = list(ordered(rows, order)[: paging.limit + 1])
-    final = items[paging.limit - 1] if len(items) > paging.limit else None
-    return {"items": items[: paging.limit], "next": _encode([getattr(final, field), final.pk]) if final else None}
+    if len(items) <= paging.limit:
+        return {"items": items, "next": None}
+    last = items[paging.limit - 1]
+    return {"items": items[: paging.limit], "next": _encode([getattr(last, field), last.pk])}
+
+
+def _after(order: str, value: Any, pk: Any) -> Q:
+    """Select the rows that `ordered` puts after the one with this value and id."""
+    field = order.removeprefix("-")
+    beyond = "lt" if order.startswith("-") else "gt"
+    later_id = Q(**{f"pk__{beyond}": int(pk)})
+    is_unknown = Q(**{f"{field}__isnull": True})
+    if field == "pk":
+        return later_id
+    if value is None:
+        return is_unknown & later_id
+    return Q(**{f"{field}__{beyond}": value}) | (Q(**{field: value}) & later_id) | is_unknown
 
 
 def page_of_list(items: Sequence[T], paging: Paging) -> dict[str, Any]:

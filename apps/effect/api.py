@@ -7,7 +7,7 @@ from ninja import Field, Query, Router, Schema, Status
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of_list
 from apps.effect.changes import changes_in
-from apps.effect.comparing import Comparison, Outcome, Unit
+from apps.effect.comparing import Comparison, Estimate, Measure, Outcome, Unit
 from apps.effect.report import effect_of
 from apps.effect.resampling import LEVEL
 from apps.effect.sampling import PER_SIDE, queue_sample
@@ -86,7 +86,8 @@ class EffectSampleOut(Schema):
 def get_effect(request: SignedInRequest, entry_id: int, revision: int | None = None) -> dict[str, Any]:
     """Of an agent, skill, MCP server, instruction file or settings file; by default of its latest revision."""
     effect = effect_of(visible_revision(request.user, entry_id, revision), request.user)
-    before, after = effect.before, effect.after
+    before = effect.before
+    after = effect.after
     return {
         "answer": answer(effect),
         "level": LEVEL,
@@ -120,10 +121,17 @@ def _period(period: Period, count: int) -> dict[str, Any]:
 
 
 def _measure(comparison: Comparison, before: Period, after: Period) -> dict[str, Any]:
-    measure, sides = comparison.measure, {}
-    for name, estimate, period in (("before", comparison.before, before), ("after", comparison.after, after)):
-        figures = asdict(estimate)
-        if measure.unit in (Unit.MICRODOLLARS, Unit.MS):
-            figures = {key: None if value is None else round(value) for key, value in figures.items()}
-        sides[name] = figures | {"query": period.query(measured=measure.key)}
-    return asdict(measure) | sides | {"outcome": comparison.outcome}
+    measure = comparison.measure
+    return asdict(measure) | {
+        "before": _estimate(comparison.before, measure, before),
+        "after": _estimate(comparison.after, measure, after),
+        "outcome": comparison.outcome,
+    }
+
+
+def _estimate(estimate: Estimate, measure: Measure, period: Period) -> dict[str, Any]:
+    figures = asdict(estimate)
+    for name, value in figures.items():
+        if value is not None and measure.unit in (Unit.MICRODOLLARS, Unit.MS):
+            figures[name] = round(value)
+    return figures | {"query": period.query(measured=measure.key)}

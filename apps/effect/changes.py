@@ -1,6 +1,6 @@
 """What else changed between two periods, and the changes to flag on the usage chart."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -31,19 +31,24 @@ class Drift:
 
 
 def drifts(before: Period, after: Period) -> list[Drift]:
-    (earlier, earlier_total), (later, later_total) = _mix(before), _mix(after)
+    """List the models, people and projects whose share of the sessions differs notably between the sides."""
+    earlier, earlier_total = _count_facets(before)
+    later, later_total = _count_facets(after)
     if not (earlier_total and later_total):
         return []
     found = []
-    for key in sorted(earlier | later, key=lambda key: (FACETS.index(key[0]), key[1])):
-        gap = abs(earlier[key] * later_total - later[key] * earlier_total) / (earlier_total * later_total)
-        if gap >= (NOTABLE if earlier[key] and later[key] else NOTABLE_ALONE):
-            found.append(Drift(*key, earlier[key], later[key]))
+    for facet in FACETS:
+        for name in sorted(earlier[facet] | later[facet]):
+            drift = Drift(facet, name, earlier[facet][name], later[facet][name])
+            gap = abs(drift.before * later_total - drift.after * earlier_total) / (earlier_total * later_total)
+            least = NOTABLE if drift.before and drift.after else NOTABLE_ALONE
+            if gap >= least:
+                found.append(drift)
     return found
 
 
 def other_revisions(before: Period, after: Period, user: User) -> list[Revision]:
-    """Of configs that these sessions could load too, made between the start of the first and of the last."""
+    """List changes to other configs that these sessions could load, between the first one's start and the last's."""
     first = before.sessions.aggregate(at=Min("started_at"))["at"]
     last = after.sessions.aggregate(at=Max("started_at"))["at"]
     if not (first and last):
@@ -54,7 +59,7 @@ def other_revisions(before: Period, after: Period, user: User) -> list[Revision]
 
 
 def changes_in(scope: Scope) -> list[Revision]:
-    """Oldest first. Left out are the configs of another project or agent than the scope is narrowed to."""
+    """List the config changes in a scope's days, oldest first, without those of another project or agent."""
     made = _changes().filter(entry__source__in=scope.readable)
     start, end = (quarter * QUARTER_MS for quarter in scope.quarters)
     if scope.first:
@@ -65,7 +70,7 @@ def changes_in(scope: Scope) -> list[Revision]:
 
 
 def _changes() -> QuerySet[Revision]:
-    """A file that was there when its source was added is not a change."""
+    """Select the revisions that are changes. A file that was there when its source was added is not one."""
     revisions = Revision.objects.exclude(action=Action.FOUND, effective_at__lte=F("entry__source__created_at"))
     revisions = revisions.select_related("entry__source", "author").defer("fields_json", "entry__fields_json")
     return revisions.order_by("effective_at", "pk")
@@ -73,15 +78,17 @@ def _changes() -> QuerySet[Revision]:
 
 def _concerns(revision: Revision, scope: Scope) -> bool:
     entry = revision.entry
-    if (folder := folder_of(entry)) and scope.project not in (None, PurePosixPath(folder).name):
+    folder = folder_of(entry)
+    if folder and scope.project not in (None, PurePosixPath(folder).name):
         return False
     return entry.kind != Kind.AGENT or scope.agent in (None, entry.name, revision.name)
 
 
-def _mix(period: Period) -> tuple[Counter[tuple[str, str]], int]:
-    counts: Counter[tuple[str, str]] = Counter()
+def _count_facets(period: Period) -> tuple[dict[str, Counter[str]], int]:
+    """Count the sessions of each model, person and project, and all of them."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
     rows = period.sessions.values_list("model_names", "source__owner__username", "project")
     for models, person, project in rows:
-        named = {*(("model", model) for model in models), ("person", person), ("project", project)}
-        counts.update((facet, name) for facet, name in named if name)
+        for facet, names in zip(FACETS, [set(models), [person], [project]], strict=True):
+            counts[facet].update(filter(None, names))
     return counts, len(rows)

@@ -57,14 +57,15 @@ class Comparison:
 
     @property
     def is_better(self) -> bool:
-        return self.outcome == (Outcome.HIGHER if self.measure.unit == Unit.SCORE else Outcome.LOWER)
+        better = Outcome.HIGHER if self.measure.unit == Unit.SCORE else Outcome.LOWER
+        return self.outcome == better
 
 
 Observed = Mapping[Measure, tuple[Side, Side]]
 
 
 def compare(observed: Observed) -> list[Comparison]:
-    """Seeded, so the same sessions always give the same figures."""
+    """Compare the sides for each measure. It is seeded, so the same sessions always give the same figures."""
     outcomes = outcomes_of(observed)
     return [
         Comparison(measure, estimate(measure, before), estimate(measure, after), outcomes[measure])
@@ -73,7 +74,7 @@ def compare(observed: Observed) -> list[Comparison]:
 
 
 def outcomes_of(observed: Observed) -> dict[Measure, Outcome]:
-    """The measures that can be tested share `LEVEL` equally, so it holds for all their claims together."""
+    """Test each measure that has enough sessions. They share `LEVEL`, so it holds for all their claims together."""
     tested = {measure: sides for measure, sides in observed.items() if min(map(len, sides)) >= MIN_SESSIONS}
     outcomes = dict.fromkeys(observed, Outcome.TOO_FEW)
     for measure, (before, after) in tested.items():

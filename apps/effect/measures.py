@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from statistics import fmean
+from typing import Any
 
 from django.db.models import F, Q, QuerySet, Sum
-from django.db.models.functions import Coalesce
 
 from apps.accounts.models import User
 from apps.effect.comparing import Measure, Unit
@@ -23,26 +23,31 @@ HAS_TIME = Q(active_ms__isnull=False)
 
 
 def has_cost() -> Q:
-    """Every request has a price, its subagents' too."""
-    known, level = Q(total_cost_microdollars__isnull=False, unpriced_requests=0), Q(unpriced_requests__gt=0)
-    while (parents := Session.objects.filter(level, parent__isnull=False).values("parent")).exists():
-        level = Q(pk__in=parents)
-        known &= ~level
-    return known
+    """Select the sessions in which every request has a price, their subagents' too."""
+    known = Q(total_cost_microdollars__isnull=False, unpriced_requests=0)
+    unpriced = Q(unpriced_requests__gt=0)
+    while True:
+        parents = Session.objects.filter(unpriced, parent__isnull=False).values("parent")
+        if not parents.exists():
+            return known
+        unpriced = Q(pk__in=parents)
+        known &= ~unpriced
 
 
 def observe(sessions: SessionQuerySet, user: User) -> dict[Measure, list[Observation]]:
-    rows = sessions.order_by("pk").annotate(family=Coalesce("parent", "pk", output_field=Session._meta.pk))
-    families = dict(rows.values_list("pk", "family"))
-    amounts = {measure: [(pk, value, 1) for pk, value in values] for measure, values in _scores(sessions, user).items()}
+    rows = sessions.order_by("pk")
+    families = {pk: parent or pk for pk, parent in rows.values_list("pk", "parent")}
     calls = _judged_calls().filter(session__in=sessions).values_list("session").order_by("session")
-    amounts[FAILED_CALLS] = list(calls.annotate(failed=Sum("errors"), judged=Sum(F("errors") + F("successes"))))
-    for measure, known, field in ((COST, has_cost(), "total_cost_microdollars"), (TIME, HAS_TIME, "active_ms")):
-        amounts[measure] = [(pk, amount, 1) for pk, amount in rows.filter(known).values_list("pk", field)]
-    return {
-        measure: [Observation(families.get(pk, pk), amount, whole) for pk, amount, whole in each]
-        for measure, each in amounts.items()
+    amounts: dict[Measure, Any] = {
+        **_scores(sessions, user),
+        FAILED_CALLS: calls.annotate(failed=Sum("errors"), judged=Sum(F("errors") + F("successes"))),
+        COST: rows.filter(has_cost()).values_list("pk", "total_cost_microdollars"),
+        TIME: rows.filter(HAS_TIME).values_list("pk", "active_ms"),
     }
+    observed = {}
+    for measure, per_session in amounts.items():
+        observed[measure] = [Observation(families.get(pk, pk), *amount) for pk, *amount in per_session]
+    return observed
 
 
 def _judged_calls() -> QuerySet[ToolUse]:
@@ -50,7 +55,7 @@ def _judged_calls() -> QuerySet[ToolUse]:
 
 
 def _scores(sessions: SessionQuerySet, user: User) -> dict[Measure, list[tuple[int, float]]]:
-    """A session counts once for a question, with the mean of its answers."""
+    """Give each session one score for each question: the mean of its answers."""
     found = defaultdict(list)
     for pk, scores in sorted(scores_by_session(user, sessions).items()):
         values = defaultdict(list)
@@ -67,11 +72,15 @@ def _scores(sessions: SessionQuerySet, user: User) -> dict[Measure, list[tuple[i
 def _measured(key: str, user: User) -> Q:
     if key == COST.key:
         return has_cost()
-    known = {FAILED_CALLS.key: Q(pk__in=_judged_calls().values("session")), TIME.key: HAS_TIME}
-    if key in known:
-        return known[key]
-    scored = _scores(Session.objects.visible_to(user), user)
-    return Q(pk__in=[pk for measure, values in scored.items() if measure.key == key for pk, _ in values])
+    if key == TIME.key:
+        return HAS_TIME
+    if key == FAILED_CALLS.key:
+        return Q(pk__in=_judged_calls().values("session"))
+    scored = []
+    for measure, scores in _scores(Session.objects.visible_to(user), user).items():
+        if measure.key == key:
+            scored += [pk for pk, _ in scores]
+    return Q(pk__in=scored)
 
 
 def _in_words(key: str, user: User) -> str:

@@ -27,10 +27,12 @@ class Effect:
 
 def effect_of(revision: Revision, user: User) -> Effect:
     after = period_of(revision, user)
-    if not (previous := revision_before(revision)):
+    previous = revision_before(revision)
+    if not previous:
         return Effect(after, after.sessions.count())
     before = period_of(previous, user)
-    earlier, later = observe(before.sessions, user), observe(after.sessions, user)
+    earlier = observe(before.sessions, user)
+    later = observe(after.sessions, user)
     questions = sorted({*earlier, *later} - {*FIGURES}, key=lambda measure: measure.key)
     both = before.sessions | after.sessions
     submitted = Review.objects.filter(state=State.SUBMITTED, item__session__in=both)

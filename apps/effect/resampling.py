@@ -46,7 +46,7 @@ class Share:
         return sum(each.amount for each in side) / sum(each.whole for each in side)
 
     def interval(self, side: Side, random: Random) -> Interval:
-        """Never narrower than Wilson's, or a side with no failure at all would look certain."""
+        """Resample the share. It is never narrower than Wilson's, or a side with no failure would look certain."""
         # A complex number carries both sums through one pass of the built-in `sum`.
         families = _by_family(side, lambda each: complex(each.amount, each.whole))
         random.shuffle(families)
@@ -67,14 +67,15 @@ class Median:
         return median(each.amount for each in side)
 
     def interval(self, side: Side, random: Random) -> Interval:
-        """The median of a resample lies at a beta-distributed rank, so only that rank is drawn."""
-        amounts, count = sorted(each.amount for each in side), len({each.family for each in side})
+        """Resample the median. That of a resample lies at a beta-distributed rank, so only that rank is drawn."""
+        amounts = sorted(each.amount for each in side)
+        count = len({each.family for each in side})
         shape = (count + 1) / 2
         low, high = _middle([random.betavariate(shape, shape) for _ in range(RESAMPLES)], count)
         return amounts[int(low * len(amounts))], amounts[min(int(high * len(amounts)), len(amounts) - 1)]
 
     def excess(self, pooled: Side) -> Callable[[Observation], float]:
-        """In ranks, so that one very long session counts as one."""
+        """Measure the excess in ranks, so that one very long session counts as one."""
         amounts = sorted(each.amount for each in pooled)
         return lambda each: bisect_left(amounts, each.amount) + bisect_right(amounts, each.amount) - len(amounts)
 
@@ -86,9 +87,11 @@ def shift(statistic: Statistic, before: Side, after: Side, level: float, random:
     at most `level` of the time however few or skewed they are, which a test by bootstrap intervals does not.
     """
     excess = statistic.excess([*before, *after])
-    earlier, later = ([total.real for total in _by_family(side, excess)] for side in (before, after))
+    earlier = [total.real for total in _by_family(before, excess)]
+    later = [total.real for total in _by_family(after, excess)]
     size = ceil(min(len(earlier), len(later)) / MAX_DRAWS)
-    earlier, later = _bundled(earlier, size, random), _bundled(later, size, random)
+    earlier = _bundled(earlier, size, random)
+    later = _bundled(later, size, random)
     if len(later) <= len(earlier):
         found = _tail(later, earlier, level, random)
     else:
@@ -98,7 +101,8 @@ def shift(statistic: Statistic, before: Side, after: Side, level: float, random:
 
 def _tail(few: list[float], many: list[float], level: float, random: Random) -> int:
     """Whether the sum of `few` is among the highest (1) or lowest (-1) that so many of both can have."""
-    pool, actual = few + many, sum(few)
+    pool = few + many
+    actual = sum(few)
     tie = 1e-9 * max(1.0, *map(abs, pool))
     splits = max(SHUFFLES, ceil(10 / level))
     allowed = splits * level / 2
@@ -120,13 +124,13 @@ def _by_family(side: Iterable[Observation], term: Callable[[Observation], comple
 
 
 def _bundled(values: list[float], size: int, random: Random) -> list[float]:
-    """Bundles must be of one size to be interchangeable, so a remainder is left out."""
+    """Sum the values in random bundles. These must be of one size to be interchangeable, so a remainder is left out."""
     random.shuffle(values)
     return [sum(values[start : start + size]) for start in range(0, len(values) - size + 1, size)]
 
 
 def _middle(resampled: list[float], count: int) -> Interval:
-    """Plain percentiles are too narrow for few sessions. These reach as far as Student's t would."""
+    """Take the middle of the resamples, as wide as Student's t. Plain percentiles are too narrow for few sessions."""
     freedom = max(count - 1, 1)
     t = _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
     outside = int(_NORMAL.cdf(-t * sqrt(count / freedom)) * len(resampled))

@@ -1,7 +1,6 @@
 """Queueing sessions from both sides of a revision for review."""
 
 import random
-from itertools import chain, count
 
 from django.db.models import Q
 from django.utils.text import Truncator
@@ -41,7 +40,7 @@ def queue_sample(revision: Revision, *, by: User, per_side: int = PER_SIDE) -> Q
 
 
 def _pick(sides: dict[str, SessionQuerySet], per_side: int) -> list[int]:
-    """Ids of unscored sessions that wait in no queue. A side with none left gives as many scored ones as the other."""
+    """Pick unscored sessions that wait in no queue. A side with none left gives as many scored ones as the other."""
     scored = Q(pk__in=Review.objects.filter(state=State.SUBMITTED).values("item__session"))
     queued = Q(pk__in=Item.objects.filter(queue__closed=False).values("session"))
     fresh = {name: _sample(side.exclude(scored | queued), per_side) for name, side in sides.items()}
@@ -64,12 +63,16 @@ def _sample(sessions: SessionQuerySet, size: int) -> list[int]:
 
 def _unused(name: str, user: User) -> str:
     taken = set(Queue.objects.visible_to(user).values_list("name", flat=True))
-    candidates = chain([name], (f"{name} ({number})" for number in count(2)))
-    return next(each for each in candidates if each not in taken)
+    unused = name
+    number = 1
+    while unused in taken:
+        number += 1
+        unused = f"{name} ({number})"
+    return unused
 
 
 def _name(revision: Revision) -> str:
-    """Whoever may read one of the sessions sees the queue, and they may not be allowed to see the config."""
+    """Name the queue. Whoever may read one of its sessions sees it, and may not be allowed to see the config."""
     entry = revision.entry
     name = Truncator(" ".join(entry.name.split())).chars(50)
     subject = name if entry.source.visibility == Visibility.TEAM else "a config"

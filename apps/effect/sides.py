@@ -44,11 +44,15 @@ class Period:
 
 
 def visible_revision(user: User, entry_id: int, number: int | None) -> Revision:
-    """By default the latest. A removal is not one: no session runs under it."""
-    if not (entry := visible_entries(user).filter(pk=entry_id).first()):
+    """Find a config's revision, by default the latest. A removal is not one: no session runs under it."""
+    entry = visible_entries(user).filter(pk=entry_id).first()
+    if not entry:
         raise NotFound("There is no such config.")
     revisions = entry.revisions.exclude(action__in=REMOVALS).order_by("number")
-    if not (revision := (revisions if number is None else revisions.filter(number=number)).last()):
+    if number is not None:
+        revisions = revisions.filter(number=number)
+    revision = revisions.last()
+    if not revision:
         raise NotFound(f"This {entry.noun} has no such revision, or that revision removed it.")
     return revision
 
@@ -81,11 +85,12 @@ def earlier_with_enough(revision: Revision, user: User, sessions: int) -> Revisi
     earlier = revisions.filter(number__lt=revision.number).exclude(action__in=REMOVALS)
     recent = list(earlier.order_by("-number")[:REVISIONS_LOOKED_BACK])
     ends = dict(revisions.filter(number__in=[each.number + 1 for each in recent]).values_list("number", "effective_at"))
-    counts = _users_of(revision.entry, user).aggregate(
-        **{f"under_{each.number}": Count("pk", filter=_started_in(each, ends.get(each.number + 1))) for each in recent}
-    )
-    is_enough = {each.number: counts[f"under_{each.number}"] >= sessions for each in recent}
-    return next((new for new, old in pairwise(recent) if is_enough[new.number] and is_enough[old.number]), None)
+    sums = {f"under_{each.number}": Count("pk", filter=_started_in(each, ends.get(each.number + 1))) for each in recent}
+    counts = _users_of(revision.entry, user).aggregate(**sums)
+    for new, old in pairwise(recent):
+        if min(counts[f"under_{new.number}"], counts[f"under_{old.number}"]) >= sessions:
+            return new
+    return None
 
 
 def _started_in(revision: Revision, until: datetime | None) -> Q:
@@ -98,7 +103,7 @@ def _started_in(revision: Revision, until: datetime | None) -> Q:
 
 
 def _users_of(entry: Entry, user: User) -> SessionQuerySet:
-    """A parent stands for its subagents, whose cost it includes."""
+    """Select the sessions that used a config. A parent stands for its subagents, whose cost it includes."""
     sessions = sessions_using(entry, user)
     return sessions.filter(Q(parent=None) | ~Q(parent__in=sessions.values("pk")))
 
@@ -108,7 +113,9 @@ def _revision_named(value: str, user: User) -> Revision | None:
     if not dot:
         raise Invalid("config_revision", "Give a config's id and a revision's number, as in 12.3.")
     try:
-        return visible_revision(user, *(whole_number("config_revision", part) for part in (entry_id, number)))
+        return visible_revision(
+            user, whole_number("config_revision", entry_id), whole_number("config_revision", number)
+        )
     except NotFound:
         return None
 

@@ -8,18 +8,12 @@ from django.views.decorators.http import require_POST, require_safe
 from apps.accounts.access import SignedInRequest
 from apps.configs.models import Revision
 from apps.configs.views import page_context
+from apps.effect.changes import Drift
 from apps.effect.comparing import MIN_SESSIONS, Comparison, Estimate, Unit
 from apps.effect.report import Effect, effect_of
 from apps.effect.resampling import LEVEL
 from apps.effect.sampling import PER_SIDE, queue_sample
-from apps.effect.sides import (
-    REMOVALS,
-    Period,
-    earlier_with_enough,
-    effect_url,
-    has_unknown_start,
-    visible_revision,
-)
+from apps.effect.sides import REMOVALS, Period, earlier_with_enough, effect_url, has_unknown_start, visible_revision
 from apps.effect.wording import OUTCOMES, answer, figure
 from apps.lib.errors import Conflict
 from apps.sessions.filters import whole_number
@@ -47,7 +41,7 @@ def effect(request: SignedInRequest, entry_id: int) -> HttpResponse:
     if found.before:
         context["measures"] = [_row(found, found.before, each) for each in found.comparisons]
         context["start_is_unknown"] = has_unknown_start(found.before.revision)
-        context["drifts"] = _drifts(found, found.before)
+        context["drifts"] = [_drift_row(found, found.before, drift) for drift in found.drifts]
     return render(request, "effect/page.html", page_context(request, revision.entry, "effect") | context)
 
 
@@ -67,39 +61,36 @@ def _asked(request: SignedInRequest, entry_id: int, given: QueryDict) -> Revisio
 
 
 def _row(found: Effect, before: Period, comparison: Comparison) -> dict[str, Any]:
-    measure, estimates = comparison.measure, (comparison.before, comparison.after)
-    top = 1 if measure.unit == Unit.SCORE else max(each.high or each.value or 0 for each in estimates)
-    sides = [
-        {
-            "n": each.n,
+    measure = comparison.measure
+    sides = [(before, comparison.before), (found.after, comparison.after)]
+    highest = max(estimate.high or estimate.value or 0 for _, estimate in sides)
+    top = 1 if measure.unit == Unit.SCORE else highest
+    row: dict[str, Any] = {"measure": measure, "sides": [], "outcome": OUTCOMES[comparison.outcome], "tone": ""}
+    for period, estimate in sides:
+        interval = f"{figure(estimate.low, measure.unit)} to {figure(estimate.high, measure.unit)}"
+        side = {
+            "n": estimate.n,
             "url": period.url(measured=measure.key, sort=SORTS[measure.unit]),
-            "value": figure(each.value, measure.unit, found.cost_is_estimate),
-            "range": "" if each.low is None else " to ".join(figure(e, measure.unit) for e in (each.low, each.high)),
-            "x": _across(each, top or 1),
+            "value": figure(estimate.value, measure.unit, found.cost_is_estimate),
+            "range": "" if estimate.low is None else interval,
+            "x": _across(estimate, top or 1),
         }
-        for period, each in zip((before, found.after), estimates, strict=True)
-    ]
-    tone = ("good" if comparison.is_better else "bad") if comparison.is_change else ""
-    return {"measure": measure, "sides": sides, "outcome": OUTCOMES[comparison.outcome], "tone": tone}
+        row["sides"].append(side)
+    if comparison.is_change:
+        row["tone"] = "good" if comparison.is_better else "bad"
+    return row
 
 
 def _across(estimate: Estimate, top: float) -> dict[str, str]:
-    """In percent of an axis that starts at zero."""
+    """Place an estimate and its interval, in percent of an axis that starts at zero."""
     points = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
     return {name: f"{100 * value / top:.1f}%" for name, value in points.items() if value is not None}
 
 
-def _drifts(found: Effect, before: Period) -> list[dict[str, Any]]:
-    return [
-        {
-            "drift": drift,
-            "sides": [
-                {"count": count, "total": total, "url": period.url(**{drift.facet: drift.name})}
-                for period, count, total in (
-                    (before, drift.before, found.before_count),
-                    (found.after, drift.after, found.after_count),
-                )
-            ],
-        }
-        for drift in found.drifts
+def _drift_row(found: Effect, before: Period, drift: Drift) -> dict[str, Any]:
+    narrowing = {drift.facet: drift.name}
+    sides = [
+        {"count": drift.before, "total": found.before_count, "url": before.url(**narrowing)},
+        {"count": drift.after, "total": found.after_count, "url": found.after.url(**narrowing)},
     ]
+    return {"drift": drift, "sides": sides}

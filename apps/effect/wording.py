@@ -16,17 +16,18 @@ OUTCOMES = {
 
 
 def answer(effect: Effect) -> str:
-    """One sentence."""
+    """Say in one sentence what came after the revision."""
     revision = effect.after.revision
-    number, before, after = revision.number, effect.before_count, effect.after_count
+    number = revision.number
     if not effect.before:
         return f"Revision {number} is the first on record, so there is nothing to compare it with."
     if not is_recorded(revision.entry):
         return f"This store does not record which sessions used this {revision.entry.noun}."
-    if changes := [_change(each, effect.cost_is_estimate) for each in effect.comparisons if each.is_change]:
+    changes = [_change(each, effect.cost_is_estimate) for each in effect.comparisons if each.is_change]
+    if changes:
         return f"After revision {number}, {get_text_list(list(changes), 'and')}."
-    sizes = f"{counted(before, 'session')} before revision {number} and {after:,} after"
-    if min(before, after) < MIN_SESSIONS:
+    sizes = f"{counted(effect.before_count, 'session')} before revision {number} and {effect.after_count:,} after"
+    if min(effect.before_count, effect.after_count) < MIN_SESSIONS:
         return f"Too few to tell: {sizes}, and it takes {MIN_SESSIONS} a side."
     if all(each.outcome == Outcome.TOO_FEW for each in effect.comparisons):
         return f"Too few to tell: of {sizes}, nothing is known for {MIN_SESSIONS} a side."
@@ -43,12 +44,15 @@ def figure(value: float | None, unit: Unit, estimated: bool = False) -> str:
     if unit == Unit.MS:
         return duration(value)
     if 50 <= value < 99_950:  # Whole cents would hide a change between cheap sessions.
-        return f"{'~' if estimated else ''}${value / 1e6:.{3 if value >= 9_950 else 4}f}"
+        decimals = 3 if value >= 9_950 else 4
+        return f"{'~' if estimated else ''}${value / 1e6:.{decimals}f}"
     return money(round(value), estimated)
 
 
 def _change(comparison: Comparison, estimated: bool) -> str:
     measure = comparison.measure
     subject = f"the score for “{measure.label}”" if measure.unit == Unit.SCORE else f"the {measure.label.lower()}"
-    before, after = (figure(side.value, measure.unit, estimated) for side in (comparison.before, comparison.after))
-    return f"{subject} {'rose' if comparison.outcome == Outcome.HIGHER else 'fell'} from {before} to {after}"
+    verb = "rose" if comparison.outcome == Outcome.HIGHER else "fell"
+    before = figure(comparison.before.value, measure.unit, estimated)
+    after = figure(comparison.after.value, measure.unit, estimated)
+    return f"{subject} {verb} from {before} to {after}"

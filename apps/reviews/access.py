@@ -47,11 +47,8 @@ def reads(person: OuterRef, source: OuterRef | int) -> Exists:
 
 
 def readers_of(session: Session) -> list[User]:
-    return list(_readers(session.source_id))
-
-
-def _readers(source_id: int) -> QuerySet[User]:
-    return User.objects.filter(reads(OuterRef("pk"), source_id), is_active=True).order_by(Lower("username"))
+    readers = User.objects.filter(reads(OuterRef("pk"), session.source_id), is_active=True)
+    return list(readers.order_by(Lower("username")))
 
 
 def all_reviewers() -> QuerySet[User]:

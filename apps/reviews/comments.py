@@ -16,7 +16,7 @@ from apps.reviews.mentions import mentioned_readers
 from apps.reviews.models import Comment, Event, Notification, Thread
 from apps.reviews.quotes import quote_of, step_with_key
 from apps.reviews.webhook import announce
-from apps.sessions.ids import NUMBER_BITS, id_range
+from apps.sessions.ids import id_range, session_id_of
 from apps.sessions.models import Session, Step
 
 
@@ -30,7 +30,7 @@ def mark_detached(threads: Iterable[Thread]) -> None:
     on_steps = [thread for thread in threads if thread.step_key]
     sessions = [Q(id__range=id_range(pk)) for pk in {thread.session_id for thread in on_steps}]
     steps = Step.objects.filter(Q(*sessions, _connector=Q.OR), key__in={each.step_key for each in on_steps}, gone=False)
-    present = {(pk >> NUMBER_BITS, key) for pk, key in steps.values_list("pk", "key")}
+    present = {(session_id_of(pk), key) for pk, key in steps.values_list("pk", "key")}
     for thread in on_steps:
         thread.detached = (thread.session_id, thread.step_key) not in present
 

@@ -1,7 +1,5 @@
 """What waits for one person."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 
 from apps.accounts.models import User
@@ -25,11 +23,7 @@ def notifications(user: User) -> QuerySet[Notification]:
 
 
 def waiting_count(user: User) -> int:
-    return len(_waiting(user))
-
-
-def _waiting(user: User) -> "QuerySet[Any, Any]":
-    """In one query, since every page shows how many there are."""
-    parts = (assigned_sessions(user), assigned_threads(user), notifications(user))
-    first, *others = (part.order_by().values_list("pk") for part in parts)
-    return first.union(*others, all=True)
+    """Count in one query, since every page shows it."""
+    sessions = assigned_sessions(user).order_by().values("pk")
+    threads = assigned_threads(user).values("pk")
+    return sessions.union(threads, notifications(user).order_by().values("pk"), all=True).count()

@@ -3,7 +3,7 @@
 from urllib.parse import parse_qsl, urlencode
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.models import User
@@ -19,7 +19,8 @@ KNOWN_BUT_NOT_KEPT = {"page", "limit", "cursor"}
 def visible_filters(user: User) -> list[SavedFilter]:
     """One's own filters, and the shared ones that name only what one can see. The oldest comes first."""
     sight = Sight(user)
-    return [saved for saved in _own_or_shared(user) if saved.owner_id == user.pk or sight.covers(saved.query)]
+    offered = SavedFilter.objects.filter(Q(owner=user) | Q(shared=True)).select_related("owner").order_by("pk")
+    return [saved for saved in offered if saved.owner_id == user.pk or sight.covers(saved.query)]
 
 
 def visible_filter(user: User, filter_id: int) -> SavedFilter:
@@ -27,10 +28,6 @@ def visible_filter(user: User, filter_id: int) -> SavedFilter:
         if saved.pk == filter_id:
             return saved
     raise NotFound("There is no such saved filter.")
-
-
-def _own_or_shared(user: User) -> QuerySet[SavedFilter]:
-    return SavedFilter.objects.filter(Q(owner=user) | Q(shared=True)).select_related("owner").order_by("pk")
 
 
 def checked_query(user: User, query: str) -> str:
@@ -46,7 +43,8 @@ def checked_query(user: User, query: str) -> str:
 def save_filter(name: str, query: str, *, by: User, shared: bool = False) -> SavedFilter:
     if shared:
         require_reviewer(by)
-    name, query = typed_line("name", name, 60), checked_query(by, query)
+    name = typed_line("name", name, 60)
+    query = checked_query(by, query)
     try:
         with transaction.atomic():
             return SavedFilter.objects.create(owner=by, name=name, query=query, shared=shared)

@@ -1,7 +1,5 @@
 from collections.abc import Iterator
-from typing import Any
 
-from django.db.models import QuerySet
 from django.urls import reverse
 
 from apps.accounts.models import User
@@ -11,13 +9,9 @@ from apps.search.query import Query
 
 
 def find_comments(user: User, query: Query) -> Iterator[Hit]:
+    fields = ("body", "author__username", "thread", "thread__session", "thread__step_key")
     # Matched here, since neither database folds case as search does.
-    for body, author, thread_id, session_id, step_key in _comments(user):
+    for body, author, thread_id, session_id, step_key in visible_comments(user).values_list(*fields):
         if query.matches(body):
             url = reverse("reviews:thread", args=[thread_id])
             yield Hit(f"Comment by {author}", url, "Comment", body, session_id, step_key or None)
-
-
-def _comments(user: User) -> QuerySet[Any]:
-    fields = ("body", "author__username", "thread", "thread__session", "thread__step_key")
-    return visible_comments(user).values_list(*fields)

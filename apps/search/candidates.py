@@ -1,6 +1,6 @@
 """Which entries may hold a term, as far as the index can tell. Only reading an entry proves that it does."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ from apps.search import vocabulary
 from apps.search.engines import Span, engine
 from apps.search.query import Term
 from apps.search.words import LONGEST_WORD, OVERLAP, words_in
-from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, packed_id
+from apps.sessions.ids import packed_id, session_id_of
 
 EVERYWHERE = (0, 2**63 - 1)
 MOST_EXPANSIONS = 1000  # A fragment of more words than this is so common that reading finds it sooner.
@@ -32,15 +32,19 @@ class Ids:
 
     @cached_property
     def counts(self) -> dict[int, int]:
-        """How many each session has, if any."""
-        ids, counts, start = self.all, {}, 0
-        while start < len(ids):
-            end = bisect_right(ids, ids[start] | MAX_NUMBER, start)
-            counts[ids[start] >> NUMBER_BITS], start = end - start, end
+        """Count the ids of each session that has any."""
+        counts = {}
+        start = 0
+        while start < len(self.all):
+            session_id = session_id_of(self.all[start])
+            end = bisect_left(self.all, packed_id(session_id + 1, 0), start)
+            counts[session_id] = end - start
+            start = end
         return counts
 
     def has_title_of(self, session_id: int) -> bool:
-        at = bisect_left(self.all, title := packed_id(session_id, 0))
+        title = packed_id(session_id, 0)
+        at = bisect_left(self.all, title)
         return at < len(self.all) and self.all[at] == title
 
 

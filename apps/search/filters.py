@@ -8,13 +8,12 @@ from datetime import date, datetime, time, timedelta
 from functools import reduce
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.search import providers
 from apps.search.words import fold
-from apps.sessions.ids import NUMBER_BITS
 from apps.sessions.models import FileEdit, Session, Step
 from apps.stores.records import Kind, Status
 
@@ -134,8 +133,7 @@ def _naming_file(value: str) -> Q:
 
 
 def _with_step(condition: Q) -> Q:
-    steps = Step.objects.filter(condition)
-    return Q(pk__in=steps.annotate(session=F("id").bitrightshift(NUMBER_BITS)).values("session"))
+    return Q(pk__in=Step.objects.filter(condition).with_session().values("session"))
 
 
 _ON_SESSIONS: dict[str, Callable[[str], Q]] = {

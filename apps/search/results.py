@@ -71,7 +71,9 @@ class _Page:
 def search(user: User, query: Query, *, limit: int, cursor: str | None = None, order: Order = "best") -> Results:
     if not query:
         return Results(shortened=query.shortened)
-    deadline, after, hits = time.monotonic() + TIME_LIMIT_S, _rank_in(cursor), _provided(user, query)
+    deadline = time.monotonic() + TIME_LIMIT_S
+    after = _rank_in(cursor)
+    hits = _provided(user, query)
     # Whole words rank first. So where a common word fills the page, the many words that it is part of are not needed.
     for skip_common in (order == "best", False):
         matcher = Matcher(query, skip_common=skip_common)
@@ -81,10 +83,13 @@ def search(user: User, query: Query, *, limit: int, cursor: str | None = None, o
             break
     found = page.samples
     sessions = Session.objects.select_related("source__owner", "parent").in_bulk(found)
+    total = len(ranked) if matcher.certain else None
+    if not page.more and not cursor:
+        total = len(found)
     return Results(
         items=[_group(sessions[pk], sample, hits.get(pk, []), query) for pk, sample in found.items() if pk in sessions],
         next="_".join(map(str, page.last.rank)) if page.last and page.more else None,
-        total=len(found) if not page.more and not cursor else len(ranked) if matcher.certain else None,
+        total=total,
         partial=page.more and len(found) < limit,
         shortened=query.shortened,
         others=[] if cursor else [_other(*hit, query) for hit in hits.get(None, [])[:MOST_OTHERS]],
@@ -132,14 +137,20 @@ def _ranked(user: User, matcher: Matcher, hits: dict[int | None, Hits], order: O
     possible = matcher.possible_sessions()
     if possible is not None and len(possible) + len(hits) <= IDS_PER_QUERY:
         sessions = sessions.filter(pk__in=[*possible, *filter(None, hits)])
-    ranked, excluded = [], matcher.surely_excluded()
+    excluded = matcher.surely_excluded()
+    ranked = []
     for pk, active_ms, step_count in sessions.values_list("pk", EpochMs("active_at"), "step_count"):
-        if pk in hits or ((possible is None or pk in possible) and matcher.may_match(pk)):
-            in_title, whole, partly = matcher.score(pk) if order == "best" else (0, 0, 0)
-            provided = len(hits.get(pk, ())) if order == "best" else 0
-            if (whole or provided or not matcher.skipped_common) and pk not in excluded:
-                rank = int(in_title), whole + provided, 0 if provided else partly, active_ms, pk
-                ranked.append(_Ranked(rank, pk, step_count))
+        may_match = (possible is None or pk in possible) and matcher.may_match(pk)
+        if pk in excluded or not (may_match or pk in hits):
+            continue
+        in_title = whole = partly = 0
+        if order == "best":
+            in_title, whole, partly = matcher.score(pk)
+            if pk in hits:
+                whole += len(hits[pk])
+                partly = 0
+        if whole or not matcher.skipped_common:
+            ranked.append(_Ranked((int(in_title), whole, partly, active_ms, pk), pk, step_count))
     return sorted(ranked, reverse=True)
 
 

@@ -10,7 +10,7 @@ from apps.search.providers import Hit
 from apps.search.query import Query, Term
 from apps.search.unfolding import Unfolder
 from apps.search.words import fold
-from apps.sessions.ids import NUMBER_BITS
+from apps.sessions.ids import session_id_of
 from apps.sessions.marking import Span, marks_in
 from apps.stores.records import Kind, Status
 
@@ -53,7 +53,7 @@ def snippet_of_entry(entry: Entry, query: Query) -> Snippet:
     if entry.kind == Kind.CALL:
         label = " · ".join(entry.name.removeprefix("mcp__").split("__")) or label
         label += " output" if in_output else ""
-    url = session_url(entry.id >> NUMBER_BITS, query, entry.key)
+    url = session_url(session_id_of(entry.id), query, entry.key)
     return Snippet(line.text, line.marks, entry.kind, label, url, entry.key, entry.position or None, failed)
 
 

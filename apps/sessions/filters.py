@@ -64,7 +64,7 @@ class Filter:
 @cache
 def all_filters() -> dict[str, Filter]:
     """Return every app's filters by name, as config/parts.py lists them."""
-    filters = []
+    filters: list[Filter] = []
     for path in import_string("config.parts.LIST_FILTERS"):
         listed = import_string(path)
         filters += [listed] if isinstance(listed, Filter) else listed

@@ -1,7 +1,8 @@
 """Which neighbouring steps read as one line: a run of reads, a repeated failure, an abandoned branch."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from operator import attrgetter
 
 from apps.core.templatetags.formats import counted, shorten
@@ -28,7 +29,8 @@ class Block:
     @property
     def targets(self) -> list[str]:
         """The first few things that its calls were about."""
-        return [shorten(target, 40) for target in dict.fromkeys(step.summary for step in self.steps) if target][:6]
+        distinct = dict.fromkeys(step.summary for step in self.steps if step.summary)
+        return [shorten(target, 40) for target in distinct][:6]
 
     @property
     def derived(self) -> bool:
@@ -37,12 +39,10 @@ class Block:
 
 def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
     digests = call_digests([step for step in steps if step.kind == Kind.CALL and step.status == Status.FAILED])
-    start = 0
-    while start < len(steps):
-        rest = steps[start:]
-        may_fold = rest[0].undone or rest[0].kind == Kind.CALL
-        for block in (may_fold and (_rewound(rest) or _reads(rest) or _repeats(rest, digests))) or [Block(rest[:1])]:
-            start += len(block.steps)
+    rest = steps
+    while rest:
+        for block in _rewound(rest) or _reads(rest) or _repeats(rest, digests) or [Block(rest[:1])]:
+            rest = rest[len(block.steps) :]
             yield block
 
 
@@ -51,12 +51,8 @@ def ends_folds(steps: Sequence[Step]) -> bool:
     return any(step.kind not in _BETWEEN_REPEATS and step.status != Status.FAILED for step in steps)
 
 
-def _leading(steps: Sequence[Step], belongs: Callable[[Step], bool]) -> Sequence[Step]:
-    return steps[: next((at for at, step in enumerate(steps) if not belongs(step)), len(steps))]
-
-
 def _rewound(steps: Sequence[Step]) -> list[Block]:
-    run = _leading(steps, lambda step: step.undone)
+    run = list(takewhile(lambda step: step.undone, steps))
     return [Block(run, "rewound", f"Rewound here · {counted(len(run), 'step')} abandoned")] if run else []
 
 
@@ -65,17 +61,19 @@ def _reads(steps: Sequence[Step]) -> list[Block]:
         succeeded = step.kind == Kind.CALL and step.status in (Status.OK, Status.UNKNOWN)
         return succeeded and verb_of(step.name) in (Verb.READ, Verb.SEARCH) and _alike(step, steps[0])
 
-    if len(run := _leading(steps, is_read)) < 2:
+    run = list(takewhile(is_read, steps))
+    if len(run) < 2:
         return []
     files = len({step.summary for step in run if verb_of(step.name) is Verb.READ})
     searches = sum(verb_of(step.name) is Verb.SEARCH for step in run)
-    times = {1: "once", 2: "twice"}.get(searches, f"{searches} times")
-    parts = [f"read {counted(files, 'file')}" if files else "", f"searched {times}" if searches else ""]
-    return [Block(run, "reads", ", ".join(filter(None, parts)).capitalize())]
+    parts = [f"read {counted(files, 'file')}"] if files else []
+    if searches:
+        parts.append({1: "searched once", 2: "searched twice"}.get(searches, f"searched {searches} times"))
+    return [Block(run, "reads", ", ".join(parts).capitalize())]
 
 
 def _repeats(steps: Sequence[Step], digests: Mapping[int, int | None]) -> list[Block]:
-    """The first failure stays in view. The others fold, with what the agent said between them."""
+    """Fold the repeats of a failed call, with what the agent said between them. The first stays in view."""
     first = steps[0]
     if digests.get(first.pk) is None:
         return []
@@ -86,7 +84,7 @@ def _repeats(steps: Sequence[Step], digests: Mapping[int, int | None]) -> list[B
     def belongs(step: Step) -> bool:
         return _alike(step, first) and (is_repeat(step) or step.kind in _BETWEEN_REPEATS)
 
-    run = _leading(steps, belongs)
+    run = list(takewhile(belongs, steps))
     repeats = [at for at, step in enumerate(run) if is_repeat(step)]
     if len(repeats) < REPEATED_FAILURES:
         return []

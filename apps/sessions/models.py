@@ -1,7 +1,7 @@
 import base64
 from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import F, OuterRef, Q
@@ -140,7 +140,7 @@ class StepQuerySet(models.QuerySet["Step"]):
         """Keep the steps that count in their session's figures: not inherited, and still in the store."""
         return self.filter(inherited=False, gone=False)
 
-    def with_session(self) -> Self:
+    def with_session(self) -> models.QuerySet[Any]:
         """Add `session`, the id of each step's session, to filter by."""
         return self.annotate(session=F("id").bitrightshift(NUMBER_BITS))
 

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import IO, NamedTuple
 
 import zstandard
@@ -14,12 +13,14 @@ from apps.sessions.marking import Term, Terms
 Packed = bytes | memoryview
 
 PIECE_BYTES = 64 * 1024
-HEAD_LINES, HEAD_BYTES = 5, 1_000
-TAIL_LINES, TAIL_BYTES = 15, 3_000
+HEAD_LINES = 5
+HEAD_BYTES = 1_000
+TAIL_LINES = 15
+TAIL_BYTES = 3_000
 HIT_MARGIN_BYTES = 200
-MAX_UNPACKED_BYTES = 256 * 1024  # A larger output is never in memory all at once.
 SMALLEST_GAP_BYTES = 300  # The control that offers less would take more room than the text.
-ERROR_OPENS, ERROR_CLOSES = "<tool_use_error>", "</tool_use_error>"
+ERROR_OPENS = "<tool_use_error>"
+ERROR_CLOSES = "</tool_use_error>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,10 @@ class _Excerpt(NamedTuple):
     data: bytes
     lines_before: int
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.data)
+
 
 def size_of(packed: Packed) -> int:
     """Read from the frame's header, without decompressing."""
@@ -59,7 +64,8 @@ def blocks_of(packed: Packed) -> Iterator[bytes]:
 
 def piece_of(packed: Packed, start: int = 0, end: int | None = None) -> Piece:
     """The next piece of a range, ending with a whole line where it can. Decompresses no further than that."""
-    size, stream = size_of(packed), _stream(packed)
+    size = size_of(packed)
+    stream = _stream(packed)
     end = size if end is None else min(end, size)
     stream.seek(min(start, size))
     data = stream.read(max(0, min(PIECE_BYTES + 1, end - start)))
@@ -70,24 +76,25 @@ def piece_of(packed: Packed, start: int = 0, end: int | None = None) -> Piece:
 
 
 def preview_of(packed: Packed, terms: Terms = ()) -> list[Piece]:
-    """The first and last lines, and those around the first place between them where each term occurs."""
-    if size_of(packed) > MAX_UNPACKED_BYTES:
-        return list(_pieces(_excerpts(packed, terms)))
-    data = unpack(packed)
-    head_end, tail_start = _head_end(data), _tail_start(data)
-    hits = [_hit_range(data, term, head_end) for term in terms]
-    shown = [[0, head_end]]
-    for start, end in sorted([*filter(None, hits), (tail_start, len(data))]):
-        if start - shown[-1][1] < SMALLEST_GAP_BYTES and data.count(b"\n", shown[-1][1], start) < HEAD_LINES:
-            shown[-1][1] = max(end, shown[-1][1])
+    """Pick the first and last lines, and those around the first place between them where each term occurs."""
+    held, *others = sorted(_excerpts(packed, terms))
+    pieces = []
+    for following in others:
+        lines = following.lines_before - held.lines_before - held.data.count(b"\n")
+        gap = Gap(held.end, following.start, lines)
+        if gap.size <= 0:
+            held = held._replace(data=held.data + following.data[-gap.size :])
+        elif gap.size < SMALLEST_GAP_BYTES and lines < HEAD_LINES:
+            between = piece_of(packed, gap.start, gap.end).text.encode()
+            held = held._replace(data=held.data + between + following.data)
         else:
-            shown.append([start, end])
-    gaps = [Gap(end, start, data.count(b"\n", end, start)) for (_, end), (start, _) in pairwise(shown)]
-    return [Piece(data[start:end].decode(), gap) for (start, end), gap in zip(shown, [*gaps, None], strict=True)]
+            pieces.append(Piece(held.data.decode(), gap))
+            held = following
+    return [*pieces, Piece(held.data.decode())]
 
 
 def unwrapped(pieces: list[Piece]) -> list[Piece]:
-    """A preview without the tags that Claude Code puts around an error for the model's sake."""
+    """Remove from a preview the tags that an agent puts around an error for the model's sake."""
     if not pieces[0].text.startswith(ERROR_OPENS):
         return pieces
     bare = [replace(piece, text=piece.text.replace(ERROR_CLOSES, "", 1)) for piece in pieces]
@@ -99,37 +106,29 @@ def unwrapped_text(output: str) -> str:
 
 
 def _excerpts(packed: Packed, terms: Terms) -> Iterator[_Excerpt]:
-    """The head, each term's first hit and the tail, in one pass. A zstd frame cannot be read from its end."""
-    data, offset, lines, head_end = b"", 0, 0, None
+    """Find the head, each term's first hit and the tail in one pass, so that no output is in memory whole."""
+    data = b""  # The latest block, after the end of the one before it.
+    offset = 0  # Of `data` in the output, in bytes and in lines.
+    lines = 0
+    head_end = 0
     missing = list(terms)
 
     def excerpt(start: int, end: int) -> _Excerpt:
         return _Excerpt(offset + start, data[start:end], lines + data.count(b"\n", 0, start))
 
-    for block in blocks_of(packed):
+    for number, block in enumerate(blocks_of(packed)):
         passed = _character_start(data, max(0, len(data) - TAIL_BYTES))
-        data, offset, lines = data[passed:] + block, offset + passed, lines + data.count(b"\n", 0, passed)
-        if head_end is None:
-            yield excerpt(0, head_end := _head_end(data))
-        whole_characters = data[: _character_start(data, len(data) - 1)]
+        offset += passed
+        lines += data.count(b"\n", 0, passed)
+        data = data[passed:] + block
+        if number == 0:
+            head_end = _head_end(data)
+            yield excerpt(0, head_end)
         for term in list(missing):
-            if hit := _hit_range(whole_characters, term, max(0, head_end - offset)):
+            if hit := _hit_range(data, term, max(0, head_end - offset)):
                 yield excerpt(*hit)
                 missing.remove(term)
     yield excerpt(_tail_start(data), len(data))
-
-
-def _pieces(excerpts: Iterator[_Excerpt]) -> Iterator[Piece]:
-    held, *others = sorted(excerpts)
-    for following in others:
-        end = held.start + len(held.data)
-        if following.start <= end:
-            held = held._replace(data=held.data + following.data[end - following.start :])
-        else:
-            lines = following.lines_before - held.lines_before - held.data.count(b"\n")
-            yield Piece(held.data.decode(), Gap(end, following.start, lines))
-            held = following
-    yield Piece(held.data.decode())
 
 
 def _head_end(data: bytes) -> int:
@@ -142,14 +141,17 @@ def _tail_start(data: bytes) -> int:
 
 
 def _hit_range(data: bytes, term: Term, head_end: int) -> tuple[int, int] | None:
-    text = data.decode()
+    text = data.decode(errors="ignore")  # A block may end inside a character.
     head_length = len(data[:head_end].decode())
     hit = next((span for span in term.spans_in(text) if span[1] > head_length), None)
     if not hit:
         return None
     first, last = (len(text[:offset].encode()) for offset in hit)
-    start, end = max(0, first - HIT_MARGIN_BYTES), min(len(data), last + HIT_MARGIN_BYTES)
-    start, end = data.find(b"\n", start, first) + 1 or start, data.rfind(b"\n", last, end) + 1 or end
+    start = max(0, first - HIT_MARGIN_BYTES)
+    end = min(len(text.encode()), last + HIT_MARGIN_BYTES)
+    # With whole lines, where the margins hold a line's end.
+    start = data.find(b"\n", start, first) + 1 or start
+    end = data.rfind(b"\n", last, end) + 1 or end
     return _character_start(data, start), _character_start(data, end)
 
 

@@ -1,14 +1,17 @@
 """The records that a session was read from. The archive's bytes are not masked, so everything here is."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q
 from pydantic_core import from_json
 
+from apps.lib.decoding import text_of
 from apps.lib.text import safe_text, safe_value
 from apps.sessions.content import RawSpan, decode_spans
 from apps.sessions.models import Session, Step
@@ -42,10 +45,11 @@ def records_at(
     session: Session, groups: Sequence[Sequence[RawSpan]], limit: int = MAX_SHOWN_CHARACTERS
 ) -> list[list[RawRecord]]:
     """For each group of spans, its records as indented JSON of at most `limit` characters."""
-    spans = [group[:MAX_RECORDS] for group in groups]
-    files = RawFile.objects.filter(source=session.source_id, pk__in={span.file_id for some in spans for span in some})
+    groups = [group[:MAX_RECORDS] for group in groups]
+    spans = list(chain.from_iterable(groups))
+    files = RawFile.objects.filter(source=session.source_id, pk__in={span.file_id for span in spans})
     paths = dict(files.values_list("pk", "path"))
-    fetch = _fetcher([span for some in spans for span in some if span.file_id in paths])
+    fetch = _fetcher([span for span in spans if span.file_id in paths])
 
     @lru_cache(maxsize=2)
     def read(file_id: int, offset: int, length: int) -> Any:
@@ -56,34 +60,38 @@ def records_at(
         text = _masked(read(span.file_id, span.offset, min(span.length or most, most)), span.pointer)
         return RawRecord(safe_text(paths[span.file_id]), span.line, span.pointer, text[:limit], len(text) > limit)
 
-    return [[record(span) for span in some if span.file_id in paths] for some in spans]
+    return [[record(span) for span in group if span.file_id in paths] for group in groups]
 
 
 def other_lines(session: Session) -> list[RawSpan]:
     """The lines of the session's own files that gave no step, such as headers, bookkeeping and damaged ones."""
-    cited = (span for packed in session.steps.values_list("spans", flat=True) for span in decode_spans(packed))
-    used = {(span.file_id, span.offset) for span in cited if span.line and span.length}
+    used: set[tuple[int, int]] = set()
+    for packed in session.steps.values_list("spans", flat=True):
+        used.update((span.file_id, span.offset) for span in decode_spans(packed) if span.line and span.length)
     own = Q(path=session.path) | Q(path__startswith=f"{session.path}/")
     files = RawFile.objects.filter(own, pk__in={file_id for file_id, _ in used}, superseded=False).order_by("path")
-    return [
-        RawSpan(file.pk, record.origin.line, record.origin.offset, record.origin.length, "")
-        for file in files
-        for record in read_records(archived_blocks(file.pk), file.path, len)
-        if isinstance(record, Record) and (file.pk, record.origin.offset) not in used
-    ]
+    lines = []
+    for file in files:
+        for record in read_records(archived_blocks(file.pk), file.path, len):
+            if isinstance(record, Record) and (file.pk, record.origin.offset) not in used:
+                lines.append(RawSpan(file.pk, record.origin.line, record.origin.offset, record.origin.length, ""))
+    return lines
 
 
 def lines_at(session: Session, spans: Sequence[RawSpan]) -> list[RawRecord]:
-    return [record for records in records_at(session, [[span] for span in spans]) for record in records]
+    return list(chain.from_iterable(records_at(session, [[span] for span in spans])))
 
 
 def _fetcher(spans: Sequence[RawSpan]) -> Callable[[int, int, int], bytes]:
     """Like `archived_bytes`, but the records of a file that lie close together are fetched at once."""
+    by_file = defaultdict(list)
+    for span in spans:
+        by_file[span.file_id].append(span)
     stretches = {}
-    for file_id in {span.file_id for span in spans} - {span.file_id for span in spans if span.length is None}:
-        own = [span for span in spans if span.file_id == file_id]
-        start, end = min(span.offset for span in own), max(span.offset + (span.length or 0) for span in own)
-        if end - start <= MAX_STRETCH_BYTES:
+    for file_id, own in by_file.items():
+        start = min(span.offset for span in own)
+        end = max(span.offset + (span.length or 0) for span in own)
+        if end - start <= MAX_STRETCH_BYTES and all(span.length is not None for span in own):
             stretches[file_id] = start, archived_bytes(file_id, start, end - start)
 
     def fetch(file_id: int, offset: int, length: int) -> bytes:
@@ -97,7 +105,7 @@ def _fetcher(spans: Sequence[RawSpan]) -> Callable[[int, int, int], bytes]:
 
 def _decoded(data: bytes) -> Any:
     """As much JSON as the bytes hold, or else their text."""
-    text = data.decode("utf-8-sig", errors="replace")
+    text = text_of(data)
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -110,7 +118,8 @@ def _decoded(data: bytes) -> Any:
 def _masked(value: Any, pointer: str) -> str:
     try:
         for token in pointer.split("/")[1:]:
-            value = value[int(token) if isinstance(value, list) else token.replace("~1", "/").replace("~0", "~")]
+            key = token.replace("~1", "/").replace("~0", "~")
+            value = value[int(key) if isinstance(value, list) else key]
     except (LookupError, TypeError, ValueError):
         return NOT_READABLE
     value = safe_value(value)

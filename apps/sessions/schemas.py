@@ -107,7 +107,9 @@ class StepOut(BaseModel):
 
     @classmethod
     def from_orm(cls, shown: ShownStep) -> Self:
-        step, content, packed, size = shown.step, shown.content, shown.packed_output, shown.output_size
+        step = shown.step
+        content = shown.content
+        packed = shown.packed_output
         worked_out = {
             "position": step.position,
             "text": content.text,
@@ -115,8 +117,8 @@ class StepOut(BaseModel):
             "at": step.at,
             "arguments": content.arguments,
             "output": outputs.piece_of(packed).text if packed else None,
-            "output_bytes": size if packed else None,
-            "output_truncated": size > outputs.PIECE_BYTES,
+            "output_bytes": shown.output_size if packed else None,
+            "output_truncated": shown.output_size > outputs.PIECE_BYTES,
             "edits": [_edit(edit, shown.session) for edit in edits_of(step, content)],
             "images": content.images,
             "subagent_id": shown.subagent.pk if shown.subagent else None,

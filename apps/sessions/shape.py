@@ -10,10 +10,13 @@ PLAIN, FAILURE, COMPACTION = ".", "x", "|"
 
 
 def encode_shape(context_sizes: Sequence[int | None], marks: Sequence[str]) -> str:
-    """From each step's context size and mark. A step with no size has that of the one before."""
-    count, largest = len(marks), max(filter(None, context_sizes), default=0)
-    columns, size, shape = min(COLUMNS, count), next(filter(None, context_sizes), 0), []
-    for column in range(columns):
+    """Encode each step's context size and mark. A step with no size has that of the one before."""
+    count = len(marks)
+    known = list(filter(None, context_sizes))
+    largest = max(known, default=0)
+    size = known[0] if known else 0
+    shape = []
+    for column in range(min(COLUMNS, count)):
         steps = steps_in_column(column, count)
         size = max(filter(None, context_sizes[steps]), default=size)
         mark = next((mark for mark in (COMPACTION, FAILURE) if mark in marks[steps]), PLAIN)

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import msgspec
-from django.db import connection
-from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Subquery, Sum
 from ninja import Field
 
 from apps.core.sorting import caseless
 from apps.lib.packing import unpack
 from apps.sessions.content import Content
-from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS
-from apps.sessions.models import Body, FileEdit, Session, Step
+from apps.sessions.models import PROMPT_KINDS, FileEdit, Session, Step
 from apps.sessions.projects import project_path
 from apps.stores.calls import Verb, edits_of, target_of, verb_of
-from apps.stores.records import Kind, Status
+from apps.stores.records import Status
 from apps.usage.models import ToolUse
 from apps.usage.scope import Filters, Scope, Text
 
@@ -33,7 +31,7 @@ class OneFile(Filters):
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     edit: FileEdit
     prompt: Step | None  # What was last asked before it.
 
@@ -51,9 +49,9 @@ class Change:
 
     @property
     def diff(self) -> str:
-        content, cwd = self.edit.step.body.content, self.edit.session.cwd
+        content = self.step.body.content
         edits = content.edits or edits_of(content.arguments)
-        return "\n".join(each.diff for each in edits if project_path(each.path, cwd) == self.edit.path)
+        return "\n".join(each.diff for each in edits if project_path(each.path, self.session.cwd) == self.edit.path)
 
 
 @dataclass(frozen=True)
@@ -64,14 +62,16 @@ class Mention:
 
 
 def edits_in(scope: Scope, path: str | None = None) -> QuerySet[FileEdit]:
-    """Those that failed too."""
+    """Select the edits that the viewer may read, those that failed too."""
     edits = FileEdit.objects.filter(scope.only_readable().of_sessions(), step__inherited=False, step__gone=False)
     edits = edits.filter(scope.in_days("step__at_ms", "session"))
     return edits if path is None else edits.filter(path=path)
 
 
 def changed_files(scope: Scope, filters: FileFilters) -> QuerySet[Any, Any]:
-    edits = edits_in(scope).filter(path__icontains=filters.q.strip()) if filters.q.strip() else edits_in(scope)
+    edits = edits_in(scope)
+    if part := filters.q.strip():
+        edits = edits.filter(path__icontains=part)
     files = edits.values("path", project=F("session__project")).annotate(**_FILE_SUMS)
     first = caseless("path").asc() if filters.sort == "path" else F(filters.sort).desc(nulls_last=True)
     return files.order_by(first, "path", "project")
@@ -84,30 +84,33 @@ def file_totals(edits: QuerySet[FileEdit]) -> dict[str, Any]:
 
 
 def history(edits: QuerySet[FileEdit]) -> QuerySet[FileEdit]:
-    """To be paged by `-at_ms`."""
+    """Join to the edits what a file's history shows. Page them by `-at_ms`."""
     related = edits.select_related("step__body", "session__source__owner", "session__parent")
     return related.defer("step__body__packed_output").annotate(at_ms=F("step__at_ms"))
 
 
-def with_prompts(edits: list[FileEdit]) -> list[Change]:
-    earlier = Step.objects.filter(pk__lt=OuterRef("step"), pk__gt=OuterRef("session") * (1 << NUMBER_BITS))
-    asked = earlier.filter(kind__in=(Kind.PROMPT, Kind.TASK, Kind.COMMAND)).order_by("-pk").values("pk")[:1]
+def with_prompts(edits: list[FileEdit]) -> list[FileChange]:
+    earlier = Step.objects.in_outer_session("session", before="step")
+    asked = earlier.filter(kind__in=PROMPT_KINDS).order_by("-pk").values("pk")[:1]
     found = FileEdit.objects.filter(pk__in=[edit.pk for edit in edits]).annotate(prompt=Subquery(asked))
     prompt_ids = dict(found.values_list("pk", "prompt"))
     prompts = Step.objects.select_related("body").defer("body__packed_output").in_bulk(set(prompt_ids.values()))
-    return [Change(edit, prompts.get(prompt_ids.get(edit.pk))) for edit in edits]
+    return [FileChange(edit, prompts.get(prompt_ids.get(edit.pk))) for edit in edits]
 
 
 def mentions(scope: Scope, path: str) -> list[Mention]:
-    """The shell commands that name the path, newest first. They may have changed the file, or only read it."""
-    scope = scope.only_readable()
-    commands = _commands_with(scope, path.rpartition("/")[2]) if path else {}
-    steps = Step.objects.alias(owner=F("id").bitrightshift(NUMBER_BITS)).filter(scope.in_days("at_ms", "owner"))
-    found = list(steps.in_bulk(list(commands)).values())
-    sessions = Session.objects.select_related("source__owner", "parent").in_bulk({step.session_id for step in found})
-    found.sort(key=lambda step: (step.at_ms or 0, step.pk), reverse=True)
-    named = (Mention(step, sessions[step.session_id], commands[step.pk]) for step in found)
-    return [mention for mention in named if _names(mention.command, path, mention.session.cwd)]
+    """List the shell commands that name the path, newest first. They may have changed the file, or only read it."""
+    if not path:
+        return []
+    commands = _commands_with(scope.only_readable(), path.rpartition("/")[2])
+    steps = Step.objects.in_bulk(list(commands)).values()
+    sessions = Session.objects.select_related("source__owner", "parent").in_bulk({step.session_id for step in steps})
+    found = []
+    for step in sorted(steps, key=lambda step: (step.at_ms or 0, step.pk), reverse=True):
+        session = sessions[step.session_id]
+        if _names(commands[step.pk], path, session.cwd):
+            found.append(Mention(step, session, commands[step.pk]))
+    return found
 
 
 _IS_MADE = Q(step__status__in=MADE)
@@ -122,30 +125,19 @@ _FILE_SUMS = {
 
 
 def _commands_with(scope: Scope, name: str) -> dict[int, str]:
-    """A step's summary holds only a command's first line, so this reads the arguments themselves."""
-    tools = [
-        tool for tool in scope.rows(ToolUse).values_list("tool", flat=True).distinct() if verb_of(tool) is Verb.SHELL
-    ]
-    if not tools:
-        return {}
-    sessions, values = scope.sessions().values_list("pk").query.sql_with_params()
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"""WITH chosen (id) AS ({sessions})
-            SELECT step.id, body.packed_content FROM chosen
-            CROSS JOIN {Step._meta.db_table} step CROSS JOIN {Body._meta.db_table} body
-            WHERE step.id BETWEEN chosen.id << {NUMBER_BITS} AND (chosen.id << {NUMBER_BITS}) + {MAX_NUMBER}
-                AND body.id = step.id AND NOT step.inherited AND NOT step.gone
-                AND step.name IN ({", ".join(["%s"] * len(tools))})""",
-            [*values, *tools],
-        )
-        as_stored = msgspec.json.encode(name)[1:-1]
-        hits = [(pk, packed) for pk, packed in cursor if as_stored in unpack(packed)]
-    return {pk: target_of(Verb.SHELL, Content.unpacked(packed).arguments) for pk, packed in hits}
+    """Find the shell commands that hold a file's name, by step id. A step's summary has only their first line."""
+    tools = scope.rows(ToolUse).values_list("tool", flat=True).distinct()
+    calls = scope.steps().filter(name__in=[tool for tool in tools if verb_of(tool) is Verb.SHELL])
+    as_stored = msgspec.json.encode(name)[1:-1]
+    commands = {}
+    for pk, packed in calls.values_list("pk", "body__packed_content").iterator():
+        if as_stored in unpack(packed):
+            commands[pk] = target_of(Verb.SHELL, Content.unpacked(packed).arguments)
+    return commands
 
 
 def _names(command: str, path: str, cwd: str) -> bool:
-    """`src/a.py` is named by `./src/a.py` and by its absolute path, but not by `old/src/a.py` or `src/a.pyc`."""
+    """Whether a command names a path: as `./src/a.py` or in full, but not as `old/src/a.py` or `src/a.pyc`."""
     folder = re.escape(cwd.replace("\\", "/").rstrip("/"))
     pattern = rf"(?<![\w./-])(?:\./|{folder}/)?{re.escape(path)}(?![\w/-]|\.\w)"
     return any(re.search(pattern, text) for text in (command, command.replace("\\", "/")))

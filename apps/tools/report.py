@@ -7,12 +7,11 @@ from math import ceil
 from typing import Any, Literal
 
 import msgspec
-from django.db.models import Aggregate, F, Q, QuerySet, Sum, TextField
+from django.db.models import Aggregate, Q, QuerySet, Sum, TextField
 from ninja import Field
 
 from apps.core.bulk import select_each
 from apps.sessions.content import unpacked_output
-from apps.sessions.ids import NUMBER_BITS
 from apps.sessions.models import Body, Session, Step
 from apps.stores.calls import mcp_parts
 from apps.stores.records import Kind, Status
@@ -51,7 +50,7 @@ class ToolFigures:
     errors: int | None  # None: no store that has these calls records failures.
     durations_ms: list[int]  # The known ones, in order.
     derived: bool
-    messages: dict[str, int]  # Only of the sources that the viewer may read.
+    messages: Counter[str]  # Only of the sources that the viewer may read.
     tools: list["ToolFigures"] = field(default_factory=list)
 
     @property
@@ -69,7 +68,9 @@ class ToolFigures:
 
     @property
     def failure_rate(self) -> float | None:
-        return self.errors / self.known_outcomes if self.errors is not None and self.known_outcomes else None
+        if self.errors is None or not self.known_outcomes:
+            return None
+        return self.errors / self.known_outcomes
 
     @property
     def known_durations(self) -> int:
@@ -89,15 +90,14 @@ class ToolFigures:
 
     @property
     def commonest_error(self) -> str | None:
-        most = self.commonest_error_calls
-        return min([message for message, count in self.messages.items() if count == most], default=None)
+        return min(self.messages, key=lambda message: (-self.messages[message], message), default=None)
 
     @property
     def commonest_error_calls(self) -> int | None:
         return max(self.messages.values(), default=None)
 
     def _percentile(self, percent: int) -> int | None:
-        """By nearest rank, so it is always a duration that some call had."""
+        """Take a percentile by nearest rank, so that it is always a duration that some call had."""
         return self.durations_ms[ceil(len(self.durations_ms) * percent / 100) - 1] if self.durations_ms else None
 
 
@@ -111,45 +111,51 @@ class Joined(Aggregate):
 
 
 def tool_figures(scope: Scope, sort: Sort = "total_ms") -> list[ToolFigures]:
-    messages: dict[str, dict[str, int]] = defaultdict(dict)
+    messages: dict[str, Counter[str]] = defaultdict(Counter)
     errors = scope.only_readable().rows(ToolError).exclude(message="")
-    for (tool, message), count in Counter(errors.values_list("tool", "message")).items():
-        messages[tool][message] = count
+    for tool, message in errors.values_list("tool", "message"):
+        messages[tool][message] += 1
     recording = [pk for pk, source in scope.sources.items() if source.format.records_errors]
-    sums = (
-        scope.rows(ToolUse)
-        .values_list("tool")
-        .annotate(
-            all=Sum("calls"),
-            good=Sum("successes"),
-            bad=Sum("errors", filter=Q(session__source__in=recording) | Q(errors__gt=0)),
-            times=Joined("durations_ms"),
-            derived=Sum("derived_durations"),
-        )
+    uses = scope.rows(ToolUse).values_list("tool")
+    sums = uses.annotate(
+        call_count=Sum("calls"),
+        success_count=Sum("successes"),
+        error_count=Sum("errors", filter=Q(session__source__in=recording) | Q(errors__gt=0)),
+        durations=Joined("durations_ms"),
+        derived_count=Sum("derived_durations"),
     )
-    tools = [
-        ToolFigures(name, mcp_parts(name)[0] or None, calls, good, bad, _numbers(times), derived > 0, messages[name])
-        for name, calls, good, bad, times, derived in sums
-    ]
+    tools = []
+    for name, calls, successes, error_count, durations, derived_count in sums:
+        server, _ = mcp_parts(name)
+        durations_ms = sorted(msgspec.json.decode(f"[{durations or ''}]"))
+        derived = derived_count > 0
+        tools.append(
+            ToolFigures(name, server or None, calls, successes, error_count, durations_ms, derived, messages[name])
+        )
     return _sorted(tools, sort)
 
 
 def by_server(tools: list[ToolFigures], sort: Sort = "total_ms") -> list[ToolFigures]:
-    """The built-in tools as they are, and one entry for each MCP server."""
+    """Merge the tools of each MCP server into one entry. Built-in tools stay as they are."""
     servers = defaultdict(list)
     for tool in tools:
         if tool.server:
             servers[tool.server].append(tool)
+    built_in = [tool for tool in tools if not tool.server]
     merged = [_merged(server, members) for server, members in servers.items()]
-    return _sorted([*(tool for tool in tools if not tool.server), *merged], sort)
+    return _sorted(built_in + merged, sort)
 
 
 def matching_calls(scope: Scope, filters: CallFilters) -> QuerySet[Step]:
-    """Only those that the viewer may read."""
+    """Select the calls that pass the filters and that the viewer may read."""
     scope = scope.only_readable()
-    calls = Step.objects.filter(kind=Kind.CALL, inherited=False, gone=False).alias(
-        owner=F("id").bitrightshift(NUMBER_BITS)
-    )
+    calls: QuerySet[Step]
+    if filters.error is not None:
+        calls = Step.objects.own().filter(pk__in=scope.rows(ToolError).filter(message=filters.error).values("pk"))
+    elif filters.status == Status.FAILED:  # This spares a scan of every step.
+        calls = Step.objects.own().filter(pk__in=scope.rows(ToolError).values("pk"))
+    else:
+        calls = scope.steps()
     if filters.tool is not None:
         calls = calls.filter(name=filters.tool)
     if filters.server is not None:
@@ -157,11 +163,7 @@ def matching_calls(scope: Scope, filters: CallFilters) -> QuerySet[Step]:
         calls = calls.filter(name__in=[name for name in names if mcp_parts(name)[0] == filters.server])
     if filters.status:
         calls = calls.filter(status=filters.status)
-    if filters.error is not None or filters.status == Status.FAILED:
-        errors = scope.rows(ToolError)
-        errors = errors if filters.error is None else errors.filter(message=filters.error)
-        return calls.filter(pk__in=errors.values("pk"))
-    return calls.filter(scope.in_days("at_ms", "owner"), owner__in=scope.sessions().values("pk"))
+    return calls.filter(kind=Kind.CALL)
 
 
 @dataclass(frozen=True)
@@ -179,7 +181,7 @@ def described(steps: list[Step]) -> list[Call]:
 
 
 def with_exact_errors(calls: list[Call]) -> list[Call]:
-    """With the numbers that the grouping of errors replaced by `#`."""
+    """Put back in each error the numbers that grouping replaced by `#`."""
     grouped = [call.step.pk for call in calls if "#" in (call.error or "")]
     outputs = select_each(Body, "packed_output", grouped)
     exact = {pk: error_line(unpacked_output(output) or "")[:MESSAGE_LENGTH] for pk, output in outputs}
@@ -187,22 +189,14 @@ def with_exact_errors(calls: list[Call]) -> list[Call]:
 
 
 def with_members(entries: list[ToolFigures]) -> Iterator[ToolFigures]:
-    """A server with one tool needs no second row for it."""
+    """Follow each server's entry with its tools, unless it has only one."""
     for entry in entries:
         yield entry
         if entry.is_server_total:
             yield from entry.tools
 
 
-def _numbers(text: str | None) -> list[int]:
-    return sorted(msgspec.json.decode(f"[{text or ''}]"))
-
-
 def _merged(server: str, tools: list[ToolFigures]) -> ToolFigures:
-    messages: dict[str, int] = defaultdict(int)
-    for tool in tools:
-        for message, count in tool.messages.items():
-            messages[message] += count
     return ToolFigures(
         name=server,
         server=server,
@@ -211,7 +205,7 @@ def _merged(server: str, tools: list[ToolFigures]) -> ToolFigures:
         errors=known_sum(tool.errors for tool in tools),
         durations_ms=sorted(duration for tool in tools for duration in tool.durations_ms),
         derived=any(tool.derived for tool in tools),
-        messages=messages,
+        messages=sum((tool.messages for tool in tools), Counter()),
         tools=tools,
     )
 

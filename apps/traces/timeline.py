@@ -55,13 +55,13 @@ def timeline_of(session: Session) -> Timeline:
             timeline.turns.append([])
         span.turn = len(timeline.turns) - 1
         timeline.turns[-1].append(span)
-    requests = [span for span in timeline.spans if span.request_id]
-    if requests:
-        last = Request.objects.filter(pk=requests[-1].request_id)
+    request_ids = [span.request_id for span in timeline.spans if span.request_id]
+    if request_ids:
+        last = Request.objects.filter(pk=request_ids[-1])
         timeline.stop_reason = last.values_list("stop_reason", flat=True).first() or None
     timeline.active_ms = active_ms(timeline.spans)
     timeline.tool_ms = active_ms(span for span in timeline.spans if span.kind is SpanKind.CALL)
-    if any(span.duration_ms is not None for span in requests):
+    if any(span.request_id and span.duration_ms is not None for span in timeline.spans):
         timeline.model_ms = (timeline.active_ms or 0) - (timeline.tool_ms or 0)
     _find_timing(timeline)
     return timeline

@@ -24,7 +24,7 @@ def version() -> str:
 
 
 def listed_tariff(name: str) -> Tariff | None:
-    name = re.sub(r"\[\w+\]$", "", name.strip().lower())  # Claude Code marks a long context as `[1m]`.
+    name = re.sub(r"\[\w+\]$", "", name.strip().lower())  # A long context may be marked, as in `[1m]`.
     if not name or _LOCAL.search(name):
         return None
     from genai_prices.data_snapshot import get_snapshot

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from apps.core.bulk import execute_many
 from apps.core.times import to_ms
-from apps.sessions.ids import NUMBER_BITS
+from apps.sessions.ids import session_id_of
 from apps.sessions.models import Session
 from apps.stores.records import Tokens
 from apps.usage.ledger import ESTIMATE_COLUMNS, estimate_columns
@@ -38,7 +38,7 @@ def update_estimates(
     rows = []
     for row in estimated.values_list("pk", "inherited", "at_ms", "summed", *_COUNTS, *ESTIMATE_COLUMNS):
         pk, inherited, at_ms, summed, *counts = row[: -len(ESTIMATE_COLUMNS)]
-        session_id = pk >> NUMBER_BITS
+        session_id = session_id_of(pk)
         start = starts.get(session_id)
         if at_ms is None and start:
             at_ms = to_ms(start)

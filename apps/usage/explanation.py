@@ -16,7 +16,7 @@ from apps.sessions.subagents import subagents_below
 from apps.usage.days import DAY, first_quarter
 from apps.usage.figures import SUMS, Figures
 from apps.usage.models import TOKEN_CLASSES, ModelUse, ToolError
-from apps.usage.report import SessionUse, costliest_sessions, costs_since, daily_budget, daily_costs
+from apps.usage.report import SessionUse, cost_since, costliest_sessions, daily_budget, daily_costs
 from apps.usage.scope import Scope
 
 USUAL_DAYS = 7
@@ -114,8 +114,9 @@ def explain(scope: Scope, day: date, sessions_named: int = SESSIONS_NAMED) -> Ex
 
 def notable_day(user: User) -> Explanation | None:
     """Today or else yesterday, if it is unusual or over the budget. The session list asks, so most days end early."""
-    today, budget = timezone.localdate(), daily_budget()
-    anyones = sum(costs_since(first_quarter(today - DAY, timezone.get_current_timezone())))
+    today = timezone.localdate()
+    budget = daily_budget()
+    anyones = cost_since(first_quarter(today - DAY, timezone.get_current_timezone()))
     if anyones < UNUSUAL_EXCESS_MICRODOLLARS and (budget is None or anyones <= budget):
         return None
     scope = Scope.whole(user)

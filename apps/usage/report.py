@@ -116,13 +116,13 @@ def daily_costs(scope: Scope) -> dict[date, int]:
     return {day: int(cost) for number, cost in costs if cost and (day := day_of(number))}
 
 
-def costs_since(quarter: int) -> QuerySet[ModelUse, int]:
-    """Whoever may see them, so they only tell whether to look closer."""
-    return ModelUse.objects.filter(quarter__gte=quarter).values_list(_COST, flat=True)
+def cost_since(quarter: int) -> int:
+    """Add up everyone's cost. It ignores who may see what, so it only tells whether to look closer."""
+    return int(ModelUse.objects.filter(quarter__gte=quarter).aggregate(cost=Sum(_COST, default=0))["cost"])
 
 
 def daily_budget() -> int | None:
-    return next(iter(_budgets()), None)
+    return Budget.objects.values_list("daily_microdollars", flat=True).first()
 
 
 def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) -> list[SessionUse]:
@@ -138,10 +138,6 @@ def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) 
         session = sessions[pk] if source_id in scope.readable else None
         uses.append(SessionUse(session, person_of(scope.sources[source_id]), Figures.of(sums)))
     return uses
-
-
-def _budgets() -> QuerySet[Budget, int]:
-    return Budget.objects.values_list("daily_microdollars", flat=True)
 
 
 def _top_session() -> Case:
@@ -173,9 +169,9 @@ def _group(scope: Scope, by: By, value: Any, name: str = "") -> Group:
         return Group(name, name)
     if by in ("agent", "kind"):
         return Group(scope.sources[value].kind, scope.sources[value].format.label)
-    if by == "project" and value not in scope.readable:
-        return Group(None, "Not shared")
-    key = value if by == "model" else name if by == "project" else person_of(scope.sources[value])
+    if by == "project":
+        return Group(name, name or _NAMELESS[by]) if value in scope.readable else Group(None, "Not shared")
+    key = value if by == "model" else person_of(scope.sources[value])
     return Group(key, key or _NAMELESS[by])
 
 

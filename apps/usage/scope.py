@@ -14,8 +14,7 @@ from apps.core.date_range import FIRST_DAY, LAST_DAY
 from apps.core.limits import WITHOUT_NUL
 from apps.core.times import from_ms, zone_named
 from apps.lib.errors import Invalid
-from apps.sessions.models import Session
-from apps.sources.access import visible_sources
+from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.usage.days import DAY, first_quarter
 from apps.usage.models import QUARTER_MS, ModelUse, Rollup
@@ -35,7 +34,7 @@ class Filters(Schema):
     person: Text | None = Field(None, description="The name of the source's owner.")
     project: Text | None = None
     agent: Text | None = Field(None, description="A configured agent's name, or a `kind` for its sessions with none.")
-    kind: Text | None = Field(None, description="The kind of store, such as claude-code.")
+    kind: Text | None = Field(None, description="The `kind` of the source.")
 
 
 class UsageFilters(Filters):
@@ -68,15 +67,15 @@ class Scope:
         """With no user, all that the database holds: for a command run by someone who has its files."""
         if filters.first and filters.last and filters.first > filters.last:
             raise Invalid("from", "The first day is after the last.")
-        counted = _counted_sources(user) if user else Source.objects.select_related("owner")
+        counted = Source.objects.counted_for(user) if user else Source.objects.all()
         sources = {
             source.pk: source
-            for source in counted
+            for source in counted.select_related("owner")
             if filters.person in (None, person_of(source)) and filters.kind in (None, source.kind)
         }
         readable = frozenset(sources)
         if user:
-            readable &= {source.pk for source in visible_sources(user)}
+            readable &= set(Source.objects.visible_to(user).values_list("pk", flat=True))
         if filters.project is not None:  # Even the total for a guessed project name would tell of a hidden one.
             sources = {pk: sources[pk] for pk in readable}
         model = getattr(filters, "model", None)
@@ -108,6 +107,11 @@ class Scope:
     def sessions(self) -> QuerySet[Session]:
         """At any time."""
         return Session.objects.filter(self.of_sessions(""))
+
+    def steps(self) -> QuerySet[Step]:
+        """Select the sessions' own steps that lie in the days."""
+        steps = Step.objects.own().with_session()
+        return steps.filter(self.in_days("at_ms", "session"), session__in=self.sessions().values("pk"))
 
     def of_sessions(self, prefix: str = "session__", *, by_source_index: bool = True) -> Q:
         def has(field: str, value: object) -> Q:
@@ -148,7 +152,3 @@ class Scope:
 
 def person_of(source: Source) -> str:
     return source.owner.username if source.owner else ""
-
-
-def _counted_sources(user: User) -> QuerySet[Source]:
-    return Source.objects.counted_for(user).select_related("owner")

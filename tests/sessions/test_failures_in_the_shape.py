@@ -37,3 +37,10 @@ def test_a_phone_marks_failures_with_crosses_that_do_not_touch(visit, admin, cha
     shown = [box for box in boxes if box["width"]]
     assert len(shown) == 32
     assert all(before["right"] < after["left"] for before, after in pairwise(shown))
+
+
+def test_the_wide_strips_links_keep_the_query_as_text(rf):
+    request = rf.get("/", {"queue": '"><b>', "thread": "2"})
+    strip = render_to_string("sessions/_shape.html", {"session": Session(pk=1, shape="1.")}, request)
+
+    assert 'href="/sessions/1/shape/0/?queue=%22%3E%3Cb%3E&amp;thread=2"' in strip

@@ -32,13 +32,14 @@ class Flags(NamedTuple):
 
 @register.filter
 def change_url(revision: Revision) -> str:
-    """A removal has no sessions to compare, so it leads to the history."""
+    """Link to a revision's effect. A removal has no sessions to compare, so it leads to the history."""
     return revision.get_absolute_url() if revision.is_removal else effect_url(revision)
 
 
 @register.simple_tag
 def config_flags(days: Sequence[Bar], scope: Scope) -> Flags:
-    across, flags = {bar.day: bar.x for bar in days}, []
+    across = {bar.day: bar.x for bar in days}
+    flags = []
     rows: Counter[float] = Counter()
     for revision in reversed(changes_in(scope.between(days[0].day, days[-1].day))):
         x = across[timezone.localdate(revision.effective_at, scope.zone)]

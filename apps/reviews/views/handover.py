@@ -23,7 +23,7 @@ from apps.sessions.models import Session
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ActionResult:
     """What an action did, in words."""
 
     done: str = ""
@@ -74,12 +74,12 @@ def delete_filter(request: SignedInRequest, filter_id: int) -> HttpResponse:
     return redirect(_list_url(saved.query))
 
 
-def _attempt(request: SignedInRequest, sessions: list[Session]) -> Outcome:
+def _attempt(request: SignedInRequest, sessions: list[Session]) -> ActionResult:
     """Carries out the form. Where the page will be loaded anew, the outcome is left for it as messages."""
     try:
         outcome = _act(request.POST, sessions, request.user)
     except Conflict as conflict:
-        outcome = Outcome(error=str(conflict))
+        outcome = ActionResult(error=str(conflict))
     if not request.htmx:
         # Django drops a message that is empty.
         messages.success(request, outcome.done)
@@ -88,7 +88,7 @@ def _attempt(request: SignedInRequest, sessions: list[Session]) -> Outcome:
     return outcome
 
 
-def _act(form: QueryDict, sessions: list[Session], user: User) -> Outcome:
+def _act(form: QueryDict, sessions: list[Session], user: User) -> ActionResult:
     """Does what the pressed button names."""
     require_reviewer(user)
     total = len(sessions)
@@ -124,12 +124,12 @@ def _assignees_shown(form: QueryDict, sessions: list[Session]) -> dict[int, str]
     return {session.pk: form.get(f"assignee_of_{session.pk}", "") for session in sessions}
 
 
-def _counts(changed: int, total: int, done: str, state_of_the_rest: str) -> Outcome:
+def _counts(changed: int, total: int, done: str, state_of_the_rest: str) -> ActionResult:
     """Claims only the sessions that changed, and says why the rest did not."""
     rest = f"{counted(total - changed, 'session was,sessions were')} {state_of_the_rest}."
     if not changed:
-        return Outcome(warning=f"Nothing changed: {rest}")
-    return Outcome(done if changed == total else f"{done} {rest}")
+        return ActionResult(warning=f"Nothing changed: {rest}")
+    return ActionResult(done if changed == total else f"{done} {rest}")
 
 
 def _these(count: int) -> str:

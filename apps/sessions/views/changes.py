@@ -22,9 +22,11 @@ EDITS_PER_PAGE = 40
 
 
 def changes(request: SignedInRequest, session_id: int) -> HttpResponse:
-    session, path = visible_session(request.user, session_id), clean(request.GET.get("file", ""))
+    session = visible_session(request.user, session_id)
+    path = clean(request.GET.get("file", ""))
     version = subagents_version(session)
-    edits, made = session.file_edits.all(), Q(pk__in=session.file_edits.made())
+    edits = session.file_edits.all()
+    made = Q(pk__in=session.file_edits.made())
     files = edits.values("path").annotate(
         plus=Sum("added", filter=made), minus=Sum("removed", filter=made), edits=Count("pk")
     )
@@ -46,7 +48,8 @@ def changes(request: SignedInRequest, session_id: int) -> HttpResponse:
 def _entries(session: Session, edits: Sequence[FileEdit]) -> list[dict[str, Any]]:
     prompts = list(session.steps.filter(PROMPTS, depth=0))
     prompt_ids = [prompt.pk for prompt in prompts]
-    shown = {each.step.pk: each for each in shown_steps(session, list({edit.step for edit in edits}))}
+    steps = [edit.step for edit in edits]
+    shown = {each.step.pk: each for each in shown_steps(session, steps)}
     entries = []
     for (path, step_id), _ in groupby(edits, lambda edit: (edit.path, edit.step_id)):
         passed = bisect(prompt_ids, step_id)

@@ -71,9 +71,8 @@ def _launches(session: Session, first: int, last: int, show: str) -> Sequence[St
     """The last calls in a range that may have launched a subagent. Their rows show its figures."""
     calls = steps_between(session, first, last, show).filter(kind=Kind.CALL)
     keys = set(session.children.values_list("launched_by", flat=True))
-    ids = [
-        pk
-        for pk, key, name in calls.values_list("pk", "key", "name")
-        if key in keys or verb_of(name) in (Verb.SUBAGENT, Verb.SKILL)
-    ]
+    ids = []
+    for pk, key, name in calls.values_list("pk", "key", "name"):
+        if key in keys or verb_of(name) in (Verb.SUBAGENT, Verb.SKILL):
+            ids.append(pk)
     return list(calls.filter(pk__in=ids[-MAX_WINDOW_STEPS:]))

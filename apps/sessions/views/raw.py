@@ -9,7 +9,7 @@ from django.shortcuts import render
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import step_of, visible_session
 from apps.sessions.models import Session
-from apps.sessions.raw import MAX_SHOWN_CHARACTERS, lines_at, other_lines, raw_records
+from apps.sessions.raw import lines_at, other_lines, raw_records
 
 PER_PAGE = 20
 MAX_LISTED_CHARACTERS = 3_000
@@ -25,11 +25,11 @@ def raw(request: SignedInRequest, session_id: int) -> HttpResponse:
 def _steps(request: SignedInRequest, session: Session) -> dict[str, Any]:
     """The records of one step, or the start of each step's, a page at a time."""
     if key := request.GET.get("step"):
-        page, steps, limit = None, [step_of(session, key)], MAX_SHOWN_CHARACTERS
-    else:
-        page = Paginator(session.steps, PER_PAGE).get_page(request.GET.get("page"))
-        steps, limit = list(page), MAX_LISTED_CHARACTERS
-    return {"page": page, "entries": list(zip(steps, raw_records(session, steps, limit), strict=True))}
+        step = step_of(session, key)
+        return {"page": None, "entries": [(step, raw_records(session, [step])[0])]}
+    page = Paginator(session.steps, PER_PAGE).get_page(request.GET.get("page"))
+    records = raw_records(session, list(page), MAX_LISTED_CHARACTERS)
+    return {"page": page, "entries": list(zip(page, records, strict=True))}
 
 
 def _other_lines(request: SignedInRequest, session: Session) -> dict[str, Any]:

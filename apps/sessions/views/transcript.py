@@ -107,15 +107,15 @@ def shown_blocks(
 
 def _outline(session: Session, position: int) -> dict[str, Any]:
     """List a session's prompts, files and subagents. Of very many prompts, only those around a position."""
-    prompts = list(enumerate(session.steps.filter(PROMPTS, depth=0, steer=False).only("key", "summary"), 1))
-    passed = sum(step.position < position for _, step in prompts)
+    prompts = list(session.steps.filter(PROMPTS, depth=0, steer=False).only("key", "summary"))
+    passed = sum(step.position < position for step in prompts)
     start = max(0, min(passed - MAX_OUTLINE_PROMPTS // 2, len(prompts) - MAX_OUTLINE_PROMPTS))
     end = start + MAX_OUTLINE_PROMPTS
     files = session.file_edits.made().values("path").annotate(plus=Sum("added"), minus=Sum("removed")).order_by("path")
     return {
-        "prompts": prompts[start:end],
-        "earlier": prompts[start - 1][1] if start else None,
-        "later": prompts[end][1] if end < len(prompts) else None,
+        "prompts": list(enumerate(prompts[start:end], start + 1)),
+        "earlier": prompts[start - 1] if start else None,
+        "later": prompts[end] if end < len(prompts) else None,
         "files": files[:MAX_OUTLINE_FILES],
         "has_more_files": session.files_changed > MAX_OUTLINE_FILES,
         "subagents": list(session.children.order_by("started_at", "pk")[:MAX_OUTLINE_PROMPTS]),

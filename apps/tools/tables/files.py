@@ -30,7 +30,7 @@ def file_columns(bar: FilterBar, sort: str) -> list[Column]:
             "Path",
             {"path": itemgetter("path")},
             lambda file: Cell(shorten(file["path"], 80), edits_of(file)),
-            template="usage/cells/path.html",
+            template="tools/cells/path.html",
             sorting=bar.sorting(sort, "path", "ascending"),
         ),
         Column(
@@ -42,7 +42,7 @@ def file_columns(bar: FilterBar, sort: str) -> list[Column]:
         Column(
             "Lines",
             {name: _lines(name) for name in ("lines_added", "lines_removed")},
-            template="usage/cells/lines.html",
+            template="tools/cells/lines.html",
             numeric=True,
             label="Lines",
         ),
@@ -61,7 +61,7 @@ def file_columns(bar: FilterBar, sort: str) -> list[Column]:
 
 
 def edit_columns(zone: tzinfo) -> list[Column]:
-    """For the CSV of `Change`s, which the page shows as cards. The diff is first, where its lines need no escaping."""
+    """List the CSV's columns for `FileChange`s. The diff is first, where its lines need no escaping."""
     outcome = attributes("counted", status="step.status", lines_added="edit.added", lines_removed="edit.removed")
     return [
         Column("Diff", attributes("diff")),
@@ -75,13 +75,13 @@ def edit_columns(zone: tzinfo) -> list[Column]:
 def mention_columns(zone: tzinfo) -> list[Column]:
     heading = "Command, which may have changed the file or only read it"
     command = Column(
-        heading, attributes("command", status="step.status"), template="usage/cells/command.html", css="text"
+        heading, attributes("command", status="step.status"), template="tools/cells/command.html", css="text"
     )
     return [command, SESSION, when_column(zone)]
 
 
 def _lines(name: str) -> Callable[[File], int | None]:
-    """Edits with no line on record leave the number unknown."""
+    """Make the getter of a count of lines, which is unknown for edits with no line on record."""
     return lambda file: file[name] if file["lines_added"] or file["lines_removed"] else None
 
 

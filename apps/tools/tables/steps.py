@@ -14,7 +14,7 @@ SESSION = Column(
         "person": lambda row: person_of(row.session.source),
         **attributes(project="session.project"),
     },
-    template="usage/cells/in_session.html",
+    template="tools/cells/in_session.html",
     css="text",
 )
 

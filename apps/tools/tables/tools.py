@@ -14,7 +14,7 @@ ALARMING_FAILURE_RATE = 0.1
 
 
 def tool_columns(bar: FilterBar, sort: str) -> list[Column]:
-    """For the rows of `with_members`."""
+    """List the columns for the rows of `with_members`."""
     sorting = partial(bar.sorting, sort)
     calls_url = reverse("tools:calls")
 
@@ -45,7 +45,7 @@ def tool_columns(bar: FilterBar, sort: str) -> list[Column]:
             "Tool",
             {"name": _name, **attributes("server", "is_server_total")},
             lambda tool: Cell(tool.label, calls_of(tool)),
-            template="usage/cells/tool.html",
+            template="tools/cells/tool.html",
             sorting=sorting("name", "ascending"),
         ),
         Column(
@@ -67,7 +67,7 @@ def tool_columns(bar: FilterBar, sort: str) -> list[Column]:
         time_column("p50", "p50_ms"),
         time_column("p95", "p95_ms"),
         time_column("Total", "total_ms", "known_durations", "derived"),
-        Column("", {}, template="usage/cells/time_share.html", wide_only=True, css="share"),
+        Column("", {}, template="tools/cells/time_share.html", wide_only=True, css="share"),
         Column(
             "Commonest error",
             {
@@ -75,7 +75,7 @@ def tool_columns(bar: FilterBar, sort: str) -> list[Column]:
                 "commonest_error_calls": lambda tool: _commonest_error(tool) and tool.commonest_error_calls,
             },
             error,
-            template="usage/cells/commonest_error.html",
+            template="tools/cells/commonest_error.html",
             css="text",
         ),
     ]
@@ -88,7 +88,7 @@ def call_columns(bar: FilterBar, sort: str) -> list[Column]:
     call = attributes(tool="step.name", target="step.summary", status="step.status", error="error")
     time = attributes(duration_ms="step.duration_ms", derived="step.derived")
     return [
-        Column("Call", call, template="usage/cells/call.html", css="text"),
+        Column("Call", call, template="tools/cells/call.html", css="text"),
         SESSION,
         Column("Time", time, took, numeric=True, label="Took", sorting=bar.sorting(sort, "slowest")),
         when_column(bar.scope.zone, bar.sorting(sort, "newest")),
@@ -96,10 +96,10 @@ def call_columns(bar: FilterBar, sort: str) -> list[Column]:
 
 
 def _name(tool: ToolFigures) -> str:
-    """A server with one tool has one row, which is that tool's."""
+    """Name a row. A server with one tool has one row, which is that tool's."""
     return tool.tools[0].name if len(tool.tools) == 1 else tool.name
 
 
 def _commonest_error(tool: ToolFigures) -> str | None:
-    """A server's total has none, since each of its tools shows its own."""
+    """Return a row's commonest error. A server's total has none, since each of its tools shows its own."""
     return None if tool.is_server_total else tool.commonest_error

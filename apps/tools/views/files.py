@@ -1,3 +1,5 @@
+from itertools import chain
+
 from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -33,7 +35,7 @@ def file_edits(request: SignedInRequest) -> HttpResponseBase:
     asked, bar = read_filters(request, OneFile)
     edits = history(edits_in(bar.scope, asked.path))
     if wants_csv(request):
-        every = (change for some in batches_of(ordered(edits, "-at_ms")) for change in with_prompts(some))
+        every = chain.from_iterable(map(with_prompts, batches_of(ordered(edits, "-at_ms"))))
         return Table(edit_columns(bar.scope.zone), every).download("edits")
     page = page_of(edits, paging_of(request, EDITS_A_PAGE), "-at_ms")
     changes = [(change, *_start_of(change.diff)) for change in with_prompts(page["items"])]
@@ -57,6 +59,6 @@ def _file(bar: FilterBar, asked: OneFile) -> dict[str, object]:
 
 
 def _start_of(diff: str) -> tuple[str, bool]:
-    """And whether there is more."""
+    """Return the start of a diff, and whether there is more."""
     start = "\n".join(diff[:DIFF_CHARACTERS_SHOWN].split("\n")[:DIFF_LINES_SHOWN])
     return start, len(start) < len(diff)

@@ -1,3 +1,5 @@
+from itertools import chain
+
 from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -36,24 +38,26 @@ def tools(request: SignedInRequest) -> HttpResponseBase:
     if wants_csv(request):
         return table.download("tools")
     total_ms = sum(tool.total_ms or 0 for tool in figures)
-    busiest = max(figures, key=lambda tool: tool.total_ms or 0) if total_ms else None
     judged = [tool for tool in figures if tool.errors and tool.known_outcomes >= CALLS_TO_JUDGE]
     timed = [tool for tool in figures if tool.p50_ms and tool.known_durations >= CALLS_TO_TIME]
-    least_reliable = max(judged, key=_failure_rate, default=None)
     context = {
         "bar": bar,
         "table": table,
         "calls": sum(tool.calls for tool in figures),
         "known_outcomes": sum(tool.known_outcomes for tool in figures),
         "known_durations": sum(tool.known_durations for tool in figures),
-        "busiest": busiest,
-        "busiest_share": busiest and (busiest.total_ms or 0) / total_ms,
         "slowest": max(timed, key=lambda tool: tool.p50_ms or 0, default=None),
-        "least_reliable": least_reliable,
-        "worse_but_rare": least_reliable and max(map(_failure_rate, figures)) > _failure_rate(least_reliable),
         "calls_to_judge": CALLS_TO_JUDGE,
         "has_older": not figures and bar.scope.between(None, None).rows(ToolUse).exists(),
     }
+    if total_ms:
+        busiest = max(figures, key=lambda tool: tool.total_ms or 0)
+        context["busiest"] = busiest
+        context["busiest_share"] = (busiest.total_ms or 0) / total_ms
+    if judged:
+        least_reliable = max(judged, key=_failure_rate)
+        context["least_reliable"] = least_reliable
+        context["worse_but_rare"] = max(map(_failure_rate, figures)) > _failure_rate(least_reliable)
     return render(request, "tools/tools.html", context)
 
 
@@ -64,7 +68,7 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
     columns = call_columns(bar, asked.sort)
     if wants_csv(request):
         batches = batches_of(ordered(steps, asked.order))
-        return Table(columns, (call for some in batches for call in _listed(some))).download("calls")
+        return Table(columns, chain.from_iterable(map(_listed, batches))).download("calls")
     page = page_of(steps, paging_of(request), asked.order)
     server, tool = mcp_parts(asked.tool or "")
     server = asked.server or server
@@ -89,7 +93,7 @@ def _failure_rate(tool: ToolFigures) -> float:
 
 
 def _figures_of(scope: Scope, asked: CallFilters) -> ToolFigures | None:
-    """Of the tool or server whose calls are listed, over the sources that the list covers."""
+    """Sum up the tool or server whose calls are listed, over the sources that the list covers."""
     if asked.tool is None and asked.server is None:
         return None
     figures = tool_figures(scope.only_readable())
