@@ -6,7 +6,7 @@ Their additions to pages are in the templates: see `{% slot %}`.
 # The session list's filters, in the order of their tabs and menus. Each is a `Filter` or a tuple of them.
 LIST_FILTERS = [
     "apps.sessions.list_filters.LIST_FILTERS",
-    "apps.configs.finding.CONFIG_FILTER",
+    "apps.configs.links.CONFIG_FILTER",
     "apps.reviews.list_filters.LIST_FILTERS",
     "apps.effect.sides.REVISION_FILTER",
     "apps.effect.measures.MEASURED_FILTER",
@@ -19,7 +19,7 @@ LIST_COLUMNS = [
 
 # What search finds beside steps, by its word in `kind:`. Each is an `apps.search.providers.Provider`.
 SEARCH_PROVIDERS = {
-    "config": "apps.configs.finding.search_configs",
+    "config": "apps.configs.links.search_configs",
     "comment": "apps.reviews.search.find_comments",
 }
 
