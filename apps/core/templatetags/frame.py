@@ -54,7 +54,8 @@ def include_jinja(context: Context, name: str, **values: Any) -> SafeString:
 @register.simple_tag(takes_context=True)
 def slot(context: Context, name: str) -> SafeString:
     """Render `templates/APP/slots/NAME.html` of every app that has one, lowest app first."""
-    return mark_safe("".join([part.nodelist.render(context) for part in _slot_templates(name)]))
+    with context.push():  # As with an include, the variables that a part sets stay out of the page.
+        return mark_safe("".join(part.nodelist.render(context) for part in _slot_templates(name)))
 
 
 @cache
