@@ -1,6 +1,7 @@
 """The contract that every format keeps, checked on each store in its samples folder."""
 
 import json
+import os
 import random
 import shutil
 
@@ -11,6 +12,7 @@ from apps.stores.reading import resuming
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
+from tests.faults.mutating import ROUNDS
 from tests.record_interface import KEYS, current_keys
 from tests.support.samples import CASES, sample_path
 from tests.support.stores import append, import_store, snapshot
@@ -100,20 +102,25 @@ def test_lines_as_windows_saves_them_give_the_same_result(case, clean, tmp_path)
 @pytest.mark.parametrize("order", ["any order", "by name"])
 def test_any_sequence_of_appends_and_syncs_equals_one_import(case, order, clean, tmp_path, monkeypatch):
     monkeypatch.setattr(resuming, "MIN_STEPS", 0)
-    rng = random.Random(1 if order == "any order" else 2)
+    rng = random.Random(ROUNDS)
     kind = case.partition("/")[0]
     store = shutil.copytree(sample_path(case) / "store", tmp_path / "growing")
     source = add_source(Store(kind, store))
     unwritten = {path: path.read_bytes() for path in session_files(store, kind)}
+    times = {path: path.stat().st_mtime_ns for path in unwritten}
+    at_a_time = max(4, len(unwritten) // 3)
     for path in unwritten:
         path.unlink()
 
     while unwritten:
         paths = sorted(unwritten)
-        for path in rng.sample(paths, 1 + len(paths) // 3) if order == "any order" else paths[:4]:
+        if order == "any order":
+            rng.shuffle(paths)
+        for path in paths[:at_a_time]:
             rest = unwritten.pop(path)
             cut = rng.randint(0, len(rest) * 3 // 2 + 1)
             append(path, rest[:cut])
+            os.utime(path, ns=(times[path], times[path]))  # Only its time may tell a copy from its original.
             if rest[cut:]:
                 unwritten[path] = rest[cut:]
         sync_source(source)
