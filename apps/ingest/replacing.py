@@ -10,7 +10,7 @@ from django.db.models import Q
 from apps.checkpoints.ledger import write_checkpoints
 from apps.core.times import from_ms
 from apps.ingest import titles
-from apps.ingest.lasting_facts import ADDED_FACTS
+from apps.ingest.added_facts import ADDED_FACTS
 from apps.ingest.prepare import PreparedSession, PreparedStep
 from apps.ingest.steps import StoredStep, spans_of, stored_steps, write_steps
 from apps.sessions.models import Session

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from apps.core.locks import lock
 from apps.ingest import inheritance, parents, titles
+from apps.ingest.added_facts import EARLIER_HOLDERS, IS_COPY
 from apps.ingest.adding import Addition
 from apps.ingest.figures import refresh_figures
-from apps.ingest.lasting_facts import EARLIER_HOLDERS, IS_COPY
 from apps.ingest.replacing import Replacement
 from apps.ingest.tombstones import purged_ids
 from apps.search import index

@@ -69,6 +69,3 @@ def _load(ids: Sequence[int]) -> dict[int, StepRow]:
         data = StepData(columns, bytes(body.packed_content), output, words, images[step.pk], edits[step.pk])
         rows[step.pk] = StepRow(step.key, step.digest, step.request_number, bytes(step.spans), step.gone, data)
     return rows
-
-
-take_steps = delete_steps

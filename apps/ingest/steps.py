@@ -6,7 +6,7 @@ from itertools import starmap
 from msgspec import Struct
 
 from apps.core.bulk import select_range
-from apps.ingest.lasting_facts import IS_COPY
+from apps.ingest.added_facts import IS_COPY
 from apps.ingest.prepare import PreparedStep
 from apps.ingest.step_rows import StepRow, delete_steps, insert_steps
 from apps.sessions.content import decode_spans, encode_spans

@@ -9,8 +9,8 @@ from apps.sessions.content import Content, unpacked_output
 from apps.sessions.models import Body, Session
 from apps.sessions.same_call import call_digest
 from apps.stores.records import Status
+from apps.usage.error_messages import error_message
 from apps.usage.models import ToolError, ToolUse, quarter_of
-from apps.usage.tool_ledger import error_message
 
 _USE_COLUMNS = ("quarter", "tool", "calls", "successes", "errors", "derived_durations", "durations_ms")
 _ERROR_COLUMNS = ("id", "digest", "quarter", "tool", "call_digest", "message")

@@ -13,11 +13,11 @@ from apps.accounts.models import User
 from apps.checkpoints.ledger import checkpoint_files
 from apps.core.confirming import fingerprint, require_as_shown
 from apps.core.locks import lock
-from apps.ingest import inheritance, reuse, titles
+from apps.ingest import inheritance, titles, tombstones
 from apps.ingest.models import Tombstone
-from apps.ingest.step_rows import take_steps
+from apps.ingest.run import refresh
+from apps.ingest.step_rows import delete_steps
 from apps.ingest.steps import stored_steps
-from apps.ingest.store_units import refresh
 from apps.lib.errors import Invalid, NotFound
 from apps.purge.copies import copies_of
 from apps.purge.erasing import EXPIRED_WITHIN, PURGED_WITHIN, erase_expired_text, erase_now, erase_purged_text
@@ -192,7 +192,7 @@ def _remove(session: Session, expired_at: datetime | None = None, active_at: dat
     steps = stored_steps(session)
     first_key = ""
     if steps and session.source.format.reuses_ids:
-        first_key = reuse.epitaph(session, steps[0].key)
+        first_key = tombstones.identity_of(session, steps[0].key)
     Tombstone.objects.create(
         source=session.source,
         native_id=session.native_id,
@@ -201,8 +201,7 @@ def _remove(session: Session, expired_at: datetime | None = None, active_at: dat
         active_at=active_at,
     )
     titles.forget_titles(session)
-    for _ in take_steps([step.id for step in steps]):
-        pass
+    delete_steps([step.id for step in steps])
     Request.objects.filter(id__range=id_range(session.pk)).delete()
     session.delete()
     if expired_at:

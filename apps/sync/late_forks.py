@@ -7,10 +7,10 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
 from apps.checkpoints.models import Checkpoint
-from apps.ingest.raw import archive_of
 from apps.sessions.models import Session
 from apps.sources.models import RawFile, Source
 from apps.stores.reading.files import Kept
+from apps.sync.archiving import archive_of
 from apps.sync.models import TrackedUnit
 
 FORKED_FROM = "Forked from"  # A fact of the session.

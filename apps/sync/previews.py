@@ -5,7 +5,7 @@ from pathlib import Path
 
 from apps.accounts.access import require_admin
 from apps.accounts.models import User
-from apps.ingest.prepare import PreparedSession, read_unit
+from apps.ingest.prepare import PreparedSession
 from apps.stores.discovery import Store
 from apps.stores.format import SHARED, Unit
 from apps.stores.reading.listing import Entry
@@ -13,6 +13,7 @@ from apps.stores.records import Kind
 from apps.stores.registry import FORMATS
 from apps.sync.adding import found_in
 from apps.sync.naming import Found, default_sharing
+from apps.sync.units import read_unit
 
 PREVIEWED_SESSIONS = 3
 PREVIEWED_FILES = 2_000  # Enough to group the newest sessions' files, without opening every file of a huge store.

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from django.conf import settings
 
-from apps.ingest.prepare import UnitReading, read_unit
-from apps.ingest.raw import archive_of
-from apps.ingest.store_units import tail_after
 from apps.sources.models import Source
 from apps.stores.format import SHARED
 from apps.stores.reading.resuming import NeedsEarlierLines
 from apps.sync import worker
+from apps.sync.archiving import archive_of
 from apps.sync.late_forks import original_files
+from apps.sync.storing import tail_after
 from apps.sync.tracking import ChangedUnit
+from apps.sync.units import UnitReading, read_unit
 
 logger = logging.getLogger(__name__)
 
@@ -121,6 +121,3 @@ def _read_in_workers(
     finally:
         pool.shutdown(cancel_futures=True)
         shutil.rmtree(spool, ignore_errors=True)
-
-
-read_jobs = read_changed

@@ -15,9 +15,7 @@ from django.utils.module_loading import import_string
 from apps.configs.scan import sync_configs
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
-from apps.ingest.prepare import READER_FAILED, Prepared, version_of
-from apps.ingest.problems import replace_problems
-from apps.ingest.store_units import ingest
+from apps.ingest.prepare import version_of
 from apps.jobs.job import job
 from apps.jobs.runner import check_stop
 from apps.lib.hashing import digest
@@ -25,8 +23,11 @@ from apps.sources.models import Source
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
 from apps.sync import late_forks
-from apps.sync.reading import read_jobs
-from apps.sync.tracking import Job, plan_jobs, record_job
+from apps.sync.problems import replace_problems
+from apps.sync.reading import read_changed
+from apps.sync.storing import store_readings
+from apps.sync.tracking import ChangedUnit, changed_units, note_as_read
+from apps.sync.units import READER_FAILED, UnitReading
 
 BATCH_WEIGHT = 5_000  # About a third of a second's writing.
 UNIT_WEIGHT = 30  # What a unit costs to write, in steps.
@@ -102,16 +103,16 @@ def import_source(source_id: int) -> None:
 
 
 def write_batch(
-    source: Source, batch: Sequence[tuple[Job, Prepared]], files_done: int = 0, files_total: int = 0
+    source: Source, batch: Sequence[tuple[ChangedUnit, UnitReading]], files_done: int = 0, files_total: int = 0
 ) -> None:
     """Store units and note that they were read, in one transaction. The caller holds the source's sync lock."""
     with transaction.atomic():
-        ingest(source, [prepared for _, prepared in batch])
+        store_readings(source, [reading for _, reading in batch])
         new_units = []
-        for planned, prepared in batch:
-            record_job(source, planned, prepared)
-            if planned.is_new:
-                new_units.append(planned.unit.key)
+        for change, reading in batch:
+            note_as_read(source, change, reading)
+            if change.is_new:
+                new_units.append(change.unit.key)
         late_forks.outdate_forks(source, new_units)
         _save_status(source, listing_digest=None, files_done=files_done, files_total=files_total)
         if files_done == files_total:
@@ -146,15 +147,15 @@ def _import_changes(source: Source, listing: Sequence[Entry], progress: Progress
     listing_digest = digest(msgspec.msgpack.encode((version_of(source.kind), listing)))
     if listing_digest == source.listing_digest and not failed_units:
         return 0
-    plan = plan_jobs(source, listing, failed_units)
-    files_total = sum(len(planned.stamps) for planned in plan)
+    changes = changed_units(source, listing, failed_units)
+    files_total = sum(len(change.stamps) for change in changes)
     files_done = 0
     is_complete = True
     with long_write() as give_way:
-        for batch in _batches(read_jobs(source, plan)):
-            for planned, prepared in batch:
-                files_done += len(planned.stamps)
-                if prepared.retry:
+        for batch in _batches(read_changed(source, changes)):
+            for change, reading in batch:
+                files_done += len(change.stamps)
+                if reading.retry:
                     is_complete = False
             write_batch(source, batch, files_done, files_total)
             if progress:
@@ -186,12 +187,12 @@ def _offline_reason(source: Source, listing: Sequence[Entry]) -> str:
     return ""
 
 
-def _batches(units: Iterable[tuple[Job, Prepared]]) -> Iterator[list[tuple[Job, Prepared]]]:
+def _batches(units: Iterable[tuple[ChangedUnit, UnitReading]]) -> Iterator[list[tuple[ChangedUnit, UnitReading]]]:
     batch = []
     weight = 0
-    for planned, prepared in units:
-        batch.append((planned, prepared))
-        weight += _weight_of(prepared)
+    for change, reading in units:
+        batch.append((change, reading))
+        weight += _weight_of(reading)
         if weight >= BATCH_WEIGHT:
             yield batch
             batch = []
@@ -200,9 +201,9 @@ def _batches(units: Iterable[tuple[Job, Prepared]]) -> Iterator[list[tuple[Job, 
         yield batch
 
 
-def _weight_of(prepared: Prepared) -> int:
+def _weight_of(reading: UnitReading) -> int:
     archived_bytes = 0
-    for copy in prepared.copies.values():
+    for copy in reading.copies.values():
         archived_bytes += sum(len(data) for _, data in copy.chunks)
-    steps = sum(len(session.steps) for session in prepared.sessions)
+    steps = sum(len(session.steps) for session in reading.sessions)
     return UNIT_WEIGHT + archived_bytes // BYTES_PER_STEP + steps

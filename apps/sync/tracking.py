@@ -8,16 +8,17 @@ import msgspec
 from django.db.models import QuerySet
 
 from apps.core.bulk import IDS_PER_QUERY, insert_rows
-from apps.ingest import duplicate_ids
-from apps.ingest.duplicate_ids import Stamps
-from apps.ingest.prepare import UnitReading, version_of
+from apps.ingest.prepare import version_of
 from apps.lib.text import bounded
 from apps.sources.models import Problem, Source
 from apps.stores.format import SHARED, Unit
 from apps.stores.reading.files import TRUSTED_BYTES
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Resume
+from apps.sync import duplicate_ids
+from apps.sync.duplicate_ids import Stamps
 from apps.sync.models import TrackedFile, TrackedUnit
+from apps.sync.units import UnitReading
 
 VANISHED = ""
 UNCHECKED = "unchecked"  # Differs from every real stamp, so that the next whole sync looks at the file again.
@@ -159,8 +160,3 @@ def _group(source: Source, listing: Sequence[Entry], before: Stamps) -> Stamps:
 def _resume_point(source: Source, unit: str) -> Resume | None:
     data = TrackedUnit.objects.values_list("resume", flat=True).get(source=source, unit=unit)
     return msgspec.msgpack.decode(data, type=Resume) if data else None
-
-
-Job = ChangedUnit
-plan_jobs = changed_units
-record_job = note_as_read

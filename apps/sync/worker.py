@@ -17,8 +17,8 @@ from pathlib import Path
 import msgspec
 
 from apps.core.logs import stderr_handler
-from apps.ingest.prepare import UnitReading, read_unit
 from apps.stores.format import Unit
+from apps.sync.units import UnitReading, read_unit
 
 
 def start() -> None:

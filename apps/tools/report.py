@@ -15,10 +15,10 @@ from apps.sessions.content import unpacked_output
 from apps.sessions.models import Body, Session, Step
 from apps.stores.calls import mcp_parts
 from apps.stores.records import Kind, Status
+from apps.usage.error_messages import MESSAGE_LENGTH, error_line
 from apps.usage.figures import known_sum
 from apps.usage.models import ToolError, ToolUse
 from apps.usage.scope import Filters, Scope, Text
-from apps.usage.tool_ledger import MESSAGE_LENGTH, error_line
 
 Sort = Literal["total_ms", "calls", "failure_rate", "p50_ms", "p95_ms", "name"]
 

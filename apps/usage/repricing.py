@@ -17,9 +17,10 @@ from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.usage import catalogue
 from apps.usage.estimates import Changed, update_estimates
+from apps.usage.ledger import request_facts
 from apps.usage.models import Budget, ModelUse, Price, Request
 from apps.usage.prices import decoded, encoded, price_of
-from apps.usage.request_figures import refresh_usage, request_blocks
+from apps.usage.request_figures import refresh_usage
 from apps.usage.scope import Scope
 from apps.usage.tariffs import Period, Rates, Tariff
 from apps.usage.totals import refresh_totals, set_totals
@@ -152,7 +153,7 @@ def _apply(price: Price) -> list[Changed]:
     for start in range(0, len(session_ids), SESSIONS_AT_ONCE):
         sessions = list(Session.objects.filter(pk__in=session_ids[start : start + SESSIONS_AT_ONCE]))
         for session in sessions:
-            refresh_usage(session, request_blocks(session))
+            refresh_usage(session, request_facts(session))
             set_totals(session)
             session.revision += 1
             session.save(update_fields=_REPRICED_FIELDS)

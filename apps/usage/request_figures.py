@@ -6,7 +6,7 @@ from apps.core.bulk import select
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session
 from apps.usage.figures import Figures
-from apps.usage.ledger import CLASS_COSTS, RequestFacts, request_facts
+from apps.usage.ledger import CLASS_COSTS, RequestFacts
 from apps.usage.models import QUARTER_MS, ModelUse, quarter_of
 
 CACHEABLE_CONTEXT = 4_096  # Providers do not cache shorter prompts.
@@ -41,6 +41,3 @@ def _should_read_the_cache(totals: Figures, requests: Sequence[RequestFacts]) ->
         return False
     sizes = [request.context_size or 0 for request in requests if not request.inherited]
     return sum(size >= CACHEABLE_CONTEXT for size in sizes) >= REQUESTS_TO_EXPECT_READS
-
-
-request_blocks = request_facts

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.configs.models import Revision
-from apps.ingest.lasting_facts import EARLIER_HOLDERS
+from apps.ingest.added_facts import EARLIER_HOLDERS
 from apps.lib.errors import Conflict
 from apps.sessions.models import Session
 from apps.sources.models import Source, Write

@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from apps.accounts.models import User
 from apps.core.confirming import NotAsShown
-from apps.ingest.store_units import mark_as_copy
+from apps.ingest.run import mark_as_copy
 from apps.lib.text import clean
 from apps.lib.writing import Change
 from apps.sources.access import require_writable

@@ -9,13 +9,13 @@ import pytest
 from apps.configfiles.draft import Draft
 from apps.configfiles.reading import read_configs
 from apps.configs.models import Entry
-from apps.ingest.prepare import prepare
 from apps.stores.discovery import Store, find_stores
 from apps.stores.format import Unit
 from apps.stores.records import Reading
 from apps.stores.registry import FORMATS
 from apps.sync.adding import add_source
 from apps.sync.run import sync_source
+from apps.sync.units import prepare_reading
 from tests.faults.looking import assert_only_proper_problems, look_around, open_all
 from tests.faults.mutating import LONG, ROUNDS, damage, damaged_bytes, with_odd_values
 from tests.formats.contract import Rows, Talk
@@ -71,7 +71,7 @@ def test_values_of_the_wrong_type_give_steps_or_problems(case, sample):
         for path, data in originals.items():
             path.write_bytes(with_odd_values(data, rng))
         sessions, problems = read_store(kind, root)
-        read += len(prepare(kind, Unit("", ()), Reading(list(sessions.values()), problems)).sessions)
+        read += len(prepare_reading(kind, Unit("", ()), Reading(list(sessions.values()), problems)).sessions)
 
         for session in sessions.values():
             assert len({step.key for step in session.steps}) == len(session.steps)

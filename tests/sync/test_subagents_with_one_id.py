@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from apps.ingest import duplicate_ids
 from apps.purge.removal import purge_session
 from apps.reviews.models import Thread
+from apps.sync import duplicate_ids
 from apps.sync.named_files import sync_files
 from apps.sync.run import sync_source
 from tests.formats.claude_code.writer import Transcript

@@ -4,7 +4,7 @@ import pytest
 from django.utils.html import strip_tags
 
 from apps.sync.run import sync_source
-from apps.usage.tool_ledger import error_message
+from apps.usage.error_messages import error_message
 from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from apps.core.times import to_ms
-from apps.ingest.store_units import refresh
+from apps.ingest.run import refresh
 from apps.sessions.models import Session
 from apps.usage import repricing
 from apps.usage.models import Price, Request

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from apps.checkpoints.models import Checkpoint
 from apps.core.bulk import in_batches
 from apps.core.times import to_ms
-from apps.ingest.lasting_facts import EARLIER_HOLDERS
+from apps.ingest.added_facts import EARLIER_HOLDERS
 from apps.ingest.replacing import TEXT_FIELDS
 from apps.lib.packing import unpack
 from apps.push import totals

@@ -1,8 +1,7 @@
 import pytest
 
-from apps.ingest import raw
 from apps.stores.reading import files
-from apps.sync import tracking
+from apps.sync import archiving, tracking
 from apps.sync.named_files import sync_files
 from tests.formats.contract import json_lines
 from tests.formats.long_session import TURNS, LongSession
@@ -46,7 +45,7 @@ def test_two_lines_that_belong_together_are_joined_however_far_apart(long, halve
 
 
 def test_a_very_large_file_is_taken_on_trust_only_until_the_next_whole_sync(long, readings, monkeypatch):
-    for module in (raw, tracking):
+    for module in (archiving, tracking):
         monkeypatch.setattr(module, "TRUSTED_BYTES", 1000)
     monkeypatch.setattr(files, "CHUNK_BYTES", 1000)
     paths = long.grow()

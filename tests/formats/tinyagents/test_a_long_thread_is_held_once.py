@@ -8,7 +8,7 @@ PEAK_GROWTH = """
 import re, sys
 from pathlib import Path
 from apps.stores.format import Unit
-from apps.ingest.prepare import read_unit
+from apps.sync.units import read_unit
 
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) * 1024

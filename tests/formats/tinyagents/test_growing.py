@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from apps.ingest import raw
 from apps.stores.reading import files
+from apps.sync import archiving
 from apps.sync.models import TrackedUnit
 from apps.sync.named_files import sync_files
 from apps.sync.run import sync_source
@@ -44,7 +44,7 @@ def test_a_running_total_counts_once_as_it_grows(db, tmp_path):
 
 
 def test_a_very_large_file_that_is_read_whole_is_not_taken_on_trust(long, monkeypatch):
-    monkeypatch.setattr(raw, "TRUSTED_BYTES", 1000)
+    monkeypatch.setattr(archiving, "TRUSTED_BYTES", 1000)
     monkeypatch.setattr(files, "CHUNK_BYTES", 100)
     TrackedUnit.objects.update(resume=None)
     paths = long.grow()

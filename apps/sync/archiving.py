@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence, Set
 from functools import partial
 
 from apps.core.bulk import delete_rows, insert_rows, select
-from apps.ingest.prepare import UnitReading
 from apps.sources.archive import archived_blocks
 from apps.sources.models import RawChunk, RawFile, Source
 from apps.stores.reading.files import TRUSTED_BYTES, Kept
+from apps.sync.units import UnitReading
 
 _NEWEST_FILES = "SELECT path, id FROM sources_rawfile WHERE source_id = %s AND unit = %s ORDER BY id DESC LIMIT %s"
 

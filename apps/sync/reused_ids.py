@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from apps.ingest.steps import StoredStep
-from apps.ingest.tombstones import identity_of
 from apps.sessions.content import decode_spans
 from apps.sessions.models import Session
 from apps.stores.records import Problem, Request
@@ -36,6 +35,3 @@ def _is_damaged(step: StoredStep, problems: Sequence[Problem], paths: Mapping[in
 def _content_of(step: StoredStep) -> str:
     """Return its key without the occurrence number, which shifts when an equal step before it is damaged."""
     return step.key.partition("~")[0]
-
-
-epitaph = identity_of

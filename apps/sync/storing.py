@@ -6,25 +6,26 @@ from collections.abc import Mapping, Sequence, Set
 from django.db.models import F, QuerySet
 
 from apps.checkpoints.ledger import checkpoint_files
-from apps.ingest import duplicate_ids, raw, reuse, run, titles
-from apps.ingest.prepare import PreparedSession, UnitReading
-from apps.ingest.problems import replace_problems
+from apps.ingest import titles
+from apps.ingest.prepare import PreparedSession
 from apps.ingest.replacing import Replacement, Tail
-from apps.ingest.run import mark_as_copy as mark_as_copy
-from apps.ingest.run import refresh as refresh
+from apps.ingest.run import ingest, refresh
 from apps.ingest.steps import StoredStep, stored_steps
 from apps.ingest.tombstones import purged_ids
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.format import Unit
 from apps.stores.records import Resume
+from apps.sync import archiving, duplicate_ids, reused_ids
+from apps.sync.problems import replace_problems
+from apps.sync.units import UnitReading
 
 
-def ingest(source: Source, readings: Sequence[UnitReading]) -> None:
+def store_readings(source: Source, readings: Sequence[UnitReading]) -> None:
     """Store units, each at most once. The caller holds the source's sync lock, in a transaction."""
     keys = [reading.unit.key for reading in readings]
     had_problems = set(source.problems.filter(unit__in=keys).values_list("unit", flat=True))
-    files = raw.current_files(source, keys)
+    files = archiving.current_files(source, keys)
     _drop_purged(source, [reading for reading in readings if not reading.resumed])
     native_ids = [session.native_id for reading in readings for session in reading.sessions]
     current = {each.native_id: each for each in source.sessions.filter(native_id__in=native_ids, replaced=False)}
@@ -43,7 +44,7 @@ def ingest(source: Source, readings: Sequence[UnitReading]) -> None:
         # A torn read keeps the last good rows, and the archive keeps the bytes that they came from.
         if not reading.problems and not reading.retry:
             _mark_archived(source.sessions.filter(unit=unit.key))
-    run.ingest(source, replacements)
+    ingest(source, replacements)
     if has_new_titles:
         refresh(source, titles.borrow_titles(source))
     for reading in readings:
@@ -70,7 +71,7 @@ def _replacements(
     """Work out which stored steps are gone, and archive the unit's bytes with the old versions that those need."""
     unit = reading.unit
     tail = tail_after(reading.resumed) if reading.resumed else None
-    lost = raw.lost_versions(source, files, reading, duplicate_ids.files_passed_on(source, unit))
+    lost = archiving.lost_versions(source, files, reading, duplicate_ids.files_passed_on(source, unit))
     gone_keys = defaultdict(set)
     continued_ids = []
     needed_files: set[int] = set()
@@ -82,8 +83,8 @@ def _replacements(
         gone = _gone_steps(stored, prepared, lost.keys())
         if (
             source.format.reuses_ids
-            and reuse.drops_undamaged_steps(stored, gone, reading.problems, lost)
-            and not reuse.shares_a_request(session, prepared.record.requests)
+            and reused_ids.drops_undamaged_steps(stored, gone, reading.problems, lost)
+            and not reused_ids.shares_a_request(session, prepared.record.requests)
         ):
             Session.objects.filter(pk=session.pk).update(replaced=True, archived=True, revision=F("revision") + 1)
             continue
@@ -98,7 +99,7 @@ def _replacements(
         _mark_archived(left_out)
         for session in left_out:
             needed_files.update(*(step.file_ids for step in stored_steps(session)))
-    file_ids = raw.keep_copies(source, reading, files, needed_files)
+    file_ids = archiving.keep_copies(source, reading, files, needed_files)
     return [
         Replacement(prepared, unit.key, _has_no_file(prepared, unit), gone_keys[prepared.native_id], tail, file_ids)
         for prepared in reading.sessions
