@@ -15,7 +15,7 @@ from apps.lib.hashing import digest, quick_digest
 from apps.lib.packing import pack
 from apps.lib.text import bounded, clean, first_line, safe_text, safe_value
 from apps.search.words import entry_words
-from apps.sessions.content import Content, searchable_text
+from apps.sessions.content import Content, masked_step, searchable_text
 from apps.sessions.projects import project_path
 from apps.stores import calls, records
 from apps.stores.records import Kind
@@ -111,19 +111,9 @@ def prepare_session(kind: str, session: records.Session, stored: Set[int] = froz
 
 def step_data(step: records.Step, cwd: str) -> StepData:
     """Clean, mask and pack one step."""
-    content = Content(
-        text=safe_text(step.text),
-        arguments=safe_value(step.arguments),
-        edits=[records.Edit(safe_text(edit.path), safe_text(edit.diff)) for edit in step.edits],
-        facts=safe_value(step.facts) if step.facts else {},
-        subagent=bounded(step.subagent),
-        images=len(step.images),
-    )
-    output = None
-    packed_output = None
-    if step.output is not None:
-        output = safe_text(step.output)
-        packed_output = pack(output.encode())
+    content = Content(step.text, step.arguments, step.edits, step.facts, bounded(step.subagent), len(step.images))
+    content, output = masked_step(step.name, content, step.output)
+    packed_output = None if output is None else pack(output.encode())
     summary = ""
     edits: list[tuple[str, int, int]] = []
     if step.kind == Kind.CALL:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from apps.lib.packing import pack, unpack
+from apps.lib.secrets.calls import mask_call
 from apps.stores.records import Edit
 
 
@@ -44,6 +45,15 @@ encode_spans = msgspec.msgpack.Encoder().encode
 
 def unpacked_output(data: bytes | memoryview | None) -> str | None:
     return None if data is None else unpack(data).decode()
+
+
+def masked_step(name: str, content: Content, output: str | None) -> tuple[Content, str | None]:
+    """Clean and mask a step's content and output, each in view of the other."""
+    edits = [{"path": edit.path, "text": edit.diff} for edit in content.edits]
+    arguments, output, rest = mask_call(name, content.arguments, output, [content.text, edits, content.facts])
+    text, edits, facts = rest
+    masked_edits = [Edit(edit["path"], edit["text"]) for edit in edits]
+    return Content(text, arguments, masked_edits, facts, content.subagent, content.images), output
 
 
 def searchable_text(content: Content, output: str | None) -> str:

@@ -12,9 +12,10 @@ from django.db.models import Q
 from pydantic_core import from_json
 
 from apps.lib.decoding import text_of
-from apps.lib.text import safe_text, safe_value
+from apps.lib.secrets.calls import mask_call
+from apps.lib.text import safe_text
 from apps.sessions.content import RawSpan, decode_spans
-from apps.sessions.models import Session, Step
+from apps.sessions.models import Body, Session, Step
 from apps.sources.archive import archived_blocks, archived_bytes
 from apps.sources.models import RawFile
 from apps.stores.reading.jsonl import Record, read_records
@@ -38,13 +39,21 @@ class RawRecord:
 
 def raw_records(session: Session, steps: Sequence[Step], limit: int = MAX_SHOWN_CHARACTERS) -> list[list[RawRecord]]:
     """For each step, its records."""
-    return records_at(session, [step.raw_spans for step in steps], limit)
+    bodies = Body.objects.defer("packed_output").in_bulk([step.pk for step in steps])
+    calls = [(step.name, bodies[step.pk].content.arguments) for step in steps]
+    return records_at(session, [step.raw_spans for step in steps], limit, calls)
 
 
 def records_at(
-    session: Session, groups: Sequence[Sequence[RawSpan]], limit: int = MAX_SHOWN_CHARACTERS
+    session: Session,
+    groups: Sequence[Sequence[RawSpan]],
+    limit: int = MAX_SHOWN_CHARACTERS,
+    calls: Sequence[tuple[str, Any]] = (),
 ) -> list[list[RawRecord]]:
-    """For each group of spans, its records as indented JSON of at most `limit` characters."""
+    """For each group of spans, its records as indented JSON of at most `limit` characters.
+
+    `calls` has the name and arguments of each group's step, which can tell what in its records is secret.
+    """
     groups = [group[:MAX_RECORDS] for group in groups]
     spans = list(chain.from_iterable(groups))
     files = RawFile.objects.filter(source=session.source_id, pk__in={span.file_id for span in spans})
@@ -55,12 +64,20 @@ def records_at(
     def read(file_id: int, offset: int, length: int) -> Any:
         return _decoded(fetch(file_id, offset, length))
 
-    def record(span: RawSpan) -> RawRecord:
+    def value_at(span: RawSpan) -> Any:
         most = MAX_DOCUMENT_BYTES if span.pointer else MAX_RECORD_BYTES
-        text = _masked(read(span.file_id, span.offset, min(span.length or most, most)), span.pointer)
+        return _part_at(read(span.file_id, span.offset, min(span.length or most, most)), span.pointer)
+
+    def record(span: RawSpan, value: Any) -> RawRecord:
+        text = _indented(value)
         return RawRecord(safe_text(paths[span.file_id]), span.line, span.pointer, text[:limit], len(text) > limit)
 
-    return [[record(span) for span in group if span.file_id in paths] for group in groups]
+    shown = []
+    for group, (name, arguments) in zip(groups, calls or [("", None)] * len(groups), strict=True):
+        archived = [span for span in group if span.file_id in paths]
+        _, _, values = mask_call(name, arguments, None, list(map(value_at, archived)))
+        shown.append(list(map(record, archived, values)))
+    return shown
 
 
 def other_lines(session: Session) -> list[RawSpan]:
@@ -115,13 +132,16 @@ def _decoded(data: bytes) -> Any:
             return text
 
 
-def _masked(value: Any, pointer: str) -> str:
+def _part_at(value: Any, pointer: str) -> Any:
     try:
         for token in pointer.split("/")[1:]:
             key = token.replace("~1", "/").replace("~0", "~")
             value = value[int(key) if isinstance(value, list) else key]
     except (LookupError, TypeError, ValueError):
         return NOT_READABLE
-    value = safe_value(value)
+    return value
+
+
+def _indented(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
     return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair, and UTF-8 cannot.

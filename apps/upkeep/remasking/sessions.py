@@ -19,7 +19,7 @@ from apps.lib import secrets
 from apps.lib.hashing import quick_digest
 from apps.lib.packing import pack, unpack
 from apps.lib.text import safe_text, safe_value
-from apps.sessions.content import Content, decode_spans, searchable_text
+from apps.sessions.content import Content, decode_spans, masked_step, searchable_text
 from apps.sessions.models import Body, Session, Step
 from apps.stores import records
 from apps.upkeep.remasking.known_secrets import MASK_WITH_REST, KnownSecrets
@@ -78,14 +78,14 @@ def _masked_step(step: Step, known: KnownSecrets) -> records.Step | None:
     text = _all_text(body.content, body.output)
     if MASK_WITH_REST.search(text):
         known.learn_from_archive(step.raw_spans)
-    content = replace(
+    mended = replace(
         body.content,
-        text=safe_text(known.mended(body.content.text)),
-        arguments=safe_value(known.mended(body.content.arguments)),
-        edits=[records.Edit(safe_text(edit.path), safe_text(known.mended(edit.diff))) for edit in body.content.edits],
-        facts=safe_value(known.mended(body.content.facts)),
+        text=known.mended(body.content.text),
+        arguments=known.mended(body.content.arguments),
+        edits=[records.Edit(edit.path, known.mended(edit.diff)) for edit in body.content.edits],
+        facts=known.mended(body.content.facts),
     )
-    output = body.output and safe_text(known.mended(body.output))
+    content, output = masked_step(step.name, mended, known.mended(body.output))
     name = safe_text(step.name)
     if (content, output, name) == (body.content, body.output, step.name):
         return None
