@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from apps.lib.secrets.rules import as_ascii, matcher
+from apps.lib.secrets.rules import matcher
 from apps.lib.secrets.settings import is_secret_value
 from apps.lib.secrets.values import MASK, Holds, is_reference, looks_like_password, named_to_hold
 
@@ -66,7 +66,7 @@ def of_members(members: dict[str, Any]) -> Holds | None:
 
 def secrets_written_by(text: str) -> Iterator[str]:
     """Find the secrets that a patch or a command writes to a file."""
-    if not _may_write(as_ascii(text)):
+    if not _may_write(text):
         return
     for pattern in _WRITES:
         for write in pattern.finditer(text):
@@ -101,7 +101,7 @@ def _is_unusual(value: str) -> bool:
 
 def _of_command(command: Any) -> Holds | None:
     text = " ".join(map(str, command)) if isinstance(command, list) else str(command)
-    if not _may_name_a_secret(as_ascii(text)):
+    if not _may_name_a_secret(text):
         return None
     for printer in _PRINTS.finditer(text):
         for word in re.findall(r"""[^\s"']+""", printer["words"]):

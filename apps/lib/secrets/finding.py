@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from apps.lib.secrets import addresses, commands, databases, headers, named, shapes, yaml_blocks
 from apps.lib.secrets.extents import LONGEST_WORD, end_of_long_word
-from apps.lib.secrets.rules import Rule, Rules, Secret, Span, as_ascii
+from apps.lib.secrets.rules import Rule, Secret, Span, matcher
 from apps.lib.secrets.values import MASK
 from apps.lib.secrets.views import escaped_literals, unescaped, without_margins
 
@@ -15,8 +15,9 @@ MOST_ESCAPINGS = 4
 MOST_PASSES = 4
 NAME_REACH = 1_000
 
-_BY_PLACE = [headers.RULE, yaml_blocks.RULE, *commands.RULES, *addresses.RULES, *databases.RULES]
-_RULES = Rules(shapes.RULES, [named.RULE], _BY_PLACE)
+_BY_CONTEXT = [named.RULE, headers.RULE, yaml_blocks.RULE, *commands.RULES, *addresses.RULES, *databases.RULES]
+_RULES = [*shapes.RULES, *_BY_CONTEXT]
+_hinted = matcher(*(rule.hint for rule in _RULES))
 
 
 def mask(text: str) -> str:
@@ -68,11 +69,12 @@ def covered(text: str, secrets: Iterable[Secret]) -> tuple[str, list[Secret]]:
 def _secrets(text: str, escapings: int = 0) -> list[Secret]:
     if len(text) < SHORTEST_MATCH:
         return []
-    rules = _RULES.hinted(as_ascii(text))
-    if not rules:
+    numbers = _hinted(text)
+    if not numbers:
         return []
-    found = list(_found_by([rule for rule in rules if rule in shapes.RULES], text))
-    by_context = [rule for rule in rules if rule not in shapes.RULES]
+    rules = [_RULES[number] for number in sorted(numbers)]
+    found = list(_found_by([rule for rule in rules if rule not in _BY_CONTEXT], text))
+    by_context = [rule for rule in rules if rule in _BY_CONTEXT]
     if by_context:
         plain = without_margins(text)
         found += plain.in_source(_found_by_context(by_context, plain.text, escapings))
@@ -96,6 +98,6 @@ def _found_by_context(rules: list[Rule], text: str, escapings: int) -> Iterator[
         done = end_of_long_word(text, end) if end - start == LONGEST_WORD else end
         yield Secret(start, done, kind)
     for literal in literals:
-        if _RULES.hinted(as_ascii(text[slice(*literal)])):
+        if _hinted(text[slice(*literal)]):
             inner = unescaped(text, literal)
             yield from inner.in_source(_secrets(inner.text, escapings + 1))

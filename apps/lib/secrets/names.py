@@ -91,7 +91,7 @@ def telling_names(text: str) -> Iterator[Name]:
         if label and label.end() >= end:
             start, end = label.span()
         holds = _holds(text, start, end)
-        if holds and (holds is not Holds.MAYBE or _may_hold_a_random_word(data[max(0, start - 20) : end + 100])):
+        if holds and (holds is not Holds.MAYBE or _may_hold_a_random_word(text[max(0, start - 20) : end + 100])):
             yield Name(text, start, end, text[start:end], holds, Lead(text, start))
 
 

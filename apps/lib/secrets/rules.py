@@ -1,15 +1,16 @@
 """A masking rule, and the quick look that spares it nearly all text.
 
-Python's `re` takes a hundred times as long to look for many words at once as the Rust engine that pydantic has. That
-one only says yes or no, so it decides which rules run, and `re` finds the places.
+Python's `re` takes a hundred times as long as RE2 to look for many words at once. So one pass of RE2 decides which
+rules run, and `re`, which has look-around, finds the places.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from pydantic_core import SchemaValidator, core_schema
+import re2  # type: ignore[import-untyped]
+
+MOST_HINT_BYTES = 64 << 20  # With RE2's default, it would keep forgetting its states and be four times slower.
 
 Span = tuple[int, int]
 Finder = Callable[[str], Iterable[Span | tuple[int, int, str]]]
@@ -41,30 +42,18 @@ def finder(pattern: str, is_secret: Callable[[str], object] = bool) -> Finder:
     return find
 
 
-class Rules:
-    """Rules in groups. In one, the hints would have more states than the engine keeps: it would be ten times slower."""
-
-    def __init__(self, *groups: Sequence[Rule]) -> None:
-        self._groups = []
-        for group in groups:
-            self._groups.append((matcher("|".join(rule.hint for rule in group)), group))
-
-    def hinted(self, data: bytes) -> list[Rule]:
-        """The rules that may find something in a text, given as ASCII."""
-        rules = []
-        for has_any_hint, group in self._groups:
-            if has_any_hint(data):
-                rules += [rule for rule in group if matcher(rule.hint)(data)]
-        return rules
+def matcher(*patterns: str) -> Callable[[str], list[int]]:
+    """Make a function that gives the numbers of the patterns that a text has a match for, in one pass."""
+    options = re2.Options()
+    options.max_mem = MOST_HINT_BYTES
+    options.encoding = re2.Options.Encoding.LATIN1
+    search_set = re2.Set.SearchSet(options)
+    for pattern in patterns:
+        search_set.Add(pattern)
+    search_set.Compile()
+    return lambda text: search_set.Match(as_ascii(text)) or []
 
 
 def as_ascii(text: str) -> bytes:
     """The text with `?` for any other character, so that offsets agree."""
     return text.encode("ascii", "replace")
-
-
-@cache
-def matcher(pattern: str) -> Callable[[bytes], bool]:
-    """Make a test for a match in ASCII text. Unicode is off, so the engine refuses `.`, `\\S` and negated classes."""
-    schema = core_schema.str_schema(pattern=f"(?-u){pattern}", regex_engine="rust-regex")
-    return SchemaValidator(schema).isinstance_python
