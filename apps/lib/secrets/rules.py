@@ -5,7 +5,7 @@ rules run, and `re`, which has look-around, finds the places.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import re2  # type: ignore[import-untyped]
