@@ -23,6 +23,8 @@ lint: export TRACEDESK_HOME := $(CURDIR)/.venv/lint-data
 lint: .venv/.development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint --check --quiet templates apps
+	$(BIN)/djlint --check --quiet --profile jinja --extension jinja templates
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/tracedesk makemigrations --check --dry-run

@@ -6,10 +6,9 @@ from typing import Any
 from apps.core.times import from_ms
 from apps.exports.rows import images_of, json_object, steps_of, subagents_of
 from apps.sessions.models import Session, Step
-from apps.stores.formats.atif.steps import EXTRA_KEY
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import IMAGE_TYPES
-from apps.stores.records import Kind, Status
+from apps.stores.records import EXTRA_KEY, Kind, Status
 from apps.usage.ledger import RequestFacts, request_facts
 
 MAX_GROUPED_STEPS = 50

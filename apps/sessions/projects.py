@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-_WORKTREE = re.compile(r"/\.(?:claude/|codex/)?worktrees/[^/]+")
+_WORKTREE = re.compile(r"/\.(?:\w+/)?worktrees/[^/]+")  # Also in an agent's own folder.
 
 
 def project_of(cwd: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 NOT_READ = "Nothing new was imported from it."  # The commonest consequence of a problem.
+EXTRA_KEY = "tracedesk"  # Under this key an export keeps what its format has no place for, and a reader finds it.
 
 
 class Kind(StrEnum):

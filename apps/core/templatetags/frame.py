@@ -1,4 +1,4 @@
-"""The page frame: icons, and slots through which a higher app adds its part to a lower app's page."""
+"""The page frame: icons, and slots through which several apps add their parts to one page."""
 
 from functools import cache
 from typing import Any
@@ -66,6 +66,8 @@ def _slot_templates(name: str) -> list[Template]:
             parts.append(Engine.get_default().get_template(f"{app.removeprefix('apps.')}/slots/{name}.html"))
         except TemplateDoesNotExist:
             continue
+    if not parts:
+        raise TemplateDoesNotExist(f"*/slots/{name}.html")
     return parts
 
 

@@ -107,7 +107,7 @@ def _is_state_folder(root: Path) -> bool:
         return False
     if root.name == STATE_FOLDER or _holds_chats(root / CHATS, depth=3):
         return True
-    # Other programs have a folder of this name too, Gemini CLI among them, so an empty one must stand alone.
+    # Other programs have a folder of this name too, so an empty one must stand alone.
     strangers = {name for name in os.listdir(root) if not name.startswith(".")} - BESIDE_CHATS - {CHATS}
     is_empty = next(walk(root, CHATS, lambda path: "/." not in path, depth=3), None) is None
     return is_empty and not strangers and ".gemini" not in root.parts

@@ -21,9 +21,8 @@ from apps.stores.reading.values import (
     dig,
     joined,
 )
-from apps.stores.records import Image, Kind, Origin, Request, Session, Status, Step, Tokens
+from apps.stores.records import EXTRA_KEY, Image, Kind, Origin, Request, Session, Status, Step, Tokens
 
-EXTRA_KEY = "tracedesk"
 """Under this key in `extra`, our own exports keep what ATIF has no field for."""
 
 _KINDS = {kind.value: kind for kind in Kind if kind is not Kind.CALL}
