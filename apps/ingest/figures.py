@@ -46,8 +46,10 @@ def refresh_figures(source: Source, session: Session) -> None:
     session.interrupted = Status.INTERRUPTED in {step.status for step in steps}
     session.tool_calls = len(calls)
     session.tool_errors = outcomes[Status.FAILED] if source.format.records_errors else None
+    session.tool_denials = outcomes[Status.DENIED] if source.format.records_errors else None
     session.tool_ms = known_sum(call.duration_ms for call in calls)
     session.active_ms = active_ms(steps, requests)
+    session.waiting_ms = waiting_ms(calls, is_timed=session.active_ms is not None)
     _set_times(session, steps, requests)
     _set_edits(session)
 
@@ -77,9 +79,17 @@ def ended_in_error(steps: Sequence[StoredStep]) -> bool:
 
 def active_ms(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> int | None:
     """Return how long a model or a tool was at work."""
-    work = [(step.at_ms, step.duration_ms) for step in steps]
+    work = [(step.work_start_ms, step.duration_ms) for step in steps]
     work += [(request.start_ms, request.duration_ms) for request in requests]
     return elapsed_ms(work)
+
+
+def waiting_ms(calls: Sequence[StoredStep], *, is_timed: bool) -> int | None:
+    """Return how long the agent waited for a person. Where a session has no timings at all, that is unknown."""
+    waited = elapsed_ms((call.at_ms, call.waiting_ms) for call in calls)
+    if waited is None and is_timed:
+        return 0
+    return waited
 
 
 def shape_of(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> str:
@@ -92,7 +102,7 @@ def _set_times(session: Session, steps: Sequence[StoredStep], requests: Sequence
     times = [request.at_ms for request in requests if request.at_ms]
     for step in steps:
         if step.at_ms:
-            times += (step.at_ms, step.at_ms + (step.duration_ms or 0))
+            times += (step.at_ms, step.at_ms + (step.waiting_ms or 0) + (step.duration_ms or 0))
     times += map(to_ms, filter(None, [session.recorded_start, session.recorded_end]))
     session.started_at = from_ms(min(times, default=None))
     session.ended_at = from_ms(max(times, default=None))

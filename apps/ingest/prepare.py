@@ -20,6 +20,7 @@ from apps.sessions.projects import project_path
 from apps.stores import calls, records
 from apps.stores.records import Kind
 from apps.stores.registry import FORMATS
+from apps.stores.timing import with_waiting_apart
 
 SUMMARISED_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.NOTICE})
 
@@ -33,10 +34,12 @@ class Columns(NamedTuple):
     summary: str
     status: str
     at_ms: int | None
+    waiting_ms: int | None
     duration_ms: int | None
     derived: bool
     depth: int
     steer: bool
+    correction: bool
     undone: bool
 
 
@@ -100,7 +103,7 @@ def prepare_session(kind: str, session: records.Session, stored: Set[int] = froz
     steps = []
     session.steps.reverse()
     while session.steps:
-        step = session.steps.pop()
+        step = with_waiting_apart(session.steps.pop())
         step_digest = quick_digest((seed, step))
         data = None if step_digest in stored else step_data(step, record.cwd)
         steps.append(PreparedStep(step.key, step_digest, step.request, step.origins, data))
@@ -127,10 +130,12 @@ def step_data(step: records.Step, cwd: str) -> StepData:
         first_line(summary),
         str(step.status or ""),
         step.at,
+        step.waiting_ms,
         step.duration_ms,
         step.derived,
         step.depth,
         step.steer,
+        step.correction,
         step.undone,
     )
     images = [(image.media_type, image.data) for image in step.images]

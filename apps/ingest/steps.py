@@ -30,9 +30,14 @@ class StoredStep(Struct, frozen=True, gc=False):
     summary: str
     status: str
     at_ms: int | None
+    waiting_ms: int | None
     duration_ms: int | None
     derived: bool
     depth: int
+
+    @property
+    def work_start_ms(self) -> int | None:
+        return self.at_ms and self.at_ms + (self.waiting_ms or 0)
 
     @property
     def file_ids(self) -> set[int]:

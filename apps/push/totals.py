@@ -29,11 +29,13 @@ def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> rec
         name=step.name if step.kind == Kind.CALL else "",
         at=at,
         status=Status(step.status) if step.status else None,
+        waiting_ms=step.waiting_ms,
         duration_ms=step.duration_ms,
         derived=step.derived,
         request=request,
         depth=step.depth,
         steer=step.steer,
+        correction=step.correction,
         undone=step.undone,
         inherited=step.inherited,
     )

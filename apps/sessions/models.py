@@ -71,8 +71,10 @@ class Session(models.Model):
     prompts = models.IntegerField(default=0)
     tool_calls = models.IntegerField(default=0)
     tool_errors = models.IntegerField(null=True)
+    tool_denials = models.IntegerField(null=True)
     tool_ms = models.BigIntegerField(null=True)  # Parallel calls add up.
     active_ms = models.BigIntegerField(null=True)  # Model and tool time; parallel calls count once.
+    waiting_ms = models.BigIntegerField(null=True)  # For a person: approval, a question or a plan.
     files_changed = models.IntegerField(default=0)
     lines_added = models.IntegerField(default=0)
     lines_removed = models.IntegerField(default=0)
@@ -168,10 +170,12 @@ class Step(models.Model):
     summary = models.TextField(blank=True)  # One line: a call's target, or the start of a prompt or notice.
     status = models.CharField(max_length=16, blank=True)
     at_ms = models.BigIntegerField(null=True)
+    waiting_ms = models.BigIntegerField(null=True)
     duration_ms = models.BigIntegerField(null=True)
     derived = models.BooleanField(default=False)
     depth = models.SmallIntegerField(default=0)
     steer = models.BooleanField(default=False)
+    correction = models.BooleanField(default=False)
     undone = models.BooleanField(default=False)
 
     objects = StepQuerySet.as_manager()

@@ -44,9 +44,11 @@ class SessionOut(BaseModel):
     step_count: int
     prompts: int
     tool_calls: int
-    tool_errors: int | None
+    tool_errors: int | None = Field(description="Denied and cancelled calls are not among them.")
+    tool_denials: int | None = Field(description="Calls that a person, a permission rule or a hook refused.")
     tool_ms: int | None = Field(description="Parallel calls add up.")
     active_ms: int | None = Field(description="Model and tool time; parallel calls count once.")
+    waiting_ms: int | None = Field(description="For a person: approval, a question or a plan.")
     models: list[str]
     tokens: TokensOut | None
     recorded_cost_microdollars: int | None
@@ -89,6 +91,7 @@ class StepOut(BaseModel):
     text: str
     status: Status | None
     at: datetime | None
+    waiting_ms: int | None = Field(description="How long a call waited for a person, before its duration.")
     duration_ms: int | None
     derived: bool = Field(description="The duration comes from timestamps.")
     arguments: Any
@@ -101,6 +104,7 @@ class StepOut(BaseModel):
     facts: dict[str, Any]
     depth: int = Field(description="Above 0 inside an inline subagent or a subgraph.")
     steer: bool = Field(description="A prompt typed while the agent was working.")
+    correction: bool = Field(description="A prompt that a person said in refusing a call.")
     undone: bool = Field(description="On a branch that was rewound.")
     inherited: bool = Field(description="Copied from another session, and counted there.")
     gone: bool = Field(description="No longer in the store.")

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 NOT_READ = "Nothing new was imported from it."  # The commonest consequence of a problem.
 EXTRA_KEY = "tracedesk"  # Under this key an export keeps what its format has no place for, and a reader finds it.
+ANSWERS = "Answers"  # The fact in which a question's call has what the person answered, by the text of each question.
+HOOK = "Hook"  # How the name of a step begins that holds what a hook said, as in "Hook: PostToolUse".
 
 
 class Kind(StrEnum):
@@ -29,6 +31,8 @@ class Status(StrEnum):
     UNKNOWN = "unknown"  # The call returned, and the store does not say how.
     UNANSWERED = "unanswered"  # No result is recorded.
     INTERRUPTED = "interrupted"
+    DENIED = "denied"  # A person, a permission rule or a hook refused the call. The tool did not fail.
+    CANCELLED = "cancelled"  # The agent's harness dropped the call, as when one beside it failed.
 
 
 class Verb(StrEnum):
@@ -41,6 +45,9 @@ class Verb(StrEnum):
     WEB = "web"
     SUBAGENT = "subagent"
     SKILL = "skill"
+    QUESTION = "question"  # Asks the person, and waits for the answer.
+    PLAN = "plan"  # Shows the person a plan, and waits for approval.
+    TODO = "todo"  # Keeps the agent's own to-do list.
     OTHER = "other"
 
 
@@ -73,12 +80,15 @@ class Step(Struct, omit_defaults=True):
     status: Status | None = None  # Set on every call, and on notices of a failure or an interruption.
     arguments: Any = None  # A JSON value, or the raw text where it does not parse.
     output: str | None = None
-    duration_ms: int | None = None
-    derived: bool = False  # The duration comes from timestamps and may include waiting.
+    waiting_ms: int | None = None  # How long a call waited for a person, from `at`.
+    duration_ms: int | None = None  # The work, which follows the waiting. `timing` moves what cannot be work.
+    derived: bool = False  # The duration comes from timestamps, so a short wait may be in it.
+    time_limit_ms: int | None = None  # After this long the agent would have had the call's result. Not stored.
     request: str | None = None  # The key of the model request that produced this step.
     depth: int = 0  # Above 0 inside an inline subagent, a subgraph or a script's own calls.
     subagent: str = ""  # The native id of the session that this call launched.
     steer: bool = False  # A prompt typed while the agent was working.
+    correction: bool = False  # A prompt that a person said in refusing the call before it.
     undone: bool = False  # On a branch that was rewound.
     inherited: bool = False  # The store itself says this is a copy of another session's step.
     images: list[Image] = []
@@ -107,6 +117,8 @@ class Request(Struct, omit_defaults=True):
     summed: bool = False  # The tokens add up several requests, so they are not a context size.
     cost_microdollars: int | None = None  # As the store recorded it.
     cost_included: bool = False  # Its cost is part of another request's recorded figure.
+    tier: str = ""  # "fast", "priority", "flex" or "batch", where it was not served at the standard price.
+    web_searches: int = 0  # Searches that the provider ran for it and bills beside the tokens.
     stop_reason: str = ""
     shared: bool = False  # The key is unique in the whole store: of the sessions that hold it, one owns it.
     inherited: bool = False  # The store itself says this is a copy.

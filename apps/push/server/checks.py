@@ -57,8 +57,8 @@ def _check_step(step: records.Step) -> None:
     _require(bool(_STEP_KEY.fullmatch(step.key)), "steps", "A key is not safe in an address.")
     _require(0 <= step.depth <= MAX_DEPTH, "steps", "A depth is out of range.")
     _require(all(_MEDIA_TYPE.fullmatch(each.media_type) for each in step.images), "steps", "An image is not one.")
-    _counts("steps", step.duration_ms)
-    _times("steps", step.at, step.at and step.at + (step.duration_ms or 0))
+    _counts("steps", step.waiting_ms, step.duration_ms)
+    _times("steps", step.at, step.at and step.at + (step.waiting_ms or 0) + (step.duration_ms or 0))
 
 
 def _ids(field: str, *values: str | None) -> None:

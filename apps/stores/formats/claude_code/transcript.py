@@ -18,7 +18,14 @@ from apps.stores.reading.tools import verb_in
 from apps.stores.reading.values import as_count, as_flag, as_object, as_objects, as_text, as_time, dig, elapsed
 from apps.stores.records import Kind, Origin, Request, Status, Step, Verb
 
-TOOLS = {"notebookread": Verb.READ, "multiedit": Verb.EDIT, "notebookedit": Verb.EDIT}
+TOOLS = {
+    "notebookread": Verb.READ,
+    "multiedit": Verb.EDIT,
+    "notebookedit": Verb.EDIT,
+    "askuserquestion": Verb.QUESTION,
+    "exitplanmode": Verb.PLAN,
+    "todowrite": Verb.TODO,
+}
 REREAD_MARKS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
 
 _COMPACTION_FACTS = {"trigger": "Trigger", "preTokens": "Tokens before", "postTokens": "Tokens after"}
