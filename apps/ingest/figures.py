@@ -62,7 +62,7 @@ def refresh_figures(source: Source, session: Session) -> None:
 
 def first_words(steps: Sequence[StoredStep]) -> str:
     """Return the start of what was first asked, if possible by a person and in this very session."""
-    asked = [step for step in steps if step.summary and step.kind in TITLE_KINDS]
+    asked = [step for step in steps if step.summary and step.kind in TITLE_KINDS and not step.housekeeping]
     if not asked:
         return ""
     best = min(asked, key=lambda step: (step.depth > 0, TITLE_KINDS.index(step.kind), step.inherited or step.gone))

@@ -17,12 +17,13 @@ from apps.lib.text import bounded, clean, first_line, safe_text, safe_value
 from apps.search.words import entry_words
 from apps.sessions.content import Content, masked_step, searchable_text
 from apps.sessions.projects import project_path
-from apps.stores import calls, records
+from apps.stores import asks, calls, records
 from apps.stores.records import Kind
 from apps.stores.registry import FORMATS
 from apps.stores.timing import with_waiting_apart
 
-SUMMARISED_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND, Kind.NOTICE})
+VERSION = 1  # Raise it when `step_data` gives other rows for the same record.
+ASKING_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND})
 
 
 class Columns(NamedTuple):
@@ -41,6 +42,7 @@ class Columns(NamedTuple):
     steer: bool
     correction: bool
     undone: bool
+    housekeeping: bool
 
 
 class StepData(NamedTuple):
@@ -74,8 +76,8 @@ class PreparedSession(msgspec.Struct):
 
 
 def version_of(kind: str) -> str:
-    """Return the version of a format's reader and of the masking rules. Every step's digest depends on it."""
-    return f"{FORMATS[kind].version}.{secrets.VERSION}"
+    """Return the version of a format's reader, the masking rules and this module. Steps' digests depend on it."""
+    return f"{FORMATS[kind].version}.{secrets.VERSION}.{VERSION}"
 
 
 def prepare_session(kind: str, session: records.Session, stored: Set[int] = frozenset()) -> PreparedSession:
@@ -105,14 +107,14 @@ def prepare_session(kind: str, session: records.Session, stored: Set[int] = froz
     while session.steps:
         step = with_waiting_apart(session.steps.pop())
         step_digest = quick_digest((seed, step))
-        data = None if step_digest in stored else step_data(step, record.cwd)
+        data = None if step_digest in stored else step_data(kind, step, record.cwd)
         steps.append(PreparedStep(step.key, step_digest, step.request, step.origins, data))
     messages: dict[bytes, msgspec.Raw] = {}
     checkpoints = [_checkpoint(checkpoint, seed, stored, messages) for checkpoint in session.checkpoints]
     return PreparedSession(record, steps, checkpoints, [digest(anchor.encode()) for anchor in session.anchors])
 
 
-def step_data(step: records.Step, cwd: str) -> StepData:
+def step_data(kind: str, step: records.Step, cwd: str) -> StepData:
     """Clean, mask and pack one step."""
     content = Content(step.text, step.arguments, step.edits, step.facts, bounded(step.subagent), len(step.images))
     content, output = masked_step(step.name, content, step.output)
@@ -121,7 +123,9 @@ def step_data(step: records.Step, cwd: str) -> StepData:
     edits: list[tuple[str, int, int]] = []
     if step.kind == Kind.CALL:
         summary, edits = _target_and_edits(step.name, content, cwd)
-    elif step.kind in SUMMARISED_KINDS:
+    elif step.kind in ASKING_KINDS:
+        summary = asks.heading_of(content.text)
+    elif step.kind == Kind.NOTICE:
         summary = content.text
     columns = Columns(
         step.inherited,
@@ -137,6 +141,7 @@ def step_data(step: records.Step, cwd: str) -> StepData:
         step.steer,
         step.correction,
         step.undone,
+        step.kind == Kind.COMMAND and asks.is_housekeeping(kind, content.text),
     )
     images = [(image.media_type, image.data) for image in step.images]
     words = entry_words(searchable_text(content, output))

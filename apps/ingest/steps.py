@@ -34,6 +34,8 @@ class StoredStep(Struct, frozen=True, gc=False):
     duration_ms: int | None
     derived: bool
     depth: int
+    undone: bool
+    housekeeping: bool
 
     @property
     def work_start_ms(self) -> int | None:

@@ -142,6 +142,10 @@ class StepQuerySet(models.QuerySet["Step"]):
         """Keep the steps that count in their session's figures: not inherited, and still in the store."""
         return self.filter(inherited=False, gone=False)
 
+    def asks(self) -> Self:
+        """Keep what the agent was asked: prompts, tasks, and the commands that are not housekeeping."""
+        return self.filter(kind__in=PROMPT_KINDS, housekeeping=False)
+
     def with_session(self) -> models.QuerySet[Any]:
         """Add `session`, the id of each step's session, to filter by."""
         return self.annotate(session=F("id").bitrightshift(NUMBER_BITS))
@@ -167,7 +171,7 @@ class Step(models.Model):
     inherited = models.BooleanField(default=False)  # Copied from another session, and counted there.
     kind = models.CharField(max_length=16)
     name = models.TextField(blank=True)
-    summary = models.TextField(blank=True)  # One line: a call's target, or the start of a prompt or notice.
+    summary = models.TextField(blank=True)  # One line: a call's target, a prompt's heading or a notice's start.
     status = models.CharField(max_length=16, blank=True)
     at_ms = models.BigIntegerField(null=True)
     waiting_ms = models.BigIntegerField(null=True)
@@ -177,6 +181,7 @@ class Step(models.Model):
     steer = models.BooleanField(default=False)
     correction = models.BooleanField(default=False)
     undone = models.BooleanField(default=False)
+    housekeeping = models.BooleanField(default=False)  # A command that sets the model no task, such as /model.
 
     objects = StepQuerySet.as_manager()
 

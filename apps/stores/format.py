@@ -68,6 +68,8 @@ class Format(Quirks):
     default_places: Callable[[Path, Mapping[str, str]], Iterable[Path]] = lambda home, environ: ()
     folders: tuple[str, ...] = ()  # Where under the root the sessions are; empty if in the root itself.
     tools: Mapping[str, Verb] = field(default_factory=dict)  # In lower case. `COMMON_TOOLS` need not be listed.
+    housekeeping: frozenset[str] = frozenset()  # Its commands that set the model no task, besides the common ones.
+    plan_preambles: tuple[str, ...] = ()  # How the agent's own words begin when it hands a plan to a new session.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     has_sessions: bool = True  # False: only configs.
     configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.

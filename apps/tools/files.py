@@ -11,7 +11,7 @@ from ninja import Field
 from apps.core.sorting import caseless
 from apps.lib.packing import unpack
 from apps.sessions.content import Content
-from apps.sessions.models import PROMPT_KINDS, FileEdit, Session, Step
+from apps.sessions.models import FileEdit, Session, Step
 from apps.sessions.projects import project_path
 from apps.stores.calls import Verb, edits_of, target_of, verb_of
 from apps.stores.records import Status
@@ -91,7 +91,7 @@ def history(edits: QuerySet[FileEdit]) -> QuerySet[FileEdit]:
 
 def with_prompts(edits: list[FileEdit]) -> list[FileChange]:
     earlier = Step.objects.in_outer_session("session", before="step")
-    asked = earlier.filter(kind__in=PROMPT_KINDS).order_by("-pk").values("pk")[:1]
+    asked = earlier.asks().order_by("-pk").values("pk")[:1]
     found = FileEdit.objects.filter(pk__in=[edit.pk for edit in edits]).annotate(prompt=Subquery(asked))
     prompt_ids = dict(found.values_list("pk", "prompt"))
     prompts = Step.objects.select_related("body").defer("body__packed_output").in_bulk(set(prompt_ids.values()))

@@ -101,7 +101,7 @@ def _all_text(content: Content, output: str | None) -> str:
 
 def _with_text_of(step: records.Step, row: StepRow, session: Session) -> StepRow:
     """Give a row a step's text. Its new digest has the rollups worked out afresh, and the step pushed again."""
-    prepared = step_data(step, session.cwd)
+    prepared = step_data(session.source.kind, step, session.cwd)
     columns = row.data.columns._replace(name=prepared.columns.name, summary=prepared.columns.summary)
     data = prepared._replace(columns=columns, images=row.data.images)
     return row._replace(digest=_next_digest(row.digest), data=data)

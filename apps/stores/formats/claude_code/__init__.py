@@ -1,7 +1,7 @@
 """Claude Code transcripts: one JSON Lines file per session or subagent."""
 
 from apps.stores.format import Format
-from apps.stores.formats.claude_code import configs, layout, reading, transcript
+from apps.stores.formats.claude_code import boilerplate, configs, layout, reading, transcript
 
 FORMAT = Format(
     kind="claude-code",
@@ -17,6 +17,8 @@ FORMAT = Format(
     default_places=layout.default_places,
     folders=("projects",),
     tools=transcript.TOOLS,
+    housekeeping=boilerplate.HOUSEKEEPING,
+    plan_preambles=boilerplate.PLAN_PREAMBLES,
     configs=configs.CONFIGS,
     resumes=True,
 )

@@ -15,6 +15,7 @@ FORMAT = Format(
     default_places=layout.default_places,
     folders=layout.FOLDERS,
     tools=tools.TOOLS,
+    plan_preambles=("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below"),
     configs=configs.CONFIGS,
     resumes=True,
 )

@@ -1,7 +1,7 @@
 """Gemini CLI chats: one log of changes per session or subagent."""
 
 from apps.stores.format import Format
-from apps.stores.formats.gemini_cli import configs, layout, parts, reading
+from apps.stores.formats.gemini_cli import boilerplate, configs, layout, parts, reading
 
 FORMAT = Format(
     kind="gemini-cli",
@@ -13,5 +13,6 @@ FORMAT = Format(
     default_places=layout.default_places,
     folders=("tmp",),
     tools=parts.TOOLS,
+    housekeeping=boilerplate.HOUSEKEEPING,
     configs=configs.CONFIGS,
 )

@@ -1,0 +1,83 @@
+"""What an agent was asked, in every format: a prompt's one-line heading, and which commands set it no task."""
+
+import re
+from collections.abc import Iterator
+
+from apps.lib.text import first_line
+from apps.stores.registry import FORMATS
+
+COMMON_HOUSEKEEPING = frozenset(
+    {"clear", "compact", "exit", "help", "login", "logout", "mcp", "model", "new", "quit", "resume", "status", "theme"}
+)
+HEADING_CHARACTERS = 200
+FEW_WORDS = 3  # A line with fewer says too little by itself.
+
+_READ_CHARACTERS = 4000
+_PLAN_PREAMBLES = tuple(preamble for each in FORMATS.values() for preamble in each.plan_preambles)
+_MARKDOWN_HEADING = re.compile(r"#{1,6} +(.*?)(?: +#+)?")
+_LEADING_MARKS = re.compile(r"(?:(?:#{1,6}|[-*•>❯⏺]) )+")
+_BOLD = re.compile(r"(?<![\w/])\*\*(\w[^*]*)\*\*(?![\w/])")
+_NO_WORDS = re.compile(r"(?:```|~~~)\S*|</?[a-z][\w-]*>|[-=*_#>\s]*")  # A fence, a lone tag or a rule.
+_IMAGE_MARK = re.compile(r"\[Image #\d+\]")
+_ROLE = re.compile(r"(?:you are|you're|act as) an? [^.!]*[.!](?: |$)", re.IGNORECASE)
+_PLAN_WORDS = r"(?:(?:implementation|revised|updated|final|proposed) )?plan"
+_PLAN_LABEL = re.compile(rf"^{_PLAN_WORDS}(?::| [-\u2013—]) +|(?::| [-\u2013—]) {_PLAN_WORDS}$", re.IGNORECASE)
+_SECTION_NAME = re.compile(
+    rf"(?:{_PLAN_WORDS}|background|context|description|goals?|objective|overview|problem|summary|task):?", re.IGNORECASE
+)
+
+
+def is_housekeeping(kind: str, command: str) -> bool:
+    """Whether a command in a store of this kind only works the agent's program, or is a person's own shell line."""
+    if command.startswith("!"):
+        return True
+    name = first_line(command).partition(" ")[0].removeprefix("/")
+    return command.startswith("/") and (name in COMMON_HOUSEKEEPING or name in FORMATS[kind].housekeeping)
+
+
+def heading_of(text: str) -> str:
+    """Return one line that says what a prompt, task or command asks. For a plan to carry out, the plan's heading."""
+    start = text.lstrip()[:_READ_CHARACTERS]
+    if start.startswith(_PLAN_PREAMBLES):
+        return plan_heading(_after_preamble(start)) or first_line(start)
+    return _opening(start) or first_line(start)
+
+
+def plan_heading(plan: str) -> str:
+    """Return the heading of a plan in Markdown, less a label such as "Plan:", or else its opening."""
+    return _PLAN_LABEL.sub("", _opening(plan[:_READ_CHARACTERS]))
+
+
+def _after_preamble(text: str) -> str:
+    preamble = next(each for each in _PLAN_PREAMBLES if text.startswith(each))
+    if preamble.endswith(":"):
+        return text.removeprefix(preamble)
+    return text.partition("\n\n")[2]
+
+
+def _opening(text: str) -> str:
+    """Return the first line that says something, with the lines that it only leads in to."""
+    opening = ""
+    for line, is_heading in _worded_lines(text):
+        opening = f"{opening} {line}".lstrip()
+        is_whole = len(opening.split()) >= FEW_WORDS or not opening.isascii() or is_heading
+        if is_whole and not opening.endswith((":", "\uff1a")):
+            break
+    return first_line(opening, HEADING_CHARACTERS)
+
+
+def _worded_lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield each line without its markup, and whether it is a heading. A role given to the model is left out."""
+    for written in text.splitlines():
+        line = " ".join(_IMAGE_MARK.sub("", written).split())
+        if _NO_WORDS.fullmatch(line):
+            continue
+        heading = _MARKDOWN_HEADING.fullmatch(line)
+        if heading:
+            line = heading[1]
+        for lead in (_LEADING_MARKS, _ROLE):
+            if found := lead.match(line):
+                line = line[found.end() :]
+        line = _BOLD.sub(r"\1", line)
+        if line and not _SECTION_NAME.fullmatch(line):
+            yield line, bool(heading)
