@@ -27,6 +27,10 @@ class Rollout:
         self.now += timedelta(seconds=self.seconds_per_line)
         return self
 
+    def wait(self, seconds):
+        self.now += timedelta(seconds=seconds)
+        return self
+
     def event(self, kind, **fields):
         return self.line("event_msg", type=kind, **fields)
 

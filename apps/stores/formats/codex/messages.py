@@ -1,12 +1,13 @@
 """The text of Codex's content blocks, and telling what a person typed from what was injected."""
 
+import html
 import re
 from typing import Any
 
 from apps.stores.reading.images import image_from_url
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.values import as_list, as_objects, as_text, dig, label_by_prefix
-from apps.stores.records import Image
+from apps.stores.reading.values import as_list, as_objects, as_text, dig, joined, label_by_prefix
+from apps.stores.records import HOOK, Image
 
 _INJECTED = {
     "# AGENTS.md instructions": "AGENTS.md",
@@ -20,8 +21,19 @@ _INJECTED = {
     "<recommended_plugins>": "Plugins",
     "<codex_internal_context": "Internal",
 }
+EDITOR = "Editor"
 _EDITOR_CONTEXT = "# Context from my IDE setup:"
-_EDITOR_REQUEST = "## My request for Codex:"
+_REQUEST = "## My request for Codex:"
+_REQUEST_LINE = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_PLAN_HANDOVER = re.compile(r"(A previous agent produced the plan below .{0,400}?verification\.)\s+(\S.*)", re.DOTALL)
+_WARNINGS = (
+    "Warning: apply_patch was requested via ",
+    "Warning: The maximum number of unified exec processes",
+    "Warning: Your account was flagged",
+)
+_HOOK = re.compile(r'<hook_prompt hook_run_id="(?:([a-zA-Z_-]+):)?[^"]*">(.*?)</hook_prompt>', re.DOTALL)
+_SHELL_LINE = re.compile(r"\s*<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>", re.DOTALL)
+_PLAN_TAG = re.compile(r"^</?proposed_plan>[ \t]*(?:\n|$)", re.MULTILINE)
 _IMAGE_WRAPPER = re.compile(r"<image\b[^\n]*>|</image>")
 _WHOLE_ELEMENT = re.compile(r"\s*<([a-z]+_[a-z_]+)[ >].*</\1>\s*", re.DOTALL)
 
@@ -60,11 +72,43 @@ def injected_label(message: Object) -> str | None:
     return labels[0] if labels and None not in labels else None
 
 
-def split_editor_context(text: str) -> tuple[str, str]:
-    context, separator, typed = text.partition(_EDITOR_REQUEST)
+def split_context(text: str) -> tuple[str, str, str]:
+    """Split a prompt into a label, what an app or editor put before the request, and the request."""
+    context, separator, typed = text.partition(_REQUEST)
     if separator and text.startswith(_EDITOR_CONTEXT):
-        return context.strip(), typed.strip()
-    return "", text
+        return EDITOR, context.strip(), typed.strip()
+    # Attached files, open tabs, comments on a diff and the like each come under a heading, or in a tag.
+    request = _REQUEST_LINE.search(text)
+    if request and text.lstrip().startswith(("#", "<")):
+        return "Attachments", text[: request.start()].strip(), text[request.end() :].strip()
+    if handover := _PLAN_HANDOVER.match(text):
+        return "Instructions", handover[1], handover[2]
+    return "", "", text
+
+
+def is_warning(text: str) -> bool:
+    return text.startswith(_WARNINGS)
+
+
+def hook_message(text: str) -> tuple[str, str] | None:
+    """Return the step's name and what the hooks said, if this message is theirs."""
+    first = _HOOK.match(text.lstrip())
+    if not first:
+        return None
+    event = (first[1] or "").title().replace("_", "").replace("-", "")
+    said = [html.unescape(match[2]).strip() for match in _HOOK.finditer(text)]
+    return joined(": ", HOOK, event), "\n\n".join(said)
+
+
+def shell_line(text: str) -> tuple[str, str] | None:
+    """Return the command and its result, if this is a `!` line that the person ran."""
+    match = _SHELL_LINE.match(text)
+    return (match[1].strip(), match[2].strip()) if match else None
+
+
+def without_plan_tags(reply: str) -> str:
+    """Leave a proposed plan as the Markdown that it is."""
+    return _PLAN_TAG.sub("", reply)
 
 
 def _label(text: str) -> str | None:

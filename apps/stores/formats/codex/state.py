@@ -7,6 +7,8 @@ from apps.lib.hashing import digest
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import as_object, as_text, as_time, dig
 
+_TIERS = {"priority": "priority", "fast": "priority", "flex": "flex"}  # Fast mode is sold as the priority tier.
+
 
 class State(msgspec.Struct):
     created_at: int | None = None
@@ -23,7 +25,10 @@ class State(msgspec.Struct):
 
     path: str = ""
     model: str = ""
+    tier: str = ""
+    can_ask: bool = True  # The approval policy lets Codex ask a person.
     turn: str = ""
+    was_refused: bool = False  # A person refused a call, and nobody has said anything since.
     is_working: bool = False  # Between the events that open and close a turn.
     has_answered: bool = False  # In this turn.
     awaits_first_output: bool = False  # In a fork, whose first usage events repeat the original's.
@@ -48,6 +53,17 @@ class State(msgspec.Struct):
             self.agent = self.agent or as_text(name)
         if not self.is_subagent:
             self.forked_from = self.forked_from or as_text(meta.get("forked_from_id"))
+
+    def apply_settings(self, settings: Object) -> None:
+        self.model = as_text(settings.get("model")) or self.model
+        if "approval_policy" in settings:
+            self.can_ask = settings["approval_policy"] != "never"
+        if "service_tier" in settings:
+            self.tier = tier_of(settings["service_tier"])
+
+
+def tier_of(service_tier: object) -> str:
+    return _TIERS.get(as_text(service_tier), "")
 
 
 class ResumeState(msgspec.Struct):

@@ -1,14 +1,25 @@
-"""Codex's tool calls. There is no error flag: the outcome is spread over the output's text and several events."""
+"""Filling in one tool call from its item, its output and the events that end it."""
 
-import re
 from typing import Any
 
 from apps.stores.formats.codex.messages import text_and_images, text_in
+from apps.stores.formats.codex.outputs import Output, as_exit_code, read_message, read_output
 from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.tools import APPLY_PATCH, command_line, hunk_between, hunks_of, patch_edits, verb_in
-from apps.stores.reading.values import as_count, as_flag, as_object, as_text, dig, elapsed, text_or_json
-from apps.stores.records import Edit, Status, Step, Verb
+from apps.stores.reading.values import (
+    MAX_COUNT,
+    as_count,
+    as_flag,
+    as_list,
+    as_object,
+    as_objects,
+    as_text,
+    dig,
+    elapsed,
+    text_or_json,
+)
+from apps.stores.records import ANSWERS, Edit, Status, Step, Verb
 
 TOOLS = {
     "view_image": Verb.READ,
@@ -20,16 +31,18 @@ TOOLS = {
     "write_stdin": Verb.SHELL,
     "container.exec": Verb.SHELL,
     "spawn_agent": Verb.SUBAGENT,
+    "request_user_input": Verb.QUESTION,
+    "request_permissions": Verb.QUESTION,
+    "request_plugin_install": Verb.QUESTION,
+    "tool_suggest": Verb.QUESTION,
+    "update_plan": Verb.TODO,
 }
 SCRIPTED = {"CommandExecution": "exec_command", "FileChange": "apply_patch", "McpToolCall": "mcp"}
 SELF_CONTAINED = ("web_search_call", "image_generation_call")  # No output item follows.
+OVERHEAD_MS = 3_000  # What starting a tool and writing its result may add to the time that it records.
+DEFAULT_TIME_LIMIT_MS = 10_000
 
-_HEADER = re.compile(
-    r"(?:(?:Chunk ID|Wall time|Process|Exit code|Original token|Total output|Script)\b[^\n]*\n){1,8}Output:(?:\n|$)"
-)
-_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})", re.MULTILINE)
-_WALL_TIME = re.compile(r"^Wall time:? ([\d.]+) s", re.MULTILINE)
-_FAILURES = ("apply_patch verification failed", "Script failed")
+_NOT_FINISHED = (Status.DENIED, Status.INTERRUPTED, Status.CANCELLED)
 
 
 def describe_call(call: Step, item: Object) -> None:
@@ -44,6 +57,7 @@ def describe_call(call: Step, item: Object) -> None:
     call.status = Status.UNANSWERED
     if verb_in(TOOLS, call.name) is Verb.SHELL:
         call.edits = patch_in_command(call.arguments)
+        call.time_limit_ms = _time_limit_ms(as_object(call.arguments))
     if kind in SELF_CONTAINED:
         call.status = Status.FAILED if item.get("status") == "failed" else Status.OK
         if image := as_image("image/png", item.get("result")):
@@ -60,65 +74,74 @@ def patch_in_command(arguments: Any) -> list[Edit]:
     return patch_edits(patch)
 
 
-def apply_output(call: Step, item: Object, at: int | None) -> None:
-    """Give a call the output item that answers it."""
-    output = item.get("output", item.get("tools"))
-    text, call.images = text_and_images(output)
-    if output and not (text or call.images):
-        text = text_or_json(output)
-    failed = text.startswith(_FAILURES)
-    seconds = None
-    document = as_object(value_or_text(text)) if text.startswith("{") else {}
-    metadata = as_object(document.get("metadata"))
-    if "output" in document and metadata:
-        text = as_text(document["output"])
-        seconds = metadata.get("duration_seconds")
-        failed = _note_exit_code(call, metadata.get("exit_code"))
-    elif header := _HEADER.match(text):
-        if code := _EXIT_CODE.search(header[0]):
-            failed |= _note_exit_code(call, code[1])
-        if wall_time := _WALL_TIME.search(header[0]):
-            seconds = wall_time[1]
-        if "running" not in header[0]:  # Such a header names the process, which later calls refer to.
-            text = text[header.end() :]
-    if verb_in(TOOLS, call.name) is Verb.SUBAGENT:
-        call.subagent = call.subagent or as_text(document.get("agent_id"))
-    call.output = text
-    call.status = _status(text, failed=failed or call.status is Status.FAILED)
-    recorded_ms = as_count(seconds, 1000)
-    if call.duration_ms is None:
-        call.derived = recorded_ms is None
-        call.duration_ms = elapsed(call.at, at) if call.derived else recorded_ms
+def asks_approval(call: Step) -> bool:
+    """Whether the model asked to run this outside the sandbox."""
+    arguments = as_object(call.arguments)
+    permissions = arguments.get("sandbox_permissions")
+    return bool(arguments.get("with_escalated_permissions") or permissions not in (None, "use_default"))
 
 
-def _status(output: str, *, failed: bool) -> Status:
-    if failed:
-        return Status.FAILED
-    return Status.INTERRUPTED if output.startswith("aborted by user") else Status.OK
+def apply_output(call: Step, item: Object, at: int | None, *, can_ask: bool) -> Output:
+    """Give a call the output item that answers it, and return what that says."""
+    content = item.get("output", item.get("tools"))
+    text, call.images = text_and_images(content)
+    if content and not (text or call.images):
+        text = text_or_json(content)
+    output = read_output(text)
+    since_call_ms = elapsed(call.at, at)
+    if _was_declined(call, output, since_call_ms or 0, can_ask=can_ask):
+        output.status = Status.DENIED
+        output.is_persons_refusal = True
+    call.output = output.text
+    if output.status in _NOT_FINISHED or call.status is Status.UNANSWERED:
+        _set_status(call, output.status)
+    if call.status is Status.DENIED:
+        call.duration_ms = None
+        call.waiting_ms = since_call_ms if output.is_persons_refusal else None
+        return output
+    note_exit_code(call, output.exit_code)
+    _add_details(call)
+    if call.duration_ms is None and output.recorded_ms is not None:
+        call.duration_ms = output.recorded_ms or None
+    elif call.duration_ms is None:
+        call.duration_ms = since_call_ms
+        call.derived = True
+    return output
 
 
 def apply_event(call: Step, event: Object) -> None:
     """Give a call the event that ends it: a current `item_completed`, or an older `…_end`."""
-    item = as_object(event.get("item")) or event
-    result = as_object(item.get("result"))
-    refused = "Err" in result or as_flag(dig(result.get("Ok", result), "isError"))
-    exited_badly = _note_exit_code(call, item.get("exit_code"))
-    if refused or exited_badly or item.get("status") == "failed" or as_flag(item.get("success")) is False:
-        call.status = Status.FAILED
+    item = ended_item(event)
+    if status := _bad_outcome(item):
+        _set_status(call, status)
     invocation = as_object(item.get("invocation")) or item
     if as_text(invocation.get("server")) and as_text(invocation.get("tool")):
         call.name = f"mcp__{invocation['server']}__{invocation['tool']}"
     call.subagent = as_text(item.get("agent_thread_id") or item.get("new_thread_id")) or call.subagent
     changes = as_object(item.get("changes"))
     call.edits = [Edit(path, _diff(as_object(change))) for path, change in changes.items()] or call.edits
-    duration_ms = elapsed(as_count(event.get("started_at_ms")), as_count(event.get("completed_at_ms")))
-    duration = as_object(item.get("duration"))
-    if duration_ms is None and duration:
-        duration_ms = (as_count(duration.get("secs"), 1000) or 0) + round((as_count(duration.get("nanos")) or 0) / 1e6)
+    if call.status is Status.DENIED:
+        return
+    note_exit_code(call, as_exit_code(item.get("exit_code")))
+    duration_ms = recorded_ms(event)
     # The start of a subagent is noted as an instant, under the id of the call that launched it.
-    if duration_ms is not None and item.get("type") != "SubAgentActivity":
+    if duration_ms and item.get("type") != "SubAgentActivity":
         call.duration_ms = duration_ms
-        call.derived = False
+        call.derived = item.get("type") == "FileChange"  # Its time starts before anyone is asked.
+
+
+def ended_item(event: Object) -> Object:
+    return as_object(event.get("item")) or event
+
+
+def recorded_ms(event: Object) -> int | None:
+    """Return how long the call took, unless that is under a millisecond, which is no measurement."""
+    span_ms = elapsed(as_count(event.get("started_at_ms")), as_count(event.get("completed_at_ms")))
+    duration = as_object(ended_item(event).get("duration"))
+    own_ms = (as_count(duration.get("secs"), 1000) or 0) + round((as_count(duration.get("nanos")) or 0) / 1e6)
+    if span_ms is None or (duration and span_ms > own_ms + OVERHEAD_MS):  # Such a span includes an approval.
+        return own_ms or None
+    return span_ms or None
 
 
 def describe_scripted(call: Step, item: Object) -> None:
@@ -130,12 +153,60 @@ def describe_scripted(call: Step, item: Object) -> None:
     call.output = printed or text_in(dig(item, "result", "content")) or as_text(dig(item, "error", "message"))
 
 
-def _note_exit_code(call: Step, code: Any) -> bool:
-    """Show an exit code that means failure with the call, and return whether it does."""
-    if not isinstance(code, int | str) or code in (0, "0", ""):
+def note_exit_code(call: Step, code: int | None) -> None:
+    if code:
+        call.facts["Exit code"] = code
+
+
+def _time_limit_ms(arguments: Object) -> int:
+    asked_ms = arguments.get("yield_time_ms") or arguments.get("timeout_ms") or arguments.get("timeout")
+    if type(asked_ms) is not int:
+        asked_ms = 0
+    return min(max(asked_ms, DEFAULT_TIME_LIMIT_MS), MAX_COUNT) + OVERHEAD_MS
+
+
+def _was_declined(call: Step, output: Output, since_call_ms: int, *, can_ask: bool) -> bool:
+    """Whether a person said no. Choosing to tell Codex what to do instead is recorded like any interruption."""
+    verb = verb_in(TOOLS, call.name)
+    if verb is Verb.QUESTION:
+        return output.status is Status.INTERRUPTED or dig(value_or_text(output.text), "user_confirmed") is False
+    if output.status is not Status.INTERRUPTED or not can_ask or call.duration_ms is not None:
         return False
-    call.facts = {"Exit code": int(code) if re.fullmatch(r"-?[0-9]{1,10}", str(code)) else code}
-    return True
+    if verb is Verb.EDIT:
+        return since_call_ms > OVERHEAD_MS
+    # Had the command been started, it would have returned by its time limit.
+    return call.time_limit_ms is not None and since_call_ms > call.time_limit_ms
+
+
+def _set_status(call: Step, status: Status) -> None:
+    """Set the status, except that a call which was refused or stopped has not failed, whatever else is said of it."""
+    if call.status not in _NOT_FINISHED or status is Status.DENIED:
+        call.status = status
+
+
+def _bad_outcome(item: Object) -> Status | None:
+    result = as_object(item.get("result"))
+    error = as_text(result.get("Err") or dig(item, "error", "message"))
+    if item.get("status") == "declined" or read_message(error).status is Status.DENIED:
+        return Status.DENIED
+    if "Err" in result or as_flag(dig(result.get("Ok", result), "isError")) or as_exit_code(item.get("exit_code")):
+        return Status.FAILED
+    if item.get("status") == "failed" or as_flag(item.get("success")) is False:
+        return Status.FAILED
+    return None
+
+
+def _add_details(call: Step) -> None:
+    """Take a subagent's id, or a person's answers, from the output."""
+    verb = verb_in(TOOLS, call.name)
+    if verb is Verb.SUBAGENT:
+        call.subagent = call.subagent or as_text(dig(value_or_text(call.output), "agent_id"))
+    elif verb is Verb.QUESTION:
+        given = dig(value_or_text(call.output), "answers")
+        for question in as_objects(dig(call.arguments, "questions")):
+            if answers := as_list(dig(given, as_text(question.get("id")), "answers")):
+                words = [as_text(answer).removeprefix("user_note: ") for answer in answers]
+                call.facts.setdefault(ANSWERS, {})[as_text(question.get("question"))] = ", ".join(words)
 
 
 def _diff(change: Object) -> str:

@@ -4,6 +4,7 @@ from copy import copy
 from typing import Any
 
 from apps.stores.formats.codex import layout, messages, tools
+from apps.stores.formats.codex.calls import Calls
 from apps.stores.formats.codex.meter import Meter
 from apps.stores.formats.codex.replay import Replay, TurnsOf
 from apps.stores.formats.codex.state import ResumeState, Seen
@@ -11,7 +12,7 @@ from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.keys import Keys
 from apps.stores.reading.resuming import Mark, Tail
 from apps.stores.reading.values import as_count, as_object, as_text, as_time, dig, joined, text_or_json
-from apps.stores.records import Kind, Origin, Status, Step
+from apps.stores.records import Image, Kind, Origin, Status, Step
 
 
 class Transcript:
@@ -27,9 +28,8 @@ class Transcript:
         self._replay = Replay({}, None, turns_of)
         self._keys = Keys()
         self._ordinals: list[int | None] = []  # Of each step's line.
-        self._calls: dict[str, int] = {}  # Positions in `steps`, like the next two.
-        self._unanswered: dict[str, int] = {}
-        self._prompts: list[int] = []
+        self._calls = Calls(tail, self._seen, self.steps)
+        self._prompts: list[int] = []  # Positions in `steps`.
         self._origin = Origin("")  # Of the line that is being read, like the next two.
         self._at: int | None = None
         self._ordinal: int | None = None
@@ -53,12 +53,13 @@ class Transcript:
             self.meter.add_record(payload, self._at)
         elif kind == "compacted":
             self._step(Kind.COMPACTION, as_text(payload.get("message")))
+            self.meter.expect_request(None)
         elif kind == "response_item" or "payload" not in line:
             self._add_item(payload or line)
 
     def resume_mark(self, path: str) -> tuple[Mark | None, ResumeState]:
         """Choose where in this file the next reading starts, and return what was known there."""
-        self.tail.reach_back(min(self._unanswered.values(), default=len(self.steps)))
+        self.tail.reach_back(self._calls.first_open())
         marks = self.tail.marks
         if not marks or marks[-1].origin.path != path or path.endswith(".zst"):
             return None, ResumeState()
@@ -74,10 +75,13 @@ class Transcript:
 
     def _output(self, kind: Kind, text: str, native_id: Any) -> Step:
         """Add a step that the model produced. A reading can resume at the first of a request's."""
-        if self.steps and not self.meter.waiting and not self._replay.is_running:
+        if not self.meter.waiting:
+            self._calls.start_batch()
+        if self.steps and self.meter.is_between_requests and not self._replay.is_running:
             known = (copy(self.state), len(self._seen.hashes))
             self.tail.marks.append(Mark(self._origin, len(self.steps), len(self.meter.requests), known))
         step = self._step(kind, text, native_id)
+        self.state.was_refused = False
         if not step.inherited:
             self.state.has_answered = True
             self.state.awaits_first_output = False
@@ -100,13 +104,14 @@ class Transcript:
         state = self.state
         is_event = payload.get("type") == "task_started"
         is_new = (turn != state.turn) if turn else (is_event or not state.is_working)
+        self.meter.expect_request(self._at)
         if is_new:
             self.meter.start_turn()
-            self._unanswered.clear()
+            self._calls.start_turn()
             state.turn = turn
             state.has_answered = False
         state.is_working = state.is_working or is_event
-        state.model = as_text(payload.get("model")) or state.model
+        state.apply_settings(payload)
         state.cwd = state.cwd or as_text(payload.get("cwd"))
 
     def _add_item(self, item: Object) -> None:
@@ -134,18 +139,41 @@ class Transcript:
         if not text.strip() and not images:
             return
         if item.get("role") == "assistant":
-            self._output(Kind.REPLY, text, item.get("id")).images = images
+            reply = self._output(Kind.REPLY, text, item.get("id"))
+            reply.text = messages.without_plan_tags(text)
+            reply.images = images
             return
         self.state.asked_at = self._at
         label = messages.injected_label(item) if item.get("role") == "user" else "Instructions"
-        if label is not None:
-            self._step(Kind.CONTEXT, text, item.get("id"), name=label, images=images)
-            return
-        context, typed = messages.split_editor_context(text)
+        if label is None:
+            self._add_typed(text, item.get("id"), images)
+        else:
+            self._add_injected(self._step(Kind.CONTEXT, text, item.get("id"), name=label, images=images))
+
+    def _add_typed(self, text: str, native_id: Any, images: list[Image]) -> None:
+        """Add a message in nobody's tags: a prompt after what an app put before it, or a warning of Codex's."""
+        label, context, typed = messages.split_context(text)
         if context:
-            self._step(Kind.CONTEXT, context, name="Editor")
-        self._step(Kind.PROMPT, typed, item.get("id"), images=images)
-        self._make_prompt()
+            self._step(Kind.CONTEXT, context, name=label)
+        # Keys are made from the text, and only the editor's context was ever left out of it.
+        step = self._step(Kind.PROMPT, typed if label == messages.EDITOR else text, native_id, images=images)
+        step.text = typed
+        if messages.is_warning(text):
+            step.kind = Kind.CONTEXT
+            step.name = "Warning"
+        else:
+            self._make_prompt()
+
+    def _add_injected(self, step: Step) -> None:
+        """Take a hook's words, or a shell line that the person ran, out of their tags."""
+        if hook := messages.hook_message(step.text):
+            step.name, step.text = hook
+        elif shell := messages.shell_line(step.text):
+            command, result = shell
+            step.kind = Kind.COMMAND
+            step.name = ""
+            step.text = f"! {command}"
+            self._step(Kind.CONTEXT, result, name="Shell output")
 
     def _make_prompt(self) -> None:
         """Make the last step a prompt, a steer or a subagent's task."""
@@ -154,6 +182,8 @@ class Transcript:
         step.kind = Kind.TASK if state.is_subagent and not step.inherited else Kind.PROMPT
         step.name = ""
         step.steer = state.is_working and state.has_answered and self._seen.has("prompt", state.turn)
+        step.correction = state.was_refused and step.kind is Kind.PROMPT
+        state.was_refused = False
         self._seen.add("prompt", state.turn)
         if not step.steer:
             self._prompts.append(len(self.steps) - 1)
@@ -161,29 +191,11 @@ class Transcript:
     def _add_call(self, item: Object) -> None:
         call_id = as_text(item.get("call_id") or item.get("id"))
         identity = call_id or text_or_json([self.state.turn, item.get("action")])
-        call = self._output(Kind.CALL, "", identity)
-        tools.describe_call(call, item)
-        self._seen.add("call", call_id)
-        self._calls[call_id] = len(self.steps) - 1
-        if call.status is Status.UNANSWERED:
-            self._unanswered[call_id] = len(self.steps) - 1
-
-    def _call(self, call_id: str) -> Step | None:
-        """Find the call that the present line adds to, and make the line one of its origins."""
-        position = self._calls.get(call_id)
-        if position is None:
-            self.tail.require(not self._seen.has("call", call_id))
-            return None
-        self.tail.reach_back(position)
-        self.steps[position].origins.append(self._origin)
-        return self.steps[position]
+        tools.describe_call(self._output(Kind.CALL, "", identity), item)
+        self._calls.add_last(call_id)
 
     def _add_result(self, item: Object) -> None:
-        call_id = as_text(item.get("call_id"))
-        if call := self._call(call_id):
-            tools.apply_output(call, item, None if call.inherited else self._at)
-            self._unanswered.pop(call_id, None)
-        else:
+        if not self._calls.add_output(item, self._origin, self._at):
             text, images = messages.text_and_images(item.get("output"))
             self._step(Kind.CONTEXT, text, name="Result of a call that is not recorded", images=images)
         self.state.asked_at = self._at
@@ -199,6 +211,9 @@ class Transcript:
             self._end_call(event, item)
         elif kind in ("task_complete", "turn_aborted", "error"):
             self._end_turn(kind, event)
+        elif kind == "thread_settings_applied":
+            # The snapshot is whole, so a tier that it does not name is the standard one.
+            self.state.apply_settings({"service_tier": dig(event, "thread_settings", "service_tier")})
         elif kind == "thread_rolled_back":
             self._roll_back(as_count(event.get("num_turns")) or 0)
         elif kind == "thread_name_updated" and not (self._replay.is_running and self._replay.is_burst):
@@ -211,13 +226,10 @@ class Transcript:
 
     def _end_call(self, event: Object, item: Object) -> None:
         call_id = as_text(item.get("id") or event.get("call_id"))
-        call = self._call(call_id) if call_id else None
-        if not call and call_id.startswith("exec-") and as_text(item.get("type")) in tools.SCRIPTED:
-            call = self._step(Kind.CALL, "", call_id, depth=1)
-            call.at = as_time(event.get("started_at_ms")) or call.at
-            tools.describe_scripted(call, item)
-        if call:
-            tools.apply_event(call, event)
+        if not call_id or self._calls.add_event(call_id, event, self._origin, self._at):
+            return
+        if call_id.startswith("exec-") and as_text(item.get("type")) in tools.SCRIPTED:
+            self._calls.add_scripted(self._step(Kind.CALL, "", call_id, depth=1), event)
 
     def _end_turn(self, kind: str, event: Object) -> None:
         self.state.is_working = False
