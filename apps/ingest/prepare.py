@@ -11,18 +11,20 @@ from msgspec.structs import asdict, replace
 
 from apps.checkpoints.masking import masked_state
 from apps.lib import secrets
+from apps.lib.causes import cause_of
 from apps.lib.hashing import digest, quick_digest
 from apps.lib.packing import pack
+from apps.lib.shell import label_of
 from apps.lib.text import bounded, clean, first_line, safe_text, safe_value
 from apps.search.words import entry_words
 from apps.sessions.content import Content, masked_step, searchable_text
 from apps.sessions.projects import project_path
 from apps.stores import asks, calls, records
-from apps.stores.records import Kind
+from apps.stores.records import Kind, Status
 from apps.stores.registry import FORMATS
 from apps.stores.timing import with_waiting_apart
 
-VERSION = 1  # Raise it when `step_data` gives other rows for the same record.
+VERSION = 2  # Raise it when `step_data` gives other rows for the same record.
 ASKING_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND})
 
 
@@ -33,6 +35,8 @@ class Columns(NamedTuple):
     kind: str
     name: str
     summary: str
+    command: str
+    cause: str
     status: str
     at_ms: int | None
     waiting_ms: int | None
@@ -132,6 +136,7 @@ def step_data(kind: str, step: records.Step, cwd: str) -> StepData:
         str(step.kind),
         safe_text(step.name),
         first_line(summary),
+        *_command_and_cause(step, content, output),
         str(step.status or ""),
         step.at,
         step.waiting_ms,
@@ -146,6 +151,17 @@ def step_data(kind: str, step: records.Step, cwd: str) -> StepData:
     images = [(image.media_type, image.data) for image in step.images]
     words = entry_words(searchable_text(content, output))
     return StepData(columns, content.packed(), packed_output, words, images, edits)
+
+
+def _command_and_cause(step: records.Step, content: Content, output: str | None) -> tuple[str, str]:
+    """Say what a call ran and why it failed, from its masked text."""
+    if step.kind != Kind.CALL:
+        return "", ""
+    line = calls.command_of(step.name, content.arguments)
+    command = label_of(line) if line else ""
+    if step.status != Status.FAILED:
+        return command, ""
+    return command, cause_of(output or "", is_command=calls.verb_of(step.name) is calls.Verb.SHELL)
 
 
 def _target_and_edits(tool: str, content: Content, cwd: str) -> tuple[str, list[tuple[str, int, int]]]:

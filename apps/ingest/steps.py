@@ -28,6 +28,8 @@ class StoredStep(Struct, frozen=True, gc=False):
     kind: str
     name: str
     summary: str
+    command: str
+    cause: str
     status: str
     at_ms: int | None
     waiting_ms: int | None

@@ -1,34 +1,44 @@
-"""Rolling up a session's tool calls by quarter hour and tool, and listing those that failed."""
+"""Rolling up a session's tool calls by quarter hour, tool and command, and listing those that failed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from apps.core.bulk import select_each
 from apps.ingest.steps import StoredStep
-from apps.sessions.content import Content, unpacked_output
+from apps.lib.causes import generalised
+from apps.sessions.content import Content
 from apps.sessions.models import Body, Session
 from apps.sessions.same_call import call_digest
 from apps.stores.records import Status
-from apps.usage.error_messages import error_message
 from apps.usage.models import ToolError, ToolUse, quarter_of
 
-_USE_COLUMNS = ("quarter", "tool", "calls", "successes", "errors", "derived_durations", "durations_ms")
-_ERROR_COLUMNS = ("id", "digest", "quarter", "tool", "call_digest", "message")
+_USE_COLUMNS = (
+    "quarter",
+    "tool",
+    "command",
+    "calls",
+    "successes",
+    "errors",
+    "denials",
+    "derived_durations",
+    "durations_ms",
+)
+_ERROR_COLUMNS = ("id", "digest", "quarter", "tool", "command", "call_digest", "message")
 
 
 def refresh_tools(session: Session, calls: Sequence[StoredStep]) -> None:
     """Roll up the session's own calls, and count its repeated failures. Its start must be set; the caller saves it."""
     groups = defaultdict(list)
     for call in calls:
-        groups[quarter_of(call.at_ms, session), call.name].append(call)
+        groups[quarter_of(call.at_ms, session), call.name, call.command].append(call)
     uses = []
-    for (quarter, tool), group in groups.items():
+    for key, group in groups.items():
         statuses = [call.status for call in group]
         timed = [call for call in group if call.duration_ms is not None]
         derived = sum(call.derived for call in timed)
         durations = ",".join(str(call.duration_ms) for call in timed) or None
-        counts = (len(group), statuses.count(Status.OK), statuses.count(Status.FAILED))
-        uses.append((quarter, tool, *counts, derived, durations))
+        counts = (len(group), statuses.count(Status.OK), statuses.count(Status.FAILED), statuses.count(Status.DENIED))
+        uses.append((*key, *counts, derived, durations))
     ToolUse.replace_rows(session, _USE_COLUMNS, uses)
     _refresh_errors(session, {call.id: call for call in calls if call.status == Status.FAILED})
 
@@ -39,11 +49,12 @@ def _refresh_errors(session: Session, failures: dict[int, StoredStep]) -> None:
     for pk, digest, same_call, message in ToolError.rows_of(session, ("id", "digest", "call_digest", "message")):
         if pk in failures and failures[pk].digest == digest:
             causes[pk] = (same_call, message)
-    for pk, content, output in select_each(Body, "packed_content, packed_output", list(failures.keys() - causes)):
+    for pk, content in select_each(Body, "packed_content", list(failures.keys() - causes)):
         same_call = call_digest(failures[pk].name, Content.unpacked(content))
-        causes[pk] = (same_call, error_message(unpacked_output(output) or ""))
+        causes[pk] = (same_call, generalised(failures[pk].cause))
     errors = [
-        (pk, call.digest, quarter_of(call.at_ms, session), call.name, *causes[pk]) for pk, call in failures.items()
+        (pk, call.digest, quarter_of(call.at_ms, session), call.name, call.command, *causes[pk])
+        for pk, call in failures.items()
     ]
     ToolError.replace_rows(session, _ERROR_COLUMNS, errors)
     repeats = Counter(same_call for same_call, _ in causes.values() if same_call is not None)

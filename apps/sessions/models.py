@@ -172,6 +172,8 @@ class Step(models.Model):
     kind = models.CharField(max_length=16)
     name = models.TextField(blank=True)
     summary = models.TextField(blank=True)  # One line: a call's target, a prompt's heading or a notice's start.
+    command = models.TextField(blank=True)  # What a shell call ran, such as `go test`. See `apps.lib.shell`.
+    cause = models.TextField(blank=True)  # The line of a failed call's output that says why, if one does.
     status = models.CharField(max_length=16, blank=True)
     at_ms = models.BigIntegerField(null=True)
     waiting_ms = models.BigIntegerField(null=True)

@@ -9,6 +9,7 @@ import msgspec
 
 from apps.core.bulk import select_each
 from apps.lib.hashing import digest
+from apps.lib.secrets import MASK
 from apps.sessions.content import Content
 from apps.sessions.models import Body, Step
 
@@ -16,10 +17,16 @@ REPEATED_FAILURES = 3  # So many failures of one call are worth pointing out.
 
 
 def call_digest(tool: str, content: Content) -> int | None:
-    """A number that the same calls share. None where the store does not say what the tool was asked to do."""
+    """A number that the same calls share. None where it is not known what the tool was asked to do.
+
+    That is so where a value is masked, too: a digest of the value itself would let anyone test a guess of it.
+    """
     if content.arguments is None and not content.edits:
         return None
-    return digest(msgspec.json.encode([tool, content.arguments, content.edits], order="sorted"))
+    asked = msgspec.json.encode([tool, content.arguments, content.edits], order="sorted")
+    if MASK.encode() in asked:
+        return None
+    return digest(asked)
 
 
 def call_digests(calls: Sequence[Step]) -> dict[int, int | None]:

@@ -52,6 +52,15 @@ def target_of(verb: Verb, arguments: Any) -> str:
     return ", ".join(f"{key}: {value}" for key, value in arguments.items() if isinstance(value, str | int | float))
 
 
+def command_of(tool: str, arguments: Any) -> str:
+    """Return the command line that a call gave to a shell. Input to a program that is already running is none."""
+    if verb_of(tool) is not Verb.SHELL:
+        return ""
+    if isinstance(arguments, dict):
+        arguments = arguments.get("command") or arguments.get("cmd") or arguments.get("keystrokes")
+    return command_line(arguments) if isinstance(arguments, str | list) else ""
+
+
 def edits_of(arguments: Any) -> list[Edit]:
     """Return what an editing call's arguments ask to change."""
     fields = as_object(arguments)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import ceil
 from typing import Any, Literal
 
@@ -10,12 +10,9 @@ import msgspec
 from django.db.models import Aggregate, Q, QuerySet, Sum, TextField
 from ninja import Field
 
-from apps.core.bulk import select_each
-from apps.sessions.content import unpacked_output
-from apps.sessions.models import Body, Session, Step
+from apps.sessions.models import Session, Step
 from apps.stores.calls import mcp_parts
 from apps.stores.records import Kind, Status
-from apps.usage.error_messages import MESSAGE_LENGTH, error_line
 from apps.usage.figures import known_sum
 from apps.usage.models import ToolError, ToolUse
 from apps.usage.scope import Filters, Scope, Text
@@ -176,16 +173,7 @@ class Call:
 def described(steps: list[Step]) -> list[Call]:
     named = Session.objects.select_related("source__owner", "parent")
     sessions = named.in_bulk({step.session_id for step in steps})
-    errors = dict(ToolError.objects.filter(pk__in=[step.pk for step in steps]).values_list("pk", "message"))
-    return [Call(step, sessions[step.session_id], errors.get(step.pk) or None) for step in steps]
-
-
-def with_exact_errors(calls: list[Call]) -> list[Call]:
-    """Put back in each error the numbers that grouping replaced by `#`."""
-    grouped = [call.step.pk for call in calls if "#" in (call.error or "")]
-    outputs = select_each(Body, "packed_output", grouped)
-    exact = {pk: error_line(unpacked_output(output) or "")[:MESSAGE_LENGTH] for pk, output in outputs}
-    return [replace(call, error=exact.get(call.step.pk) or call.error) for call in calls]
+    return [Call(step, sessions[step.session_id], step.cause or None) for step in steps]
 
 
 def with_members(entries: list[ToolFigures]) -> Iterator[ToolFigures]:

@@ -116,12 +116,14 @@ class ModelUse(Rollup):
 
 
 class ToolUse(Rollup):
-    """A session's calls of one tool in one quarter hour."""
+    """A session's calls of one tool in one quarter hour, and for a shell those that ran one command."""
 
     tool = models.TextField(blank=True)
+    command = models.TextField(blank=True)
     calls = models.IntegerField()
-    successes = models.IntegerField()  # The outcome of a call that is neither of these two is unknown.
+    successes = models.IntegerField()  # A call that is none of these three never ran, or its outcome is unknown.
     errors = models.IntegerField()
+    denials = models.IntegerField(default=0)
     durations_ms = models.TextField(null=True)  # The known ones, with commas between.  # noqa: DJ001
     derived_durations = models.IntegerField()
 
@@ -135,8 +137,9 @@ class ToolError(Rollup):
     id = RowIdField(primary_key=True)  # Its step's, like the digest.
     digest = models.BigIntegerField()
     tool = models.TextField(blank=True)
+    command = models.TextField(blank=True)
     call_digest = models.BigIntegerField(null=True)  # See `apps.sessions.same_call`.
-    message = models.TextField(blank=True)
+    message = models.TextField(blank=True)  # Its cause, with `#` for what differs between two tries.
 
     def __str__(self) -> str:
         return self.message

@@ -11,6 +11,7 @@ SCRIPTS = [("Bash", {"command": f"python - <<EOF\nprint({number})\nEOF"}) for nu
 QUERIES = [("mcp__db__query", {"table": "orders", "where": {"id": number}}) for number in range(3)]
 TOOLS = [(name, {"pattern": "tax"}) for name in ("Grep", "Glob", "Grep")]
 UNRECORDED = [("Bash", None)] * 3
+MASKED = [("Bash", {"command": f"PGPASSWORD=tr1al-pa55w0rd-{letter} psql"}) for letter in "abc"]
 RETRIES = [("Bash", {"command": "make", "timeout": 5})] * 2 + [("Bash", {"timeout": 5, "command": "make"})]
 
 
@@ -30,7 +31,7 @@ def said_of(session, client, api):
     )
 
 
-@pytest.mark.parametrize("calls", [EDITS, SCRIPTS, QUERIES, TOOLS, UNRECORDED])
+@pytest.mark.parametrize("calls", [EDITS, SCRIPTS, QUERIES, TOOLS, UNRECORDED, MASKED])
 def test_different_calls_that_fail_are_no_repeats(chat, imported, signed_in, api, calls):
     fail(chat, calls)
     session = imported()

@@ -4,7 +4,6 @@ import pytest
 from django.utils.html import strip_tags
 
 from apps.sync.run import sync_source
-from apps.usage.error_messages import error_message
 from tests.formats.claude_code.writer import Transcript
 from tests.support.stores import import_store
 
@@ -59,22 +58,6 @@ def test_a_result_that_arrives_later_changes_the_figures(api, store):
 
     [tool] = api.items("/tools")
     assert (tool["calls"], tool["failure_rate"], tool["commonest_error"]) == (1, 1, "No rule")
-
-
-@pytest.mark.parametrize(
-    ("output", "message"),
-    [
-        ("<tool_use_error>File does not exist.</tool_use_error>", "File does not exist."),
-        ("Exit code 1\ncollected 3\n=== 1 failed in 0.31s ===\n", "1 failed in #s"),
-        ("Traceback (most recent call last):\n  File x\nKeyError: 'a'", "KeyError: 'a'"),
-        ("\x1b[31mHTTP 503\x1b[0m for request 3fa85f64-5717\nbody", "HTTP 503 for request #"),
-        ("Migrating...\nTraceback (most recent call last):\n  File x\nOSError: locked", "OSError: locked"),
-        ("Exit code 127", "Exit code 127"),
-        ("\n", ""),
-    ],
-)
-def test_an_error_is_known_by_the_line_that_says_why(output, message):
-    assert error_message(output) == message
 
 
 def test_the_page_tells_the_slowest_tool_from_the_one_that_took_most_time(signed_in, store):

@@ -57,6 +57,6 @@ def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
 
 
 def _bare_row(row: StepRow, step: records.Step) -> StepRow:
-    columns = row.data.columns._replace(name=step.name, summary="")
+    columns = row.data.columns._replace(name=step.name, summary="", command="", cause="")
     data = row.data._replace(columns=columns, content=Content().packed(), output=None, words=b"", images=[], edits=[])
     return row._replace(key=step.key, digest=digest(step.key.encode()), data=data)

@@ -7,10 +7,8 @@ from django.views.decorators.http import require_safe
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import ordered, page_of, paging_of
 from apps.core.tables import Table, batches_of
-from apps.sessions.models import Step
 from apps.stores.calls import mcp_parts
 from apps.tools.report import (
-    Call,
     CallFilters,
     ToolFigures,
     ToolFilters,
@@ -18,7 +16,6 @@ from apps.tools.report import (
     described,
     matching_calls,
     tool_figures,
-    with_exact_errors,
     with_members,
 )
 from apps.tools.tables.tools import call_columns, tool_columns
@@ -68,7 +65,7 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
     columns = call_columns(bar, asked.sort)
     if wants_csv(request):
         batches = batches_of(ordered(steps, asked.order))
-        return Table(columns, chain.from_iterable(map(_listed, batches))).download("calls")
+        return Table(columns, chain.from_iterable(map(described, batches))).download("calls")
     page = page_of(steps, paging_of(request), asked.order)
     server, tool = mcp_parts(asked.tool or "")
     server = asked.server or server
@@ -76,16 +73,12 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
         "bar": bar,
         "asked": asked,
         "page": page,
-        "table": Table(columns, _listed(page["items"])),
+        "table": Table(columns, described(page["items"])),
         "server": server,
         "figures": _figures_of(bar.scope, asked),
         "heading": " · ".join(filter(None, (server, tool))) or "All calls",
     }
     return render(request, "tools/calls.html", context)
-
-
-def _listed(steps: list[Step]) -> list[Call]:
-    return with_exact_errors(described(steps))
 
 
 def _failure_rate(tool: ToolFigures) -> float:

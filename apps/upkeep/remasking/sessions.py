@@ -26,6 +26,7 @@ from apps.upkeep.remasking.known_secrets import MASK_WITH_REST, KnownSecrets
 from apps.usage.ledger import rewrite_stop_reasons
 
 SESSION_COLUMNS = ("agent", "cwd", "project", "branch", "folder", "facts")
+STEP_COLUMNS = ("name", "summary", "command", "cause")
 CHECKPOINT_COLUMNS = (
     *("checkpoint_id", "parent_checkpoint_id", "run_id", "namespace", "source", "next_nodes", "completed_tasks"),
     *("interrupts", "pending_writes", "metadata"),
@@ -101,8 +102,9 @@ def _all_text(content: Content, output: str | None) -> str:
 
 def _with_text_of(step: records.Step, row: StepRow, session: Session) -> StepRow:
     """Give a row a step's text. Its new digest has the rollups worked out afresh, and the step pushed again."""
+    step.status = records.Status(row.data.columns.status) if row.data.columns.status else None
     prepared = step_data(session.source.kind, step, session.cwd)
-    columns = row.data.columns._replace(name=prepared.columns.name, summary=prepared.columns.summary)
+    columns = row.data.columns._replace(**{name: getattr(prepared.columns, name) for name in STEP_COLUMNS})
     data = prepared._replace(columns=columns, images=row.data.images)
     return row._replace(digest=_next_digest(row.digest), data=data)
 

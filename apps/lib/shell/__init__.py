@@ -1,0 +1,9 @@
+"""What a shell command line runs.
+
+`syntax` parses it, `wrappers` looks through `sudo`, `uv run` and the like, and `labels` names the work, as `go test`.
+"""
+
+from apps.lib.shell.labels import label_of
+from apps.lib.shell.syntax import Command, commands_of
+
+__all__ = ["Command", "commands_of", "label_of"]
