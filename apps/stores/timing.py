@@ -3,10 +3,8 @@
 from msgspec.structs import replace
 
 from apps.stores.calls import verb_of
+from apps.stores.reading.tools import LONGEST_WORK_MS
 from apps.stores.records import Kind, Status, Step, Verb
-
-QUICK_TOOL_LIMIT_MS = 60_000  # No read, search or edit of local files takes longer.
-_QUICK_VERBS = (Verb.READ, Verb.SEARCH, Verb.EDIT, Verb.SKILL, Verb.TODO)
 
 
 def with_waiting_apart(step: Step) -> Step:
@@ -23,6 +21,5 @@ def _is_waiting(call: Step, duration_ms: int) -> bool:
         return True
     if not call.derived:
         return False
-    if call.time_limit_ms is not None:
-        return duration_ms > call.time_limit_ms
-    return verb in _QUICK_VERBS and duration_ms > QUICK_TOOL_LIMIT_MS
+    limit_ms = call.time_limit_ms or LONGEST_WORK_MS.get(verb)
+    return limit_ms is not None and duration_ms > limit_ms

@@ -1,11 +1,14 @@
-"""What is checked around every format's `read`, so that no reader has to."""
+"""What is checked and marked around every format's `read`, so that no reader has to."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from apps.lib.text import safe_text
+from apps.stores.corrections import ends_stopped, mark_corrections
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Damaged, split_lines
 from apps.stores.reading.resuming import NeedsEarlierLines
@@ -32,6 +35,7 @@ def checked(read: Read, *, resumes: bool) -> Read:
             reading = read(unit, files)
         finally:
             UNREADABLE.reset(token)
+        _add_corrections(reading)
         for expected, values in unreadable.items():
             # The problem counts the values of the whole unit, so from now on the unit is read whole.
             if reading.resumed:
@@ -41,6 +45,18 @@ def checked(read: Read, *, resumes: bool) -> Read:
         return reading
 
     return checked_read
+
+
+def _add_corrections(reading: Reading) -> None:
+    """Mark the corrections, and see that the next reading does not start between a stop and the prompt after it."""
+    for session in reading.sessions:
+        mark_corrections(session.steps)
+    if not reading.resume or not reading.sessions:
+        return
+    session = reading.sessions[0]
+    earlier_steps = reading.resumed.steps if reading.resumed else 0
+    if ends_stopped(session.steps[: reading.resume.steps - earlier_steps]):
+        reading.resume = reading.resumed and replace(reading.resumed, requests=session.requests)
 
 
 def _problem(expected: str, values: list[str], paths: tuple[str, ...], files: Files) -> Problem:

@@ -9,6 +9,17 @@ from apps.stores.records import Edit, Verb
 
 MAX_DIFFED_LINES = 2_000  # Beyond this a change shows as removed, then added.
 
+# No call of these kinds works for longer, whatever its timestamps say.
+LONGEST_WORK_MS = {
+    Verb.READ: 15_000,
+    Verb.EDIT: 15_000,
+    Verb.SKILL: 15_000,
+    Verb.TODO: 15_000,
+    Verb.SEARCH: 60_000,
+    Verb.WEB: 300_000,
+    Verb.OTHER: 3_600_000,
+}
+
 _COMMON_NAMES = {
     Verb.READ: "read read_file file_read view",
     Verb.SEARCH: "grep glob ls list list_files list_dir list_directory search_files",

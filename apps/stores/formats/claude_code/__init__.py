@@ -1,12 +1,12 @@
 """Claude Code transcripts: one JSON Lines file per session or subagent."""
 
 from apps.stores.format import Format
-from apps.stores.formats.claude_code import boilerplate, configs, layout, reading, transcript
+from apps.stores.formats.claude_code import boilerplate, configs, layout, reading, tools
 
 FORMAT = Format(
     kind="claude-code",
     label="Claude Code",
-    version=3,
+    version=4,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
@@ -16,7 +16,7 @@ FORMAT = Format(
     parent_in=layout.parent_in,
     default_places=layout.default_places,
     folders=("projects",),
-    tools=transcript.TOOLS,
+    tools=tools.TOOLS,
     housekeeping=boilerplate.HOUSEKEEPING,
     plan_preambles=boilerplate.PLAN_PREAMBLES,
     configs=configs.CONFIGS,

@@ -28,9 +28,15 @@ class Header(msgspec.Struct):
     prompt_lines: dict[int, int] = {}  # The line of the first prompt under each parent, by the parent's hash.
     steer_lines: dict[int, int] = {}  # The first line of each mid-turn message, by its hash.
     missing_outputs: set[str] = set()
+    agent: str = ""
+    first_message_line: int = 0
+    first_progress_line: int = 0
+    unpaired_results: set[str] = set()  # The ids of calls whose result came without them.
+    reused_reply_ids: set[str] = set()
 
-    def note_message(self, line: TranscriptLine, at: int | None) -> None:
+    def note_message(self, line: TranscriptLine, at: int | None, line_number: int) -> None:
         self.has_conversation = True
+        self.first_message_line = self.first_message_line or line_number
         self.session_id = self.session_id or as_text(line.session_id)
         self.cwd = self.cwd or as_text(line.cwd)
         self.branch = as_text(line.git_branch) or self.branch
@@ -47,6 +53,8 @@ class Header(msgspec.Struct):
                 self.custom_title = as_text(line.custom_title)
             case "ai-title":
                 self.ai_title = as_text(line.ai_title)
+            case "agent-setting":
+                self.agent = as_text(line.agent_setting)
             case "cost-state":
                 cents = as_count(line.total_cost_usd, 100)
                 if cents is not None:

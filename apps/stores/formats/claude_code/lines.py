@@ -9,7 +9,6 @@ from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Damaged, Object, decode_object
 from apps.stores.reading.values import (
     as_count,
-    as_flag,
     as_list,
     as_object,
     as_objects,
@@ -18,7 +17,7 @@ from apps.stores.reading.values import (
     dig,
     text_or_json,
 )
-from apps.stores.records import Edit, Image, Status, Tokens
+from apps.stores.records import Edit, Image, Tokens
 
 _PERSISTED = re.compile(r"<persisted-output>.{0,200}?saved to: ([^\n]+)", re.DOTALL)
 
@@ -53,6 +52,17 @@ class TranscriptLine(msgspec.Struct, rename="camel"):
     operation: Any = None
     reason: Any = None
     error: Any = None
+    origin: Any = None
+    request_id: Any = None
+    agent_name: Any = None
+    agent_setting: Any = None
+    plan_content: Any = None
+    tool_denial_kind: Any = None
+    permission_decision: Any = None
+    hook_errors: Any = None
+    stop_reason: Any = None
+    data: Any = None
+    call_id: Any = msgspec.field(default=None, name="parentToolUseID")  # The call that a progress line is about.
     cost_usd: Any = msgspec.field(default=None, name="costUSD")
     total_cost_usd: Any = msgspec.field(default=None, name="totalCostUSD")
     tool_use_result: msgspec.Raw = msgspec.Raw()  # Often larger than all the rest, and seldom needed.
@@ -93,12 +103,6 @@ def text_and_images(content: Any) -> tuple[str, list[Image]]:
     return "\n".join(texts), images
 
 
-def status_of(result: Object) -> Status:
-    """Tell from a result block how its call ended."""
-    failed = as_flag(result.get("is_error")) or as_text(dig(result, "content", "type")).endswith("_error")
-    return Status.FAILED if failed else Status.OK
-
-
 def persisted_path(output: str) -> str:
     match = _PERSISTED.match(output)
     return match[1].strip() if match else ""
@@ -120,3 +124,15 @@ def tokens_of(usage: Object) -> Tokens:
     names = ("cache_creation_input_tokens", "input_tokens", "output_tokens", "cache_read_input_tokens")
     written, uncached, output, read = counts_in(usage, *names)
     return Tokens(uncached, output, cache_read=read, cache_write=written, cache_write_1h=min(one_hour, written))
+
+
+def tier_of(usage: Object) -> str:
+    if usage.get("speed") == "fast":
+        return "fast"
+    tier = as_text(usage.get("service_tier"))
+    return tier if tier in ("priority", "flex", "batch") else ""
+
+
+def searches_in(detail: Object) -> int:
+    """Count the searches behind a WebSearch result. Older releases give no count, but one list of links for each."""
+    return as_count(detail.get("searchCount")) or len(as_objects(detail.get("results")))

@@ -3,17 +3,31 @@
 import re
 from typing import NamedTuple
 
-from apps.stores.reading.values import label_by_prefix
-from apps.stores.records import Kind, Status
+from apps.stores.reading.values import as_text, dig, label_by_prefix
+from apps.stores.records import HOOK, Kind, Status
+
+TEAMMATE_MESSAGE = "Teammate message"
+PEER_MESSAGE = "Message from another agent"
 
 _INJECTED = {
     "<local-command-": "Command output",
     "<bash-stdout>": "Shell output",
     "<bash-stderr>": "Shell output",
     "<task-notification>": "Task notification",
-    "<teammate-message": "Teammate message",
-    "Stop hook feedback:": "Hook feedback",
+    "<agent-notification>": "Task notification",
+    "<bash-notification>": "Task notification",
+    "<teammate-message": TEAMMATE_MESSAGE,
+    "<agent-message": PEER_MESSAGE,
+    "<cross-session-message": PEER_MESSAGE,
+    "Stop hook feedback:": f"{HOOK}: Stop",
+    "SubagentStop hook feedback:": f"{HOOK}: SubagentStop",
+    "Operation stopped by hook:": HOOK,
+    "<user-prompt-submit-hook>": f"{HOOK}: UserPromptSubmit",
+    "<session-start-hook>": f"{HOOK}: SessionStart",
+    "<post-tool-use-hook>": f"{HOOK}: PostToolUse",
 }
+_SENDERS = {"peer": PEER_MESSAGE, "coordinator": PEER_MESSAGE, "task-notification": "Task notification"}
+_TEAMMATE_TAG = re.compile(r"</?teammate-message[^>]*>")
 _OUTPUT_TAG = re.compile(r"</?(?:local-command|bash)-(?:stdout|stderr|caveat)>")
 _WRAPPER = re.compile(r"\s*<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*", re.DOTALL)
 
@@ -46,6 +60,18 @@ def classify(text: str) -> Part:
     if label := label_by_prefix(start, _INJECTED):
         return Part(Kind.CONTEXT, _OUTPUT_TAG.sub("", text), label)
     return Part(Kind.PROMPT, text)
+
+
+def from_sender(part: Part, origin: object) -> Part:
+    """Make context of a prompt whose `origin` says that no person sent it."""
+    sender = as_text(dig(origin, "kind"))
+    if part.kind is Kind.PROMPT and sender in _SENDERS:
+        return Part(Kind.CONTEXT, part.text, _SENDERS[sender])
+    return part
+
+
+def teammates_task(message: str) -> Part:
+    return Part(Kind.TASK, _TEAMMATE_TAG.sub("", message).strip())
 
 
 def _element(text: str, tag: str) -> str:

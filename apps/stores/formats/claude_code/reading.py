@@ -3,7 +3,7 @@
 from apps.stores.format import Unit
 from apps.stores.formats.claude_code import layout
 from apps.stores.formats.claude_code.header import Header
-from apps.stores.formats.claude_code.lines import decode_line, tokens_of
+from apps.stores.formats.claude_code.lines import decode_line, tier_of, tokens_of
 from apps.stores.formats.claude_code.transcript import Transcript
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import readable_records
@@ -49,12 +49,13 @@ def _session(native_id: str, path: str, transcript: Transcript) -> Session:
         title=header.custom_title or header.ai_title or None,
         parent=header.session_id if has_parent else None,
         subagent=transcript.is_subagent,
+        agent="" if transcript.is_subagent else header.agent,
         cwd=header.cwd,
         branch=header.branch,
         precedence="{:d} {:015} {:015} {:015}".format(*order),
         facts=filled({"Version": header.version, "Claude Code's own estimate, with subagents": header.own_estimate}),
-        steps=transcript.steps,
-        requests=list(transcript.requests.values()),
+        steps=transcript.draft.finished_steps(),
+        requests=transcript.draft.requests,
         anchors=list(transcript.uuids),
     )
 
@@ -76,4 +77,5 @@ def _add_side_requests(session: Session, problems: list[Problem], files: Files, 
             key = as_text(line.uuid) or as_text(answer.get("requestId")) or f"{session.native_id}:{origin.line}"
             stop_reason = as_text(answer.get("stop_reason"))
             at = as_time(line.timestamp)
-            session.requests.append(Request(key, model, at, tokens=tokens_of(usage), stop_reason=stop_reason))
+            request = Request(key, model, at, tokens=tokens_of(usage), tier=tier_of(usage), stop_reason=stop_reason)
+            session.requests.append(request)

@@ -1,31 +1,23 @@
-"""Turning transcript lines, in file order, into steps and requests.
+"""Turning transcript lines, in file order, into steps and requests."""
 
-Whatever changes an earlier step must call `tail.reach_back`, so that no reading resumes between the two lines.
-"""
-
-import zlib
 from typing import Any
 
 import msgspec
 
-from apps.stores.formats.claude_code import layout, lines, prompts
+from apps.stores.formats.claude_code import hooks, lines, prompts
+from apps.stores.formats.claude_code.calls import Calls
+from apps.stores.formats.claude_code.draft import Draft
 from apps.stores.formats.claude_code.header import Header
 from apps.stores.formats.claude_code.lines import TranscriptLine
+from apps.stores.formats.claude_code.prompts import Part
+from apps.stores.formats.claude_code.replies import Replies
+from apps.stores.formats.claude_code.steering import Steering
+from apps.stores.formats.claude_code.tools import verb_of
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.keys import Keys
 from apps.stores.reading.resuming import Mark, Tail
-from apps.stores.reading.tools import verb_in
-from apps.stores.reading.values import as_count, as_flag, as_object, as_objects, as_text, as_time, dig, elapsed
-from apps.stores.records import Kind, Origin, Request, Status, Step, Verb
+from apps.stores.reading.values import as_flag, as_object, as_objects, as_text, dig
+from apps.stores.records import Image, Kind, Origin, Status, Verb
 
-TOOLS = {
-    "notebookread": Verb.READ,
-    "multiedit": Verb.EDIT,
-    "notebookedit": Verb.EDIT,
-    "askuserquestion": Verb.QUESTION,
-    "exitplanmode": Verb.PLAN,
-    "todowrite": Verb.TODO,
-}
 REREAD_MARKS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
 
 _COMPACTION_FACTS = {"trigger": "Trigger", "preTokens": "Tokens before", "postTokens": "Tokens after"}
@@ -36,44 +28,35 @@ class Transcript:
         self.tail = tail
         self.header = tail.state
         self.is_subagent = is_subagent
-        self.steps: list[Step] = []
-        self.requests: dict[str, Request] = {}
+        self.draft = Draft(tail, is_subagent=is_subagent)
         self.titles: dict[str, str] = {}
         self.uuids: dict[str, None] = {}
-        self._keys = Keys()  # Nearly all are ids, so a resumed reading need not know the earlier ones.
-        # Each int below is a position in `steps`.
-        self._calls: dict[str, int] = {}  # By call id.
-        self._unanswered: dict[str, int] = {}  # This turn's calls, by id.
-        self._prompts: dict[str, int] = {}  # The first prompt under each parent line.
-        self._replies: dict[str, tuple[int, int | None]] = {}  # By request, with the time at which it was asked for.
-        self._steers: dict[str, tuple[int, str]] = {}  # By text, with the type of the line that recorded it.
-        # The line that is being read.
-        self._line = TranscriptLine()
-        self._origin = Origin("")
-        self._at: int | None = None
+        self._replies = Replies(self.draft)
+        self._calls = Calls(self.draft, self._replies)
+        self._steering = Steering(self.draft)
+        self._turns: dict[str, int] = {}  # By parent line, the position of the first turn under it.
 
     def add(self, line: TranscriptLine, origin: Origin) -> None:
         if uuid := as_text(line.uuid):
             if uuid in self.uuids:
                 return
             self.uuids[uuid] = None
-        self._line = line
-        self._origin = origin
-        self._at = as_time(line.timestamp)
+        self.draft.move_to(line, origin)
         match line.type:
             case "assistant":
-                self.header.note_message(line, self._at)
+                self.header.note_message(line, self.draft.at, self.draft.line_number)
                 self._add_reply(as_object(line.message))
             case "user":
-                self.header.note_message(line, self._at)
+                self.header.note_message(line, self.draft.at, self.draft.line_number)
                 self._add_user(dig(line.message, "content"))
-                self.header.asked_at = self._at
             case "system":
                 self._add_system()
-            case "attachment" if dig(line.attachment, "commandMode") == "prompt":
-                self._add_steer(line.attachment.get("prompt"))
-            case "queue-operation" if line.operation == "remove" and line.reason == "absorbed_mid_turn":
-                self._add_steer(line.content)
+            case "attachment":
+                self._add_attachment(as_object(line.attachment))
+            case "progress":
+                self._calls.note_progress()
+            case "queue-operation":
+                self._steering.add_operation()
             case "summary" if as_text(line.leaf_uuid) and as_text(line.summary):
                 self.titles[line.leaf_uuid] = line.summary
             case _:
@@ -81,196 +64,137 @@ class Transcript:
 
     def resume_mark(self) -> Mark | None:
         """Choose where the next reading starts, and set the header back to what was known there."""
-        self.tail.reach_back(min(self._unanswered.values(), default=len(self.steps)))
+        self.tail.reach_back(min(self._calls.unanswered.values(), default=len(self.draft.steps)))
         recent = self.tail.marks[-REREAD_MARKS:]
         if not recent:
             return None
         self.header.asked_at = recent[0].known
-        return recent[0]
-
-    def _mark_here(self) -> None:
-        self.tail.marks.append(Mark(self._origin, len(self.steps), len(self.requests), self.header.asked_at))
-
-    def _step(self, kind: Kind, text: str = "", native_id: str = "", **fields: Any) -> Step:
-        native_id = native_id or as_text(self._line.uuid)
-        key = self._keys.native(native_id) if native_id else self._keys.of(kind, text)
-        step = Step(key, kind, text, at=self._at, origins=[self._origin], **fields)
-        if as_flag(self._line.is_sidechain) and not self.is_subagent:
-            step.depth = 1
-        self.steps.append(step)
-        return step
+        return self.draft.finished_mark(recent[0])
 
     def _add_reply(self, message: Object) -> None:
+        draft = self.draft
         blocks = lines.blocks_of(message.get("content"))
         if message.get("model") == "<synthetic>":
             text, _ = lines.text_and_images(blocks)
-            if as_flag(self._line.is_api_error_message):
-                self._step(Kind.NOTICE, text, name="API error", status=Status.FAILED)
+            if as_flag(draft.line.is_api_error_message):
+                draft.step(Kind.NOTICE, text, name="API error", status=Status.FAILED)
             else:
-                self._step(Kind.NOTICE, text)
+                draft.step(Kind.NOTICE, text)
             return
-        request = self._count_request(message)
+        request = self._replies.count(message, can_resume=not self._steering.queue)
         for block in blocks:
             kind = as_text(block.get("type"))
             if kind == "text" and as_text(block.get("text")).strip():
-                self._step(Kind.REPLY, block["text"], request=request)
+                draft.step(Kind.REPLY, block["text"], request=request)
             elif kind == "thinking" and as_text(block.get("thinking")).strip():
-                self._step(Kind.THINKING, block["thinking"], request=request)
+                draft.step(Kind.THINKING, block["thinking"], request=request)
             elif kind == "redacted_thinking":
-                self._step(Kind.THINKING, name="Redacted", request=request)
+                draft.step(Kind.THINKING, name="Redacted", request=request)
             elif kind.endswith("tool_use"):
-                self._add_call(block, request)
+                self._calls.add_call(block, request)
             elif kind.endswith("_tool_result"):
-                self._add_result(block)
-
-    def _count_request(self, message: Object) -> str:
-        """Add a line to its request, and return that one's key. Each line repeats the usage; the greatest is final."""
-        native_id = as_text(message.get("id")) or as_text(self._line.uuid)
-        key = native_id or f"line {self._origin.line}"
-        if key not in self._replies:
-            self._mark_here()
-            self._replies[key] = (len(self.steps), self.header.asked_at)
-            self.requests[key] = Request(key, as_text(message.get("model")), shared=bool(native_id))
-        position, asked_at = self._replies[key]
-        self.tail.reach_back(position)
-        request = self.requests[key]
-        request.at = self._at or request.at
-        request.duration_ms = elapsed(asked_at, request.at)
-        request.stop_reason = as_text(message.get("stop_reason")) or request.stop_reason
-        if usage := as_object(message.get("usage")):
-            tokens = lines.tokens_of(usage)
-            if not request.tokens or tokens.output >= request.tokens.output:
-                request.tokens = tokens
-                request.cost_microdollars = as_count(self._line.cost_usd, 1_000_000)
-                self._count_advisors(request, as_objects(usage.get("iterations")))
-        return key
-
-    def _count_advisors(self, reply: Request, iterations: list[Object]) -> None:
-        advice = [usage for usage in iterations if usage.get("type") == "advisor_message"]
-        for number, usage in enumerate(advice):
-            key = f"{reply.key} advisor {number}"
-            model = as_text(usage.get("model"))
-            self.requests[key] = Request(key, model, reply.at, tokens=lines.tokens_of(usage), shared=reply.shared)
-
-    def _add_call(self, block: Object, request: str) -> None:
-        call_id = as_text(block.get("id"))
-        if call_id in self._calls and self.steps[self._calls[call_id]].request == request:
-            return
-        self._calls[call_id] = self._unanswered[call_id] = len(self.steps)
-        call = self._step(Kind.CALL, "", call_id, status=Status.UNANSWERED, request=request)
-        call.name = as_text(block.get("name"))
-        call.arguments = block.get("input")
-
-    def _add_result(self, block: Object) -> None:
-        call_id = as_text(block.get("tool_use_id"))
-        content = block.get("content")
-        output, images = lines.text_and_images([content] if isinstance(content, dict) else content)
-        if call_id not in self._calls:
-            self.tail.require(False)  # The call may be before the resume point.
-            self._step(Kind.CONTEXT, output, name="Result of a call that is not recorded", images=images)
-            return
-        self.tail.reach_back(self._calls[call_id])
-        self._unanswered.pop(call_id, None)
-        call = self.steps[self._calls[call_id]]
-        call.status = lines.status_of(block)
-        call.output = self._full_output(output)
-        call.images = images
-        call.duration_ms = elapsed(call.at, self._at)
-        call.derived = True
-        call.origins = [call.origins[0], self._origin]
-        verb = verb_in(TOOLS, call.name)
-        if verb is Verb.EDIT:
-            call.edits = lines.recorded_edits(self._line.result_detail())
-        elif verb is Verb.SUBAGENT:
-            agent_id = as_text(self._line.result_detail().get("agentId"))
-            if agent_id:
-                call.subagent = layout.SUBAGENT_PREFIX + agent_id
-
-    def _full_output(self, output: str) -> str:
-        """Fetch an output that was too large for the transcript from its own file."""
-        if named := lines.persisted_path(output):
-            places = layout.output_places(self._origin.path, named)
-            for place in places:
-                text = self.tail.files.named_text(place)
-                if text is not None:
-                    return text
-            self.header.missing_outputs.update(places)
-        return output
+                self._calls.add_result(block)
 
     def _add_user(self, content: Any) -> None:
-        line = self._line
+        draft = self.draft
         results = [block for block in as_objects(content) if block.get("type") == "tool_result"]
-        for block in results:
-            self._add_result(block)
+        paired = [self._calls.add_result(block) for block in results]
         text, images = lines.text_and_images(content)
-        if not text.strip() and not images:
-            return
-        if as_flag(line.is_compact_summary):
+        if as_flag(draft.line.is_compact_summary) and text.strip():
             self._add_summary(text)
-            return
+        elif text.strip() or images:
+            self._add_message(text, images, is_injected=bool(results))
+        if all(paired):  # Else the reply that asked for this result is still to come.
+            self._replies.inputs += 1
+            self.header.asked_at = draft.at
+
+    def _add_message(self, text: str, images: list[Image], *, is_injected: bool) -> None:
+        draft = self.draft
+        line = draft.line
         context, typed = prompts.split_wrappers(text)
-        kind, shown, name, status = prompts.classify(typed)
+        part = prompts.from_sender(prompts.classify(typed), line.origin)
         is_only_context = not typed.strip() and not images
-        is_injected = results or as_flag(line.is_meta) or line.prompt_source == "system" or is_only_context
-        if is_injected and kind in (Kind.PROMPT, Kind.COMMAND):
-            self._step(Kind.CONTEXT, text, images=images)
+        is_injected = is_injected or as_flag(line.is_meta) or line.prompt_source == "system" or is_only_context
+        if is_injected and part.kind in (Kind.PROMPT, Kind.COMMAND):
+            draft.step(Kind.CONTEXT, text, images=images)
             return
-        if kind is Kind.PROMPT and (as_flag(line.is_sidechain) or self.is_subagent):
-            kind = Kind.TASK
-        elif kind is Kind.PROMPT:
+        if self._is_teammates_task(part):
+            part = prompts.teammates_task(part.text)
+        elif as_flag(line.is_sidechain) or self.is_subagent:
+            part = part._replace(kind=Kind.TASK) if part.kind is Kind.PROMPT else part
+        elif part.kind is Kind.PROMPT:
             self._start_turn()
+        elif part.kind is Kind.COMMAND or typed.startswith("<local-command-caveat>"):  # That line leads a command's.
+            self._note_branch()
         if context:
-            self._step(Kind.CONTEXT, context, f"{line.uuid}.context" if line.uuid else "")
-        self._step(kind, shown, name=name, status=status, images=images)
+            draft.step(Kind.CONTEXT, context, f"{line.uuid}.context" if line.uuid else "")
+        draft.step(part.kind, part.text, name=part.name, status=part.status, images=images)
+
+    def _is_teammates_task(self, part: Part) -> bool:
+        return part.name == prompts.TEAMMATE_MESSAGE and self.draft.line_number == self.header.first_message_line
 
     def _start_turn(self) -> None:
-        """Begin a turn at a prompt. A second prompt under one parent means that the person rewound to there."""
-        self._unanswered.clear()
-        if parent := as_text(self._line.parent_uuid):
-            self._require_first_line(self.header.prompt_lines, parent)
-            first = self._prompts.setdefault(parent, len(self.steps))
+        self._calls.unanswered.clear()
+        self._steering.queue.clear()
+        self._replies.prompts += 1
+        if self.draft.line.plan_content:
+            self._approve_plan()
+        self._note_branch()
+        self.draft.mark_here()
+
+    def _note_branch(self) -> None:
+        """Note where a person's turn hangs. A second one under the same parent means that they rewound to there."""
+        if parent := as_text(self.draft.line.parent_uuid):
+            self.draft.require_first_line(self.header.prompt_lines, parent)
+            first = self._turns.setdefault(parent, len(self.draft.steps))
             self.tail.reach_back(first)
-            for step in self.steps[first:]:
+            for step in self.draft.steps[first:]:
                 step.undone = True
-        self._mark_here()
 
-    def _require_first_line(self, first_lines: dict[int, int], text: str) -> None:
-        """Make sure that the first line with this text is in the reading, since the present one may pair with it."""
-        first_line = first_lines.setdefault(zlib.crc32(text.encode(errors="replace")), self._origin.line or 0)
-        if self.tail.resumed:
-            self.tail.require(first_line >= self.tail.resumed.line)
+    def _approve_plan(self) -> None:
+        """Put right what approving a plan with a cleared context leaves behind: a refusal and an interruption."""
+        steps = self.draft.steps
+        if not steps or steps[-1].kind is not Kind.NOTICE or steps[-1].status is not Status.INTERRUPTED:
+            return
+        self.tail.reach_back(max(0, len(steps) - 2))
+        steps[-1].name = ""
+        steps[-1].text = "The plan was approved, and the context cleared."
+        steps[-1].status = None
+        if len(steps) > 1 and verb_of(steps[-2]) is Verb.PLAN and steps[-2].status is Status.DENIED:
+            steps[-2].status = Status.OK
+            steps[-2].output = ""
+            steps[-2].facts = {}
 
-    def _add_steer(self, content: Any) -> None:
-        """Add a mid-turn message. Some versions record it as an attachment, some in the queue, and some as both."""
-        text, images = lines.text_and_images(content)
-        self._require_first_line(self.header.steer_lines, text)
-        position, recorded_as = self._steers.pop(text, (0, self._line.type))
-        if recorded_as != self._line.type:
-            self.tail.reach_back(position)
-        elif text.strip() or images:
-            self._steers[text] = (len(self.steps), self._line.type)
-            part = prompts.classify(text)
-            step = self._step(part.kind, part.text, name=part.name, steer=part.kind is Kind.PROMPT, images=images)
-            if self._line.type == "queue-operation":
-                step.facts = {"Recorded in": "the message queue"}
+    def _add_attachment(self, attachment: Object) -> None:
+        if as_text(attachment.get("type")).startswith("hook_"):
+            hooks.add_attachment(self.draft, attachment)
+            if call_id := hooks.refused_call(attachment):
+                self._calls.note_refusal_by_hook(call_id)
+        else:
+            self._steering.add_attachment(attachment)
 
     def _add_summary(self, text: str) -> None:
         """Give a compaction's summary to the boundary just before it, if there is one."""
-        if self.steps and self.steps[-1].kind is Kind.COMPACTION and not self.steps[-1].text:
-            self.steps[-1].text = text
-            self.steps[-1].origins.append(self._origin)
+        steps = self.draft.steps
+        if steps and steps[-1].kind is Kind.COMPACTION and not steps[-1].text:
+            steps[-1].text = text
+            steps[-1].origins.append(self.draft.origin)
         else:
-            self._step(Kind.COMPACTION, text)
+            self.draft.step(Kind.COMPACTION, text)
 
     def _add_system(self) -> None:
-        line = self._line
+        draft = self.draft
+        line = draft.line
         text = as_text(line.content)
         if line.subtype == "compact_boundary":
             sizes = as_object(line.compact_metadata)
             facts = {label: sizes[key] for key, label in _COMPACTION_FACTS.items() if key in sizes}
-            self._step(Kind.COMPACTION, facts=facts)
+            draft.step(Kind.COMPACTION, facts=facts)
         elif line.subtype == "api_error":
-            self._step(Kind.NOTICE, text or msgspec.json.encode(line.error).decode(), name="API error, retrying")
+            draft.step(Kind.NOTICE, text or msgspec.json.encode(line.error).decode(), name="API error, retrying")
         elif text.strip():
             part = prompts.classify(text)
-            self._step(Kind.COMMAND if part.kind is Kind.COMMAND else Kind.CONTEXT, part.text, name=part.name)
+            name = part.name or hooks.name_of_report(text)
+            draft.step(Kind.COMMAND if part.kind is Kind.COMMAND else Kind.CONTEXT, part.text, name=name)
+        elif line.subtype == "stop_hook_summary":
+            hooks.add_stop_summary(draft)
