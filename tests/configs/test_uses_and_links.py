@@ -120,7 +120,14 @@ def test_finding_skill_uses_does_not_read_every_call(db):
 
     plan = uses._skill_steps().explain()
 
-    assert re.search(r"configs_named_steps (\(kind=\? AND <expr>=|.*\n.*Index Cond: .*'call'.*lower)", plan), plan
+    assert re.search(r"configs_named_steps (\(<expr>=|.*\n.*Index Cond: .*lower)", plan), plan
+
+
+@pytest.mark.parametrize("kind", ["call", "command", "context"])
+def test_one_sessions_steps_of_a_kind_are_still_found_by_their_ids(db, kind):
+    plan = Step.objects.filter(id__range=(1, 100), kind=kind).explain()
+
+    assert re.search(r"rowid>|Cond: .*id >=", plan), plan
 
 
 @pytest.mark.parametrize(
