@@ -1,6 +1,7 @@
 """What the tests of configs work with."""
 
 import json
+import re
 from html.parser import HTMLParser
 
 from apps.stores.discovery import Store
@@ -66,7 +67,7 @@ class Form(HTMLParser):
         super().__init__()
         self.client, self.response, self.text = client, response, response.content.decode()
         self.data, self.action, self.open, self.select = {}, "", None, None
-        self.feed(self.text[self.text.index('<form id="editor"') :].partition("</form>")[0])
+        self.feed(re.search(r'<form\s+id="editor".*?</form>', self.text, re.DOTALL)[0])
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
