@@ -7,6 +7,7 @@ from django.urls import reverse
 # Each says where on one page the reader is. Any other parameter, such as a review queue's, follows them about.
 PLACE_PARAMETERS = frozenset(
     {"step", "q", "show", "after", "before", "first", "revision", "nested", "whole", "page", "sort", "file", "to"}
+    | {"prompts", "prompt", "zoom", "tool"}  # The trace's.
 )
 
 

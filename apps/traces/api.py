@@ -12,6 +12,7 @@ from apps.stores.records import Status
 from apps.traces.loading import load_spans
 from apps.traces.spans import Span, SpanKind
 from apps.traces.timeline import Timing, timeline_of
+from apps.traces.turns import Turn, turns_of
 
 router = Router(tags=["Sessions"])
 
@@ -22,12 +23,14 @@ class SpanOut(Schema):
     turn: int = Field(description="Rises at each prompt; 0 before the first.")
     depth: int
     name: str = Field(description="The model or the tool.")
+    command: str = Field(description="What a shell call ran, such as `go test`.")
     summary: str
     status: Status | None
     started_at: datetime | None
+    waiting_ms: int | None = Field(description="How long a call waited for a person, before its duration.")
     duration_ms: int | None
-    derived: bool = Field(description="The duration comes from timestamps and may include waiting.")
-    idle_before_ms: int = Field(description="The wait that ended when this span began.")
+    derived: bool = Field(description="The duration comes from timestamps, so a short wait may be in it.")
+    idle_before_ms: int = Field(description="The idle time that ended when this span began.")
     tokens: TokensOut | None
     stop_reason: str | None
     recorded_cost_microdollars: int | None = Field(None, alias="request.recorded_cost_microdollars")
@@ -56,6 +59,7 @@ class TotalsOut(Schema):
     active_ms: int | None = Field(description="Model and tool time; parallel calls count once.")
     model_ms: int | None = Field(description="While no call was running.")
     tool_ms: int | None = Field(description="Parallel calls count once.")
+    waiting_ms: int | None = Field(description="For a person: approval, a question or a plan.")
     idle_ms: int | None = Field(description="Pauses before a prompt, and any other of over a minute.")
     unknown_ms: int | None = Field(description="The other pauses.")
     stop_reason: str | None = Field(description="Of the last request.")
@@ -67,6 +71,28 @@ class TraceOut(Schema):
     next: str | None
 
 
+class PromptOut(Schema):
+    turn: int = Field(alias="number")
+    step_key: str | None = Field(None, alias="prompt.step.key")
+    summary: str = Field("", alias="prompt.summary")
+    active_ms: int | None = Field(alias="time.active_ms")
+    model_ms: int | None = Field(alias="time.model_ms")
+    tool_ms: int | None = Field(alias="time.tool_ms", description="Parallel calls count once.")
+    waiting_ms: int | None = Field(alias="time.waiting_ms")
+    tokens: TokensOut | None = Field(description="Without its subagents'.")
+    cost_microdollars: int | None = Field(alias="cost.microdollars", description="With its subagents'.")
+    cost_is_estimate: bool = Field(alias="cost.is_estimate")
+
+    @staticmethod
+    def resolve_tokens(turn: Turn) -> dict[str, int] | None:
+        return dict(turn.tokens) or None
+
+
+class PromptsOut(Schema):
+    items: list[PromptOut]
+    next: str | None
+
+
 @router.get("/sessions/{session_id}/trace", response=TraceOut)
 def get_trace(
     request: SignedInRequest, session_id: int, paging: Query[Paging], sort: Literal["order", "slowest"] = "order"
@@ -75,4 +101,21 @@ def get_trace(
     session = visible_session(request.user, session_id)
     timeline = timeline_of(session)
     page = page_of_list(timeline.sorted_spans(sort), paging)
-    return {**page, "totals": timeline, "items": load_spans(session, page["items"])}
+    totals = TotalsOut(
+        timing=timeline.timing,
+        idle_ms=timeline.idle_ms,
+        unknown_ms=timeline.unknown_ms,
+        stop_reason=timeline.stop_reason,
+        **timeline.time._asdict(),
+    )
+    return {**page, "totals": totals, "items": load_spans(session, page["items"])}
+
+
+@router.get("/sessions/{session_id}/trace/prompts", response=PromptsOut)
+def list_trace_prompts(request: SignedInRequest, session_id: int, paging: Query[Paging]) -> dict[str, Any]:
+    """What each prompt took and cost. Turn 0, if there is one, has what belongs to no prompt."""
+    session = visible_session(request.user, session_id)
+    turns = [turn for turn in turns_of(session, timeline_of(session)) if turn.spans or turn.subagents]
+    page = page_of_list(turns, paging)
+    load_spans(session, [turn.prompt for turn in page["items"] if turn.prompt])
+    return page

@@ -1,4 +1,4 @@
-// A key presses the control that names it in data-key, looking in the focused data-row first.
+// A key presses the control that names it in data-key, looking first in the focused data-row, then in its data-key-group.
 // j and k move between rows; Enter presses the row's data-key="Enter".
 (() => {
   let leader = "";
@@ -20,7 +20,8 @@
     // A row may hold other rows, as a call holds its subagent's steps.
     const row = currentRow();
     const inRow = [...(row?.querySelectorAll(selector) ?? [])].find((control) => control.closest("[data-row]") === row);
-    return inRow ?? onPage.find((control) => control.closest("main")) ?? onPage[0];
+    const group = document.activeElement.closest("[data-key-group]");
+    return inRow ?? onPage.find((control) => group?.contains(control)) ?? onPage.find((control) => control.closest("main")) ?? onPage[0];
   }
 
   document.addEventListener("keydown", (event) => {

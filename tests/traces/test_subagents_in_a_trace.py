@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from apps.sessions.models import Session
-from apps.traces.drawing import Axis
 from tests.formats.claude_code.writer import Transcript
 from tests.support.browser import assert_accessible
 
@@ -26,9 +25,9 @@ def session(chat, imported, tmp_path):
 
 
 @pytest.mark.parametrize("unknown", [{}, {"launched_by": ""}, {"launched_by": "", "started_at": None}])
-def test_prompts_add_up_to_the_session(session, signed_in, unknown):
+def test_prompts_add_up_to_the_session(session, api, unknown):
     session.children.update(**unknown)
-    costs = [turn["cost"].microdollars for turn in signed_in.get(f"/sessions/{session.pk}/trace/").context["turns"]]
+    costs = [prompt["cost_microdollars"] for prompt in api.items(f"/sessions/{session.pk}/trace/prompts")]
     assert costs == [costs[0], costs[0] + session.children.get().total_cost_microdollars, costs[0]]
     assert sum(costs) == session.total_cost_microdollars
 
@@ -43,21 +42,22 @@ def test_the_api_names_the_subagent_of_a_call(session, api):
     assert {key: pk for key, pk in named.items() if pk} == dict.fromkeys(("task", "again"), session.children.get().pk)
 
 
-def test_a_span_in_a_break_or_past_the_end_stays_on_the_axis():
-    axis = Axis(0, 3_620_000, [(10_000, 3_610_000)])
-    assert axis.bar(1_810_000, 3_610_000).x == "49.850%"
-    assert axis.bar(3_610_000, 9_000_000).width == "45.350%"
+def test_a_zoom_leaves_out_the_subagents_rows_that_are_not_in_it(session, signed_in):
+    address = f"/sessions/{session.pk}/trace/{session.children.get().pk}/?prompt=2"
+    assert "make" in signed_in.get(f"{address}&zoom=50000-60000").text
+    assert "model request or tool call in this stretch" in signed_in.get(f"{address}&zoom=0-500").text
 
 
 @pytest.mark.browser
 def test_it_unfolds_on_its_parents_axis_and_is_a_link_without_javascript(visit, admin, session):
     address, child = f"/sessions/{session.pk}/trace/", session.children.get()
     page = visit(admin, address)
-    expect(page.get_by_text("make all")).to_have_count(0)
+    expect(page.locator(".span-call", has_text="make all")).to_have_count(0)
     page.get_by_text("Build it").click()
     row = page.locator(".subagent-spans .span-call")
     bar, launch = row.locator("rect").bounding_box(), page.locator(".launch > summary rect").first.bounding_box()
-    assert launch["x"] < bar["x"] < bar["x"] + bar["width"] < page.locator(".turn rect").last.bounding_box()["x"]
+    scale = page.locator("#prompt-2 .backdrop").bounding_box()
+    assert launch["x"] < bar["x"] < bar["x"] + bar["width"] <= scale["x"] + scale["width"]
     assert bar["width"] > 50 * launch["width"]
     row.click()
     expect(page.locator("#trace-step")).to_contain_text("make all")
@@ -69,4 +69,4 @@ def test_it_unfolds_on_its_parents_axis_and_is_a_link_without_javascript(visit, 
     page = visit(admin, address, java_script_enabled=False)
     page.get_by_text("Build it").click()
     page.get_by_role("link", name="Open its own trace").click()
-    expect(page.get_by_text("make all")).to_be_visible()
+    expect(page.locator(".span-call", has_text="make all")).to_be_visible()

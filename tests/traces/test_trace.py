@@ -1,14 +1,14 @@
-from django.utils.html import strip_tags
+import pytest
 
-from apps.traces.drawing import Axis
 from tests.support.stores import import_store
+from tests.traces.reading import words_of
 
 
 def use(call_id):
-    return {"type": "tool_use", "id": call_id, "name": "Bash", "input": {"command": call_id}}
+    return {"type": "tool_use", "id": call_id, "name": "Grep", "input": {"pattern": call_id}}
 
 
-def test_parallel_calls_count_once_and_waiting_is_idle(chat, imported, api, signed_in):
+def test_parallel_calls_count_once_and_the_time_before_a_prompt_is_idle(chat, imported, api, signed_in):
     chat.prompt("Go").reply([use("a"), use("b")], seconds=2).result("a", "ok", seconds=5).result("b", "ok", seconds=3)
     chat.prompt("More", seconds=600).reply("Done", seconds=4)
     session = imported()
@@ -21,31 +21,73 @@ def test_parallel_calls_count_once_and_waiting_is_idle(chat, imported, api, sign
     assert trace["items"][1]["tokens"] == {"input": 10, "cache_read": 100, "cache_write": 0, "output": 5}
     slowest = api.items(f"/sessions/{session.pk}/trace", sort="slowest", limit=3)
     assert [span["duration_ms"] for span in slowest] == [8000, 5000, 4000, 2000]
-    assert "Waited 10m 00s" in signed_in.get(f"/sessions/{session.pk}/trace/").text
+    assert "Idle 10m 00s" in words_of(signed_in.get(f"/sessions/{session.pk}/trace/"))
 
 
-def test_idle_period_takes_almost_none_of_the_axis():
-    axis = Axis(0, 3_620_000, [(10_000, 3_610_000)])
-    before, after = axis.bar(0, 10_000), axis.bar(3_610_000, 3_620_000)
-    assert (before.width, after.width, after.x) == ("45.350%", "45.350%", "54.350%")
-    assert [label for _, label in axis.ticks] == ["0", "5s", "10s", "15s"]
-    assert [(each.middle, each.label) for each in axis.breaks] == [("49.850%", "60m")]
+def test_the_split_agrees_with_the_session_and_its_prompts_add_up(chat, imported, api, signed_in):
+    chat.prompt("Go").reply([use("a"), use("b")], seconds=2).result("a", "ok", seconds=5).result("b", "ok", seconds=3)
+    chat.call("AskUserQuestion", {"questions": []}, seconds=90)
+    chat.prompt("More", seconds=30).call("Read", {"file_path": "a.py"}, seconds=7200).reply("Done", seconds=4)
+    session = imported()
+    trace = api.get(f"/sessions/{session.pk}/trace")
+    prompts = api.items(f"/sessions/{session.pk}/trace/prompts")
+
+    assert (session.active_ms, session.waiting_ms, session.tool_ms) == (16_000, 7_290_000, 13_000)
+    assert [trace["totals"][f"{name}_ms"] for name in ("active", "waiting", "idle")] == [16_000, 7_290_000, 30_000]
+    figures = [(each["summary"], each["model_ms"], each["tool_ms"], each["waiting_ms"]) for each in prompts]
+    assert figures == [("Go", 3000, 8000, 90_000), ("More", 5000, None, 7_200_000)]
+    assert sum(each["tokens"]["output"] for each in prompts) == session.output_tokens
+    page = words_of(signed_in.get(f"/sessions/{session.pk}/trace/"))
+    assert "Active 16s Model 8.0s 50% Tools 8.0s 50% Waiting 2h 02m Idle 30s" in page
+    assert "added up, they took 13s" in page
+    assert "The time of 1 call is unknown" in page
+    assert "Read a.py waited 2h 00m unknown" in page
 
 
-def test_the_three_longest_waits_are_labelled_and_no_tick_runs_into_them():
-    waits, at = [], 0
-    for minutes in (2, 41, 0.5, 180, 5000):
-        waits.append((at := at + 10_500, at := at + int(minutes * 60_000)))
-    axis = Axis(0, at + 10_000, waits)
-    assert [each.label for each in axis.breaks] == ["", "41m", "", "3h", "3d"]
-    assert [label for _, label in axis.ticks] == ["0", "10s", "", "30s", "", "", ""]
+@pytest.mark.parametrize("status", ["denied", "cancelled"])
+def test_a_call_that_never_ran_is_no_failure(chat, imported, signed_in, status):
+    chat.prompt("Go").call("Bash", {"command": "git push"}, "No", failed=True)
+    session = imported()
+    address = f"/sessions/{session.pk}/trace/"
+    assert "1 failed" in signed_in.get(address).text
+
+    session.steps.filter(kind="call").update(status=status, duration_ms=None)
+
+    response = signed_in.get(address)
+    rows = response.text.partition('class="trace-rows"')[2].partition("<aside")[0]
+    assert "failed" not in rows.lower()
+    assert "unknown" not in rows
+    assert f"git push {status}" in words_of(response)
 
 
-def test_short_pauses_are_the_unknown_share(chat, imported, signed_in):
+def test_shell_calls_go_by_what_they_ran(chat, imported, signed_in):
+    chat.prompt("Go").call("Bash", {"command": "go test ./cart"}, seconds=20).call("Bash", {"command": "git status"})
+    chat.call("Bash", {"command": "cd api && go test ./..."}, seconds=30)
+    address = f"/sessions/{imported().pk}/trace/"
+
+    assert "Most tool time go test 2 calls 50s git status 1 call 1.0s" in words_of(signed_in.get(address))
+    slowest = signed_in.get(address, {"sort": "slowest", "tool": "go test"}).context["spans"]
+    assert [(span.label, span.target) for span in slowest] == [
+        ("go test", "cd api && go test ./..."),
+        ("go test", "./cart"),
+    ]
+
+
+def test_a_housekeeping_command_is_no_prompt(chat, imported, api, signed_in):
+    chat.prompt("Go").reply("Done").prompt("<command-name>/model</command-name>", seconds=1800)
+    chat.prompt("More", seconds=1800).reply("Done")
+    address = f"/sessions/{imported().pk}/trace"
+
+    assert [(each["turn"], each["summary"]) for each in api.items(f"{address}/prompts")] == [(1, "Go"), (2, "More")]
+    assert "Idle 1h 00m 2 More" in words_of(signed_in.get(f"{address}/"))
+
+
+def test_short_pauses_are_stated_apart(chat, imported, signed_in):
     chat.prompt("Go").call("Bash", {"command": "ls"}, seconds=5).line("system", 1, content="x")
     chat.prompt("<bash-stdout>a</bash-stdout>", seconds=1).reply("Done", seconds=2)
-    page = strip_tags(signed_in.get(f"/sessions/{imported().pk}/trace/").text).replace("&nbsp;", " ")
-    assert "Active 8.0s of 10s: model 30% · tools 50% · unknown 20%" in " ".join(page.split())
+    page = words_of(signed_in.get(f"/sessions/{imported().pk}/trace/"))
+    assert "Active 8.0s" in page
+    assert "Short pauses of no known cause took 2.0s" in page
 
 
 def test_a_page_reads_in_full_only_its_own_rows(chat, imported, api, django_assert_max_num_queries):
@@ -58,17 +100,6 @@ def test_a_page_reads_in_full_only_its_own_rows(chat, imported, api, django_asse
     assert named.partition(" IN ")[2].count(",") == 1
     assert first["totals"] == api.get(address)["totals"]
     assert api.items(address, limit=2) == api.get(address)["items"]
-
-
-def test_long_trace_is_paged(chat, imported, signed_in):
-    chat.prompt("Go")
-    for _ in range(110):
-        chat.call("Bash", {"command": "ls"})
-    page = signed_in.get(f"/sessions/{imported().pk}/trace/?page=2").text
-    assert "201–221 of 221 rows" in page
-    assert "continued" in page
-    assert ">On this page</text>" in page
-    assert "Over all requests" not in page
 
 
 def test_store_without_timing_shows_order_and_says_why(sample, api, signed_in):
