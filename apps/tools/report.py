@@ -1,58 +1,58 @@
-"""How often each tool is called, how often it fails and how long it takes."""
+"""How often each tool and shell command is called, how often it fails and how long it takes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from math import ceil
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
-from django.db.models import Aggregate, Q, QuerySet, Sum, TextField
+from django.db.models import Aggregate, Case, Q, Sum, TextField, Value, When
 from ninja import Field
 
-from apps.sessions.models import Session, Step
-from apps.stores.calls import mcp_parts
-from apps.stores.records import Kind, Status
+from apps.stores.calls import Verb, mcp_parts, verb_of
 from apps.usage.figures import known_sum
 from apps.usage.models import ToolError, ToolUse
-from apps.usage.scope import Filters, Scope, Text
+from apps.usage.scope import Filters, Scope
 
-Sort = Literal["total_ms", "calls", "failure_rate", "p50_ms", "p95_ms", "name"]
+NO_COMMAND = "No known command"
+
+Sort = Literal["total_ms", "calls", "failure_rate", "denials", "p50_ms", "p95_ms", "name"]
 
 
 class ToolFilters(Filters):
     sort: Sort = Field("total_ms", description="Largest first; names from A.")
 
 
-class CallFilters(Filters):
-    tool: Text | None = None
-    server: Text | None = Field(None, description="An MCP server's name.")
-    status: Status | None = None
-    error: Text | None = Field(None, description="A `commonest_error`, to list the calls that failed with it.")
-    sort: Literal["newest", "slowest"] = "newest"
-
-    @property
-    def order(self) -> str:
-        return "-duration_ms" if self.sort == "slowest" else "-at_ms"
-
-
 @dataclass
 class ToolFigures:
-    """Of one tool, or of an MCP server and all its `tools`."""
+    """Of one tool, of one shell command, or of an MCP server and all its `tools`."""
 
     name: str
-    server: str | None
     calls: int
     successes: int
     errors: int | None  # None: no store that has these calls records failures.
+    denials: int | None
     durations_ms: list[int]  # The known ones, in order.
     derived: bool
     messages: Counter[str]  # Only of the sources that the viewer may read.
+    server: str | None = None
+    is_command: bool = False
     tools: list["ToolFigures"] = field(default_factory=list)
 
     @property
     def label(self) -> str:
+        if self.is_command:
+            return self.name or NO_COMMAND
         return mcp_parts(self.name)[1] or "Unnamed tool"
+
+    @property
+    def call_filter(self) -> dict[str, str]:
+        """The parameter that lists its calls."""
+        if self.is_command:
+            return {"command": self.name}
+        return {"server": self.name} if self.tools else {"tool": self.name}
 
     @property
     def is_server_total(self) -> bool:
@@ -107,29 +107,22 @@ class Joined(Aggregate):
         return self.as_sql(compiler, connection, function="GROUP_CONCAT", **context)
 
 
-def tool_figures(scope: Scope, sort: Sort = "total_ms") -> list[ToolFigures]:
-    messages: dict[str, Counter[str]] = defaultdict(Counter)
-    errors = scope.only_readable().rows(ToolError).exclude(message="")
-    for tool, message in errors.values_list("tool", "message"):
-        messages[tool][message] += 1
-    recording = [pk for pk, source in scope.sources.items() if source.format.records_errors]
-    uses = scope.rows(ToolUse).values_list("tool")
-    sums = uses.annotate(
-        call_count=Sum("calls"),
-        success_count=Sum("successes"),
-        error_count=Sum("errors", filter=Q(session__source__in=recording) | Q(errors__gt=0)),
-        durations=Joined("durations_ms"),
-        derived_count=Sum("derived_durations"),
-    )
-    tools = []
-    for name, calls, successes, error_count, durations, derived_count in sums:
-        server, _ = mcp_parts(name)
-        durations_ms = sorted(msgspec.json.decode(f"[{durations or ''}]"))
-        derived = derived_count > 0
-        tools.append(
-            ToolFigures(name, server or None, calls, successes, error_count, durations_ms, derived, messages[name])
-        )
-    return _sorted(tools, sort)
+class Report(NamedTuple):
+    tools: list[ToolFigures]
+    commands: list[ToolFigures]  # The shell tools' calls again. Those with no known command have no name.
+
+
+def tool_report(scope: Scope, sort: Sort = "total_ms") -> Report:
+    """Sum up the calls by tool, and shell calls by what they ran, whichever agent's shell that was."""
+    by_tool = defaultdict(list)
+    by_command = defaultdict(list)
+    for tool, command, part in _parts(scope):
+        by_tool[tool].append(part)
+        if verb_of(tool) is Verb.SHELL:
+            by_command[command].append(part)
+    tools = [added_up(parts, tool, server=mcp_parts(tool)[0] or None) for tool, parts in by_tool.items()]
+    commands = [added_up(parts, command, is_command=True) for command, parts in by_command.items()]
+    return Report(_sorted(tools, sort), _sorted(commands, sort))
 
 
 def by_server(tools: list[ToolFigures], sort: Sort = "total_ms") -> list[ToolFigures]:
@@ -139,41 +132,8 @@ def by_server(tools: list[ToolFigures], sort: Sort = "total_ms") -> list[ToolFig
         if tool.server:
             servers[tool.server].append(tool)
     built_in = [tool for tool in tools if not tool.server]
-    merged = [_merged(server, members) for server, members in servers.items()]
+    merged = [added_up(members, server, server=server, tools=members) for server, members in servers.items()]
     return _sorted(built_in + merged, sort)
-
-
-def matching_calls(scope: Scope, filters: CallFilters) -> QuerySet[Step]:
-    """Select the calls that pass the filters and that the viewer may read."""
-    scope = scope.only_readable()
-    calls: QuerySet[Step]
-    if filters.error is not None:
-        calls = Step.objects.own().filter(pk__in=scope.rows(ToolError).filter(message=filters.error).values("pk"))
-    elif filters.status == Status.FAILED:  # This spares a scan of every step.
-        calls = Step.objects.own().filter(pk__in=scope.rows(ToolError).values("pk"))
-    else:
-        calls = scope.steps()
-    if filters.tool is not None:
-        calls = calls.filter(name=filters.tool)
-    if filters.server is not None:
-        names = scope.rows(ToolUse).values_list("tool", flat=True).distinct()
-        calls = calls.filter(name__in=[name for name in names if mcp_parts(name)[0] == filters.server])
-    if filters.status:
-        calls = calls.filter(status=filters.status)
-    return calls.filter(kind=Kind.CALL)
-
-
-@dataclass(frozen=True)
-class Call:
-    step: Step
-    session: Session
-    error: str | None
-
-
-def described(steps: list[Step]) -> list[Call]:
-    named = Session.objects.select_related("source__owner", "parent")
-    sessions = named.in_bulk({step.session_id for step in steps})
-    return [Call(step, sessions[step.session_id], step.cause or None) for step in steps]
 
 
 def with_members(entries: list[ToolFigures]) -> Iterator[ToolFigures]:
@@ -184,18 +144,44 @@ def with_members(entries: list[ToolFigures]) -> Iterator[ToolFigures]:
             yield from entry.tools
 
 
-def _merged(server: str, tools: list[ToolFigures]) -> ToolFigures:
+def added_up(parts: Sequence[ToolFigures], name: str, **fields: Any) -> ToolFigures:
+    messages: Counter[str] = Counter()
+    for part in parts:
+        messages.update(part.messages)
     return ToolFigures(
-        name=server,
-        server=server,
-        calls=sum(tool.calls for tool in tools),
-        successes=sum(tool.successes for tool in tools),
-        errors=known_sum(tool.errors for tool in tools),
-        durations_ms=sorted(duration for tool in tools for duration in tool.durations_ms),
-        derived=any(tool.derived for tool in tools),
-        messages=sum((tool.messages for tool in tools), Counter()),
-        tools=tools,
+        name=name,
+        calls=sum(part.calls for part in parts),
+        successes=sum(part.successes for part in parts),
+        errors=known_sum(part.errors for part in parts),
+        denials=known_sum(part.denials for part in parts),
+        durations_ms=sorted(chain.from_iterable(part.durations_ms for part in parts)),
+        derived=any(part.derived for part in parts),
+        messages=messages,
+        **fields,
     )
+
+
+def _parts(scope: Scope) -> Iterator[tuple[str, str, ToolFigures]]:
+    """Yield the figures of each tool and command. Commands and errors come only from sources that may be read."""
+    messages: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    failures = scope.only_readable().rows(ToolError).exclude(message="")
+    for tool, command, message in failures.values_list("tool", "command", "message"):
+        messages[tool, command][message] += 1
+    is_recorded = Q(session__source__in=[pk for pk, source in scope.sources.items() if source.format.records_errors])
+    shown = Case(When(session__source__in=scope.readable, then="command"), default=Value(""), output_field=TextField())
+    uses = scope.rows(ToolUse).annotate(shown_command=shown).values_list("tool", "shown_command")
+    sums = uses.annotate(
+        call_count=Sum("calls"),
+        success_count=Sum("successes"),
+        error_count=Sum("errors", filter=is_recorded | Q(errors__gt=0)),
+        denial_count=Sum("denials", filter=is_recorded | Q(denials__gt=0)),
+        durations=Joined("durations_ms"),
+        derived_count=Sum("derived_durations"),
+    )
+    for tool, command, calls, successes, errors, denials, durations, derived_count in sums:
+        durations_ms = sorted(msgspec.json.decode(f"[{durations or ''}]"))
+        counts = (calls, successes, errors, denials)
+        yield tool, command, ToolFigures(tool, *counts, durations_ms, derived_count > 0, messages[tool, command])
 
 
 def _sorted(tools: list[ToolFigures], sort: Sort) -> list[ToolFigures]:

@@ -123,7 +123,7 @@ def test_every_kind_of_page_is_accessible_wide_and_narrow_in_light_and_dark(visi
         check(page, path)
 
     check(page, "/no-such-page/", 404)
-    monkeypatch.setattr("apps.tools.views.tools.tool_figures", lambda *_: 1 / 0)
+    monkeypatch.setattr("apps.tools.views.tools.tool_report", lambda *_: 1 / 0)
     check(page, "/tools/", 500)
     page = visit(viewer, "/account/")
     check(page, "/people/", 403)

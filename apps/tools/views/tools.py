@@ -5,57 +5,60 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
-from apps.core.paging import ordered, page_of, paging_of
+from apps.core.paging import ordered, page_of, page_of_list, paging_of
 from apps.core.tables import Table, batches_of
 from apps.stores.calls import mcp_parts
-from apps.tools.report import (
-    CallFilters,
-    ToolFigures,
-    ToolFilters,
-    by_server,
-    described,
-    matching_calls,
-    tool_figures,
-    with_members,
-)
-from apps.tools.tables.tools import call_columns, tool_columns
+from apps.tools.calls import CallFilters, described, matching_calls
+from apps.tools.headlines import headlines_of
+from apps.tools.report import NO_COMMAND, ToolFigures, ToolFilters, added_up, by_server, tool_report, with_members
+from apps.tools.tables.tools import call_columns, command_columns, tool_columns
 from apps.usage.models import ToolUse
 from apps.usage.scope import Scope
 from apps.usage.views.filter_bar import read_filters, wants_csv
 
-CALLS_TO_JUDGE = 10  # A failure rate over fewer says little.
-CALLS_TO_TIME = 3  # Nor does a median.
+COMMANDS_SHOWN = 10  # On the Tools page. The others are a link away.
 
 
 @require_safe
 def tools(request: SignedInRequest) -> HttpResponseBase:
     asked, bar = read_filters(request, ToolFilters, ToolUse)
-    figures = tool_figures(bar.scope, asked.sort)
-    table = Table(tool_columns(bar, asked.sort), list(with_members(by_server(figures, asked.sort))))
+    report = tool_report(bar.scope, asked.sort)
+    table = Table(tool_columns(bar, asked.sort), list(with_members(by_server(report.tools, asked.sort))))
     if wants_csv(request):
         return table.download("tools")
-    total_ms = sum(tool.total_ms or 0 for tool in figures)
-    judged = [tool for tool in figures if tool.errors and tool.known_outcomes >= CALLS_TO_JUDGE]
-    timed = [tool for tool in figures if tool.p50_ms and tool.known_durations >= CALLS_TO_TIME]
+    others = report.commands[COMMANDS_SHOWN:]
     context = {
         "bar": bar,
+        "asked": asked,
         "table": table,
-        "calls": sum(tool.calls for tool in figures),
-        "known_outcomes": sum(tool.known_outcomes for tool in figures),
-        "known_durations": sum(tool.known_durations for tool in figures),
-        "slowest": max(timed, key=lambda tool: tool.p50_ms or 0, default=None),
-        "calls_to_judge": CALLS_TO_JUDGE,
-        "has_older": not figures and bar.scope.between(None, None).rows(ToolUse).exists(),
+        "headlines": headlines_of(report),
+        "longest_ms": _longest_ms(report.tools),
+        "has_older": not report.tools and bar.scope.between(None, None).rows(ToolUse).exists(),
     }
-    if total_ms:
-        busiest = max(figures, key=lambda tool: tool.total_ms or 0)
-        context["busiest"] = busiest
-        context["busiest_share"] = (busiest.total_ms or 0) / total_ms
-    if judged:
-        least_reliable = max(judged, key=_failure_rate)
-        context["least_reliable"] = least_reliable
-        context["worse_but_rare"] = max(map(_failure_rate, figures)) > _failure_rate(least_reliable)
+    if any(command.name for command in report.commands):
+        context["commands"] = Table(command_columns(bar, asked.sort), report.commands[:COMMANDS_SHOWN])
+        context["longest_command_ms"] = _longest_ms(report.commands)
+        context["other_commands"] = len(others)
+        context["others"] = added_up(others, "")
     return render(request, "tools/tools.html", context)
+
+
+@require_safe
+def commands(request: SignedInRequest) -> HttpResponseBase:
+    asked, bar = read_filters(request, ToolFilters, ToolUse)
+    figures = tool_report(bar.scope, asked.sort).commands
+    columns = command_columns(bar, asked.sort)
+    if wants_csv(request):
+        return Table(columns, figures).download("commands")
+    page = page_of_list(figures, paging_of(request))
+    context = {
+        "bar": bar,
+        "page": page,
+        "table": Table(columns, page["items"]),
+        "calls": sum(command.calls for command in figures),
+        "longest_ms": _longest_ms(figures),
+    }
+    return render(request, "tools/commands.html", context)
 
 
 @require_safe
@@ -69,6 +72,7 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
     page = page_of(steps, paging_of(request), asked.order)
     server, tool = mcp_parts(asked.tool or "")
     server = asked.server or server
+    command = NO_COMMAND if asked.command == "" else asked.command
     context = {
         "bar": bar,
         "asked": asked,
@@ -76,20 +80,20 @@ def calls(request: SignedInRequest) -> HttpResponseBase:
         "table": Table(columns, described(page["items"])),
         "server": server,
         "figures": _figures_of(bar.scope, asked),
-        "heading": " · ".join(filter(None, (server, tool))) or "All calls",
+        "heading": " · ".join(filter(None, (server, tool, command))) or "All calls",
     }
     return render(request, "tools/calls.html", context)
 
 
-def _failure_rate(tool: ToolFigures) -> float:
-    return tool.failure_rate or 0
+def _longest_ms(rows: list[ToolFigures]) -> int:
+    return max((row.total_ms or 0 for row in rows), default=0)
 
 
 def _figures_of(scope: Scope, asked: CallFilters) -> ToolFigures | None:
-    """Sum up the tool or server whose calls are listed, over the sources that the list covers."""
-    if asked.tool is None and asked.server is None:
+    """Sum up the one tool, server or command whose calls are listed, over the sources that the list covers."""
+    chosen = asked.model_dump(include={"tool", "server", "command"}, exclude_none=True)
+    if len(chosen) != 1:
         return None
-    figures = tool_figures(scope.only_readable())
-    if asked.tool is not None:
-        return next((tool for tool in figures if tool.name == asked.tool), None)
-    return next((each for each in by_server(figures) if each.server == asked.server), None)
+    report = tool_report(scope.only_readable())
+    rows = chain(report.tools, by_server(report.tools), report.commands)
+    return next((row for row in rows if row.call_filter == chosen), None)
