@@ -59,7 +59,7 @@ def list_tool_servers(request: SignedInRequest, filters: Query[ToolFilters], pag
 
 @router.get("/tools/commands", response=Page[ToolOut])
 def list_tool_commands(request: SignedInRequest, filters: Query[ToolFilters], paging: Query[Paging]) -> Any:
-    """The same figures for shell calls, by what they ran. The item with an empty name has those with no known command."""
+    """The same figures for shell calls, by what they ran. An empty name stands for no known command."""
     return page_of_list(tool_report(Scope.of(request.user, filters), filters.sort).commands, paging)
 
 
