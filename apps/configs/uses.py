@@ -17,6 +17,7 @@ from apps.configfiles.schema import Kind
 from apps.configs.models import Entry, Revision
 from apps.configs.scopes import reach, reaches, shadowers
 from apps.core.times import to_ms
+from apps.sessions.filters import is_failing
 from apps.sessions.ids import NUMBER_BITS
 from apps.sessions.models import Session, SessionQuerySet, Step
 from apps.sources.models import Source
@@ -29,6 +30,7 @@ from apps.usage.scope import Scope
 RECENT = timedelta(days=30)
 
 _IS_MCP_CALL = Q(tool__startswith="mcp__")
+_NOT_JUDGED = (records.Status.UNKNOWN, records.Status.DENIED, records.Status.CANCELLED)
 _SESSION_OF_STEP = F("id").bitrightshift(NUMBER_BITS)
 _SKILL_CONTEXTS = [each.configs.skill_context for each in FORMATS.values() if each.configs.skill_context]
 # Word for word as in the index configs_named_steps, or the database would read every call.
@@ -37,7 +39,7 @@ _NAME_START = Func("name", template="lower(substr(%(expressions)s, 1, 4))")
 
 @dataclass(frozen=True, slots=True)
 class Figures:
-    """Calls of a server or skill; for anything else sessions, of which those with a failed call count as failures."""
+    """Calls of a server or skill; for anything else sessions, of which those in the Failing tab count as failures."""
 
     uses: int | None = None  # In the last 30 days. None: the store does not record it.
     failures: int | None = None
@@ -170,7 +172,7 @@ def _summed(tallies: list[_Tally]) -> Figures:
 
 def _session_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tally]:
     recent = Q(active_at__gte=since)
-    failed = Q(tool_errors__gt=0) | Q(ended_in_error=True)
+    failed = is_failing()
     rows = sessions.values_list("source", "cwd", "agent").annotate(
         uses=Count("pk", filter=recent),
         failures=Count("pk", filter=recent & failed),
@@ -215,7 +217,7 @@ def _skill_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tall
         if session := by_id.get(step.session_id):
             is_recent = (step.at or session.active_at) >= since
             has_failed = is_recent and step.status == records.Status.FAILED
-            is_judged = is_recent and step.status != records.Status.UNKNOWN
+            is_judged = is_recent and step.status not in _NOT_JUDGED
             yield _Tally(session.source, session.cwd, _skill_of(step), is_recent, has_failed, is_judged)
 
 

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from apps.core.times import from_ms, to_ms
+from apps.ingest.signals import set_signals
 from apps.ingest.steps import StoredStep, stored_steps
-from apps.ingest.tool_figures import refresh_tools
+from apps.ingest.tool_figures import refresh_errors, refresh_tools
 from apps.lib.intervals import elapsed_ms
 from apps.sessions import shape
 from apps.sessions.models import Session
@@ -21,7 +22,6 @@ from apps.usage.request_figures import refresh_usage
 from apps.usage.totals import set_totals
 
 TITLE_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # The best first.
-SPOKEN_KINDS = (Kind.PROMPT, Kind.REPLY, Kind.CALL, Kind.NOTICE)
 
 _SHAPE_MARKS: dict[str, str] = {Kind.COMPACTION: shape.COMPACTION, Status.FAILED: shape.FAILURE}
 _NOT_SAVED = ("id", "source", "native_id", "shares_history")  # Claiming a relative's rows sets the last one.
@@ -42,8 +42,6 @@ def refresh_figures(source: Source, session: Session) -> None:
     session.title = session.native_title or first_words(all_steps) or session.folder or session.native_id
     session.shape = shape_of(steps, all_requests)
     session.prompts = kinds[Kind.PROMPT]
-    session.ended_in_error = ended_in_error(steps)
-    session.interrupted = Status.INTERRUPTED in {step.status for step in steps}
     session.tool_calls = len(calls)
     session.tool_errors = outcomes[Status.FAILED] if source.format.records_errors else None
     session.tool_denials = outcomes[Status.DENIED] if source.format.records_errors else None
@@ -56,6 +54,7 @@ def refresh_figures(source: Source, session: Session) -> None:
     price_untimed_requests(session, {request.model for request in requests if not request.at_ms})
     refresh_usage(session, requests)
     refresh_tools(session, calls)
+    set_signals(session, steps, same_calls=refresh_errors(session, calls))
     set_totals(session)
     session.save(update_fields=_SAVED)
 
@@ -67,14 +66,6 @@ def first_words(steps: Sequence[StoredStep]) -> str:
         return ""
     best = min(asked, key=lambda step: (step.depth > 0, TITLE_KINDS.index(step.kind), step.inherited or step.gone))
     return best.summary
-
-
-def ended_in_error(steps: Sequence[StoredStep]) -> bool:
-    """Whether the last thing that was said or done is a failure."""
-    for step in reversed(steps):
-        if step.status or step.kind in SPOKEN_KINDS:
-            return step.status == Status.FAILED
-    return False
 
 
 def active_ms(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> int | None:

@@ -1,6 +1,6 @@
 """Rolling up a session's tool calls by quarter hour, tool and command, and listing those that failed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from apps.core.bulk import select_each
@@ -27,7 +27,7 @@ _ERROR_COLUMNS = ("id", "digest", "quarter", "tool", "command", "call_digest", "
 
 
 def refresh_tools(session: Session, calls: Sequence[StoredStep]) -> None:
-    """Roll up the session's own calls, and count its repeated failures. Its start must be set; the caller saves it."""
+    """Roll up the session's own calls. Its start must be set."""
     groups = defaultdict(list)
     for call in calls:
         groups[quarter_of(call.at_ms, session), call.name, call.command].append(call)
@@ -40,11 +40,11 @@ def refresh_tools(session: Session, calls: Sequence[StoredStep]) -> None:
         counts = (len(group), statuses.count(Status.OK), statuses.count(Status.FAILED), statuses.count(Status.DENIED))
         uses.append((*key, *counts, derived, durations))
     ToolUse.replace_rows(session, _USE_COLUMNS, uses)
-    _refresh_errors(session, {call.id: call for call in calls if call.status == Status.FAILED})
 
 
-def _refresh_errors(session: Session, failures: dict[int, StoredStep]) -> None:
-    """Only a failure that is new has its text unpacked."""
+def refresh_errors(session: Session, calls: Sequence[StoredStep]) -> dict[int, int | None]:
+    """List the failed calls, and return their `call_digest`s by id. Only a new one has its text unpacked."""
+    failures = {call.id: call for call in calls if call.status == Status.FAILED}
     causes = {}
     for pk, digest, same_call, message in ToolError.rows_of(session, ("id", "digest", "call_digest", "message")):
         if pk in failures and failures[pk].digest == digest:
@@ -57,5 +57,4 @@ def _refresh_errors(session: Session, failures: dict[int, StoredStep]) -> None:
         for pk, call in failures.items()
     ]
     ToolError.replace_rows(session, _ERROR_COLUMNS, errors)
-    repeats = Counter(same_call for same_call, _ in causes.values() if same_call is not None)
-    session.repeated_failures = max(repeats.values(), default=min(1, len(failures)))
+    return {pk: same_call for pk, (same_call, _) in causes.items()}

@@ -27,6 +27,7 @@ class Signal(NamedTuple):
     least: int = 1  # Of the session's field that has the signal's name.
 
 
+RECURRING_ERRORS = 5
 MAX_VALUE_LENGTH = 1_000
 DEFAULT_SORT = "-recent"
 SORTS = {
@@ -41,6 +42,8 @@ SORTS = {
 }
 SIGNALS = {
     "repeated_failures": Signal("Repeated failing call", "bad", REPEATED_FAILURES),
+    "recurring_error": Signal("Recurring error", "bad", RECURRING_ERRORS),
+    "many_failures": Signal("Many calls failed", "bad"),
     "ended_in_error": Signal("Ended in error", "bad"),
     "interrupted": Signal("Interrupted", "warn"),
     "no_cache_reads": Signal("No cache reads", "warn"),
@@ -109,6 +112,19 @@ def order_of(query: Query) -> str:
 
 def signals_of(session: Session) -> list[str]:
     return [name for name, signal in SIGNALS.items() if getattr(session, name) >= signal.least]
+
+
+def has_signal(name: str) -> Q:
+    return Q(**{f"{name}__gte": SIGNALS[name].least})
+
+
+def is_failing() -> Q:
+    """Select the sessions that went wrong: those with a signal of failure."""
+    condition = Q()
+    for name, signal in SIGNALS.items():
+        if signal.tone == "bad":
+            condition |= has_signal(name)
+    return condition
 
 
 def is_on(name: str, value: str) -> bool:

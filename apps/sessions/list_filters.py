@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.lib.errors import Invalid
-from apps.sessions.filters import SIGNALS, Choices, Filter, whole_number
+from apps.sessions.filters import SIGNALS, Choices, Filter, has_signal, is_failing, whole_number
 from apps.sessions.models import Session
 from apps.sources.access import visible_sources
 from apps.stores.registry import FORMATS
@@ -42,7 +42,7 @@ def _last_days(value: str, user: User) -> Q:
 def _signal(value: str, user: User) -> Q:
     if value not in SIGNALS:
         raise Invalid("signal", f"Give one of {', '.join(SIGNALS)}.")
-    return Q(**{f"{value}__gte": SIGNALS[value].least})
+    return has_signal(value)
 
 
 def _model(value: str, user: User) -> Q:
@@ -97,7 +97,9 @@ def _models(user: User) -> Choices:
 
 LIST_FILTERS = (
     _flag("mine", "From a source that you own.", lambda value, user: Q(source__owner=user)),
-    _flag("failing", "A call failed, or it ended in error.", lambda *_: Q(tool_errors__gt=0) | Q(ended_in_error=True)),
+    _flag(
+        "failing", "It went wrong: it has any `signal` but `interrupted` and `no_cache_reads`.", lambda *_: is_failing()
+    ),
     _flag("costly", "In the costliest tenth of the priced sessions that you can read, with its subagents.", _costly),
     _flag("archived", "Its files are gone from the store.", lambda *_: Q(archived=True), tab=False),
     Filter("person", "Person", "The source's owner.", lambda name, _: Q(source__owner__username__iexact=name), _people),

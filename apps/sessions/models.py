@@ -94,7 +94,9 @@ class Session(models.Model):
     total_cost_microdollars = models.BigIntegerField(null=True)
     total_cost_is_estimate = models.BooleanField(default=False)
 
-    repeated_failures = models.IntegerField(default=0)  # The most times that one and the same call failed.
+    repeated_failures = models.IntegerField(default=0)  # `apps.ingest.signals` explains this and the next four.
+    recurring_error = models.IntegerField(default=0)  # The most calls that failed with one cause.
+    many_failures = models.BooleanField(default=False)
     ended_in_error = models.BooleanField(default=False)
     interrupted = models.BooleanField(default=False)
     no_cache_reads = models.BooleanField(default=False)

@@ -12,6 +12,7 @@ class Row:
         self.session = session
         self.url = session_url(session.pk)
         self.signals = worded_signals(session)
+        self.is_failing = any(signal["tone"] == "bad" for signal in self.signals)
         self.strip = small_strip(session.shape)
         self.version = row_version(session)
 
@@ -28,5 +29,7 @@ def worded_signals(session: Session) -> list[dict[str, str]]:
         words = SIGNALS[name].label.lower()
         if name == "repeated_failures":
             words = f"same call failed {session.repeated_failures:,} times"
+        elif name == "recurring_error":
+            words = f"same error {session.recurring_error:,} times"
         worded.append({"name": name, "words": words, "tone": SIGNALS[name].tone})
     return worded
