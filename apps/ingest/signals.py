@@ -1,4 +1,4 @@
-"""Telling a session that went wrong from ordinary work, in which tests fail and are fixed, and searches find nothing."""
+"""Telling a session that went wrong from ordinary work, where tests fail and are fixed, and searches find nothing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -46,15 +46,16 @@ def repeated_failures(calls: Sequence[StoredStep], same_calls: Mapping[int, int 
     since_edit: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
     most = 0
     for call in calls:
+        target = (call.name, call.summary)
         work = (call.name, call.command or call.summary)  # A wider run of the tests shows a fix as well.
         same_call = same_calls.get(call.id)
         if same_call is not None and is_failure(call):
             unfixed[work][same_call] += 1
-            since_edit[work][same_call] += 1
-            most = max(most, since_edit[work][same_call])
+            since_edit[target][same_call] += 1
+            most = max(most, since_edit[target][same_call])
         elif call.status == Status.OK:
             unfixed.pop(work, None)
-            since_edit.pop(work, None)
+            since_edit.pop(target, None)
             if verb_of(call.name) is Verb.EDIT:
                 since_edit.clear()
     return max([most, *(max(tries.values()) for tries in unfixed.values())])
