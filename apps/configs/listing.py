@@ -31,6 +31,11 @@ class Row:
         return faults
 
     @property
+    def failure_filter(self) -> str:
+        """The session list's filter for the sessions behind its failures."""
+        return "failed_calls" if self.entry.kind in (Kind.MCP_SERVER, Kind.SKILL) else "failing"
+
+    @property
     def is_invalid(self) -> bool:
         return bool(self.entry.unreadable) or any(fault.level == Level.ERROR for fault in self.faults)
 

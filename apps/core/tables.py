@@ -40,6 +40,11 @@ class Column:
     label: str = ""  # Beside its cells on a phone, where there are no headings.
     sorting: Sorting | None = None
 
+    @property
+    def classes(self) -> str:
+        names = {"num": self.numeric, "wide-only": self.wide_only, self.css: bool(self.css)}
+        return " ".join(name for name, applies in names.items() if applies)
+
 
 @dataclass(frozen=True)
 class Table:

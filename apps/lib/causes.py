@@ -14,7 +14,7 @@ from apps.lib.text import first_line
 SEARCHED_CHARACTERS = 50_000  # At each end of the output.
 LINE_CHARACTERS = 400
 FEW_LINES = 2  # Of so few, the first is the cause whatever its words.
-MANY_LINES = 10
+MANY_LINES = 40  # Among so many, a mild word is more likely part of a log.
 
 Lines = Sequence[str]
 
@@ -48,6 +48,7 @@ _COMPLAINT = re.compile(
     | exceeds|no|not|doesn't|should|must|already|ignored|conflicts?|segmentation\ fault)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_MILD = re.compile(r"\b(?:no|not|should|must|already|ignored|need(?:s|ed)?|want)\b", re.IGNORECASE)
 # Code, help, a search's hits and a log of commits may hold the same words.
 _QUOTED = re.compile(
     r"""\s++(?![\w./ -]+: [a-z ]*(?:cannot|not) )|(?:\S+:)?\d+[:-]|[/#*+{"-][/\s"]|[0-9a-f]{7,40} |.*[{;,]$"""
@@ -70,7 +71,6 @@ _DIAGNOSTICS = [
     )
 ]
 _GO_FAILURE = re.compile(r"\s*--- FAIL: (\S+)")
-_GO_PACKAGE = re.compile(r"FAIL\t")
 _GO_HEADING = re.compile(r"\s*(?:=== [A-Z]+ +|--- [A-Z]+: )(\S+)")
 _GO_MESSAGE = re.compile(r"\s+(?:\S+\.go:\d+: \S|Error: )")
 _VARYING = re.compile(r"\b(?:\d+\.\d+(?=m?s\b)|\d{4,}(?=(?:m?s)?\b)|[0-9a-f]{8}[0-9a-f-]*\b)")
@@ -89,7 +89,7 @@ def cause_of(output: str, *, is_command: bool = True) -> str:
     if not cause and not is_command and (_COMPLAINT.search(lines[0]) or _TAG.match(output)):
         cause = _completed(lines, 0)
     cause = cause or _go_test_message(raw_lines) or _mismatch(lines) or _root_exception(lines) or _diagnostic(lines)
-    cause = cause or _complaint(raw_lines) or _first(lines, _SUMMARY.match) or _first(raw_lines, _GO_PACKAGE.match)
+    cause = cause or _complaint(raw_lines) or _first(lines, _SUMMARY.match)
     if not cause and (len(lines) <= FEW_LINES or not is_command):
         cause = lines[0]
     return first_line(re.sub(r"^=+ (.*) =+$", r"\1", cause))
@@ -194,9 +194,8 @@ def _diagnostic(lines: Lines) -> str:
 def _complaint(raw_lines: Lines) -> str:
     """Return the first line that sounds like a failure."""
     lines = [line for line in raw_lines if not _NO_CAUSE.match(line.strip())]
-    if len(lines) > MANY_LINES and _first(raw_lines, _GO_PACKAGE.match):  # The failure was cut out of tests' logs.
-        return ""
     for index, line in enumerate(lines):
-        if not _QUOTED.match(line) and _COMPLAINT.search(line) and not _SUMMARY.match(line):
+        words = _MILD.sub("", line) if len(lines) > MANY_LINES else line
+        if not _QUOTED.match(line) and _COMPLAINT.search(words) and not _SUMMARY.match(line):
             return _completed(lines, index)
     return _first(lines, lambda line: line.lower().startswith("usage:"))

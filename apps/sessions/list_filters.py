@@ -97,9 +97,7 @@ def _models(user: User) -> Choices:
 
 LIST_FILTERS = (
     _flag("mine", "From a source that you own.", lambda value, user: Q(source__owner=user)),
-    _flag(
-        "failing", "It has any `signal` but `interrupted` and `no_cache_reads`.", lambda *_: is_failing()
-    ),
+    _flag("failing", "It has any `signal` but `interrupted` and `no_cache_reads`.", lambda *_: is_failing()),
     _flag("failed_calls", "At least one of its calls failed.", lambda *_: Q(tool_errors__gt=0), tab=False),
     _flag("costly", "In the costliest tenth of the priced sessions that you can read, with its subagents.", _costly),
     _flag("archived", "Its files are gone from the store.", lambda *_: Q(archived=True), tab=False),

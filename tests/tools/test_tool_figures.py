@@ -62,14 +62,14 @@ def test_a_result_that_arrives_later_changes_the_figures(api, store):
 
 def test_the_page_tells_the_slowest_tool_from_the_one_that_took_most_time(signed_in, store):
     session = Transcript(store).prompt("Go").call("Once", {}, seconds=50)
-    for name, seconds in [("Often", 10)] * 10 + [("Slow", 20)] * 3:
+    for name, seconds in [("Often", 10)] * 10 + [("Slow", 20), ("Task", 30)] * 3:
         session.call(name, {}, seconds=seconds)
     import_store(store)
 
-    text = signed_in.get("/tools/").text
+    text = " ".join(strip_tags(signed_in.get("/tools/").text).split())
 
-    assert "<b>Often</b></a> took the most time" in text
-    assert "<b>Slow</b></a> is the slowest, at <b>~20s" in text
+    assert "Often took the most time" in text
+    assert "Subagents aside, Slow is the slowest of those with 3 calls or more, at ~20s" in text
 
 
 def test_the_findings_never_seem_to_contradict_the_table(signed_in, store):
@@ -78,10 +78,10 @@ def test_the_findings_never_seem_to_contradict_the_table(signed_in, store):
         chat.call("Often", {}, seconds=5, failed=number < 2)
     import_store(store)
 
-    text = strip_tags(signed_in.get("/tools/").text)
+    text = " ".join(strip_tags(signed_in.get("/tools/").text).split())
 
-    assert "of all tool time. It is also the slowest, at ~5.0s for a typical call." in text
-    assert "Often has the highest failure rate, 20%, of the tools with 10 calls or more." in text
+    assert "Often is the slowest, at ~5.0s for a typical call." in text
+    assert "Often has the highest failure rate of those with 10 calls or more: 20%." in text
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,9 @@ TABLES = [
     ("/usage/?by=class&view=days", "CSV by token class", 1, "class"),
     ("/usage/sessions/?model=claude-haiku-4-5", None, 0, "title"),
     ("/usage/prices/", None, 0, "model"),
-    ("/tools/?sort=calls", None, 0, "name"),
+    ("/tools/?sort=calls", "CSV by command", 0, "command"),
+    ("/tools/?sort=calls", "CSV by tool", 1, "name"),
+    ("/tools/commands/?sort=name", None, 0, "command"),
     ("/tools/calls/?tool=Bash&sort=slowest", None, 0, "target"),
     ("/files/?sort=path&q=.py", None, 0, "path"),
     ("/files/mentions/?path=a.py", None, 0, "command"),
@@ -86,7 +88,7 @@ def test_the_chart_s_is_by_day_and_by_what_it_stacks(signed_in):
 
 
 def test_cells_hold_what_the_page_says(signed_in):
-    _, tools = read(signed_in, "/tools/?sort=calls")
+    _, tools = read(signed_in, "/tools/?sort=calls", "CSV by tool")
     _, calls = read(signed_in, "/tools/calls/?status=failed")
     _, prices = read(signed_in, "/usage/prices/")
     _, files = read(signed_in, "/files/?sort=path")

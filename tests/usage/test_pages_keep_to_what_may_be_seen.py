@@ -12,6 +12,7 @@ from tests.support.stores import import_store
 FILE = "?path=hush.py"
 TABLES = ["/usage/?by=project", "/usage/?view=groups", "/usage/sessions/?", "/usage/prices/?", "/tools/?"]
 TABLES += [
+    "/tools/commands/?",
     "/tools/calls/?",
     "/tools/calls/?status=failed",
     "/files/?",
@@ -21,7 +22,7 @@ TABLES += [
 TABLES += ["/sessions.csv?sort=-cost"]
 PAGES = [*TABLES, "/usage/?day=2026-09-01", "/usage/?view=days&by=class"]
 ROUTES = ["/usage", "/usage/sessions", "/usage/days/2026-09-01", "/prices", "/tools", "/tools/servers", "/tools/calls"]
-ROUTES += ["/files", "/files/edits", "/files/mentions"]
+ROUTES += ["/tools/commands", "/files", "/files/edits", "/files/mentions"]
 
 
 def work(spend, name, **options):
