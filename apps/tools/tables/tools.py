@@ -32,7 +32,7 @@ def command_columns(bar: FilterBar, sort: str) -> list[Column]:
         "Command",
         attributes(command="name"),
         lambda command: Cell(command.label, calls_link(bar, command)),
-        template="tools/cells/command.html",
+        template="tools/cells/what_ran.html",
         sorting=bar.sorting(sort, "name", "ascending"),
     )
     return [name, *_count_columns(bar, sort), *_time_columns(bar, sort), _error_column(bar)]
