@@ -50,6 +50,7 @@ def _steps(session: Session, requests: Sequence[RequestFacts], children: Sequenc
         fields: Object = {"timestamp": first.at, "is_copied_context": first.inherited or None}
         marks = {"undone": first.undone, "gone": first.gone}
         if first.kind not in _AGENT_ORDER:
+            marks |= {"steer": first.steer, "correction": first.correction}
             source = "user" if first.kind in _USER_KINDS else "system"
             ours = _extra(kind=first.kind, name=first.name, status=first.status, **marks)
             yield fields | {"source": source, "message": _content(first.body.content.text, first), "extra": ours}
@@ -117,9 +118,11 @@ def _call(call: Step) -> Object:
     wrapped = not isinstance(arguments, dict)
     ours = _extra(
         status=call.status,
+        waiting_ms=call.waiting_ms,
         duration_ms=call.duration_ms,
         derived=call.derived,
         subagent=call.body.content.subagent,
+        facts=call.body.content.facts or None,
         wrapped=wrapped,
     )
     arguments = _known({"input": arguments}) if wrapped else arguments

@@ -19,7 +19,19 @@ KEPT = (
 
 
 def figures(source):
-    return {session.native_id: [getattr(session, name) for name in KEPT] for session in source.sessions.all()}
+    return {
+        session.native_id: [*(getattr(session, name) for name in KEPT), meanings(session)]
+        for session in source.sessions.all()
+    }
+
+
+def meanings(session):
+    calls = session.steps.filter(kind="call", gone=False)
+    prompts = session.steps.filter(kind="prompt", gone=False).exclude(summary="")
+    return (
+        [(call.status, call.waiting_ms, call.duration_ms, call.body.content.facts) for call in calls],
+        list(prompts.values_list("steer", "correction")),
+    )
 
 
 @pytest.mark.parametrize("case", CASES)

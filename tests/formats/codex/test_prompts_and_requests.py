@@ -4,8 +4,6 @@ from apps.stores.reading.keys import Keys
 from tests.formats.codex.writer import Rollout
 from tests.support.readers import read_store
 
-HANDOVER = "A previous agent produced the plan below to do it. Carry the work through to verification."
-
 
 def read(root):
     sessions, _ = read_store("codex", root)
@@ -22,7 +20,6 @@ def read(root):
                 ("prompt", "", "Match it"),
             ],
         ),
-        (f"{HANDOVER}\n\n# Split carts", [("context", "Instructions", HANDOVER), ("prompt", "", "# Split carts")]),
         ("Why is this here?\n## My request: x", [("prompt", "", "Why is this here?\n## My request: x")]),
         (
             '<hook_prompt hook_run_id="stop:0:/h">Lint &amp; fix</hook_prompt>',

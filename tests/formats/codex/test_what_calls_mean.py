@@ -77,13 +77,13 @@ def test_a_declined_call_has_not_failed_whatever_its_exit_code(tmp_path, rollout
     assert (session.tool_errors, session.tool_denials) == (0, 1)
 
 
-@pytest.mark.parametrize(("seconds", "status", "is_correction"), [(60, "denied", True), (2, "interrupted", False)])
-def test_interrupting_a_command_that_never_started_refuses_it(tmp_path, rollout, seconds, status, is_correction):
+@pytest.mark.parametrize(("seconds", "status"), [(60, "denied"), (2, "interrupted")])
+def test_interrupting_a_command_that_never_started_refuses_it(tmp_path, rollout, seconds, status):
     rollout.call("c1", arguments=ESCALATED).wait(seconds).output("c1", "aborted by user after 1.0s")
     rollout.event("turn_aborted").turn("u2", "Open a pull request instead").reply("Opened", 5).turn("u3", "Thanks")
 
     assert [call.status for call in steps(tmp_path, "call")] == [status]
-    assert [prompt.correction for prompt in steps(tmp_path, "prompt")] == [False, is_correction, False]
+    assert [prompt.correction for prompt in steps(tmp_path, "prompt")] == [False, True, False]
 
 
 def test_the_wait_for_approval_belongs_to_the_call_that_asked(tmp_path, rollout):
@@ -147,7 +147,7 @@ def test_a_question_has_its_answers_and_is_waiting(tmp_path, rollout):
 
     session = import_store(tmp_path).sessions.get()
 
-    assert steps(tmp_path, "call")[0].facts == {ANSWERS: {"Which database?": "SQLite, for now"}}
+    assert steps(tmp_path, "call")[0].facts == {ANSWERS: {"Which database?": ["SQLite", "for now"]}}
     assert (session.tool_ms, session.waiting_ms) == (None, 60_000)
 
 

@@ -207,3 +207,18 @@ def test_an_mcp_tool_is_not_said_to_be_something_else(signed_in, sample):
     page = signed_in.get(reverse("tools:calls"), {"tool": tool})
 
     assert "No MCP server is recorded for it" in page.text
+
+
+@pytest.mark.django_db
+def test_a_question_has_its_answers_and_is_waiting(tmp_path):
+    call = {"name": "ask_user", "arguments": json.dumps({"questions": [{"question": "Which?"}]})}
+    start, end = timed("", 40_000)
+    start["calls"] = [{"id": "call_0", **call}]
+    question = said("assistant", None, tool_calls=[{"id": "call_0", "function": call}])
+    answer = said("tool", '{"Which?": "SQLite"}', tool_call_id="call_0")
+    write_session(tmp_path, said("user", "Go"), question, answer, start, end, DONE)
+
+    session = import_store(tmp_path).sessions.get()
+
+    assert session.steps.get(kind="call").body.content.facts == {"Answers": {"Which?": "SQLite"}}
+    assert (session.tool_ms, session.waiting_ms) == (None, 40_000)

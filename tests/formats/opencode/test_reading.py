@@ -90,7 +90,65 @@ def test_figures_come_from_messages_and_not_from_the_parts_that_repeat_them(data
     assert session.tokens == {"input": 20, "cache_read": 200, "cache_write": 40, "output": 12}
     assert (session.prompts, session.tool_calls, session.tool_errors, session.tool_ms) == (1, 5, 3, 25)
     assert (session.recorded_cost_microdollars, session.cwd) == (4000, "/home/dev/shop")
-    assert [step.name for step in session.steps.filter(status="ok")] == ["mcp__tracker__find_issue", "apply_patch"]
+    assert [step.name for step in session.steps.filter(status="ok")] == ["tracker_find_issue", "apply_patch"]
+
+
+def ended(name, after_ms=5, **state):
+    part = tool(name, "error" if "error" in state else "completed")
+    part["state"] |= state | {"time": {"start": START + 2, "end": START + 2 + after_ms}}
+    return part
+
+
+def test_refused_and_aborted_calls_have_not_failed_and_feedback_is_a_correction(database):
+    rejected = "The user rejected permission to use this specific tool call"
+    calls = [
+        ended("bash", 60_000, error=f"{rejected} with the following feedback: Only the unit tests"),
+        ended("edit", error="The user has specified a rule which prevents you from using this specific tool call."),
+        ended("read", error="Tool execution aborted"),
+        ended("bash", output="a\n\n<bash_metadata>\nUser aborted the command\n</bash_metadata>"),
+        ended("bash", output="<bash_metadata>\nterminated command after exceeding timeout 9 ms\n</bash_metadata>"),
+        ended("bash", output=rejected),
+    ]
+    database.message("m1", answer(), *calls)
+
+    session = import_store(database.root).sessions.get()
+
+    statuses = [step.status for step in session.steps.filter(kind="call")]
+    assert statuses == ["denied", "denied", "interrupted", "interrupted", "failed", "ok"]
+    assert (session.steps.get(correction=True).summary, session.waiting_ms) == ("Only the unit tests", 60_000)
+
+
+def test_a_question_and_a_time_that_cannot_be_the_tools_are_waiting(database):
+    asked = {"questions": [{"question": "Which?"}, {"question": "Why?"}]}
+    question = ended("question", input=asked, metadata={"answers": [["A", "B"], []]})
+    slow = ended("bash", 200_000, input={"timeout": 300_000})
+    database.message("m1", answer(), question, ended("read", 900_000), ended("bash", 200_000), slow)
+
+    session = import_store(database.root).sessions.get()
+
+    assert (session.tool_ms, session.waiting_ms) == (200_000, 900_000)
+    assert session.steps.first().body.content.facts == {"Answers": {"Which?": ["A", "B"]}}
+
+
+def test_a_tool_has_a_server_only_if_a_config_names_it_and_keeps_it_when_the_config_changes(tmp_path):
+    root = tmp_path / "home/.local/share/opencode"
+    config = tmp_path / "home/.config/opencode/opencode.jsonc"
+    append(config, '// Mine\n{"mcp": {"issue": {}, "issue.tracker": {}}}')
+    append(tmp_path / "shop/opencode.json", '{"mcp": {"wiki": {}}}')
+    root.mkdir(parents=True)
+    database = Database(root)
+    database.put("session", "ses_1", None, "Cart", str(tmp_path / "shop"), None, None, START, START)
+    database.message("m1", answer(), tool("issue_tracker_find"), tool("wiki_get_page"), tool("math_add"))
+    source = import_store(root)
+
+    config.unlink()
+    database.message("m2", answer(), tool("issue_tracker_close"))
+    sync_source(source)
+    database.connection.close()
+
+    names = [step.name for step in source.sessions.get().steps]
+    assert names == ["mcp__issue_tracker__find", "mcp__wiki__get_page", "math_add", "mcp__issue_tracker__close"]
+    assert not source.sessions.get().archived
 
 
 def test_a_fork_shows_its_copied_messages_and_does_not_count_them(database):

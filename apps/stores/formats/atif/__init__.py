@@ -7,6 +7,7 @@ from apps.stores.records import Verb
 FORMAT = Format(
     kind="atif",
     label="ATIF",
+    version=2,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

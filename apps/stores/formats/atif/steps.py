@@ -23,8 +23,6 @@ from apps.stores.reading.values import (
 )
 from apps.stores.records import EXTRA_KEY, Image, Kind, Origin, Request, Session, Status, Step, Tokens
 
-"""Under this key in `extra`, our own exports keep what ATIF has no field for."""
-
 _KINDS = {kind.value: kind for kind in Kind if kind is not Kind.CALL}
 _STATUSES = {status.value: status for status in Status}
 
@@ -107,8 +105,11 @@ class Builder:
         text, images = self._content(fields.get("message"))
         kind = _KINDS.get(as_text(ours.get("kind"))) or self._speakers.get(as_text(fields.get("source")), Kind.CONTEXT)
         if text.strip() or images or kind is Kind.COMPACTION:
-            status = _STATUSES.get(as_text(ours.get("status")))
-            yield Step(self._keys.of(kind, text), kind, text, as_text(ours.get("name")), status=status, images=images)
+            said = Step(self._keys.of(kind, text), kind, text, as_text(ours.get("name")), images=images)
+            said.status = _STATUSES.get(as_text(ours.get("status")))
+            said.steer = bool(as_flag(ours.get("steer")))
+            said.correction = bool(as_flag(ours.get("correction")))
+            yield said
         recorded_calls = as_objects(fields.get("tool_calls"))
         calls: dict[str, Step] = {}
         for recorded in recorded_calls:
@@ -139,9 +140,11 @@ class Builder:
             name=name,
             arguments=dig(arguments, "input") if as_flag(ours.get("wrapped")) else value_or_text(arguments),
             status=_STATUSES.get(as_text(ours.get("status")), Status.UNANSWERED),
+            waiting_ms=as_count(ours.get("waiting_ms")),
             duration_ms=as_count(ours.get("duration_ms")),
             derived=bool(as_flag(ours.get("derived"))),
             subagent=as_text(ours.get("subagent")),
+            facts=as_object(ours.get("facts")),
         )
 
     def _content(self, content: Any) -> tuple[str, list[Image]]:

@@ -6,7 +6,7 @@ from apps.stores.formats.codex import configs, layout, reading, tools
 FORMAT = Format(
     kind="codex",
     label="Codex",
-    version=3,
+    version=4,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -66,7 +66,6 @@ class Calls:
             return False
         at = None if call.step.inherited else at
         output = tools.apply_output(call.step, item, at, can_ask=self._can_have_asked(call))
-        self.state.was_refused |= output.is_persons_refusal
         self._note_end(call, at)
         call.is_answered = True
         if call.step.name == "write_stdin":

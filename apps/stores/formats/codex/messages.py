@@ -25,7 +25,6 @@ EDITOR = "Editor"
 _EDITOR_CONTEXT = "# Context from my IDE setup:"
 _REQUEST = "## My request for Codex:"
 _REQUEST_LINE = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
-_PLAN_HANDOVER = re.compile(r"(A previous agent produced the plan below .{0,400}?verification\.)\s+(\S.*)", re.DOTALL)
 _WARNINGS = (
     "Warning: apply_patch was requested via ",
     "Warning: The maximum number of unified exec processes",
@@ -81,8 +80,6 @@ def split_context(text: str) -> tuple[str, str, str]:
     request = _REQUEST_LINE.search(text)
     if request and text.lstrip().startswith(("#", "<")):
         return "Attachments", text[: request.start()].strip(), text[request.end() :].strip()
-    if handover := _PLAN_HANDOVER.match(text):
-        return "Instructions", handover[1], handover[2]
     return "", "", text
 
 

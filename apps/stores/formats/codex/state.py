@@ -28,7 +28,6 @@ class State(msgspec.Struct):
     tier: str = ""
     can_ask: bool = True  # The approval policy lets Codex ask a person.
     turn: str = ""
-    was_refused: bool = False  # A person refused a call, and nobody has said anything since.
     is_working: bool = False  # Between the events that open and close a turn.
     has_answered: bool = False  # In this turn.
     awaits_first_output: bool = False  # In a fork, whose first usage events repeat the original's.

@@ -6,6 +6,7 @@ from apps.stores.formats.codex.messages import text_and_images, text_in
 from apps.stores.formats.codex.outputs import Output, as_exit_code, read_message, read_output
 from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Object, value_or_text
+from apps.stores.reading.questions import note_answers
 from apps.stores.reading.tools import APPLY_PATCH, command_line, hunk_between, hunks_of, patch_edits, verb_in
 from apps.stores.reading.values import (
     MAX_COUNT,
@@ -13,13 +14,12 @@ from apps.stores.reading.values import (
     as_flag,
     as_list,
     as_object,
-    as_objects,
     as_text,
     dig,
     elapsed,
     text_or_json,
 )
-from apps.stores.records import ANSWERS, Edit, Status, Step, Verb
+from apps.stores.records import Edit, Status, Step, Verb
 
 TOOLS = {
     "view_image": Verb.READ,
@@ -203,10 +203,11 @@ def _add_details(call: Step) -> None:
         call.subagent = call.subagent or as_text(dig(value_or_text(call.output), "agent_id"))
     elif verb is Verb.QUESTION:
         given = dig(value_or_text(call.output), "answers")
-        for question in as_objects(dig(call.arguments, "questions")):
-            if answers := as_list(dig(given, as_text(question.get("id")), "answers")):
-                words = [as_text(answer).removeprefix("user_note: ") for answer in answers]
-                call.facts.setdefault(ANSWERS, {})[as_text(question.get("question"))] = ", ".join(words)
+        note_answers(call, lambda _, question: _picks(dig(given, as_text(question.get("id")), "answers")))
+
+
+def _picks(answers: Any) -> list[str]:
+    return [as_text(answer).removeprefix("user_note: ") for answer in as_list(answers)]
 
 
 def _diff(change: Object) -> str:

@@ -81,7 +81,6 @@ class Transcript:
             known = (copy(self.state), len(self._seen.hashes))
             self.tail.marks.append(Mark(self._origin, len(self.steps), len(self.meter.requests), known))
         step = self._step(kind, text, native_id)
-        self.state.was_refused = False
         if not step.inherited:
             self.state.has_answered = True
             self.state.awaits_first_output = False
@@ -182,8 +181,6 @@ class Transcript:
         step.kind = Kind.TASK if state.is_subagent and not step.inherited else Kind.PROMPT
         step.name = ""
         step.steer = state.is_working and state.has_answered and self._seen.has("prompt", state.turn)
-        step.correction = state.was_refused and step.kind is Kind.PROMPT
-        state.was_refused = False
         self._seen.add("prompt", state.turn)
         if not step.steer:
             self._prompts.append(len(self.steps) - 1)

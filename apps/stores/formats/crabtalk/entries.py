@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 from apps.stores.reading.images import as_image, image_from_url
 from apps.stores.reading.jsonl import Object, value_or_text
+from apps.stores.reading.questions import note_answers
 from apps.stores.reading.tools import verb_in
 from apps.stores.reading.values import as_object, as_objects, as_text, counts_in, dig, text_or_json
 from apps.stores.records import Image, Step, Tokens, Verb
+
+TOOLS = {"ask_user": Verb.QUESTION}
 
 _CLIENT_BLOCK = re.compile(r"\s*<(environment|instructions)>\n?(.*?)\n?</\1>\s*", re.DOTALL)
 _SKILL_OPENING = re.compile(r'(?:\A|\n\n)<skill name="([^"\n]{1,200})">\n')
@@ -88,7 +91,11 @@ def describe_call(step: Step, call: Call) -> None:
 
 def describe_result(step: Step, content: Any) -> None:
     step.output, step.images = text_and_images(content)
-    if verb_in({}, step.name) is not Verb.SHELL:
+    verb = verb_in(TOOLS, step.name)
+    if verb is Verb.QUESTION:
+        answers = value_or_text(step.output)
+        note_answers(step, lambda _, question: dig(answers, as_text(question.get("question"))))
+    if verb is not Verb.SHELL:
         return
     match value_or_text(step.output):
         case {"exit_code": code, "stdout": str(stdout), "stderr": str(stderr), **others} if not others:

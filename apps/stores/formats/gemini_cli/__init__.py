@@ -6,6 +6,7 @@ from apps.stores.formats.gemini_cli import boilerplate, configs, layout, parts, 
 FORMAT = Format(
     kind="gemini-cli",
     label="Gemini CLI",
+    version=2,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -1,6 +1,7 @@
 """Replaying a chat's log of changes. It says what the model sees next; for review, dropped messages stay, undone."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from msgspec.structs import replace
 
@@ -11,11 +12,20 @@ from apps.stores.records import Origin
 OPERATIONS = ("$set", "$patch", "$rewindTo")
 
 
+class Role(Enum):
+    SPOKEN = auto()
+    SUMMARY = auto()
+    CARRIED = auto()  # Written again after a summary, or made up to answer it.
+
+
 @dataclass(slots=True)
 class Message:
     fields: Object
     origin: Origin
+    added: int  # The number of the change that first held it.
+    dropped: int | None = None  # Of the change that took it out of the history, unless that was a rewind.
     undone: bool = False
+    role: Role = Role.SPOKEN
 
 
 class Log:
@@ -23,8 +33,11 @@ class Log:
         self.session_id = ""
         self.header: Object = {}
         self.messages: dict[str, Message] = {}
+        self._changes = 0
 
     def add(self, line: Object, origin: Origin) -> None:
+        if "$set" not in line or "messages" in as_object(line["$set"]):
+            self._changes += 1
         if "$rewindTo" in line:
             self._rewind(as_text(line["$rewindTo"]))
         elif "$patch" in line:
@@ -42,16 +55,21 @@ class Log:
         self.header |= {name: value for name, value in fields.items() if name != "messages"}
         if isinstance(fields.get("messages"), list):
             for earlier in self.messages.values():
-                earlier.undone = True
+                self._drop(earlier)
             for message, place in objects_at(fields, "messages", origin):
                 self._put(message, place)
 
     def _put(self, fields: Object, origin: Origin) -> None:
         """Add a message, or lay it over its earlier copy: one made for the model's context lacks the tokens."""
         key = as_text(fields.get("id")) or f"message-{len(self.messages)}"
-        earlier = self.messages[key].fields if key in self.messages else {}
+        earlier = self.messages.get(key) or Message({}, origin, self._changes)
         given = {name: value for name, value in fields.items() if value is not None}
-        self.messages[key] = Message(earlier | given, origin)
+        self.messages[key] = Message(earlier.fields | given, origin, earlier.added)
+
+    def _drop(self, message: Message) -> None:
+        if not message.undone:
+            message.undone = True
+            message.dropped = self._changes
 
     def _rewind(self, target: str) -> None:
         for key, message in reversed(self.messages.items()):
@@ -64,7 +82,7 @@ class Log:
             if message := self.messages.get(as_text(update.get("id"))):
                 _update(message.fields, update)
         for key in self._known(patch.get("removeIds")):
-            self.messages[key].undone = True
+            self._drop(self.messages[key])
         if order := self._known(patch.get("orderIds")):
             # The messages that it names swap places among themselves.
             following = iter(order)

@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from apps.stores.formats.gemini_cli import layout
+from apps.stores.formats.gemini_cli import layout, outcomes
 from apps.stores.reading.files import Files
 from apps.stores.reading.images import as_image
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.tools import hunks_of, verb_in
 from apps.stores.reading.values import as_flag, as_list, as_object, as_objects, as_text, dig, joined, text_or_json
-from apps.stores.records import Edit, Image, Kind, Status, Step, Verb
+from apps.stores.records import Edit, Image, Kind, Step, Verb
 
 TOOLS = {
     "read_many_files": Verb.READ,
@@ -18,11 +18,16 @@ TOOLS = {
     "run_shell_command": Verb.SHELL,
     "google_web_search": Verb.WEB,
     "invoke_agent": Verb.SUBAGENT,
+    "delegate_to_agent": Verb.SUBAGENT,
+    "codebase_investigator": Verb.SUBAGENT,
     "activate_skill": Verb.SKILL,
+    "ask_user": Verb.QUESTION,
+    "exit_plan_mode": Verb.PLAN,
+    "write_todos": Verb.TODO,
 }
 
-_STATUSES = {"success": Status.OK, "error": Status.FAILED, "cancelled": Status.INTERRUPTED}
-_EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})\n?(?:(?:Signal|Background PIDs|Process Group PGID): .*\n?)*\Z", re.M)
+LONGEST_COMMAND_MS = 3_600_000  # Gemini CLI ends only a command that falls silent, so this limit is ours.
+
 _FULL_OUTPUT = re.compile(r"For full output see: ([^\n]+)")
 _MCP_LABEL = re.compile(r"(\S+) \((.+) MCP Server\)")
 
@@ -46,7 +51,6 @@ def text_and_images(content: Any, *, thoughts: bool = False) -> tuple[str, list[
 
 def call_step(call: Object, path: str, files: Files) -> Step:
     step = Step(as_text(call.get("id")), Kind.CALL, name=as_text(call.get("name")), arguments=call.get("args"))
-    step.status = _STATUSES.get(as_text(call.get("status")), Status.UNANSWERED)
     step.subagent = as_text(call.get("agentId"))
     if label := _MCP_LABEL.fullmatch(as_text(call.get("displayName"))):
         step.name = f"mcp__{label[2]}__{label[1]}"
@@ -57,14 +61,13 @@ def call_step(call: Object, path: str, files: Files) -> Step:
         step.edits = [Edit(edited, hunks)]
     if call.get("result") is None:
         step.output = as_text(call.get("resultDisplay")) or None
-        return step
-    step.output, step.images = _result(step.key, call["result"])
-    code = _EXIT_CODE.search(step.output[-1000:].rstrip())
-    if code and int(code[1]) and verb_in(TOOLS, step.name) is Verb.SHELL:
-        step.facts = {"Exit code": int(code[1])}
-        if step.status is Status.OK:
-            step.status = Status.FAILED
-    if named := _FULL_OUTPUT.search(step.output):
+    else:
+        step.output, step.images = _result(step.key, call["result"])
+    verb = verb_in(TOOLS, step.name)
+    outcomes.set_outcome(step, verb, as_text(call.get("status")))
+    if verb is Verb.SHELL:
+        step.time_limit_ms = LONGEST_COMMAND_MS
+    if named := _FULL_OUTPUT.search(step.output or ""):
         whole = layout.full_output(path, named[1].strip(), files)
         if whole is not None:
             step.output = whole

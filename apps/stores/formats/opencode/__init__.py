@@ -2,18 +2,18 @@
 
 from apps.stores.agent_configs import AgentConfigs
 from apps.stores.format import Format
-from apps.stores.formats.opencode import layout, reading
-from apps.stores.records import Verb
+from apps.stores.formats.opencode import layout, parts, reading
 
 FORMAT = Format(
     kind="opencode",
     label="OpenCode",
+    version=2,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
     read=reading.read,
     default_places=layout.default_places,
-    tools={"codesearch": Verb.SEARCH},
+    tools=parts.TOOLS,
     configs=AgentConfigs(reads_shared_instructions=True),
     folders=("opencode.db", "opencode.db-wal", "storage"),
 )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from apps.stores.format import Unit
-from apps.stores.formats.opencode import database, parts, storage
+from apps.stores.formats.opencode import database, parts, servers, storage
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object, read_objects, value_or_text
 from apps.stores.reading.keys import Keys
@@ -59,6 +59,7 @@ def read(unit: Unit, files: Files) -> Reading:
         return Reading(problems=problems)
     session = _session(path, header)
     _add_messages(session, header, messages, files)
+    servers.name_mcp_calls(session, files)
     return Reading([session], problems)
 
 
@@ -135,6 +136,7 @@ def _steps(message: DecodedRow, files: Files, *, is_subagent: bool) -> list[Step
         steps.append(step)
     if prompt and is_subagent:
         prompt.kind = Kind.TASK
+    steps += list(filter(None, map(parts.correction_in, steps)))
     if error := as_object(message.data.get("error")):
         notice = parts.error_step(f"{message.id}.error", error)
         notice.at = as_time(dig(message.data, "time", "completed")) or message.at
@@ -150,7 +152,8 @@ def _request(message: DecodedRow, steps: list[Step], inherited: bool) -> Request
     at = max((step.at for step in steps if step.kind is Kind.CALL and step.at), default=completed)
     tokens = _tokens(as_object(data.get("tokens")))
     for step in steps:
-        step.request = message.id
+        if not step.correction:
+            step.request = message.id
     return Request(
         key=message.id,
         model=as_text(data.get("modelID")),

@@ -8,7 +8,7 @@ from apps.stores.records import Verb
 FORMAT = Format(
     kind="vtcode",
     label="VT Code",
-    version=3,
+    version=4,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
@@ -24,6 +24,11 @@ FORMAT = Format(
         "code_search": Verb.SEARCH,
         "unified_search": Verb.SEARCH,
         "run_pty_cmd": Verb.SHELL,
+        "request_user_input": Verb.QUESTION,
+        "exit_plan_mode": Verb.PLAN,
+        "finish_planning": Verb.PLAN,
+        "task_tracker": Verb.TODO,
+        "plan_task_tracker": Verb.TODO,
     },
     writing=writing.WRITING,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from apps.stores.formats.vtcode.messages import UNNAMED_TOOL, as_written
-from apps.stores.formats.vtcode.results import answer
+from apps.stores.formats.vtcode.results import NOT_FAILURES, answer
 from apps.stores.formats.vtcode.transcript import signature
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object, value_or_text
@@ -80,7 +80,7 @@ class Events:
         failed = call.status == Status.FAILED or item.get("status") == "failed" or exit_code not in (None, 0, "0")
         answer(call, as_written(item.get("output") or ""), self._files)
         call.origins.append(origin)
-        if failed:
+        if failed and call.status not in NOT_FAILURES:
             call.status = Status.FAILED
         if exit_code is not None:
             call.facts["Exit code"] = exit_code
@@ -176,5 +176,5 @@ def _enrich(step: Step, logged: Step) -> None:
         if step.output is None:
             step.output = logged.output
             step.status = logged.status
-        elif logged.status == Status.FAILED:
+        elif logged.status == Status.FAILED and step.status not in NOT_FAILURES:
             step.status = Status.FAILED

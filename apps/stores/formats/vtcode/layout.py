@@ -80,6 +80,10 @@ def is_checkpoint(path: str) -> bool:
     return path.startswith(f"{CHECKPOINTS}/turn_") and path.endswith(".json")
 
 
+def is_recovery(path: str) -> bool:
+    return path.startswith(f"{CHECKPOINTS}/turn_recovery_")
+
+
 def is_events(path: str) -> bool:
     return path.startswith(SESSIONS) and path.endswith(EVENTS)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from apps.stores.formats.vtcode.messages import ENVELOPE, Message
@@ -42,7 +43,9 @@ class Merger:
         known_notes = Counter(each.text for each in earlier)
         if (self._just_compacted and markers) or any(marker.text not in known_notes for marker in markers):
             self._add_markers(markers)
-        carried = self._carried(snapshot, spoken)
+        carried = self._carried(snapshot, [message for message in spoken if not message.is_unsent])
+        if spoken and spoken[-1].is_unsent and len(self.items) == before and len(carried) == len(spoken) - 1:
+            self._undo_after(carried)
         if self._previous and self._previous.lost:
             self._place_recovered(spoken, carried)
         for message in snapshot.messages:
@@ -51,6 +54,9 @@ class Merger:
             elif message not in carried and message not in markers:
                 self.items.append(message)
             self._numbered.setdefault(_numbered(message), message)
+        for copy, old in carried.items():
+            if old.is_unsent:
+                old.images = copy.images
         self._first_copies.update((copy, self._first_copies.get(old, old)) for copy, old in carried.items())
         # A snapshot that adds nothing may be a stale one, and the next is better compared with the fuller one.
         if len(self.items) > before or self._previous is None:
@@ -58,6 +64,13 @@ class Merger:
         self._just_compacted = snapshot.is_history and snapshot.metadata.get("reason") == "compaction"
         if snapshot.is_history:
             self.items.append(snapshot)
+
+    def _undo_after(self, carried: Carried) -> None:
+        """Mark what a rewind dropped: a new prompt follows only the start of the previous snapshot."""
+        kept = set(carried.values())
+        previous = spoken_in(self._previous) if self._previous else []
+        for message in takewhile(lambda message: message not in kept, reversed(previous)):
+            self._first_copies.get(message, message).undone = True
 
     def _add_markers(self, markers: list[Message]) -> None:
         summaries = [marker for marker in markers if not marker.text.startswith(ENVELOPE)] or markers
@@ -136,6 +149,8 @@ def _numbered(message: Message) -> tuple[object, ...]:
 
 
 def _is_equal(copy: Message, old: Message) -> bool:
+    if old.is_unsent:  # Files and images may have been added to it on the way.
+        return copy.role == "user"
     return content_of(copy) == content_of(old) or (bool(copy.call_id) and copy.call_id == old.call_id)
 
 
@@ -143,6 +158,8 @@ def _is_copy(copy: Message, old: Message) -> bool:
     """Whether a message is a compacted copy, which may have a shorter text, no arguments or another result."""
     if copy.role != old.role or len(copy.calls) != len(old.calls):
         return False
+    if old.is_unsent and old.text in copy.text:
+        return True
     if copy.call_id and old.call_id:
         return copy.call_id == old.call_id
     return old.text.startswith(copy.text.removesuffix("...")) and all(

@@ -41,7 +41,9 @@ class Message:
     images: list[Image] = field(default_factory=list)
     at: int | None = None
     turn_ended_at: int | None = None
+    is_unsent: bool = False  # A prompt as a checkpoint has it that was written before the prompt was sent.
     inherited: bool = False
+    undone: bool = False
 
     @property
     def is_marker(self) -> bool:

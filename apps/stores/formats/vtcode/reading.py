@@ -11,6 +11,7 @@ from apps.stores.format import Unit
 from apps.stores.formats.vtcode import forks, layout
 from apps.stores.formats.vtcode.events import Events, tokens_of, weave
 from apps.stores.formats.vtcode.merging import Merger
+from apps.stores.formats.vtcode.rewinds import with_recoveries
 from apps.stores.formats.vtcode.snapshots import Snapshot, read_snapshot, time_in_name, written_order
 from apps.stores.formats.vtcode.transcript import Transcript, facts_of, signature
 from apps.stores.reading.files import Files
@@ -29,8 +30,7 @@ def read(unit: Unit, files: Files) -> Reading:
         return Reading()
     problems: list[Problem] = []
     logs = list(filter(layout.is_events, paths))
-    snapshots = _snapshots(filterfalse(layout.is_events, paths), files, problems)
-    snapshots = [snapshot for snapshot in snapshots if bounded(f"session:{snapshot.session_id}") == bounded(unit.key)]
+    snapshots = _snapshots(unit.key, filterfalse(layout.is_events, paths), files, problems)
     events = Events(files)
     for path in logs:
         events.read(path, problems)
@@ -52,13 +52,19 @@ def _is_from_elsewhere(path: str, files: Files) -> bool:
     return not place or Path(layout.workspace_of(place)) != files.root
 
 
-def _snapshots(paths: Iterable[str], files: Files, problems: list[Problem]) -> list[Snapshot]:
-    """Read the snapshots, oldest first. A file that was renamed counts once."""
+def _snapshots(unit_key: str, paths: Iterable[str], files: Files, problems: list[Problem]) -> list[Snapshot]:
+    """Read a session's snapshots, oldest first. A file that was renamed counts once."""
     found: dict[object, Snapshot] = {}
+    recoveries = []
     for path in paths:
-        if snapshot := read_snapshot(files, path, problems):
+        snapshot = read_snapshot(files, path, problems)
+        if not snapshot or bounded(f"session:{snapshot.session_id}") != bounded(unit_key):
+            continue
+        if layout.is_recovery(path):
+            recoveries.append(snapshot)
+        else:
             found.setdefault((snapshot.at, repr(snapshot.metadata), len(snapshot.messages)), snapshot)
-    return sorted(found.values(), key=_order)
+    return with_recoveries(sorted(found.values(), key=_order), recoveries)
 
 
 def _order(snapshot: Snapshot) -> tuple[object, ...]:

@@ -15,9 +15,10 @@ from apps.stores.reading.values import as_count, as_object, as_text, as_time
 from apps.stores.records import Origin, Problem
 
 FILE_SKIPPED = "Nothing new was imported from this file."
-KEPT_MEMBERS = ("metadata", "started_at", "ended_at", "messages", "conversation")
+KEPT_MEMBERS = ("schema_version", "metadata", "started_at", "ended_at", "messages", "conversation")
 
 _STAMP = re.compile(r"(\d{8}T\d{6})\d*Z")
+_NAMED_BY_SESSION = re.compile(r"/turn_[^/]+_\d+\.json$")
 
 
 @dataclass(slots=True, eq=False)
@@ -84,10 +85,23 @@ def _read_checkpoint_or_archive(files: Files, path: str, problems: list[Problem]
         snapshot.session_id = layout.session_in(files.root, path)
         snapshot.at = as_time(document.get("ended_at"), 1000)
         return snapshot
+    if layout.is_recovery(path):
+        return snapshot
     snapshot.at = as_time(metadata.get("created_at"), 1000)
-    for message in takewhile(lambda each: each.role != "user", reversed(snapshot.messages)):
-        message.turn_ended_at = snapshot.at  # A checkpoint is written as a turn ends.
+    if not _precedes_its_turn(document, path):
+        for message in takewhile(lambda each: each.role != "user", reversed(snapshot.messages)):
+            message.turn_ended_at = snapshot.at
+    elif prompt := as_text(metadata.get("prompt_text")):
+        origin = Origin(path, pointer="/metadata/prompt_text")
+        snapshot.messages.append(Message("user", prompt, origin, at=snapshot.at, is_unsent=True))
     return snapshot
+
+
+def _precedes_its_turn(checkpoint: Object, path: str) -> bool:
+    """Whether a checkpoint was written before its prompt was sent. Up to 0.147 one was written as a turn ended."""
+    metadata = as_object(checkpoint.get("metadata"))
+    is_newer = (as_count(checkpoint.get("schema_version")) or 0) >= 3 or bool(_NAMED_BY_SESSION.search(path))
+    return is_newer and metadata.get("prompt_message_index") is None and not metadata.get("turn_diagnostics")
 
 
 def written_order(metadata: Object, path: str) -> tuple[int, float]:

@@ -27,6 +27,7 @@ class Transcript:
         self._files = files
         self._prompt_kind = Kind.TASK if is_subagent else Kind.PROMPT
         self._unanswered: list[Step] = []
+        self._turn_began_at: int | None = None
         for item in items:
             match item:
                 case Message():
@@ -34,6 +35,7 @@ class Transcript:
                     self._add_message(item)
                     for step in self.steps[first:]:
                         step.inherited = item.inherited
+                        step.undone = item.undone
                 case Compaction(markers):
                     text = "\n\n".join(marker.text.removeprefix(SUMMARIES[0]).strip() for marker in markers)
                     self.steps.append(Step("", Kind.COMPACTION, text, origins=[marker.origin for marker in markers]))
@@ -52,6 +54,7 @@ class Transcript:
             self._add_result(message)
         elif message.role == "user":
             self._add(self._prompt_kind, text, origin, at=message.at, images=message.images)
+            self._turn_began_at = message.at if message.is_unsent else None
         elif text.startswith(ENVELOPE):
             memory = text.removeprefix(ENVELOPE).strip().removeprefix("Summary:\n")
             self._add(Kind.CONTEXT, memory, origin, name="Session memory")
@@ -68,9 +71,10 @@ class Transcript:
             step = Step(call.id, Kind.CALL, name=call.name, at=message.at, status=Status.UNANSWERED)
             step.arguments = value_or_text(call.arguments)
             step.origins = [message.origin]
-            if not step.at and message.turn_ended_at and verb_in({}, step.name) is Verb.EDIT:
-                step.at = message.turn_ended_at
-                step.facts["Time"] = "When its turn ended"
+            turn_at = message.turn_ended_at or self._turn_began_at
+            if not step.at and turn_at and verb_in({}, step.name) is Verb.EDIT:
+                step.at = turn_at
+                step.facts["Time"] = "When its turn ended" if message.turn_ended_at else "When its turn began"
             self._unanswered.append(step)
         self.steps += self._unanswered
 
