@@ -112,7 +112,14 @@ class Player:
         if beat.edit:
             yield shop.edit(beat.edit, beat.old, beat.new)
         if beat.run:
-            yield Call("run", {"command": beat.run}, _output(beat), beat.seconds or 0.7, beat.fails)
+            yield Call(
+                "run", {"command": beat.run}, _output(beat), beat.seconds or 0.7, beat.fails, refusal=beat.refused
+            )
+        if beat.ask:
+            options = [{"label": label, "description": meaning} for label, meaning in beat.options.items()]
+            yield Call("ask", {"questions": [{"question": beat.ask, "options": options}]}, beat.out, beat.seconds)
+        if beat.plan:
+            yield Call("plan", {"plan": beat.plan}, "User has approved your plan.", beat.seconds)
         if beat.sql:
             yield Call("run_query", {"sql": beat.sql.strip()}, _output(beat), beat.seconds or 38, server="warehouse")
         if beat.tracker:

@@ -18,7 +18,7 @@ from apps.sessions.content import RawSpan, decode_spans
 from apps.sessions.models import Body, Session, Step
 from apps.sources.archive import archived_blocks, archived_bytes
 from apps.sources.models import RawFile
-from apps.stores.reading.jsonl import Record, read_records
+from apps.stores.reading.jsonl import Record, any_line, read_records
 
 MAX_SHOWN_CHARACTERS = 64 * 1024
 MAX_RECORD_BYTES = 512 * 1024  # Well beyond what is shown, so that no secret is cut before it is masked.
@@ -89,7 +89,7 @@ def other_lines(session: Session) -> list[RawSpan]:
     files = RawFile.objects.filter(own, pk__in={file_id for file_id, _ in used}, superseded=False).order_by("path")
     lines = []
     for file in files:
-        for record in read_records(archived_blocks(file.pk), file.path, len):
+        for record in read_records(archived_blocks(file.pk), file.path, any_line):
             if isinstance(record, Record) and (file.pk, record.origin.offset) not in used:
                 lines.append(RawSpan(file.pk, record.origin.line, record.origin.offset, record.origin.length, ""))
     return lines

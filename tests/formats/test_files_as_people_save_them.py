@@ -47,6 +47,8 @@ TEXT_FORMS = {
 FORMS = TEXT_FORMS | {
     "UTF-16 big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "blank lines": each_record(lambda record: f"\n{json.dumps(record)}\n  "),
+    "joined lines": lambda text: text.replace("}\n{", "}{").encode(),
+    "CR alone": lambda text: text.replace("}\n{", "}\r{").encode(),
     "indented": each_record(lambda record: json.dumps(record, indent=2, ensure_ascii=False)),
     "sorted with tabs": each_record(lambda record: json.dumps(record, indent="\t", sort_keys=True)),
     "numbers in quotes": each_record(lambda record: json.dumps(quoted(record))),
@@ -107,7 +109,6 @@ def test_an_unknown_key_in_any_one_object_changes_nothing(writer, tmp_path):
 @pytest.mark.parametrize(
     ("save", "cause"),
     [
-        (lambda text: text.replace("\n", "\r").encode(), "line ends are missing or are CR alone"),
         (lambda text: text.encode("utf-16-le") + b"\n", "UTF-16 without a byte-order mark"),
         (lambda text: text.encode("cp1252", "replace"), "not valid UTF-8"),
         (lambda text: text.replace("1234", '"1,234"').encode(), "'1,234' is not a count"),
@@ -236,3 +237,15 @@ def test_a_chats_role_counts_in_any_case(tmp_path):
     assert meaning(writer_of("arc-llama"), root) == meaning(
         writer_of("arc-llama"), saved(writer_of("arc-llama"), tmp_path / "clean", str.encode)
     )
+
+
+@pytest.mark.parametrize(("rest", "cut_short"), [(b'{"c": "Zo\xc3', True), (b'{"c": }\n', False), (b" junk\n", False)])
+def test_records_that_share_a_line_keep_their_own_bytes_and_outlive_damage_after_them(rest, cut_short):
+    data = '\ufeff{"a": "名前 }{"}{"b": 2}'.encode() + rest
+
+    first, second, problem = read_objects([data], "f")
+
+    for record in (first, second):
+        assert json.loads(data[record.origin.offset :][: record.origin.length]) == record.value
+    assert (first.value, second.value, second.origin.line) == ({"a": "名前 }{"}, {"b": 2}, 1)
+    assert (problem.line, problem.cut_short) == (1, cut_short)

@@ -57,6 +57,21 @@
       out: "event_id | count\nevt_81f2 |     2\nevt_90ac |     2\nevt_a317 |     2"
     - {read: [shop/payments/webhooks.py], parallel: true}
     - say: You are right. The same three events arrived twice, and the handler books each delivery.
+    - ask: What should a replayed event be answered with?
+      options:
+        200 OK: The gateway stops retrying
+        409 Conflict: Shows in the gateway's log, but it retries for three days
+      out: 200 OK
+      seconds: 50
+    - plan: |
+        # Book each payment event once
+
+        1. Add `PaymentEvent`, with the gateway's event id as its primary key.
+        2. In `webhooks.py`, create it in the **same transaction** that marks the order paid.
+        3. Answer a replay with 200, and change nothing.
+
+        The three orders that were booked twice are left to accounting.
+      seconds: 140
     - skill: safe-migration
     - edit: shop/payments/webhooks.py
       old: order.mark_paid(event["amount"])
@@ -66,6 +81,7 @@
             if is_new:
                 order.mark_paid(event["amount"])
     - {run: uv run manage.py makemigrations payments, seconds: 2, out: "payments/migrations/0012_paymentevent.py\n  + Create model PaymentEvent"}
+    - {run: uv run manage.py migrate --database staging, seconds: 35, refused: Staging is migrated by the deploy. Just run the tests.}
     - test: payments
     - say: Each event's id is stored in the same transaction as the payment. A replay finds it, does nothing and still answers 200.
 - title: Ship to Austria

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -16,7 +15,7 @@ from apps.stores.records import Origin, Problem
 MAX_RECORD_BYTES = 64 * 1024 * 1024
 REST_IMPORTED = "The other lines were imported."
 TOO_DEEP = f"nested more than {MAX_NESTING} deep"
-SEVERAL_VALUES = "not valid JSON: more follows its first value, as when line ends are missing or are CR alone"
+SEVERAL_VALUES = "not valid JSON: more follows its first value"
 
 T = TypeVar("T")
 Object = dict[str, Any]
@@ -25,6 +24,8 @@ Decoder = Callable[[bytes | str], T]
 OBJECT = msgspec.json.Decoder(Object).decode  # The decoder for formats whose lines have no struct of their own.
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 _AS_SQUARE = bytes.maketrans(b"{}", b"[]")
+_JOINT = re.compile(rb"\}(?:\s|\xef\xbb\xbf)*+\{(?!\\)")
+_NEXT_OBJECT = re.compile(r"(?:[ \t\r\n]|\xef\xbb\xbf)*+(?=\{)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -118,9 +119,9 @@ def value_or_text(value: Any) -> Any:
 def first_objects(data: bytes, count: int = 20) -> Iterator[Object]:
     """Yield the readable objects among the first lines of a file that was peeked into."""
     data = data.lstrip() if b"\n" in data else data.replace(b"\r", b"\n")
-    for text, _, _, _ in islice(_join_indented(split_lines([data])), count):
-        with suppress(Damaged):
-            yield decode_object(text)
+    for record in islice(read_objects([data], ""), count):
+        if isinstance(record, Record):
+            yield record.value
 
 
 def readable_records(
@@ -146,15 +147,58 @@ def read_records(
         if size > MAX_RECORD_BYTES:
             yield Problem(path, line, f"the line is longer than {MAX_RECORD_BYTES >> 20} MB", REST_IMPORTED)
         elif text and not text.isspace():
+            origin = Origin(path, line, offset, size)
             try:
-                yield Record(decode(text, decoder), Origin(path, line, offset, size))
+                yield Record(decode(text, decoder), origin)
             except Damaged as damage:
-                if ended or str(damage) == SEVERAL_VALUES:
-                    yield Problem(path, line, str(damage), REST_IMPORTED)
+                if len(spans := _joined_spans(text)) > 1:
+                    yield from _joined_records(text, spans, origin, decoder, ended=ended)
                 else:
-                    yield Problem(path, line, "the last line is cut short", REST_IMPORTED, cut_short=True)
+                    yield _problem(origin, damage, ended=ended)
         offset += size + 1
         line += line_count
+
+
+def any_line(data: bytes | str) -> None:
+    """A decoder that takes every line for a record, damaged or not, and has only joined ones split."""
+    if isinstance(data, bytes) and len(_joined_spans(data)) > 1:
+        raise Damaged(SEVERAL_VALUES)
+
+
+def _problem(origin: Origin, damage: Damaged, *, ended: bool) -> Problem:
+    if ended:
+        return Problem(origin.path, origin.line, str(damage), REST_IMPORTED)
+    return Problem(origin.path, origin.line, "the last line is cut short", REST_IMPORTED, cut_short=True)
+
+
+def _joined_spans(text: bytes) -> list[tuple[int, int]]:
+    """Find the objects in a line that holds several, as when a newline was lost. The last one may be damaged."""
+    if not _JOINT.search(text):
+        return []
+    characters = text.decode("latin-1")  # One for each byte, so that positions are offsets.
+    spans = []
+    end = 0
+    while gap := _NEXT_OBJECT.match(characters, end):
+        try:
+            _, end = json.JSONDecoder().raw_decode(characters, gap.end())
+        except (ValueError, RecursionError):
+            end = len(text)
+        spans.append((gap.end(), end))
+    if spans and text[end:].strip():
+        spans.append((end, len(text)))
+    return spans
+
+
+def _joined_records(
+    text: bytes, spans: list[tuple[int, int]], whole: Origin, decoder: Decoder[T], *, ended: bool
+) -> Iterator[Record[T] | Problem]:
+    offset = whole.offset + (whole.length or 0) - len(text)  # After any byte-order mark.
+    for start, end in spans:
+        origin = Origin(whole.path, whole.line, offset + start, end - start)
+        try:
+            yield Record(decode(text[start:end], decoder), origin)
+        except Damaged as damage:
+            yield _problem(origin, damage, ended=ended or end < len(text))
 
 
 def _join_indented(lines: Iterable[tuple[bytes, int, bool]]) -> Iterator[tuple[bytes, int, bool, int]]:

@@ -14,12 +14,13 @@ WORKING_FOLDER = "/srv/webshop"
 
 @dataclass(slots=True)
 class Call:
-    tool: str  # read, search, create, edit, run, skill or delegate; or the name of an MCP server's tool.
+    tool: str  # read, search, create, edit, run, skill, delegate, ask or plan; or an MCP server's tool.
     arguments: dict[str, Any]
     output: str
     seconds: float
     failed: bool = False
     server: str = ""  # That MCP server.
+    refusal: str = ""  # What the person said in refusing it.
     id: str = ""
     versions: tuple[str, str] | None = None  # Of the file that it edited.
     subagent: "PlayedSession | None" = None

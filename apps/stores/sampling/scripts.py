@@ -25,12 +25,16 @@ class Beat(Struct, forbid_unknown_fields=True):
     skill: str = ""
     test: str = ""  # Has the test-runner agent run this part of the suite.
     delegate: "Script | None" = None
+    ask: str = ""  # A question with `options`. The person's answer is `out`.
+    plan: str = ""
 
     old: str = ""
     new: str = ""
     out: str = ""
     lines: int = 0  # Repeats `out`, numbering its {n}, until it is this long.
     fails: bool = False
+    refused: str = ""  # What the person says in refusing to let it run.
+    options: dict[str, str] = {}  # By label, what each means.
     seconds: float = 0
     retries: int = 0  # Searches that the tracker refuses first.
     again: list[str] = []  # The call is made once more after each of these remarks.

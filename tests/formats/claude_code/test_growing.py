@@ -17,7 +17,7 @@ def long(db, tmp_path):
 
 def reply(uuid, content, output_tokens):
     message = {"id": "late", "content": content, "usage": {"output_tokens": output_tokens}}
-    return {"type": "assistant", "uuid": uuid, "message": message}
+    return {"type": "assistant", "uuid": uuid, "requestId": "r1", "message": message}
 
 
 @pytest.mark.parametrize(

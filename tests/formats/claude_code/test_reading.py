@@ -155,3 +155,32 @@ def test_an_inline_subagents_task_does_not_title_the_session(store):
     Transcript(store).prompt("<command-name>/init</command-name>").prompt("List the files", isSidechain=True)
 
     assert import_store(store).sessions.get().title == "/init"
+
+
+@pytest.mark.parametrize("turn", ["<command-name>/refactor</command-name>", "<bash-input>ls</bash-input>"])
+def test_a_rewind_is_seen_when_a_command_follows_it(store, turn):
+    transcript = Transcript(store).prompt("Plan it").reply("Two options")
+    fork_point = transcript.last_uuid
+    transcript.prompt("Take the first").reply("Done").prompt(turn, parentUuid=fork_point)
+
+    assert [step.undone for step in import_store(store).sessions.get().steps] == [False, False, True, True, False]
+
+
+def test_a_teammates_first_message_is_its_task(store):
+    message = '<teammate-message teammate_id="lead">\n{}\n</teammate-message>'
+    Transcript(store).prompt(message.format("Review the reader")).reply("On it").prompt(message.format("Hurry"))
+
+    session = import_store(store).sessions.get()
+
+    assert (session.title, [step.kind for step in session.steps]) == ("Review the reader", ["task", "reply", "context"])
+
+
+def test_cowork_tasks_are_one_store_with_their_titles_and_without_their_audit_logs(store):
+    tasks = store / "local-agent-mode-sessions" / "account" / "team"
+    for name in ("a", "b"):
+        transcript = Transcript(tasks / f"local_{name}" / ".claude", name, cwd="/s").prompt("Sort these").reply("Done")
+        append(tasks / f"local_{name}" / "audit.jsonl", transcript.path.read_text())
+        append(tasks / f"local_{name}.json", json.dumps({"cliSessionId": name, "title": f"Receipts {name}"}))
+
+    assert find_stores(store) == find_stores(tasks) == [Store("claude-code", store)]
+    assert sorted(import_store(store).sessions.values_list("title", flat=True)) == ["Receipts a", "Receipts b"]

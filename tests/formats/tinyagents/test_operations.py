@@ -1,4 +1,5 @@
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -121,6 +122,17 @@ def test_after_a_put_every_line_of_a_thread_that_lacked_its_last_newline_is_whol
     put(tmp_path, line("new", 1))
 
     assert [json.loads(each)["checkpoint_id"] for each in lines_of(path)] == ids
+
+
+@pytest.mark.parametrize("doomed", ["c1", "c2", "c3"])
+def test_deleting_a_checkpoint_spares_the_others_on_its_line(tmp_path, doomed):
+    path = write_lines(tmp_path / "t.jsonl", *chain(3))
+    path.write_bytes(path.read_bytes().replace(b"\n", b"", 1))
+
+    done(tmp_path, operations.delete_checkpoints(tmp_path, "t", [doomed]))
+
+    assert re.findall(r'"checkpoint_id": ?"(c.)"', path.read_text()) == sorted({"c1", "c2", "c3"} - {doomed})
+    assert path.read_bytes().endswith(b"}\n")
 
 
 def test_completed_routes_are_checked_written_and_not_passed_on_to_an_edit(tmp_path):

@@ -1,7 +1,7 @@
 """Claude Code transcripts: one JSON Lines file per session or subagent."""
 
 from apps.stores.format import Format
-from apps.stores.formats.claude_code import boilerplate, configs, layout, reading, tools
+from apps.stores.formats.claude_code import boilerplate, configs, cowork, layout, reading, tools
 
 FORMAT = Format(
     kind="claude-code",
@@ -15,7 +15,7 @@ FORMAT = Format(
     may_have_namesakes=layout.is_of_subagent,
     parent_in=layout.parent_in,
     default_places=layout.default_places,
-    folders=("projects",),
+    folders=("projects", cowork.TASKS),
     tools=tools.TOOLS,
     housekeeping=boilerplate.HOUSEKEEPING,
     plan_preambles=boilerplate.PLAN_PREAMBLES,

@@ -79,10 +79,16 @@ def set_times(call: Step, ended_at: int | None, detail: Object, progress: Progre
         if verb_of(call) is Verb.SHELL:
             call.time_limit_ms = OVERHEAD_MS if is_reported else _time_limit(Verb.SHELL, call.arguments)
     if _went_to_background(call, detail):
-        if own_ms is None and dig(call.arguments, "run_in_background") is True:
-            call.waiting_ms = _delay(span_ms or 0)
-        call.duration_ms = None
-        call.derived = False
+        _drop_own_time(call)
+
+
+def _drop_own_time(call: Step) -> None:
+    """Leave a background call only its waiting. One that was asked to go there returns as soon as it is approved."""
+    limit_ms = OVERHEAD_MS if dig(call.arguments, "run_in_background") is True else call.time_limit_ms
+    if call.derived and limit_ms and (call.duration_ms or 0) > limit_ms:
+        call.waiting_ms = call.duration_ms
+    call.duration_ms = None
+    call.derived = False
 
 
 def _recorded_ms(detail: Object, progress: Progress, ended_at: int | None, span_ms: int | None) -> int | None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from posixpath import basename
 
+from apps.stores.formats.claude_code import cowork
 from apps.stores.formats.claude_code.configs import is_claude_root
 from apps.stores.reading.jsonl import first_objects
-from apps.stores.reading.listing import Entry, above, first_files, peek, walk
+from apps.stores.reading.listing import Entry, above, first_files, holds_any, peek, walk
 from apps.stores.reading.values import as_text
 
 SIDE_REQUESTS = "/subagents/model-calls/calls.jsonl.record"
@@ -26,20 +27,26 @@ def find_root(folder: Path) -> Path | None:
     root = above(folder, "projects")
     if root and _holds_transcripts(root / "projects", depth=1) and _holds_transcripts(folder, depth=3):
         return root
+    desktop = above(folder, cowork.TASKS, levels=3) or folder
+    if any(not entry.fault for entry in cowork.list_files(desktop, is_transcript)):
+        return desktop
     # Transcripts that someone copied out of their store.
     return folder if _holds_transcripts(folder, depth=0) else None
 
 
 def list_files(root: Path) -> Iterator[Entry]:
-    is_store = (root / "projects").is_dir() or is_claude_root(root)
-    return walk(root, "projects" if is_store else "", _is_wanted)
+    is_store = holds_any(root, "projects", cowork.TASKS) or is_claude_root(root)
+    yield from walk(root, "projects" if is_store else "", _is_wanted)
+    yield from cowork.list_files(root, _is_wanted)
 
 
 def lists(path: str) -> bool:
     return path.startswith("projects/") and _is_wanted(path)
 
 
-def unit_of(root: Path, path: str) -> str:
+def unit_of(root: Path, path: str) -> str | None:
+    if cowork.is_task_file(path):
+        return cowork.session_of(root, path)
     for marker in (SIDE_REQUESTS, TOOL_RESULTS):
         if marker in path:
             session_folder, _, _ = path.rpartition(marker)

@@ -136,3 +136,13 @@ def tier_of(usage: Object) -> str:
 def searches_in(detail: Object) -> int:
     """Count the searches behind a WebSearch result. Older releases give no count, but one list of links for each."""
     return as_count(detail.get("searchCount")) or len(as_objects(detail.get("results")))
+
+
+def error_text(error: Any) -> str:
+    """Describe an API error by its status and message. The line also has every header of the response."""
+    message = as_text(
+        dig(error, "error", "error", "message") or dig(error, "error", "message") or dig(error, "message")
+    )
+    if not message:
+        return text_or_json(error)
+    return f"{dig(error, 'status') or ''} {message}".strip()

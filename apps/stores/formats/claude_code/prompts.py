@@ -26,6 +26,7 @@ _INJECTED = {
     "<session-start-hook>": f"{HOOK}: SessionStart",
     "<post-tool-use-hook>": f"{HOOK}: PostToolUse",
 }
+_INJECTED_NAMES = {"Base directory for this skill:": "Skill", "<system-reminder>": "Reminder", "<ide_": "Editor"}
 _SENDERS = {"peer": PEER_MESSAGE, "coordinator": PEER_MESSAGE, "task-notification": "Task notification"}
 _TEAMMATE_TAG = re.compile(r"</?teammate-message[^>]*>")
 _OUTPUT_TAG = re.compile(r"</?(?:local-command|bash)-(?:stdout|stderr|caveat)>")
@@ -60,6 +61,11 @@ def classify(text: str) -> Part:
     if label := label_by_prefix(start, _INJECTED):
         return Part(Kind.CONTEXT, _OUTPUT_TAG.sub("", text), label)
     return Part(Kind.PROMPT, text)
+
+
+def name_of_injected(text: str) -> str:
+    """Name a text that is known not to be a person's."""
+    return label_by_prefix(text, _INJECTED_NAMES) or ""
 
 
 def from_sender(part: Part, origin: object) -> Part:

@@ -1,7 +1,7 @@
 """Reading a unit's files as one session: the transcript, a subagent's sidecar, and the side requests."""
 
 from apps.stores.format import Unit
-from apps.stores.formats.claude_code import layout
+from apps.stores.formats.claude_code import cowork, layout
 from apps.stores.formats.claude_code.header import Header
 from apps.stores.formats.claude_code.lines import decode_line, tier_of, tokens_of
 from apps.stores.formats.claude_code.transcript import Transcript
@@ -33,6 +33,9 @@ def read(unit: Unit, files: Files) -> Reading:
             _add_side_requests(session, problems, files, path)
         elif path.endswith(layout.SIDECAR) and layout.TOOL_RESULTS not in path:
             _add_sidecar(session, problems, files, path)
+        elif cowork.is_task_file(path):
+            task = files.document(path, problems, "The session was imported without its title.")
+            session.title = as_text(dig(task, "title")) or session.title
     mark = transcript.resume_mark() if len(paths) == 1 else None
     reading = tail.reading(session, problems, mark, transcript.header)
     reading.titles = transcript.titles

@@ -15,7 +15,15 @@ from apps.stores.sampling.played import WORKING_FOLDER, Call, PlayedSession, Rou
 MODEL = "claude-sonnet-4-6"
 PROJECT = f"projects/{WORKING_FOLDER.replace('/', '-')}"
 LONGEST_INLINE_OUTPUT = 20_000
-TOOLS = {"search": "Grep", "create": "Write", "run": "Bash", "delegate": "Agent"}  # The others only get a capital.
+TOOLS = {  # The others only get a capital.
+    "search": "Grep",
+    "create": "Write",
+    "run": "Bash",
+    "delegate": "Agent",
+    "ask": "AskUserQuestion",
+    "plan": "ExitPlanMode",
+}
+REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 
 
 def write(root: Path, sessions: Sequence[PlayedSession]) -> None:
@@ -87,7 +95,7 @@ class Transcript:
 
     def _add_result(self, call: Call, at: datetime) -> None:
         output = call.output
-        detail = {}
+        detail: Object = {}
         if len(output) > LONGEST_INLINE_OUTPUT:
             place = f"tool-results/{call.id}.txt"
             put(self._folder / place, output, at)
@@ -97,7 +105,14 @@ class Transcript:
             detail = {"filePath": call.arguments["file_path"], "structuredPatch": _hunks(*call.versions)}
         if call.subagent:
             detail = {"status": "completed", "agentId": self._write_subagent(call, call.subagent)}
-        result = {"type": "tool_result", "tool_use_id": f"toolu_{call.id}", "content": output, "is_error": call.failed}
+        if call.tool == "ask":
+            question = call.arguments["questions"][0]["question"]
+            detail = {"answers": {question: output}}
+            output = f'User has answered your questions: "{question}"="{output}".'
+        if call.refusal:
+            output = REFUSAL + call.refusal
+        is_error = call.failed or bool(call.refusal)
+        result = {"type": "tool_result", "tool_use_id": f"toolu_{call.id}", "content": output, "is_error": is_error}
         self._add_user(at, [result], toolUseResult=detail)
 
     def _write_subagent(self, call: Call, agent: PlayedSession) -> str:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import msgspec
-
 from apps.stores.formats.claude_code import hooks, lines, prompts
 from apps.stores.formats.claude_code.calls import Calls
 from apps.stores.formats.claude_code.draft import Draft
@@ -20,6 +18,7 @@ from apps.stores.records import Image, Kind, Origin, Status, Verb
 
 REREAD_MARKS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
 
+_SYSTEM_NAMES = {"away_summary": "Recap", "microcompact_boundary": "Old results cleared"}
 _COMPACTION_FACTS = {"trigger": "Trigger", "preTokens": "Tokens before", "postTokens": "Tokens after"}
 
 
@@ -116,7 +115,7 @@ class Transcript:
         is_only_context = not typed.strip() and not images
         is_injected = is_injected or as_flag(line.is_meta) or line.prompt_source == "system" or is_only_context
         if is_injected and part.kind in (Kind.PROMPT, Kind.COMMAND):
-            draft.step(Kind.CONTEXT, text, images=images)
+            draft.step(Kind.CONTEXT, text, name=prompts.name_of_injected(text), images=images)
             return
         if self._is_teammates_task(part):
             part = prompts.teammates_task(part.text)
@@ -191,10 +190,10 @@ class Transcript:
             facts = {label: sizes[key] for key, label in _COMPACTION_FACTS.items() if key in sizes}
             draft.step(Kind.COMPACTION, facts=facts)
         elif line.subtype == "api_error":
-            draft.step(Kind.NOTICE, text or msgspec.json.encode(line.error).decode(), name="API error, retrying")
+            draft.step(Kind.NOTICE, text or lines.error_text(line.error), name="API error, retrying")
         elif text.strip():
             part = prompts.classify(text)
-            name = part.name or hooks.name_of_report(text)
+            name = part.name or _SYSTEM_NAMES.get(as_text(line.subtype)) or hooks.name_of_report(text)
             draft.step(Kind.COMMAND if part.kind is Kind.COMMAND else Kind.CONTEXT, part.text, name=name)
         elif line.subtype == "stop_hook_summary":
             hooks.add_stop_summary(draft)

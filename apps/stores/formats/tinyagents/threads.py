@@ -1,6 +1,5 @@
 """A thread's files exactly as they are on disk, and plans that add or drop whole lines of them."""
 
-import io
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -50,6 +49,8 @@ class LineFile(Generic[T]):
         kept = ended + newline
         if unended and not _is_cut_off(self._text, self.path):
             kept += unended + b"\n"
+        elif self.records and (last := self.records[-1].origin).offset >= len(kept):  # It shares the cut line.
+            kept = self._text[: last.offset + (last.length or 0)] + b"\n"
         return Change(self.path, self.data, kept + lines)
 
     def dropping(self, doomed: Sequence[Record[T]]) -> list[Change]:
@@ -59,9 +60,15 @@ class LineFile(Generic[T]):
         if len(doomed) == len(self.records):
             return [Change(self.path, self.data, None)]
         self._check_editable()
-        numbers = {record.origin.line for record in doomed}
-        kept = [line for number, line in enumerate(io.BytesIO(self._text), 1) if number not in numbers]
-        return [Change(self.path, self.data, b"".join(kept))]
+        kept = bytearray()
+        start = 0
+        for origin in sorted((record.origin for record in doomed), key=lambda origin: origin.offset):
+            kept += self._text[start : origin.offset]
+            start = origin.offset + (origin.length or 0)
+            is_alone = kept[-1:] in (b"", b"\n")  # Else its line has a record that stays.
+            if is_alone and self._text.startswith(b"\n", start):
+                start += 1
+        return [Change(self.path, self.data, bytes(kept) + self._text[start:])]
 
     def _check_editable(self) -> None:
         if self._is_utf16:
