@@ -131,6 +131,8 @@ class Calls:
             call.subagent = layout.SUBAGENT_PREFIX + detail["agentId"]
         elif verb is Verb.QUESTION and call.status is Status.OK:
             call.facts = filled({ANSWERS: outcomes.answers_in(detail, call.output or "", call.arguments)})
+        elif verb is Verb.PLAN and as_text(detail.get("plan")):  # Some releases read it from a file, not the call.
+            call.arguments = as_object(call.arguments) | {"plan": detail["plan"]}
         elif call.name == "WebSearch" and call.request:
             self.replies.add_searches(call.request, lines.searches_in(detail))
 
