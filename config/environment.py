@@ -91,6 +91,13 @@ def public_url() -> SplitResult | None:
     return parts._replace(netloc=parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80"))
 
 
+def prices_url() -> str:
+    url = text("TRACEDESK_PRICES_URL")
+    if url not in ("", "off") and not _web_address(url):
+        raise ImproperlyConfigured("TRACEDESK_PRICES_URL should be `off`, or look like https://example.com/data.json.")
+    return url
+
+
 def trusted_proxies() -> list[IPv4Network | IPv6Network]:
     try:
         return [ip_network(word, strict=False) for word in words("TRACEDESK_PROXIES")]

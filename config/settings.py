@@ -36,6 +36,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 VERBATIM_BODY_APPS = [
     f"apps.{app}" for app in ("agents", "chats", "configs", "mcp", "push", "skills", "stores.formats", "writeback")
 ]
+PRICES_URL = environment.prices_url()
 REQUESTS_PER_SECOND = environment.whole_number("TRACEDESK_RATE_LIMIT", 100)
 
 INSTALLED_APPS = [

@@ -48,5 +48,6 @@ for name in (
 ):
     os.environ.pop(name, None)
 os.environ.update(HOME=scratch, USERPROFILE=scratch, LOCALAPPDATA=scratch, TRACEDESK_HOME=f"{scratch}/data")
+os.environ["TRACEDESK_PRICES_URL"] = "off"  # No test may fetch the real list.
 if url := os.environ.get("TRACEDESK_TEST_DATABASE_URL"):
     os.environ["TRACEDESK_DATABASE_URL"] = url

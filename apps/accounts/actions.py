@@ -23,6 +23,7 @@ _LABELS = {
     "link.create": "Made a sign-in link for",
     "password.reset": "Reset the password of",
     "password.set": "Set the password of",
+    "price.refresh": "Refreshed",
     "price.remove": "Removed the price of",
     "price.set": "Set the price of",
     "queue.delete": "Deleted the queue",

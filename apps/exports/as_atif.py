@@ -144,6 +144,8 @@ def _request(request: RequestFacts, at_ms: int | None) -> Object:
         cache_write_1h_tokens=request.cache_write_1h_tokens or None,
         cost_included=bool(request.cost_included),
         summed=bool(request.summed),
+        tier=request.tier or None,
+        web_searches=request.web_searches or None,
     )
     return {
         "timestamp": from_ms(at_ms or request.at_ms),

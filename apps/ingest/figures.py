@@ -51,7 +51,7 @@ def refresh_figures(source: Source, session: Session) -> None:
     _set_times(session, steps, requests)
     _set_edits(session)
 
-    price_untimed_requests(session, {request.model for request in requests if not request.at_ms})
+    price_untimed_requests(session, requests)
     refresh_usage(session, requests)
     refresh_tools(session, calls)
     set_signals(session, steps, same_calls=refresh_errors(session, calls))

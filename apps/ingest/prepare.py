@@ -177,7 +177,8 @@ def _target_and_edits(tool: str, content: Content, cwd: str) -> tuple[str, list[
 
 
 def _safe_request(request: records.Request) -> records.Request:
-    return replace(request, model=clean(request.model), stop_reason=safe_text(request.stop_reason))
+    tier = safe_text(request.tier).lower()[:32]
+    return replace(request, model=clean(request.model), tier=tier, stop_reason=safe_text(request.stop_reason))
 
 
 def _checkpoint(

@@ -13,7 +13,7 @@ from apps.stores.reading.keys import Keys
 from apps.stores.records import Kind, Status
 
 TITLE = "Session shared as totals only"
-_STOP_REASON = re.compile(r"[A-Za-z_-]{0,32}")
+_ONE_WORD = re.compile(r"[A-Za-z_-]{0,32}")
 
 
 def bare_id(alias: str) -> str:
@@ -42,13 +42,14 @@ def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> rec
 
 
 def bare_stop_reason(reason: str) -> str:
-    return reason if _STOP_REASON.fullmatch(reason) else ""
+    return reason if _ONE_WORD.fullmatch(reason) else ""
 
 
 def bare_request(request: records.Request) -> records.Request:
     kept = ("key", "model", "at", "duration_ms", "derived", "tokens", "summed", "shared", "inherited")
     return records.Request(
-        **{name: getattr(request, name) for name in (*kept, "cost_microdollars", "cost_included")},
+        **{name: getattr(request, name) for name in (*kept, "cost_microdollars", "cost_included", "web_searches")},
+        tier=request.tier if _ONE_WORD.fullmatch(request.tier) else "",
         stop_reason=bare_stop_reason(request.stop_reason),
     )
 

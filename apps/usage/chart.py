@@ -13,7 +13,7 @@ from django.utils import timezone
 from apps.core.templatetags.formats import compact, money
 from apps.usage.days import DAY
 from apps.usage.figures import Figures
-from apps.usage.models import TOKEN_CLASSES
+from apps.usage.models import COST_CLASSES
 from apps.usage.report import Group, Report
 from apps.usage.series_labels import Labels, Series, labels_of
 
@@ -129,7 +129,7 @@ def _by_class(report: Report, measure: Measure) -> dict[date, dict[Group, int]]:
     for day, figures in report.days().items():
         if day and _size(figures, measure):
             sizes = (figures.estimates if measure == "cost" else figures.tokens) or {}
-            values[day] = {Group(name, TOKEN_CLASSES[name]): size for name, size in sizes.items()}
+            values[day] = {Group(name, COST_CLASSES[name]): size for name, size in sizes.items() if size}
             if measure == "cost" and figures.recorded_cost_microdollars:
                 values[day][RECORDED] = figures.recorded_cost_microdollars
     return values

@@ -11,10 +11,10 @@ from apps.core.times import to_ms
 from apps.sessions.ids import session_id_of
 from apps.sessions.models import Session
 from apps.stores.records import Tokens
-from apps.usage.ledger import ESTIMATE_COLUMNS, estimate_columns
+from apps.usage.ledger import ESTIMATE_COLUMNS, RequestFacts, estimate_columns
 from apps.usage.models import Request
 from apps.usage.prices import tariffs_of
-from apps.usage.tariffs import Tariff
+from apps.usage.tariffs import Service, Tariff
 
 _COUNTS = [f"{name}_tokens" for name in Tokens.__struct_fields__]
 
@@ -33,16 +33,17 @@ def update_estimates(
 
     `starts` gives each session's start, by id.
     """
-    estimated = requests.filter(recorded_cost_microdollars=None, cost_included=False).exclude(input_tokens=None)
+    estimated = requests.filter(recorded_cost_microdollars=None, cost_included=False)
     changed = []
     rows = []
-    for row in estimated.values_list("pk", "inherited", "at_ms", "summed", *_COUNTS, *ESTIMATE_COLUMNS):
-        pk, inherited, at_ms, summed, *counts = row[: -len(ESTIMATE_COLUMNS)]
+    for row in estimated.values_list("pk", "inherited", "at_ms", "summed", "web_searches", *_COUNTS, *ESTIMATE_COLUMNS):
+        pk, inherited, at_ms, summed, searches, *counts = row[: -len(ESTIMATE_COLUMNS)]
         session_id = session_id_of(pk)
         start = starts.get(session_id)
         if at_ms is None and start:
             at_ms = to_ms(start)
-        costs = estimate_columns(tariff, Tokens(*counts), at_ms, summed)
+        tokens = None if None in counts else Tokens(*counts)
+        costs = estimate_columns(tariff, tokens, at_ms, summed, searches)
         if costs != row[-len(ESTIMATE_COLUMNS) :]:
             changed.append(Changed(session_id, inherited))
             rows.append((*costs, pk))
@@ -51,11 +52,12 @@ def update_estimates(
     return changed
 
 
-def price_untimed_requests(session: Session, models: Iterable[str]) -> bool:
-    """Once a session's start is known, price its untimed requests to these models by it. True if a cost changed."""
+def price_untimed_requests(session: Session, requests: Iterable[RequestFacts]) -> bool:
+    """Once a session's start is known, price those of its requests that have no time by it. True if a cost changed."""
     changed = []
-    for model, tariff in tariffs_of(models).items():
+    services = {Service(request.model, request.tier) for request in requests if not request.at_ms}
+    for service, tariff in tariffs_of(services).items():
         if tariff and len(tariff.periods) > 1:
-            untimed = Request.objects.of(session.pk).filter(model=model, at_ms=None)
+            untimed = Request.objects.of(session.pk).filter(model=service.model, tier=service.tier, at_ms=None)
             changed += update_estimates(untimed, tariff, {session.pk: session.started_at})
     return bool(changed)

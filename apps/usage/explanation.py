@@ -1,21 +1,22 @@
 """Why a day cost what it did, and whether it deserves a notice. The same rows always give the same words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.core.templatetags.formats import compact, counted
+from apps.core.templatetags.formats import compact, counted, money
 from apps.sessions.models import Step
 from apps.sessions.same_call import REPEATED_FAILURES
 from apps.sessions.subagents import subagents_below
 from apps.usage.days import DAY, first_quarter
 from apps.usage.figures import SUMS, Figures
-from apps.usage.models import TOKEN_CLASSES, ModelUse, ToolError
+from apps.usage.models import COST_CLASSES, ModelUse, ToolError
 from apps.usage.report import SessionUse, cost_since, costliest_sessions, daily_budget, daily_costs
 from apps.usage.scope import Scope
 
@@ -78,8 +79,8 @@ class Explanation:
 
     @property
     def parts(self) -> list[Part]:
-        """The cost by token class, largest first. A recorded cost cannot be split."""
-        parts = [Part(name, TOKEN_CLASSES[name], cost) for name, cost in (self.figures.estimates or {}).items()]
+        """The cost by token class and of web searches, largest first. A recorded cost cannot be split."""
+        parts = [Part(name, COST_CLASSES[name], cost) for name, cost in (self.figures.estimates or {}).items()]
         parts.append(Part("recorded", "Recorded, not split", self.figures.recorded_cost_microdollars or 0))
         return sorted((part for part in parts if part.cost), key=lambda part: -part.cost)
 
@@ -150,6 +151,7 @@ def _reasons(scope: Scope, use: SessionUse) -> list[Reason]:
     if context >= LONG_CONTEXT_TOKENS and figures.requests >= LONG_CONTEXT_REQUESTS:
         reasons.append(Reason(f"{requests} with {compact(context)} tokens of context on average", pk))
     family = Q(session=pk) | Q(session__in=subagents_below(use.session))
+    reasons += [Reason(text, pk) for text in _surcharges(scope.rows(ModelUse).filter(family), figures)]
     failed = scope.rows(ToolError).filter(family).exclude(call_digest=None)
     calls = failed.values("session", "call_digest").annotate(times=Count("pk"), first=Min("pk"))
     loop = calls.order_by("-times", "first").first()
@@ -157,3 +159,15 @@ def _reasons(scope: Scope, use: SessionUse) -> list[Reason]:
         step = Step.objects.get(pk=loop["first"])
         reasons.append(Reason(f"same {step.name} call failed {loop['times']:,}×", step.session_id, step.key))
     return reasons
+
+
+def _surcharges(uses: QuerySet[ModelUse], figures: Figures) -> Iterator[str]:
+    """Say what was not billed at the standard price of tokens: requests at other service tiers, and web searches."""
+    for tier, *sums in uses.exclude(tier="").values_list("tier").annotate(**SUMS).order_by("tier"):
+        served = Figures.of(sums)
+        how = "in fast mode" if tier == "fast" else f"at the {tier} tier"
+        cost = "unpriced" if served.cost is None else money(served.cost, served.is_estimate)
+        yield f"{counted(served.requests, 'request')} {how}, {cost}"
+    if figures.web_search_cost_microdollars:
+        searches = counted(figures.web_searches - figures.unpriced_web_searches, "web search,web searches")
+        yield f"{searches}, {money(figures.web_search_cost_microdollars, estimated=True)}"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from django.db.models import Sum
 
-from apps.usage.models import TOKEN_CLASSES
+from apps.usage.models import COST_CLASSES, TOKEN_CLASSES
 
 
 class Figures(NamedTuple):
@@ -21,6 +21,9 @@ class Figures(NamedTuple):
     cache_read_cost_microdollars: int | None = None
     cache_write_cost_microdollars: int | None = None
     output_cost_microdollars: int | None = None
+    web_search_cost_microdollars: int | None = None
+    web_searches: int = 0
+    unpriced_web_searches: int = 0
 
     @classmethod
     def of(cls, sums: Iterable[Any]) -> Self:
@@ -48,11 +51,15 @@ class Figures(NamedTuple):
 
     @property
     def tokens(self) -> dict[str, int] | None:
-        return None if self.input_tokens is None else self._by_class("tokens")
+        if self.input_tokens is None:
+            return None
+        return {name: getattr(self, f"{name}_tokens") for name in TOKEN_CLASSES}
 
     @property
     def estimates(self) -> dict[str, int] | None:
-        return self._by_class("cost_microdollars") if self.is_estimate else None
+        if not self.is_estimate:
+            return None
+        return {name: getattr(self, f"{name}_cost_microdollars") or 0 for name in COST_CLASSES}
 
     @property
     def all_tokens(self) -> int | None:
@@ -73,14 +80,13 @@ class Figures(NamedTuple):
             "requests": self.requests,
             "unpriced_requests": self.unpriced_requests,
             "tokens": self.tokens,
+            "web_searches": self.web_searches,
+            "unpriced_web_searches": self.unpriced_web_searches,
             "cache_share": self.cache_share,
             "recorded_cost_microdollars": self.recorded_cost_microdollars,
             "estimated_cost_microdollars": self.estimated_cost_microdollars,
             "estimate_by_class_microdollars": self.estimates,
         }
-
-    def _by_class(self, suffix: str) -> dict[str, int]:
-        return {name: getattr(self, f"{name}_{suffix}") for name in TOKEN_CLASSES}
 
 
 SUMS = {f"sum_{name}": Sum(name) for name in Figures._fields}

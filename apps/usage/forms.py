@@ -4,7 +4,8 @@ from typing import Any
 from django import forms
 
 from apps.core.forms import EditForm
-from apps.usage.repricing import MAX_BUDGET_DOLLARS, MAX_RATE_DOLLARS
+from apps.usage.repricing import MAX_BUDGET_DOLLARS
+from apps.usage.tariffs import MAX_RATE_DOLLARS
 
 
 class DollarsField(forms.DecimalField):
@@ -25,6 +26,7 @@ class ModelNameForm(forms.Form):
     """Names the model whose price is to change. A price is one value, so two people's changes are never merged."""
 
     model = forms.CharField(max_length=500, strip=False, help_text="As the store names it.")
+    tier = forms.CharField(label="Service tier", max_length=32, required=False, help_text="If empty, standard.")
     shown = forms.JSONField(widget=forms.HiddenInput, required=False)  # The page's `repricing.fingerprints()`.
 
     def clean_shown(self) -> dict[str, str] | None:

@@ -11,15 +11,15 @@ from apps.lib.hashing import digest, quick_digest
 from apps.sessions.ids import MAX_NUMBER, id_range, packed_id
 from apps.sessions.models import Session, Step
 from apps.stores import records
-from apps.usage.models import TOKEN_CLASSES, Request
+from apps.usage.models import COST_CLASSES, Request
 from apps.usage.prices import tariffs_of
-from apps.usage.tariffs import Tariff
+from apps.usage.tariffs import Service, Tariff
 
 MAX_ESTIMATE_MICRODOLLARS = 10**13  # More than this for one request is a damaged count, and could overflow a sum.
 STAND_IN = 0  # The digest of a request that is known only from the steps that name it.
 
 Costs = tuple[int | None, ...]
-CLASS_COSTS = tuple(f"{name}_cost_microdollars" for name in TOKEN_CLASSES)
+CLASS_COSTS = tuple(f"{name}_cost_microdollars" for name in COST_CLASSES)
 ESTIMATE_COLUMNS = ("estimated_cost_microdollars", *CLASS_COSTS)
 
 
@@ -32,6 +32,8 @@ class RequestFacts(NamedTuple):
     derived: bool
     summed: bool
     stop_reason: str
+    tier: str
+    web_searches: int
     input_tokens: int | None
     output_tokens: int | None
     cache_read_tokens: int | None
@@ -135,10 +137,12 @@ def rewrite_stop_reasons(session: Session, rewrite: Callable[[str], str]) -> boo
     return bool(changed)
 
 
-def estimate_columns(tariff: Tariff | None, tokens: records.Tokens | None, at_ms: int | None, summed: bool) -> Costs:
+def estimate_columns(
+    tariff: Tariff | None, tokens: records.Tokens | None, at_ms: int | None, summed: bool, searches: int
+) -> Costs:
     """Return the values of `ESTIMATE_COLUMNS`."""
-    if tariff and tokens:
-        estimate = tariff.estimate(tokens, at_ms, summed=summed)
+    if tariff and (tokens or searches):
+        estimate = tariff.estimate(tokens or records.Tokens(0, 0), at_ms, summed=summed, searches=searches)
         if estimate and estimate.total <= MAX_ESTIMATE_MICRODOLLARS:
             return estimate
     return (None,) * len(ESTIMATE_COLUMNS)
@@ -169,7 +173,9 @@ def _save(
     """Write those requests whose digests are new, and return the numbers of all."""
     known = _by_key(session, stored, requests) if stored else {}
     new_ids = count(stored[-1].id + 1 if stored else packed_id(session.pk, 1))
-    tariffs = tariffs_of(request.model for request, _ in requests.values() if _needs_estimate(request))
+    tariffs = tariffs_of(
+        Service(request.model, request.tier) for request, _ in requests.values() if _needs_estimate(request)
+    )
     numbers = {}
     rows = {}
     for key, (request, request_digest) in requests.items():
@@ -177,7 +183,7 @@ def _save(
         pk = old.id if old else next(new_ids)
         numbers[key] = pk & MAX_NUMBER
         if not old or (old.digest, old.at_ms) != (request_digest, request.at):
-            values = _values(request, tariffs.get(request.model))
+            values = _values(request, tariffs.get(Service(request.model, request.tier)))
             rows[pk] = (_hash(session, key, shared=request.shared), request_digest, pk, *values)
     delete_rows(Request, [row.id for row in known.values() if row.id in rows])
     insert_rows(Request, ("key", "digest", *RequestFacts._fields, *CLASS_COSTS), rows.values())
@@ -185,15 +191,17 @@ def _save(
 
 
 def _values(request: records.Request, tariff: Tariff | None) -> tuple[Any, ...]:
-    """Return the values of `RequestFacts` after its id, then the estimate's four classes."""
+    """Return the values of `RequestFacts` after its id, then the estimate's classes."""
     timing = (request.at, request.duration_ms, request.derived)
     counts = msgspec.structs.astuple(request.tokens) if request.tokens else (None,) * 5
     if not _needs_estimate(request):
         tariff = None
-    estimate = estimate_columns(tariff, request.tokens, request.at, request.summed)
+    estimate = estimate_columns(tariff, request.tokens, request.at, request.summed, request.web_searches)
     costs = (request.cost_microdollars, request.cost_included, *estimate)
-    return (request.inherited, request.model, *timing, request.summed, request.stop_reason, *counts, *costs)
+    serving = (request.stop_reason, request.tier, request.web_searches)
+    return (request.inherited, request.model, *timing, request.summed, *serving, *counts, *costs)
 
 
 def _needs_estimate(request: records.Request) -> bool:
-    return request.tokens is not None and request.cost_microdollars is None and not request.cost_included
+    has_usage = request.tokens is not None or request.web_searches > 0
+    return has_usage and request.cost_microdollars is None and not request.cost_included

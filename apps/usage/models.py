@@ -8,9 +8,11 @@ from apps.core.fields import RowIdField
 from apps.core.times import to_ms
 from apps.sessions.ids import MAX_NUMBER, id_range
 from apps.sessions.models import Session
+from apps.usage.tariffs import Service
 
 QUARTER_MS = 900_000  # Every time zone's days begin on a quarter hour.
 TOKEN_CLASSES = {"input": "Input", "cache_read": "Cache read", "cache_write": "Cache write", "output": "Output"}
+COST_CLASSES = TOKEN_CLASSES | {"web_search": "Web searches"}
 
 
 def quarter_of(at_ms: int | None, session: Session) -> int | None:
@@ -40,6 +42,8 @@ class Request(models.Model):
     derived = models.BooleanField(default=True)
     summed = models.BooleanField(default=False)
     stop_reason = models.TextField(blank=True)
+    tier = models.TextField(blank=True)
+    web_searches = models.BigIntegerField(default=0)
     input_tokens = models.BigIntegerField(null=True)  # The five counts are known or unknown together.
     output_tokens = models.BigIntegerField(null=True)
     cache_read_tokens = models.BigIntegerField(null=True)
@@ -48,10 +52,11 @@ class Request(models.Model):
     recorded_cost_microdollars = models.BigIntegerField(null=True)
     cost_included = models.BooleanField(default=False)
     estimated_cost_microdollars = models.BigIntegerField(null=True)  # Only if no cost is recorded or included.
-    input_cost_microdollars = models.BigIntegerField(null=True)  # These four add up to the estimate.
+    input_cost_microdollars = models.BigIntegerField(null=True)  # These five add up to the estimate.
     cache_read_cost_microdollars = models.BigIntegerField(null=True)
     cache_write_cost_microdollars = models.BigIntegerField(null=True)
     output_cost_microdollars = models.BigIntegerField(null=True)
+    web_search_cost_microdollars = models.BigIntegerField(null=True)
 
     objects = RequestQuerySet.as_manager()
 
@@ -92,9 +97,10 @@ class Rollup(models.Model):
 
 
 class ModelUse(Rollup):
-    """A session's requests to one model in one quarter hour."""
+    """A session's requests to one model at one service tier in one quarter hour."""
 
     model = models.TextField(blank=True)
+    tier = models.TextField(blank=True)
     requests = models.IntegerField()
     unpriced_requests = models.IntegerField()
     input_tokens = models.BigIntegerField(null=True)
@@ -107,6 +113,9 @@ class ModelUse(Rollup):
     cache_read_cost_microdollars = models.BigIntegerField(null=True)
     cache_write_cost_microdollars = models.BigIntegerField(null=True)
     output_cost_microdollars = models.BigIntegerField(null=True)
+    web_search_cost_microdollars = models.BigIntegerField(null=True)
+    web_searches = models.BigIntegerField(default=0)
+    unpriced_web_searches = models.BigIntegerField(default=0)
 
     class Meta:
         indexes = [models.Index(fields=["quarter"])]
@@ -146,15 +155,35 @@ class ToolError(Rollup):
 
 
 class Price(models.Model):
-    """A model's tariffs as JSON, each empty if there is none. An admin's comes before the price list's."""
+    """A model's tariffs at a service tier, as JSON, each empty if there is none. An admin's comes before the list's."""
 
-    model = models.TextField(unique=True)
+    model = models.TextField()
+    tier = models.TextField(blank=True)
     listed = models.TextField(blank=True)
     list_version = models.CharField(max_length=64)
     custom = models.TextField(blank=True)
 
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "tier"], name="one_price_per_model_and_tier")]
+
     def __str__(self) -> str:
-        return self.model
+        return str(self.service)
+
+    @property
+    def service(self) -> Service:
+        return Service(self.model, self.tier)
+
+
+class FetchedList(models.Model):
+    """The one price list that an admin has fetched, if any."""
+
+    packed = models.BinaryField()
+    digest = models.BigIntegerField()
+    library_version = models.CharField(max_length=64)  # Of genai-prices at the time.
+    fetched_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Price list of {self.fetched_at}"
 
 
 class Budget(models.Model):

@@ -1,17 +1,26 @@
-"""Each model's tariff. It is looked up once and stored, so that only a new model needs the price list."""
+"""Each model's tariff at each service tier. It is looked up once and stored, so only a new one needs the price list."""
 
 from collections.abc import Iterable
 from functools import lru_cache
 
 import msgspec
 
-from apps.usage import catalogue
+from apps.usage import catalogue, fetched_list
 from apps.usage.models import Price
-from apps.usage.tariffs import Tariff
+from apps.usage.tariffs import Service, Tariff
 
 
-def tariffs_of(models: Iterable[str]) -> dict[str, Tariff | None]:
-    return {model: _tariff_of(model) for model in set(models)}
+def tariffs_of(services: Iterable[Service]) -> dict[Service, Tariff | None]:
+    return {service: tariff_in(price_of(service)) for service in set(services) if service.model}
+
+
+def tariff_in(price: Price) -> Tariff | None:
+    """Return the tariff that applies. An admin's is for tokens, so web searches still cost what the list says."""
+    listed = decoded(price.listed)
+    custom = decoded(price.custom)
+    if custom and listed:
+        return custom.with_search_fee_of(listed)
+    return custom or listed
 
 
 def encoded(tariff: Tariff | None) -> str:
@@ -23,13 +32,14 @@ def decoded(text: str) -> Tariff | None:
     return msgspec.json.decode(text, type=Tariff) if text else None
 
 
-def price_of(model: str) -> Price:
-    listed = {"listed": lambda: encoded(catalogue.listed_tariff(model)), "list_version": catalogue.version}
-    return Price.objects.get_or_create(model=model, defaults=listed)[0]
+def price_of(service: Service) -> Price:
+    listed = {"listed": lambda: look_up(service), "list_version": fetched_list.version}
+    return Price.objects.get_or_create(model=service.model, tier=service.tier, defaults=listed)[0]
 
 
-def _tariff_of(model: str) -> Tariff | None:
-    if not model:
-        return None
-    price = price_of(model)
-    return decoded(price.custom or price.listed)
+def look_up(service: Service) -> str:
+    """Return the encoded list price: that of a fetched list, or else that of the bundled one."""
+    tariff = None
+    if fetched := fetched_list.in_use():
+        tariff = catalogue.listed_tariff(service.model, service.tier, fetched)
+    return encoded(tariff or catalogue.listed_tariff(service.model, service.tier))

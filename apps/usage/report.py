@@ -13,6 +13,7 @@ from apps.usage.days import QUARTERS_A_DAY, day_number, day_of
 from apps.usage.figures import SUMS, Figures
 from apps.usage.models import Budget, ModelUse
 from apps.usage.scope import Scope, person_of
+from apps.usage.tariffs import Service
 
 By = Literal["model", "person", "project", "agent", "kind"]
 MAX_DAYS_WALKED = 400  # For a longer range it is quicker to ask which days have rows.
@@ -42,8 +43,13 @@ class Row(NamedTuple):
 
 class Unpriced(NamedTuple):
     model: str
+    tier: str
     requests: int
     tokens: int | None  # None: no price would help.
+
+    @property
+    def name(self) -> str:
+        return str(Service(self.model, self.tier))
 
 
 @dataclass(frozen=True)
@@ -184,6 +190,7 @@ def _added(items: list[tuple[Any, Figures]]) -> dict[Any, Figures]:
 
 def _unpriced(scope: Scope) -> list[Unpriced]:
     without_cost = Q(estimated_cost_microdollars=None, recorded_cost_microdollars=None)
-    rows = scope.rows(ModelUse).filter(unpriced_requests__gt=0).values_list("model")
+    rows = scope.rows(ModelUse).filter(unpriced_requests__gt=0).values_list("model", "tier")
     sums = rows.annotate(count=Sum("unpriced_requests"), size=Sum(_TOKENS, filter=without_cost))
-    return [Unpriced(model, count, size and int(size)) for model, count, size in sums.order_by("-count", "model")]
+    ranked = sums.order_by("-count", "model", "tier")
+    return [Unpriced(model, tier, count, size and int(size)) for model, tier, count, size in ranked]

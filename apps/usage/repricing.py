@@ -15,35 +15,35 @@ from apps.jobs.job import job
 from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.usage import catalogue
+from apps.usage import catalogue, fetched_list
 from apps.usage.estimates import Changed, update_estimates
 from apps.usage.ledger import request_facts
 from apps.usage.models import Budget, ModelUse, Price, Request
-from apps.usage.prices import decoded, encoded, price_of
+from apps.usage.prices import encoded, look_up, price_of, tariff_in
 from apps.usage.request_figures import refresh_usage
 from apps.usage.scope import Scope
-from apps.usage.tariffs import Period, Rates, Tariff
+from apps.usage.tariffs import Period, Rates, Service, Tariff
 from apps.usage.totals import refresh_totals, set_totals
 
-MAX_RATE_DOLLARS = 100_000
 MAX_BUDGET_DOLLARS = 100_000_000
 SESSIONS_AT_ONCE = 500
 
 
 class Repriced(NamedTuple):
-    model: str  # As it is stored.
+    service: Service  # As it is stored.
     requests: int  # Those whose cost changed, of the requests that count for the admin.
 
 
 def fingerprints() -> dict[str, str]:
-    """Of the prices that admins have set, by model. A page sends them back as `shown` with a change."""
-    prices = Price.objects.exclude(custom="").values_list("model", "custom")
-    return {model: fingerprint(custom) for model, custom in prices}
+    """Of the prices that admins have set, by name. A page sends them back as `shown` with a change."""
+    prices = Price.objects.exclude(custom="")
+    return {str(price): fingerprint(price.custom) for price in prices}
 
 
 def set_price(
     admin: User,
     model: str,
+    tier: str = "",
     *,
     input: int,
     output: int,
@@ -63,43 +63,53 @@ def set_price(
         "output": output,
     }
     rates = Rates(**{name: rate / 1_000_000 for name, rate in stated.items()}, above=-1)
-    price = price_of(_meant_model(model))
-    with _between_syncs():
-        _require_unchanged(price.model, shown)
+    price = price_of(Service(_meant_model(model), tier.strip().lower()))
+    with between_syncs():
+        _require_unchanged(price.service, shown)
         price.custom = encoded(Tariff([Period([rates])]))
         changed = _apply(price)
-        audit(admin, "price.set", price.model, microdollars_per_million=stated)
-    return Repriced(price.model, _count_for(admin, changed))
+        audit(admin, "price.set", price, microdollars_per_million=stated)
+    return Repriced(price.service, count_for(admin, changed))
 
 
-def remove_price(admin: User, model: str, shown: Mapping[str, str] | None = None) -> Repriced:
+def remove_price(admin: User, model: str, tier: str = "", shown: Mapping[str, str] | None = None) -> Repriced:
     """Go back to the list price, or to none."""
     require_admin(admin)
-    with _between_syncs():
-        set_by_admins = Price.objects.exclude(custom="")
+    with between_syncs():
+        set_by_admins = Price.objects.filter(tier=tier.strip().lower()).exclude(custom="")
         price = set_by_admins.filter(model=model).first() or set_by_admins.filter(model=model.strip()).first()
-        _require_unchanged(price.model if price else model, shown)
+        _require_unchanged(price.service if price else Service(model, tier), shown)
         if not price:
             raise NotFound("No admin has set a price for that model.")
         price.custom = ""
         changed = _apply(price)
-        audit(admin, "price.remove", price.model)
-    return Repriced(price.model, _count_for(admin, changed))
+        audit(admin, "price.remove", price)
+    return Repriced(price.service, count_for(admin, changed))
 
 
 @job("Repricing by the new price list")
 def adopt_price_list() -> None:
     """Reprice the models for which an upgrade of genai-prices has brought other prices. Hold no sync lock."""
-    outdated = Price.objects.exclude(list_version=catalogue.version())
-    listed = {model: encoded(catalogue.listed_tariff(model)) for model in outdated.values_list("model", flat=True)}
-    if not listed:
+    if not Price.objects.exclude(list_version=fetched_list.version()).exists():
         return
-    with _between_syncs():
-        for price in outdated.filter(model__in=listed):
-            if price.listed != listed[price.model]:
-                price.listed = listed[price.model]
-                _apply(price)
-        outdated.filter(model__in=listed).update(list_version=catalogue.version())
+    catalogue.bundled()  # Loading it is slow, so that is done before writers are kept waiting.
+    with between_syncs():
+        fetched_list.drop_if_overtaken()
+        apply_price_list()
+
+
+def apply_price_list() -> list[Changed]:
+    """Look up again the prices that come from another list than today's. Call it `between_syncs`."""
+    version = fetched_list.version()
+    outdated = Price.objects.exclude(list_version=version)
+    changed = []
+    for price in outdated:
+        listed = look_up(price.service)
+        if price.listed != listed:
+            price.listed = listed
+            changed += _apply(price)
+    outdated.update(list_version=version)
+    return changed
 
 
 @transaction.atomic
@@ -121,21 +131,21 @@ def _meant_model(typed: str) -> str:
     return typed.strip()
 
 
-def _require_unchanged(model: str, shown: Mapping[str, str] | None) -> None:
+def _require_unchanged(service: Service, shown: Mapping[str, str] | None) -> None:
     """`shown` is None for a script, which was shown nothing."""
-    if shown is not None and shown.get(model) != fingerprints().get(model):
-        raise Conflict(f"Someone has changed the price of {model} meanwhile. The table shows it as it is now.")
+    if shown is not None and shown.get(str(service)) != fingerprints().get(str(service)):
+        raise Conflict(f"Someone has changed the price of {service} meanwhile. The table shows it as it is now.")
 
 
-def _count_for(admin: User, requests: list[Changed]) -> int:
-    """A private source's are left out, and one that a fork copied counts once."""
+def count_for(admin: User | None, requests: list[Changed]) -> int:
+    """Count requests. A private source's are left out, and one that a fork copied counts once."""
     counted = set(Scope.whole(admin).sessions().values_list("pk", flat=True))
     return sum(not request.inherited and request.session_id in counted for request in requests)
 
 
 @contextmanager
-def _between_syncs() -> Iterator[None]:
-    """A sync that had read the old price would write figures that no repricing follows."""
+def between_syncs() -> Iterator[None]:
+    """Hold off every sync. One that had read the old price would write figures that no repricing follows."""
     with ExitStack() as held:
         for pk in list(Source.objects.order_by("pk").values_list("pk", flat=True)):
             held.enter_context(lock(f"sync-{pk}"))
@@ -147,8 +157,7 @@ def _apply(price: Price) -> list[Changed]:
     """Save a price and bring history in line with it. Returns the requests whose cost changed."""
     price.save()
     starts = dict(Session.objects.values_list("pk", "started_at"))
-    tariff = decoded(price.custom or price.listed)
-    changed = update_estimates(Request.objects.filter(model=price.model), tariff, starts)
+    changed = update_estimates(Request.objects.filter(model=price.model, tier=price.tier), tariff_in(price), starts)
     session_ids = sorted({request.session_id for request in changed})
     for start in range(0, len(session_ids), SESSIONS_AT_ONCE):
         sessions = list(Session.objects.filter(pk__in=session_ids[start : start + SESSIONS_AT_ONCE]))

@@ -85,7 +85,7 @@ class Scope:
         return cls(sources, readable, zone, filters.first, filters.last, *names, is_narrowed)
 
     @classmethod
-    def whole(cls, user: User) -> Self:
+    def whole(cls, user: User | None) -> Self:
         return cls.of(user, Filters.model_construct())
 
     def between(self, first: date | None, last: date | None) -> Self:

@@ -9,5 +9,6 @@ urlpatterns = [
     path("usage/prices/", prices.prices, name="prices"),
     path("usage/prices/set/", prices.set_price, name="set_price"),
     path("usage/prices/remove/", prices.remove_price, name="remove_price"),
+    path("usage/prices/refresh/", prices.refresh_prices, name="refresh_prices"),
     path("usage/budget/", prices.set_budget, name="set_budget"),
 ]

@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.purge.removal import expire_sessions, purge_session, purge_source
 from apps.search import index
 from apps.sources.models import Source
+from apps.usage.models import Request
 from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
 from tests.support.pushing import figures, mirrored
@@ -156,3 +157,14 @@ def test_an_expired_session_returns_only_when_it_is_used_again(store, laptop):
     laptop.push()
 
     assert mirrored(laptop.copy) == mirrored(source)
+
+
+@pytest.mark.parametrize("visibility", ["team", "totals"])
+def test_a_requests_service_tier_and_searches_are_priced_on_the_server_too(source, laptop, visibility):
+    share(source, visibility)
+    Request.objects.update(model="claude-opus-4-8", tier="fast", web_searches=1)
+
+    laptop.push()
+
+    fast_tokens = 10 * 10 + 100 * 1 + 5 * 50
+    assert laptop.copy.sessions.get().estimated_cost_microdollars == 3 * (fast_tokens + 10_000)

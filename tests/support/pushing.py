@@ -1,4 +1,5 @@
 from apps.sessions.models import Image
+from apps.usage.figures import Figures
 from apps.usage.models import ModelUse, ToolError, ToolUse
 from tests.support.stores import snapshot
 
@@ -36,7 +37,7 @@ def mirrored(source):
 def figures(source):
     return [
         _rows(source.sessions, *FIGURES),
-        _rows(ModelUse.objects.filter(session__source=source), "quarter", "model", "requests", "output_tokens"),
+        _rows(ModelUse.objects.filter(session__source=source), "quarter", "model", "tier", *Figures._fields),
         _rows(ToolUse.objects.filter(session__source=source), "quarter", "tool", "calls", "errors"),
     ]
 

@@ -27,7 +27,7 @@ def family(db, store, spend):
 def test_an_unpriced_model_is_listed_and_not_free(api, signed_in, family):
     usage = api.get("/usage")
 
-    assert usage["unpriced_models"] == [{"model": "acme/large-1", "requests": 1, "tokens": 200_000}]
+    assert usage["unpriced_models"] == [{"model": "acme/large-1", "tier": "", "requests": 1, "tokens": 200_000}]
     assert [group["estimated_cost_microdollars"] for group in usage["groups"]] == [3_000_000, None]
     assert Session.objects.get(is_subagent=True).unpriced_requests == 1
     assert "1 of 2 requests priced" in signed_in.get("/usage/").text

@@ -13,15 +13,17 @@ MOMENTS += [datetime(2026, 9, 1, hour, tzinfo=UTC) for hour in (7, 20)]
 SMALL, LARGE = Tokens(1_234, 567, 20_000, 3_000, 1_000), Tokens(5_000, 900, 250_000, 30_000, 10_000)
 
 
-def list_price(tokens, model, provider, moment):
+def list_price(tokens, model, provider, moment, context=None, **more):
     usage = Usage(
         input_tokens=tokens.input + tokens.cache_read + tokens.cache_write,
         output_tokens=tokens.output,
         cache_read_tokens=tokens.cache_read,
         cache_write_tokens=tokens.cache_write,
         cache_write_1h_tokens=tokens.cache_write_1h,
+        **more,
     )
-    return float(calc_price(usage, model, provider_id=provider, genai_request_timestamp=moment).total_price) * 1e6
+    price = calc_price(usage, model, provider_id=provider, genai_request_timestamp=moment, price_context=context)
+    return float(price.total_price) * 1e6
 
 
 @pytest.mark.parametrize("provider_id", ["anthropic", "openai", "google", "deepseek", "x-ai"])
@@ -48,6 +50,8 @@ def test_every_model_costs_what_the_library_says_at_any_size_date_and_hour(provi
         ("anthropic/claude-sonnet-4.5", "anthropic/claude-sonnet-4-5"),
         ("Claude-Sonnet-4-5-20250929[1m]", "anthropic/claude-sonnet-4-5"),
         ("our-gateway/gpt-4o", "openai/gpt-4o"),
+        ("glm-4.6", "zai/GLM-4.6"),
+        ("zhipuai/glm-5", "zhipuai/GLM-5"),
         ("models/gemini-2.5-pro", "google/gemini-2.5-pro"),
         ("openrouter/anthropic/claude-sonnet-4.5", "openrouter/anthropic/claude-sonnet-4.5"),
     ],
@@ -66,3 +70,27 @@ def test_the_higher_tier_starts_above_its_threshold_and_not_for_a_sum_of_request
     assert tariff.estimate(Tokens(200_000, 0), to_ms(MOMENTS[0])).total == 250_000
     assert tariff.estimate(Tokens(200_002, 0), to_ms(MOMENTS[0])).total == 500_005
     assert tariff.estimate(Tokens(400_000, 0), to_ms(MOMENTS[0]), summed=True).total == 500_000
+
+
+@pytest.mark.parametrize(
+    ("provider_id", "tier", "context"),
+    [
+        ("anthropic", "fast", {"speed": "fast"}),
+        ("anthropic", "batch", {"processing": "batch"}),
+        ("openai", "priority", {"service_tier": "priority"}),
+        ("openai", "flex", {"service_tier": "flex"}),
+    ],
+)
+def test_service_tiers_and_searches_cost_what_the_library_says(provider_id, tier, context):
+    [provider] = [each for each in providers if each.id == provider_id]
+    compared = 0
+    for model in provider.models:
+        tariff = listed_tariff(f"{provider_id}/{model.id}", tier)
+        if not tariff or tariff.listed_as != f"{provider_id}/{model.id}":
+            continue
+        for moment in (datetime(2026, 11, 1, tzinfo=UTC), datetime(2026, 12, 25, tzinfo=UTC)):
+            if estimate := tariff.estimate(LARGE, to_ms(moment), searches=3):
+                expected = list_price(LARGE, model.id, provider_id, moment, context, web_searches=3)
+                assert estimate.total == pytest.approx(expected, abs=0.501)
+                compared += 1
+    assert compared >= 6

@@ -156,6 +156,8 @@ class Outgoing:
             summed=row.summed,
             cost_microdollars=row.recorded_cost_microdollars,
             cost_included=row.cost_included,
+            tier=row.tier,
+            web_searches=row.web_searches,
             stop_reason=row.stop_reason,
             shared=True,
             inherited=row.inherited and not session.shares_history,

@@ -36,7 +36,7 @@ def check_piece(piece: messages.Piece) -> None:
         _check_step(step)
     for request in record.requests:
         _times("requests", request.at)
-        _counts("requests", request.duration_ms, request.cost_microdollars)
+        _counts("requests", request.duration_ms, request.cost_microdollars, request.web_searches)
         _counts("requests", *(astuple(request.tokens) if request.tokens else ()))
     for checkpoint in record.checkpoints:
         _ids("checkpoints", checkpoint.key, checkpoint.parent_key)

@@ -16,14 +16,20 @@ from apps.usage.scope import Day, Scope, UsageFilters
 router = Router(tags=["Usage"])
 
 
+class EstimatesOut(TokensOut):
+    web_search: int
+
+
 class FiguresOut(Schema):
     requests: int
     unpriced_requests: int = Field(description="They are in neither cost.")
     tokens: TokensOut | None
+    web_searches: int = Field(description="Those that the provider ran, and bills beside the tokens.")
+    unpriced_web_searches: int = Field(description="Their fee is unknown, and in neither cost.")
     cache_share: float | None = Field(description="Reads ÷ (reads + writes + uncached input).")
     recorded_cost_microdollars: int | None
     estimated_cost_microdollars: int | None = Field(description="Only of the requests with no recorded cost.")
-    estimate_by_class_microdollars: TokensOut | None
+    estimate_by_class_microdollars: EstimatesOut | None
 
 
 class GroupOut(FiguresOut):
@@ -37,6 +43,7 @@ class RowOut(GroupOut):
 
 class UnpricedOut(Schema):
     model: str
+    tier: str = Field(description="Empty for the standard service tier.")
     requests: int
     tokens: int | None
 

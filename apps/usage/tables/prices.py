@@ -13,9 +13,12 @@ from apps.usage.templatetags.usage import rate
 
 def price_columns(*, with_actions: bool) -> list[Column]:
     columns = [
-        Column("Model", attributes("model", "origin", "listed_as", "varies"), template="usage/cells/model.html"),
+        Column(
+            "Model", attributes("model", "tier", "origin", "listed_as", "varies"), template="usage/cells/model.html"
+        ),
         Column("Requests", attributes("requests"), _requests, numeric=True, label="Requests"),
         *map(_rate_column, RATE_NAMES),
+        Column("Search", {"web_search_usd": _search_dollars}, _search_fee, numeric=True, label="Search"),
     ]
     if with_actions:
         columns.append(Column("", {}, template="usage/cells/price_actions.html", numeric=True))
@@ -25,6 +28,14 @@ def price_columns(*, with_actions: bool) -> list[Column]:
 def _requests(price: ModelPrice) -> Cell:
     query = urlencode({"model": price.model})
     return Cell(number(price.requests), f"{reverse('usage:sessions')}?{query}")
+
+
+def _search_dollars(price: ModelPrice) -> object:
+    return dollars(price.web_search_microdollars)
+
+
+def _search_fee(price: ModelPrice) -> Cell:
+    return Cell(rate(price.web_search_microdollars), title="The fee for one web search")
 
 
 def _rate_column(name: str) -> Column:

@@ -11,7 +11,7 @@ from apps.core.tables import Cell, Column, Fields, Table, attributes
 from apps.core.templatetags.formats import compact, money, number, percent
 from apps.usage.chart import RECORDED
 from apps.usage.figures import Figures
-from apps.usage.models import TOKEN_CLASSES
+from apps.usage.models import COST_CLASSES, TOKEN_CLASSES
 from apps.usage.report import Group, Report, Row, SessionUse
 
 Link = Callable[[Any], str]  # From a row to an address, or to nothing.
@@ -80,7 +80,7 @@ def daily_groups_table(report: Report) -> Table:
         "cache_share": _cache_share,
         **_RECORDED,
         **_ESTIMATED,
-        **{f"estimated_{name}_usd": _in_dollars(f"{name}_cost_microdollars") for name in TOKEN_CLASSES},
+        **{f"estimated_{name}_usd": _in_dollars(f"{name}_cost_microdollars") for name in COST_CLASSES},
         "cost_usd": _in_dollars("cost"),
     }
     return Table([Column("", fields)], report.rows)
@@ -176,6 +176,8 @@ def _class_rows(figures: Figures, day: date | None = None) -> list[ClassRow]:
     tokens = figures.tokens or {}
     estimates = figures.estimates or {}
     rows = [ClassRow(name, label, tokens.get(name), estimates.get(name), day) for name, label in TOKEN_CLASSES.items()]
+    if searching := estimates.get("web_search"):
+        rows.append(ClassRow("web_search", COST_CLASSES["web_search"], None, searching, day))
     if figures.recorded_cost_microdollars is not None:
         rows.append(ClassRow(*RECORDED, None, figures.recorded_cost_microdollars, day))
     return rows

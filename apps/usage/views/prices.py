@@ -11,14 +11,16 @@ from apps.core.csv import dollars
 from apps.core.forms import show_refusal
 from apps.core.tables import Table
 from apps.core.templatetags.formats import counted, money
-from apps.lib.errors import Conflict, Invalid
+from apps.lib.errors import Conflict, Invalid, Refusal
 from apps.sources.models import Source
-from apps.usage import catalogue, repricing
+from apps.usage import catalogue, refreshing, repricing
 from apps.usage.forms import BudgetForm, ModelNameForm, PriceForm
+from apps.usage.models import FetchedList
 from apps.usage.price_list import model_prices
 from apps.usage.report import daily_budget
 from apps.usage.scope import Scope
 from apps.usage.tables.prices import price_columns
+from apps.usage.tariffs import Service
 from apps.usage.views.filter_bar import wants_csv
 
 
@@ -62,6 +64,16 @@ def remove_price(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
+def refresh_prices(request: SignedInRequest) -> HttpResponse:
+    require_admin(request.user)
+    try:
+        messages.success(request, refreshing.refresh_prices(request.user).in_words)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("usage:prices")
+
+
+@require_POST
 def set_budget(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
     form = BudgetForm(request.POST, initial={"daily": dollars(daily_budget())})
@@ -79,18 +91,19 @@ def set_budget(request: SignedInRequest) -> HttpResponse:
 def _tell(request: SignedInRequest, repriced: repricing.Repriced, done: str) -> None:
     """Say what a change of price did to history, which may be nothing."""
     scope = Scope.whole(request.user)
-    used = {entry.model: entry for entry in model_prices(scope) if entry.requests}
-    start = f"The price of {repriced.model} is {done}"
+    used = {str(entry.service): entry for entry in model_prices(scope) if entry.requests}
+    name = str(repriced.service)
+    start = f"The price of {name} is {done}"
     # What a private source holds is not for an admin to learn, so its requests are not counted.
     seen = " that you can see" if len(scope.sources) < Source.objects.count() else ""
     if repriced.requests:
-        outcome = "repriced" if used[repriced.model].origin else "left without a cost"
+        outcome = "repriced" if used[name].origin else "left without a cost"
         verb = "is" if repriced.requests == 1 else "are"
         messages.success(request, f"{start}, and {counted(repriced.requests, 'request')}{seen} {verb} {outcome}.")
-    elif repriced.model in used:
+    elif name in used:
         messages.info(request, f"{start}. That changes the cost of no request{seen}.")
     elif done == "set":
-        guesses = [f" Did you mean {name}?" for name in get_close_matches(repriced.model, used, n=1)]
+        guesses = [f" Did you mean {guess}?" for guess in get_close_matches(name, used, n=1)]
         messages.warning(request, f"{start}, but no request{seen} has used this model.{''.join(guesses)}")
     else:
         messages.info(request, f"{start}. No request{seen} has used this model.")
@@ -99,16 +112,18 @@ def _tell(request: SignedInRequest, repriced: repricing.Repriced, done: str) -> 
 def _page(request: SignedInRequest, status: int = 200, **refused: PriceForm | BudgetForm) -> HttpResponse:
     shown = repricing.fingerprints()
     entries = model_prices(Scope.whole(request.user))
-    model = request.GET.get("model", "")
+    chosen = Service(request.GET.get("model", ""), request.GET.get("tier", ""))
     budget = daily_budget()
-    rates = next((entry.microdollars_per_million for entry in entries if entry.model == model), None) or {}
+    rates = next((entry.microdollars_per_million for entry in entries if entry.service == chosen), None) or {}
     opening = {name: dollars(rate) for name, rate in rates.items()}
     context = {
         "table": Table(price_columns(with_actions=request.user.is_admin), entries),
         "shown": json.dumps(shown),
         "budget": budget,
         "list_version": catalogue.version(),
-        "price_form": PriceForm(initial={"model": model, "shown": shown, **opening}),
+        "fetched_at": FetchedList.objects.values_list("fetched_at", flat=True).first(),
+        "may_fetch": refreshing.may_fetch(),
+        "price_form": PriceForm(initial={**chosen._asdict(), "shown": shown, **opening}),
         "budget_form": BudgetForm(initial={"daily": dollars(budget)}),
         **refused,
     }

@@ -94,6 +94,8 @@ class Builder:
         request.tokens = _tokens(metrics)
         request.cost_microdollars = as_count(metrics.get("cost_usd"), 1_000_000)
         request.cost_included = bool(as_flag(own_extra(metrics).get("cost_included")))
+        request.tier = as_text(own_extra(metrics).get("tier"))
+        request.web_searches = as_count(own_extra(metrics).get("web_searches")) or 0
         request.summed = as_flag(own_extra(metrics).get("summed")) or (count or 0) > 1
         self.session.requests.append(request)
         return key

@@ -65,8 +65,11 @@ class Command(TracedeskCommand):
             self.stdout.write("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
         coverage = f"{report.totals.priced_requests:,} of {counted(report.totals.requests, 'request')} priced"
         self.stdout.write(f"\n{coverage}. Days are in {report.scope.zone}.")
-        for model, requests, _ in report.unpriced:
-            self.stdout.write(f"Unpriced: {_printable(model) or 'model not recorded'}, {counted(requests, 'request')}.")
+        for each in report.unpriced:
+            name = _printable(each.name) or "model not recorded"
+            self.stdout.write(f"Unpriced: {name}, {counted(each.requests, 'request')}.")
+        if searches := report.totals.unpriced_web_searches:
+            self.stdout.write(f"Unpriced: {counted(searches, 'web search,web searches')}.")
         if report.undated_requests and report.scope.is_dated:
             self.stdout.write(f"Left out for having no date: {counted(report.undated_requests, 'request')}.")
 
