@@ -36,6 +36,7 @@ ROUTERS = [
     "apps.reviews.api.comments.router",
     "apps.reviews.api.handover.router",
     "apps.reviews.api.queues.router",
+    "apps.reviews.api.renaming.router",
     "apps.reviews.api.scoring.router",
     "apps.effect.api.router",
     "apps.reviews.api.webhook.router",

@@ -14,6 +14,7 @@ from apps.accounts.models import AuditEntry, User
 from apps.core.limits import WITHOUT_NUL
 
 Printable = Annotated[str | None, Field(pattern=WITHOUT_NUL)]
+BY_SESSION_NUMBER = ("comment.delete", "session.rename", "session.unname")  # Their target is like "session 12".
 _NAMES = ["shown_target__icontains", "session_title__icontains", "queue_name__icontains"]
 
 
@@ -49,7 +50,7 @@ def _with_sessions(log: QuerySet[AuditEntry]) -> QuerySet[AuditEntry]:
 
     def of_session(field: str) -> Case:
         return Case(
-            When(action="comment.delete", then=Subquery(commented.values(field)[:1])),
+            When(action__in=BY_SESSION_NUMBER, then=Subquery(commented.values(field)[:1])),
             When(detail__has_key="write", then=Subquery(written.values(field)[:1])),
         )
 

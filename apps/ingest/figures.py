@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from apps.core.times import from_ms, to_ms
+from apps.ingest import naming
 from apps.ingest.signals import set_signals
 from apps.ingest.steps import StoredStep, stored_steps
 from apps.ingest.tool_figures import refresh_errors, refresh_tools
@@ -21,7 +22,6 @@ from apps.usage.ledger import RequestFacts, request_facts
 from apps.usage.request_figures import refresh_usage
 from apps.usage.totals import set_totals
 
-TITLE_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # The best first.
 
 _SHAPE_MARKS: dict[str, str] = {Kind.COMPACTION: shape.COMPACTION, Status.FAILED: shape.FAILURE}
 _NOT_SAVED = ("id", "source", "native_id", "shares_history")  # Claiming a relative's rows sets the last one.
@@ -39,7 +39,6 @@ def refresh_figures(source: Source, session: Session) -> None:
     outcomes = Counter(call.status for call in calls)
 
     session.step_count = len(all_steps)
-    session.title = session.native_title or first_words(all_steps) or session.folder or session.native_id
     session.shape = shape_of(steps, all_requests)
     session.prompts = kinds[Kind.PROMPT]
     session.tool_calls = len(calls)
@@ -50,6 +49,8 @@ def refresh_figures(source: Source, session: Session) -> None:
     session.waiting_ms = waiting_ms(calls, is_timed=session.active_ms is not None)
     _set_times(session, steps, requests)
     _set_edits(session)
+    session.is_stub = naming.is_stub(session, source.format, all_steps)
+    session.title = naming.title_of(session, source.format, all_steps)
 
     price_untimed_requests(session, requests)
     refresh_usage(session, requests)
@@ -57,15 +58,6 @@ def refresh_figures(source: Source, session: Session) -> None:
     set_signals(session, steps, same_calls=refresh_errors(session, calls))
     set_totals(session)
     session.save(update_fields=_SAVED)
-
-
-def first_words(steps: Sequence[StoredStep]) -> str:
-    """Return the start of what was first asked, if possible by a person and in this very session."""
-    asked = [step for step in steps if step.summary and step.kind in TITLE_KINDS and not step.housekeeping]
-    if not asked:
-        return ""
-    best = min(asked, key=lambda step: (step.depth > 0, TITLE_KINDS.index(step.kind), step.inherited or step.gone))
-    return best.summary
 
 
 def active_ms(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> int | None:

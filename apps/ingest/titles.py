@@ -14,11 +14,17 @@ from apps.sources.models import Source
 
 def set_title(session: Session, title: str | None, *, borrowed: bool) -> None:
     """Set and index a session's native title. The caller saves the session."""
-    if title != session.native_title:
-        index.remove([index.title_entry(session.pk, session.native_title)])
-        index.add([index.title_entry(session.pk, title)])
+    before = session.indexed_title
     session.native_title = title
     session.title_is_borrowed = borrowed
+    _reindex(session, before)
+
+
+def set_given_title(session: Session, title: str) -> None:
+    """Set and index the title that a person gave. The caller saves the session."""
+    before = session.indexed_title
+    session.given_title = title
+    _reindex(session, before)
 
 
 def write_anchors(session: Session, anchors: Sequence[int], *, extend: bool) -> None:
@@ -62,9 +68,16 @@ def borrow_titles(source: Source, sessions: Sequence[Session] | None = None) -> 
 def forget_titles(session: Session) -> None:
     """Remove the session's title from the index, and the loose titles that name it."""
     set_title(session, None, borrowed=False)
+    set_given_title(session, "")
     loose = LooseTitle.objects.filter(source=session.source_id)
     own = set(loose.values_list("anchor", flat=True)).intersection(_anchors_of(session))
     loose.filter(anchor__in=own).delete()
+
+
+def _reindex(session: Session, before: str) -> None:
+    if session.indexed_title != before:
+        index.remove([index.title_entry(session.pk, before)])
+        index.add([index.title_entry(session.pk, session.indexed_title)])
 
 
 def _anchors_of(session: Session) -> Sequence[int]:

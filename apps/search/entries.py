@@ -11,7 +11,7 @@ from apps.search.query import Term
 from apps.search.words import fold
 from apps.sessions.content import Content, searchable_text, unpacked_output
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS
-from apps.sessions.models import Body, Session, Step
+from apps.sessions.models import Body, Session, Step, indexed_title
 
 FIRST_BATCH = 4
 LARGEST_BATCH = 128
@@ -63,5 +63,7 @@ def _steps_statement(count: int) -> str:
 
 
 def _title(entry_id: int) -> list[Entry]:
-    rows = select(f"SELECT native_title FROM {Session._meta.db_table} WHERE id = %s", [entry_id >> NUMBER_BITS])
-    return [Entry(entry_id, None, TITLE, "", "", (title, "")) for (title,) in rows if title]
+    rows = select(
+        f"SELECT given_title, native_title FROM {Session._meta.db_table} WHERE id = %s", [entry_id >> NUMBER_BITS]
+    )
+    return [Entry(entry_id, None, TITLE, "", "", (indexed_title(*row), "")) for row in rows if any(row)]

@@ -12,7 +12,7 @@ from apps.search.engines import Rows, engine
 from apps.search.words import distinct_words, entry_words
 from apps.sessions.content import searchable_text
 from apps.sessions.ids import packed_id
-from apps.sessions.models import Body, Session
+from apps.sessions.models import Body, Session, indexed_title
 
 Entries = Iterable[tuple[int, bytes]]
 """Each id with the `entry_words` of its text."""
@@ -100,8 +100,8 @@ def _rows(entries: Entries) -> Rows:
 
 
 def _stored_entries() -> Iterator[list[tuple[int, bytes]]]:
-    titles = Session.objects.order_by("pk").values_list("pk", "native_title")
-    yield [title_entry(pk, title) for pk, title in titles if title]
+    titles = Session.objects.order_by("pk").values_list("pk", "given_title", "native_title")
+    yield [title_entry(pk, indexed_title(given, native)) for pk, given, native in titles if given or native]
     last = 0
     while bodies := list(Body.objects.filter(pk__gt=last).order_by("pk")[:500]):
         yield [(body.pk, entry_words(searchable_text(body.content, body.output))) for body in bodies]

@@ -90,7 +90,7 @@ def filtered_sessions(user: User, query: Query) -> SessionQuerySet:
     chosen = chosen_filters(query)
     sessions = Session.objects.visible_to(user)
     if not is_on("include_subagents", chosen.get("include_subagents", "false")):
-        sessions = sessions.top_level()
+        sessions = sessions.listed()
     with timezone.override(zone_named(chosen.get("tz"))):
         for name, value in chosen.items():
             if each := all_filters().get(name):

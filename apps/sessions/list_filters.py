@@ -53,7 +53,7 @@ def _model(value: str, user: User) -> Q:
 
 
 def _costly(value: str, user: User) -> Q:
-    priced = Session.objects.visible_to(user).top_level().filter(total_cost_microdollars__gt=0)
+    priced = Session.objects.visible_to(user).listed().filter(total_cost_microdollars__gt=0)
     costs = priced.order_by("-total_cost_microdollars").values_list("total_cost_microdollars", flat=True)
     last = max(0, priced.count() - 1) // 10
     return Q(total_cost_microdollars__gte=costs[last:].first() or 1)

@@ -20,6 +20,11 @@ PROMPT_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # What an agent is asked.
 PICTURE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"})
 
 
+def indexed_title(given: str, native: str | None) -> str:
+    """Return the titles that search finds a session by. One made from a prompt is found as that prompt."""
+    return "\n".join(filter(None, [given, native]))
+
+
 class SessionQuerySet(models.QuerySet["Session"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(source__in=Source.objects.visible_to(user))
@@ -27,6 +32,10 @@ class SessionQuerySet(models.QuerySet["Session"]):
     def top_level(self) -> Self:
         """Without the subagents that fold into a parent. One whose parent is missing stands for itself."""
         return self.filter(parent=None)
+
+    def listed(self) -> Self:
+        """Keep those that have a row in the list: no subagent that folds into its parent, and no stub."""
+        return self.top_level().filter(is_stub=False)
 
     def with_sources(self) -> Self:
         """Fetch each source and its owner once, where a join would build them anew for every session."""
@@ -44,13 +53,15 @@ class Session(models.Model):
     replaced = models.BooleanField(default=False)  # The store has given its id to another session.
     revision = models.IntegerField(default=0)  # Rises at every change.
 
-    title = models.TextField()  # The store's, else the first typed prompt.
+    title = models.TextField()  # A person's, else the store's, else what was asked.
+    given_title = models.TextField(blank=True)  # A person's.
     native_title = models.TextField(null=True)  # noqa: DJ001
     title_is_borrowed = models.BooleanField(default=False)  # The store keeps it in another session's file.
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children", db_index=False)
     parent_native_id = models.TextField(null=True)  # noqa: DJ001
     launched_by = models.TextField(blank=True)
     is_subagent = models.BooleanField(default=False)
+    is_stub = models.BooleanField(default=False)  # A subagent that did no work, such as a warm-up.
     agent = models.TextField(blank=True)
     cwd = models.TextField(blank=True)
     project = models.TextField(blank=True)
@@ -112,7 +123,7 @@ class Session(models.Model):
         indexes = [
             models.Index(fields=["source", "unit"]),
             # These two answer the list's count and main menus without reading a row.
-            models.Index(fields=["parent", "-active_at", "-id", "source"]),
+            models.Index(fields=["parent", "-active_at", "-id", "source", "is_stub"]),
             models.Index(fields=["source", "project", "agent"]),
             models.Index(
                 fields=["source", "parent_native_id"],
@@ -126,6 +137,10 @@ class Session(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("sessions:transcript", args=[self.pk])
+
+    @property
+    def indexed_title(self) -> str:
+        return indexed_title(self.given_title, self.native_title)
 
     @property
     def steps(self) -> "StepQuerySet":

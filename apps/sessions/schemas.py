@@ -29,7 +29,8 @@ class SessionOut(BaseModel):
     source_id: int
     kind: str
     native_id: str
-    title: str = Field(description="The store's title, else the first typed prompt.")
+    title: str = Field(description="A person's title, else the store's, else what was first asked.")
+    given_title: str = Field(description="A person's; empty if nobody has renamed it.")
     native_title: str | None
     parent_id: int | None
     parent_native_id: str | None
@@ -106,6 +107,7 @@ class StepOut(BaseModel):
     steer: bool = Field(description="A prompt typed while the agent was working.")
     correction: bool = Field(description="A prompt that a person said in refusing a call.")
     undone: bool = Field(description="On a branch that was rewound.")
+    housekeeping: bool = Field(description="A command that sets the model no task, such as `/model`.")
     inherited: bool = Field(description="Copied from another session, and counted there.")
     gone: bool = Field(description="No longer in the store.")
 

@@ -47,7 +47,7 @@ def source_states(user: User) -> list[SourceState]:
     states = {}
     for source in Source.objects.listed_for(user).select_related("owner").order_by("pk"):
         states[source.pk] = SourceState(source, source.pk in readable, is_manager(source, user), can_sync(source, user))
-    sessions = Session.objects.filter(source__in=states).top_level().values("source")
+    sessions = Session.objects.filter(source__in=states).listed().values("source")
     for row in sessions.annotate(total=Count("pk"), gone=Count("pk", filter=Q(archived=True)), newest=Max("ended_at")):
         state = states[row["source"]]
         state.sessions = row["total"]

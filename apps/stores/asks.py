@@ -25,6 +25,17 @@ _PLAN_LABEL = re.compile(rf"^{_PLAN_WORDS}(?::| [-\u2013—]) +|(?::| [-\u2013�
 _SECTION_NAME = re.compile(
     rf"(?:{_PLAN_WORDS}|background|context|description|goals?|objective|overview|problem|summary|task):?", re.IGNORECASE
 )
+_ASSENT = frozenset(
+    """
+    again agreed ahead all alright and approved both carry continue do done fine go going good great is it keep let lets
+    lgtm looks n next no nope now ok okay on or perfect please proceed resume retry s sounds sure thank thanks that the
+    this try y yeah yep yes you yup da ja nein non oui si sim sí да нет はい 好 好的 是 继续 네
+    """.split()  # noqa: SIM905
+)
+_GREETING = frozenset({"bye", "exit", "hello", "hey", "hi", "ping", "quit", "test", "testing", "there", "你好"})
+_ID = re.compile(
+    r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-f]*\d)[0-9a-f]{7,}|[a-z]{2,10}-\d+|\d+|[a-d])\b"
+)
 
 
 def is_housekeeping(kind: str, command: str) -> bool:
@@ -35,10 +46,26 @@ def is_housekeeping(kind: str, command: str) -> bool:
     return command.startswith("/") and (name in COMMON_HOUSEKEEPING or name in FORMATS[kind].housekeeping)
 
 
+def says_something(heading: str) -> bool:
+    """Whether a heading names any work. "Yes", "hello", "1 and 2" and a bare id do not."""
+    if heading.startswith("/"):
+        return True
+    return bool(_words(heading) - _ASSENT - _GREETING) and not hands_over_a_plan(heading)
+
+
+def is_assent(heading: str) -> bool:
+    """Whether it only answers or points at something that was said before."""
+    return _words(heading) <= _ASSENT
+
+
+def hands_over_a_plan(text: str) -> bool:
+    return text.startswith(_PLAN_PREAMBLES)
+
+
 def heading_of(text: str) -> str:
     """Return one line that says what a prompt, task or command asks. For a plan to carry out, the plan's heading."""
     start = text.lstrip()[:_READ_CHARACTERS]
-    if start.startswith(_PLAN_PREAMBLES):
+    if hands_over_a_plan(start):
         return plan_heading(_after_preamble(start)) or first_line(start)
     return _opening(start) or first_line(start)
 
@@ -46,6 +73,10 @@ def heading_of(text: str) -> str:
 def plan_heading(plan: str) -> str:
     """Return the heading of a plan in Markdown, less a label such as "Plan:", or else its opening."""
     return _PLAN_LABEL.sub("", _opening(plan[:_READ_CHARACTERS]))
+
+
+def _words(heading: str) -> set[str]:
+    return set(re.findall(r"\w+", _ID.sub("", heading.lower())))
 
 
 def _after_preamble(text: str) -> str:

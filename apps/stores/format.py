@@ -70,6 +70,8 @@ class Format(Quirks):
     tools: Mapping[str, Verb] = field(default_factory=dict)  # In lower case. `COMMON_TOOLS` need not be listed.
     housekeeping: frozenset[str] = frozenset()  # Its commands that set the model no task, besides the common ones.
     plan_preambles: tuple[str, ...] = ()  # How the agent's own words begin when it hands a plan to a new session.
+    placeholder_titles: tuple[str, ...] = ()  # What it calls a session that nobody has named.
+    is_stub_task: Callable[[str], object] = lambda heading: False  # The agent gave this task for its own ends.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     has_sessions: bool = True  # False: only configs.
     configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.

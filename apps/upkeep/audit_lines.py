@@ -8,6 +8,7 @@ from typing import Any
 from django.urls import reverse
 
 from apps.accounts.actions import in_words
+from apps.accounts.audit_log import BY_SESSION_NUMBER
 from apps.accounts.models import AuditEntry, User
 from apps.configs.models import Revision
 from apps.core.templatetags.formats import counted, money
@@ -79,7 +80,7 @@ def _named(entry: Any, source: Source | None) -> Line:
 
 def _is_about_a_session(entry: Any) -> bool:
     is_written = "write" in entry.shown_detail and not entry.action.startswith(("config.", *_OF_A_WHOLE_STORE))
-    return is_written or entry.action in ("session.purge", "comment.delete")
+    return is_written or entry.action in ("session.purge", *BY_SESSION_NUMBER)
 
 
 def _link_config(line: Line, written: Sequence[Revision]) -> None:

@@ -49,6 +49,7 @@ def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
     rewrite_stop_reasons(session, totals.bare_stop_reason)
     session.checkpoints.all().delete()
     titles.set_title(session, totals.TITLE, borrowed=False)
+    titles.set_given_title(session, "")
     vars(session).update(dict.fromkeys(WORDED_COLUMNS, ""), facts={}, checkpoint_count=0, replaced=False)
     session.native_id = ids[session.pk]
     session.parent_native_id = ids.get(session.parent_id or 0)

@@ -148,10 +148,11 @@ def _remask_description(session: Session, known: KnownSecrets) -> bool:
     changes = _changed_columns(session, SESSION_COLUMNS, known)
     for column, value in changes.items():
         setattr(session, column, value)
+    before = session.indexed_title
     title = session.native_title and known.masked(session.native_title)
-    is_retitled = title != session.native_title
     titles.set_title(session, title, borrowed=session.title_is_borrowed)
-    return is_retitled or bool(changes)
+    titles.set_given_title(session, known.masked(session.given_title))
+    return session.indexed_title != before or bool(changes)
 
 
 def _remask_reviews(session: Session, known: KnownSecrets) -> None:

@@ -9,6 +9,7 @@ FORMAT = Format(
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
+    placeholder_titles=("Untitled chat", "CLI session", "TUI session"),
     read=reading.read,
     lists=layout.lists,
     default_places=layout.default_places,

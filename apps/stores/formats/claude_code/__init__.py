@@ -18,6 +18,7 @@ FORMAT = Format(
     folders=("projects", cowork.TASKS),
     tools=tools.TOOLS,
     housekeeping=boilerplate.HOUSEKEEPING,
+    is_stub_task=boilerplate.STUB_TASK.match,
     plan_preambles=boilerplate.PLAN_PREAMBLES,
     configs=configs.CONFIGS,
     resumes=True,

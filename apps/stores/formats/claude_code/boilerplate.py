@@ -1,5 +1,10 @@
 """The commands and set phrases of Claude Code itself, which say nothing about the work."""
 
+import re
+
+# The tasks with which it warms a cache, guesses the next prompt, and compacts.
+STUB_TASK = re.compile(r"Warmup$|\[SUGGESTION MODE|Your task is to create a detailed summary of the conversation")
+
 PLAN_PREAMBLES = ("Implement the following plan:",)
 
 HOUSEKEEPING = frozenset(
