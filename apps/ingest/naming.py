@@ -29,7 +29,7 @@ def title_of(session: Session, store: Format, steps: Sequence[StoredStep]) -> st
     asked = _best_first(steps)
     for step in asked:
         if asks.says_something(step.summary):
-            return shortened(step.summary)
+            return shortened(store.reworded(step.summary, session.branch))
     # After a mere "yes", the agent's first words tell what was agreed to. After "hello" they tell nothing.
     if asked and not any(step.kind == Kind.CALL for step in steps) and not asks.is_assent(asked[0].summary):
         return shortened(asked[0].summary)

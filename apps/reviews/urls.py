@@ -1,11 +1,12 @@
 from django.urls import path
 
-from apps.reviews.views import comments, handover, inbox, queues, scoring, webhook
+from apps.reviews.views import comments, handover, inbox, queues, renaming, scoring, webhook
 
 app_name = "reviews"
 urlpatterns = [
     path("sessions/<int:session_id>/comments/", comments.session_comments, name="comments"),
     path("sessions/<int:session_id>/review/", handover.change_session, name="change_session"),
+    path("sessions/<int:session_id>/rename/", renaming.rename_session, name="rename_session"),
     path("threads/<int:thread_id>/", comments.thread, name="thread"),
     path("review/", inbox.inbox, name="inbox"),
     path("review/dismiss/", inbox.dismiss, name="dismiss"),

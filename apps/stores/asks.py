@@ -19,6 +19,10 @@ _LEADING_MARKS = re.compile(r"(?:(?:#{1,6}|[-*•>❯⏺]) )+")
 _BOLD = re.compile(r"(?<![\w/])\*\*(\w[^*]*)\*\*(?![\w/])")
 _NO_WORDS = re.compile(r"(?:```|~~~)\S*|</?[a-z][\w-]*>|[-=*_#>\s]*")  # A fence, a lone tag or a rule.
 _IMAGE_MARK = re.compile(r"\[Image #\d+\]")
+_UNFINISHED = re.compile(r"(?:[:：,]|\b(?:and|at|following|for|of|the|to|with))$")
+_LOG_START = re.compile(r"\s*(?:[•⨯✓✗] |=== |\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d|Traceback \()")
+_LOG_FAILURE = re.compile(r"(?:error|exception|panic):|\bfail(?:ed)?\b", re.IGNORECASE)
+_LOG_LINES = 4
 _ROLE = re.compile(r"(?:you are|you're|act as) an? [^.!]*[.!](?: |$)", re.IGNORECASE)
 _PLAN_WORDS = r"(?:(?:implementation|revised|updated|final|proposed) )?plan"
 _PLAN_LABEL = re.compile(rf"^{_PLAN_WORDS}(?::| [-\u2013—]) +|(?::| [-\u2013—]) {_PLAN_WORDS}$", re.IGNORECASE)
@@ -67,7 +71,7 @@ def heading_of(text: str) -> str:
     start = text.lstrip()[:_READ_CHARACTERS]
     if hands_over_a_plan(start):
         return plan_heading(_after_preamble(start)) or first_line(start)
-    return _opening(start) or first_line(start)
+    return _point_of_a_log(text) or _opening(start) or first_line(start)
 
 
 def plan_heading(plan: str) -> str:
@@ -86,13 +90,28 @@ def _after_preamble(text: str) -> str:
     return text.partition("\n\n")[2]
 
 
+def _point_of_a_log(text: str) -> str:
+    """For a prompt that begins with a program's output, return the question after it, or else its failure."""
+    if not _LOG_START.match(text) or text.count("\n") < _LOG_LINES - 1:
+        return ""
+    last = text.rstrip().rpartition("\n")[2]
+    if last.endswith("?"):
+        return first_line(last)
+    for line in text[:_READ_CHARACTERS].splitlines():
+        if _LOG_FAILURE.search(line):
+            return first_line(line.lstrip(" •⨯✗"))
+    return ""
+
+
 def _opening(text: str) -> str:
     """Return the first line that says something, with the lines that it only leads in to."""
     opening = ""
     for line, is_heading in _worded_lines(text):
+        if opening[:1].isalnum() and opening[-1].isalnum() and not _UNFINISHED.search(opening):
+            opening += ":"  # It is a label, such as "Ideas".
         opening = f"{opening} {line}".lstrip()
-        is_whole = len(opening.split()) >= FEW_WORDS or not opening.isascii() or is_heading
-        if is_whole and not opening.endswith((":", "\uff1a")):
+        is_whole = len(opening.split()) >= FEW_WORDS or not opening.isascii()
+        if is_heading or len(opening) > HEADING_CHARACTERS or (is_whole and not _UNFINISHED.search(opening)):
             break
     return first_line(opening, HEADING_CHARACTERS)
 

@@ -72,6 +72,7 @@ class Format(Quirks):
     plan_preambles: tuple[str, ...] = ()  # How the agent's own words begin when it hands a plan to a new session.
     placeholder_titles: tuple[str, ...] = ()  # What it calls a session that nobody has named.
     is_stub_task: Callable[[str], object] = lambda heading: False  # The agent gave this task for its own ends.
+    reworded: Callable[[str, str], str] = lambda heading, branch: heading  # A title, for a task in its own set words.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     has_sessions: bool = True  # False: only configs.
     configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.

@@ -5,9 +5,11 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from apps.ingest.renaming import rename_session
 from apps.purge.removal import expire_sessions, purge_session, purge_source
 from apps.search import index
 from apps.sources.models import Source
+from apps.sync.run import sync_source
 from apps.usage.models import Request
 from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
@@ -168,3 +170,19 @@ def test_a_requests_service_tier_and_searches_are_priced_on_the_server_too(sourc
 
     fast_tokens = 10 * 10 + 100 * 1 + 5 * 50
     assert laptop.copy.sessions.get().estimated_cost_microdollars == 3 * (fast_tokens + 10_000)
+
+
+def test_a_title_given_on_the_server_outlasts_a_push_but_not_the_taking_back_of_text(
+    source, transcript, laptop, reviewer
+):
+    laptop.push()
+    rename_session(reviewer, laptop.copy.sessions.get(), "Overnight baskets")
+    transcript.prompt("hush again")
+    sync_source(source)
+
+    laptop.push()
+    assert laptop.copy.sessions.values_list("title", "prompts").get() == ("Overnight baskets", 2)
+
+    share(source, "totals")
+    laptop.push()
+    assert (laptop.copy.sessions.get().given_title, index.check()) == ("", [])

@@ -1,7 +1,7 @@
 """Codex rollouts: one JSON Lines file per thread, and one more for each revert."""
 
 from apps.stores.format import Format
-from apps.stores.formats.codex import configs, layout, reading, tools
+from apps.stores.formats.codex import boilerplate, configs, layout, reading, tools
 
 FORMAT = Format(
     kind="codex",
@@ -15,7 +15,8 @@ FORMAT = Format(
     default_places=layout.default_places,
     folders=layout.FOLDERS,
     tools=tools.TOOLS,
-    plan_preambles=("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below"),
+    plan_preambles=boilerplate.PLAN_PREAMBLES,
+    reworded=boilerplate.reworded,
     configs=configs.CONFIGS,
     resumes=True,
 )
