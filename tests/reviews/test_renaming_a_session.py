@@ -63,6 +63,6 @@ def test_a_title_is_masked_and_bounded_and_not_for_viewers(api, viewer, session)
 def test_a_purge_leaves_no_word_of_the_title(api, admin, session):
     rename(api, session, "Overnight baskets")
 
-    purge_session(session, admin)
+    purge_session(session, by=admin)
 
     assert (found(api, "baskets"), index.check()) == ([], [])
