@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("agent_sessions", "0005_commands_and_causes"),
+        ("agent_sessions", "0006_more_signals"),
         ("sources", "0001_initial"),
     ]
 
