@@ -17,6 +17,7 @@ ROUTERS = [
     "apps.accounts.api.router",
     "apps.sources.api.router",
     "apps.sessions.api.router",
+    "apps.projects.api.router",
     "apps.search.api.router",
     "apps.usage.api.usage.router",
     "apps.usage.api.prices.router",

@@ -6,6 +6,7 @@ Their additions to pages are in the templates: see `{% slot %}`.
 # The session list's filters, in the order of their tabs and menus. Each is a `Filter` or a tuple of them.
 LIST_FILTERS = [
     "apps.sessions.list_filters.LIST_FILTERS",
+    "apps.projects.list_filter.PROJECT_FILTER",
     "apps.configs.links.CONFIG_FILTER",
     "apps.reviews.list_filters.LIST_FILTERS",
     "apps.effect.sides.REVISION_FILTER",

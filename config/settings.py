@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "apps.accounts",
     "apps.sources",
     "apps.sessions",
+    "apps.projects",
     "apps.search",
     "apps.usage",
     "apps.checkpoints",

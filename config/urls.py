@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("apps.core.urls")),
     path("", include("apps.accounts.urls")),
     path("", include("apps.sessions.urls")),
+    path("", include("apps.projects.urls")),
     path("", include("apps.search.urls")),
     path("", include("apps.usage.urls")),
     path("", include("apps.tools.urls")),

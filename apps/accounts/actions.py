@@ -26,6 +26,10 @@ _LABELS = {
     "price.refresh": "Refreshed",
     "price.remove": "Removed the price of",
     "price.set": "Set the price of",
+    "project.merge": "Merged the project",
+    "project.rename": "Renamed the project",
+    "project.undo_merge": "Undid the merge of",
+    "project.undo_rename": "Undid the rename of",
     "queue.delete": "Deleted the queue",
     "samples.load": "Loaded the samples",
     "samples.remove": "Removed the samples",
@@ -68,6 +72,7 @@ _SUBJECTS = {
     "Configs": ("config",),
     "People and tokens": ("link", "password", "sso", "token", "user"),
     "Prices": ("budget", "price"),
+    "Projects": ("project",),
     "Reviews": ("comment", "queue", "webhook"),
     "Sources and backups": ("backup", "samples", "source"),
 }

@@ -9,7 +9,7 @@ from django.db.models import F, Max, Min, QuerySet
 from apps.accounts.models import User
 from apps.configfiles.schema import Kind
 from apps.configs.models import Action, Entry, Revision
-from apps.configs.scopes import folder_of, overlap
+from apps.configs.scopes import folder_of, overlap, reach
 from apps.core.times import from_ms
 from apps.effect.sides import Period
 from apps.usage.models import QUARTER_MS
@@ -79,9 +79,13 @@ def _changes() -> QuerySet[Revision]:
 def _concerns(revision: Revision, scope: Scope) -> bool:
     entry = revision.entry
     folder = folder_of(entry)
-    if folder and scope.project not in (None, PurePosixPath(folder).name):
+    if folder and scope.project not in (None, PurePosixPath(folder).name) and not _is_loaded_in(scope, entry):
         return False
     return entry.kind != Kind.AGENT or scope.agent in (None, entry.name, revision.name)
+
+
+def _is_loaded_in(scope: Scope, entry: Entry) -> bool:
+    return scope.sessions().filter(reach(entry)).exists()
 
 
 def _count_facets(period: Period) -> tuple[dict[str, Counter[str]], int]:

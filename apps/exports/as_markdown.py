@@ -14,7 +14,6 @@ from apps.exports.summary import summary_of
 from apps.sessions.display import edits_of, labelled_values
 from apps.sessions.models import Session, Step
 from apps.sessions.outputs import unwrapped_text
-from apps.sessions.projects import project_path
 from apps.stores.calls import Verb, target_of, verb_of
 from apps.stores.records import Kind, Status
 
@@ -48,17 +47,17 @@ def _transcript(session: Session, title: str, with_subagents: bool) -> Iterator[
     yield f"# {_inline(title)}\n\n"
     yield "".join(f"- **{label}:** {_inline(text)}\n" for label, text in summary_of(session, with_subagents).items())
     for step in steps_of(session):
-        yield "".join(f"\n{block}\n" for block in _blocks(step, session.cwd))
+        yield "".join(f"\n{block}\n" for block in _blocks(step, session))
 
 
-def _blocks(step: Step, cwd: str) -> Iterator[str]:
+def _blocks(step: Step, session: Session) -> Iterator[str]:
     content = step.body.content
     yield _heading(step)
     if content.text:
         yield _quoted(content.text) if step.kind in _WRITTEN_AS_MARKDOWN else _fenced(content.text)
     edits = [edit for edit in edits_of(step, content) if edit.diff]
     for edit in edits:
-        yield f"{_inline(project_path(edit.path, cwd))}:\n\n{_fenced(edit.diff, 'diff')}"
+        yield f"{_inline(session.file_path(edit.path))}:\n\n{_fenced(edit.diff, 'diff')}"
     if content.arguments not in (None, "", {}) and not (edits and verb_of(step.name) is Verb.EDIT):
         yield from _arguments(step.name, content.arguments)
     if step.body.output:

@@ -13,7 +13,6 @@ from apps.ingest.prepare import Columns, PreparedSession, PreparedStep
 from apps.ingest.replacing import TEXT_FIELDS
 from apps.ingest.steps import StoredStep, stored_steps, write_steps
 from apps.sessions.models import Session
-from apps.sessions.projects import project_of
 from apps.stores.records import Kind, Status
 from apps.usage.ledger import merge_requests, request_numbers
 
@@ -38,7 +37,6 @@ class Addition:
         session.unit = session.unit or session.native_id
         session.parent_native_id = max(session.parent_native_id or "", record.parent or "") or None
         session.is_subagent = session.is_subagent or record.subagent or bool(record.parent)
-        session.project = project_of(session.cwd)
         session.recorded_start = min(filter(None, [session.recorded_start, from_ms(record.started_at)]), default=None)
         session.recorded_end = max(filter(None, [session.recorded_end, from_ms(record.ended_at)]), default=None)
         for label, value in record.facts.items():

@@ -14,11 +14,11 @@ from apps.lib import secrets
 from apps.lib.causes import cause_of
 from apps.lib.hashing import digest, quick_digest
 from apps.lib.packing import pack
+from apps.lib.paths import below, full_path, normal
 from apps.lib.shell import label_of
 from apps.lib.text import bounded, clean, first_line, safe_text, safe_value
 from apps.search.words import entry_words
 from apps.sessions.content import Content, masked_step, searchable_text
-from apps.sessions.projects import project_path
 from apps.stores import asks, calls, records
 from apps.stores.records import Kind, Status
 from apps.stores.registry import FORMATS
@@ -55,7 +55,7 @@ class StepData(NamedTuple):
     output: bytes | None
     words: bytes  # For the index.
     images: list[tuple[str, bytes]]
-    edits: list[tuple[str, int, int]]  # Path, lines added, lines removed.
+    edits: list[tuple[str, int, int]]  # Full path (or once stored, from the root), lines added, lines removed.
 
 
 class PreparedStep(NamedTuple):
@@ -169,11 +169,17 @@ def _target_and_edits(tool: str, content: Content, cwd: str) -> tuple[str, list[
     changes = content.edits
     if not changes and verb is calls.Verb.EDIT:
         changes = calls.edits_of(content.arguments)
-    edits = [(bounded(project_path(edit.path, cwd)), *calls.lines_changed(edit.diff)) for edit in changes]
-    target = ", ".join(path for path, _, _ in edits) or calls.target_of(verb, content.arguments)
+    edits = [(full_path(edit.path, cwd), *calls.lines_changed(edit.diff)) for edit in changes]
+    target = ", ".join(_from_cwd(path, cwd) for path, _, _ in edits) or calls.target_of(verb, content.arguments)
     if target and verb is calls.Verb.READ:
-        target = project_path(target, cwd)
+        target = _from_cwd(target, cwd)
     return target, edits
+
+
+def _from_cwd(path: str, cwd: str) -> str:
+    """Return a path as a step's summary has it: from the working folder, like the commands beside it."""
+    path = full_path(path, cwd)
+    return below(path, normal(cwd)) or path
 
 
 def _safe_request(request: records.Request) -> records.Request:

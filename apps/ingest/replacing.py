@@ -14,7 +14,6 @@ from apps.ingest.added_facts import ADDED_FACTS
 from apps.ingest.prepare import PreparedSession, PreparedStep
 from apps.ingest.steps import StoredStep, spans_of, stored_steps, write_steps
 from apps.sessions.models import Session
-from apps.sessions.projects import project_of
 from apps.usage.ledger import request_numbers, write_requests
 
 TEXT_FIELDS = ("path", "launched_by", "agent", "cwd", "branch", "folder", "precedence")  # Of record and row alike.
@@ -75,7 +74,6 @@ class Replacement:
         session.archived = self.archived
         session.parent_native_id = record.parent
         session.is_subagent = record.subagent or bool(record.parent)
-        session.project = project_of(record.cwd)
         session.recorded_start = from_ms(record.started_at)
         session.recorded_end = from_ms(record.ended_at)
         session.active_at = from_ms(self.session.modified_at) or session.active_at

@@ -12,8 +12,11 @@ from apps.ingest.adding import Addition
 from apps.ingest.figures import refresh_figures
 from apps.ingest.replacing import Replacement
 from apps.ingest.tombstones import purged_ids
+from apps.projects.locating import locate, place_of
+from apps.projects.regrouping import regroup_sessions
 from apps.search import index
 from apps.sessions.models import Session
+from apps.sessions.worktrees import Checkout
 from apps.sources.models import Source
 from apps.stores.records import Kind
 from apps.usage.totals import refresh_totals
@@ -26,8 +29,13 @@ def ingest(source: Source, changes: Sequence[Replacement | Addition]) -> None:
         wanted = [change for change in changes if change.tail or change.session.native_id not in purged]
         by_native_id = _sessions_for(source, [change.session.native_id for change in wanted])
         relative_ids: set[int] = set()
+        must_regroup = False
         for change in wanted:
-            relative_ids |= _write(by_native_id[change.session.native_id], change)
+            session = by_native_id[change.session.native_id]
+            must_regroup |= _describe(session, change)
+            relative_ids |= _write(session, change)
+        if must_regroup:
+            regroup_sessions.ask()
         sessions = list(by_native_id.values())
         titles.borrow_titles(source, sessions)
         parents.link_parents(source, sessions)
@@ -69,10 +77,17 @@ def _sessions_for(source: Source, native_ids: Sequence[str]) -> dict[str, Sessio
     return sessions
 
 
+def _describe(session: Session, change: Replacement | Addition) -> bool:
+    """Set a session's own columns, and return whether it tells something new about projects."""
+    record = change.session.record
+    before = place_of(session)
+    change.describe(session)
+    return locate(session, Checkout(record.checkout, record.main_checkout, record.remote), before)
+
+
 def _write(session: Session, change: Replacement | Addition) -> set[int]:
     """Write one session's rows, and return the ids of the relatives that this affects."""
     session.revision += 1
-    change.describe(session)
     if session.pk is None:
         session.save()
         change.write_rows(session)

@@ -32,8 +32,8 @@ def insert_steps(session: Session, rows: Mapping[int, StepRow]) -> None:
         bodies.append((pk, data.content, data.output))
         for number, image in enumerate(data.images):
             images.append((pk, number, *image))
-        for edit in data.edits:
-            edits.append((pk, session.pk, *edit))
+        for path, added, removed in data.edits:
+            edits.append((pk, session.pk, session.relative_path(path), added, removed))
     insert_rows(Step, ("id", "revision", "key", "digest", "request_number", "spans", "gone", *Columns._fields), steps)
     insert_rows(Body, ("id", "packed_content", "packed_output"), bodies)
     insert_rows(Image, ("step_id", "number", "media_type", "data"), images)

@@ -19,6 +19,7 @@ from apps.ingest.run import refresh
 from apps.ingest.step_rows import delete_steps
 from apps.ingest.steps import stored_steps
 from apps.lib.errors import Invalid, NotFound
+from apps.projects.regrouping import regroup_sessions
 from apps.purge.copies import copies_of
 from apps.purge.erasing import EXPIRED_WITHIN, PURGED_WITHIN, erase_expired_text, erase_now, erase_purged_text
 from apps.purge.loss import Loss, loss_of, loss_of_source, with_subagents
@@ -203,6 +204,8 @@ def _remove(session: Session, expired_at: datetime | None = None, active_at: dat
     titles.forget_titles(session)
     delete_steps([step.id for step in steps])
     Request.objects.filter(id__range=id_range(session.pk)).delete()
+    if session.cwd or session.remote:
+        regroup_sessions.ask()
     session.delete()
     if expired_at:
         erase_expired_text.ask(within=EXPIRED_WITHIN)

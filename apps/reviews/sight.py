@@ -28,7 +28,7 @@ class Sight:
             return True
         if name == "tag":
             return value.lower() not in self._hidden_tags
-        if not definition.choices:
+        if not definition.choices or name == "project":  # A former name is not among the choices.
             return Session.objects.visible_to(self.user).filter(definition.condition(value, self.user)).exists()
         if name not in self._choices:
             self._choices[name] = {choice for choice, _ in definition.choices(self.user)}

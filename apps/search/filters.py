@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.projects.names import present_name
 from apps.search import providers
 from apps.search.words import fold
 from apps.sessions.models import FileEdit, Session, Step
@@ -43,10 +44,8 @@ def is_filter(name: str, value: str) -> bool:
 
 
 def sessions_passing(filters: Sequence[Filter], user: User, *, has_words: bool) -> QuerySet[Session]:
-    mine = [
-        Filter("person", user.username, each.negated) if (each.name, fold(each.value)) == ("person", "me") else each
-        for each in filters
-    ]
+    mine = [_as_meant_by(user, each) for each in filters]
+    mine += [each for each in filters if each.name == "project"]  # A former name is also part of other names.
     sessions = Session.objects.visible_to(user).filter(_combined(mine, _ON_SESSIONS))
     if not has_words and all(each.negated for each in filters if each.name in _ON_STEPS):
         # With no step asked for, `-is:failed` means sessions without a failure.
@@ -81,6 +80,15 @@ def reversed_dates(filters: Sequence[Filter]) -> tuple[Filter, Filter] | None:
     if after and before and known[after] >= known[before]:
         return after, before
     return None
+
+
+def _as_meant_by(user: User, typed: Filter) -> Filter:
+    """Spell out `person:me`, and a project's former name."""
+    if (typed.name, fold(typed.value)) == ("person", "me"):
+        return Filter("person", user.username, typed.negated)
+    if typed.name == "project":
+        return Filter("project", present_name(typed.value, Session.objects.visible_to(user)), typed.negated)
+    return typed
 
 
 def _combined(filters: Sequence[Filter], conditions: Mapping[str, Callable[[str], Q]]) -> Q:

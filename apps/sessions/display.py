@@ -15,7 +15,6 @@ from apps.sessions.content import Content, unpacked_output
 from apps.sessions.links import session_url
 from apps.sessions.marking import Terms, marked, misses_a_term
 from apps.sessions.models import PROMPT_KINDS, Body, Session, Step
-from apps.sessions.projects import project_path
 from apps.sessions.subagents import launched_subagents
 from apps.sessions.todos import progress_of
 from apps.stores import calls
@@ -132,7 +131,7 @@ class ShownStep:
 
     @property
     def edits(self) -> list[Edit]:
-        return [Edit(project_path(edit.path, self.session.cwd), self._cut_diff(edit.diff)) for edit in self._edits]
+        return [Edit(self.session.file_path(edit.path), self._cut_diff(edit.diff)) for edit in self._edits]
 
     @property
     def is_cut(self) -> bool:

@@ -102,7 +102,6 @@ LIST_FILTERS = (
     _flag("costly", "In the costliest tenth of the priced sessions that you can read, with its subagents.", _costly),
     _flag("archived", "Its files are gone from the store.", lambda *_: Q(archived=True), tab=False),
     Filter("person", "Person", "The source's owner.", lambda name, _: Q(source__owner__username__iexact=name), _people),
-    _column("project", "The name of the working folder."),
     _column("agent", "The configured agent's name."),
     Filter("kind", "Store", "The `kind` of its source.", lambda kind, _: Q(source__kind=kind), _kinds),
     Filter("source", "Source", "A source's id.", lambda value, _: Q(source=whole_number("source", value)), _sources),

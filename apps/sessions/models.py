@@ -10,13 +10,17 @@ from django.urls import reverse
 from apps.accounts.models import User
 from apps.core.fields import RowIdField
 from apps.core.times import from_ms
+from apps.lib.paths import full_path, normal
+from apps.lib.text import bounded
 from apps.sessions.content import Content, RawSpan, decode_spans, unpacked_output
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, number_of, session_id_of
+from apps.sessions.worktrees import Checkout, path_in
 from apps.sources.models import Source
 from apps.stores.calls import Verb, mcp_parts, verb_of
 from apps.stores.records import Kind, Status
 
 PROMPT_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # What an agent is asked.
+PROJECT_COLUMNS = ("remote", "checkout", "main_checkout", "root", "repository", "found_project", "project")
 PICTURE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"})
 
 
@@ -64,6 +68,13 @@ class Session(models.Model):
     is_stub = models.BooleanField(default=False)  # A subagent that did no work, such as a warm-up.
     agent = models.TextField(blank=True)
     cwd = models.TextField(blank=True)
+    remote = models.TextField(blank=True)  # This and the next two are what the session itself, or its folder, showed.
+    checkout = models.TextField(blank=True)  # The top folder of its working tree.
+    main_checkout = models.TextField(blank=True)  # The same, or for a worktree the checkout that it belongs to.
+    # The next four also draw on other sessions; `apps.projects` sets them.
+    root = models.TextField(null=True)  # noqa: DJ001  # What its files' paths start from. None: not looked for yet.
+    repository = models.TextField(blank=True)  # The remote that stands for its project, if one is known.
+    found_project = models.TextField(blank=True)  # Its project's name, before any merge or rename.
     project = models.TextField(blank=True)
     branch = models.TextField(blank=True)
     folder = models.TextField(blank=True)
@@ -125,6 +136,7 @@ class Session(models.Model):
             # These two answer the list's count and main menus without reading a row.
             models.Index(fields=["parent", "-active_at", "-id", "source", "is_stub"]),
             models.Index(fields=["source", "project", "agent"]),
+            models.Index(fields=["source"], condition=Q(root=None), name="sessions_to_locate"),  # Every start asks.
             models.Index(
                 fields=["source", "parent_native_id"],
                 condition=Q(parent_native_id__isnull=False),
@@ -137,6 +149,14 @@ class Session(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("sessions:transcript", args=[self.pk])
+
+    def file_path(self, path: str) -> str:
+        """Return the path that a step names, from the top of the repository if it lies inside."""
+        return self.relative_path(full_path(path, self.cwd))
+
+    def relative_path(self, path: str) -> str:
+        """Do the same for a full path in normal spelling. One that is relative already stays as it is."""
+        return bounded(path_in(Checkout(self.root or normal(self.cwd), self.main_checkout), path))
 
     @property
     def indexed_title(self) -> str:
@@ -284,7 +304,7 @@ class FileEdit(models.Model):
 
     step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, related_name="file_edits")
     session = models.ForeignKey(Session, models.CASCADE, related_name="file_edits")
-    path = models.TextField(db_index=True)  # Relative to the session's project, if it lies inside.
+    path = models.TextField(db_index=True)  # From the top of the session's repository, if it lies inside.
     added = models.IntegerField()
     removed = models.IntegerField()
 

@@ -10,7 +10,6 @@ from apps.sessions import outputs
 from apps.sessions.display import ShownStep, edits_of
 from apps.sessions.filters import signals_of
 from apps.sessions.models import Session
-from apps.sessions.projects import project_path
 from apps.stores.calls import lines_changed
 from apps.stores.records import Edit, Kind, Status
 
@@ -135,7 +134,7 @@ class StepOut(BaseModel):
 
 def _edit(edit: Edit, session: Session) -> EditOut:
     added, removed = lines_changed(edit.diff)
-    return EditOut(path=project_path(edit.path, session.cwd), diff=edit.diff, added=added, removed=removed)
+    return EditOut(path=session.file_path(edit.path), diff=edit.diff, added=added, removed=removed)
 
 
 class RawRecordOut(Schema):

@@ -73,6 +73,7 @@ class Format(Quirks):
     placeholder_titles: tuple[str, ...] = ()  # What it calls a session that nobody has named.
     is_stub_task: Callable[[str], object] = lambda heading: False  # The agent gave this task for its own ends.
     reworded: Callable[[str, str], str] = lambda heading, branch: heading  # A title, for a task in its own set words.
+    worktrees: str = ""  # A pattern for the folders in which the agent makes a worktree under its repository's name.
     records_errors: bool = True  # False: the number of failed calls is unknown, not 0.
     has_sessions: bool = True  # False: only configs.
     configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.

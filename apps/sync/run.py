@@ -19,6 +19,7 @@ from apps.ingest.prepare import version_of
 from apps.jobs.job import job
 from apps.jobs.runner import check_stop
 from apps.lib.hashing import digest
+from apps.projects.regrouping import regroup_sessions
 from apps.sources.models import Source
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
@@ -82,7 +83,9 @@ def sync_source(
         if files_read or not current.synced_at or now - current.synced_at > SYNCED_AT_PRECISION:
             _save_status(current, synced_at=now)
         _save_status(current, offline_reason="")
-        return SyncResult(current, files_read, _active_files(current, listing))
+    if files_read:
+        regroup_sessions.drain()
+    return SyncResult(current, files_read, _active_files(current, listing))
 
 
 def run_jobs_after_sync() -> None:
@@ -91,6 +94,7 @@ def run_jobs_after_sync() -> None:
         follower = import_string(path)
         follower.ask()
         follower.drain()
+    regroup_sessions.drain()  # Only if a change has asked for it.
 
 
 @job("Importing a new source")

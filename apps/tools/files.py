@@ -10,9 +10,9 @@ from ninja import Field
 
 from apps.core.sorting import caseless
 from apps.lib.packing import unpack
+from apps.lib.paths import below, full_path, normal
 from apps.sessions.content import Content
 from apps.sessions.models import FileEdit, Session, Step
-from apps.sessions.projects import project_path
 from apps.stores.calls import Verb, edits_of, target_of, verb_of
 from apps.stores.records import Status
 from apps.usage.models import ToolUse
@@ -51,7 +51,7 @@ class FileChange:
     def diff(self) -> str:
         content = self.step.body.content
         edits = content.edits or edits_of(content.arguments)
-        return "\n".join(each.diff for each in edits if project_path(each.path, self.session.cwd) == self.edit.path)
+        return "\n".join(each.diff for each in edits if self.session.file_path(each.path) == self.edit.path)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def mentions(scope: Scope, path: str) -> list[Mention]:
     found = []
     for step in sorted(steps, key=lambda step: (step.at_ms or 0, step.pk), reverse=True):
         session = sessions[step.session_id]
-        if _names(commands[step.pk], path, session.cwd):
+        if _names(commands[step.pk], path, session):
             found.append(Mention(step, session, commands[step.pk]))
     return found
 
@@ -136,8 +136,9 @@ def _commands_with(scope: Scope, name: str) -> dict[int, str]:
     return commands
 
 
-def _names(command: str, path: str, cwd: str) -> bool:
+def _names(command: str, path: str, session: Session) -> bool:
     """Whether a command names a path: as `./src/a.py` or in full, but not as `old/src/a.py` or `src/a.pyc`."""
-    folder = re.escape(cwd.replace("\\", "/").rstrip("/"))
-    pattern = rf"(?<![\w./-])(?:\./|{folder}/)?{re.escape(path)}(?![\w/-]|\.\w)"
+    full = full_path(path, session.root or "")
+    spellings = {path, full, full[:1].lower() + full[1:], below(full, normal(session.cwd)) or path}
+    pattern = rf"(?<![\w./-])(?:\./)?(?:{'|'.join(map(re.escape, spellings))})(?![\w/-]|\.\w)"
     return any(re.search(pattern, text) for text in (command, command.replace("\\", "/")))

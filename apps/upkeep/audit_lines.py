@@ -62,6 +62,8 @@ def _named(entry: Any, source: Source | None) -> Line:
     target = entry.shown_target
     if target is None:
         return Line(entry, "In a source that you cannot read", is_named=False)
+    if entry.action.startswith("project."):  # Its source only decides who may read the names.
+        return Line(entry, target, url=reverse("projects:projects"))
     if source and not entry.session_id and (target == source.name or entry.action.startswith(_OF_A_WHOLE_STORE)):
         renamed = [f"named {target} at the time"] if target not in (source.name, source.public_name) else []
         return Line(entry, source.name, url=f"{reverse('sources:sources')}#source-{source.pk}", details=renamed)
@@ -101,6 +103,8 @@ def _details(action: str, detail: Mapping[str, Any]) -> Iterator[str]:
                 yield f"from {detail['before']} to {value}" if "before" in detail else f"as {value}"
             case "sessions" | "chats":
                 yield counted(value, key.removesuffix("s"))
+            case "project":
+                yield f"into {value}" if action.endswith("merge") else f"to {value}"
             case "visibility":
                 yield str(dict(Visibility.choices).get(value, value))
             case "daily_microdollars":

@@ -15,6 +15,7 @@ from apps.core.database import migrate_to, migrate_to_latest, refuse_newer, sche
 from apps.core.locks import lock
 from apps.core.sequences import skip_used_ids
 from apps.lib.errors import Conflict, Refusal
+from apps.projects.regrouping import locate_earlier_sessions
 from apps.search import index
 from apps.upkeep.backup_file import BackupFile, Damaged
 from apps.upkeep.remasking import remask_if_needed
@@ -38,6 +39,7 @@ def restore(backup: BackupFile, tell: Callable[[str], None]) -> None:
         tell("Building the search index")
         index.rebuild()
         audit(None, "backup.restore", f"the backup of {backup.header.made_at:%Y-%m-%d %H:%M} UTC")
+    locate_earlier_sessions()
     remask_if_needed()
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)" if connection.vendor == "sqlite" else "ANALYZE")

@@ -14,6 +14,7 @@ from apps.core.date_range import FIRST_DAY, LAST_DAY
 from apps.core.limits import WITHOUT_NUL
 from apps.core.times import from_ms, zone_named
 from apps.lib.errors import Invalid
+from apps.projects.names import present_name
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 from apps.usage.days import DAY, first_quarter
@@ -76,10 +77,12 @@ class Scope:
         readable = frozenset(sources)
         if user:
             readable &= set(Source.objects.visible_to(user).values_list("pk", flat=True))
-        if filters.project is not None:  # Even the total for a guessed project name would tell of a hidden one.
+        project = filters.project
+        if project is not None:  # Even the total for a guessed project name would tell of a hidden one.
             sources = {pk: sources[pk] for pk in readable}
+            project = present_name(project, Session.objects.visible_to(user) if user else Session.objects.all())
         model = getattr(filters, "model", None)
-        names = (filters.project, filters.agent, model)
+        names = (project, filters.agent, model)
         is_narrowed = any(each is not None for each in (filters.person, filters.kind, *names))
         zone = zone_named(filters.tz)
         return cls(sources, readable, zone, filters.first, filters.last, *names, is_narrowed)

@@ -184,6 +184,9 @@ class Outgoing:
 def _record(session: Session, requests: list[records.Request]) -> records.Session:
     return records.Session(
         **{name: getattr(session, name) for name in ("native_id", "facts", *TEXT_FIELDS)},
+        remote=session.remote,
+        checkout=session.checkout,
+        main_checkout=session.main_checkout,
         title=session.native_title,
         parent=session.parent_native_id,
         subagent=session.is_subagent,

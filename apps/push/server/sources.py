@@ -13,6 +13,7 @@ from apps.accounts.models import User
 from apps.core.locks import lock
 from apps.lib.errors import Conflict, NotFound
 from apps.lib.text import safe_text
+from apps.projects.regrouping import regroup_sessions
 from apps.push import messages
 from apps.push.models import PushedConfig, PushedSession, PushedSource
 from apps.push.server.checks import check_offer
@@ -118,6 +119,7 @@ def _update(pushed: PushedSource, source_id: int, offer: messages.Offer) -> None
     visibility = min(offer.visibility, pushed.ceiling, key=NARROWEST_FIRST.index)
     if visibility != source.visibility:
         audit(pushed.owner, "source.change", source.format.label, source.pk, visibility=visibility)
+        regroup_sessions.ask()
     name = source.name if offer.visibility == pushed.offered else _name(offer)
     Source.objects.filter(pk=source.pk).update(visibility=visibility, name=name, synced_at=timezone.now(), **place)
     pushed.offered = offer.visibility

@@ -11,13 +11,13 @@ from apps.purge.removal import erase_traces
 from apps.push import totals
 from apps.push.models import PushedSession
 from apps.sessions.content import Content
-from apps.sessions.models import Session
+from apps.sessions.models import PROJECT_COLUMNS, Session
 from apps.sources.models import Source
 from apps.stores import records
 from apps.stores.reading.keys import Keys
 from apps.usage.ledger import rewrite_stop_reasons
 
-WORDED_COLUMNS = ("path", "launched_by", "agent", "cwd", "project", "branch", "folder")
+WORDED_COLUMNS = ("path", "launched_by", "agent", "cwd", "branch", "folder", *PROJECT_COLUMNS)
 
 
 def remove_text(source: Source) -> None:

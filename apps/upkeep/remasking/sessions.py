@@ -20,13 +20,13 @@ from apps.lib.hashing import quick_digest
 from apps.lib.packing import pack, unpack
 from apps.lib.text import safe_text, safe_value
 from apps.sessions.content import Content, decode_spans, masked_step, searchable_text
-from apps.sessions.models import Body, Session, Step
+from apps.sessions.models import PROJECT_COLUMNS, Body, Session, Step
 from apps.stores import records
 from apps.upkeep.remasking.known_secrets import MASK_WITH_REST, KnownSecrets
 from apps.usage.ledger import rewrite_stop_reasons
 
-SESSION_COLUMNS = ("agent", "cwd", "project", "branch", "folder", "facts")
 STEP_COLUMNS = ("name", "summary", "command", "cause")
+SESSION_COLUMNS = ("agent", "cwd", "branch", "folder", "facts", *PROJECT_COLUMNS)
 CHECKPOINT_COLUMNS = (
     *("checkpoint_id", "parent_checkpoint_id", "run_id", "namespace", "source", "next_nodes", "completed_tasks"),
     *("interrupts", "pending_writes", "metadata"),

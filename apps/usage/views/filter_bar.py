@@ -113,6 +113,8 @@ def read_filters(request: SignedInRequest, schema: type[F], recent: type[Rollup]
         return filters, FilterBar(request, nothing, {"from": "", "to": "", **query}, errors)
     filters = parsed(schema, {**query, "from": query.get("from") or None, "to": query.get("to") or None})
     scope = Scope.of(request.user, filters)
+    if scope.project:
+        query["project"] = scope.project  # The address may have a former name.
     if recent and not {"from", "to"} & query.keys():
         lately = scope.between(*_last_days(DEFAULT_DAYS))
         scope = lately if lately.rows(recent).exists() else scope

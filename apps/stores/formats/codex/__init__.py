@@ -17,6 +17,7 @@ FORMAT = Format(
     tools=tools.TOOLS,
     plan_preambles=boilerplate.PLAN_PREAMBLES,
     reworded=boilerplate.reworded,
+    worktrees=r"\.codex/worktrees/[^/]+",
     configs=configs.CONFIGS,
     resumes=True,
 )

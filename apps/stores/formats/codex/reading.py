@@ -56,6 +56,7 @@ def _session(thread: str, path: str, transcript: Transcript, files: Files) -> Se
         agent=state.agent,
         cwd=state.cwd,
         branch=state.branch,
+        remote=state.remote,
         started_at=state.created_at,
         facts=filled({"Version": state.version, "Started from": state.originator, "Forked from": state.forked_from}),
         steps=transcript.steps,

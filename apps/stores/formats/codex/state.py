@@ -4,6 +4,7 @@ import msgspec
 
 from apps.lib.differences import canonical
 from apps.lib.hashing import digest
+from apps.lib.remotes import remote_of
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import as_object, as_text, as_time, dig
 
@@ -14,6 +15,7 @@ class State(msgspec.Struct):
     created_at: int | None = None
     cwd: str = ""
     branch: str = ""
+    remote: str = ""
     version: str = ""
     originator: str = ""
     history_mode: str = ""
@@ -43,6 +45,7 @@ class State(msgspec.Struct):
         self.created_at = self.created_at or as_time(meta.get("timestamp"))
         self.cwd = self.cwd or as_text(meta.get("cwd"))
         self.branch = as_text(dig(meta, "git", "branch")) or self.branch
+        self.remote = self.remote or remote_of(as_text(dig(meta, "git", "repository_url")))
         self.version = as_text(meta.get("cli_version")) or self.version
         self.originator = self.originator or as_text(meta.get("originator"))
         self.history_mode = as_text(meta.get("history_mode"))

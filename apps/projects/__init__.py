@@ -1,0 +1,1 @@
+"""Which repository each session worked in, and what that project is called. docs/projects.md has the rules."""
