@@ -48,7 +48,7 @@ def _step(session: Session, step: Step) -> dict[str, Any]:
 
 def _request(request: RequestFacts) -> dict[str, Any]:
     fields = {name: value for name, value in request._asdict().items() if name not in ("id", "at_ms")}
-    flags = {name: bool(fields[name]) for name in ("inherited", "derived", "summed", "cost_included")}
+    flags = {name: bool(fields[name]) for name in ("inherited", "secondhand", "derived", "summed", "cost_included")}
     return {"number": request.number, "at": from_ms(request.at_ms), **fields, **flags}
 
 

@@ -2,7 +2,7 @@
 
 Sessions that hold a request in common are relatives. Each such request, and each step with the same key and time, is
 owned by the relative that ranks first, and is marked as inherited in the others. A call with no time goes with the
-request that made it.
+request that made it. A second-hand request is owned only where no relative has it first-hand.
 
 A session is compared with the owners of its rows only, and not with every other copy. So one more fork costs the same
 however many there are.
@@ -48,8 +48,8 @@ def claim(session: Session) -> set[int]:
     for pk, other in _holders(session.source_id, session.pk, f"{_SAME_STEPS} {_OWNED_THERE}").items():
         if pk not in owners and any(_share_a_request(pk, relative) for relative in related):
             owners[pk] = other
-    request_ids = _outranked(session, owners, _SAME_REQUESTS)
-    step_ids = _outranked(session, owners, _SAME_STEPS)
+    request_ids = _outranked(session, owners, _SAME_REQUESTS, "ours.secondhand, theirs.secondhand")
+    step_ids = _outranked(session, owners, _SAME_STEPS, "FALSE, FALSE")
     losers = {pk >> NUMBER_BITS for pk in request_ids | step_ids}
     for session_id in losers:
         for pk, number in _untimed_calls(session_id).values_list("pk", "request_number"):
@@ -91,15 +91,20 @@ def _holders(source_id: int, session_id: int, copies: str) -> dict[int, Session]
     return sessions.in_bulk([pk for (pk,) in rows])
 
 
-def _outranked(session: Session, owners: Mapping[int, Session], copies: str) -> set[int]:
-    """Set each of a session's rows against its owner's copy, and return the ids of the rows that lose."""
-    contenders = defaultdict(list)
-    for ours, theirs in select(f"SELECT ours.id, theirs.id FROM {copies} {_OWNED_THERE}", id_range(session.pk)):
-        if theirs >> NUMBER_BITS in owners:
-            contenders[ours].append((rank(owners[theirs >> NUMBER_BITS]), theirs))
+def _outranked(session: Session, owners: Mapping[int, Session], copies: str, secondhand: str) -> set[int]:
+    """Set each of a session's rows against its owner's copy, and return the ids of the rows that lose.
+
+    `secondhand` is the SQL that says of our row and of theirs whether it is.
+    """
+    contenders = defaultdict(set)
+    pairs = select(f"SELECT ours.id, theirs.id, {secondhand} FROM {copies} {_OWNED_THERE}", id_range(session.pk))
+    for ours, theirs, ours_is_secondhand, theirs_is_secondhand in pairs:
+        if owner := owners.get(theirs >> NUMBER_BITS):
+            contenders[ours].add((ours_is_secondhand, rank(session), ours))
+            contenders[ours].add((theirs_is_secondhand, rank(owner), theirs))
     losers = set()
-    for ours, rivals in contenders.items():
-        for _, pk in sorted([(rank(session), ours), *rivals])[1:]:
+    for rivals in contenders.values():
+        for *_, pk in sorted(rivals)[1:]:
             losers.add(pk)
     return losers
 

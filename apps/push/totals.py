@@ -46,7 +46,7 @@ def bare_stop_reason(reason: str) -> str:
 
 
 def bare_request(request: records.Request) -> records.Request:
-    kept = ("key", "model", "at", "duration_ms", "derived", "tokens", "summed", "shared", "inherited")
+    kept = ("key", "model", "at", "duration_ms", "derived", "tokens", "summed", "shared", "inherited", "secondhand")
     return records.Request(
         **{name: getattr(request, name) for name in (*kept, "cost_microdollars", "cost_included", "web_searches")},
         tier=request.tier if _ONE_WORD.fullmatch(request.tier) else "",

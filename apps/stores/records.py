@@ -122,6 +122,7 @@ class Request(Struct, omit_defaults=True):
     stop_reason: str = ""
     shared: bool = False  # The key is unique in the whole store: of the sessions that hold it, one owns it.
     inherited: bool = False  # The store itself says this is a copy.
+    secondhand: bool = False  # A subagent's, as its parent heard of it. It counts here only if no session has its own.
 
 
 class Checkpoint(Struct):

@@ -151,7 +151,7 @@ def _work_ms(spans: Sequence[Span]) -> int | None:
 
 def _spans_of(session: Session) -> list[Span]:
     """Put each request before its first step. One that produced no step goes by its time, or else last."""
-    own_requests = Request.objects.of(session.pk).filter(inherited=False)
+    own_requests = Request.objects.of(session.pk).filter(inherited=False, secondhand=False)
     requests = {}
     for pk, start, duration in own_requests.values_list("pk", F("at_ms") - Coalesce("duration_ms", 0), "duration_ms"):
         requests[number_of(pk)] = Span(SpanKind.MODEL, start, duration, request_id=pk)

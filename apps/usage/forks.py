@@ -21,14 +21,15 @@ def kin_of(session: Session) -> Kin | None:
     named = session.facts.get("Forked from")
     if not session.shares_history and not named:
         return None
-    requests = Request.objects.of(session.pk)
+    requests = Request.objects.of(session.pk).filter(secondhand=False)
     last_copy = requests.filter(inherited=True).reverse().values("key")[:1]
     owners = _holders(session, Request.objects.filter(key__in=last_copy, inherited=False))
     origin = owners.first()
     if named:
         origin = _others(session).filter(native_id=str(named), replaced=False).first() or origin
     last_step = session.steps.filter(inherited=True).values_list("key", flat=True).last()
-    copies = Request.objects.filter(inherited=True, key__in=requests.filter(inherited=False).values("key"))
+    own_keys = requests.filter(inherited=False).values("key")
+    copies = Request.objects.filter(inherited=True, secondhand=False, key__in=own_keys)
     return Kin(
         origin=None if origin == session.parent else origin,
         parted_at=last_step if origin and origin.steps.filter(key=last_step).exists() else None,

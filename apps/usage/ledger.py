@@ -26,6 +26,7 @@ ESTIMATE_COLUMNS = ("estimated_cost_microdollars", *CLASS_COSTS)
 class RequestFacts(NamedTuple):
     id: int
     inherited: bool
+    secondhand: bool
     model: str
     at_ms: int | None
     duration_ms: int | None
@@ -199,7 +200,7 @@ def _values(request: records.Request, tariff: Tariff | None) -> tuple[Any, ...]:
     estimate = estimate_columns(tariff, request.tokens, request.at, request.summed, request.web_searches)
     costs = (request.cost_microdollars, request.cost_included, *estimate)
     serving = (request.stop_reason, request.tier, request.web_searches)
-    return (request.inherited, request.model, *timing, request.summed, *serving, *counts, *costs)
+    return (request.inherited, request.secondhand, request.model, *timing, request.summed, *serving, *counts, *costs)
 
 
 def _needs_estimate(request: records.Request) -> bool:

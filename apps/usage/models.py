@@ -36,6 +36,7 @@ class Request(models.Model):
     key = models.BigIntegerField()  # A hash. Sessions that hold copies of one request share it.
     digest = models.BigIntegerField()
     inherited = models.BooleanField(default=False)  # Counted in another session, so not in this one.
+    secondhand = models.BooleanField(default=False)
     model = models.TextField(blank=True)
     at_ms = models.BigIntegerField(null=True)
     duration_ms = models.BigIntegerField(null=True)

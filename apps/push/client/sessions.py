@@ -161,6 +161,7 @@ class Outgoing:
             stop_reason=row.stop_reason,
             shared=True,
             inherited=row.inherited and not session.shares_history,
+            secondhand=row.secondhand,
         )
 
     def _steps(self, session: Session, requests: dict[int, records.Request]) -> dict[_Part, records.Step]:

@@ -1,7 +1,10 @@
 import pytest
 
+from apps.sync.run import sync_source
+from apps.usage.forks import kin_of
 from tests.formats.claude_code.records import read, uses
 from tests.formats.claude_code.writer import Transcript
+from tests.support.stores import import_store
 
 
 @pytest.mark.parametrize(
@@ -41,3 +44,33 @@ def test_a_result_between_two_calls_of_a_reply_does_not_split_it(store):
     transcript = Transcript(store).call("Read", {}, message_id="relay").call("Read", {}, message_id="relay")
 
     assert len(read(transcript).requests) == 1
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(
+    ("arrivals", "outputs"),
+    [
+        (["parent"], {"s1": 45}),
+        (["parent", "subagent"], {"s1": 5, "agent-a": 40}),
+        (["subagent", "parent"], {"s1": 5, "agent-a": 40}),
+    ],
+)
+def test_a_subagents_reply_counts_for_its_parent_only_while_its_own_file_is_missing(store, arrivals, outputs):
+    def write_parent():
+        transcript = Transcript(store).prompt("Go").reply(uses("Task"))
+        for output_tokens in (1, 40):
+            report = {"requestId": "r", "message": {"id": "m", "usage": {"output_tokens": output_tokens}}}
+            transcript.line("progress", parentToolUseID="c0", data={"type": "agent_progress", "message": report})
+
+    def write_subagent():
+        transcript = Transcript(store, "agent-a")
+        transcript.reply("Found", message_id="m", usage={"output_tokens": 40}, requestId="r", sessionId="s1")
+
+    source = None
+    for name in arrivals:
+        {"parent": write_parent, "subagent": write_subagent}[name]()
+        source = sync_source(source).source if source else import_store(store)
+
+    assert dict(source.sessions.values_list("native_id", "output_tokens")) == outputs
+    for kin in filter(None, map(kin_of, source.sessions.all())):
+        assert (kin.origin, kin.forks) == (None, [])

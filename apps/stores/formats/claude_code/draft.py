@@ -56,6 +56,12 @@ class Draft:
         self.tail.reach_back(position)
         self._followers[position] = len(self.steps) - 1
 
+    def revise_request(self, position: int) -> Request:
+        """Return a request that has no steps, and drop the marks after it."""
+        while self.tail.marks and self.tail.marks[-1].requests > position:
+            self.tail.marks.pop()
+        return self.requests[position]
+
     def mark_here(self) -> None:
         self.tail.marks.append(Mark(self.origin, len(self.steps), len(self.requests), self.header.asked_at))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from apps.stores.formats.claude_code import lines
 from apps.stores.formats.claude_code.draft import Draft
 from apps.stores.reading.jsonl import Object
-from apps.stores.reading.values import as_count, as_object, as_objects, as_text, dig, elapsed
+from apps.stores.reading.values import as_count, as_object, as_objects, as_text, as_time, dig, elapsed
 from apps.stores.records import Request, Tokens
 
 LONGEST_SILENCE_MS = 1_200_000  # A request times out long before this, so the machine slept or the agent was closed.
@@ -33,6 +33,7 @@ class Replies:
         self.inputs = 0  # The same for all `user` lines.
         self._latest: dict[str, Reply] = {}  # By message id.
         self._by_key: dict[str, Reply] = {}
+        self._reported: dict[str, int] = {}  # Subagents' replies, by id, as positions among the requests.
 
     def count(self, message: Object, *, can_resume: bool) -> str:
         """Add a line to its request, and return that one's key. Each line repeats the usage; the greatest is final."""
@@ -53,6 +54,24 @@ class Replies:
         reply.request.stop_reason = as_text(message.get("stop_reason")) or reply.request.stop_reason
         self._count_usage(reply, as_object(message.get("usage")))
         return reply.request.key
+
+    def count_reported(self, report: Object) -> None:
+        """Count a line of a subagent's reply that a progress line repeats, in case the subagent's file is missing."""
+        message = as_object(report.get("message"))
+        key = as_text(message.get("id"))
+        usage = as_object(message.get("usage"))
+        is_unique = (report.get("requestId") or _LOOKS_UNIQUE.match(key)) and key not in self._latest
+        if not key or not usage or not is_unique or message.get("model") == "<synthetic>":
+            return
+        if key not in self._reported:
+            self._reported[key] = len(self.draft.requests)
+            self.draft.requests.append(Request(key, as_text(message.get("model")), shared=True, secondhand=True))
+        request = self.draft.revise_request(self._reported[key])
+        request.at = as_time(report.get("timestamp")) or self.draft.at
+        tokens = lines.tokens_of(usage)
+        if not request.tokens or tokens.output >= request.tokens.output:
+            request.tokens = tokens
+            request.tier = lines.tier_of(usage)
 
     def add_searches(self, key: str, searches: int) -> None:
         """Bill a reply for the searches of its WebSearch call, whose own request is not recorded."""

@@ -54,6 +54,7 @@ class Transcript:
                 self._add_attachment(as_object(line.attachment))
             case "progress":
                 self._calls.note_progress()
+                self._replies.count_reported(as_object(dig(line.data, "message")))
             case "queue-operation":
                 self._steering.add_operation()
             case "summary" if as_text(line.leaf_uuid) and as_text(line.summary):
