@@ -12,6 +12,7 @@ def summary_of(session: Session, with_subagents: bool) -> dict[str, str]:
     """The known facts, by label. Figures are the session's own."""
     started, tokens = session.started_at and timezone.localtime(session.started_at), session.tokens or {}
     failed = f", {session.tool_errors:,} failed" if session.tool_errors else ""
+    denied = f", {session.tool_denials:,} denied" if session.tool_denials else ""
     place = "after this transcript" if with_subagents else "not in this file"
     facts = {
         "Agent": " · ".join(filter(None, [session.source.format.label, session.agent])),
@@ -19,11 +20,12 @@ def summary_of(session: Session, with_subagents: bool) -> dict[str, str]:
         "Person": session.source.owner,
         "Project": " · ".join(filter(None, [session.project, session.branch])),
         "Started": started and f"{started.day} {started:%b %Y, %H:%M %Z}",
-        "Active": session.active_ms is not None and duration(session.active_ms),
+        "Working": session.active_ms is not None and duration(session.active_ms),
+        "Waiting": session.waiting_ms and duration(session.waiting_ms),
         "Models": ", ".join(session.model_names),
         "Tokens": ", ".join(f"{number(count)} {_TOKEN_CLASSES[name]}" for name, count in tokens.items()),
         "Cost": _cost(session),
-        "Calls": session.tool_calls and f"{session.tool_calls:,}{failed}",
+        "Calls": session.tool_calls and f"{session.tool_calls:,}{failed}{denied}",
         "Subagents": session.subagent_count and f"{session.subagent_count:,}, {place}",
         "Id": session.native_id,
     }

@@ -22,7 +22,6 @@ from apps.usage.ledger import RequestFacts, request_facts
 from apps.usage.request_figures import refresh_usage
 from apps.usage.totals import set_totals
 
-
 _SHAPE_MARKS: dict[str, str] = {Kind.COMPACTION: shape.COMPACTION, Status.FAILED: shape.FAILURE}
 _NOT_SAVED = ("id", "source", "native_id", "shares_history")  # Claiming a relative's rows sets the last one.
 _SAVED = [field.name for field in Session._meta.fields if field.name not in _NOT_SAVED]

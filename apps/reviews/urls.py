@@ -1,12 +1,13 @@
 from django.urls import path
 
-from apps.reviews.views import comments, handover, inbox, queues, renaming, scoring, webhook
+from apps.reviews.views import comments, handover, inbox, live, queues, renaming, scoring, webhook
 
 app_name = "reviews"
 urlpatterns = [
     path("sessions/<int:session_id>/comments/", comments.session_comments, name="comments"),
     path("sessions/<int:session_id>/review/", handover.change_session, name="change_session"),
     path("sessions/<int:session_id>/rename/", renaming.rename_session, name="rename_session"),
+    path("sessions/<int:session_id>/review/news/", live.review_news, name="news"),
     path("threads/<int:thread_id>/", comments.thread, name="thread"),
     path("review/", inbox.inbox, name="inbox"),
     path("review/dismiss/", inbox.dismiss, name="dismiss"),

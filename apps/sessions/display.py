@@ -1,44 +1,38 @@
 """What a step shows: in a transcript, a side panel or a file of its own. templates/jinja2/sessions/steps draws it."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
 from urllib.parse import quote_plus
 
+from django.utils.html import escape
+
 from apps.core.bulk import select_each
-from apps.lib.text import first_line
 from apps.sessions import outputs
-from apps.sessions.content import Content, unpacked_output
+from apps.sessions.content import Content, searchable_text, unpacked_output
+from apps.sessions.corrections import refused_before
+from apps.sessions.drawings import Drawing, drawing_of
 from apps.sessions.links import session_url
-from apps.sessions.marking import Terms, marked, misses_a_term
+from apps.sessions.marking import Terms, lost_in_drawing, marked, misses_a_term
 from apps.sessions.models import PROMPT_KINDS, Body, Session, Step
+from apps.sessions.passages import Passage, folded, passages_of
 from apps.sessions.subagents import launched_subagents
-from apps.sessions.todos import progress_of
+from apps.sessions.todos import TodoList, todo_lists
+from apps.sessions.values import LabelledValue, labelled_value, labelled_values
+from apps.sessions.wording import gist_of, outcome_of
 from apps.stores import calls
 from apps.stores.calls import Verb
-from apps.stores.records import Edit, Kind, Status
+from apps.stores.records import ANSWERS, DENIED_BY, HOOK, PERSON, Edit, Kind, Status
 
 MAX_TEXT_CHARACTERS = 12_000
 MAX_DIFF_LINES = 120
 MAX_OPEN_DIFF_LINES = 40  # A longer change starts folded.
 MAX_INLINE_PACKED_BYTES = 64 * 1024  # A larger output is fetched only once its row is open and on the screen.
+MAX_CHARACTERS_AROUND_CAUSE = 60
 MAX_ROW_CHARACTERS = 60  # A row may clip a longer argument.
 
 _EDIT_ARGUMENTS = re.compile(r"(old|new)(_?(string|str|text|source))?|content|edits|input|patch(Text)?|.*path", re.I)
-_OUTCOMES: dict[str, str] = {Status.FAILED: "failed", Status.UNANSWERED: "no result", Status.INTERRUPTED: "interrupted"}
-
-
-class LabelledValue(NamedTuple):
-    name: str
-    text: str
-    language: str = ""
-
-    @property
-    def is_block(self) -> bool:
-        return "\n" in self.text or len(self.text) > 200
 
 
 @dataclass
@@ -49,9 +43,11 @@ class ShownStep:
     packed_size: int | None = None  # None: it has no output.
     packed_output: outputs.Packed | None = None  # Set by `load_outputs`, only where it is shown.
     subagent: Session | None = None  # The session that this call launched.
+    todos: TodoList | None = None  # As this call left the list.
     lit: bool = False  # It is the step that was asked for.
     folded: bool = False  # It is inside a fold.
     whole: bool = False  # Nothing of its text, arguments or diffs is cut.
+    as_recorded: bool = False  # It shows its arguments and output, although it could be drawn.
     terms: Terms = ()  # Of the search that led here.
 
     def url(self, route: str = "transcript") -> str:
@@ -59,6 +55,14 @@ class ShownStep:
 
     def marked(self, text: str) -> str:
         return marked(text, self.terms)
+
+    def lost_hits(self, drawn: str) -> list[str]:
+        """Quote what a search found in this step and its HTML does not show."""
+        if not self.lit or not self.terms:
+            return []
+        output = self.whole_output if self.drawing else None
+        row = "" if self.drawing or self.step.kind != Kind.CALL else escape(self.target)
+        return lost_in_drawing(searchable_text(self.content, output), f"{row}\n{drawn}", self.terms)
 
     @cached_property
     def quoted_key(self) -> str:
@@ -69,18 +73,40 @@ class ShownStep:
         """Whether it is one line that opens, rather than text that is always in view."""
         if self.step.kind == Kind.CHECKPOINT:
             return self.step.status not in (Status.INTERRUPTED, Status.FAILED)
-        return self.step.kind not in (*PROMPT_KINDS, Kind.REPLY, Kind.NOTICE, Kind.LESSON)
+        return self.step.housekeeping or self.step.kind not in (*PROMPT_KINDS, Kind.REPLY, Kind.NOTICE, Kind.LESSON)
 
     @cached_property
     def is_open(self) -> bool:
         if self.lit or self.folded:
             return self.lit
+        if self.step.status == Status.CANCELLED:
+            return False
+        if self.drawing:
+            return self.drawing.starts_open
         diff_lines = sum(edit.diff.count("\n") for edit in self._edits)
-        return self.step.status == Status.FAILED or 0 < diff_lines <= MAX_OPEN_DIFF_LINES
+        return self._output_says_why or 0 < diff_lines <= MAX_OPEN_DIFF_LINES
 
     @property
     def is_apart(self) -> bool:
         return self.step.inherited or self.step.gone or self.step.undone
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether it is a notice that says all in a few words."""
+        is_bare = self.step.kind == Kind.NOTICE and not self.content.facts and self.packed_size is None
+        return is_bare and len(self.content.text) <= MAX_ROW_CHARACTERS
+
+    @property
+    def is_hook(self) -> bool:
+        return self.step.kind != Kind.CALL and self.step.name.startswith(HOOK)
+
+    @cached_property
+    def drawing(self) -> Drawing | None:
+        return None if self.as_recorded else drawing_of(self.step, self.content, self.todos)
+
+    @cached_property
+    def refused(self) -> Step | None:
+        return refused_before(self.session, self.step) if self.step.correction else None
 
     @property
     def verb(self) -> Verb:
@@ -88,19 +114,35 @@ class ShownStep:
 
     @property
     def target(self) -> str:
-        return self.step.summary or progress_of(self.content.arguments)
+        return self.drawing.gist if self.drawing else self.step.summary
 
     @property
     def gist(self) -> str:
-        return self.step.summary or first_line(self.content.text, 160)
+        return self.step.summary or gist_of(self.content.text)
 
     @property
     def outcome(self) -> str:
         """Say how a call ended, unless it simply succeeded."""
-        words = [_OUTCOMES.get(self.step.status)]
+        if self._denier:
+            return f"denied by {self._denier}"
+        words = [outcome_of(self.step)]
         if exit_code := self.content.facts.get("Exit code"):
             words.append(f"exit {exit_code}")
         return ", ".join(filter(None, words))
+
+    @property
+    def lacks_time(self) -> bool:
+        """Whether it is a call that ran for an unknown time, in a session that has times."""
+        step = self.step
+        has_run = step.kind == Kind.CALL and step.status in (Status.OK, Status.FAILED, Status.UNKNOWN)
+        is_timed = step.at_ms is not None and self.verb not in (Verb.PLAN, Verb.QUESTION)
+        return has_run and is_timed and step.duration_ms is None
+
+    @property
+    def cause(self) -> str:
+        """Why a call failed, unless its output says little else."""
+        is_all = self.packed_output and self.output_size < len(self.step.cause) + MAX_CHARACTERS_AROUND_CAUSE
+        return "" if is_all else self.step.cause
 
     @property
     def lines_changed(self) -> tuple[int, int]:
@@ -119,7 +161,12 @@ class ShownStep:
 
     @property
     def text(self) -> str:
-        return self._cut(self.content.text)
+        return "" if self._passages else self._cut(self.content.text)
+
+    @property
+    def passages(self) -> list[Passage]:
+        """The parts of a prompt or a plan, which are shown in place of `text`."""
+        return self._passages if self.whole else list(map(folded, self._passages))
 
     @property
     def arguments(self) -> list[LabelledValue]:
@@ -127,7 +174,7 @@ class ShownStep:
 
     @property
     def facts(self) -> list[LabelledValue]:
-        return [value._replace(text=self._cut(value.text)) for value in labelled_values(self.content.facts)]
+        return [value._replace(text=self._cut(value.text)) for value in self._facts]
 
     @property
     def edits(self) -> list[Edit]:
@@ -140,7 +187,9 @@ class ShownStep:
     @property
     def hides_terms(self) -> bool:
         """Whether something that was searched for is only in a part that is cut."""
-        return misses_a_term(self._shown_text(), self._uncut_text(), self.terms)
+        shown = [self._shown_text(), *(f"{passage.text}\n{passage.ending}" for passage in self.passages)]
+        uncut = [self._uncut_text(), *(passage.text for passage in self._passages)]
+        return misses_a_term("\n".join(shown), "\n".join(uncut), self.terms)
 
     # Its output.
 
@@ -149,7 +198,9 @@ class ShownStep:
         """Whether it has an output worth showing. Under a diff, a tool's word that the edit was made is not."""
         if self.packed_size is None:
             return False
-        return self.lit or not self._edits or self.step.status == Status.FAILED
+        if self.drawing:
+            return not self.drawing.stands_for_output or self._output_says_why
+        return self.lit or not self._edits or self._output_says_why
 
     @property
     def sends_output_at_once(self) -> bool:
@@ -168,6 +219,27 @@ class ShownStep:
     def whole_output(self) -> str:
         return outputs.unwrapped_text(unpacked_output(self.packed_output) or "")
 
+    @property
+    def _denier(self) -> str:
+        """The hook or rule that refused the call. A person's reason is the correction that follows."""
+        denier = self.content.facts.get(DENIED_BY, PERSON)
+        return "" if denier == PERSON else str(denier)
+
+    @property
+    def _output_says_why(self) -> bool:
+        return self.step.status == Status.FAILED or bool(self._denier)
+
+    @cached_property
+    def _passages(self) -> list[Passage]:
+        if self.drawing and self.drawing.plan:
+            return [Passage("plan", self.drawing.plan)]
+        return passages_of(self.content.text) if self.step.kind == Kind.PROMPT and self.content.text else []
+
+    @cached_property
+    def _facts(self) -> list[LabelledValue]:
+        said_elsewhere = (DENIED_BY, ANSWERS) if self.drawing else (DENIED_BY,)
+        return [fact for fact in labelled_values(self.content.facts) if fact.name not in said_elsewhere]
+
     @cached_property
     def _edits(self) -> list[Edit]:
         return [edit for edit in edits_of(self.step, self.content) if edit.diff]
@@ -175,7 +247,7 @@ class ShownStep:
     @cached_property
     def _arguments(self) -> list[LabelledValue]:
         """List the arguments that neither the row nor the diff already shows in full."""
-        given = self.content.arguments
+        given = None if self.drawing else self.content.arguments
         if not isinstance(given, dict):
             return [] if given in (None, "") or self._edits else [labelled_value("input", given)]
         values = []
@@ -204,9 +276,9 @@ class ShownStep:
         return "\n".join([self.text, *values, *diffs])
 
     def _uncut_text(self) -> str:
-        values = [value.text for value in self._arguments + labelled_values(self.content.facts)]
+        values = [value.text for value in self._arguments + self._facts]
         diffs = [edit.diff for edit in self._edits]
-        return "\n".join([self.content.text, *values, *diffs])
+        return "\n".join(["" if self._passages else self.content.text, *values, *diffs])
 
     def _cut(self, text: str) -> str:
         return text if self.whole else text[:MAX_TEXT_CHARACTERS]
@@ -224,8 +296,10 @@ def shown_steps(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
         shown[pk].packed_size = size
     tool_calls = [each for each in shown.values() if each.step.kind == Kind.CALL]
     subagents = launched_subagents(session, {each.step.key: each.content.subagent for each in tool_calls})
+    lists = todo_lists(session, [each.step for each in tool_calls if each.verb is Verb.TODO])
     for each in tool_calls:
         each.subagent = subagents.get(each.step.key)
+        each.todos = lists.get(each.step.pk)
     return list(shown.values())
 
 
@@ -249,19 +323,3 @@ def edits_of(step: Step, content: Content) -> list[Edit]:
     if not content.edits and step.kind == Kind.CALL and calls.verb_of(step.name) is Verb.EDIT:
         return calls.edits_of(content.arguments)
     return content.edits
-
-
-def labelled_values(fields: dict[str, Any]) -> list[LabelledValue]:
-    return [labelled_value(name, value) for name, value in fields.items()]
-
-
-def labelled_value(name: str, value: Any) -> LabelledValue:
-    """Turn a JSON value into text with real newlines."""
-    if isinstance(value, str):
-        return LabelledValue(name, value)
-    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
-        return LabelledValue(name, "\n".join(value))
-    one_line = json.dumps(value, ensure_ascii=False)
-    if len(one_line) <= 80:
-        return LabelledValue(name, one_line)
-    return LabelledValue(name, json.dumps(value, ensure_ascii=False, indent=2), "json")

@@ -1,4 +1,4 @@
-"""Which neighbouring steps read as one line: a run of reads, a repeated failure, an abandoned branch."""
+"""Which neighbouring steps read as one line: a run of reads, a repeated failure, an abandoned branch, housekeeping."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from apps.core.templatetags.formats import counted, shorten
 from apps.sessions.models import Step
 from apps.sessions.same_call import REPEATED_FAILURES, call_digests
 from apps.stores.calls import Verb, verb_of
-from apps.stores.records import Kind, Status
+from apps.stores.records import COMMAND_OUTPUT, SHELL_OUTPUT, Kind, Status
 
 _BETWEEN_REPEATS = frozenset({Kind.THINKING, Kind.REPLY, Kind.CONTEXT})
 _footing = attrgetter("depth", "undone", "inherited", "gone")
@@ -18,13 +18,20 @@ _footing = attrgetter("depth", "undone", "inherited", "gone")
 @dataclass(frozen=True, slots=True)
 class Block:
     steps: Sequence[Step]
-    fold: str = ""  # reads, repeats or rewound; empty for a step that stands alone.
+    fold: str = ""  # reads, repeats, rewound or housekeeping; empty for a step that stands alone.
     label: str = ""
 
     @property
     def duration_ms(self) -> int | None:
-        known = [step.duration_ms for step in self.steps if step.duration_ms is not None]
-        return sum(known) if known else None
+        """Of its calls together, if each one's is known."""
+        durations = [step.duration_ms for step in self.steps if step.kind == Kind.CALL]
+        if not durations or None in durations:
+            return None
+        return sum(filter(None, durations))
+
+    @property
+    def waiting_ms(self) -> int:
+        return sum(step.waiting_ms or 0 for step in self.steps)
 
     @property
     def targets(self) -> list[str]:
@@ -41,7 +48,8 @@ def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
     digests = call_digests([step for step in steps if step.kind == Kind.CALL and step.status == Status.FAILED])
     rest = steps
     while rest:
-        for block in _rewound(rest) or _reads(rest) or _repeats(rest, digests) or [Block(rest[:1])]:
+        folds = _rewound(rest) or _reads(rest) or _housekeeping(rest) or _repeats(rest, digests)
+        for block in folds or [Block(rest[:1])]:
             rest = rest[len(block.steps) :]
             yield block
 
@@ -70,6 +78,22 @@ def _reads(steps: Sequence[Step]) -> list[Block]:
     if searches:
         parts.append({1: "searched once", 2: "searched twice"}.get(searches, f"searched {searches} times"))
     return [Block(run, "reads", ", ".join(parts).capitalize())]
+
+
+def _housekeeping(steps: Sequence[Step]) -> list[Block]:
+    """Fold commands that set no task, with what they printed and the harness's word before each."""
+
+    def belongs(step: Step) -> bool:
+        is_output = step.kind == Kind.CONTEXT and step.name in (COMMAND_OUTPUT, SHELL_OUTPUT)
+        return (step.housekeeping or is_output) and _alike(step, steps[0])
+
+    if not any(step.housekeeping for step in steps[:2]):
+        return []
+    run = list(takewhile(belongs, steps))
+    if len(run) < 2:
+        return []
+    commands = dict.fromkeys(step.summary for step in run if step.housekeeping)
+    return [Block(run, "housekeeping", ", ".join(commands))]
 
 
 def _repeats(steps: Sequence[Step], digests: Mapping[int, int | None]) -> list[Block]:

@@ -6,8 +6,9 @@ from django.urls import reverse
 
 # Each says where on one page the reader is. Any other parameter, such as a review queue's, follows them about.
 PLACE_PARAMETERS = frozenset(
-    {"step", "q", "show", "after", "before", "first", "revision", "nested", "whole", "page", "sort", "file", "to"}
+    {"step", "q", "show", "after", "before", "first", "nested", "whole", "recorded", "page", "sort", "file", "to"}
     | {"prompts", "prompt", "zoom", "tool"}  # The trace's.
+    | {"revision", "version", "on"}  # Of what a live page asks.
 )
 
 

@@ -12,6 +12,8 @@ from django.utils.safestring import mark_safe
 
 Span = tuple[int, int]
 
+EXCERPT_MARGIN = 120
+
 _TAG = re.compile(r"(<[^>]*>)")
 _INLINE_TAG = re.compile(r"</?(?:a|b|code|del|em|ins|mark|s|span|strong)\b")
 
@@ -60,6 +62,29 @@ def marked(text: str, terms: Terms) -> str:
             parts[index] = _marked_run(run, offset, marks)
         offset += len(run)
     return mark_safe("".join(parts))
+
+
+def lost_in_drawing(written: str, drawn: str, terms: Terms) -> list[str]:
+    """Quote the text around each term that its HTML does not show, such as a link's address or Markdown's marks."""
+    parts = _TAG.split(drawn)
+    readable = "".join(_as_read(part, index % 2 == 1) for index, part in enumerate(parts))
+    excerpts: list[str] = []
+    for term in terms:
+        span = next(term.spans_in(written), None)
+        if span and not any(term.spans_in("\n".join([readable, *excerpts]))):
+            excerpts.append(_around(written, *span))
+    return excerpts
+
+
+def _around(text: str, start: int, end: int) -> str:
+    """Return a span with the rest of its lines, or as much of them as the margin allows."""
+    before = text[max(0, start - EXCERPT_MARGIN - 1) : start].rpartition("\n")[2]
+    after = text[end : end + EXCERPT_MARGIN + 1].partition("\n")[0]
+    if len(before) > EXCERPT_MARGIN:
+        before = f"…{before[1:]}"
+    if len(after) > EXCERPT_MARGIN:
+        after = f"{after[:-1]}…"
+    return before + text[start:end] + after
 
 
 def _as_read(part: str, is_tag: bool) -> str:

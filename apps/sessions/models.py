@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from django.db import models
 from django.db.models import F, OuterRef, Q
+from django.db.models.functions import Lower
+from django.db.models.lookups import In
 from django.urls import reverse
 
 from apps.accounts.models import User
@@ -16,7 +18,7 @@ from apps.sessions.content import Content, RawSpan, decode_spans, unpacked_outpu
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, number_of, session_id_of
 from apps.sessions.worktrees import Checkout, path_in
 from apps.sources.models import Source
-from apps.stores.calls import Verb, mcp_parts, verb_of
+from apps.stores.calls import Verb, mcp_parts, tool_names, verb_of
 from apps.stores.records import Kind, Status
 
 PROMPT_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # What an agent is asked.
@@ -27,6 +29,12 @@ PICTURE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp",
 def indexed_title(given: str, native: str | None) -> str:
     """Return the titles that search finds a session by. One made from a prompt is found as that prompt."""
     return "\n".join(filter(None, [given, native]))
+
+
+def calls_that(*verbs: Verb) -> Q:
+    """Select the steps that are calls with one of these verbs."""
+    names = [name for verb in verbs for name in tool_names(verb)]
+    return Q(kind=Kind.CALL) & Q(In(Lower("name"), names))
 
 
 class SessionQuerySet(models.QuerySet["Session"]):
@@ -244,9 +252,11 @@ class Step(models.Model):
 
     @property
     def tool_label(self) -> str:
-        """Name a call's tool. The shell and a subagent have one word each, whatever the agent calls them."""
+        """Name a call's tool. Those that every agent has get one word each, whatever the agent calls them."""
         verb = verb_of(self.name)
-        if verb in (Verb.SHELL, Verb.SUBAGENT):
+        if verb is Verb.TODO:
+            return "To-do"
+        if verb in (Verb.SHELL, Verb.SUBAGENT, Verb.PLAN, Verb.QUESTION):
             return verb.capitalize()
         return " · ".join(filter(None, mcp_parts(self.name))) or "Call"
 

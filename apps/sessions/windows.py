@@ -8,20 +8,21 @@ from django.db.models import Q, QuerySet
 from apps.lib.errors import Invalid
 from apps.sessions.folds import Block, blocks_of, ends_folds
 from apps.sessions.ids import MAX_NUMBER, packed_id
-from apps.sessions.models import PROMPT_KINDS, Session, Step
-from apps.stores.records import Kind, Status
+from apps.sessions.models import PROMPT_KINDS, Session, Step, calls_that
+from apps.stores.records import Kind, Status, Verb
 
 WINDOW_STEPS = 50
 MAX_WINDOW_STEPS = 200  # A window grows up to this rather than end inside a fold.
 STEPS_BEFORE_TARGET = 10
 STEPS_AHEAD = 12
 
-PROMPTS = Q(kind__in=PROMPT_KINDS)
+PROMPTS = Q(kind__in=PROMPT_KINDS, housekeeping=False)
 FAILURES = Q(status=Status.FAILED)
 SHOWN = {
     "everything": Q(),
-    "conversation": Q(kind__in=[*PROMPT_KINDS, Kind.REPLY, Kind.COMPACTION]),
+    "conversation": Q(kind__in=[*PROMPT_KINDS, Kind.REPLY, Kind.COMPACTION]) | calls_that(Verb.PLAN, Verb.QUESTION),
     "failures": Q(status__in=[Status.FAILED, Status.INTERRUPTED]),
+    "denials": Q(status=Status.DENIED) | Q(correction=True),
 }
 
 

@@ -9,6 +9,10 @@ NOT_READ = "Nothing new was imported from it."  # The commonest consequence of a
 EXTRA_KEY = "tracedesk"  # Under this key an export keeps what its format has no place for, and a reader finds it.
 ANSWERS = "Answers"  # The fact in which a question's call has what the person answered, by the text of each question.
 HOOK = "Hook"  # How the name of a step begins that holds what a hook said, as in "Hook: PostToolUse".
+DENIED_BY = "Denied by"  # The fact that says who refused a call, where the store tells: PERSON, or such as "a hook".
+PERSON = "a person"
+COMMAND_OUTPUT = "Command output"  # The name of the context in which a person's slash command answers.
+SHELL_OUTPUT = "Shell output"  # Likewise for their own shell line.
 
 
 class Kind(StrEnum):

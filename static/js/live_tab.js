@@ -1,4 +1,4 @@
-// Keeps a session's Trace or Changes in step with it, by fetching the page again when the session has changed.
+// Keeps a session's Trace, Changes or Raw in step with it, by fetching the page again when the session has changed.
 (() => {
   const PAUSE_MS = 1000;
   const NO_CHANGE = 204;

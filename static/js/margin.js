@@ -17,5 +17,5 @@
 
   const resized = new ResizeObserver(() => requestAnimationFrame(arrange));
   resized.observe(transcript);
-  for (const name of ["htmx:afterSettle", "toggle"]) transcript.addEventListener(name, arrange, { capture: true });
+  for (const name of ["htmx:afterSettle", "toggle", "notes-arrived"]) transcript.addEventListener(name, arrange, { capture: true });
 })();

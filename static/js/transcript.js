@@ -2,7 +2,7 @@
 (() => {
   const transcript = document.getElementById("transcript");
   const UNDER_THE_BAR = 64;
-  const TARGETS = { prompt: ".prompt-step, .task-step, .command-step", failure: ".failed" };
+  const TARGETS = { prompt: ".prompt-step, .task-step, .command-step:not(.housekeeping)", failure: ".failed" };
   const steps = () => [...transcript.querySelectorAll("[data-position]")];
   const positionOf = (step) => Number(step?.dataset.position ?? 0);
   const topStep = () => steps().find((step) => step.checkVisibility() && step.getBoundingClientRect().bottom > UNDER_THE_BAR);

@@ -74,3 +74,46 @@ def test_marks_stay_on_their_words_where_folding_changes_lengths(parts):
     text = "".join(parts)
 
     assert [text[start:end] for start, end in Term("needle").spans_in(text)] == ["Needle"] * parts.count("Needle")
+
+
+@pytest.mark.parametrize(
+    ("written", "found"),
+    [
+        ("Now run `make test` again.", "run `make test` again"),
+        ("This is **never** safe.", "is **never** safe"),
+        ("See [the guide](https://example.com/needle/).", "needle"),
+        ("See [the file](src/needle.py).", "needle.py"),
+        ('See [it](https://example.com "needle").', "needle"),
+        ("## First part\n\n- one\n- two", "one - two"),
+        ("| cart | total |\n|---|---|\n| a | b |", "cart | total"),
+        ("Fish &amp; chips", "&amp; chips"),
+        ("```needle\ncode\n```", "needle"),
+        ("The `__init__` of snake\\_case", "snake\\_case"),
+    ],
+)
+@pytest.mark.parametrize("place", ["reply", "prompt", "plan"])
+def test_words_that_markdown_takes_for_its_own_are_quoted_as_written(signed_in, store, place, written, found):
+    chat = Transcript(store).prompt("Go")
+    if place == "plan":
+        chat.call("ExitPlanMode", {"plan": f"{FILLER}\n{written}"})
+    else:
+        getattr(chat, place)(written)
+    import_store(store)
+
+    assert marked_in(opened_hit(signed_in, f'"{found}"')).split() == found.split()
+
+
+@pytest.mark.parametrize("found", ["Parsing", "Saved", "in_progress", "carts"])
+def test_a_hit_in_any_part_of_a_drawn_call_is_marked(signed_in, store, found):
+    item = {"content": "Parse carts", "activeForm": "Parsing", "status": "in_progress"}
+    Transcript(store).prompt("Go").call("TodoWrite", {"todos": [item]}, "Saved")
+    import_store(store)
+
+    assert found in marked_in(opened_hit(signed_in, found))
+
+
+def test_nothing_is_quoted_when_the_hit_is_marked_in_place(signed_in, store):
+    Transcript(store).prompt("Go").reply("A **needle**").call("Bash", {"command": "thimble"})
+    import_store(store)
+
+    assert [marked_in(opened_hit(signed_in, word)) for word in ("needle", "thimble")] == ["needle", "thimble"]

@@ -147,3 +147,19 @@ def test_a_server_that_does_not_answer_is_mentioned_until_it_is_back(visit, admi
         page.unroute("**/sessions/**")
     for page in pages:
         expect(page.locator("#not-live")).to_have_count(0)
+
+
+def test_raw_follows_new_steps_results_and_other_lines(visit, admin, chat, imported):
+    chat.prompt("Go").call("Bash", {"command": "make"}, None, call_id="make")
+    url = f"{imported().get_absolute_url()}raw/"
+    pages = [visit(admin, url + query) for query in ("", "?step=make", "?show=other")]
+
+    chat.result("make", "It was made").reply("Done")
+    imported()
+    for page in pages[:2]:
+        expect(page.locator("#live-tab")).to_contain_text("It was made", timeout=20_000)
+    chat.line("file-history-snapshot", note="Only bookkeeping")
+    imported()
+    expect(pages[2].locator("#live-tab")).to_contain_text("Only bookkeeping", timeout=20_000)
+    for page in pages:
+        assert_as_reloaded(page, WHOLE_TAB)

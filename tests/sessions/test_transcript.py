@@ -41,7 +41,7 @@ def test_reads_and_repeated_failures_fold_and_the_first_failure_is_open(chat, im
     page = signed_in.get(imported().get_absolute_url()).text
     assert "Read 1 file, searched once" in page
     assert "Same command, failed 70 times" in page
-    assert re.findall(r"error \d+\.", page) == ["error 0."]
+    assert re.findall(r"error \d+\.", page) == ["error 0.", "error 69."]  # The fold gives the last cause.
     assert "unseen contents" not in page
 
 
@@ -65,7 +65,7 @@ def test_linked_step_marks_words_deep_in_its_output(chat, imported, signed_in):
 
 
 def test_long_text_is_cut_until_asked_for(chat, imported, signed_in):
-    chat.prompt("word " * 5000 + "finale")
+    chat.prompt("word " * 5000 + "finale" + " word" * 5000)
     session = imported()
     url, key = session.get_absolute_url(), session.steps[0].key
     assert "finale" not in signed_in.get(url).text

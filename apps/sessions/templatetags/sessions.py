@@ -6,9 +6,9 @@ from django import template
 from django.template import Context
 
 from apps.sessions import outputs, rows, strips, subagents
-from apps.sessions.display import labelled_values
 from apps.sessions.links import carrying
 from apps.sessions.models import Session
+from apps.sessions.values import labelled_values
 
 register = template.Library()
 register.filter("editing_subagents", subagents.editing_subagents)

@@ -10,6 +10,7 @@ from apps.accounts.access import SignedInRequest
 from apps.sessions.access import step_of, visible_session
 from apps.sessions.models import Session
 from apps.sessions.raw import lines_at, other_lines, raw_records
+from apps.sessions.subagents import subagents_version
 
 PER_PAGE = 20
 MAX_LISTED_CHARACTERS = 3_000
@@ -17,9 +18,11 @@ MAX_LISTED_CHARACTERS = 3_000
 
 def raw(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
+    version = subagents_version(session)
     is_other = request.GET.get("show") == "other"
     context = _other_lines(request, session) if is_other else _steps(request, session)
-    return render(request, "sessions/raw.html", {"session": session, "tab": "raw", "is_other": is_other, **context})
+    context.update(session=session, tab="raw", is_other=is_other, subagents_version=version)
+    return render(request, "sessions/raw.html", context)
 
 
 def _steps(request: SignedInRequest, session: Session) -> dict[str, Any]:

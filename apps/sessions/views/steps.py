@@ -19,7 +19,8 @@ def step(request: SignedInRequest, session_id: int, template: str = "sessions/st
     """Draw an opened step, by default for a side panel."""
     session = visible_session(request.user, session_id)
     shown = opened_step(session, _asked_step(request, session), asked_terms(request))
-    shown.whole = "whole" in request.GET
+    shown.as_recorded = "recorded" in request.GET
+    shown.whole = "whole" in request.GET or shown.as_recorded or shown.hides_terms
     return render(request, template, {"session": session, "shown": shown, **step_context(request, nested=True)})
 
 

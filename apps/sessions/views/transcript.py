@@ -1,8 +1,9 @@
 """The transcript page, its further windows and its outline."""
 
+from itertools import accumulate
 from typing import Any
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.functional import SimpleLazyObject
@@ -16,11 +17,12 @@ from apps.sessions.marking import Terms
 from apps.sessions.models import Session, Step
 from apps.sessions.subagents import failing_subagents, subagents_version
 from apps.sessions.views.parameters import asked_show, asked_terms, number_in, step_context
-from apps.sessions.windows import PROMPTS, SHOWN, Window, steps_between, window_after, window_around, window_before
+from apps.sessions.windows import PROMPTS, Window, steps_between, window_after, window_around, window_before
 
 MAX_STEPS_FOR_INLINE_OUTLINE = 1_000  # The outline scans the session, so a longer one's comes after the page.
 MAX_OUTLINE_PROMPTS = 200
 MAX_OUTLINE_FILES = 30
+OFFERED_VIEWS = ("everything", "conversation", "failures")  # The header links to the denials.
 
 
 def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
@@ -44,7 +46,7 @@ def transcript(request: SignedInRequest, session_id: int) -> HttpResponse:
         "tab": "transcript",
         "subagents_version": version,
         "last_position": MAX_NUMBER,
-        "shows": list(SHOWN),
+        "shows": list(dict.fromkeys([*OFFERED_VIEWS, show])),
         "target": target,
         "position": target.position if target else None,
         "step_is_missing": bool(key and not target),
@@ -101,19 +103,21 @@ def shown_blocks(
             each.terms = terms
             each.whole = each.lit and each.hides_terms
         blocks.append((block, members))
-    load_outputs([each for each in shown.values() if each.sends_output_at_once])
+    load_outputs([each for each in shown.values() if each.sends_output_at_once or (each.lit and each.drawing)])
     return blocks
 
 
 def _outline(session: Session, position: int) -> dict[str, Any]:
     """List a session's prompts, files and subagents. Of very many prompts, only those around a position."""
-    prompts = list(session.steps.filter(PROMPTS, depth=0, steer=False).only("key", "summary"))
+    listed = session.steps.filter(PROMPTS, Q(steer=False) | Q(correction=True), depth=0)
+    prompts = list(listed.only("key", "summary", "steer", "correction"))
+    numbers = accumulate(int(not prompt.steer) for prompt in prompts)  # As the trace numbers them.
     passed = sum(step.position < position for step in prompts)
     start = max(0, min(passed - MAX_OUTLINE_PROMPTS // 2, len(prompts) - MAX_OUTLINE_PROMPTS))
     end = start + MAX_OUTLINE_PROMPTS
     files = session.file_edits.made().values("path").annotate(plus=Sum("added"), minus=Sum("removed")).order_by("path")
     return {
-        "prompts": list(enumerate(prompts[start:end], start + 1)),
+        "prompts": list(zip(numbers, prompts, strict=True))[start:end],
         "earlier": prompts[start - 1] if start else None,
         "later": prompts[end] if end < len(prompts) else None,
         "files": files[:MAX_OUTLINE_FILES],

@@ -11,9 +11,7 @@ from apps.stores.formats.claude_code.replies import Replies
 from apps.stores.formats.claude_code.tools import verb_of
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import as_object, as_text, elapsed, filled
-from apps.stores.records import ANSWERS, Image, Kind, Origin, Status, Step, Verb
-
-DENIED_BY = "Denied by"
+from apps.stores.records import ANSWERS, DENIED_BY, Image, Kind, Origin, Status, Step, Verb
 
 
 class EarlyResult(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from apps.stores.formats.claude_code.lines import TranscriptLine
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import as_flag, as_object, as_objects, as_text, dig
-from apps.stores.records import Status
+from apps.stores.records import PERSON, Status
 
 
 class Outcome(NamedTuple):
@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
     denied_by: str = ""
 
 
-BY_PERSON = Outcome(Status.DENIED, "a person")
+BY_PERSON = Outcome(Status.DENIED, PERSON)
 BY_RULE = Outcome(Status.DENIED, "a permission rule")
 BY_HOOK = Outcome(Status.DENIED, "a hook")
 CANCELLED = Outcome(Status.CANCELLED)

@@ -4,15 +4,15 @@ import re
 from typing import NamedTuple
 
 from apps.stores.reading.values import as_text, dig, label_by_prefix
-from apps.stores.records import HOOK, Kind, Status
+from apps.stores.records import COMMAND_OUTPUT, HOOK, SHELL_OUTPUT, Kind, Status
 
 TEAMMATE_MESSAGE = "Teammate message"
 PEER_MESSAGE = "Message from another agent"
 
 _INJECTED = {
-    "<local-command-": "Command output",
-    "<bash-stdout>": "Shell output",
-    "<bash-stderr>": "Shell output",
+    "<local-command-": COMMAND_OUTPUT,
+    "<bash-stdout>": SHELL_OUTPUT,
+    "<bash-stderr>": SHELL_OUTPUT,
     "<task-notification>": "Task notification",
     "<agent-notification>": "Task notification",
     "<bash-notification>": "Task notification",

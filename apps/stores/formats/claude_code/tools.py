@@ -10,6 +10,8 @@ TOOLS = {
     "askuserquestion": Verb.QUESTION,
     "exitplanmode": Verb.PLAN,
     "todowrite": Verb.TODO,
+    "taskcreate": Verb.TODO,
+    "taskupdate": Verb.TODO,
 }
 
 

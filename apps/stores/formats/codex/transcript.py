@@ -12,7 +12,7 @@ from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.keys import Keys
 from apps.stores.reading.resuming import Mark, Tail
 from apps.stores.reading.values import as_count, as_object, as_text, as_time, dig, joined, text_or_json
-from apps.stores.records import Image, Kind, Origin, Status, Step
+from apps.stores.records import SHELL_OUTPUT, Image, Kind, Origin, Status, Step
 
 
 class Transcript:
@@ -172,7 +172,7 @@ class Transcript:
             step.kind = Kind.COMMAND
             step.name = ""
             step.text = f"! {command}"
-            self._step(Kind.CONTEXT, result, name="Shell output")
+            self._step(Kind.CONTEXT, result, name=SHELL_OUTPUT)
 
     def _make_prompt(self) -> None:
         """Make the last step a prompt, a steer or a subagent's task."""
