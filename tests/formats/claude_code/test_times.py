@@ -28,7 +28,7 @@ def seconds(transcript):
         ("WebFetch", {}, 90, {"durationMs": 4000}, (86, 4)),
         ("WebFetch", {}, HOUR, {}, (HOUR, None)),
         ("WebSearch", {}, 5, {"durationSeconds": 4.5}, (None, 4.5)),
-        ("mcp__db__query", {}, 600, {}, (None, 600)),
+        ("mcp__db__query", {}, 600, {"durationMs": 3}, (None, 600)),
         ("mcp__db__query", {}, 9 * HOUR, {}, (9 * HOUR, None)),
         ("Agent", {}, 100, {"totalDurationMs": 80_000, "totalToolUseCount": 3}, (20, 80)),
         ("Agent", {}, 9 * HOUR, {"totalDurationMs": 9_000 * HOUR, "totalToolUseCount": 3}, (9 * HOUR, None)),

@@ -62,7 +62,9 @@ class Calls:
         self.unanswered.pop(call_id, None)
         call = draft.steps[position]
         is_repeated = call.status is not Status.UNANSWERED
-        detail = {} if verb_of(call) is Verb.READ else draft.line.result_detail()  # A read's is large, and of no use.
+        # A read's detail is large and of no use, and an MCP server's fields mean whatever the server likes.
+        has_detail = verb_of(call) is not Verb.READ and not call.name.startswith("mcp__")
+        detail = draft.line.result_detail() if has_detail else {}
         call.output = self._full_output(output)
         call.images = images
         call.origins = [call.origins[0], draft.origin]

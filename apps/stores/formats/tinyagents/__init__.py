@@ -6,7 +6,7 @@ from apps.stores.formats.tinyagents import layout, reading, writing
 FORMAT = Format(
     kind="tinyagents",
     label="tinyagents",
-    version=4,
+    version=5,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,
