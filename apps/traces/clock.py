@@ -47,7 +47,7 @@ class Clock:
 
 def clock_of(turn: Turn) -> Clock | None:
     """Make a turn's clock, if it has times. It runs on while anything works: a call beside a wait, or a subagent."""
-    subagents = list(filter(None, map(_working_period, turn.subagents)))
+    subagents = list(filter(None, map(working_period, turn.subagents)))
     waits = []
     work = list(subagents)
     for span in turn.spans:
@@ -67,7 +67,7 @@ def clock_of(turn: Turn) -> Clock | None:
     return Clock(min(moments), max(moments), pauses)
 
 
-def _working_period(subagent: Session) -> Period | None:
+def working_period(subagent: Session) -> Period | None:
     """Return when a subagent worked, unless it mostly stood still itself, as one does that is resumed much later."""
     if not (subagent.started_at and subagent.ended_at):
         return None

@@ -68,7 +68,8 @@ def turns_of(session: Session, timeline: Timeline) -> list[Turn]:
             turns.append(Turn(span.turn, span, idle_ms))
         else:
             turns[-1].rows.append(span)
-        idle_ms = 0
+        if span.kind is not SpanKind.NOTICE:  # A notice may be all that marks a session's resuming.
+            idle_ms = 0
     _add_requests(session, {span.request_id: turns[span.turn] for span in timeline.spans if span.request_id})
     if session.subagent_count:
         for child, number in _launching_turns(session, timeline):

@@ -9,7 +9,7 @@ from django.core.paginator import Page, Paginator
 
 from apps.stores.records import Status
 from apps.traces.axis import Axis, Bar, percent
-from apps.traces.clock import Clock, clock_of
+from apps.traces.clock import Clock, clock_of, working_period
 from apps.traces.spans import Span, SpanKind
 from apps.traces.timeline import Timing
 from apps.traces.turns import Turn
@@ -17,7 +17,8 @@ from apps.traces.zoom import Zoom
 
 ROWS_PER_PAGE = 100
 ORPHANS = 20  # So few rows join the page before.
-MAP_WIDTH = 400  # In the units of its viewBox.
+MAP_WIDTH = 1500  # In the units of its viewBox.
+MAP_FAILURE_WIDTH = 6
 
 
 class Place(NamedTuple):
@@ -63,6 +64,11 @@ class Waterfall:
             return None
         return self._bar_in_time(span.start_ms, span.work_start_ms)
 
+    def subagent_bar(self, span: Span) -> Bar | None:
+        """Place the time in which a call's subagent worked, which may outlast the call."""
+        period = working_period(span.subagent) if span.subagent and self.timing is Timing.TIMELINE else None
+        return self._bar_in_time(*period) if period else None
+
     def _bar_in_time(self, start: int | None, end: int | None) -> Bar | None:
         if not self.axis or start is None or end is None:
             return None
@@ -107,9 +113,11 @@ def _map_of(turn: Turn, axis: Axis) -> Map:
             continue
         left = MAP_WIDTH * clock.reading(span.work_start_ms) // clock.length_ms
         right = MAP_WIDTH * clock.reading(span.end_ms) // clock.length_ms
-        line = 0 if span.kind is SpanKind.MODEL else 1
-        name = "failed" if span.status == Status.FAILED else span.kind
-        strokes[name].add(f"M{left} {line}.5h{max(1, right - left)}")
+        line = 1 if span.kind is SpanKind.CALL else 0
+        if span.status == Status.FAILED:
+            strokes["failed"].add(f"M{left} {line}.5h{max(MAP_FAILURE_WIDTH, right - left)}")
+        else:
+            strokes[span.kind].add(f"M{left} {line}.5h{max(1, right - left)}")
     paths = {name: "".join(sorted(strokes[name])) for name in sorted(strokes)}
     share = 100 / clock.length_ms
     return Map(paths, Bar(percent(axis.zoom.first * share), percent(axis.zoom.length_ms * share)))

@@ -55,7 +55,9 @@ def test_it_unfolds_on_its_parents_axis_and_is_a_link_without_javascript(visit, 
     expect(page.locator(".span-call", has_text="make all")).to_have_count(0)
     page.get_by_text("Build it").click()
     row = page.locator(".subagent-spans .span-call")
-    bar, launch = row.locator("rect").bounding_box(), page.locator(".launch > summary rect").first.bounding_box()
+    bar, launch = row.locator("rect").bounding_box(), page.locator(".launch > summary rect[rx]").first.bounding_box()
+    worked = page.locator(".launch > summary rect").first.bounding_box()
+    assert worked["x"] + worked["width"] == pytest.approx(bar["x"] + bar["width"], abs=2)
     scale = page.locator("#prompt-2 .backdrop").bounding_box()
     assert launch["x"] < bar["x"] < bar["x"] + bar["width"] <= scale["x"] + scale["width"]
     assert bar["width"] > 50 * launch["width"]

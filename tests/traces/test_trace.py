@@ -82,6 +82,14 @@ def test_a_housekeeping_command_is_no_prompt(chat, imported, api, signed_in):
     assert "Idle 1h 00m 2 More" in words_of(signed_in.get(f"{address}/"))
 
 
+def test_compacting_in_mid_work_is_the_models_time_but_not_after_its_last_word(chat, imported, api):
+    boundary = {"subtype": "compact_boundary", "compactMetadata": {"trigger": "auto"}}
+    chat.prompt("Go").call("Bash", {"command": "ls"}).line("system", 90, **boundary)
+    chat.prompt("So far", seconds=0, isCompactSummary=True).reply("Done").line("system", 600, **boundary)
+    totals = api.get(f"/sessions/{imported().pk}/trace")["totals"]
+    assert (totals["model_ms"], totals["idle_ms"]) == (92_000, 600_000)
+
+
 def test_short_pauses_are_stated_apart(chat, imported, signed_in):
     chat.prompt("Go").call("Bash", {"command": "ls"}, seconds=5).line("system", 1, content="x")
     chat.prompt("<bash-stdout>a</bash-stdout>", seconds=1).reply("Done", seconds=2)

@@ -8,12 +8,12 @@ from apps.stores.formats.claude_code.draft import Draft
 from apps.stores.formats.claude_code.header import Header
 from apps.stores.formats.claude_code.lines import TranscriptLine
 from apps.stores.formats.claude_code.prompts import Part
-from apps.stores.formats.claude_code.replies import Replies
+from apps.stores.formats.claude_code.replies import LONGEST_SILENCE_MS, Replies
 from apps.stores.formats.claude_code.steering import Steering
 from apps.stores.formats.claude_code.tools import verb_of
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.resuming import Mark, Tail
-from apps.stores.reading.values import as_flag, as_object, as_objects, as_text, dig
+from apps.stores.reading.values import as_flag, as_object, as_objects, as_text, dig, elapsed
 from apps.stores.records import Image, Kind, Origin, Status, Verb
 
 REREAD_MARKS = 4  # How many replies or prompts back the next reading starts, in case their lines are still arriving.
@@ -182,14 +182,25 @@ class Transcript:
         else:
             self.draft.step(Kind.COMPACTION, text)
 
+    def _add_compaction(self, metadata: Object) -> None:
+        """Add a compaction. One that took the place of a due reply is the model's work since that was asked for."""
+        draft = self.draft
+        spoken = (step.kind for step in reversed(draft.steps) if step.kind is not Kind.CONTEXT)
+        was_reply_due = metadata.get("trigger") == "auto" and next(spoken, None) in (Kind.PROMPT, Kind.CALL)
+        facts = {label: metadata[key] for key, label in _COMPACTION_FACTS.items() if key in metadata}
+        step = draft.step(Kind.COMPACTION, facts=facts)
+        duration_ms = elapsed(self.header.asked_at, draft.at)
+        if was_reply_due and duration_ms and duration_ms <= LONGEST_SILENCE_MS:
+            step.at = self.header.asked_at
+            step.duration_ms = duration_ms
+            step.derived = True
+
     def _add_system(self) -> None:
         draft = self.draft
         line = draft.line
         text = as_text(line.content)
         if line.subtype == "compact_boundary":
-            sizes = as_object(line.compact_metadata)
-            facts = {label: sizes[key] for key, label in _COMPACTION_FACTS.items() if key in sizes}
-            draft.step(Kind.COMPACTION, facts=facts)
+            self._add_compaction(as_object(line.compact_metadata))
         elif line.subtype == "api_error":
             draft.step(Kind.NOTICE, text or lines.error_text(line.error), name="API error, retrying")
         elif text.strip():
