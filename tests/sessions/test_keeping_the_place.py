@@ -21,7 +21,8 @@ def test_reload_and_back_return_to_a_step_far_beyond_the_first_window(visit, adm
     assert step.bounding_box()["y"] == pytest.approx(top, abs=2)
 
     page.get_by_role("link", name="Trace", exact=True).click()
-    page.locator("a.span-row").nth(1).click()
+    page.locator("a.prompt-row").nth(1).click()
+    page.locator("a.span-row").first.click()
     expect(page.locator("#trace-panel")).to_be_visible()
     page.reload()
     expect(page.locator("#trace-panel")).to_contain_text("Fine")
