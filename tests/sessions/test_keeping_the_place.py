@@ -28,6 +28,7 @@ def test_reload_and_back_return_to_a_step_far_beyond_the_first_window(visit, adm
     expect(page.locator("#trace-panel")).to_contain_text("Fine")
     expect(page.locator("#trace-panel").get_by_text("Comment")).to_have_attribute("href", re.compile("comments/.step="))
     page.go_back()
+    page.go_back()
     expect(step).to_be_in_viewport()
 
 
