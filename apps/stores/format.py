@@ -1,4 +1,4 @@
-"""What a store format provides. docs/architecture.md shows how to add one."""
+"""What a store format provides. docs/adding-a-format.md shows how to add one."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
