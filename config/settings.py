@@ -168,7 +168,7 @@ JOBS_AT_START = [
     "apps.reviews.webhook_sender.send_deliveries",
     "apps.usage.repricing.adopt_price_list",
 ]
-# These are asked for when a sync has stored something. `tracedesk sync` and `POST /sync` run them, in this order.
+# Asked for when a sync or a push has stored something. `tracedesk sync` and `POST /sync` run them, in this order.
 JOBS_AFTER_SYNC = [
     "apps.purge.retention.apply_retention",
 ]

@@ -85,6 +85,11 @@ def sync_source(
         return SyncResult(current, files_read, _active_files(current, listing))
 
 
+def ask_for_jobs_after_sync() -> None:
+    for path in settings.JOBS_AFTER_SYNC:
+        import_string(path).ask(within=JOBS_FOLLOW_WITHIN)
+
+
 def run_jobs_after_sync() -> None:
     """Run the jobs that follow a sync, for someone who waits for all of it. The caller holds no sync lock."""
     for path in settings.JOBS_AFTER_SYNC:
@@ -116,8 +121,7 @@ def write_batch(
         late_forks.outdate_forks(source, new_units)
         _save_status(source, listing_digest=None, files_done=files_done, files_total=files_total)
         if files_done == files_total:
-            for path in settings.JOBS_AFTER_SYNC:
-                import_string(path).ask(within=JOBS_FOLLOW_WITHIN)
+            ask_for_jobs_after_sync()
 
 
 def file_stamps(source: Source, entries: Iterable[Entry]) -> dict[str, str]:

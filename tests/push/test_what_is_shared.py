@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.apps import apps
 from django.utils import timezone
+from django_tasks_db.models import DBTaskResult
 
 from apps.purge.removal import expire_sessions, purge_session, purge_source
 from apps.search import index
@@ -156,3 +157,12 @@ def test_an_expired_session_returns_only_when_it_is_used_again(store, laptop):
     laptop.push()
 
     assert mirrored(laptop.copy) == mirrored(source)
+
+
+def test_a_push_asks_the_server_for_the_jobs_that_follow_a_sync(store, laptop):
+    Transcript(store).prompt("Hello")
+    import_store(store)
+
+    laptop.push()
+
+    assert DBTaskResult.objects.get().run_after < timezone.now() + timedelta(minutes=1)

@@ -26,6 +26,7 @@ from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
 from apps.stores import records
 from apps.stores.reading.keys import Keys
+from apps.sync.run import ask_for_jobs_after_sync
 
 T = TypeVar("T")
 
@@ -56,6 +57,7 @@ def take_pieces(owner: User, alias: str, pieces: Sequence[Piece]) -> None:
                     _take(source, piece if has_text else _without_text(piece), has_text)
             except (DataError, OverflowError, RecursionError, UnicodeError):
                 raise Invalid("record", "It holds a value that cannot be stored.") from None
+        ask_for_jobs_after_sync()
 
 
 def _receipt(source: Source, alias: str) -> PushedSession | None:

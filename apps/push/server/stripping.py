@@ -7,7 +7,7 @@ from apps.ingest import titles
 from apps.ingest.run import refresh
 from apps.ingest.step_rows import StepRow, delete_steps, insert_steps
 from apps.lib.hashing import digest
-from apps.purge.removal import erase_traces
+from apps.purge.erasing import erase_now, erase_purged_text
 from apps.push import totals
 from apps.push.models import PushedSession
 from apps.sessions.content import Content
@@ -36,7 +36,7 @@ def remove_text(source: Source) -> None:
             bare_id = totals.bare_id(receipt.alias)
             source.tombstones.filter(native_id=receipt.native_id).update(native_id=bare_id, first_key="")
             receipts.filter(pk=receipt.pk).update(native_id=bare_id, has_text=False)
-    erase_traces()
+    erase_now(erase_purged_text)
 
 
 def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:

@@ -12,13 +12,14 @@ from django.template.defaultfilters import filesizeformat
 
 from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
+from apps.jobs.runner import Runner
 from apps.lib.errors import Refusal
 from apps.push.client.identity import this_sender
 from apps.push.client.link import Link, TurnedDown
 from apps.push.client.run import Push, PushReport
 from apps.sources.models import Source, Visibility
 from apps.stores.registry import FORMATS
-from apps.sync.run import local_sources, sync_source
+from apps.sync.run import local_sources, run_jobs_after_sync, sync_source
 from apps.sync.terminal import show_progress
 from apps.sync.watcher import Watcher
 
@@ -59,6 +60,7 @@ class Command(TracedeskCommand):
             if source.visibility != Visibility.PRIVATE:
                 with show_progress(source) as progress:
                     source = sync_source(source, progress).source
+                run_jobs_after_sync()
             with show_progress(source, "Pushing", "sessions") as progress:
                 report = push.source(source, known.pop(push.sender.alias_of(source), None), progress)
             self._report(report, push.dry_run)
@@ -78,7 +80,7 @@ class Command(TracedeskCommand):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         self.tell("Watching for changes (Ctrl+C stops it)")
         pushed: dict[int, tuple[object, float]] = {}
-        with Watcher():
+        with Runner(), Watcher():
             while True:
                 try:
                     for source in _due(pushed):
