@@ -86,7 +86,7 @@ def purge_session(session: Session, *, by: User, copies: Collection[int] = (), s
             removed = purge_family(each.source, each.pk)
             audit(by, "session.purge", each.native_id, each.source_id, sessions=removed)
             count += removed
-    erase_traces()
+    erase_now(erase_purged_text)
     return Purged(count, [copy.session.pk for copy in plan.copies if copy.session not in chosen])
 
 
@@ -110,7 +110,7 @@ def remove_source(source: Source, *, by: User, shown: str | None = None) -> None
             dismissal.save()
             audit(by, "source.purge", name_for(source, by), source.pk)
             source.delete()
-    erase_traces()
+    erase_now(erase_purged_text)
 
 
 def expire_sessions(source: Source) -> int:
@@ -223,8 +223,3 @@ def _remove_raw_bytes(source: Source, units: set[str], paths: set[str]) -> None:
     Problem.objects.filter(source=source, unit__in=units).delete()
     TrackedUnit.objects.filter(source=source, unit__in=units).update(resume=None)
     forget_changes(source, units, paths)
-
-
-def erase_traces() -> None:
-    """Erase the words of what was just removed or masked from the disk."""
-    erase_now(erase_purged_text)

@@ -20,9 +20,8 @@ from apps.purge.removal import cutoff_of, expire, expire_sessions, idle_sessions
 from apps.sources.access import require_manager
 from apps.sources.managing import change_source, check_retention
 from apps.sources.models import Source
+from apps.sync.late_forks import OUTDATED
 from apps.sync.models import TrackedFile, TrackedUnit
-
-UNREAD = ""  # No reader has this version.
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +96,7 @@ def _let_return(source: Source) -> bool:
 def _read_again(source: Source) -> None:
     """Have the next sync read every unit that has files, as nothing records which held the expired sessions."""
     with_files = TrackedFile.objects.filter(source=source).exclude(stamp="").values("unit")
-    TrackedUnit.objects.filter(source=source, unit__in=with_files).update(version=UNREAD)
+    TrackedUnit.objects.filter(source=source, unit__in=with_files).update(version=OUTDATED)
     Source.objects.filter(pk=source.pk).update(listing_digest=None)
 
 

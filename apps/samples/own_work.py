@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 from apps.accounts.models import User
 from apps.configs.models import Action, Entry
 from apps.core.locks import lock
+from apps.purge.erasing import erase_now, erase_purged_text
 from apps.purge.loss import with_subagents
-from apps.purge.removal import erase_traces, purge_family
+from apps.purge.removal import purge_family
 from apps.samples.people import sample_people
 from apps.sessions.models import Session
 from apps.sources.managing import change_source
@@ -48,7 +49,7 @@ def keep_only(work: OwnWork, *, by: User) -> None:
             (source.root / file.path).unlink(missing_ok=True)
         for session in made_up:
             purge_family(source, session.pk)
-    erase_traces()
+    erase_now(erase_purged_text)
     owner = by if source.owner in sample_people() else source.owner
     change_source(source, by=None, sample=False, owner=owner, name=f"Kept from {source.name}"[:200])
 

@@ -58,7 +58,7 @@ def preview_source_purge(request: SignedInRequest, source_id: int) -> Loss:
     return loss_of_source(source)
 
 
-@router.post("/sources/{source_id}/purge", response={204: None}, operation_id="apps_sync_api_purge_a_source")
+@router.post("/sources/{source_id}/purge", response={204: None})
 def purge_a_source(request: SignedInRequest, source_id: int, shown: str | None = None) -> Status[None]:
     """Remove a source and all that was imported from it, for good. Its files stay. Its owner or an admin."""
     purge_source(listed_source(request.user, source_id), by=request.user, shown=shown)
@@ -72,9 +72,7 @@ def preview_session_purge(request: SignedInRequest, session_id: int) -> dict[str
     return asdict(plan.loss) | {"copies": plan.copies, "fingerprint": plan.fingerprint}
 
 
-@router.post(
-    "/sessions/{session_id}/purge", response=PurgedOut, tags=["Sessions"], operation_id="apps_sync_api_purge_a_session"
-)
+@router.post("/sessions/{session_id}/purge", response=PurgedOut, tags=["Sessions"])
 def purge_a_session(
     request: SignedInRequest, session_id: int, copies: Query[list[int] | None] = None, shown: str | None = None
 ) -> Purged:

@@ -26,7 +26,7 @@ from tests.faults.mutating import ROUNDS
 from tests.faults.places import Places, fields_in
 from tests.formats.folder import Folder
 from tests.formats.writers import writer_of
-from tests.support.receiver import receiving, wait_for_the_courier
+from tests.support.receiver import receiving, wait_for_deliveries
 from tests.support.stores import import_store
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -47,7 +47,7 @@ KINDS_BY_ROUTE = {"chats": "arc-llama", "turns": "tinycortex", "snapshots": "vtc
 def receiver(transactional_db):
     with receiving() as server:
         yield server
-        wait_for_the_courier()
+        wait_for_deliveries()
 
 
 @pytest.fixture
@@ -141,7 +141,7 @@ def test_no_request_gets_a_server_error_or_an_answer_outside_the_schema(mode, pl
                 succeeded.add(name_of(operation))
         except (Exception, BaseExceptionGroup) as error:
             failures[name_of(operation)] = error
-        wait_for_the_courier()
+        wait_for_deliveries()
 
     assert not failures, "\n".join(
         f"{name}: {error} {getattr(error, '__notes__', '')}" for name, error in failures.items()

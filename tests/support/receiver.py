@@ -42,5 +42,5 @@ def receiving():
             server.shutdown()
 
 
-def wait_for_the_courier():
+def wait_for_deliveries():
     send_deliveries.run_due()

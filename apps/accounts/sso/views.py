@@ -12,7 +12,7 @@ from apps.accounts.models import Role
 from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
-from apps.core.next_page import way_back
+from apps.core.next_page import next_page_or
 from apps.lib.errors import Invalid
 
 
@@ -24,7 +24,7 @@ def start(request: HttpRequest) -> HttpResponse:
     require_sso()
     from apps.accounts.sso import oidc
 
-    return HttpResponseRedirect(oidc.authorization_url(request, next_url=way_back(request, "/")))
+    return HttpResponseRedirect(oidc.authorization_url(request, next_url=next_page_or(request, "/")))
 
 
 @login_not_required

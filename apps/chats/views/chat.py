@@ -11,7 +11,7 @@ from apps.chats.models import CHAT_FORMATS, Chat
 from apps.chats.reading import open_store, stored_chat
 from apps.chats.views.stores import list_url, stores_to_write_to
 from apps.core.forms import EditForm
-from apps.core.next_page import way_back
+from apps.core.next_page import next_page_or
 from apps.core.templatetags.formats import counted
 from apps.sources.models import Source
 from apps.stores.editing.chats import Message
@@ -49,7 +49,7 @@ def _change(request: SignedInRequest, session_id: int, form_type: type[EditForm]
     session = writable_session(request.user, session_id, *CHAT_FORMATS)
     chat = stored_chat(open_store(session.source), session.native_id)
     form = form_type(posted(request), initial={"title": masked(chat.title), "folder": masked(chat.folder)})
-    back = way_back(request, session.get_absolute_url())
+    back = next_page_or(request, session.get_absolute_url())
 
     def act(data: dict[str, Any]) -> HttpResponse:
         return finished(request, editing.change(session, **form.changes).run(request.user), done, back)
@@ -81,11 +81,11 @@ def delete(request: SignedInRequest, session_id: int) -> HttpResponse:
         request,
         editing.delete(session),
         done=lambda _: f"“{session}” was deleted.",
-        then=way_back(request, list_url(session.source)),
+        then=next_page_or(request, list_url(session.source)),
         heading=f"Delete “{session}”?",
         lead=f"{what_goes} from {session.source} and from Chats. It stays readable under Sessions, as archived.",
         verb="Delete chat",
-        back=way_back(request, session.get_absolute_url()),
+        back=next_page_or(request, session.get_absolute_url()),
     )
 
 

@@ -39,7 +39,7 @@ MODELS = [
 
 
 class Migration(migrations.Migration):
-    dependencies = [("agent_sessions", "0002_index_gone_steps"), ("sync", "0003_move_to_ingest")]
+    dependencies = [("agent_sessions", "0002_index_gone_steps"), ("sync", "0002_remember_what_was_purged")]
 
     operations = [
         migrations.SeparateDatabaseAndState(state_operations=MODELS),

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_http_methods
 from apps.accounts.access import SignedInRequest
 from apps.core.confirming import NotAsShown
 from apps.core.forms import show_refusal
-from apps.core.next_page import way_back
+from apps.core.next_page import next_page_or
 from apps.lib.errors import Invalid
 from apps.purge.loss import Loss, loss_of_source
 from apps.purge.retention import RetentionChange, change_settings, loss_by_retention
@@ -21,7 +21,7 @@ def source_settings(request: SignedInRequest, source_id: int) -> HttpResponse:
     source = listed_source(request.user, source_id)
     require_manager(source, request.user)
     form = SettingsForm(request.POST if request.method == "POST" else None, source, request.user)
-    back = way_back(request, reverse("sources:sources"))
+    back = next_page_or(request, reverse("sources:sources"))
     if form.is_valid():
         try:
             _save(request, listed_source(request.user, source_id), form)

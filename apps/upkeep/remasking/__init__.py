@@ -17,7 +17,7 @@ from apps.core.long_writes import long_write
 from apps.ingest.models import LooseTitle
 from apps.lib import secrets
 from apps.lib.text import safe_text
-from apps.purge.removal import erase_traces
+from apps.purge.erasing import erase_now, erase_purged_text
 from apps.sessions.models import Session
 from apps.sources.models import Problem
 from apps.upkeep.models import Remasking
@@ -37,7 +37,7 @@ def remask_if_needed() -> None:
         _remask_sessions(progress)
         _remask_the_rest()
         if progress.last_session_id:
-            erase_traces()
+            erase_now(erase_purged_text)
         progress.finished = True
         progress.save()
 
