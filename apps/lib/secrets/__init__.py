@@ -9,4 +9,4 @@ from apps.lib.secrets.values import MASK
 
 __all__ = ["MASK", "VERSION", "mask", "mask_named", "mask_with_kinds", "secret_spans"]
 
-VERSION = 4  # Raise it when the rules change: what is stored is then masked again.
+VERSION = 5  # Raise it when the rules change: what is stored is then masked again.
