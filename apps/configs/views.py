@@ -163,7 +163,7 @@ def _written(request: SignedInRequest, saved: saving.Saved, editor: Editor) -> H
         url = f"{entry.get_absolute_url()}?restore={entry.revision - 1}"
         if entry.revision_numbered(entry.revision - 1).is_removal:
             url = entry.url("delete")
-        undo = format_html('<a href="{}">Undo…</a>', url)
+        undo = format_html('<a href="{}">Undo this {}…</a>', url, entry.revision_numbered(entry.revision).action)
     notes = " ".join([*saved.notes, entry.dialect.advice])
     return _done(request, entry, format_html("Written to disk. {} {}", notes, undo))
 

@@ -47,7 +47,10 @@ def parsed(schema: type[S], values: dict[str, Any]) -> S:
         return schema.model_validate(values)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise Invalid(str(fault["loc"][0]), f"{fault['msg']}.") from None
+        message = f"{fault['msg']}."
+        if fault["type"] == "literal_error":  # Its own message lists the values as the code spells them.
+            message = "The address asks for a choice that this page does not have."
+        raise Invalid(str(fault["loc"][0]), message) from None
 
 
 @dataclass(frozen=True)

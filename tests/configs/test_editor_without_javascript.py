@@ -30,7 +30,7 @@ def test_a_write_offers_the_way_to_undo_it(signed_in, editor, desk, claude):
     page = signed_in.get(editor("reviewer").write(prompt="Be harsh.").url).text
     assert desk.files() != before
 
-    editor(re.search(r'href="([^"]+)">Undo…', page)[1]).post("write")
+    editor(re.search(r'href="([^"]+)">Undo this edit…', page)[1]).post("write")
 
     assert desk.files() == before
 

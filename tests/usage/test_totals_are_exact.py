@@ -133,6 +133,11 @@ def test_a_bad_parameter_is_refused_by_page_and_api(api, signed_in, query):
     assert signed_in.get("/usage/", query).status_code == 422
 
 
+def test_an_unknown_choice_is_refused_in_plain_words(signed_in):
+    page = signed_in.get("/usage/?by=day").text
+    assert ("a choice that this page does not have" in page, "Input should" in page) == (True, False)
+
+
 def test_the_command_prints_the_figures_of_the_api(api, store, spend, capsys):
     spend("s1", "2026-09-01T09:00", 3)
     spend("s2", "2026-09-02T09:00", 1, model="large-1\x1b[2J")

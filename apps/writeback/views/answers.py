@@ -60,12 +60,14 @@ def confirmation_page(
     return form_page(request, form, act, template, preview=operation.preview(request.user), **context)
 
 
-def finished(request: SignedInRequest, outcome: WriteOutcome[Any], done: str, then: str) -> HttpResponse:
+def finished(
+    request: SignedInRequest, outcome: WriteOutcome[Any], done: str, then: str, undo_label: str = "Undo"
+) -> HttpResponse:
     if not outcome.changes_anything:
         messages.info(request, "Nothing needed to change.")
     elif outcome.change_id and outcome.files:
         undo = reverse("writeback:change", args=[outcome.change_id])
-        messages.success(request, format_html('{} <a href="{}">Undo…</a>', done, undo))
+        messages.success(request, format_html('{} <a href="{}">{}…</a>', done, undo, undo_label))
     else:
         messages.success(request, done)
     return redirect(then)

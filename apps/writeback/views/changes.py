@@ -39,7 +39,7 @@ def change(request: SignedInRequest, change_id: int) -> HttpResponse:
     if request.method == "POST":
         try:
             outcome = history.undo(write).run(request.user, basis=request.POST.get("basis"))
-            return finished(request, outcome, "The change was undone.", back)
+            return finished(request, outcome, "The change was undone.", back, undo_label="Redo it")
         except Conflict as conflict:
             context["obstacle"] = str(conflict)
             status = conflict.status
