@@ -1,5 +1,6 @@
 """A store's config files as they would be after some edits. Nothing here writes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,8 +28,9 @@ def syntax_of_keys(path: str) -> Syntax:
 class Draft:
     """Collects edits as `changes`. Each file is read once, so that a plan and its check rest on the same bytes."""
 
-    def __init__(self, configs: "Configs", store: Path | Folders) -> None:
+    def __init__(self, configs: "Configs", store: Path | Folders, own_stores: Sequence["Draft"] = ()) -> None:
         self.configs = configs
+        self.own_stores = own_stores  # For a project: the agents' own stores, whose settings apply to it too.
         self.folders = store if isinstance(store, Folders) else Folders(store)
         self._before: dict[str, bytes | None] = {}
         self._changes: dict[str, Change] = {}
@@ -78,6 +80,10 @@ class Draft:
             return self.data(path)
         except Unparsable:
             return {}
+
+    def user_stores(self, configs: "Configs") -> list["Draft"]:
+        """List the stores whose settings apply here for the agent of these configs: this one, or a project's user's."""
+        return [store for store in (self, *self.own_stores) if store.configs is configs]
 
     def write(self, path: str, text: str) -> None:
         self.write_bytes(path, encode_like(text, self.content(path) or b""))

@@ -170,6 +170,7 @@ class Configs:
     private_file = ""  # The name of a JSON file of which only the `public_tables` are ever shown or kept.
     max_private_bytes = 0
     skill_context = ""  # Where the agent loads a skill without a call, how that context step's name starts.
+    switch_files: Sequence[str] = ()  # Those in which it can switch off an entry, even a project's.
     scaffold: Scaffold | None = None
 
     def places(self, folders: Folders) -> list[Place]:

@@ -61,7 +61,7 @@ def open_places(draft: Draft, kind: Kind) -> list[Place]:
 
 def stamps(configs: Configs, folders: Folders) -> dict[str, str]:
     """Stamp every config file. The result differs whenever a config may have changed."""
-    paths = configs.further_files(folders)
+    paths = [*configs.switch_files, *configs.further_files(folders)]
     for place in configs.places(folders):
         paths += place.layout.files(folders, place)
     found = dict(folders.unreadable)

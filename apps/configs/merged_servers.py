@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from apps.accounts.models import User
@@ -10,6 +11,7 @@ from apps.configfiles.data import Fields, merged
 from apps.configfiles.draft import Draft
 from apps.configfiles.editing import Rejected
 from apps.configfiles.entries import Found
+from apps.configfiles.folders import Folders
 from apps.configfiles.reading import read_configs
 from apps.configfiles.schema import Dialect, Fault, Level
 from apps.configs.models import Entry
@@ -17,6 +19,9 @@ from apps.configs.scan import sync_configs
 from apps.configs.scopes import is_inside, share_a_machine
 from apps.sources.models import Source
 from apps.stores.registry import FORMATS, PROJECT
+
+MAX_SUBFOLDERS = 20_000  # Of one project.
+_NOT_SEARCHED = frozenset({".git", ".venv", "node_modules"})
 
 
 @dataclass(slots=True)
@@ -76,7 +81,9 @@ def _other_layers(user: User, source: Source, draft: Draft, edited: Found) -> li
         sync_configs(other)
     layers = _layers(edited.dialect, others, user)
     if user.is_admin and not source.machine:
-        layers += _unlisted_projects(source, draft, edited, {other.path for other in others})
+        listed = {each.path for each in [source, *others] if each.kind == PROJECT}
+        tops = [source.path] if source.kind == PROJECT else [*listed, *draft.configs.known_projects(draft)]
+        layers += _unlisted_projects(source, draft, edited, _with_subfolders(tops, edited.dialect) - listed)
     return layers
 
 
@@ -91,13 +98,28 @@ def _layers(dialect: Dialect, sources: Sequence[Source], user: User) -> list[_La
     return list(layers.values())
 
 
-def _unlisted_projects(source: Source, draft: Draft, edited: Found, listed: set[str]) -> Iterator[_Layer]:
-    """Read the projects that the agent's own config names, and that are no source."""
-    for folder in draft.configs.known_projects(draft):
+def _with_subfolders(projects: Iterable[str], dialect: Dialect) -> set[str]:
+    """List these projects, and the folders in their repositories that have such a config of their own."""
+    folders = set(map(os.path.realpath, projects))
+    for project in list(folders):
+        if not os.path.exists(os.path.join(project, ".git")):  # Then the agent's trust ends at the folder itself.
+            continue
+        places = FORMATS[PROJECT].configs.places(Folders(Path(project)))
+        files = [place.path for place in places if place.dialect is dialect]
+        for folder, children, _ in islice(os.walk(project), MAX_SUBFOLDERS):
+            children[:] = sorted(set(children) - _NOT_SEARCHED)
+            if any(os.path.isfile(os.path.join(folder, file)) for file in files):
+                folders.add(folder)
+    return folders
+
+
+def _unlisted_projects(source: Source, draft: Draft, edited: Found, folders: set[str]) -> Iterator[_Layer]:
+    """Read the servers of folders that are no source."""
+    for folder in sorted(folders):
         theirs = Draft(FORMATS[PROJECT].configs, Path(folder))
-        project = Source(kind=PROJECT, path=theirs.folders.full_path(""), sample=source.sample)
+        project = Source(kind=PROJECT, path=folder, sample=source.sample)
         servers = [found for found in read_configs(theirs, edited.kind).entries if found.dialect is edited.dialect]
-        if not servers or project.path in listed:
+        if not servers:
             continue
         file = theirs.folders.full_path(servers[0].path)
         if file != draft.folders.full_path(edited.path):  # The home folder may be among them.

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.configfiles.credentials import storable
@@ -20,18 +21,27 @@ from apps.core.locks import Busy, lock
 from apps.lib import secrets
 from apps.lib.hashing import digest
 from apps.sources.models import Problem, Source
+from apps.stores.registry import FORMATS, PROJECT
 
-VERSION = 4  # Raise it when the same files would give other entries.
+VERSION = 5  # Raise it when the same files would give other entries.
 UNIT = "config:"
 CONSEQUENCE = "Its entries cannot be read, and nothing is written to it until it is repaired."
 
 
 def draft_of(source: Source) -> Draft:
-    return Draft(source.format.configs, source.root)
+    own_stores = []
+    if source.kind == PROJECT:
+        kinds = [kind for kind, store_format in FORMATS.items() if store_format.configs.switch_files]
+        own_stores = [draft_of(store) for store in _beside(source, kinds)]
+    return Draft(source.format.configs, source.root, own_stores)
+
+
+def _beside(source: Source, kinds: list[str]) -> QuerySet[Source]:
+    return Source.objects.filter(kind__in=kinds, machine="", sample=source.sample).order_by("pk")
 
 
 def sync_configs(source: Source) -> bool:
-    """Read a source's configs again, and say whether anything changed. If no file did, this costs one query."""
+    """Read a source's configs again, and say whether anything changed. If no file did, this costs a query or two."""
     if source.machine or not source.format.configs.dialects:
         return False
     draft = draft_of(source)
@@ -39,9 +49,13 @@ def sync_configs(source: Source) -> bool:
         return False
     try:
         with lock(f"write-{source.pk}", wait=False):
-            return scan(source, draft_of(source))
+            changed = scan(source, draft_of(source))
     except Busy:
         return False  # A save is under way, and it reads the files itself.
+    if draft.configs.switch_files:
+        for project in _beside(source, [PROJECT]):
+            changed |= sync_configs(project)
+    return changed
 
 
 def scan(source: Source, draft: Draft, by: Authorship | None = None) -> bool:
@@ -95,7 +109,8 @@ def _end_unread(source: Source, draft: Draft, inventory: Inventory) -> bool:
 
 
 def _stamp(draft: Draft) -> int:
-    return digest(canonical([VERSION, secrets.VERSION, stamps(draft.configs, draft.folders)]).encode())
+    switches = [store.folders.stamp(path) for store in draft.own_stores for path in store.configs.switch_files]
+    return digest(canonical([VERSION, secrets.VERSION, stamps(draft.configs, draft.folders), switches]).encode())
 
 
 def _is_offline(draft: Draft) -> bool:

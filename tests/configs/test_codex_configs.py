@@ -77,6 +77,24 @@ def test_a_users_server_that_a_project_builds_on_stays_as_that_project_needs_it(
     assert desk.patch("mcp-servers", server, command="other").status_code == 200
 
 
+@pytest.mark.parametrize("owner", ["user", "project"])
+def test_a_server_that_a_projects_subfolder_builds_on_is_not_deleted(desk, tmp_path, owner):
+    files = {".git/HEAD": "", "services/api/.codex/config.toml": OVERRIDE}
+    if owner == "project":
+        desk.add("codex", "home/.codex", {"config.toml": WEB})
+        desk.add("project", "shop", files | {".codex/config.toml": USER})
+    else:
+        trust = f'[projects."{tmp_path}/shop"]\ntrust_level = "trusted"\n'
+        files = {f"../../shop/{path}": text for path, text in files.items()}
+        desk.add("codex", "home/.codex", files | {"config.toml": USER + trust})
+
+    answer = desk.delete("mcp-servers", "db")
+
+    assert (answer.status_code, "services/api/.codex/config.toml only adds to db" in answer.text) == (422, True)
+    (tmp_path / "shop/services/api/.codex/config.toml").unlink()
+    assert desk.delete("mcp-servers", "db").status_code == 204
+
+
 def test_a_project_within_a_project_is_merged_with_it(desk):
     desk.add("project", "shop", {".codex/config.toml": USER})
     inner = desk.add("project", "shop/api")
@@ -155,6 +173,19 @@ def test_a_skill_that_is_switched_off_says_so(desk, selector):
     assert "loaded under the new one" in desk.preview("skills", "cite", fields={"name": "quote"}).json()["cautions"][0]
 
 
+@pytest.mark.parametrize("folder", [".codex", ".agents"])
+@pytest.mark.parametrize("selector", ['name = "cite"', 'path = "~/shop/FOLDER/skills/cite/SKILL.md"'])
+def test_a_projects_skill_is_switched_off_by_the_users_config_alone(desk, folder, selector):
+    rule = f"[[skills.config]]\n{selector.replace('FOLDER', folder)}\nenabled = false\n"
+    desk.add("codex", ".codex", {"config.toml": USER})
+    desk.add("project", "shop", {f"{folder}/skills/cite/SKILL.md": skill("cite"), ".codex/config.toml": rule})
+    assert desk.get("skills", "cite")["ignored"] is None
+
+    desk.add("codex", ".codex", {"config.toml": rule})
+
+    assert "switched off" in desk.get("skills", "cite")["ignored"]
+
+
 @pytest.mark.parametrize(
     ("kind", "text", "shadows"), [("codex", "Mine.", True), ("codex", "\n", False), ("project", "\n", True)]
 )
@@ -181,6 +212,11 @@ def test_an_agents_prompt_is_edited_as_its_lines(desk, editor):
         {"developer_instructions": None},
         {"colour": "red"},
         {"sandbox_mode": "none"},
+        {"web_search": "on"},
+        {"web_search": True},
+        {"personality": "terse"},
+        {"shell_environment_policy": {"inherit": "some"}},
+        {"model_context_window": "large"},
         {"mcp_servers": {"a": {"enabled": False}}},
     ],
 )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.configs.desk import Desk
@@ -42,3 +44,19 @@ def test_gemini_loads_what_we_wrote_and_skips_what_we_call_faulty(desk, tmp_path
     locations = {line.split()[-1] for line in output.splitlines() if line.strip().startswith("Location:")}
     winners = [each for each in desk.api.items("/skills") if not each["shadowed_by"]]
     assert locations == {str((gemini.root / each["path"]).resolve()) for each in winners}
+
+
+def test_the_users_settings_switch_off_a_projects_skills_and_servers(desk, tmp_path):
+    settings = {"security": {"folderTrust": {"enabled": False}}, "skills": {"disabled": ["off"]}}
+    settings["mcp"] = {"excluded": ["barred"]}
+    files = {"settings.json": settings, "mcp-server-enablement.json": {"off": {"enabled": False}}}
+    desk.add("gemini-cli", ".gemini", files)
+    files = {f".gemini/skills/{name}/SKILL.md": document(name) for name in ("on", "off")}
+    files[".gemini/settings.json"] = {"mcpServers": {name: {"command": "true"} for name in ("on", "off", "barred")}}
+    project = desk.add("project", "shop", files)
+
+    for route, command, tells in (("skills", "skills", ["Disabled"]), ("mcp-servers", "mcp", ["Disabled", "Blocked"])):
+        done = run_agent("gemini", command, "list", home=tmp_path, cwd=project.root)
+        lines = [line for line in (done.stdout + done.stderr).splitlines() if any(tell in line for tell in tells)]
+        ignored = {each["name"] for each in desk.api.items(f"/{route}") if each["ignored"]}
+        assert ignored == set(re.findall(r"\b(?:on|off|barred)\b", "\n".join(lines))) != set()

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from apps.configfiles import common
-from apps.configfiles.common import DESCRIPTION, ONE_A_LINE, any_value, must_be_positive, must_be_table, name_rule
+from apps.configfiles.common import DESCRIPTION, ONE_A_LINE, must_be_positive, must_be_table, name_rule
 from apps.configfiles.data import Fields, table
 from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, unlisted
 
@@ -22,31 +22,56 @@ _TOOL_SURFACES = ("code_mode", "deferred", "direct")
 _CLIENT_METHODS = ("client_secret_basic", "client_secret_post")
 _APPROVAL_POLICIES = ("untrusted", "on-failure", "on-request", "never")
 _NICKNAME = re.compile(r"[\w -]+", re.ASCII)
-# An agent's file may hold any key of config.toml. Codex skips one that holds another.
-_SETTINGS = """
-    agents allow_login_shell allow_symlinked_codex_home analytics approval_policy approvals_reviewer apps
-    apps_mcp_product_sku audio auto_review background_terminal_max_timeout browser_use chatgpt_base_url
-    check_for_update_on_startup cli_auth_credentials_store cloud code_mode compact_prompt computer_use daybreak
-    default_permissions desktop developer_instructions disable_paste_burst experimental_compact_prompt_file
+# An agent's file may hold any key of config.toml. Codex skips one that holds another, or a value that does not fit.
+_TEXTS = """
+    apps_mcp_product_sku chatgpt_base_url compact_prompt default_permissions experimental_compact_prompt_file
     experimental_realtime_start_instructions experimental_realtime_webrtc_call_base_url
     experimental_realtime_ws_backend_prompt experimental_realtime_ws_base_url experimental_realtime_ws_model
-    experimental_realtime_ws_startup_context experimental_thread_store experimental_thread_store_endpoint
-    experimental_use_unified_exec_tool features feedback file_opener forced_chatgpt_workspace_id forced_login_method
-    ghost_snapshot goals hide_agent_reasoning history hooks include_apps_instructions
-    include_collaboration_mode_instructions include_environment_context include_environment_context_time
-    include_permissions_instructions instructions js_repl_node_module_dirs js_repl_node_path log_dir marketplaces
-    mcp_enterprise_managed_auth mcp_oauth_callback_port mcp_oauth_callback_url mcp_oauth_credentials_store
-    mcp_optional_startup_grace_ms mcp_servers memories model model_auto_compact_token_limit
-    model_auto_compact_token_limit_scope model_catalog_json model_context_window model_instructions_file
-    model_post_turn_compact_threshold_percent model_provider model_providers model_reasoning_effort
-    model_reasoning_summary model_verbosity notice notify openai_base_url orchestrator oss_provider otel permissions
-    personality plan_mode_reasoning_effort plugins profile profiles project_doc_fallback_filenames
-    project_doc_max_bytes project_root_markers projects realtime responses responses_api_metadata review_model
-    rollout_trace sandbox_mode sandbox_workspace_write service_tier shell_environment_policy show_raw_agent_reasoning
-    skills sqlite_home suppress_unstable_features_warning thread_unload_delay_secs tool_output_token_limit tool_suggest
-    tools tui web_search windows
+    experimental_realtime_ws_startup_context experimental_thread_store_endpoint instructions js_repl_node_path log_dir
+    mcp_oauth_callback_url model_catalog_json model_instructions_file model_provider name openai_base_url oss_provider
+    plan_mode_reasoning_effort profile review_model service_tier sqlite_home
 """
-_AGENT_FILE_KEYS = frozenset({"name", "description", "nickname_candidates", *_SETTINGS.split()})
+_FLAGS = """
+    allow_login_shell allow_symlinked_codex_home check_for_update_on_startup daybreak disable_paste_burst
+    experimental_use_unified_exec_tool hide_agent_reasoning include_apps_instructions
+    include_collaboration_mode_instructions include_environment_context include_environment_context_time
+    include_permissions_instructions sandbox_workspace_write.network_access show_raw_agent_reasoning
+    suppress_unstable_features_warning
+"""
+_COUNTS = """
+    background_terminal_max_timeout mcp_optional_startup_grace_ms model_auto_compact_token_limit model_context_window
+    model_post_turn_compact_threshold_percent project_doc_max_bytes thread_unload_delay_secs tool_output_token_limit
+"""
+_LISTS = """
+    js_repl_node_module_dirs project_doc_fallback_filenames project_root_markers sandbox_workspace_write.writable_roots
+"""
+_TABLES = """
+    agents analytics apps audio auto_review browser_use cloud code_mode computer_use desktop experimental_thread_store
+    features feedback ghost_snapshot goals marketplaces mcp_enterprise_managed_auth memories model_providers notice
+    orchestrator otel permissions plugins profiles projects responses responses_api_metadata rollout_trace skills
+    tool_suggest tools
+"""
+_CHOICES = {
+    "approvals_reviewer": ("user", "auto_review", "guardian_subagent"),
+    "cli_auth_credentials_store": ("file", "keyring", "auto", "ephemeral"),
+    "file_opener": ("vscode", "vscode-insiders", "windsurf", "cursor", "none"),
+    "forced_login_method": ("chatgpt", "api"),
+    "history.persistence": ("save-all", "none"),
+    "mcp_oauth_credentials_store": ("auto", "file", "keyring", "disabled"),
+    "model_auto_compact_token_limit_scope": ("total", "body_after_prefix"),
+    "model_reasoning_summary": ("auto", "concise", "detailed", "none"),
+    "model_verbosity": ("low", "medium", "high"),
+    "personality": ("none", "friendly", "pragmatic"),
+    "realtime.transport": ("webrtc", "websocket"),
+    "realtime.type": ("conversational", "transcription"),
+    "realtime.version": ("v1", "v2", "v3"),
+    "shell_environment_policy.inherit": ("core", "all", "none"),
+    "tui.alternate_screen": ("auto", "always", "never"),
+    "tui.notification_condition": ("unfocused", "always"),
+    "tui.notification_method": ("auto", "osc9", "osc777", "bel"),
+    "web_search": ("disabled", "cached", "indexed", "live"),
+    "windows.sandbox": ("elevated", "unelevated", "mxc"),
+}
 
 
 def _check_variables(value: Any) -> str:
@@ -134,17 +159,20 @@ _AGENT_SETTINGS = (
     Key(("model_reasoning_effort",), "Reasoning effort", suggestions=("minimal", "low", "medium", "high", "xhigh")),
     Key(("sandbox_mode",), "Sandbox", choices=("read-only", "workspace-write", "danger-full-access")),
     Key(("nickname_candidates",), "Nicknames", Type.LIST, ONE_A_LINE, advanced=True, check=_check_nicknames),
-    unlisted("name"),
     unlisted("approval_policy", check=_check_approval_policy),
-    unlisted("model_verbosity", choices=("low", "medium", "high")),
-    unlisted("model_reasoning_summary", choices=("auto", "concise", "detailed", "none")),
     unlisted("mcp_servers", runs=True, check=must_be_table),
-    unlisted("hooks", runs=True, check=any_value),
+    unlisted("hooks", runs=True, check=must_be_table),
     unlisted("notify", Type.LIST, runs=True),
-    unlisted("features", check=must_be_table),
-    unlisted("skills", check=must_be_table),
-    unlisted("tools", check=must_be_table),
+    unlisted("mcp_oauth_callback_port", check=_check_port),
+    unlisted("forced_chatgpt_workspace_id", Type.WORDS),
+    *map(unlisted, _TEXTS.split()),
+    *(unlisted(name, Type.FLAG) for name in _FLAGS.split()),
+    *(unlisted(name, Type.COUNT) for name in _COUNTS.split()),
+    *(unlisted(name, Type.LIST) for name in _LISTS.split()),
+    *(unlisted(name, check=must_be_table) for name in _TABLES.split()),
+    *(unlisted(name, choices=choices) for name, choices in _CHOICES.items()),
 )
+_AGENT_FILE_KEYS = frozenset(key.path[0] for key in (DESCRIPTION, _INSTRUCTIONS, *_AGENT_SETTINGS))
 
 
 def _server_keys(fields: Fields) -> Iterator[Key]:
@@ -200,8 +228,9 @@ def _helper_faults(fields: Fields) -> Iterator[tuple[str, str]]:
 
 
 def _check_agent(name: str, fields: Fields) -> Iterator[Fault]:
-    if fields.get("model_reasoning_effort") == "":
-        yield Fault("model_reasoning_effort", "This cannot be empty.")
+    for key in ("model_reasoning_effort", "plan_mode_reasoning_effort"):
+        if fields.get(key) == "":
+            yield Fault(key, "This cannot be empty.")
     for key in sorted(fields.keys() - _AGENT_FILE_KEYS):
         yield Fault(key, "Codex 0.177 does not know this key, and skips an agent that has it.", Level.RULE)
     for server_name, server in table(fields, "mcp_servers").items():

@@ -57,8 +57,10 @@ class Skills(NamedSkills):
             return "Codex skips a skill whose file does not start with ---."
         if draft.folders.link_target(found.path):
             return f"Codex skips a {SKILL_FILE} that is a link. Link its folder instead."
-        if found.place.scope == Scope.USER and not _is_enabled(draft, found):
-            return f"It is switched off under [[skills.config]] in {CONFIG_FILE}."
+        for store in draft.user_stores(CONFIGS):
+            path = found.path if store is draft else draft.folders.full_path(found.path)
+            if not _is_enabled(store, found.name, path):
+                return f"It is switched off under [[skills.config]] in Codex's own {CONFIG_FILE}."
         return ""
 
 
@@ -93,13 +95,15 @@ def _declared_name(draft: Draft, place: Place, path: str) -> str:
     return ""
 
 
-def _is_enabled(draft: Draft, skill: Found) -> bool:
+def _is_enabled(store: Draft, name: str, path: str) -> bool:
     """Whether the last rule that names the skill or its file leaves it on. Only the user's config has a say."""
-    rules = dig(draft.data_if_readable(CONFIG_FILE), ("skills", "config"))
+    rules = dig(store.data_if_readable(CONFIG_FILE), ("skills", "config"))
     if not isinstance(rules, list):
         return True
     for rule in reversed(rules):
-        if dig(rule, ("name",)) == skill.name or _leads_to(draft, "", dig(rule, ("path",)), skill.path):
+        if not isinstance(rule, dict) or {"name", "path"} <= rule.keys():  # Codex passes over one that has both.
+            continue
+        if rule.get("name") == name or _leads_to(store, "", rule.get("path"), path):
             return rule.get("enabled") is not False
     return True
 
@@ -132,7 +136,8 @@ class CodexConfigs(AgentConfigs):
     )
     project_signs = (".codex",)
     home_signs = (".codex/sessions", ".codex/archived_sessions")
-    shared_skills = Place(SKILL, NamedSkills(), ".agents/skills", Scope.PROJECT)
+    shared_skills = Place(SKILL, Skills(), ".agents/skills", Scope.PROJECT)
+    switch_files = (CONFIG_FILE,)
 
     def places(self, folders: Folders) -> list[Place]:
         places = _places_in_folder("", Scope.USER)

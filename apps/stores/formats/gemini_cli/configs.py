@@ -29,11 +29,12 @@ class Servers(Table):
         name = found.name.lower()
         if name in _listed(draft, found, "mcp", "excluded"):
             return f"It is listed under mcp.excluded in {SETTINGS_FILE}."
-        allowed = _listed(draft, found, "mcp", "allowed")
+        allowed = _names(_settings(draft, found), "mcp", "allowed")
         if allowed and name not in allowed:
             return f"It is not listed under mcp.allowed in {SETTINGS_FILE}."
-        if found.place.scope == Scope.USER and dig(draft.data_if_readable(ENABLEMENT_FILE), (name, "enabled")) is False:
-            return f"It is switched off in {ENABLEMENT_FILE}."
+        for store in draft.user_stores(CONFIGS):
+            if dig(store.data_if_readable(ENABLEMENT_FILE), (name, "enabled")) is False:
+                return f"It is switched off in {ENABLEMENT_FILE}."
         return ""
 
 
@@ -91,7 +92,15 @@ def _settings(draft: Draft, found: Found) -> Fields:
 
 
 def _listed(draft: Draft, found: Found, *path: str) -> list[str]:
-    names = dig(_settings(draft, found), path)
+    """Join a list of the entry's own settings with the user's, as Gemini CLI does."""
+    names = _names(_settings(draft, found), *path)
+    for store in draft.user_stores(CONFIGS):
+        names += _names(store.data_if_readable(SETTINGS_FILE), *path)
+    return names
+
+
+def _names(settings: Fields, *path: str) -> list[str]:
+    names = dig(settings, path)
     if not isinstance(names, list):
         return []
     return [str(name).lower() for name in names]
@@ -115,15 +124,13 @@ class GeminiCliConfigs(AgentConfigs):
     project_signs = (".gemini", instruction_file)
     home_signs = (".gemini/tmp",)
     shared_skills = Place(SKILL, Skills(), ".agents/skills", Scope.PROJECT)
+    switch_files = (SETTINGS_FILE, ENABLEMENT_FILE)
 
     def places(self, folders: Folders) -> list[Place]:
         places = [*_places_in_folder("", Scope.USER), Place(INSTRUCTIONS, TextFile(), self.instruction_file)]
         if folders.name == ".gemini":
             places.insert(0, Place(SKILL, Skills(), "../.agents/skills"))  # It prefers these to its own.
         return places
-
-    def further_files(self, folders: Folders) -> list[str]:
-        return [ENABLEMENT_FILE]
 
 
 CONFIGS = GeminiCliConfigs(reads_shared_instructions=True)
