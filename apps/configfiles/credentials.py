@@ -304,8 +304,8 @@ def _value_pattern(name: re.Match[str]) -> re.Pattern[str]:
 
 def _masked_parameter(value: str) -> str:
     """Hide a URL's parameter if it looks random, or holds a secret once it is decoded."""
-    decoded = unquote(value)
-    if decoded != value and _masked_text(decoded) != decoded:
+    decoded = unquote(value).replace("%", "")  # Only once, however often it was encoded.
+    if "%" in value and _masked_text(decoded) != decoded:
         return MASK
     return _hidden_if_random(value)
 

@@ -47,7 +47,8 @@ def test_the_page_undoes_a_change_for_those_who_may_write(api, client, source, a
 
     client.force_login(admin)
     assert "Undo this change" in client.get(url).text
-    assert "Undone" in client.post(url, follow=True).text
+    page = client.post(url, follow=True).text
+    assert ("Undone" in page, "Redo it…" in page, "Undo…" in page) == (True, True, False)
     assert files_of(source) == before
 
 
