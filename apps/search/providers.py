@@ -30,7 +30,3 @@ Provider = Callable[[User, "Query"], Iterable[Hit]]
 def kinds() -> dict[str, Provider]:
     """Return the providers that config/parts.py lists, by their word in the `kind:` filter."""
     return {kind: import_string(path) for kind, path in import_string("config.parts.SEARCH_PROVIDERS").items()}
-
-
-def register(kind: str, provider: Provider) -> None:
-    """Do nothing. It goes with its last calls, in the apps.py of configs and reviews."""

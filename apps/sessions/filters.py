@@ -135,7 +135,3 @@ def openapi_parameters() -> list[dict[str, Any]]:
         parameter("tz", "The time zone of `from` and `to`, such as Europe/Paris. UTC by default."),
         parameter("sort", "A leading `-` puts the highest first.", enum=sorts, default=DEFAULT_SORT),
     ]
-
-
-def register(*filters: Filter) -> None:
-    """Do nothing. It goes with its last calls, in the apps.py of configs and reviews."""

@@ -12,8 +12,6 @@ from apps.core.tables import Column, Fields, Table, attributes, batches_of
 from apps.sessions.filters import signals_of
 from apps.sessions.models import Session
 
-ADDED_COLUMNS: list[object] = []  # Unread. It goes with its last use, in the apps.py of reviews.
-
 
 def list_columns(zone: tzinfo) -> dict[str, Column]:
     """Each under the sort that a first click on its heading gives."""
