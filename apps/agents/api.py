@@ -4,12 +4,12 @@ from ninja import Field, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.agents.scaffold import scaffold_store
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.api import add_routes, described
 from apps.configs.schemas import EntryOut
 
 router = Router(tags=["Agents"])
-add_routes(router, Kind.AGENT, "/agents")
+add_routes(router, ConfigKind.AGENT, "/agents")
 
 
 class ScaffoldIn(Schema):

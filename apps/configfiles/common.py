@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from apps.configfiles.data import Fields, table
-from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Type
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Key, Level, Type
 
 STANDARD_SKILL_KEYS = frozenset({"name", "description", "license", "compatibility", "metadata", "allowed-tools"})
 
@@ -91,9 +91,11 @@ def check_skill(folder: str, fields: Fields) -> Iterator[Fault]:
 
 def skill_dialect(dialect_id: str, label: str, *read_by: str) -> Dialect:
     advice = "New sessions use it. Restart a session that has loaded the skill already."
-    return Dialect(dialect_id, Kind.SKILL, label, read_by, skill_keys, advice, check_skill, skill_name_fault, "body")
+    return Dialect(
+        dialect_id, ConfigKind.SKILL, label, read_by, skill_keys, advice, check_skill, skill_name_fault, "body"
+    )
 
 
 def instructions_dialect(dialect_id: str, label: str, *read_by: str) -> Dialect:
     advice = "Instructions are read when a session starts. Sessions that are open keep the old ones."
-    return Dialect(dialect_id, Kind.INSTRUCTIONS, label, read_by, lambda fields: [_BODY], advice, body="body")
+    return Dialect(dialect_id, ConfigKind.INSTRUCTIONS, label, read_by, lambda fields: [_BODY], advice, body="body")

@@ -9,7 +9,7 @@ from apps.configfiles.entries import Found, Place
 from apps.configfiles.masking import masked, unmasked
 from apps.configfiles.reading import entry_at, read_configs
 from apps.configfiles.references import mentions
-from apps.configfiles.schema import Dialect, Fault, Kind, Level
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Level
 from apps.lib.errors import Conflict, Forbidden, Invalid
 
 MAX_NAME_BYTES = 200
@@ -35,7 +35,7 @@ def create(draft: Draft, place: Place, fields: Fields) -> Found:
     if place.layout.holds_name:
         fields = {"name": name} | fields
     created = replace(blank, fields=place.layout.completed(draft, blank, fields))
-    if created.kind == Kind.SKILL and created.faults:  # A new skill must meet the standard in full.
+    if created.kind == ConfigKind.SKILL and created.faults:  # A new skill must meet the standard in full.
         raise Rejected(created.faults)
     check_entry(created, known=[])
     add(draft, created)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from apps.configfiles.data import Fields, KeyPath, Unparsable
 from apps.configfiles.draft import Draft
 from apps.configfiles.folders import Folders
-from apps.configfiles.schema import Dialect, Fault, Kind, Scope
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class Found:
         return self.place.dialect
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> ConfigKind:
         return self.place.dialect.kind
 
     @property

@@ -8,7 +8,7 @@ from apps.configfiles.data import Unparsable
 from apps.configfiles.draft import Draft
 from apps.configfiles.entries import Configs, Found, Place
 from apps.configfiles.folders import Folders
-from apps.configfiles.schema import Kind, Scope
+from apps.configfiles.schema import ConfigKind, Scope
 
 
 @dataclass(slots=True)
@@ -23,7 +23,7 @@ class Inventory:
         return list(self.by_address.values())
 
 
-def read_configs(draft: Draft, kind: Kind | None = None) -> Inventory:
+def read_configs(draft: Draft, kind: ConfigKind | None = None) -> Inventory:
     """Read every entry, or only the places of one kind."""
     inventory = Inventory()
     for place in draft.configs.places(draft.folders):
@@ -40,7 +40,7 @@ def entry_at(draft: Draft, address: str) -> Found | None:
     return read_configs(draft).by_address.get(address)
 
 
-def all_places(draft: Draft, kind: Kind) -> Iterator[Place]:
+def all_places(draft: Draft, kind: ConfigKind) -> Iterator[Place]:
     """List where entries of this kind can be, but for plugins and the files that do not parse."""
     for outer in draft.configs.places(draft.folders):
         with suppress(Unparsable):
@@ -49,7 +49,7 @@ def all_places(draft: Draft, kind: Kind) -> Iterator[Place]:
                     yield place
 
 
-def open_places(draft: Draft, kind: Kind) -> list[Place]:
+def open_places(draft: Draft, kind: ConfigKind) -> list[Place]:
     """List where a new entry of this kind can go."""
     places = []
     for place in all_places(draft, kind):

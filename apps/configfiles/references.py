@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from apps.configfiles.data import Fields
-from apps.configfiles.schema import Dialect, Key, Kind
+from apps.configfiles.schema import ConfigKind, Dialect, Key
 
 
 class Mention(NamedTuple):
@@ -29,14 +29,14 @@ def like(old: Any, names: list[Any]) -> Any:
     return ", ".join(map(str, names))
 
 
-def mentions(dialect: Dialect, fields: Fields, kind: Kind, name: str, new_name: str | None) -> list[Mention]:
+def mentions(dialect: Dialect, fields: Fields, kind: ConfigKind, name: str, new_name: str | None) -> list[Mention]:
     """List how an agent's fields follow when the entry `name` is renamed, or deleted if `new_name` is None."""
     found = []
     for key in dialect.keys(fields):
         value = fields.get(key.name)
         if key.refers_to == kind and name in names_in(value):
             found.append(_in_list(key, value, name, new_name))
-        elif key.lists_tools and kind == Kind.MCP_SERVER:
+        elif key.lists_tools and kind == ConfigKind.MCP_SERVER:
             found += _in_tools(key, value, dialect.tool_separator, name, new_name)
     return found
 

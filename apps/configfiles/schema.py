@@ -10,7 +10,7 @@ from apps.configfiles.data import NON_TEXT_MASK, Fields, dig, dotted
 from apps.lib.secrets import MASK
 
 
-class Kind(StrEnum):
+class ConfigKind(StrEnum):
     AGENT = "agent"
     SKILL = "skill"
     MCP_SERVER = "mcp-server"
@@ -20,7 +20,7 @@ class Kind(StrEnum):
     @property
     def has_names(self) -> bool:
         """Whether entries of this kind are named. The others are known by their files."""
-        return self not in (Kind.INSTRUCTIONS, Kind.SETTINGS)
+        return self not in (ConfigKind.INSTRUCTIONS, ConfigKind.SETTINGS)
 
 
 class Scope(StrEnum):
@@ -66,7 +66,7 @@ class Key:
     required: bool = False
     choices: tuple[str, ...] = ()
     suggestions: tuple[str, ...] = ()
-    refers_to: Kind | None = None
+    refers_to: ConfigKind | None = None
     transport: str = ""  # "stdio" or "remote" if it belongs to only one.
     advanced: bool = False
     runs: bool = False  # It decides a command that the agent runs.
@@ -85,7 +85,7 @@ class Key:
 @dataclass(frozen=True, slots=True)
 class Dialect:
     id: str  # Stored with each entry, so it never changes.
-    kind: Kind
+    kind: ConfigKind
     label: str  # Of the agent that reads it.
     read_by: tuple[str, ...]  # The kinds of source whose sessions can use it.
     keys: Callable[[Fields], Iterable[Key]]
@@ -114,7 +114,7 @@ class Dialect:
 
     def own_faults(self, scope: str, path: str, name: str, fields: Fields) -> list[Fault]:
         """List what is wrong with the entry at this path, whatever other entries there are."""
-        if self.kind == Kind.SKILL:
+        if self.kind == ConfigKind.SKILL:
             name = PurePosixPath(path).parent.name
         return self.faults(name, fields, is_part=self.is_part(scope))
 

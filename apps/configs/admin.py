@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs import views
 from apps.configs.listing import visible_entries
 from apps.configs.models import SECTIONS, Entry, InstructionFile, SettingsFile
@@ -14,7 +14,7 @@ from apps.core.templatetags.formats import when
 
 
 class EntryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    kind: Kind
+    kind: ConfigKind
     list_display = ("name", "source", "scope", "path", "revision", "changed")
     list_filter = ("scope",)
     search_fields = ("name", "path")
@@ -52,5 +52,5 @@ def _number(object_id: str) -> int:
     return int(object_id)
 
 
-admin.site.register(InstructionFile, EntryAdmin, kind=Kind.INSTRUCTIONS)
-admin.site.register(SettingsFile, EntryAdmin, kind=Kind.SETTINGS)
+admin.site.register(InstructionFile, EntryAdmin, kind=ConfigKind.INSTRUCTIONS)
+admin.site.register(SettingsFile, EntryAdmin, kind=ConfigKind.SETTINGS)

@@ -6,7 +6,7 @@ from ninja import Query, Router, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.configfiles.reading import open_places
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs import schemas
 from apps.configs.history import compare
 from apps.configs.listing import FLAGS, holding, rows_of, visible_entries, visible_entry
@@ -23,7 +23,7 @@ def described(entry: Entry, request: SignedInRequest) -> dict[str, Any]:
     return EntryOut.of(rows_of([entry], request.user)[0])
 
 
-def add_routes(router: Router, kind: Kind, path: str) -> None:
+def add_routes(router: Router, kind: ConfigKind, path: str) -> None:
     one = f"{path}/{{int:entry_id}}"
 
     @router.get(path, response=Page[EntryOut], **_named(kind, "list", "List"))
@@ -83,7 +83,7 @@ def add_routes(router: Router, kind: Kind, path: str) -> None:
         return described(saved.entry, request) | {"notes": saved.notes}
 
 
-def _named(kind: Kind, verb: str, summary: str) -> dict[str, Any]:
+def _named(kind: ConfigKind, verb: str, summary: str) -> dict[str, Any]:
     name = f"{SECTIONS[kind].api_route}_{verb}"
     return {"operation_id": name, "url_name": name, "summary": summary}
 
@@ -100,8 +100,8 @@ def _listed(request: SignedInRequest, entries: EntryQuerySet, filters: EntryFilt
 
 
 router = Router(tags=["Other configs"])
-add_routes(router, Kind.INSTRUCTIONS, "/instructions")
-add_routes(router, Kind.SETTINGS, "/daemon-settings")
+add_routes(router, ConfigKind.INSTRUCTIONS, "/instructions")
+add_routes(router, ConfigKind.SETTINGS, "/daemon-settings")
 
 
 @router.get("/configs", response=Page[EntryOut])
@@ -116,6 +116,6 @@ def list_config_places(request: SignedInRequest, source_id: int, paging: Query[P
     source = visible_source(request.user, source_id)
     places = []
     if not source.machine:
-        for kind in Kind:
+        for kind in ConfigKind:
             places += open_places(draft_of(source), kind)
     return page_of_list(places, paging)

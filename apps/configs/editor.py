@@ -9,7 +9,7 @@ from apps.accounts.models import User
 from apps.configfiles.data import Fields, canonical, changes_between, merged, without
 from apps.configfiles.editing import NameTaken, Rejected, check_input
 from apps.configfiles.merging import three_way
-from apps.configfiles.schema import Dialect, Fault, Kind
+from apps.configfiles.schema import ConfigKind, Dialect, Fault
 from apps.configs import saving
 from apps.configs.controls import json_or_text
 from apps.configs.forms import EntryForm, Subject
@@ -157,6 +157,6 @@ class Editor:
 
 
 def subject_of(source: Source, dialect: Dialect, path: str, entry: Entry | None = None) -> Subject:
-    others = source.config_entries.present() if dialect.kind == Kind.AGENT else ()
+    others = source.config_entries.present() if dialect.kind == ConfigKind.AGENT else ()
     peers = [other for other in others if other != entry and other.dialect.shares_a_reader(dialect)]
     return Subject(dialect, path, peers)

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils.text import capfirst
 
 from apps.accounts.models import User
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.history import as_text
 from apps.configs.listing import visible_entries
 from apps.configs.models import Entry
@@ -26,7 +26,7 @@ def agent_of(session: Session, user: User) -> Entry | None:
     """Find the configured agent that ran a session, even if it has since been renamed or deleted."""
     if not session.agent:
         return None
-    named = visible_entries(user).filter(kind=Kind.AGENT, revisions__name=session.agent).distinct()
+    named = visible_entries(user).filter(kind=ConfigKind.AGENT, revisions__name=session.agent).distinct()
     agents = [each for each in named.order_by("gone", "-pk") if reaches(each, session.source, session.cwd)]
     names = names_of(agents)  # With no agents, neither of these asks the database.
     stronger = shadowers(agents, user)

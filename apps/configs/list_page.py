@@ -8,7 +8,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_GET
 
 from apps.accounts.access import SignedInRequest
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.listing import FLAGS, Row, holding, rows_of, scaffolded_format, visible_entries
 from apps.configs.models import SECTIONS
 from apps.configs.scan import UNIT
@@ -21,7 +21,7 @@ VIEWS = ("", *FLAGS, "deleted")
 
 
 @require_GET
-def entries(request: SignedInRequest, kind: Kind | None = None) -> HttpResponse:
+def entries(request: SignedInRequest, kind: ConfigKind | None = None) -> HttpResponse:
     words = request.GET.get("q", "")
     source = request.GET.get("source", "")
     show = request.GET.get("show", "")
@@ -30,7 +30,7 @@ def entries(request: SignedInRequest, kind: Kind | None = None) -> HttpResponse:
     everything = list(visible_entries(request.user))
     of_kind = [entry for entry in everything if kind in (None, entry.kind)]
     chosen = [entry for entry in holding(of_kind, words) if source in ("", str(entry.source_id))]
-    chosen.sort(key=lambda entry: (list(SECTIONS).index(Kind(entry.kind)), entry.name.casefold(), entry.pk))
+    chosen.sort(key=lambda entry: (list(SECTIONS).index(ConfigKind(entry.kind)), entry.name.casefold(), entry.pk))
     rows = rows_of(chosen, request.user)
     page = page_of_list(_in_view(rows, show), paging_of(request, PAGE_SIZE))
     present = Counter(entry.kind for entry in everything if not entry.gone)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from apps.accounts.models import User
 from apps.configfiles.entries import Scaffold
-from apps.configfiles.schema import Fault, Kind, Level
+from apps.configfiles.schema import ConfigKind, Fault, Level
 from apps.configs.merged_servers import faults_when_merged
 from apps.configs.models import SECTIONS, Entry, EntryQuerySet
 from apps.configs.scan import sync_configs
@@ -57,7 +57,7 @@ def visible_entries(user: User) -> EntryQuerySet:
     return Entry.objects.visible_to(user).select_related("source")
 
 
-def visible_entry(user: User, kind: Kind, entry_id: int) -> Entry:
+def visible_entry(user: User, kind: ConfigKind, entry_id: int) -> Entry:
     """Load an entry, in step with the disk."""
     entry = visible_entries(user).filter(kind=kind, pk=entry_id).first()
     if not entry:

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.configfiles.data import Fields
-from apps.configfiles.schema import Dialect, Fault, Kind
+from apps.configfiles.schema import ConfigKind, Dialect, Fault
 from apps.lib.errors import NotFound
 from apps.sources.models import Source, Write
 from apps.stores.registry import DIALECTS
@@ -26,13 +26,15 @@ class Section(NamedTuple):
 
 
 SECTIONS = {
-    Kind.AGENT: Section("agent", "Agents", "agents", "agents", "agents_agent"),
-    Kind.MCP_SERVER: Section("MCP server", "MCP servers", "mcp", "mcp_servers", "mcp_mcpserver"),
-    Kind.SKILL: Section("skill", "Skills", "skills", "skills", "skills_skill"),
-    Kind.INSTRUCTIONS: Section(
+    ConfigKind.AGENT: Section("agent", "Agents", "agents", "agents", "agents_agent"),
+    ConfigKind.MCP_SERVER: Section("MCP server", "MCP servers", "mcp", "mcp_servers", "mcp_mcpserver"),
+    ConfigKind.SKILL: Section("skill", "Skills", "skills", "skills", "skills_skill"),
+    ConfigKind.INSTRUCTIONS: Section(
         "instruction file", "Instructions", "configs:instructions", "instructions", "configs_instructionfile"
     ),
-    Kind.SETTINGS: Section("settings file", "Settings", "configs:settings", "daemon_settings", "configs_settingsfile"),
+    ConfigKind.SETTINGS: Section(
+        "settings file", "Settings", "configs:settings", "daemon_settings", "configs_settingsfile"
+    ),
 }
 
 
@@ -100,7 +102,7 @@ class Entry(models.Model):
 
     @property
     def section(self) -> Section:
-        return SECTIONS[Kind(self.kind)]
+        return SECTIONS[ConfigKind(self.kind)]
 
     @property
     def noun(self) -> str:
@@ -109,7 +111,7 @@ class Entry(models.Model):
     @property
     def unit(self) -> str:
         """What its uses are counted in."""
-        return "call" if self.kind in (Kind.SKILL, Kind.MCP_SERVER) else "session"
+        return "call" if self.kind in (ConfigKind.SKILL, ConfigKind.MCP_SERVER) else "session"
 
     @property
     def full_path(self) -> str:

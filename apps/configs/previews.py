@@ -18,7 +18,7 @@ from apps.configfiles.masking import keeps_places, masked
 from apps.configfiles.patches import FileDiff, file_diffs
 from apps.configfiles.reading import entry_at
 from apps.configfiles.references import mentions, names_in
-from apps.configfiles.schema import Key, Kind
+from apps.configfiles.schema import ConfigKind, Key
 from apps.configs.history import as_text
 from apps.configs.models import Entry
 from apps.configs.saving import Edit, Edited, carry_out, require_current, what_changes, why_not_writable
@@ -82,8 +82,8 @@ def references_to(entry: Entry, user: User, new_name: str | None) -> list[Refere
     twins = entries.filter(source=entry.source, kind=entry.kind, handle=entry.handle).exclude(pk=entry.pk)
     has_twin = any(twin.dialect.shares_a_reader(entry.dialect) for twin in twins)
     references = []
-    for agent in entries.filter(kind=Kind.AGENT).order_by("name"):
-        for field, _, outcome in mentions(agent.dialect, agent.fields, Kind(entry.kind), entry.handle, new_name):
+    for agent in entries.filter(kind=ConfigKind.AGENT).order_by("name"):
+        for field, _, outcome in mentions(agent.dialect, agent.fields, ConfigKind(entry.kind), entry.handle, new_name):
             if has_twin:
                 outcome = f"It stays, and then means the other {entry.noun} of this name."
             elif agent.source_id != entry.source_id or agent.why_fixed:

@@ -11,7 +11,7 @@ from apps.configfiles.masked_files import MaskedFolders
 from apps.configfiles.masking import masked, origins, unmasked
 from apps.configfiles.merging import three_way
 from apps.configfiles.reading import all_places, entry_at, read_configs
-from apps.configfiles.schema import Kind, Scope
+from apps.configfiles.schema import ConfigKind, Scope
 from apps.configs.models import Revision
 from apps.configs.originals import Link, Original, original_of, respell
 from apps.lib.decoding import editable_text
@@ -82,10 +82,10 @@ class Restore:
             restored = Found(place, last.name, last.path, (), last.fields)
         else:
             folder = self.entry.path.rpartition("/")[0]
-            if self.entry.kind == Kind.SKILL and not removal.write_id and not self.draft.folders.exists(folder):
+            if self.entry.kind == ConfigKind.SKILL and not removal.write_id and not self.draft.folders.exists(folder):
                 self.notes.append("Only SKILL.md is kept. Any other file that its folder had does not return.")
             restored = self._add(place, name, fields, last)
-        if restored.kind == Kind.AGENT:
+        if restored.kind == ConfigKind.AGENT:
             self._note_lost_servers(restored, removal)
         self._restore_references(restored, removal)
         self._respell_others(removal.number)

@@ -11,7 +11,7 @@ from apps.configfiles.draft import Draft
 from apps.configfiles.entries import Found, Place
 from apps.configfiles.patches import FileDiff, file_diffs
 from apps.configfiles.reading import all_places, entry_at, open_places, read_configs
-from apps.configfiles.schema import Kind, Scope
+from apps.configfiles.schema import ConfigKind, Scope
 from apps.configs.merged_servers import check_merged
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.recording import Authorship
@@ -42,7 +42,7 @@ class Edit:
     changes: Fields = field(default_factory=dict)  # A merge patch; `name` is among them for a new name.
     restores: Revision | None = None  # The changes are then made to this one.
     deletes: bool = False
-    kind: Kind = Kind.AGENT  # Of a new entry.
+    kind: ConfigKind = ConfigKind.AGENT  # Of a new entry.
     place: str = ""  # Of a new entry; may be left out if the source has only one.
     scaffold: Callable[[Draft], Found] | None = None  # Makes the whole store, and returns its first agent.
 
@@ -158,7 +158,7 @@ def require_current(entry: Entry, revision: int) -> None:
         )
 
 
-def place_of(draft: Draft, kind: Kind, place_id: str) -> Place:
+def place_of(draft: Draft, kind: ConfigKind, place_id: str) -> Place:
     """Find the place for a new entry: the one with this id, or without an id the only usual one."""
     places = open_places(draft, kind)
     # A file that was made since the form was opened is a clash of names, and no reason to lose what was typed.

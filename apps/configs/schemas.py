@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from ninja import Field, Schema
 
-from apps.configfiles.schema import Kind, Level, Scope
+from apps.configfiles.schema import ConfigKind, Level, Scope
 from apps.configs.listing import Row
 from apps.configs.models import Action
 from apps.configs.saving import MAX_REASON_LENGTH
@@ -20,7 +20,7 @@ class FaultOut(Schema):
 class EntryOut(Schema):
     id: int
     source_id: int
-    kind: Kind
+    kind: ConfigKind
     name: str
     native_id: str | None = Field(description="The agent's own id for it, such as a ULID.")
     revision: int
@@ -137,7 +137,7 @@ class ComparisonOut(Schema):
 
 class PlaceOut(Schema):
     id: str
-    kind: Kind = Field(alias="dialect.kind")
+    kind: ConfigKind = Field(alias="dialect.kind")
     agent: str = Field(alias="dialect.label")
     path: str
     scope: Scope

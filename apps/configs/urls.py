@@ -1,10 +1,10 @@
 from django.urls import URLPattern, include, path
 
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs import list_page, views
 
 
-def pages_of(kind: Kind, prefix: str = "") -> list[URLPattern]:
+def pages_of(kind: ConfigKind, prefix: str = "") -> list[URLPattern]:
     """List the pages that every kind of entry has."""
     given = {"kind": kind}
     return [
@@ -21,6 +21,6 @@ app_name = "configs"
 urlpatterns = [
     path("configs/", list_page.entries, name="list"),
     path("configs/markdown/", views.markdown, name="markdown"),
-    path("configs/instructions/", include((pages_of(Kind.INSTRUCTIONS), "instructions"))),
-    path("configs/settings/", include((pages_of(Kind.SETTINGS), "settings"))),
+    path("configs/instructions/", include((pages_of(ConfigKind.INSTRUCTIONS), "instructions"))),
+    path("configs/settings/", include((pages_of(ConfigKind.SETTINGS), "settings"))),
 ]

@@ -13,15 +13,15 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.models import Entry, Revision
 from apps.configs.scopes import reach, reaches, shadowers
 from apps.core.times import to_ms
 from apps.sessions.ids import NUMBER_BITS
 from apps.sessions.models import Session, SessionQuerySet, Step
 from apps.sources.models import Source
-from apps.stores import records
-from apps.stores.calls import mcp_parts, tool_names
+from apps.stores.calls import Verb, mcp_parts, tool_names
+from apps.stores.records import Kind, Status
 from apps.stores.registry import FORMATS
 from apps.usage.models import QUARTER_MS, ToolUse
 from apps.usage.scope import Scope
@@ -67,13 +67,13 @@ def sessions_using(entry: Entry, user: User) -> SessionQuerySet:
     for stronger in shadowers([entry], user)[entry.pk]:
         sessions = sessions.exclude(reach(stronger))
     names = names_of([entry])[entry.pk]
-    if entry.kind == Kind.AGENT:
+    if entry.kind == ConfigKind.AGENT:
         return sessions.filter(agent__in=names)
-    if entry.kind == Kind.MCP_SERVER:
+    if entry.kind == ConfigKind.MCP_SERVER:
         tools = ToolUse.objects.filter(_IS_MCP_CALL).values_list("tool", flat=True).distinct()
         wanted = [tool for tool in tools if _server_of(tool) in map(server_key, names)]
         return sessions.filter(pk__in=ToolUse.objects.filter(tool__in=wanted).values("session"))
-    if entry.kind == Kind.SKILL:
+    if entry.kind == ConfigKind.SKILL:
         return sessions.filter(pk__in=_skill_steps().filter(_loads_one_of(names)).values(session=_SESSION_OF_STEP))
     return sessions
 
@@ -87,17 +87,17 @@ def figures_of(entries: Sequence[Entry], user: User, stronger: dict[int, list[En
     sources = Source.objects.visible_to(user).in_bulk()
     names = names_of(entries)
     sessions = Session.objects.filter(source__in=sources)
-    counters = {Kind.MCP_SERVER: _server_tallies, Kind.SKILL: _skill_tallies}
+    counters = {ConfigKind.MCP_SERVER: _server_tallies, ConfigKind.SKILL: _skill_tallies}
     tallies: dict[object, dict[str, list[_Tally]]] = {}
     figures = {}
     for entry in entries:
-        counter = counters.get(Kind(entry.kind), _session_tallies)
+        counter = counters.get(ConfigKind(entry.kind), _session_tallies)
         if counter not in tallies:
             tallies[counter] = defaultdict(list)
             for tally in counter(sessions, timezone.now() - RECENT):
                 tallies[counter][tally.name].append(tally)
         wanted = names[entry.pk]
-        if entry.kind == Kind.MCP_SERVER:
+        if entry.kind == ConfigKind.MCP_SERVER:
             wanted = set(map(server_key, wanted))
         elif not entry.dialect.kind.has_names:
             wanted = set(tallies[counter])
@@ -112,7 +112,7 @@ def figures_of(entries: Sequence[Entry], user: User, stronger: dict[int, list[En
 
 def servers_by_key(user: User) -> dict[str, list[Entry]]:
     servers = defaultdict(list)
-    entries = Entry.objects.visible_to(user).present().filter(kind=Kind.MCP_SERVER)
+    entries = Entry.objects.visible_to(user).present().filter(kind=ConfigKind.MCP_SERVER)
     for entry in entries.select_related("source").defer("fields_json").order_by("pk"):
         servers[server_key(entry.name)].append(entry)
     return dict(servers)
@@ -190,20 +190,20 @@ def _server_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tal
 
 def _skill_steps() -> QuerySet[Step]:
     """Find the steps that may have loaded a skill: commands, calls of a skill tool, and a skill's text as context."""
-    tools = tool_names(records.Verb.SKILL)
-    may_load = Q(kind=records.Kind.COMMAND)
-    may_load |= Q(kind=records.Kind.CALL, name_start__in=[tool[:4] for tool in tools], tool__in=tools)
+    tools = tool_names(Verb.SKILL)
+    may_load = Q(kind=Kind.COMMAND)
+    may_load |= Q(kind=Kind.CALL, name_start__in=[tool[:4] for tool in tools], tool__in=tools)
     for prefix in _SKILL_CONTEXTS:
-        may_load |= Q(kind=records.Kind.CONTEXT, name_start=prefix[:4].lower(), name__startswith=prefix)
+        may_load |= Q(kind=Kind.CONTEXT, name_start=prefix[:4].lower(), name__startswith=prefix)
     return Step.objects.alias(name_start=_NAME_START, tool=Lower("name")).filter(may_load, gone=False, inherited=False)
 
 
 def _loads_one_of(names: set[str]) -> Q:
     loads = Q()
     for name in names:
-        loads |= Q(kind=records.Kind.CALL, summary__in=[name, f"/{name}"])
-        loads |= Q(kind=records.Kind.COMMAND) & (Q(summary=f"/{name}") | Q(summary__startswith=f"/{name} "))
-        loads |= Q(kind=records.Kind.CONTEXT, name__in=[prefix + name for prefix in _SKILL_CONTEXTS])
+        loads |= Q(kind=Kind.CALL, summary__in=[name, f"/{name}"])
+        loads |= Q(kind=Kind.COMMAND) & (Q(summary=f"/{name}") | Q(summary__startswith=f"/{name} "))
+        loads |= Q(kind=Kind.CONTEXT, name__in=[prefix + name for prefix in _SKILL_CONTEXTS])
     return loads
 
 
@@ -214,14 +214,14 @@ def _skill_tallies(sessions: SessionQuerySet, since: datetime) -> Iterator[_Tall
     for step in steps.only("kind", "name", "summary", "status", "at_ms"):
         if session := by_id.get(step.session_id):
             is_recent = (step.at or session.active_at) >= since
-            has_failed = is_recent and step.status == records.Status.FAILED
-            is_judged = is_recent and step.status != records.Status.UNKNOWN
+            has_failed = is_recent and step.status == Status.FAILED
+            is_judged = is_recent and step.status != Status.UNKNOWN
             yield _Tally(session.source, session.cwd, _skill_of(step), is_recent, has_failed, is_judged)
 
 
 def _skill_of(step: Step) -> str:
-    if step.kind == records.Kind.CALL:
+    if step.kind == Kind.CALL:
         return step.summary.removeprefix("/")
-    if step.kind == records.Kind.COMMAND:
+    if step.kind == Kind.COMMAND:
         return step.summary.partition(" ")[0].removeprefix("/")
     return next((step.name.removeprefix(prefix) for prefix in _SKILL_CONTEXTS if step.name.startswith(prefix)), "")

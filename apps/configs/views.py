@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from apps.accounts.access import SignedInRequest
 from apps.configfiles.reading import open_places
-from apps.configfiles.schema import Kind, Scope
+from apps.configfiles.schema import ConfigKind, Scope
 from apps.configs import saving
 from apps.configs.editor import Editor, subject_of
 from apps.configs.listing import rows_of, visible_entry
@@ -45,7 +45,7 @@ def page_context(request: SignedInRequest, entry: Entry, tab: str) -> dict[str, 
 
 
 @editable
-def edit(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+def edit(request: SignedInRequest, kind: ConfigKind, entry_id: int) -> HttpResponse:
     entry = visible_entry(request.user, kind, entry_id)
     subject = subject_of(entry.source, entry.dialect, entry.path, entry)
     editor = Editor(request.user, entry.source, subject, entry, revision=entry.revision)
@@ -60,13 +60,13 @@ def edit(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
         editor.open()
     context = page_context(request, entry, "edit") | {"editor": editor}
     context["users"] = references_to(entry, request.user, None)
-    if kind == Kind.AGENT:
+    if kind == ConfigKind.AGENT:
         context["carried"] = entry.source.config_entries.present().filter(scope=Scope.AGENT, holder=entry.name)
     return render(request, "configs/edit.html", context, status=status)
 
 
 @editable
-def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
+def new(request: SignedInRequest, kind: ConfigKind) -> HttpResponse:
     context: dict[str, Any] = {"noun": SECTIONS[kind].noun, "route": SECTIONS[kind].route}
     chosen = request.GET.get("in")
     if not chosen:
@@ -95,7 +95,7 @@ def new(request: SignedInRequest, kind: Kind) -> HttpResponse:
 
 
 @editable
-def delete(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+def delete(request: SignedInRequest, kind: ConfigKind, entry_id: int) -> HttpResponse:
     entry = visible_entry(request.user, kind, entry_id)
     if request.POST.get("intent") == "allow_writing":
         change_source(entry.source, by=request.user, writable=True)
@@ -124,7 +124,7 @@ def delete(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
 
 
 @require_GET
-def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+def history(request: SignedInRequest, kind: ConfigKind, entry_id: int) -> HttpResponse:
     entry = visible_entry(request.user, kind, entry_id)
     newer = entry.revision_numbered(whole_number("to", request.GET.get("to", str(entry.revision))))
     number = whole_number("from", request.GET.get("from", str(newer.number - 1)))
@@ -136,7 +136,7 @@ def history(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse
 
 
 @require_GET
-def sessions(request: SignedInRequest, kind: Kind, entry_id: int) -> HttpResponse:
+def sessions(request: SignedInRequest, kind: ConfigKind, entry_id: int) -> HttpResponse:
     entry = visible_entry(request.user, kind, entry_id)
     found = sessions_using(entry, request.user)
     page = page_of(found.select_related("source__owner"), paging_of(request), "-active_at")

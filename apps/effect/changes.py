@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from django.db.models import F, Max, Min, QuerySet
 
 from apps.accounts.models import User
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.scopes import folder_of, overlap
 from apps.core.times import from_ms
@@ -81,7 +81,7 @@ def _concerns(revision: Revision, scope: Scope) -> bool:
     folder = folder_of(entry)
     if folder and scope.project not in (None, PurePosixPath(folder).name):
         return False
-    return entry.kind != Kind.AGENT or scope.agent in (None, entry.name, revision.name)
+    return entry.kind != ConfigKind.AGENT or scope.agent in (None, entry.name, revision.name)
 
 
 def _count_facets(period: Period) -> tuple[dict[str, Counter[str]], int]:

@@ -9,7 +9,7 @@ from django.db.models import Count, Min, Q
 from django.urls import reverse
 
 from apps.accounts.models import User
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.listing import visible_entries
 from apps.configs.models import Action, Entry, Revision
 from apps.configs.uses import sessions_using
@@ -69,7 +69,7 @@ def effect_url(revision: Revision) -> str:
 def has_unknown_start(revision: Revision) -> bool:
     """Whether it was first seen in a file that holds other things too, whose time therefore says nothing about it."""
     entry = revision.entry
-    shares_its_file = entry.address != entry.path or entry.kind == Kind.SETTINGS
+    shares_its_file = entry.address != entry.path or entry.kind == ConfigKind.SETTINGS
     return revision.action == Action.FOUND and shares_its_file
 
 

@@ -3,14 +3,14 @@ from typing import Any
 from ninja import Field, Query, Router, Schema
 
 from apps.accounts.access import SignedInRequest
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.api import add_routes
 from apps.configs.uses import called_servers
 from apps.core.paging import Page, Paging, page_of_list
 from apps.usage.scope import Filters, Scope
 
 router = Router(tags=["MCP servers"])
-add_routes(router, Kind.MCP_SERVER, "/mcp-servers")
+add_routes(router, ConfigKind.MCP_SERVER, "/mcp-servers")
 
 
 class CalledServerOut(Schema):

@@ -1,7 +1,7 @@
 from ninja import Router
 
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.api import add_routes
 
 router = Router(tags=["Skills"])
-add_routes(router, Kind.SKILL, "/skills")
+add_routes(router, ConfigKind.SKILL, "/skills")

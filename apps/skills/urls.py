@@ -1,5 +1,5 @@
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.configs.urls import pages_of
 
 app_name = "skills"
-urlpatterns = pages_of(Kind.SKILL, "skills/")
+urlpatterns = pages_of(ConfigKind.SKILL, "skills/")

@@ -14,7 +14,7 @@ from apps.configfiles.entries import Place
 from apps.configfiles.folders import Folders
 from apps.configfiles.layouts import AgentFolder, SkillFolders, Table, TextFile
 from apps.configfiles.reading import stamps
-from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, unlisted
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Key, Level, Scope, Type, unlisted
 from apps.stores.agent_configs import AgentConfigs
 
 KIND = "claude-code"
@@ -38,13 +38,13 @@ _AGENT_KEYS = (
     Key(("maxTurns",), "Max turns", Type.COUNT),
     Key(("tools",), "Tools", Type.WORDS, _ALL_TOOLS, lists_tools=True, empty_means_all=True),
     Key(("disallowedTools",), "Disallowed tools", Type.WORDS, lists_tools=True),
-    Key(("skills",), "Skills", Type.WORDS, "Loaded when it starts.", refers_to=Kind.SKILL, advanced=True),
+    Key(("skills",), "Skills", Type.WORDS, "Loaded when it starts.", refers_to=ConfigKind.SKILL, advanced=True),
     Key(("permissionMode",), "Permission mode", suggestions=_PERMISSION_MODES, advanced=True),
     Key(("memory",), "Memory", suggestions=("user", "project", "local"), advanced=True),
     Key(("isolation",), "Isolation", suggestions=("worktree",), advanced=True),
     Key(("color",), "Colour", advanced=True),
     Key(("background",), "Runs in the background", Type.FLAG, default=False, advanced=True),
-    unlisted("mcpServers", refers_to=Kind.MCP_SERVER, runs=True, check=any_value),
+    unlisted("mcpServers", refers_to=ConfigKind.MCP_SERVER, runs=True, check=any_value),
     unlisted("hooks", runs=True, check=any_value),
     common.PROMPT,
 )
@@ -67,7 +67,7 @@ def _check_agent(name: str, fields: Fields) -> Iterator[Fault]:
 _dialect = partial(Dialect, label=LABEL, read_by=(KIND,))
 SERVER = _dialect(
     "claude-code-server",
-    Kind.MCP_SERVER,
+    ConfigKind.MCP_SERVER,
     keys=lambda fields: _SERVER_KEYS,
     advice="Claude Code reads its servers when a session starts. Restart the sessions that are open.",
     check=_check_server,
@@ -76,7 +76,7 @@ SERVER = _dialect(
 )
 AGENT = _dialect(
     "claude-code-agent",
-    Kind.AGENT,
+    ConfigKind.AGENT,
     keys=lambda fields: _AGENT_KEYS,
     advice="New sessions use it. Restart the sessions that are open.",
     check=_check_agent,

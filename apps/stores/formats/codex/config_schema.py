@@ -10,7 +10,7 @@ from typing import Any
 from apps.configfiles import common
 from apps.configfiles.common import DESCRIPTION, ONE_A_LINE, must_be_positive, must_be_table, name_rule
 from apps.configfiles.data import Fields, table
-from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, unlisted
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Key, Level, Scope, Type, unlisted
 
 KIND = "codex"
 LABEL = "Codex"
@@ -256,7 +256,7 @@ def _skill_keys(fields: Fields) -> list[Key]:
 _dialect = partial(Dialect, label=LABEL, read_by=(KIND,))
 SERVER = _dialect(
     "codex-server",
-    Kind.MCP_SERVER,
+    ConfigKind.MCP_SERVER,
     keys=_server_keys,
     advice="Codex reads its servers when it starts, and a project's only if it trusts the project. Restart it.",
     check=_check_server,
@@ -265,7 +265,7 @@ SERVER = _dialect(
 )
 AGENT = _dialect(
     "codex-agent",
-    Kind.AGENT,
+    ConfigKind.AGENT,
     keys=lambda fields: (DESCRIPTION, *_AGENT_SETTINGS, _INSTRUCTIONS),
     advice="Codex reads its agents when it starts. Restart it.",
     check=_check_agent,

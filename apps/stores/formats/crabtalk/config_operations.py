@@ -5,7 +5,7 @@ from apps.configfiles.data import Fields, changes_between, merged
 from apps.configfiles.draft import Draft
 from apps.configfiles.entries import Found
 from apps.configfiles.reading import entry_at, open_places, read_configs
-from apps.configfiles.schema import Kind
+from apps.configfiles.schema import ConfigKind
 from apps.lib.errors import Invalid
 from apps.stores.formats.crabtalk.configs import CONFIG_FILE, own_entries
 
@@ -13,7 +13,7 @@ DEFAULT_CONFIG: Fields = {"tasks": {"max_concurrent": 4, "viewable_window": 16, 
 
 
 def list_agents(draft: Draft) -> list[Found]:
-    return own_entries(draft, Kind.AGENT)
+    return own_entries(draft, ConfigKind.AGENT)
 
 
 def load_agent(draft: Draft, ulid: str) -> Found | None:
@@ -30,7 +30,7 @@ def upsert_agent(draft: Draft, name: str, config: Fields, prompt: str) -> None:
     if agent := load_agent_by_name(draft, name):
         editing.update(draft, agent, fields)
     else:
-        editing.create(draft, open_places(draft, Kind.AGENT)[0], fields | {"name": name})
+        editing.create(draft, open_places(draft, ConfigKind.AGENT)[0], fields | {"name": name})
 
 
 def rename_agent(draft: Draft, ulid: str, name: str) -> bool:
@@ -46,7 +46,7 @@ def delete_agent(draft: Draft, ulid: str) -> bool:
 
 
 def list_mcps(draft: Draft) -> list[Found]:
-    return own_entries(draft, Kind.MCP_SERVER)
+    return own_entries(draft, ConfigKind.MCP_SERVER)
 
 
 def load_mcp(draft: Draft, name: str, agent: str = "") -> Found | None:
@@ -55,7 +55,7 @@ def load_mcp(draft: Draft, name: str, agent: str = "") -> Found | None:
 
 
 def upsert_mcp(draft: Draft, name: str, config: Fields, agent: str = "") -> None:
-    places = {place.holder: place for place in open_places(draft, Kind.MCP_SERVER)}
+    places = {place.holder: place for place in open_places(draft, ConfigKind.MCP_SERVER)}
     if server := load_mcp(draft, name, agent):
         editing.update(draft, server, config)
     elif agent in places:
@@ -73,7 +73,7 @@ def delete_mcp(draft: Draft, name: str, agent: str = "") -> bool:
 def list_skills(draft: Draft) -> list[Found]:
     """List the first skill of each folder name, as the daemon loads them."""
     skills: dict[str, Found] = {}
-    for skill in read_configs(draft, Kind.SKILL).entries:
+    for skill in read_configs(draft, ConfigKind.SKILL).entries:
         skills.setdefault(skill.handle, skill)
     return sorted(skills.values(), key=lambda skill: skill.name)
 
@@ -94,4 +94,4 @@ def save_config(draft: Draft, config: Fields) -> None:
     if found := entry_at(draft, CONFIG_FILE):
         editing.update(draft, found, changes)
     else:
-        editing.create(draft, open_places(draft, Kind.SETTINGS)[0], changes)
+        editing.create(draft, open_places(draft, ConfigKind.SETTINGS)[0], changes)

@@ -13,7 +13,7 @@ from ulid import ULID
 
 from apps.configfiles.common import COMMAND_KEYS, URL, check_skill, skill_dialect, skill_name_fault, url_faults
 from apps.configfiles.data import Fields, dig, table
-from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Key, Level, Scope, Type
 
 DEFAULT_AGENT = "crab"
 NO_ID = "0" * 26
@@ -28,7 +28,7 @@ _AGENT_KEYS = (
     Key(("description",), "Description"),
     Key(("model",), "Model", required=True),
     Key(("max_iterations",), "Max iterations", Type.COUNT, default=16),
-    Key(("skills",), "Skills", Type.LIST, _ALL, refers_to=Kind.SKILL, empty_means_all=True),
+    Key(("skills",), "Skills", Type.LIST, _ALL, refers_to=ConfigKind.SKILL, empty_means_all=True),
     Key(("thinking",), "Thinking", Type.FLAG, default=False),
     Key(
         ("tool_choice",),
@@ -45,8 +45,8 @@ _AGENT_KEYS = (
 )
 _OLDER_AGENT_KEYS = (
     *_AGENT_KEYS[:4],
-    Key(("mcps",), "MCP servers", Type.LIST, _ALL, refers_to=Kind.MCP_SERVER, empty_means_all=True),
-    Key(("members",), "May delegate to", Type.LIST, refers_to=Kind.AGENT),
+    Key(("mcps",), "MCP servers", Type.LIST, _ALL, refers_to=ConfigKind.MCP_SERVER, empty_means_all=True),
+    Key(("members",), "May delegate to", Type.LIST, refers_to=ConfigKind.AGENT),
     *_AGENT_KEYS[4:],
     Key(("compact_threshold",), "Compact above this many tokens", Type.COUNT, default=100_000, advanced=True),
     Key(("hooks", "bash", "disabled"), "No shell", Type.FLAG, default=False, advanced=True),
@@ -176,7 +176,7 @@ def _provider_faults(provider: Fields, seen: set[str]) -> Iterator[tuple[str, st
 _dialect = partial(Dialect, label="crabtalk", read_by=("crabtalk",))
 AGENT = _dialect(
     "crabtalk-agent",
-    Kind.AGENT,
+    ConfigKind.AGENT,
     keys=lambda fields: _OLDER_AGENT_KEYS,
     advice=_RELOAD.format("crabtalkd"),
     check=_check_agent,
@@ -195,7 +195,7 @@ NEWER_AGENT = replace(
 )
 SERVER = _dialect(
     "crabtalk-server",
-    Kind.MCP_SERVER,
+    ConfigKind.MCP_SERVER,
     keys=lambda fields: (*_SERVER_KEYS, _OAUTH),
     advice=AGENT.advice,
     check=_check_server,
@@ -219,7 +219,7 @@ SKILL = replace(
 )
 SETTINGS = _dialect(
     "crabtalk-settings",
-    Kind.SETTINGS,
+    ConfigKind.SETTINGS,
     keys=_settings_keys,
     advice=f"{AGENT.advice} (from release 0.0.22, crabtalk reload)",
     check=_check_settings,

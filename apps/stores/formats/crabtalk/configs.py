@@ -13,7 +13,7 @@ from apps.configfiles.entries import Found, Layout, Place, Scaffold
 from apps.configfiles.folders import Folders
 from apps.configfiles.layouts import SkillFolders, Table, name_in, store_text
 from apps.configfiles.reading import open_places, read_configs
-from apps.configfiles.schema import Kind, Scope
+from apps.configfiles.schema import ConfigKind, Scope
 from apps.configfiles.spans import with_lf
 from apps.lib.decoding import has_mark
 from apps.lib.errors import Forbidden, Invalid
@@ -188,7 +188,7 @@ def _plugin_files(folders: Folders) -> Iterator[str]:
         yield from folders.children(folder, folders=False, ending=".toml")
 
 
-def own_entries(draft: Draft, kind: Kind) -> list[Found]:
+def own_entries(draft: Draft, kind: ConfigKind) -> list[Found]:
     """List the agents or servers that belong to no plugin, by name."""
     draft.data(SETTINGS_FILE)  # A file that does not parse is an error, not an empty list.
     entries = [each for each in read_configs(draft).entries if each.kind == kind and each.place.scope != Scope.PLUGIN]
@@ -205,10 +205,10 @@ def scaffold(draft: Draft, model: str) -> Found:
     _check_model(model)
     for folder in ("local/agents", "local/skills", "sessions"):
         draft.make_folder(folder)
-    if agents := own_entries(draft, Kind.AGENT):
+    if agents := own_entries(draft, ConfigKind.AGENT):
         return agents[0]
     fields = {"name": DEFAULT_AGENT, "model": model.strip(), "prompt": DEFAULT_PROMPT}
-    return editing.create(draft, open_places(draft, Kind.AGENT)[0], fields)
+    return editing.create(draft, open_places(draft, ConfigKind.AGENT)[0], fields)
 
 
 class CrabtalkConfigs(AgentConfigs):

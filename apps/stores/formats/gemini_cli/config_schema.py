@@ -18,7 +18,7 @@ from apps.configfiles.common import (
     name_rule,
 )
 from apps.configfiles.data import Fields, dig, table
-from apps.configfiles.schema import Dialect, Fault, Key, Kind, Level, Scope, Type, unlisted
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Key, Level, Scope, Type, unlisted
 
 KIND = "gemini-cli"
 LABEL = "Gemini CLI"
@@ -213,7 +213,7 @@ def _skill_keys(fields: Fields) -> list[Key]:
 _dialect = partial(Dialect, label=LABEL, read_by=(KIND,))
 SERVER = _dialect(
     "gemini-cli-server",
-    Kind.MCP_SERVER,
+    ConfigKind.MCP_SERVER,
     keys=_server_keys,
     advice="Gemini CLI reads its servers when it starts. Restart it.",
     check=_check_server,
@@ -222,7 +222,7 @@ SERVER = _dialect(
 )
 AGENT = _dialect(
     "gemini-cli-agent",
-    Kind.AGENT,
+    ConfigKind.AGENT,
     keys=_agent_keys,
     advice="New sessions use it. Restart the sessions that are open.",
     check=_check_agent,
