@@ -96,3 +96,19 @@ def test_renaming_and_removing_rows_keeps_each_secret_in_its_row(desk, editor):
     form.write(env=["C", "[masked]", "D", "[masked]", "", ""])
 
     assert json.loads((project.root / ".mcp.json").read_text())["mcpServers"]["s"]["env"] == {"C": "two", "D": "three"}
+
+
+def test_a_viewer_finds_no_secret_of_a_servers_arguments_anywhere(desk, client, viewer):
+    arguments = ["-c", "export DB=hunter2 && run --header 'X-Team: hunter2'", "--config", '{"env":{"DB":"hunter2"}}']
+    desk.add("project", "shop", {".mcp.json": {"mcpServers": {"db": {"command": "bash", "args": arguments}}}})
+    shown = desk.get("mcp-servers", "db")["fields"]["args"]
+    desk.patch("mcp-servers", "db", args=["-l", *shown])
+    entry = Entry.objects.get()
+    client.force_login(viewer)
+
+    routes = [f"/api/v1/mcp-servers/{entry.pk}{end}" for end in ("", "/revisions", "/compare?older=1&newer=2")]
+    answers = [client.get(route) for route in (*routes, *map(entry.url, ("entry", "history", "delete")))]
+    answers.append(desk.preview("mcp-servers", "db", api=Api(viewer), fields={"args": shown}))
+
+    assert {(answer.status_code, "hunter2" in answer.text) for answer in answers} == {(200, False)}
+    assert (desk.folder / "shop/.mcp.json").read_text().count("hunter2") == 3
