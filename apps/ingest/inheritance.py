@@ -46,7 +46,7 @@ def claim(session: Session) -> set[int]:
         return set()
     related = [session.pk, *owners]
     for pk, other in _holders(session.source_id, session.pk, f"{_SAME_STEPS} {_OWNED_THERE}").items():
-        if pk not in owners and any(share_a_request(pk, relative) for relative in related):
+        if pk not in owners and any(_share_a_request(pk, relative) for relative in related):
             owners[pk] = other
     request_ids = _outranked(session, owners, _SAME_REQUESTS)
     step_ids = _outranked(session, owners, _SAME_STEPS)
@@ -116,7 +116,7 @@ def _untimed_calls(session_id: int) -> QuerySet[Any]:
     return Step.objects.filter(id__range=id_range(session_id), at_ms=None, kind=Kind.CALL, request_number__gt=0)
 
 
-def share_a_request(session_id: int, other_id: int) -> bool:
+def _share_a_request(session_id: int, other_id: int) -> bool:
     return Request.objects.of(session_id).filter(key__in=Request.objects.of(other_id).values("key")).exists()
 
 
