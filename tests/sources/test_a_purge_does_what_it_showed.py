@@ -34,7 +34,7 @@ def test_the_confirmation_names_a_fork_and_takes_it_only_if_ticked(signed_in, sa
     route = f"/sessions/{original.pk}/purge/"
     page = signed_in.get(route)
     form = form_with("shown", page)
-    assert (f'name="copies" value="{fork.pk}"' in page.text, "copies" in form) == (True, False)
+    assert (f'id="copy-{fork.pk}"' in page.text, "copies" in form) == (True, False)
 
     done = signed_in.post(route, form | {"copies": [fork.pk] * is_ticked}, follow=True)
 
