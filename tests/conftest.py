@@ -16,6 +16,7 @@ from apps.accounts.people import add_user
 from apps.core.database import migrate_if_needed
 from apps.search import index
 from tests.support.api import Api
+from tests.support.client import Client
 from tests.support.samples import sample_path
 
 pytest_plugins = ["tests.support.browser", "tests.support.desk", "tests.support.postgres"]
@@ -77,6 +78,11 @@ def viewer(db):
 @pytest.fixture
 def api(admin):
     return Api(admin)
+
+
+@pytest.fixture
+def client():
+    return Client()
 
 
 @pytest.fixture

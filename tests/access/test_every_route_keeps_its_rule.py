@@ -10,13 +10,13 @@ import pytest
 from django.contrib.messages import get_messages
 from django.core.cache import cache
 from django.db import transaction
-from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 from django.views.generic import RedirectView
 
 from apps.push.messages import VERSION, VERSION_HEADER
 from tests.access.rules import LET_IN, stated_rules
 from tests.access.world import ROLES, World
+from tests.support.client import Client
 
 SHADOWED = {"admin/r/<path:content_type_id>/<path:object_id>/"}  # accounts:admin_view_on_site answers instead.
 MARKER = re.compile(r"classified[a-z]*", re.IGNORECASE)

@@ -5,7 +5,6 @@ from collections import Counter
 from datetime import timedelta
 
 from django.db import connection
-from django.test import Client
 
 from apps.accounts.credentials import create_token
 from apps.accounts.people import add_user
@@ -25,6 +24,7 @@ from tests.faults.stores import WRITERS, Talk, lines
 from tests.formats.claude_code.writer import START, Transcript
 from tests.formats.tinyagents import writer
 from tests.support.api import Api
+from tests.support.client import Client
 from tests.support.stores import append, import_store
 
 # It asks once for each result on the page, to read no more steps than the snippets need. tests/search counts those.

@@ -2,11 +2,11 @@ from urllib.parse import urlsplit
 
 import pytest
 from allauth.socialaccount.models import SocialAccount
-from django.test import Client
 
 from apps.accounts.credentials import create_sign_in_link
 from apps.accounts.people import add_user
 from tests.support.api import Api
+from tests.support.client import Client
 
 PASSWORD = "plum orchard ladder"
 

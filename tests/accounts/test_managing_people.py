@@ -3,7 +3,6 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.core.management import call_command
-from django.test import Client
 
 from apps.accounts.credentials import create_sign_in_link, create_token, token_of
 from apps.accounts.models import AuditEntry
@@ -12,6 +11,7 @@ from apps.sources.models import Source
 from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
+from tests.support.client import Client
 from tests.support.forms import form_with
 from tests.support.stores import import_store
 

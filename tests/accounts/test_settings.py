@@ -1,10 +1,10 @@
 import re
 
 import pytest
-from django.test import Client
 
 from apps.accounts.credentials import create_token, token_of
 from tests.support.api import Api
+from tests.support.client import Client
 
 EVERYONES = ["Account", "Tokens", "Prices"]
 ADMINS = ["Account", "Tokens", "People", "Prices", "Webhook", "Audit log"]

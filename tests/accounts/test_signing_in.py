@@ -1,11 +1,11 @@
 from datetime import timedelta
 
 import pytest
-from django.test import Client
 from django.utils import timezone
 
 from apps.accounts.credentials import create_sign_in_link, create_token, revoke_token
 from apps.accounts.models import ApiToken, SignInLink, User
+from tests.support.client import Client
 
 PASSWORD = "plum orchard ladder"
 

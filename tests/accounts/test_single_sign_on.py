@@ -3,7 +3,6 @@ from dataclasses import replace
 import httpx
 import pytest
 from allauth.socialaccount.models import SocialAccount
-from django.test import Client
 
 from apps.accounts.models import AuditEntry, User
 from apps.accounts.sso.identities import invite_by_email
@@ -11,6 +10,7 @@ from apps.accounts.sso.options import SingleSignOn
 from apps.accounts.team import change_person
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
+from tests.support.client import Client
 from tests.support.oidc import CLIENT_ID, CLIENT_SECRET, running_provider
 
 CLAIMS = {"sub": "17", "email": "Dev@example.com", "email_verified": True}

@@ -1,7 +1,7 @@
 import pytest
-from django.test import Client
 
 from apps.accounts.credentials import create_token, token_of
+from tests.support.client import Client
 
 
 def call(secret, method, route):

@@ -3,10 +3,10 @@ import json
 import logging
 
 import pytest
-from django.test import Client
 
 from apps.accounts.credentials import create_token
 from apps.core.logs import SafeFormatter
+from tests.support.client import Client
 
 PRIVATE = "private-words"
 

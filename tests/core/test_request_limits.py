@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 from django.db import connection
-from django.test import Client
 
 from apps.accounts.credentials import create_token
 from apps.accounts.models import ApiToken
 from apps.core import rates
 from config.api import api as schema
 from tests.formats.claude_code.writer import Transcript
+from tests.support.client import Client
 from tests.support.stores import import_store
 
 HUGE = str(10**30)

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 import httpx
-from django.test import Client
 
 from apps.accounts.credentials import create_token
+from tests.support.client import Client
 
 PAGE = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
 PRINTED = {

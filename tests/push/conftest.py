@@ -6,11 +6,11 @@ import httpx
 import pytest
 import zstandard
 from django.core.management import call_command
-from django.test import Client
 
 from apps.accounts.credentials import create_token
 from apps.push.client import link
 from apps.sources.models import Source
+from tests.support.client import Client
 
 
 class Laptop:

@@ -1,6 +1,5 @@
-from django.test import Client
-
 from apps.accounts.credentials import create_token
+from tests.support.client import Client
 
 
 class Api:
