@@ -13,7 +13,7 @@ ADMINS = ["Account", "Tokens", "People", "Prices", "Webhook", "Audit log"]
 def links_in(page, label):
     nav = re.search(rf'<nav[^>]* aria-label="{label}">(.*?)</nav>', page.text, re.DOTALL)[1]
     found = re.findall(r'<a href="([^"]+)"([^>]*)>(.*?)</a>', nav)
-    return [(re.sub("<[^>]+>", "", text), url, "aria-current" in rest) for url, rest, text in found]
+    return [(re.sub("<[^>]+>", "", text).strip(), url, "aria-current" in rest) for url, rest, text in found]
 
 
 @pytest.mark.parametrize(("role", "names"), [("viewer", EVERYONES), ("reviewer", EVERYONES), ("admin", ADMINS)])
