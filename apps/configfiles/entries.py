@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from apps.configfiles.data import Fields, KeyPath, Unparsable
 from apps.configfiles.draft import Draft
 from apps.configfiles.folders import Folders
-from apps.configfiles.schema import Dialect, Fault, Kind, Scope
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class Found:
         return self.place.dialect
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> ConfigKind:
         return self.place.dialect.kind
 
     @property
@@ -170,6 +170,7 @@ class Configs:
     private_file = ""  # The name of a JSON file of which only the `public_tables` are ever shown or kept.
     max_private_bytes = 0
     skill_context = ""  # Where the agent loads a skill without a call, how that context step's name starts.
+    switch_files: Sequence[str] = ()  # Those in which it can switch off an entry, even a project's.
     scaffold: Scaffold | None = None
 
     def places(self, folders: Folders) -> list[Place]:

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.apps import apps
 from django.utils import timezone
+from django_tasks_db.models import DBTaskResult
 
 from apps.ingest.renaming import rename_session
 from apps.purge.removal import expire_sessions, purge_session, purge_source
@@ -186,3 +187,12 @@ def test_a_title_given_on_the_server_outlasts_a_push_but_not_the_taking_back_of_
     share(source, "totals")
     laptop.push()
     assert (laptop.copy.sessions.get().given_title, index.check()) == ("", [])
+
+
+def test_a_push_asks_the_server_for_the_jobs_that_follow_a_sync(store, laptop):
+    Transcript(store).prompt("Hello")
+    import_store(store)
+
+    laptop.push()
+
+    assert DBTaskResult.objects.get(task_path__endswith="retention").run_after < timezone.now() + timedelta(minutes=1)
