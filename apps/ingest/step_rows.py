@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from apps.core.bulk import delete_rows, in_batches, insert_rows
 from apps.ingest.prepare import Columns, StepData
+from apps.projects.regrouping import regroup_sessions
 from apps.search import index
 from apps.search.words import entry_words
 from apps.sessions.content import searchable_text
@@ -32,12 +33,15 @@ def insert_steps(session: Session, rows: Mapping[int, StepRow]) -> None:
         bodies.append((pk, data.content, data.output))
         for number, image in enumerate(data.images):
             images.append((pk, number, *image))
-        for path, added, removed in data.edits:
-            edits.append((pk, session.pk, session.relative_path(path), added, removed))
+        for given, added, removed in data.edits:
+            path = session.relative_path(given)
+            edits.append((pk, session.pk, path, added, removed, session.stray_path(path)))
     insert_rows(Step, ("id", "revision", "key", "digest", "request_number", "spans", "gone", *Columns._fields), steps)
     insert_rows(Body, ("id", "packed_content", "packed_output"), bodies)
     insert_rows(Image, ("step_id", "number", "media_type", "data"), images)
-    insert_rows(FileEdit, ("step_id", "session_id", "path", "added", "removed"), edits)
+    insert_rows(FileEdit, ("step_id", "session_id", "path", "added", "removed", "stray_path"), edits)
+    if any(stray_path for *_, stray_path in edits):
+        regroup_sessions.ask()
     index.add((pk, row.data.words) for pk, row in rows.items())
 
 

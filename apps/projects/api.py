@@ -17,6 +17,7 @@ Name = Annotated[str, Field(max_length=1000, pattern=WITHOUT_NUL)]
 class ProjectOut(Schema):
     name: str
     remotes: list[str] = Field(description="Each as `host/owner/name`. None is known of a plain folder.")
+    folders: list[str] = Field(description="Its checkouts, without their worktrees.")
     sessions: int = Field(description="Without subagents.")
     active_at: datetime
 

@@ -22,11 +22,8 @@ def checkout_of(folder: str, branch: str) -> Checkout | None:
     worktree = worktree_of(folder, branch)
     if not worktree:
         return found
-    if found and worktree_of(found.root):
-        is_cut_off = found.main == found.root and not found.remote  # Its repository has forgotten it.
-        if not is_cut_off:
-            return found
-        worktree = worktree._replace(root=found.root)
+    if found and os.path.isdir(folder) and os.path.isdir(_git_folder(found.root)):
+        return found
     main = _checkout_at(worktree.main)
     return worktree._replace(remote=main.remote if main else "")
 

@@ -28,6 +28,15 @@ class Found(NamedTuple):
     found_project: str
 
 
+class Columns(NamedTuple):
+    """The same, with the name that the admins' changes make of it."""
+
+    root: str
+    repository: str
+    found_project: str
+    project: str
+
+
 class Folders:
     """What the sessions of one machine tell of its folders."""
 

@@ -7,10 +7,8 @@ from apps.lib.text import safe_text
 from apps.projects.checkouts import checkout_of
 from apps.projects.grouping import Folders, Place, Repositories
 from apps.sessions.models import Body, FileEdit, Session
-from apps.sessions.worktrees import Checkout, worktree_of
+from apps.sessions.worktrees import NO_BRANCH, Checkout, worktree_of
 from apps.stores.calls import edits_of
-
-NO_BRANCH = ("", "HEAD")  # Some agents record HEAD where there is no repository.
 
 
 def place_of(session: Session) -> Place:
@@ -55,10 +53,10 @@ def rewrite_paths(session: Session) -> None:
         moved = []
         for row in FileEdit.objects.filter(step__in=some).order_by("pk"):
             path = next(paths[row.step_id], row.path)
-            if path != row.path:
-                row.path = path
-                moved.append(row)
-        FileEdit.objects.bulk_update(moved, ["path"])
+            stray_path = session.stray_path(path)
+            if (path, stray_path) != (row.path, row.stray_path):
+                moved.append(FileEdit(pk=row.pk, path=path, stray_path=stray_path))
+        FileEdit.objects.bulk_update(moved, ["path", "stray_path", "other_project", "other_path"])
     session.files_changed = session.file_edits.made().values("path").distinct().count()
 
 

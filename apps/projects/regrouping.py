@@ -4,9 +4,9 @@ A source that the team cannot read has no part in the projects of anyone but its
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
@@ -14,24 +14,16 @@ from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from apps.core.bulk import in_batches
 from apps.core.locks import Busy, lock
 from apps.jobs.job import job
-from apps.projects.grouping import Place, Repositories, find_all
-from apps.projects.locating import NO_BRANCH, locate, place_of, rewrite_paths
+from apps.projects.grouping import Columns, Place, Repositories, find_all
+from apps.projects.locating import locate, place_of, rewrite_paths
 from apps.projects.models import Change
 from apps.projects.names import naming_of
+from apps.projects.strays import moves_of, save_moves, stray_edits
 from apps.sessions.models import Session
-from apps.sessions.worktrees import Checkout
+from apps.sessions.worktrees import NO_BRANCH, Checkout
 from apps.sources.models import Source, Visibility
 
 RETRY_WITHIN = timedelta(seconds=3)
-
-
-class Columns(NamedTuple):
-    """The columns of a session that regrouping sets."""
-
-    root: str
-    repository: str
-    found_project: str
-    project: str
 
 
 @job("Grouping sessions into projects")
@@ -49,15 +41,12 @@ def regroup(*, wait: bool = True) -> None:
         stored = set(map(_split, _rows(Session.objects.all()).distinct()))
         wanted = _wanted({place for place, _ in stored})
         outdated = {place.source_id for place, columns in stored if wanted.get(place, columns) != columns}
-        busy = None
-        for source_id in sorted(outdated):
-            try:
-                with lock(f"sync-{source_id}", wait=wait), transaction.atomic():
-                    _write(source_id, wanted)
-            except Busy as error:
-                busy = error
-        if busy:
-            raise busy
+        _write_each(outdated, lambda source_id: _write(source_id, wanted), wait=wait)
+        # Only now, since a session's new root changes which of its edits are strays.
+        strays = stray_edits()
+        if strays:
+            moves = moves_of(strays, _wanted({*wanted, *(stray.place for stray in strays)}))
+            _write_each(moves, lambda source_id: save_moves(moves[source_id]), wait=wait)
 
 
 def locate_earlier_sessions() -> None:
@@ -74,6 +63,19 @@ def locate_earlier_sessions() -> None:
                 regroup_sessions.ask()
     if found:
         regroup_sessions.drain()
+
+
+def _write_each(source_ids: Collection[int], write: Callable[[int], None], *, wait: bool) -> None:
+    """Write to each source under its sync lock. One that is busy does not hold up the others."""
+    busy = None
+    for source_id in sorted(source_ids):
+        try:
+            with lock(f"sync-{source_id}", wait=wait), transaction.atomic():
+                write(source_id)
+        except Busy as error:
+            busy = error
+    if busy:
+        raise busy
 
 
 def _rows(sessions: QuerySet[Session], *more: str) -> QuerySet[Any, Any]:

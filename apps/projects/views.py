@@ -22,7 +22,11 @@ def _name_cell(project: Project) -> Cell:
 
 COLUMNS = [
     Column("Project", attributes("name"), _name_cell),
-    Column("Remotes", {"remotes": lambda project: " ".join(project.remotes)}, template="projects/_remotes.html"),
+    Column(
+        "Remotes or folders",
+        {"remotes": lambda row: "\n".join(row.remotes), "folders": lambda row: "\n".join(row.folders)},
+        template="projects/_places.html",
+    ),
     Column("Sessions", attributes("sessions"), lambda row: Cell(number(row.sessions)), numeric=True, label="Sessions"),
     Column("Last active", attributes("active_at"), lambda row: Cell(when(row.active_at)), numeric=True, css="muted"),
 ]

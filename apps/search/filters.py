@@ -136,7 +136,7 @@ def _tool(value: str) -> Q:
 
 
 def _naming_file(value: str) -> Q:
-    edits = FileEdit.objects.filter(path__icontains=value).values("step")
+    edits = FileEdit.objects.filter(Q(path__icontains=value) | Q(other_path__icontains=value)).values("step")
     return Q(pk__in=edits) | Q(kind=Kind.CALL, summary__icontains=value)
 
 

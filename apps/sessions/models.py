@@ -5,18 +5,18 @@ from typing import Any, Self
 
 from django.db import models
 from django.db.models import F, OuterRef, Q
-from django.db.models.functions import Lower
+from django.db.models.functions import Coalesce, Lower
 from django.db.models.lookups import In
 from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.core.fields import RowIdField
 from apps.core.times import from_ms
-from apps.lib.paths import full_path, normal
+from apps.lib.paths import full_path, is_absolute, normal
 from apps.lib.text import bounded
 from apps.sessions.content import Content, RawSpan, decode_spans, unpacked_output
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, number_of, session_id_of
-from apps.sessions.worktrees import Checkout, path_in
+from apps.sessions.worktrees import NO_BRANCH, Checkout, is_shelf, path_in
 from apps.sources.models import Source
 from apps.stores.calls import Verb, mcp_parts, tool_names, verb_of
 from apps.stores.records import Kind, Status
@@ -170,6 +170,14 @@ class Session(models.Model):
     def indexed_title(self) -> str:
         return indexed_title(self.given_title, self.native_title)
 
+    def stray_path(self, path: str) -> str:
+        """Return an edit's path in full if it is outside the session's checkout, or if the session has none."""
+        has_branch = self.branch not in NO_BRANCH and not is_shelf(normal(self.cwd))
+        if not is_absolute(path) and (self.checkout or self.remote or has_branch):
+            return ""
+        path = full_path(path, self.root or "")
+        return bounded(path) if is_absolute(path) else ""
+
     @property
     def steps(self) -> "StepQuerySet":
         return Step.objects.filter(id__range=id_range(self.pk)).order_by("id")
@@ -308,6 +316,12 @@ class FileEditQuerySet(models.QuerySet["FileEdit"]):
         """The edits that count: the session's own, still in the store, and not known to have failed."""
         return self.filter(step__status__in=[Status.OK, Status.UNKNOWN], step__inherited=False, step__gone=False)
 
+    def with_files(self) -> models.QuerySet[Any]:
+        """Add `project` and `file_path`, which together name the file in whose history each edit is."""
+        return self.annotate(
+            project=Coalesce("other_project", "session__project"), file_path=Coalesce("other_path", "path")
+        )
+
 
 class FileEdit(models.Model):
     """A file that a call changed or tried to. The diff is in the step's content."""
@@ -317,8 +331,18 @@ class FileEdit(models.Model):
     path = models.TextField(db_index=True)  # From the top of the session's repository, if it lies inside.
     added = models.IntegerField()
     removed = models.IntegerField()
+    stray_path = models.TextField(blank=True)  # The full path, if it may lie in another checkout than the session's.
+    # Where it does, `apps.projects` sets these two, and the edit is in that file's history.
+    other_project = models.TextField(null=True)  # noqa: DJ001
+    other_path = models.TextField(null=True)  # noqa: DJ001
 
     objects = FileEditQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["session"], condition=~Q(stray_path=""), name="stray_edits"),
+            models.Index(fields=["other_path"], condition=Q(other_path__isnull=False), name="edits_by_other_path"),
+        ]
 
     def __str__(self) -> str:
         return self.path

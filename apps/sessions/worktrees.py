@@ -6,6 +6,8 @@ from typing import NamedTuple
 from apps.lib.paths import below, is_absolute, last_name
 from apps.stores.registry import FORMATS
 
+NO_BRANCH = ("", "HEAD")  # Some agents record HEAD where there is no repository.
+
 _HOME = r"(?:[a-z]:|/mnt/[a-z]|/var|/usr)?(?:/|/root|/home|/users|/(?:home|users)/[^/]+)?"
 _SHELF_NAMES = (
     "code|desktop|dev|developer|development|documents|downloads|git|github|go|opt|private|projects|repos|repositories"
@@ -44,7 +46,7 @@ def is_shelf(folder: str) -> bool:
 def worktree_of(folder: str, branch: str = "") -> Checkout | None:
     """Return the worktree that a normal folder is or lies in, if its path has one of the usual layouts."""
     if "worktrees" not in folder and "conductor" not in folder:
-        return None
+        return _named_after(folder, branch)
     for layout in _OF_AGENTS:
         if found := layout.match(folder):
             return Checkout(found["main"], found["main"])
@@ -74,6 +76,14 @@ def path_in(checkout: Checkout, path: str) -> str:
         if relative := below(path, folder):
             return relative
     return path
+
+
+def _named_after(folder: str, branch: str) -> Checkout | None:
+    """Tell a worktree beside its checkout, as `shop-fix-tax` on the branch fix/tax. One word could be chance."""
+    for ending in (branch.replace("/", "-"), last_name(branch)):
+        if "-" in ending and (found := re.search(rf"(?<=\w)(?:--|[-._]){re.escape(ending)}$", folder)):
+            return Checkout(folder, folder[: found.start()])
+    return None
 
 
 def _worktree_name(rest: str, branch: str) -> str:

@@ -1,7 +1,7 @@
 """Who changed which file. A file is a project's name and a path in it, whichever checkout it was edited in."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import msgspec
@@ -27,7 +27,7 @@ class FileFilters(Filters):
 
 
 class OneFile(Filters):
-    path: Text = Field(description="Relative to the project, if it lies inside.")
+    path: Text = Field(description="From the top of the repository, if it lies inside.")
 
 
 @dataclass(frozen=True)
@@ -61,20 +61,26 @@ class Mention:
     command: str
 
 
-def edits_in(scope: Scope, path: str | None = None) -> QuerySet[FileEdit]:
+def edits_in(scope: Scope, path: str | None = None) -> QuerySet[Any]:
     """Select the edits that the viewer may read, those that failed too."""
-    edits = FileEdit.objects.filter(scope.only_readable().of_sessions(), step__inherited=False, step__gone=False)
-    edits = edits.filter(scope.in_days("step__at_ms", "session"))
-    return edits if path is None else edits.filter(path=path)
+    readable = replace(scope.only_readable(), project=None)  # A file's project may not be its session's.
+    edits = FileEdit.objects.with_files().filter(readable.of_sessions(), step__inherited=False, step__gone=False)
+    edits = edits.filter(readable.in_days("step__at_ms", "session"))
+    if scope.project is not None:
+        edits = edits.filter(project=scope.project)
+    if path is not None:
+        edits = edits.filter(Q(path=path) | Q(other_path=path), file_path=path)  # The first is for the indexes.
+    return edits
 
 
 def changed_files(scope: Scope, filters: FileFilters) -> QuerySet[Any, Any]:
-    edits = edits_in(scope)
-    if part := filters.q.strip():
-        edits = edits.filter(path__icontains=part)
-    files = edits.values("path", project=F("session__project")).annotate(**_FILE_SUMS)
-    first = caseless("path").asc() if filters.sort == "path" else F(filters.sort).desc(nulls_last=True)
-    return files.order_by(first, "path", "project")
+    """List the files with an edit that was made or failed. One that was only denied was never touched."""
+    edits = edits_in(scope).exclude(step__status__in=[Status.DENIED, Status.CANCELLED])
+    if part := filters.q.strip().replace("\\", "/"):
+        edits = edits.filter(file_path__icontains=part)
+    files: QuerySet[Any, Any] = edits.values("file_path", "project").annotate(**_FILE_SUMS)
+    first = caseless("file_path").asc() if filters.sort == "path" else F(filters.sort).desc(nulls_last=True)
+    return files.order_by(first, "file_path", "project")
 
 
 def file_totals(edits: QuerySet[FileEdit]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from itertools import permutations
 
 import pytest
 
+from apps.projects.changing import rename_project
 from apps.projects.regrouping import locate_earlier_sessions, regroup_sessions
 from apps.sessions.models import FileEdit, Session
 from apps.sources.managing import change_source
@@ -54,6 +55,50 @@ def test_edits_in_another_checkout_of_the_repository_join_the_files_history(api,
 
     assert files(api) == [("shop", "/home/dev/blog/cart.py", 1), ("shop", "cart.py", 4)]
     assert all("+b" in edit["diff"] for edit in api.items("/files/edits", path="cart.py"))
+
+
+@pytest.mark.parametrize(
+    ("folder", "branch", "project"),
+    [
+        ("shop-fix-tax", "fix/tax", "shop"),
+        ("shop.gift-cards", "dev/gift-cards", "shop"),
+        ("shop-api", "api", "shop-api"),
+        ("shop-fix-tax", "main", "shop-fix-tax"),
+        ("fix-tax", "fix-tax", "fix-tax"),
+    ],
+)
+def test_a_worktree_beside_its_checkout_is_told_by_its_branch(db, store, folder, branch, project):
+    write(store, "a", f"/home/dev/{folder}", branch=branch)
+    import_store(store)
+
+    assert projects() == {"a": project}
+
+
+@pytest.mark.parametrize("cwd", ["/home/dev", "/home/dev/src", "/home/dev/src/blog"])
+def test_an_edit_from_another_folder_joins_the_files_history(api, signed_in, admin, store, cwd):
+    outside = write(store, "outside", cwd, "/home/dev/src/shop/cart.py")
+    source = import_store(store)
+    write(store, "inside", "/home/dev/src/shop", "cart.py")
+    sync_source(source)
+    assert files(api) == [("shop", "cart.py", 2)]
+
+    outside.call("Write", {"file_path": "/home/dev/src/shop/.worktrees/1/cart.py", "content": "b"})
+    sync_source(source)
+    rename_project(admin, "shop", "store")
+
+    assert files(api) == [("store", "cart.py", 3)]
+    edits = api.items("/files/edits", project="store", path="cart.py")
+    assert [(edit["project"], "+b" in edit["diff"]) for edit in edits] == [("store", True)] * 3
+    changes = signed_in.get(f"/sessions/{Session.objects.get(native_id='outside').pk}/changes/")
+    assert "?path=cart.py&amp;project=store" in changes.text
+
+
+def test_an_edit_does_not_tell_of_a_private_checkout(api, start_in, store, reviewer):
+    start_in("hidden", reviewer, "private", secret="/home/dev/src/shop")
+    write(store, "outside", "/home/dev/src", "shop/cart.py")
+    import_store(store)
+
+    assert files(api) == [("src", "shop/cart.py", 1)]
 
 
 def test_windows_spells_one_folder_in_any_case(api, store):

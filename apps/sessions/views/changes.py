@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.db.models import Count, Q, Sum
@@ -51,9 +52,18 @@ def _entries(session: Session, edits: Sequence[FileEdit]) -> list[dict[str, Any]
     steps = [edit.step for edit in edits]
     shown = {each.step.pk: each for each in shown_steps(session, steps)}
     entries = []
-    for (path, step_id), _ in groupby(edits, lambda edit: (edit.path, edit.step_id)):
+    for (path, step_id), (first, *_) in groupby(edits, lambda edit: (edit.path, edit.step_id)):
         passed = bisect(prompt_ids, step_id)
         diffs = [edit.diff for edit in shown[step_id].edits if edit.path == path]
         prompt = prompts[passed - 1] if passed else None
-        entries.append({"path": path, "prompt": prompt, "shown": shown[step_id], "diffs": diffs})
+        query = _file_query(session, first)
+        entries.append({"path": path, "file_query": query, "prompt": prompt, "shown": shown[step_id], "diffs": diffs})
     return entries
+
+
+def _file_query(session: Session, edit: FileEdit) -> str:
+    """Return the query string that selects the history of an edit's file."""
+    query = {"path": edit.other_path or edit.path}
+    if project := edit.other_project or session.project:
+        query["project"] = project
+    return urlencode(query)

@@ -18,7 +18,7 @@ class FileOut(Schema):
     """Failed edits are in no figure but their own."""
 
     project: str
-    path: str
+    path: str = Field(alias="file_path")
     edits: int
     failed_edits: int
     sessions: int
@@ -35,7 +35,7 @@ class FileEditOut(Schema):
     session_id: int = Field(alias="edit.session.pk")
     session_title: str = Field(alias="edit.session.title")
     person: str | None = Field(None, alias="edit.session.source.owner.username")
-    project: str = Field(alias="edit.session.project")
+    project: str = Field(alias="edit.project")
     step_key: str = Field(alias="edit.step.key")
     at: datetime | None = Field(alias="edit.step.at")
     status: Status = Field(alias="edit.step.status")

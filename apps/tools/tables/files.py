@@ -19,7 +19,7 @@ def file_columns(bar: FilterBar, sort: str) -> list[Column]:
     edits_url = reverse("tools:file_edits")
 
     def edits_of(file: File) -> str:
-        return edits_url + bar.filters(project=file["project"], path=file["path"])
+        return edits_url + bar.filters(project=file["project"], path=file["file_path"])
 
     def count_column(heading: str, name: str, cell: Callable[[File], Cell]) -> Column:
         fields = {name: itemgetter(name)}
@@ -28,8 +28,8 @@ def file_columns(bar: FilterBar, sort: str) -> list[Column]:
     return [
         Column(
             "Path",
-            {"path": itemgetter("path")},
-            lambda file: Cell(shorten(file["path"], 80), edits_of(file)),
+            {"path": itemgetter("file_path")},
+            lambda file: Cell(shorten(file["file_path"], 80), edits_of(file)),
             template="tools/cells/path.html",
             sorting=bar.sorting(sort, "path", "ascending"),
         ),
