@@ -23,9 +23,13 @@ def row_version(session: Session) -> int:
 
 
 def worded_signals(session: Session) -> list[dict[str, str]]:
-    """Say what is unusual about a session."""
+    """Say what is unusual about a session. Of the signals that count the same failures, the first is enough."""
+    names = signals_of(session)
+    counting = [name for name in names if name in ("repeated_failures", "recurring_error", "many_failures")]
     worded = []
-    for name in signals_of(session):
+    for name in names:
+        if name in counting[1:]:
+            continue
         words = SIGNALS[name].label.lower()
         if name == "repeated_failures":
             words = f"same call failed {session.repeated_failures:,} times"
