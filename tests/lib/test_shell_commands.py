@@ -78,8 +78,12 @@ def test_commands_come_with_their_words_and_their_place_in_the_line():
 
 
 def test_deep_nesting_is_read():
-    assert label_of("( " * 3_000 + "make" + " )" * 3_000) == "make"
-    assert label_of("eval " * 3_000 + "make") == "eval"
+    assert label_of("( " * 1_500 + "make" + " )" * 1_500) == "make"
+    assert label_of("eval " * 1_500 + "make") == "eval"
+
+
+def test_a_huge_line_is_read_as_far_as_the_limit():
+    assert label_of("make  lint  &&  " * 20_000 + "git push") == "make lint"
 
 
 PIECES = [

@@ -10,7 +10,9 @@ from tree_sitter import Language, Node, Parser
 from apps.lib.secrets import MASK
 from apps.lib.shell.wrappers import program_of, script_of, unwrapped
 
-MAX_CHARACTERS = 100_000  # The rest of a longer line is not read.
+MAX_CHARACTERS = 100_000  # What lies beyond one of these three limits is not read.
+MAX_ROW_CHARACTERS = 8_000  # Between two newlines. The grammar's time can grow with the square of that.
+MAX_PIPES = 2_000  # And with the square of a pipeline's length.
 MAX_SHELLS = 4  # One inside another.
 
 _BASH = Language(tree_sitter_bash.language())
@@ -36,13 +38,14 @@ class _Place(NamedTuple):
     node: Node
     is_piped: bool = False
     is_substituted: bool = False
+    parent: Node | None = None  # `Node.parent` searches from the root each time.
 
 
 def commands_of(line: str, shells: int = 0) -> list[Command]:
     """Return a line's simple commands in the order written. Quoted text and here-documents are not commands."""
     commands = []
-    for node, is_piped, is_substituted in _command_nodes(line):
-        prefix, words = unwrapped(_words(node))
+    for node, is_piped, is_substituted, parent in _command_nodes(line):
+        prefix, words = unwrapped(_words(node, parent))
         if not words:
             continue
         script = script_of(words)
@@ -62,7 +65,7 @@ def commands_of(line: str, shells: int = 0) -> list[Command]:
 
 
 def _command_nodes(line: str) -> Iterator[_Place]:
-    source = line[:MAX_CHARACTERS].replace(MASK, _MASK_AS_WORD)
+    source = _within_limits(line).replace(MASK, _MASK_AS_WORD)
     tree = Parser(_BASH).parse(source.encode(errors="replace"))
     waiting = [_Place(tree.root_node)]
     while waiting:
@@ -74,6 +77,16 @@ def _command_nodes(line: str) -> Iterator[_Place]:
         waiting += reversed(list(_children(place)))
 
 
+def _within_limits(line: str) -> str:
+    line = "|".join(line[:MAX_CHARACTERS].split("|")[:MAX_PIPES])
+    rows = []
+    for row in line.split("\n"):
+        rows.append(row[:MAX_ROW_CHARACTERS])
+        if len(row) > MAX_ROW_CHARACTERS:
+            break
+    return "\n".join(rows)
+
+
 def _children(place: _Place) -> Iterator[_Place]:
     is_substitution = place.node.type in _SUBSTITUTIONS
     is_piped = place.is_piped and not is_substitution
@@ -83,13 +96,12 @@ def _children(place: _Place) -> Iterator[_Place]:
         elif child.type in ("&&", "||"):
             is_piped = False
         elif child.child_count:
-            yield _Place(child, is_piped, place.is_substituted or is_substitution)
+            yield _Place(child, is_piped, place.is_substituted or is_substitution, place.node)
 
 
-def _words(command: Node) -> list[str]:
+def _words(command: Node, statement: Node | None) -> list[str]:
     parts = [part for part in command.named_children if not part.type.endswith(("redirect", "comment"))]
     # The grammar gives the words that follow a redirection, as in `git 2>&1 push`, to that redirection.
-    statement = command.parent
     if statement and statement.type == "redirected_statement":
         for redirect in statement.children_by_field_name("redirect"):
             parts += redirect.children_by_field_name("destination")[1:]
