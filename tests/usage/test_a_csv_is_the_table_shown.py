@@ -44,7 +44,7 @@ def work(admin, store, spend):
 
 def read(client, path, label=None, table=0):
     """The page's rows as the text of their cells, and the rows of the CSV that it links to."""
-    page = client.get(path).text
+    page = " ".join(client.get(path).text.split())
     link = re.search(rf'href="([^"]*)"{f" aria-label=.{label}." if label else ""} download', page)[1]
     address = html.unescape(link if link.startswith("/") else path.partition("?")[0] + link)
     file = list(csv.DictReader(io.StringIO(client.get(address).getvalue().decode("utf-8-sig"), newline="")))
