@@ -33,7 +33,7 @@ class Row:
     @property
     def failure_filter(self) -> str:
         """The session list's filter for the sessions behind its failures."""
-        return "failed_calls" if self.entry.kind in (Kind.MCP_SERVER, Kind.SKILL) else "failing"
+        return "failed_calls" if self.entry.kind in (ConfigKind.MCP_SERVER, ConfigKind.SKILL) else "failing"
 
     @property
     def is_invalid(self) -> bool:
