@@ -171,6 +171,8 @@ def _target_and_edits(tool: str, content: Content, cwd: str) -> tuple[str, list[
         changes = calls.edits_of(content.arguments)
     edits = [(full_path(edit.path, cwd), *calls.lines_changed(edit.diff)) for edit in changes]
     target = ", ".join(_from_cwd(path, cwd) for path, _, _ in edits) or calls.target_of(verb, content.arguments)
+    if awaited := content.facts.get(records.WAITS_FOR):
+        target = f"Waits for {awaited}"
     if target and verb is calls.Verb.READ:
         target = _from_cwd(target, cwd)
     return target, edits

@@ -8,6 +8,7 @@ from msgspec import Struct
 NOT_READ = "Nothing new was imported from it."  # The commonest consequence of a problem.
 EXTRA_KEY = "tracedesk"  # Under this key an export keeps what its format has no place for, and a reader finds it.
 ANSWERS = "Answers"  # The fact in which a question's call has what the person answered, by the text of each question.
+WAITS_FOR = "Waits for"  # The fact that names the running command whose further output a call asks for.
 HOOK = "Hook"  # How the name of a step begins that holds what a hook said, as in "Hook: PostToolUse".
 DENIED_BY = "Denied by"  # The fact that says who refused a call, where the store tells: PERSON, or such as "a hook".
 PERSON = "a person"

@@ -123,6 +123,12 @@ def test_a_command_that_the_agent_waited_for_fails_once_and_takes_its_time_once(
     assert (calls[0].output, calls[0].facts["Exit code"]) == ("one\ntwo\nthree\n", 1)
 
 
+def test_a_call_that_asks_for_more_output_is_shown_by_its_command(tmp_path, rollout):
+    slow_command(rollout)
+
+    assert import_store(tmp_path).sessions.get().steps.last().summary == "Waits for make test"
+
+
 def test_a_server_that_the_agent_stops_has_neither_failed_nor_a_time(tmp_path, rollout):
     slow_command(rollout, typed="\x03")
 

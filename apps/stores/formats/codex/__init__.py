@@ -6,7 +6,7 @@ from apps.stores.formats.codex import boilerplate, configs, layout, reading, too
 FORMAT = Format(
     kind="codex",
     label="Codex",
-    version=4,
+    version=5,
     find_root=layout.find_root,
     list_files=layout.list_files,
     unit_of=layout.unit_of,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from apps.stores.formats.codex.outputs import Output
 from apps.stores.formats.codex.tools import note_exit_code
 from apps.stores.reading.values import as_text, dig
-from apps.stores.records import Status, Step
+from apps.stores.records import WAITS_FOR, Status, Step
 
 _STOPPED = (-1, 130, 137, 143)  # The exit codes of a process that was told to stop.
 
@@ -29,9 +29,10 @@ class Process:
         if output.exit_code is None and not output.process:
             return
         poll.status = Status.OK
-        poll.facts = {"Command": as_text(dig(self.call.arguments, "cmd"))}
+        typed = as_text(dig(poll.arguments, "chars"))
+        poll.facts = {"Typed into" if typed else WAITS_FOR: as_text(dig(self.call.arguments, "cmd"))}
         self.polls.append(poll)
-        self.typed += as_text(dig(poll.arguments, "chars"))
+        self.typed += typed
         if output.exit_code is not None:
             self.exit_code = output.exit_code
             self.was_awaited = turn == self.turn and not self.typed

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from apps.stores.formats.gemini_cli.parts import text_and_images
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import label_by_prefix
-from apps.stores.records import HOOK, Kind, Step
+from apps.stores.records import HOOK, SHELL_OUTPUT, Kind, Step
 
 _INJECTED = {
     "<session_context>": "Session context",
@@ -32,7 +32,7 @@ def user_steps(key: str, fields: Object, *, is_subagent: bool) -> Iterator[Step]
         yield Step(key, Kind.CONTEXT, text, label, images=images)
     elif shell := _SHELL_LINE.fullmatch(text):
         yield Step(key, Kind.COMMAND, "! " + shell[1].replace("\\`", "`"))
-        yield Step(f"{key}.context", Kind.CONTEXT, shell[2], "Shell output")
+        yield Step(f"{key}.context", Kind.CONTEXT, shell[2], SHELL_OUTPUT)
     elif steer := _STEER.match(text):
         yield Step(key, Kind.PROMPT, steer[1], steer=True)
     else:
