@@ -29,7 +29,6 @@ MAX_TEXT_CHARACTERS = 12_000
 MAX_DIFF_LINES = 120
 MAX_OPEN_DIFF_LINES = 40  # A longer change starts folded.
 MAX_INLINE_PACKED_BYTES = 64 * 1024  # A larger output is fetched only once its row is open and on the screen.
-MAX_CHARACTERS_AROUND_CAUSE = 60
 MAX_ROW_CHARACTERS = 60  # A row may clip a longer argument.
 
 _EDIT_ARGUMENTS = re.compile(r"(old|new)(_?(string|str|text|source))?|content|edits|input|patch(Text)?|.*path", re.I)
@@ -138,11 +137,13 @@ class ShownStep:
         is_timed = step.at_ms is not None and self.verb not in (Verb.PLAN, Verb.QUESTION)
         return has_run and is_timed and step.duration_ms is None
 
-    @property
+    @cached_property
     def cause(self) -> str:
-        """Why a call failed, unless its output says little else."""
-        is_all = self.packed_output and self.output_size < len(self.step.cause) + MAX_CHARACTERS_AROUND_CAUSE
-        return "" if is_all else self.step.cause
+        """Why a call failed, unless its output starts by saying so."""
+        pieces = self.output_pieces if self.step.cause else []
+        if pieces and self.step.cause in " ".join(pieces[0].text.splitlines()[:2]):
+            return ""
+        return self.step.cause
 
     @property
     def lines_changed(self) -> tuple[int, int]:
@@ -211,7 +212,7 @@ class ShownStep:
     def output_size(self) -> int:
         return outputs.size_of(self.packed_output) if self.packed_output else 0
 
-    @property
+    @cached_property
     def output_pieces(self) -> list[outputs.Piece]:
         return outputs.unwrapped(outputs.preview_of(self.packed_output, self.terms)) if self.packed_output else []
 
@@ -237,7 +238,11 @@ class ShownStep:
 
     @cached_property
     def _facts(self) -> list[LabelledValue]:
-        said_elsewhere = (DENIED_BY, ANSWERS) if self.drawing else (DENIED_BY,)
+        said_elsewhere = [DENIED_BY]
+        if self.drawing:
+            said_elsewhere.append(ANSWERS)
+        if self.step.kind == Kind.CALL and self.step.status == Status.FAILED and self.content.facts.get("Exit code"):
+            said_elsewhere.append("Exit code")
         return [fact for fact in labelled_values(self.content.facts) if fact.name not in said_elsewhere]
 
     @cached_property

@@ -3,6 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
+MAX_INLINE_WORDS = 6
+
 
 class LabelledValue(NamedTuple):
     name: str
@@ -23,7 +25,8 @@ def labelled_value(name: str, value: Any) -> LabelledValue:
     if isinstance(value, str):
         return LabelledValue(name, value)
     if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
-        return LabelledValue(name, "\n".join(value))
+        is_few_words = len(value) <= MAX_INLINE_WORDS and all(item.isalnum() for item in value)
+        return LabelledValue(name, (", " if is_few_words else "\n").join(value))
     one_line = json.dumps(value, ensure_ascii=False)
     if len(one_line) <= 80:
         return LabelledValue(name, one_line)

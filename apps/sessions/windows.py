@@ -22,7 +22,7 @@ SHOWN = {
     "everything": Q(),
     "conversation": Q(kind__in=[*PROMPT_KINDS, Kind.REPLY, Kind.COMPACTION]) | calls_that(Verb.PLAN, Verb.QUESTION),
     "failures": Q(status__in=[Status.FAILED, Status.INTERRUPTED]),
-    "denials": Q(status=Status.DENIED) | Q(correction=True),
+    "denials": Q(status=Status.DENIED) | Q(correction=True, steer=False),
 }
 
 

@@ -17,7 +17,7 @@ _OUTCOMES: dict[str, str] = {
 }
 
 _TAG = re.compile(r"</?[a-z][\w -]*>", re.IGNORECASE)
-_MARKDOWN_MARKS = re.compile(r"^#+ |\*\*")
+_MARKDOWN_MARKS = re.compile(r"^#+ |\*\*|`")
 
 
 def outcome_of(step: Step) -> str:

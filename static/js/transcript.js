@@ -117,11 +117,19 @@
   transcript.addEventListener("htmx:afterSettle", prepare);
   transcript.addEventListener("steps-arrived", prepare);
 
+  // A long outline scrolls by itself. scrollIntoView would move the page too.
+  function keepInOutline(link) {
+    const outline = link.closest(".outline");
+    const [box, place] = [outline.getBoundingClientRect(), link.getBoundingClientRect()];
+    if (place.top < box.top || place.bottom > Math.min(box.bottom, innerHeight)) outline.scrollTop += place.top - box.top - box.height / 3;
+  }
+
   function markPlace() {
     const position = positionOf(topStep());
     const links = [...document.querySelectorAll("[data-step-link]")];
     const current = links.findLast((link) => Number(link.dataset.stepLink) <= position) ?? links[0];
     for (const link of links) link.ariaCurrent = link === current ? "true" : null;
+    if (current) keepInOutline(current);
   }
   addEventListener("scrollend", markPlace);
 
