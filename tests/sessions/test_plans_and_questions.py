@@ -84,6 +84,23 @@ def test_an_answer_is_picks_or_a_persons_own_words(answer, chosen, own_words):
 
 
 @pytest.mark.parametrize(
+    ("fields", "labels"),
+    [
+        ({"id": "place", "isOther": True, "options": [{"label": "Disk", "description": "Safe"}]}, ["Disk"]),
+        ({"id": "place", "options": None}, []),
+        ({"header": "Place", "type": "yesno"}, []),
+        ({"multiple": True, "options": [{"label": "Disk"}, {"label": "Tape"}]}, ["Disk", "Tape"]),
+        ({"options": ["Disk", "Tape"]}, ["Disk", "Tape"]),
+    ],
+)
+def test_each_agents_shape_of_question_is_read(fields, labels):
+    content = Content(arguments={"questions": [{"question": "Where?", **fields}]}, facts={ANSWERS: {"Where?": "Disk"}})
+    [question] = questions_of(content)
+    assert [option.label for option in question.options] == labels
+    assert question.is_answered
+
+
+@pytest.mark.parametrize(
     ("tool", "arguments"),
     [
         ("AskUserQuestion", {"questions": "needle"}),

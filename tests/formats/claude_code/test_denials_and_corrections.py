@@ -91,9 +91,10 @@ def test_a_call_that_was_stopped_while_it_ran_was_not_denied(store):
     assert (call.status, call.duration_ms) == ("interrupted", 3000)
 
 
-def test_a_plan_that_was_approved_with_a_cleared_context_was_not_refused(store):
+@pytest.mark.parametrize("fields", [{"planContent": "# Carts"}, {}])
+def test_a_plan_that_was_approved_with_a_cleared_context_was_not_refused(store, fields):
     transcript = Transcript(store).call("ExitPlanMode", {"plan": "# Carts"}, REFUSAL, failed=True).prompt(INTERRUPTION)
-    transcript.prompt("Implement the following plan:\n\n# Carts", planContent="# Carts")
+    transcript.prompt("Implement the following plan:\n\n# Carts", **fields)
 
     assert [(step.status, step.correction) for step in read(transcript).steps] == [("ok", False), *[(None, False)] * 2]
 

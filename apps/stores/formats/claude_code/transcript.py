@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apps.stores.formats.claude_code import hooks, lines, prompts
+from apps.stores.formats.claude_code import boilerplate, hooks, lines, prompts
 from apps.stores.formats.claude_code.calls import Calls
 from apps.stores.formats.claude_code.draft import Draft
 from apps.stores.formats.claude_code.header import Header
@@ -123,7 +123,7 @@ class Transcript:
         elif as_flag(line.is_sidechain) or self.is_subagent:
             part = part._replace(kind=Kind.TASK) if part.kind is Kind.PROMPT else part
         elif part.kind is Kind.PROMPT:
-            self._start_turn()
+            self._start_turn(part.text)
         elif part.kind is Kind.COMMAND or typed.startswith("<local-command-caveat>"):  # That line leads a command's.
             self._note_branch()
         if context:
@@ -133,11 +133,11 @@ class Transcript:
     def _is_teammates_task(self, part: Part) -> bool:
         return part.name == prompts.TEAMMATE_MESSAGE and self.draft.line_number == self.header.first_message_line
 
-    def _start_turn(self) -> None:
+    def _start_turn(self, prompt: str) -> None:
         self._calls.unanswered.clear()
         self._steering.queue.clear()
         self._replies.prompts += 1
-        if self.draft.line.plan_content:
+        if self.draft.line.plan_content or prompt.startswith(boilerplate.PLAN_PREAMBLES):  # Some lack the field.
             self._approve_plan()
         self._note_branch()
         self.draft.mark_here()
