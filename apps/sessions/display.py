@@ -72,7 +72,9 @@ class ShownStep:
         """Whether it is one line that opens, rather than text that is always in view."""
         if self.step.kind == Kind.CHECKPOINT:
             return self.step.status not in (Status.INTERRUPTED, Status.FAILED)
-        return self.step.housekeeping or self.step.kind not in (*PROMPT_KINDS, Kind.REPLY, Kind.NOTICE, Kind.LESSON)
+        if self.step.kind == Kind.NOTICE:  # Raw JSON of something that passed, such as a request that was tried again.
+            return not self.step.status and self.content.text.startswith("{")
+        return self.step.housekeeping or self.step.kind not in (*PROMPT_KINDS, Kind.REPLY, Kind.LESSON)
 
     @cached_property
     def is_open(self) -> bool:

@@ -161,3 +161,20 @@ def test_standalone_steps_are_whole_and_need_no_server(chat, imported):
     assert "\n500\n" in markup
     assert 'src="data:image/png;base64,' in markup
     assert "/sessions/" not in markup
+
+
+def test_the_outline_tells_files_of_one_name_apart(chat, imported, signed_in):
+    chat.prompt("Go")
+    for path in ("src/cart/models.py", "src/tax/models.py", "src/tax/rates.py"):
+        chat.call("Write", {"file_path": f"/home/dev/shop/{path}", "content": "a"})
+    outline = signed_in.get(f"{imported().get_absolute_url()}outline/").text
+    assert re.findall(r'"clip grow">(.*?)<', outline) == ["cart/models.py", "tax/models.py", "rates.py"]
+
+
+def test_the_json_of_a_request_that_was_tried_again_takes_a_row(chat, imported, signed_in):
+    chat.prompt("Go").line("system", subtype="api_error", error={"status": 529, "headers": "x" * 300, "id": "finale"})
+    session = imported()
+    url = session.get_absolute_url()
+    assert "API error, retrying" in signed_in.get(url).text
+    assert "finale" not in signed_in.get(url).text
+    assert "finale" in signed_in.get(url, {"step": session.steps.last().key}).text

@@ -1,6 +1,8 @@
 """The transcript page, its further windows and its outline."""
 
+from collections import Counter
 from itertools import accumulate
+from pathlib import PurePosixPath
 from typing import Any
 
 from django.db.models import Q, Sum
@@ -120,7 +122,16 @@ def _outline(session: Session, position: int) -> dict[str, Any]:
         "prompts": list(zip(numbers, prompts, strict=True))[start:end],
         "earlier": prompts[start - 1] if start else None,
         "later": prompts[end] if end < len(prompts) else None,
-        "files": files[:MAX_OUTLINE_FILES],
+        "files": _with_names(list(files[:MAX_OUTLINE_FILES])),
         "has_more_files": session.files_changed > MAX_OUTLINE_FILES,
         "subagents": list(session.children.order_by("started_at", "pk")[:MAX_OUTLINE_PROMPTS]),
     }
+
+
+def _with_names(files: list[Any]) -> list[Any]:
+    """Give each file a short name: its own, after its folder's if another file has that name too."""
+    names = Counter(PurePosixPath(file["path"]).name for file in files)
+    for file in files:
+        path = PurePosixPath(file["path"])
+        file["name"] = "/".join(path.parts[-2:]) if names[path.name] > 1 else path.name
+    return files
