@@ -45,7 +45,7 @@ class TimeSplit(NamedTuple):
         return self._share(self.tool_ms)
 
     def _share(self, part_ms: int | None) -> float | None:
-        if part_ms is None or not self.active_ms:
+        if part_ms is None or self.model_ms is None or not self.active_ms:
             return None
         return part_ms / self.active_ms
 

@@ -33,7 +33,7 @@ class Turn:
 
     number: int
     prompt: Span | None = None
-    idle_before_ms: int = 0
+    idle_before_ms: int = 0  # Since the last prompt, request or call.
     rows: list[Span] = field(default_factory=list)  # Without housekeeping commands.
     subagents: list[Session] = field(default_factory=list)
     tokens: Counter[str] = field(default_factory=Counter)  # By class, without the subagents'. Empty if unknown.
@@ -68,7 +68,7 @@ def turns_of(session: Session, timeline: Timeline) -> list[Turn]:
             turns.append(Turn(span.turn, span, idle_ms))
         else:
             turns[-1].rows.append(span)
-        if span.kind is not SpanKind.NOTICE:  # A notice may be all that marks a session's resuming.
+        if span.opens_turn or span.kind in (SpanKind.MODEL, SpanKind.CALL):
             idle_ms = 0
     _add_requests(session, {span.request_id: turns[span.turn] for span in timeline.spans if span.request_id})
     if session.subagent_count:

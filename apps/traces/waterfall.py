@@ -77,7 +77,7 @@ class Waterfall:
 
 def waterfall_of(turn: Turn, timing: Timing, place: Place) -> Waterfall:
     """Lay out a prompt's rows on its own scale."""
-    if timing is Timing.DURATIONS:
+    if timing is Timing.DURATIONS or _mostly_lacks_starts(turn):
         waterfall = by_length(turn.rows, place)
         waterfall.turn = turn
         return waterfall
@@ -102,6 +102,12 @@ def by_length(spans: list[Span], place: Place) -> Waterfall:
     page = _page_of(spans, place)
     longest = max((span.duration_ms or 0 for span in page), default=0)
     return Waterfall(page, Timing.DURATIONS, Axis(Clock(0, longest)))
+
+
+def _mostly_lacks_starts(turn: Turn) -> bool:
+    """Whether most of a prompt's work has a length but no place in time."""
+    unplaced_ms = sum(span.duration_ms or 0 for span in turn.rows if span.start_ms is None)
+    return 2 * unplaced_ms > (turn.time.active_ms or 0)
 
 
 def _map_of(turn: Turn, axis: Axis) -> Map:

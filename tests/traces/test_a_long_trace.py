@@ -30,7 +30,7 @@ def unfolded(response):
 def test_it_opens_as_a_list_of_prompts(address, signed_in):
     response = signed_in.get(address)
     assert unfolded(response) == {}
-    assert "2 Build Active 1m 00s Model 3.0s, tools 57s Waiting 1h 00m Calls 3" in words_of(response)
+    assert "2 Build Working 1m 00s Model 3.0s, tools 57s Waiting 1h 00m Calls 3" in words_of(response)
     assert "Tokens by prompt" in words_of(response)
 
 

@@ -38,7 +38,7 @@ def test_the_split_agrees_with_the_session_and_its_prompts_add_up(chat, imported
     assert figures == [("Go", 3000, 8000, 90_000), ("More", 5000, None, 7_200_000)]
     assert sum(each["tokens"]["output"] for each in prompts) == session.output_tokens
     page = words_of(signed_in.get(f"/sessions/{session.pk}/trace/"))
-    assert "Active 16s Model 8.0s 50% Tools 8.0s 50% Waiting 2h 02m Idle 30s" in page
+    assert "Working 16s Model 8.0s 50% Tools 8.0s 50% Waiting 2h 02m Idle 30s" in page
     assert "added up, they took 13s" in page
     assert "The time of 1 call is unknown" in page
     assert "Read a.py waited 2h 00m unknown" in page
@@ -74,8 +74,8 @@ def test_shell_calls_go_by_what_they_ran(chat, imported, signed_in):
 
 
 def test_a_housekeeping_command_is_no_prompt(chat, imported, api, signed_in):
-    chat.prompt("Go").reply("Done").prompt("<command-name>/model</command-name>", seconds=1800)
-    chat.prompt("More", seconds=1800).reply("Done")
+    chat.prompt("Go").reply("Done").prompt("<command-name>/compact</command-name>", seconds=1800)
+    chat.line("system", 0, subtype="compact_boundary").prompt("More", seconds=1800).reply("Done")
     address = f"/sessions/{imported().pk}/trace"
 
     assert [(each["turn"], each["summary"]) for each in api.items(f"{address}/prompts")] == [(1, "Go"), (2, "More")]
@@ -94,7 +94,7 @@ def test_short_pauses_are_stated_apart(chat, imported, signed_in):
     chat.prompt("Go").call("Bash", {"command": "ls"}, seconds=5).line("system", 1, content="x")
     chat.prompt("<bash-stdout>a</bash-stdout>", seconds=1).reply("Done", seconds=2)
     page = words_of(signed_in.get(f"/sessions/{imported().pk}/trace/"))
-    assert "Active 8.0s" in page
+    assert "Working 8.0s" in page
     assert "Short pauses of no known cause took 2.0s" in page
 
 
@@ -108,6 +108,16 @@ def test_a_page_reads_in_full_only_its_own_rows(chat, imported, api, django_asse
     assert named.partition(" IN ")[2].count(",") == 1
     assert first["totals"] == api.get(address)["totals"]
     assert api.items(address, limit=2) == api.get(address)["items"]
+
+
+def test_a_prompt_whose_work_mostly_lacks_start_times_shows_lengths(chat, imported, signed_in):
+    chat.prompt("Go").call("Bash", {"command": "make"}, seconds=20, call_id="make")
+    session = imported()
+    session.steps.filter(key="make").update(at_ms=None)
+    response = signed_in.get(f"/sessions/{session.pk}/trace/")
+    waterfall = response.context["waterfalls"][1]
+    assert waterfall.work_bar(waterfall.spans[-1], waterfall.spans) == ("0.00%", "99.70%")
+    assert "bars show length" in response.text
 
 
 def test_store_without_timing_shows_order_and_says_why(sample, api, signed_in):
