@@ -79,7 +79,7 @@ class PromptOut(Schema):
     model_ms: int | None = Field(alias="time.model_ms")
     tool_ms: int | None = Field(alias="time.tool_ms", description="Parallel calls count once.")
     waiting_ms: int | None = Field(alias="time.waiting_ms")
-    tokens: TokensOut | None = Field(description="Without its subagents'.")
+    tokens: TokensOut | None = Field(description="Without those of subagents that have a session.")
     cost_microdollars: int | None = Field(alias="cost.microdollars", description="With its subagents'.")
     cost_is_estimate: bool = Field(alias="cost.is_estimate")
 
@@ -115,7 +115,7 @@ def get_trace(
 def list_trace_prompts(request: SignedInRequest, session_id: int, paging: Query[Paging]) -> dict[str, Any]:
     """What each prompt took and cost. Turn 0, if there is one, has what belongs to no prompt."""
     session = visible_session(request.user, session_id)
-    turns = [turn for turn in turns_of(session, timeline_of(session)) if turn.spans or turn.subagents]
+    turns = [turn for turn in turns_of(session, timeline_of(session)) if turn.spans or turn.subagents or turn.tokens]
     page = page_of_list(turns, paging)
     load_spans(session, [turn.prompt for turn in page["items"] if turn.prompt])
     return page

@@ -36,8 +36,9 @@ class Turn:
     idle_before_ms: int = 0  # Since the last prompt, request or call.
     rows: list[Span] = field(default_factory=list)  # Without housekeeping commands.
     subagents: list[Session] = field(default_factory=list)
-    tokens: Counter[str] = field(default_factory=Counter)  # By class, without the subagents'. Empty if unknown.
+    tokens: Counter[str] = field(default_factory=Counter)  # By class, as the session counts them. Empty if unknown.
     cost: Cost = field(default_factory=Cost)  # With the subagents'.
+    secondhand_requests: int = 0  # Of subagents that have no session. They count here, and have no rows.
 
     @property
     def spans(self) -> list[Span]:
@@ -70,12 +71,28 @@ def turns_of(session: Session, timeline: Timeline) -> list[Turn]:
             turns[-1].rows.append(span)
         if span.opens_turn or span.kind in (SpanKind.MODEL, SpanKind.CALL):
             idle_ms = 0
-    _add_requests(session, {span.request_id: turns[span.turn] for span in timeline.spans if span.request_id})
+    turn_of_request = {span.request_id: turns[span.turn] for span in timeline.spans if span.request_id}
+    starts = _starts_of(timeline)
+    for pk, at_ms in Request.objects.of(session.pk).filter(secondhand=True, inherited=False).values_list("pk", "at_ms"):
+        turn_of_request[pk] = turns[_turn_at(starts, at_ms)]
+        turn_of_request[pk].secondhand_requests += 1
+    _add_requests(session, turn_of_request)
     if session.subagent_count:
         for child, number in _launching_turns(session, timeline):
             turns[number].subagents.append(child)
             turns[number].cost.add(child.total_cost_microdollars, is_estimate=child.total_cost_is_estimate)
     return turns
+
+
+def _starts_of(timeline: Timeline) -> list[tuple[int, int]]:
+    """Pair each prompt's time with its turn, earliest first."""
+    return sorted((span.start_ms, span.turn) for span in timeline.spans if span.opens_turn and span.start_ms)
+
+
+def _turn_at(starts: list[tuple[int, int]], moment_ms: int | None) -> int:
+    """Find the turn of the last prompt before a moment, or else 0."""
+    passed = bisect_right(starts, moment_ms or 0, key=lambda start: start[0])
+    return starts[passed - 1][1] if passed else 0
 
 
 def _add_requests(session: Session, turn_of_request: dict[int, Turn]) -> None:
@@ -103,13 +120,12 @@ def _launching_turns(session: Session, timeline: Timeline) -> Iterator[tuple[Ses
     turn_of_call = {span.step_id: span.turn for span in timeline.spans if span.step_id and span.kind is SpanKind.CALL}
     named_calls = session.steps.filter(key__in={child.launched_by for child in children} - {""})
     turn_of_key = {key: turn_of_call[pk] for key, pk in named_calls.values_list("key", "pk") if pk in turn_of_call}
-    prompts = sorted((span.start_ms, span.turn) for span in timeline.spans if span.opens_turn and span.start_ms)
+    starts = _starts_of(timeline)
     unplaced = []
     for child in children:
         turn = turn_of_key.get(child.launched_by)
         if not turn and child.started_at:
-            passed = bisect_right(prompts, to_ms(child.started_at), key=lambda prompt: prompt[0])
-            turn = prompts[passed - 1][1] if passed else None
+            turn = _turn_at(starts, to_ms(child.started_at))
         if turn:
             yield child, turn
         else:

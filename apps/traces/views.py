@@ -103,6 +103,7 @@ def _prompts_context(request: HttpRequest, session: Session, timeline: Timeline)
         "has_derived": _has_derived(rows),
         "longest_ms": max(turn.time.active_ms or 0 for turn in turns),
         "unprompted": None if turns[0].rows else turns[0].cost,
+        "secondhand_requests": sum(turn.secondhand_requests for turn in turns),
         "only_turn": None if is_short else chosen,
         "chart": token_chart(rows or list(page)),
         **({} if is_short else _neighbours(turns, chosen)),

@@ -32,6 +32,19 @@ def test_prompts_add_up_to_the_session(session, api, unknown):
     assert sum(costs) == session.total_cost_microdollars
 
 
+def test_a_subagent_known_only_from_its_parents_reports_counts_in_its_prompt(chat, imported, api, signed_in):
+    reply = {"id": "msg_01", "model": chat.model, "content": [], "usage": {"input_tokens": 9000, "output_tokens": 70}}
+    chat.prompt("Look").reply("Seen").prompt("Delegate").call("Task", {"prompt": "Build"}, None, call_id="task")
+    chat.line("progress", parentToolUseID="task", data={"type": "agent_progress", "message": {"message": reply}})
+    chat.result("task", "Built").prompt("Thanks").reply("Welcome")
+    session = imported()
+
+    prompts = api.items(f"/sessions/{session.pk}/trace/prompts")
+    assert [prompt["tokens"]["output"] for prompt in prompts] == [5, 75, 5]
+    assert sum(prompt["cost_microdollars"] for prompt in prompts) == session.total_cost_microdollars
+    assert "include 1 request by subagents" in signed_in.get(f"/sessions/{session.pk}/trace/").text
+
+
 def test_a_subagent_of_no_prompt_is_stated(session, signed_in):
     Session.objects.filter(parent=session).update(launched_by="", started_at=None, native_id="other")
     assert "belongs to no prompt" in signed_in.get(f"/sessions/{session.pk}/trace/").text
