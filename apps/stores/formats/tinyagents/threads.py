@@ -65,7 +65,7 @@ class LineFile(Generic[T]):
         for origin in sorted((record.origin for record in doomed), key=lambda origin: origin.offset):
             kept += self._text[start : origin.offset]
             start = origin.offset + (origin.length or 0)
-            is_alone = kept[-1:] in (b"", b"\n")  # Else its line has a record that stays.
+            is_alone = not kept or kept.endswith(b"\n")  # Else its line has a record that stays.
             if is_alone and self._text.startswith(b"\n", start):
                 start += 1
         return [Change(self.path, self.data, bytes(kept) + self._text[start:])]
