@@ -31,7 +31,7 @@ def test_only_what_a_person_typed_is_a_prompt(sample):
         ("<div> is rendered twice, why?", False, 0),
     ]
     assert ("compaction", "This session is being continued. Summary: the helper was renamed.") in shown(session)
-    assert session.interrupted
+    assert session.steps.filter(kind="notice", status="interrupted").count() == 1
 
 
 def test_commands_are_shown_as_they_were_typed(store):
