@@ -33,7 +33,7 @@ def update_estimates(
 
     `starts` gives each session's start, by id.
     """
-    estimated = requests.filter(recorded_cost_microdollars=None, cost_included=False)
+    estimated = requests.filter(recorded_cost_microdollars=None, cost_included=False).exclude(input_tokens=None)
     changed = []
     rows = []
     for row in estimated.values_list("pk", "inherited", "at_ms", "summed", "web_searches", *_COUNTS, *ESTIMATE_COLUMNS):
@@ -42,8 +42,7 @@ def update_estimates(
         start = starts.get(session_id)
         if at_ms is None and start:
             at_ms = to_ms(start)
-        tokens = None if None in counts else Tokens(*counts)
-        costs = estimate_columns(tariff, tokens, at_ms, summed, searches)
+        costs = estimate_columns(tariff, Tokens(*counts), at_ms, summed, searches)
         if costs != row[-len(ESTIMATE_COLUMNS) :]:
             changed.append(Changed(session_id, inherited))
             rows.append((*costs, pk))

@@ -142,8 +142,8 @@ def estimate_columns(
     tariff: Tariff | None, tokens: records.Tokens | None, at_ms: int | None, summed: bool, searches: int
 ) -> Costs:
     """Return the values of `ESTIMATE_COLUMNS`."""
-    if tariff and (tokens or searches):
-        estimate = tariff.estimate(tokens or records.Tokens(0, 0), at_ms, summed=summed, searches=searches)
+    if tariff and tokens:
+        estimate = tariff.estimate(tokens, at_ms, summed=summed, searches=searches)
         if estimate and estimate.total <= MAX_ESTIMATE_MICRODOLLARS:
             return estimate
     return (None,) * len(ESTIMATE_COLUMNS)
@@ -204,5 +204,4 @@ def _values(request: records.Request, tariff: Tariff | None) -> tuple[Any, ...]:
 
 
 def _needs_estimate(request: records.Request) -> bool:
-    has_usage = request.tokens is not None or request.web_searches > 0
-    return has_usage and request.cost_microdollars is None and not request.cost_included
+    return request.tokens is not None and request.cost_microdollars is None and not request.cost_included
