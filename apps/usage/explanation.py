@@ -106,7 +106,7 @@ def explain(scope: Scope, day: date, sessions_named: int = SESSIONS_NAMED) -> Ex
     figures = Figures.of(sums.values()) if sums["sum_requests"] else Figures()
     usual, usual_days = _usual(daily_costs(scope.between(day - LOOK_BACK, day - DAY)), day)
     causes = [
-        Cause(use, (use.figures.cost or 0) / figures.cost if figures.cost else None, _reasons(that_day, use))
+        Cause(use, _share(use.figures.cost, figures.cost), _reasons(that_day, use))
         for use in costliest_sessions(that_day, sessions_named)
     ]
     budget = None if scope.is_narrowed else daily_budget()
@@ -127,6 +127,12 @@ def notable_day(user: User) -> Explanation | None:
         if _is_unusual(cost, *_usual(costs, day)) or (budget is not None and cost > budget):
             return explain(scope, day, sessions_named=1)
     return None
+
+
+def _share(cost: int | None, whole: int | None) -> float | None:
+    if cost is None or not whole:
+        return None
+    return cost / whole
 
 
 def _usual(costs: dict[date, int], day: date) -> tuple[int | None, int]:

@@ -3,7 +3,8 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("configs", "0001_initial")]
+    # SQLite adds a column to the steps by making their table anew, which drops indexes made by hand.
+    dependencies = [("configs", "0001_initial"), ("agent_sessions", "0005_commands_and_causes")]
 
     operations = [
         migrations.AddField("entry", "ignored", models.TextField(blank=True)),

@@ -39,7 +39,8 @@ MODELS = [
 
 
 class Migration(migrations.Migration):
-    dependencies = [("agent_sessions", "0002_index_gone_steps"), ("sync", "0002_remember_what_was_purged")]
+    # SQLite adds a column to the steps by making their table anew, which drops indexes made by hand.
+    dependencies = [("agent_sessions", "0005_commands_and_causes"), ("sync", "0002_remember_what_was_purged")]
 
     operations = [
         migrations.SeparateDatabaseAndState(state_operations=MODELS),

@@ -18,7 +18,7 @@ def price_columns(*, with_actions: bool) -> list[Column]:
         ),
         Column("Requests", attributes("requests"), _requests, numeric=True, label="Requests"),
         *map(_rate_column, RATE_NAMES),
-        Column("Search", {"web_search_usd": _search_dollars}, _search_fee, numeric=True, label="Search"),
+        Column("Per search", {"web_search_usd": _search_dollars}, _search_fee, numeric=True, label="Per search"),
     ]
     if with_actions:
         columns.append(Column("", {}, template="usage/cells/price_actions.html", numeric=True))
@@ -35,7 +35,7 @@ def _search_dollars(price: ModelPrice) -> object:
 
 
 def _search_fee(price: ModelPrice) -> Cell:
-    return Cell(rate(price.web_search_microdollars), title="The fee for one web search")
+    return Cell(rate(price.web_search_microdollars))
 
 
 def _rate_column(name: str) -> Column:
