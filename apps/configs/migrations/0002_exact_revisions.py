@@ -44,10 +44,14 @@ class Migration(migrations.Migration):
                 ("data", models.BinaryField()),
             ],
         ),
-        migrations.RunSQL("DROP INDEX IF EXISTS configs_skill_steps"),
+        migrations.RunSQL("DROP INDEX IF EXISTS configs_skill_steps", migrations.RunSQL.noop),
         migrations.RunSQL(
             "CREATE INDEX configs_named_steps ON agent_sessions_step (lower(substr(name, 1, 4))) "
-            "WHERE kind = 'call' OR kind = 'context'"
+            "WHERE kind = 'call' OR kind = 'context'",
+            "DROP INDEX configs_named_steps",
         ),
-        migrations.RunSQL("CREATE INDEX configs_command_steps ON agent_sessions_step (kind) WHERE kind = 'command'"),
+        migrations.RunSQL(
+            "CREATE INDEX configs_command_steps ON agent_sessions_step (kind) WHERE kind = 'command'",
+            "DROP INDEX configs_command_steps",
+        ),
     ]
