@@ -1,3 +1,5 @@
+from django.db.models import Sum
+
 from apps.sessions.models import Image
 from apps.usage.figures import Figures
 from apps.usage.models import ModelUse, ToolError, ToolUse
@@ -35,10 +37,13 @@ def mirrored(source):
 
 
 def figures(source):
+    """What totals-only sharing keeps. That leaves out which commands the shell calls ran."""
+    by_tool = ToolUse.objects.filter(session__source=source).values("session", "quarter", "tool")
+    sums = {f"all_{name}": Sum(name) for name in ("calls", "errors", "denials")}
     return [
         _rows(source.sessions, *FIGURES),
         _rows(ModelUse.objects.filter(session__source=source), "quarter", "model", "tier", *Figures._fields),
-        _rows(ToolUse.objects.filter(session__source=source), "quarter", "tool", "calls", "errors"),
+        _rows(by_tool.annotate(**sums), "quarter", "tool", *sums),
     ]
 
 
