@@ -39,9 +39,9 @@ class Rates(Struct, frozen=True):
         return all(0 <= rate <= dollars for rate in per_million + per_thousand)
 
     def cost_of_searches(self, searches: int) -> int | None:
-        if self.search_fee_microdollars is None and searches:
+        if self.search_fee_microdollars is None or not searches:
             return None
-        return round(searches * (self.search_fee_microdollars or 0))
+        return round(searches * self.search_fee_microdollars)
 
 
 class Period(Struct, frozen=True):
@@ -64,7 +64,7 @@ class Estimate(NamedTuple):
     cache_read: int
     cache_write: int
     output: int
-    web_search: int | None  # None: there were searches, and their fee is unknown.
+    web_search: int | None  # None: there were no searches, or their fee is unknown.
 
 
 class Tariff(Struct, frozen=True):

@@ -38,7 +38,7 @@ def test_every_model_costs_what_the_library_says_at_any_size_date_and_hour(provi
             for tokens in (SMALL, LARGE):
                 estimate = tariff.estimate(tokens, to_ms(moment))
                 assert estimate.total == pytest.approx(list_price(tokens, model.id, provider_id, moment), abs=0.501)
-                assert sum(estimate[1:]) == estimate.total
+                assert sum(filter(None, estimate[1:])) == estimate.total
                 compared += 1
     assert compared > len(provider.models) / 2
 
