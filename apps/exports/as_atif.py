@@ -29,7 +29,8 @@ def _trajectory(session: Session, with_subagents: bool) -> Object:
         "version": str(session.facts.get("Version") or "unknown"),
         "model_name": session.model_names[0] if len(session.model_names) == 1 else None,
     }
-    ours = _extra(title=session.native_title, parent=session.parent_native_id, cwd=session.cwd, branch=session.branch)
+    place = {"cwd": session.cwd, "branch": session.branch, "remote": session.remote}
+    ours = _extra(title=session.native_title, parent=session.parent_native_id, **place)
     steps = (_known({"step_id": number, **step}) for number, step in enumerate(_steps(session, requests, children), 1))
     fields = {
         "schema_version": "ATIF-v1.8",

@@ -10,7 +10,7 @@ from apps.sessions.models import FileEdit, Session
 from apps.sources.managing import change_source
 from apps.sync.run import sync_source
 from tests.projects.conftest import git, projects, record, repository, write
-from tests.support.stores import import_store
+from tests.support.stores import append, import_store
 
 SHOP = "git@github.com:acme/shop.git"
 
@@ -170,6 +170,13 @@ def test_a_folder_that_held_two_repositories_does_not_join_them(start_in, tmp_pa
     start_in(unknown="/app")
 
     assert projects() == {"shop": "shop", "blog": "blog", "unknown": "app"}
+
+
+def test_an_export_brings_its_repository_back(api, tmp_path):
+    session = record(tmp_path / "codex", "a", "/home/dev/mine", SHOP).sessions.get()
+    append(tmp_path / "runs/a.json", api.call("GET", f"/sessions/{session.pk}/export", format="atif").getvalue())
+
+    assert import_store(tmp_path / "runs").sessions.get().remote == "github.com/acme/shop"
 
 
 def test_checkouts_on_this_machine_go_by_their_remote(api, store, tmp_path):

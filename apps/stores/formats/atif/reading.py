@@ -129,6 +129,7 @@ def _session(trajectory: Trajectory, documents: dict[str, Trajectory], files: Fi
         agent=as_text(agent.get("name")),
         cwd=as_text(ours.get("cwd")),
         branch=as_text(ours.get("branch")),
+        remote=as_text(ours.get("remote")),
         facts=filled({"Version": as_text(agent.get("version")), "Notes": as_text(fields.get("notes"))}),
     )
 
