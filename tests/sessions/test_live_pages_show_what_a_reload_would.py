@@ -83,7 +83,7 @@ def test_folds_form_and_grow_far_from_the_end_and_the_frame_follows(visit, admin
     for key in "cadb":
         chat.result(key, "contents").call("Bash", {"command": "make"}, "broke", failed=True)
         imported()
-        expect(page.locator("#session-details")).to_contain_text(f"Steps{Session.objects.get().step_count}")
+        expect(page.locator("#session-details")).to_contain_text(f"Steps {Session.objects.get().step_count}")
     chat.line("custom-title", customTitle="A better title").prompt("More").call("Edit", EDIT)
     imported()
 
