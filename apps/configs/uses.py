@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Count, F, Func, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -19,7 +19,7 @@ from apps.configs.scopes import reach, reaches, shadowers
 from apps.core.times import to_ms
 from apps.sessions.filters import is_failing
 from apps.sessions.ids import NUMBER_BITS
-from apps.sessions.models import Session, SessionQuerySet, Step
+from apps.sessions.models import NAME_START, Session, SessionQuerySet, Step
 from apps.sources.models import Source
 from apps.stores.calls import Verb, mcp_parts, tool_names
 from apps.stores.records import Kind, Status
@@ -33,8 +33,6 @@ _IS_MCP_CALL = Q(tool__startswith="mcp__")
 _NOT_JUDGED = (Status.UNKNOWN, Status.DENIED, Status.CANCELLED)
 _SESSION_OF_STEP = F("id").bitrightshift(NUMBER_BITS)
 _SKILL_CONTEXTS = [each.configs.skill_context for each in FORMATS.values() if each.configs.skill_context]
-# Word for word as in the index configs_named_steps, or the database would read every call.
-_NAME_START = Func("name", template="lower(substr(%(expressions)s, 1, 4))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,7 +195,7 @@ def _skill_steps() -> QuerySet[Step]:
     may_load |= Q(kind=Kind.CALL, name_start__in=[tool[:4] for tool in tools], tool__in=tools)
     for prefix in _SKILL_CONTEXTS:
         may_load |= Q(kind=Kind.CONTEXT, name_start=prefix[:4].lower(), name__startswith=prefix)
-    return Step.objects.alias(name_start=_NAME_START, tool=Lower("name")).filter(may_load, gone=False, inherited=False)
+    return Step.objects.alias(name_start=NAME_START, tool=Lower("name")).filter(may_load, gone=False, inherited=False)
 
 
 def _loads_one_of(names: set[str]) -> Q:

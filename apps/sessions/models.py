@@ -37,6 +37,10 @@ def calls_that(*verbs: Verb) -> Q:
     return Q(kind=Kind.CALL) & Q(In(Lower("name"), names))
 
 
+# A query must spell it as the index does, or the database reads every call.
+NAME_START = models.Func("name", template="lower(substr(%(expressions)s, 1, 4))", output_field=models.TextField())
+
+
 class SessionQuerySet(models.QuerySet["Session"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(source__in=Source.objects.visible_to(user))
@@ -141,6 +145,7 @@ class Session(models.Model):
         ]
         indexes = [
             models.Index(fields=["source", "unit"]),
+            models.Index(fields=["source", "native_id"], name="sessions_by_native_id"),
             # These two answer the list's count and main menus without reading a row.
             models.Index(fields=["parent", "-active_at", "-id", "source", "is_stub"]),
             models.Index(fields=["source", "project", "agent"]),
@@ -241,7 +246,14 @@ class Step(models.Model):
     objects = StepQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=Q(gone=True), name="gone_steps")]  # Every append asks.
+        indexes = [
+            models.Index(fields=["id"], condition=Q(gone=True), name="gone_steps"),  # Every append asks.
+            # Finds a step's copies in forks.
+            models.Index(fields=["at_ms", "inherited"], condition=Q(at_ms__isnull=False), name="steps_by_time"),
+            # These two find the uses of skills. One led by `kind` would be chosen for a session's calls too.
+            models.Index(NAME_START, condition=Q(kind="call") | Q(kind="context"), name="steps_by_name"),
+            models.Index(fields=["kind"], condition=Q(kind="command"), name="command_steps"),
+        ]
 
     def __str__(self) -> str:
         return self.key

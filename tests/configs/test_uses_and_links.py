@@ -120,7 +120,7 @@ def test_finding_skill_uses_does_not_read_every_call(db):
 
     plan = uses._skill_steps().explain()
 
-    assert re.search(r"configs_named_steps (\(<expr>=|.*\n.*Index Cond: .*lower)", plan), plan
+    assert re.search(r"steps_by_name (\(<expr>=|.*\n.*Index Cond: .*lower)", plan), plan
 
 
 @pytest.mark.parametrize("kind", ["call", "command", "context"])

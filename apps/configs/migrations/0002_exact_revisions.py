@@ -3,8 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    # SQLite adds a column to the steps by making their table anew, which drops indexes made by hand.
-    dependencies = [("configs", "0001_initial"), ("agent_sessions", "0005_commands_and_causes")]
+    dependencies = [("configs", "0001_initial")]
 
     operations = [
         migrations.AddField("entry", "ignored", models.TextField(blank=True)),
@@ -45,13 +44,4 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.RunSQL("DROP INDEX IF EXISTS configs_skill_steps", migrations.RunSQL.noop),
-        migrations.RunSQL(
-            "CREATE INDEX configs_named_steps ON agent_sessions_step (lower(substr(name, 1, 4))) "
-            "WHERE kind = 'call' OR kind = 'context'",
-            "DROP INDEX configs_named_steps",
-        ),
-        migrations.RunSQL(
-            "CREATE INDEX configs_command_steps ON agent_sessions_step (kind) WHERE kind = 'command'",
-            "DROP INDEX configs_command_steps",
-        ),
     ]

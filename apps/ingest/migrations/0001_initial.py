@@ -1,4 +1,4 @@
-"""Takes over three models from `sync`, whose tables stay as they are, and indexes steps for `inheritance`."""
+"""Takes over three models from `sync`, whose tables stay as they are."""
 
 from typing import Any
 
@@ -39,13 +39,8 @@ MODELS = [
 
 
 class Migration(migrations.Migration):
-    # SQLite adds a column to the steps by making their table anew, which drops indexes made by hand.
-    dependencies = [("agent_sessions", "0005_commands_and_causes"), ("sync", "0002_remember_what_was_purged")]
+    dependencies = [("agent_sessions", "0002_index_gone_steps"), ("sync", "0002_remember_what_was_purged")]
 
     operations = [
         migrations.SeparateDatabaseAndState(state_operations=MODELS),
-        migrations.RunSQL(
-            "CREATE INDEX ingest_steps_by_time ON agent_sessions_step (at_ms, inherited) WHERE at_ms IS NOT NULL",
-            "DROP INDEX ingest_steps_by_time",
-        ),
     ]

@@ -1,9 +1,18 @@
+from typing import Any
+
 from django.db import migrations, models
+
+
+def keep_causes(apps: Any, schema_editor: Any) -> None:
+    """Give failed steps the line that is known for them: a pushed session waits for its next push to be read again."""
+    errors = apps.get_model("usage", "ToolError").objects
+    steps = apps.get_model("agent_sessions", "Step").objects.filter(pk__in=errors.values("pk"))
+    steps.update(cause=models.Subquery(errors.filter(pk=models.OuterRef("pk")).values("message")))
 
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("usage", "0004_commands_and_denials"),
+        ("usage", "0002_same_call"),
     ]
 
     operations = [
@@ -44,6 +53,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="request",
+            name="secondhand",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="request",
             name="tier",
             field=models.TextField(blank=True),
         ),
@@ -57,13 +71,38 @@ class Migration(migrations.Migration):
             name="web_searches",
             field=models.BigIntegerField(default=0),
         ),
+        migrations.AddField(
+            model_name="toolerror",
+            name="command",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="tooluse",
+            name="command",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="tooluse",
+            name="denials",
+            field=models.IntegerField(default=0),
+        ),
         migrations.AlterField(
             model_name="price",
             name="model",
             field=models.TextField(),
         ),
+        migrations.AlterField(
+            model_name="request",
+            name="key",
+            field=models.BigIntegerField(),
+        ),
+        migrations.AddIndex(
+            model_name="request",
+            index=models.Index(fields=["key", "inherited"], name="requests_by_key"),
+        ),
         migrations.AddConstraint(
             model_name="price",
             constraint=models.UniqueConstraint(fields=("model", "tier"), name="one_price_per_model_and_tier"),
         ),
+        migrations.RunPython(keep_causes, migrations.RunPython.noop, elidable=True),
     ]
