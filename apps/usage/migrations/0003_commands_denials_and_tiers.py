@@ -12,6 +12,7 @@ def keep_causes(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
+        ("agent_sessions", "0003_what_real_sessions_mean"),
         ("usage", "0002_same_call"),
     ]
 
