@@ -4,10 +4,11 @@ An exit code, "FAIL" or a runner's closing words say only that something failed.
 the test, compiler or tool itself said, the surest first.
 """
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise, takewhile
+
+import msgspec
 
 from apps.lib.text import first_line
 
@@ -128,8 +129,8 @@ def _json_message(output: str) -> str:
     if not output.startswith("{") or len(output) > SEARCHED_CHARACTERS:
         return ""
     try:
-        value = json.loads(output)
-    except (ValueError, RecursionError):
+        value = msgspec.json.decode(output)
+    except (msgspec.DecodeError, RecursionError):
         return ""
     while isinstance(value, dict):
         fields = {name.lower(): field for name, field in value.items()}
