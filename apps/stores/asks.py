@@ -23,7 +23,7 @@ _UNFINISHED = re.compile(r"(?:[:：,]|\b(?:and|at|following|for|of|the|to|with))
 _LOG_START = re.compile(r"\s*(?:[•⨯✓✗] |=== |\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d|Traceback \()")
 _LOG_FAILURE = re.compile(r"(?:error|exception|panic):|\bfail(?:ed)?\b", re.IGNORECASE)
 _LOG_LINES = 4
-_ROLE = re.compile(r"(?:you are|you're|act as) an? [^.!]*[.!](?: |$)", re.IGNORECASE)
+_ROLE = re.compile(r"(?:you are|you're|act as) an? [^.!,]*[.!](?: |$)", re.IGNORECASE)
 _PLAN_WORDS = r"(?:(?:implementation|revised|updated|final|proposed) )?plan"
 _PLAN_LABEL = re.compile(rf"^{_PLAN_WORDS}(?::| [-\u2013—]) +|(?::| [-\u2013—]) {_PLAN_WORDS}$", re.IGNORECASE)
 _SECTION_NAME = re.compile(
@@ -54,7 +54,7 @@ def says_something(heading: str) -> bool:
     """Whether a heading names any work. "Yes", "hello", "1 and 2" and a bare id do not."""
     if heading.startswith("/"):
         return True
-    return bool(_words(heading) - _ASSENT - _GREETING) and not hands_over_a_plan(heading)
+    return not (is_assent(heading) or _words(heading) <= _GREETING or hands_over_a_plan(heading))
 
 
 def is_assent(heading: str) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from apps.stores.asks import heading_of, is_housekeeping
+from apps.stores.asks import heading_of, is_housekeeping, says_something
 
 FRESH_CONTEXT = "A previous agent produced the plan below to do the task.\nCarry it out."
 
@@ -24,6 +24,7 @@ FRESH_CONTEXT = "A previous agent produced the plan below to do the task.\nCarry
         ("You are a careful engineer.\n\nFind the slow query.", "Find the slow query."),
         ("You are a careful engineer. Find the slow query.", "Find the slow query."),
         ("You are a careful engineer.", "You are a careful engineer."),
+        ("You are a senior dev, fix the login bug.\nBe brief.", "You are a senior dev, fix the login bug."),
         ("<task>\nRename the tax helper\n</task>", "Rename the tax helper"),
         ("[Image #1] match this header", "match this header"),
         ("<div> is not closed in cart.html", "<div> is not closed in cart.html"),
@@ -53,3 +54,8 @@ def test_a_heading_is_the_first_line_that_says_something(text, heading):
 )
 def test_only_an_agents_own_commands_and_shell_lines_are_housekeeping(kind, command, expected):
     assert is_housekeeping(kind, command) is expected
+
+
+@pytest.mark.parametrize("heading", ["go test", "test this"])
+def test_a_request_made_of_common_words_says_something(heading):
+    assert says_something(heading)

@@ -18,7 +18,8 @@ _WITH_SUBCOMMANDS = {
     "gh glab": "-R --repo",
     "make gmake": "-C -f -I -j -l -o --directory --file",
     "just task rake mise nox tox": "-C -d -f -t --cd --dir --justfile --working-directory",
-    "npm pnpm yarn bun deno": "-C -F -w --cwd --dir --filter --prefix --workspace",
+    "npm": "-C -w --prefix --workspace",
+    "pnpm yarn bun deno": "-C -F --cwd --dir --filter",
     "cargo rustup": "-C -Z --config --manifest-path",
     "mvn mvnw gradle gradlew sbt": "-f -p -P -pl -s -T -x --project-dir",
     "docker podman docker-compose": "-f -H -p --context --env-file --file --host --profile --project-name",
@@ -41,7 +42,7 @@ _INTERPRETERS = SHELLS | {"python", "node", "tsx", "ts-node", "ruby", "perl", "p
 _PROGRAM = re.compile(r"[A-Za-z0-9_][\w.+-]{0,39}", re.ASCII)
 _SUBCOMMAND = re.compile(r":?[A-Za-z][\w:-]{0,39}", re.ASCII)
 _SCRIPT = re.compile(r"[\w.-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|php|ps1)|artisan", re.ASCII)
-_ONE_OFF = re.compile(r"\d{3}|(?:\d+\D+){3}")
+_ONE_OFF = re.compile(r"\d{3}(?!sum)|(?:\d+\D+){3}")
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/(?:tmp|folders))/|\$\{?(?:te?mp|TE?MP)")
 
 # What a line does on the way to its work, from the least telling to the most.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Sequence
-from itertools import pairwise
 
 Words = tuple[str, ...]
 
@@ -79,9 +78,9 @@ def script_of(words: Words) -> str | None:
     if program == "eval":
         return " ".join(words[1:])
     if program in SHELLS:
-        for option, following in pairwise(words[1:]):
-            if re.fullmatch(r"-[a-z]*c|-Command", option):
-                return following
+        first_operand = after_options(words, 1, ("-o", "+o", "-O", "-ExecutionPolicy"))
+        if any(re.fullmatch(r"-[a-z]*c|-Command", option) for option in words[1:first_operand]):
+            return "".join(words[first_operand : first_operand + 1]) or None
     return None
 
 
