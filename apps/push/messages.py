@@ -1,6 +1,7 @@
 """What the two sides say to each other: JSON, and under zstd on the way to the server.
 
-Unknown fields are ignored, so one with a default can be added freely. Any other change raises `VERSION`.
+A new field has a default, so that an older sender is understood. Raise `VERSION` with it, since an older server would
+drop the field and never ask for that session again.
 """
 
 from datetime import datetime
@@ -12,7 +13,7 @@ from apps.sessions.ids import MAX_NUMBER
 from apps.stores import records
 from apps.stores.reading.values import LATEST_TIME_MS
 
-VERSION = 1
+VERSION = 2  # A server takes every version up to its own.
 VERSION_HEADER = "Tracedesk-Push"
 MAX_INFLATED_BYTES = 128 * 1024 * 1024
 MAX_ITEMS = 200  # Sessions or configs in one request.

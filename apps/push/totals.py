@@ -32,6 +32,7 @@ def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> rec
         waiting_ms=step.waiting_ms,
         duration_ms=step.duration_ms,
         derived=step.derived,
+        time_limit_ms=step.duration_ms,  # The sender has found it to be work, and the server knows less.
         request=request,
         depth=step.depth,
         steer=step.steer,

@@ -150,3 +150,9 @@ def test_the_server_masks_for_itself_and_keeps_no_text_of_a_totals_source(review
     assert Body.objects.get().content.text == ""
     assert "hello" not in repr(list(Session.objects.values()))
     assert Source.objects.get().path != "/codex"
+
+
+def test_a_machine_of_the_first_release_can_still_push(reviewer):
+    offer = {"machine": "laptop", "kind": "codex", "visibility": "totals"}
+
+    assert send(reviewer, offer, "PUT", SOURCE, version=1).status_code == 200

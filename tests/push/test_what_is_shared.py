@@ -196,3 +196,13 @@ def test_a_push_asks_the_server_for_the_jobs_that_follow_a_sync(store, laptop):
     laptop.push()
 
     assert DBTaskResult.objects.get(task_path__endswith="retention").run_after < timezone.now() + timedelta(minutes=1)
+
+
+def test_what_the_laptop_found_to_be_work_is_no_waiting_on_the_server(store, laptop):
+    Transcript(store).prompt("Review").call("Skill", {"skill": "review"})
+    # As a skill that ran in a subagent of its own is stored.
+    import_store(store).sessions.get().steps.filter(kind="call").update(duration_ms=90_000, derived=True)
+
+    laptop.push()
+
+    assert laptop.copy.sessions.values_list("tool_ms", "waiting_ms").get() == (90_000, 0)

@@ -24,7 +24,7 @@ def admit(request: SignedInRequest) -> User:
         raise Forbidden("Viewers cannot push. Ask an admin to make you a reviewer.")
     theirs = request.headers.get(messages.VERSION_HEADER, "")
     version = int(theirs) if theirs.isdecimal() and len(theirs) < 9 else 0
-    if version != messages.VERSION:
+    if not 1 <= version <= messages.VERSION:
         behind = "the server" if version > messages.VERSION else "the machine that pushes"
         raise Conflict(
             f"The server takes version {messages.VERSION} of the push protocol, and was sent version {version}. "
