@@ -13,7 +13,7 @@ from apps.exports.rows import descendants_of, steps_of
 from apps.exports.summary import summary_of
 from apps.sessions.display import edits_of
 from apps.sessions.drawings import Drawing, drawing_of
-from apps.sessions.models import PROMPT_KINDS, Session, Step
+from apps.sessions.models import Session, Step
 from apps.sessions.outputs import unwrapped_text
 from apps.sessions.questions import Question
 from apps.sessions.todos import WENT_THROUGH, TodoKeeper, TodoList
@@ -21,7 +21,7 @@ from apps.sessions.values import labelled_values
 from apps.sessions.wording import outcome_of
 from apps.stores.asks import hands_over_a_plan
 from apps.stores.calls import Verb, target_of, verb_of
-from apps.stores.records import ANSWERS, Kind
+from apps.stores.records import ANSWERS, PROMPT_KINDS, Kind
 
 _WRITTEN_AS_MARKDOWN = (Kind.REPLY, Kind.THINKING, Kind.COMPACTION, Kind.LESSON)
 _MARKS = {

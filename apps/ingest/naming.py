@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from apps.ingest.steps import StoredStep
-from apps.sessions.models import PROMPT_KINDS, Body, Session
+from apps.sessions.models import Body, Session
 from apps.stores import asks
 from apps.stores.format import Format
-from apps.stores.records import Kind
+from apps.stores.records import PROMPT_KINDS, Kind
 
 TITLE_CHARACTERS = 120
 UNTITLED = "Session with no request"

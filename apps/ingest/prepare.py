@@ -25,7 +25,6 @@ from apps.stores.registry import FORMATS
 from apps.stores.timing import with_waiting_apart
 
 VERSION = 2  # Raise it when `step_data` gives other rows for the same record.
-ASKING_KINDS = frozenset({Kind.PROMPT, Kind.TASK, Kind.COMMAND})
 
 
 class Columns(NamedTuple):
@@ -127,7 +126,7 @@ def step_data(kind: str, step: records.Step, cwd: str) -> StepData:
     edits: list[tuple[str, int, int]] = []
     if step.kind == Kind.CALL:
         summary, edits = _target_and_edits(step.name, content, cwd)
-    elif step.kind in ASKING_KINDS:
+    elif step.kind in records.PROMPT_KINDS:
         summary = asks.heading_of(content.text)
     elif step.kind == Kind.NOTICE:
         summary = content.text
@@ -161,7 +160,8 @@ def _command_and_cause(step: records.Step, content: Content, output: str | None)
     command = label_of(line) if line else ""
     if step.status != Status.FAILED:
         return command, ""
-    return command, cause_of(output or "", is_command=calls.verb_of(step.name) is calls.Verb.SHELL)
+    cause = cause_of(output or "", is_command=calls.verb_of(step.name) is calls.Verb.SHELL)
+    return command, safe_text(cause)  # One from JSON has had its escapes decoded.
 
 
 def _target_and_edits(tool: str, content: Content, cwd: str) -> tuple[str, list[tuple[str, int, int]]]:

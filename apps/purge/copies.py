@@ -12,12 +12,11 @@ from apps.ingest.added_facts import IS_COPY
 from apps.ingest.inheritance import relatives_of
 from apps.purge.loss import with_subagents
 from apps.sessions.ids import id_range, session_id_of
-from apps.sessions.models import PROMPT_KINDS, Session, SessionQuerySet, Step
-from apps.stores.records import Kind
+from apps.sessions.models import Session, SessionQuerySet, Step
+from apps.stores.records import FORKED_FROM, PROMPT_KINDS, Kind
 from apps.usage.models import Request
 from apps.usage.totals import lineage_of
 
-FORKED_FROM = "Forked from"
 SAME_MOMENT_MS = 1000  # Some stores keep whole seconds.
 TELLING_CHARACTERS = 200  # A model does not give two people the same replies at this length.
 RANGES_PER_QUERY = 200

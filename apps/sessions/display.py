@@ -15,7 +15,7 @@ from apps.sessions.corrections import refused_before
 from apps.sessions.drawings import Drawing, drawing_of
 from apps.sessions.links import session_url
 from apps.sessions.marking import Terms, lost_in_drawing, marked, misses_a_term
-from apps.sessions.models import PROMPT_KINDS, Body, Session, Step
+from apps.sessions.models import Body, Session, Step
 from apps.sessions.passages import Passage, folded, passages_of
 from apps.sessions.subagents import launched_subagents
 from apps.sessions.todos import TodoList, todo_lists
@@ -23,7 +23,7 @@ from apps.sessions.values import LabelledValue, labelled_value, labelled_values
 from apps.sessions.wording import gist_of, outcome_of
 from apps.stores import calls
 from apps.stores.calls import Verb
-from apps.stores.records import ANSWERS, DENIED_BY, HOOK, PERSON, Edit, Kind, Status
+from apps.stores.records import ANSWERS, DENIED_BY, HOOK, PERSON, PROMPT_KINDS, Edit, Kind, Status
 
 MAX_TEXT_CHARACTERS = 12_000
 MAX_DIFF_LINES = 120

@@ -19,9 +19,8 @@ from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, number_of, sess
 from apps.sessions.worktrees import NO_BRANCH, Checkout, is_shelf, path_in
 from apps.sources.models import Source
 from apps.stores.calls import Verb, mcp_parts, tool_names, verb_of
-from apps.stores.records import Kind, Status
+from apps.stores.records import PROMPT_KINDS, Kind, Status
 
-PROMPT_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # What an agent is asked.
 PROJECT_COLUMNS = ("remote", "checkout", "main_checkout", "root", "repository", "found_project", "project")
 PICTURE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"})
 

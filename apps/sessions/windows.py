@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 from apps.lib.errors import Invalid
 from apps.sessions.folds import Block, blocks_of, ends_folds
 from apps.sessions.ids import MAX_NUMBER, packed_id
-from apps.sessions.models import PROMPT_KINDS, Session, Step, calls_that
-from apps.stores.records import Kind, Status, Verb
+from apps.sessions.models import Session, Step, calls_that
+from apps.stores.records import PROMPT_KINDS, Kind, Status, Verb
 
 WINDOW_STEPS = 50
 MAX_WINDOW_STEPS = 200  # A window grows up to this rather than end inside a fold.

@@ -9,6 +9,7 @@ NOT_READ = "Nothing new was imported from it."  # The commonest consequence of a
 EXTRA_KEY = "tracedesk"  # Under this key an export keeps what its format has no place for, and a reader finds it.
 ANSWERS = "Answers"  # The fact in which a question's call has what the person answered, by the text of each question.
 WAITS_FOR = "Waits for"  # The fact that names the running command whose further output a call asks for.
+FORKED_FROM = "Forked from"  # The fact in which a session has the native id of its original.
 HOOK = "Hook"  # How the name of a step begins that holds what a hook said, as in "Hook: PostToolUse".
 DENIED_BY = "Denied by"  # The fact that says who refused a call, where the store tells: PERSON, or such as "a hook".
 PERSON = "a person"
@@ -28,6 +29,9 @@ class Kind(StrEnum):
     NOTICE = "notice"  # An error, interruption, stop reason or gap in the record.
     LESSON = "lesson"
     CHECKPOINT = "checkpoint"  # Graph state that is not a message.
+
+
+PROMPT_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)  # What an agent is asked.
 
 
 class Status(StrEnum):

@@ -10,10 +10,10 @@ from apps.checkpoints.models import Checkpoint
 from apps.sessions.models import Session
 from apps.sources.models import RawFile, Source
 from apps.stores.reading.files import Kept
+from apps.stores.records import FORKED_FROM
 from apps.sync.archiving import archive_of
 from apps.sync.models import TrackedUnit
 
-FORKED_FROM = "Forked from"  # A fact of the session.
 OUTDATED = ""  # No reader has this version.
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from apps.accounts.access import require_admin
 from apps.accounts.models import User
 from apps.ingest.naming import shortened
-from apps.ingest.prepare import ASKING_KINDS, PreparedSession
+from apps.ingest.prepare import PreparedSession
 from apps.stores.asks import says_something
 from apps.stores.discovery import Store
 from apps.stores.format import SHARED, Unit
 from apps.stores.reading.listing import Entry
+from apps.stores.records import PROMPT_KINDS
 from apps.stores.registry import FORMATS
 from apps.sync.adding import found_in
 from apps.sync.naming import Found, default_sharing
@@ -83,6 +84,6 @@ def _title_of(session: PreparedSession) -> str:
         return session.record.title
     for step in session.steps:
         columns = step.data.columns if step.data else None
-        if columns and columns.kind in ASKING_KINDS and not columns.housekeeping and says_something(columns.summary):
+        if columns and columns.kind in PROMPT_KINDS and not columns.housekeeping and says_something(columns.summary):
             return shortened(columns.summary)
     return ""

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 
-from apps.sessions.models import PROMPT_KINDS, Session, Step
+from apps.sessions.models import Session, Step
 from apps.stores.calls import verb_of
-from apps.stores.records import Kind, Status, Verb
+from apps.stores.records import PROMPT_KINDS, Kind, Status, Verb
 from apps.usage.models import TOKEN_CLASSES, Request
 
 

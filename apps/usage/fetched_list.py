@@ -34,6 +34,8 @@ def check(data: bytes) -> "DataSnapshot":
     try:
         snapshot = _parse(data)
         _check_rates(snapshot)
+    except ImportError:
+        raise
     except Exception:  # The library lets errors of many kinds through.
         raise Refusal("That is not a price list of genai-prices, or it is damaged.") from None
     if _lead(snapshot) < 0:

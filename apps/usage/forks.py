@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from apps.sessions.ids import NUMBER_BITS
 from apps.sessions.models import Session, SessionQuerySet
+from apps.stores.records import FORKED_FROM
 from apps.usage.models import Request, RequestQuerySet
 
 MAX_FORKS = 5
@@ -18,7 +19,7 @@ class Kin:
 
 def kin_of(session: Session) -> Kin | None:
     """Find a session's origin and forks. None, with no query, for the many that neither are nor have a fork."""
-    named = session.facts.get("Forked from")
+    named = session.facts.get(FORKED_FROM)
     if not session.shares_history and not named:
         return None
     requests = Request.objects.of(session.pk).filter(secondhand=False)

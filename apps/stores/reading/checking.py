@@ -56,7 +56,9 @@ def _add_corrections(reading: Reading) -> None:
     session = reading.sessions[0]
     earlier_steps = reading.resumed.steps if reading.resumed else 0
     if ends_stopped(session.steps[: reading.resume.steps - earlier_steps]):
-        reading.resume = reading.resumed and replace(reading.resumed, requests=session.requests)
+        reading.resume = None
+        if reading.resumed:
+            reading.resume = replace(reading.resumed, requests=session.requests)
 
 
 def _problem(expected: str, values: list[str], paths: tuple[str, ...], files: Files) -> Problem:

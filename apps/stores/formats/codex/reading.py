@@ -12,7 +12,7 @@ from apps.stores.reading.jsonl import OBJECT, Damaged
 from apps.stores.reading.listing import stream
 from apps.stores.reading.resuming import Tail
 from apps.stores.reading.values import filled
-from apps.stores.records import Problem, Reading, Session
+from apps.stores.records import FORKED_FROM, Problem, Reading, Session
 
 HISTORY_MODES = ("", "legacy", "paginated")
 
@@ -58,7 +58,7 @@ def _session(thread: str, path: str, transcript: Transcript, files: Files) -> Se
         branch=state.branch,
         remote=state.remote,
         started_at=state.created_at,
-        facts=filled({"Version": state.version, "Started from": state.originator, "Forked from": state.forked_from}),
+        facts=filled({"Version": state.version, "Started from": state.originator, FORKED_FROM: state.forked_from}),
         steps=transcript.steps,
         requests=transcript.meter.requests,
     )

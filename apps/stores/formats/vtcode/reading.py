@@ -18,7 +18,7 @@ from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.keys import Keys
 from apps.stores.reading.values import as_count, as_list, as_text, dig, filled
-from apps.stores.records import Problem, Reading, Request, Session
+from apps.stores.records import FORKED_FROM, Problem, Reading, Request, Session
 
 _SUBAGENT = re.compile(r"(?P<parent>.+)-agent-(?P<name>.{1,100})-\d{8}T\d{6,}Z")
 _WORKSPACE = re.compile(r"session-(.+?)-\d{8}T\d{6}Z")
@@ -125,6 +125,6 @@ def _facts(snapshots: list[Snapshot], settings: Object, outcome: str) -> Object:
         "Provider": settings.get("provider"),
         "Reasoning effort": settings.get("reasoning_effort"),
         "Skills": ", ".join(map(str, as_list(settings.get("loaded_skills")))),
-        "Forked from": settings.get("parent_session_id"),
+        FORKED_FROM: settings.get("parent_session_id"),
     }
     return facts_of([each.metadata for each in snapshots if each.is_history]) | filled(facts)
