@@ -32,7 +32,7 @@ def list_columns(zone: tzinfo) -> dict[str, Column]:
         "person": Column("Person", {"person": lambda session: session.source.owner and session.source.owner.username}),
         "-steps": Column("Shape", attributes(steps="step_count")),
         "-failed": Column("Failed", attributes("tool_errors", "tool_calls"), numeric=True),
-        "-active": Column("Active", attributes("active_ms"), numeric=True),
+        "-active": Column("Working", attributes("active_ms"), numeric=True),
         "-cost": Column("Cost", cost, numeric=True),
         "-recent": Column("Updated", {"updated_at": lambda session: _local(session.active_at, zone)}, numeric=True),
     }
