@@ -13,7 +13,7 @@ from apps.ingest.figures import refresh_figures
 from apps.ingest.replacing import Replacement
 from apps.ingest.tombstones import purged_ids
 from apps.projects.locating import locate, place_of
-from apps.projects.regrouping import regroup_sessions
+from apps.projects.regrouping import regroup_soon
 from apps.search import index
 from apps.sessions.models import Session
 from apps.sessions.worktrees import Checkout
@@ -35,7 +35,7 @@ def ingest(source: Source, changes: Sequence[Replacement | Addition]) -> None:
             must_regroup |= _describe(session, change)
             relative_ids |= _write(session, change)
         if must_regroup:
-            regroup_sessions.ask()
+            regroup_soon()
         sessions = list(by_native_id.values())
         titles.borrow_titles(source, sessions)
         parents.link_parents(source, sessions)

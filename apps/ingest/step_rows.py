@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from apps.core.bulk import delete_rows, in_batches, insert_rows
 from apps.ingest.prepare import Columns, StepData
-from apps.projects.regrouping import regroup_sessions
+from apps.projects.regrouping import regroup_soon
 from apps.search import index
 from apps.search.words import entry_words
 from apps.sessions.content import searchable_text
@@ -41,7 +41,7 @@ def insert_steps(session: Session, rows: Mapping[int, StepRow]) -> None:
     insert_rows(Image, ("step_id", "number", "media_type", "data"), images)
     insert_rows(FileEdit, ("step_id", "session_id", "path", "added", "removed", "stray_path"), edits)
     if any(stray_path for *_, stray_path in edits):
-        regroup_sessions.ask()
+        regroup_soon()
     index.add((pk, row.data.words) for pk, row in rows.items())
 
 

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db.models.signals import post_save
 
 
 class ProjectsConfig(AppConfig):
@@ -9,9 +8,10 @@ class ProjectsConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.core.database import database_migrated
+        from apps.sources.managing import sharing_changed
 
         database_migrated.connect(locate_earlier)
-        post_save.connect(follow_sharing, "sources.Source")
+        sharing_changed.connect(follow_sharing)
 
 
 def locate_earlier(**_: Any) -> None:
@@ -20,9 +20,8 @@ def locate_earlier(**_: Any) -> None:
     locate_earlier_sessions()
 
 
-def follow_sharing(update_fields: frozenset[str] | None, **_: Any) -> None:
+def follow_sharing(**_: Any) -> None:
     """Regroup when a source is shared differently, since that decides whose projects it has a part in."""
     from apps.projects.regrouping import regroup_sessions
 
-    if update_fields and not update_fields.isdisjoint({"visibility", "owner"}):
-        regroup_sessions.ask()
+    regroup_sessions.ask()

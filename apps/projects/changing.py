@@ -71,6 +71,20 @@ def visible_changes(user: User) -> list[Change]:
     return sorted(changes, key=lambda change: change.pk, reverse=True)
 
 
+def forget_unused_changes() -> None:
+    """After a purge, delete the changes that name no remaining session's project, and the remotes that none has."""
+    with lock("projects"):
+        namings = list(namings_in(Session.objects.all()))
+        used = {change for naming in namings for change in naming.changes}
+        remaining = {naming.repository for naming in namings}
+        Change.objects.exclude(pk__in=[change.pk for change in used]).delete()
+        for change in used:
+            change.repositories = [each for each in change.repositories if each in remaining]
+            change.kept_repositories = [each for each in change.kept_repositories if each in remaining]
+            change.save()
+        regroup_sessions.ask()
+
+
 def _sessions_of(project: str, user: User) -> SessionQuerySet:
     sessions = Session.objects.visible_to(user).filter(project=project)
     if not project or not sessions.exists():
@@ -85,19 +99,25 @@ def _is_shared(sessions: SessionQuerySet) -> bool:
 def _make(user: User, action: Change.Action, former: str, name: str) -> Change:
     """Store a change and apply it. If applying is cut short, the job that is asked for here finishes it."""
     visible = Session.objects.visible_to(user)
-    repositories: set[str] = set()
-    for each in (former, name):
-        found_so = visible.filter(project=each, found_project=each).exclude(repository="")
-        repositories.update(found_so.values_list("repository", flat=True).distinct())
-    owner = None if _is_shared(visible.filter(project=former)) else user
     with transaction.atomic():
         change = Change.objects.create(
-            action=action, former=former, name=name, repositories=sorted(repositories), owner=owner, made_by=user
+            action=action,
+            former=former,
+            name=name,
+            repositories=_own_repositories(visible.filter(project=former)),
+            kept_repositories=_own_repositories(visible.filter(project=name)),
+            owner=None if _is_shared(visible.filter(project=former)) else user,
+            made_by=user,
         )
         audit(user, f"project.{action}", former, _source_that_shows(change, user), project=name)
         regroup_sessions.ask()
     regroup()
     return change
+
+
+def _own_repositories(sessions: SessionQuerySet) -> list[str]:
+    """List a project's repositories, but for those that an earlier change brought in, which an undo takes out again."""
+    return sorted({naming.repository for naming in namings_in(sessions) if naming.repository and not naming.changes})
 
 
 def _source_that_shows(change: Change, user: User) -> int:

@@ -90,7 +90,12 @@ class Repositories:
 
     def __init__(self, places: Collection[Place], settled: "Repositories | None" = None) -> None:
         self._known: dict[str, tuple[str, str]] = dict(settled._known) if settled else {}  # Repository and name.
-        groups = [group for group in _same_repositories(places) if not self._joins_a_known_one(group)]
+        groups = []
+        for group in _same_repositories(places):
+            if known := self._known_one_in(group):
+                self._known = {remote.lower(): known for remote in group} | self._known
+            else:
+                groups.append(group)
         taken = [*{repository for repository, _ in self._known.values()}, *map(min, groups)]
         namesakes = defaultdict(list)
         for repository in taken:
@@ -112,12 +117,11 @@ class Repositories:
             return Found(root, *candidates.pop())
         return Found(root, "", name)
 
-    def _joins_a_known_one(self, group: set[str]) -> bool:
+    def _known_one_in(self, group: set[str]) -> tuple[str, str] | None:
         for remote in sorted(group):
             if known := self._known.get(remote.lower()):
-                self._known = {each.lower(): known for each in group} | self._known
-                return True
-        return False
+                return known
+        return None
 
 
 def find_all(

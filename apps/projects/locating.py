@@ -6,6 +6,8 @@ from apps.lib.remotes import remote_of
 from apps.lib.text import safe_text
 from apps.projects.checkouts import checkout_of
 from apps.projects.grouping import Folders, Place, Repositories
+from apps.projects.models import Change
+from apps.projects.names import naming_of
 from apps.sessions.models import Body, FileEdit, Session
 from apps.sessions.worktrees import NO_BRANCH, Checkout, worktree_of
 from apps.stores.calls import edits_of
@@ -36,7 +38,8 @@ def locate(session: Session, recorded: Checkout, before: Place) -> bool:
         return False
     session.root, session.repository, session.found_project = Repositories([place]).find(place, Folders([place]))
     if is_new:
-        session.project = session.found_project
+        naming = naming_of(session.found_project, session.repository, session.source, list(Change.objects.all()))
+        session.project = naming.names[-1]
     if session.pk:
         rewrite_paths(session)
     return bool(session.cwd or session.remote)

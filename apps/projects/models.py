@@ -14,9 +14,10 @@ class Change(models.Model):
     action = models.CharField(max_length=16, choices=Action)
     former = models.TextField()
     name = models.TextField()
-    # Those that were found under either name. They keep to the change when a namesake makes their found name longer.
+    # The repositories under each of the two names. They keep to the change when a namesake lengthens their found name.
     repositories = models.JSONField(default=list)
-    # Set if the team could not read the project. The change then applies only to this person's sources.
+    kept_repositories = models.JSONField(default=list)
+    # Set if the team could not read the project. The change then applies only to this person's unshared sources.
     owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     made_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     made_at = models.DateTimeField(default=timezone.now)

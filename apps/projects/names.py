@@ -7,33 +7,39 @@ from django.db.models import QuerySet
 
 from apps.projects.models import Change
 from apps.sessions.models import Session
+from apps.sources.models import Source, Visibility
 
 
 class Naming(NamedTuple):
     """How a found name became the present one."""
 
+    repository: str
     names: list[str]  # The found name first, and the present one last.
-    changes: list[Change]
+    changes: list[Change]  # Without the merges of other projects into this one.
 
 
-def naming_of(found_project: str, repository: str, owner_id: int | None, changes: Sequence[Change]) -> Naming:
-    naming = Naming([found_project], [])
+def naming_of(found_project: str, repository: str, source: Source, changes: Sequence[Change]) -> Naming:
+    naming = Naming(repository, [found_project], [])
     for change in changes:
-        name = naming.names[-1]
-        if change.owner_id not in (None, owner_id):
+        if change.owner_id and (change.owner_id != source.owner_id or source.visibility == Visibility.TEAM):
             continue
+        name = naming.names[-1]
         if name == change.former or repository in change.repositories:
             naming.names.append(change.name)
             if name != change.name:
                 naming.changes.append(change)
+        elif repository in change.kept_repositories:
+            naming.names.append(change.name)
     return naming
 
 
 def namings_in(sessions: QuerySet[Session]) -> Iterator[Naming]:
     changes = list(Change.objects.select_related("made_by"))
-    found = sessions.values_list("found_project", "repository", "source__owner").distinct()
-    for found_project, repository, owner_id in found.order_by("found_project", "repository"):
-        yield naming_of(found_project, repository, owner_id, changes)
+    found = sessions.values_list("found_project", "repository", "source").distinct()
+    sources = Source.objects.in_bulk()
+    for found_project, repository, source_id in found.order_by("found_project", "repository"):
+        if source := sources.get(source_id):  # Else it has been added between the two queries.
+            yield naming_of(found_project, repository, source, changes)
 
 
 def present_name(name: str, sessions: QuerySet[Session]) -> str:

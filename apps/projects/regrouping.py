@@ -13,6 +13,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from apps.core.bulk import in_batches
 from apps.core.locks import Busy, lock
+from apps.core.long_writes import long_write
 from apps.jobs.job import job
 from apps.projects.grouping import Columns, Place, Repositories, find_all
 from apps.projects.locating import locate, place_of, rewrite_paths
@@ -23,7 +24,7 @@ from apps.sessions.models import Session
 from apps.sessions.worktrees import NO_BRANCH, Checkout
 from apps.sources.models import Source, Visibility
 
-RETRY_WITHIN = timedelta(seconds=3)
+PAUSE = timedelta(seconds=5)  # A run looks at every session, so it serves for all that come in meanwhile.
 
 
 @job("Grouping sessions into projects")
@@ -32,7 +33,11 @@ def regroup_sessions() -> None:
     try:
         regroup(wait=False)
     except Busy:
-        regroup_sessions.ask(within=RETRY_WITHIN)
+        regroup_soon()
+
+
+def regroup_soon() -> None:
+    regroup_sessions.ask(within=PAUSE)
 
 
 def regroup(*, wait: bool = True) -> None:
@@ -57,8 +62,10 @@ def locate_earlier_sessions() -> None:
         for some in in_batches([pk for pk, source_id in found if source_id == source.pk]):
             with lock(f"sync-{source.pk}"), transaction.atomic():
                 for session in source.sessions.filter(pk__in=some, root=None):
+                    project = session.project
                     locate(session, Checkout("", "", session.remote), place_of(session))
-                    session.revision += 1
+                    if session.project != project:
+                        session.revision += 1
                     session.save()
                 regroup_sessions.ask()
     if found:
@@ -70,7 +77,7 @@ def _write_each(source_ids: Collection[int], write: Callable[[int], None], *, wa
     busy = None
     for source_id in sorted(source_ids):
         try:
-            with lock(f"sync-{source_id}", wait=wait), transaction.atomic():
+            with lock(f"sync-{source_id}", wait=wait):
                 write(source_id)
         except Busy as error:
             busy = error
@@ -109,7 +116,7 @@ def _wanted(places: Collection[Place]) -> dict[Place, Columns]:
     changes = list(Change.objects.all())
     wanted = {}
     for place, each in found.items():
-        naming = naming_of(each.found_project, each.repository, sources[place.source_id].owner_id, changes)
+        naming = naming_of(each.found_project, each.repository, sources[place.source_id], changes)
         wanted[place] = Columns(*each, naming.names[-1])
     return wanted
 
@@ -117,18 +124,27 @@ def _wanted(places: Collection[Place]) -> dict[Place, Columns]:
 def _write(source_id: int, wanted: Mapping[Place, Columns]) -> None:
     """Write a source's sessions. One whose place is new since `wanted` was worked out has asked for another run."""
     ids = defaultdict(list)
-    moved = []
+    moved = {}
     for pk, *row in _rows(Session.objects.filter(source=source_id), "pk"):
         place, stored = _split(row)
         columns = wanted.get(place, stored)
-        if columns != stored:
-            ids[columns].append(pk)
         if columns.root != stored.root:
-            moved.append(pk)
+            moved[pk] = columns
+        elif columns != stored:
+            ids[columns].append(pk)
     for columns, all_ids in ids.items():
         for some in in_batches(all_ids):
             Session.objects.filter(pk__in=some).update(**columns._asdict())
-    for some in in_batches(moved):
-        for session in Session.objects.filter(pk__in=some):
-            rewrite_paths(session)
-            session.save(update_fields=["files_changed"])
+    with long_write() as give_way:
+        for pk, columns in moved.items():
+            _move(pk, columns)
+            give_way()
+
+
+@transaction.atomic
+def _move(session_id: int, columns: Columns) -> None:
+    """Give a session another root, and its edits the paths from there."""
+    Session.objects.filter(pk=session_id).update(**columns._asdict())
+    session = Session.objects.get(pk=session_id)
+    rewrite_paths(session)
+    session.save(update_fields=["files_changed"])

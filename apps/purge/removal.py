@@ -19,7 +19,8 @@ from apps.ingest.run import refresh
 from apps.ingest.step_rows import delete_steps
 from apps.ingest.steps import stored_steps
 from apps.lib.errors import Invalid, NotFound
-from apps.projects.regrouping import regroup_sessions
+from apps.projects.changing import forget_unused_changes
+from apps.projects.regrouping import regroup_soon
 from apps.purge.copies import copies_of
 from apps.purge.erasing import EXPIRED_WITHIN, PURGED_WITHIN, erase_expired_text, erase_now, erase_purged_text
 from apps.purge.loss import Loss, loss_of, loss_of_source, with_subagents
@@ -87,6 +88,7 @@ def purge_session(session: Session, *, by: User, copies: Collection[int] = (), s
             removed = purge_family(each.source, each.pk)
             audit(by, "session.purge", each.native_id, each.source_id, sessions=removed)
             count += removed
+    forget_unused_changes()
     erase_now(erase_purged_text)
     return Purged(count, [copy.session.pk for copy in plan.copies if copy.session not in chosen])
 
@@ -111,6 +113,7 @@ def remove_source(source: Source, *, by: User, shown: str | None = None) -> None
             dismissal.save()
             audit(by, "source.purge", name_for(source, by), source.pk)
             source.delete()
+    forget_unused_changes()
     erase_now(erase_purged_text)
 
 
@@ -205,7 +208,7 @@ def _remove(session: Session, expired_at: datetime | None = None, active_at: dat
     delete_steps([step.id for step in steps])
     Request.objects.filter(id__range=id_range(session.pk)).delete()
     if session.cwd or session.remote:
-        regroup_sessions.ask()
+        regroup_soon()
     session.delete()
     if expired_at:
         erase_expired_text.ask(within=EXPIRED_WITHIN)

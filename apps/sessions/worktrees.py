@@ -45,11 +45,11 @@ def is_shelf(folder: str) -> bool:
 
 def worktree_of(folder: str, branch: str = "") -> Checkout | None:
     """Return the worktree that a normal folder is or lies in, if its path has one of the usual layouts."""
-    if "worktrees" not in folder and "conductor" not in folder:
-        return _named_after(folder, branch)
     for layout in _OF_AGENTS:
         if found := layout.match(folder):
             return Checkout(found["main"], found["main"])
+    if "worktrees" not in folder and "conductor" not in folder:
+        return _named_after(folder, branch)
     found = _OF_ALL_REPOSITORIES.fullmatch(folder)
     if not found or not is_shelf(found["shelf"]):
         found = _OF_ONE_REPOSITORY.fullmatch(folder)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.dispatch import Signal
+
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.accounts.people import real_people
@@ -11,6 +13,8 @@ from apps.sources.models import Source, Visibility
 from apps.sources.sharing import NARROWEST_FIRST
 
 MAX_RETENTION_DAYS = 36_500
+
+sharing_changed = Signal()  # A source has another visibility or owner.
 
 
 def changeable_settings(source: Source, user: User) -> list[str]:
@@ -55,6 +59,8 @@ def change_source(source: Source, *, by: User | None, **settings: Any) -> None:
             source.pk,
             **{name: str(value) for name, value in changes.items()},
         )
+    if "visibility" in changes or "owner" in changes:
+        sharing_changed.send(None)
 
 
 def check_settings(source: Source) -> None:

@@ -144,3 +144,38 @@ def test_a_former_name_is_withheld_once_its_source_is_hidden(api, admin, source,
 
     assert "secret" not in repr([api.items("/projects/changes"), api.items("/audit", action="project.")])
     assert api.items("/sessions", project="secret") == []
+
+
+def test_a_private_change_does_not_reach_ones_own_shared_source(admin, start_in):
+    start_in("mine", admin, "private", mine="/home/dev/tmp")
+    rename_project(admin, "tmp", "Acme lawsuit")
+
+    start_in("shared", admin, shared="/home/dev/work/tmp")
+
+    assert projects() == {"mine": "Acme lawsuit", "shared": "tmp"}
+
+
+@pytest.mark.parametrize("visibility", ["private", "team"])
+def test_a_merge_is_not_listed_for_the_project_that_was_kept(admin, viewer, start_in, tmp_path, visibility):
+    change_source(record(tmp_path / "a", "ours", "/home/dev/api", "git@github.com:acme/api.git"), by=None, owner=admin)
+    hidden = start_in("mine", admin, visibility, mine="/home/dev/secret")
+    merge_project(admin, "secret", "api")
+    change_source(hidden, by=admin, visibility="private")
+
+    record(tmp_path / "b", "theirs", "/home/dev/other/api", "git@github.com:other/api.git")
+
+    assert Api(viewer).items("/projects/changes") == []
+    assert Api(viewer).items("/sessions", project="secret") == []
+    assert [change["former"] for change in Api(admin).items("/projects/changes")] == ["secret"]
+
+
+def test_a_rename_does_not_depend_on_a_merge_that_kept_the_name_short(api, start_in, tmp_path):
+    record(tmp_path / "a", "ours", "/home/dev/shop", "git@github.com:acme/shop.git")
+    start_in(copy="/home/dev/shop-2")
+    merged = merge(api, "shop-2", "shop").json()
+    record(tmp_path / "b", "theirs", "/home/dev/other/shop", "git@github.com:rival/shop.git")
+    rename(api, "shop", "store")
+
+    api.call("DELETE", f"/projects/changes/{merged['id']}")
+
+    assert projects() == {"ours": "store", "copy": "shop-2", "theirs": "rival/shop"}

@@ -1,5 +1,6 @@
 import shutil
 
+from apps.projects import regrouping
 from apps.projects.changing import rename_project
 from apps.sources.managing import change_source
 from tests.projects.conftest import repository, write
@@ -35,3 +36,17 @@ def test_the_server_does_not_look_at_its_own_disk(laptop, reviewer, store, tmp_p
     laptop.push()
 
     assert laptop.copy.sessions.values_list("project", "remote").get() == ("folder", "")
+
+
+def test_a_push_leaves_regrouping_to_the_runner(laptop, admin, reviewer, store, monkeypatch):
+    write(store, "a", "/home/dev/shop/.worktrees/1")
+    import_store(store, owner=reviewer)
+    rename_project(admin, "shop", "store")
+    runs = []
+    monkeypatch.setattr(regrouping, "regroup", lambda **given: runs.append(given))
+
+    laptop.push()
+
+    assert (laptop.copy.sessions.get().project, len(runs)) == ("store", 0)
+    regrouping.regroup_sessions.drain()
+    assert len(runs) == 1

@@ -20,6 +20,7 @@ class Migration(migrations.Migration):
                 ("former", models.TextField()),
                 ("name", models.TextField()),
                 ("repositories", models.JSONField(default=list)),
+                ("kept_repositories", models.JSONField(default=list)),
                 ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "made_by",

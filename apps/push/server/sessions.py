@@ -16,7 +16,6 @@ from apps.ingest.run import ingest
 from apps.ingest.steps import stored_steps
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.text import clean
-from apps.projects.regrouping import regroup_sessions
 from apps.push import messages, totals
 from apps.push.messages import Line, Piece
 from apps.push.models import PushedSession
@@ -59,7 +58,6 @@ def take_pieces(owner: User, alias: str, pieces: Sequence[Piece]) -> None:
             except (DataError, OverflowError, RecursionError, UnicodeError):
                 raise Invalid("record", "It holds a value that cannot be stored.") from None
         ask_for_jobs_after_sync()
-    regroup_sessions.drain()
 
 
 def _receipt(source: Source, alias: str) -> PushedSession | None:
