@@ -10,7 +10,7 @@ from apps.stores.format import Format
 from apps.stores.records import PROMPT_KINDS, Kind
 
 TITLE_CHARACTERS = 120
-UNTITLED = "Session with no request"
+UNTITLED = "Untitled session"
 STUB = "Subagent with no task"
 
 _MODELS_KINDS = (Kind.THINKING, Kind.REPLY, Kind.CALL)

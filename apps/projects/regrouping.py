@@ -62,10 +62,7 @@ def locate_earlier_sessions() -> None:
         for some in in_batches([pk for pk, source_id in found if source_id == source.pk]):
             with lock(f"sync-{source.pk}"), transaction.atomic():
                 for session in source.sessions.filter(pk__in=some, root=None):
-                    project = session.project
                     locate(session, Checkout("", "", session.remote), place_of(session))
-                    if session.project != project:
-                        session.revision += 1
                     session.save()
                 regroup_sessions.ask()
     if found:

@@ -6,8 +6,8 @@ from apps.accounts.credentials import create_token, token_of
 from tests.support.api import Api
 from tests.support.client import Client
 
-EVERYONES = ["Account", "Tokens", "Prices"]
-ADMINS = ["Account", "Tokens", "People", "Prices", "Webhook", "Audit log"]
+EVERYONES = ["Account", "Tokens", "Projects", "Prices"]
+ADMINS = ["Account", "Tokens", "People", "Projects", "Prices", "Webhook", "Audit log"]
 
 
 def links_in(page, label):

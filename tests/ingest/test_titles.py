@@ -35,7 +35,7 @@ def title_after(store, *said):
         (["hello", "yes, go ahead!", "1 and 2", "SHOP-12", "9fceb02d0ae5", "fix tests"], "fix tests"),
         (["yes"], "I will round the refunds down."),
         (["hello"], "hello"),
-        ([[command("login")], [command("exit")]], "Session with no request"),
+        ([[command("login")], [command("exit")]], "Untitled session"),
         ([LONG], "The nightly export drops the last row of every file."),
         (["word " * 50], "word " * 23 + "word…"),
         (["为什么购物车是空的"], "为什么购物车是空的"),

@@ -276,15 +276,6 @@ def test_sessions_of_an_earlier_version_get_their_projects_without_their_files(a
     assert files(api) == [("shop", "web/footer.ts", 1)]
 
 
-def test_an_upgrade_is_no_change_of_a_session_that_shows_nothing_new(start_in):
-    start_in(plain="/home/dev/shop", worktree="/home/dev/shop/.worktrees/1")
-    Session.objects.update(root=None, checkout="", main_checkout="", found_project="", revision=1)
-
-    locate_earlier_sessions()
-
-    assert dict(Session.objects.values_list("native_id", "revision")) == {"plain": 1, "worktree": 2}
-
-
 def test_a_formats_worktrees_may_be_called_anything(monkeypatch):
     monkeypatch.setattr(worktrees, "_OF_AGENTS", [re.compile(r"(?P<main>.*/\.agent/trees/[^/]+/[^/]+)(?:/|$)")])
 

@@ -42,6 +42,7 @@ def test_a_push_leaves_regrouping_to_the_runner(laptop, admin, reviewer, store, 
     write(store, "a", "/home/dev/shop/.worktrees/1")
     import_store(store, owner=reviewer)
     rename_project(admin, "shop", "store")
+    regrouping.regroup_sessions.drain()
     runs = []
     monkeypatch.setattr(regrouping, "regroup", lambda **given: runs.append(given))
 

@@ -199,7 +199,7 @@ def test_a_reviewer_sees_their_own_progress_where_a_session_needs_several_review
 def test_an_untouched_rubric_is_not_called_a_draft(signed_in, make, session):
     url, form = f"/review{make()}/sessions/{session.pk}/", {"state": "draft", "rubric_version": 1, "step_count": 3}
     said = [signed_in.post(url, form | {"note": note}, headers={"HX-Request": "true"}).text for note in ("", "Hm")]
-    assert [text.splitlines()[0] for text in said] == ["Reserved for you", "Draft saved"]
+    assert [text.partition(" <input")[0] for text in said] == ["Reserved for you", "Draft saved"]
 
 
 def test_an_empty_draft_hides_nobodys_score_and_holds_no_turn(api, other, make, sessions):

@@ -59,7 +59,7 @@ def test_titles_and_people_sort_regardless_of_case(api, tmp_path):
 
 @pytest.mark.browser
 def test_after_back_the_controls_show_the_filter_that_is_applied(visit, admin, chat, imported):
-    chat.prompt("Go").call("Write", {"file_path": "a.py", "content": "x"})
+    chat.prompt("Write the module").call("Write", {"file_path": "a.py", "content": "x"})
     imported()
     page = visit(admin)
     with page.expect_navigation():
@@ -80,4 +80,4 @@ def test_after_back_the_controls_show_the_filter_that_is_applied(visit, admin, c
     page.wait_for_url("**/sessions/**")
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("a.py")
-    expect(page.locator(".results h2")).to_have_text("Go")
+    expect(page.locator(".results h2")).to_have_text("Write the module")

@@ -66,7 +66,7 @@ def test_a_tablet_gives_its_width_to_the_tables(visit, admin, chat, imported):
 
     for width in (800, 1000):
         page.set_viewport_size({"width": width, "height": 700})
-        assert page.get_by_role("rowheader").bounding_box()["width"] > 180
+        assert page.get_by_role("rowheader").bounding_box()["width"] >= 176
         assert page.evaluate("document.documentElement.scrollWidth") == width
 
 

@@ -4,19 +4,18 @@ import re
 
 import django.test
 
-_KEPT = re.compile(r"(<pre\b.*?</pre>|<textarea\b.*?</textarea>)", re.DOTALL)
+_KEPT = re.compile(r'<pre\b.*?</pre>|<textarea\b.*?</textarea>|\b(?:value|data-copy)="[^"]*"', re.DOTALL)
+_KEPT_BREAK = "\ue000"  # A private-use character, which stands in while the rest is joined.
 _BREAK = r"[ ]*\n\s*"
 _BLOCK = r"</?(?:div|p|ul|ol|li|dl|dt|dd|table|thead|tbody|tfoot|tr|td|th|option)\b"
 
 
 def unwrapped(html):
     """Join a page's lines as a browser does. A break at the inner edge of an element, or beside a block, is nothing."""
-    parts = _KEPT.split(html)
-    for index in range(0, len(parts), 2):
-        text = re.sub(rf"{_BREAK}(?=</|>|{_BLOCK})", "", parts[index])
-        text = re.sub(rf"(<\w[^<>]*>){_BREAK}", r"\1", text)
-        parts[index] = re.sub(_BREAK, " ", text)
-    return "".join(parts)
+    text = _KEPT.sub(lambda kept: kept[0].replace("\n", _KEPT_BREAK), html)
+    text = re.sub(rf"{_BREAK}(?=</|>|{_BLOCK})", "", text)
+    text = re.sub(rf"(<\w[^<>]*>){_BREAK}", r"\1", text)
+    return re.sub(_BREAK, " ", text).replace(_KEPT_BREAK, "\n")
 
 
 class Client(django.test.Client):

@@ -65,6 +65,8 @@ def essentials(said):
     )
     lists = {route: answer["items"] for route, answer in said.items() if "items" in answer and "search" not in route}
     found = {route: [{name: item[name] for name in kept if name in item} for item in lists[route]] for route in lists}
+    for session in found["/sessions?include_subagents=true&limit=500"]:
+        del session["revision"]  # It rises when a later price list changes the session's cost.
     found["hits"] = sorted(hit["session_id"] for hit in said['/search?q="of the"']["items"])
     return found | {route: answer for route, answer in said.items() if route.endswith("/results")}
 

@@ -19,6 +19,7 @@ def prompts(transcript):
         ("Permission to use Bash with command cd a &&\nrm b has been denied.", "denied", "a permission rule"),
         ("Claude requested permissions to use Bash, but you haven't granted it yet.", "denied", "a permission rule"),
         ("ls in '/etc' was blocked. For security, Claude Code may only list here", "denied", "a permission rule"),
+        ("<tool_use_error>Blocked: sleep 45 followed by: make</tool_use_error>", "denied", "a permission rule"),
         ("PreToolUse:Bash hook error: [./guard.sh]: not on Fridays", "denied", "a hook"),
         ("<tool_use_error>Sibling tool call errored</tool_use_error>", "cancelled", None),
         ("<tool_use_error>Cancelled: parallel tool call Bash(make) errored</tool_use_error>", "cancelled", None),

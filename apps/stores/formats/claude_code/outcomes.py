@@ -47,6 +47,7 @@ _OPENINGS = {
         r"Command contains [^\n]*(?:substitution|could (?:hide|separate))",
         r"Contains \w+_(?:expansion|substitution|statement)$",
         r"File is in a directory that is denied by your permission settings",
+        r"Blocked: (?:standalone )?sleep \d",
         r"Auto mode could not evaluate this action",
     ),
     CANCELLED: (
