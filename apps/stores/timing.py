@@ -2,9 +2,12 @@
 
 from msgspec.structs import replace
 
-from apps.stores.calls import verb_of
+from apps.lib.shell import Pace, pace_of
+from apps.stores.calls import command_of, verb_of
 from apps.stores.reading.tools import LONGEST_WORK_MS
 from apps.stores.records import Kind, Status, Step, Verb
+
+_LONGEST_COMMAND_MS = {Pace.INSTANT: LONGEST_WORK_MS[Verb.READ], Pace.SEARCH: LONGEST_WORK_MS[Verb.SEARCH]}
 
 
 def with_waiting_apart(step: Step) -> Step:
@@ -22,4 +25,13 @@ def _is_waiting(call: Step, duration_ms: int) -> bool:
     if not call.derived:
         return False
     limit_ms = call.time_limit_ms or LONGEST_WORK_MS.get(verb)
+    if limit_ms is not None and duration_ms > limit_ms:
+        return True
+    return verb is Verb.SHELL and _is_too_slow_for_its_commands(call, duration_ms)
+
+
+def _is_too_slow_for_its_commands(call: Step, duration_ms: int) -> bool:
+    if duration_ms <= _LONGEST_COMMAND_MS[Pace.INSTANT]:
+        return False
+    limit_ms = _LONGEST_COMMAND_MS.get(pace_of(command_of(call.name, call.arguments)))
     return limit_ms is not None and duration_ms > limit_ms

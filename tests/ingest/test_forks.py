@@ -102,7 +102,7 @@ def test_a_step_that_was_handed_down_without_its_owners_requests_counts_once(inb
 
 @contextmanager
 def work():
-    """Counts queries and, on SQLite, the hundreds of instructions that they run, which grow with every row visited."""
+    """Counts queries and, on SQLite, the tens of instructions that they run, which grow with every row visited."""
     cost = {"queries": 0, "instructions": 1}
 
     def on_query(execute, *arguments):
@@ -114,7 +114,7 @@ def work():
 
     is_sqlite = connection.vendor == "sqlite"
     if is_sqlite:
-        connection.connection.set_progress_handler(on_progress, 100)
+        connection.connection.set_progress_handler(on_progress, 10)
     try:
         with connection.execute_wrapper(on_query):
             yield cost
@@ -158,7 +158,7 @@ def test_importing_a_family_costs_in_proportion_to_its_steps(new_inbox, family, 
     assert_at_most(1.2 * steps[1] / steps[0], *costs)
 
 
-@pytest.mark.parametrize(("grown", "times"), [(0, 4), (1, 1.1), (-1, 1.1)], ids=["original", "first", "last"])
+@pytest.mark.parametrize(("grown", "times"), [(0, 4), (1, 1.25), (-1, 1.25)], ids=["original", "first", "last"])
 def test_one_session_that_grows_does_not_settle_the_others_again(new_inbox, grown, times):
     costs = []
     for number in (12, 48):

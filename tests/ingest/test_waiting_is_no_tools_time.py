@@ -35,3 +35,25 @@ def test_time_that_the_tool_cannot_have_taken_is_waiting(step):
 )
 def test_other_time_stays_the_tools(step):
     assert with_waiting_apart(step) == step
+
+
+@pytest.mark.parametrize(
+    ("command", "seconds", "is_waiting"),
+    [
+        ("cd api && grep -n total cart.py | head -5", 16, True),
+        ("git add . && git status", 90, True),
+        ("git add . && git status", 14, False),
+        ("grep -rn total .", 50, False),
+        ("git log --oneline -10", 61, True),
+        ("git add . && git commit -m 'Run the hooks'", 90, False),
+        ("cat $(make report)", 90, False),
+        ("tail -f server.log", 90, False),
+        ("sudo cat /etc/hosts", 90, False),
+        ("until grep -q ready log; do true; done", 90, False),
+        ("ls && $BUILD", 90, False),
+    ],
+)
+def test_a_command_that_only_looks_cannot_take_long(command, seconds, is_waiting):
+    step = call("Bash", seconds * 1000, arguments={"command": command}, time_limit_ms=120_000)
+
+    assert (with_waiting_apart(step).duration_ms is None) == is_waiting
