@@ -46,10 +46,10 @@ _SUMMARY = re.compile(
 _COMPLAINT = re.compile(
     r"""\b(?:errors?|fail(?:s|ed|ure)?|fatal|cannot|can't|could\ not|couldn't|unable|denied|refused|rejected|invalid
     | unknown|unrecognized|unexpected|expected|want|missing|need(?:s|ed)?|required?|illegal|timed\ out|killed|aborted
-    | exceeds|no|not|doesn't|should|must|already|ignored|conflicts?|segmentation\ fault)\b""",
+    | exceeds|no|not|doesn't|should|must|already|ignored|please|conflicts?|segmentation\ fault)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MILD = re.compile(r"\b(?:no|not|should|must|already|ignored|need(?:s|ed)?|want)\b", re.IGNORECASE)
+_MILD = re.compile(r"\b(?:no|not|should|must|already|ignored|please|need(?:s|ed)?|want)\b", re.IGNORECASE)
 # Code, help, a search's hits and a log of commits may hold the same words.
 _QUOTED = re.compile(
     r"""\s++(?![\w./ -]+: [a-z ]*(?:cannot|not) )|(?:\S+:)?\d+[:-]|[/#*+{"-][/\s"]|[0-9a-f]{7,40} |.*[{;,]$"""
@@ -69,6 +69,7 @@ _DIAGNOSTICS = [
         r"(?:\(eval\)|zsh)(?::\w+)+: |\S+: line \d+: |\S*\b(?:ba|da)?sh: ",
         r"nothing (?:added )?to commit|no changes added to commit",
         r"(?i).*(?:command not found|no such file or directory|permission denied|operation not permitted)",
+        r"(?i).*(?:: no such host|could not resolve host|: connection refused)",
     )
 ]
 _GO_FAILURE = re.compile(r"\s*--- FAIL: (\S+)")

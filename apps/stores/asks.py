@@ -23,7 +23,8 @@ _UNFINISHED = re.compile(r"(?:[:：,]|\b(?:and|at|following|for|of|the|to|with))
 _LOG_START = re.compile(r"\s*(?:[•⨯✓✗] |=== |\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d|Traceback \()")
 _LOG_FAILURE = re.compile(r"(?:error|exception|panic):|\bfail(?:ed)?\b", re.IGNORECASE)
 _LOG_LINES = 4
-_ROLE = re.compile(r"(?:you are|you're|act as) an? [^.!,]*[.!](?: |$)", re.IGNORECASE)
+_DESCRIBING = r", (?=\w{3,}(?:ed|ing) |an? |who |with )"  # After any other comma, a request may follow.
+_ROLE = re.compile(rf"(?:you are|you're|act as) an? (?:[^.!,]|{_DESCRIBING})*[.!](?: |$)", re.IGNORECASE)
 _PLAN_WORDS = r"(?:(?:implementation|revised|updated|final|proposed) )?plan"
 _PLAN_LABEL = re.compile(rf"^{_PLAN_WORDS}(?::| [-\u2013—]) +|(?::| [-\u2013—]) {_PLAN_WORDS}$", re.IGNORECASE)
 _SECTION_NAME = re.compile(

@@ -65,10 +65,12 @@ class Span:
 
     @property
     def target(self) -> str:
-        """Its summary, without a start that only repeats its label."""
-        if self.command and f"{self.summary} ".startswith(f"{self.command} "):
+        """Its summary, without a start that only repeats its label. Else `$` marks it as the whole line."""
+        if not self.command:
+            return self.summary
+        if f"{self.summary} ".startswith(f"{self.command} "):
             return self.summary.removeprefix(self.command).lstrip()
-        return self.summary
+        return f"$ {self.summary}"
 
     @property
     def has_unknown_time(self) -> bool:

@@ -26,6 +26,8 @@ tests/test_tax.py:4: AssertionError
 FAILED tests/test_tax.py::test_total - assert 11 == 10
 === 1 failed in 0.31s ===""",
     "pytest, short": "F.\n»FAILED tests/test_tax.py::test_total - KeyError: 'a'\n1 failed, 1 passed in 0.1s",
+    "a script's request": "[tidy] $ tidy\n[tidy] »lock file changed, please commit it\n[tidy]  M lock\n[vet] done",
+    "no network": "go: shop imports\n\tlib/tax tested by\n\t»lib/check: dial tcp: lookup proxy.test: no such host\nbye",
     "only a count": "Exit code 1\ncollected 3\n»1 failed in 0.31s",
     "mypy": 'a.py:1: note: In module\n»a.py:3: error: Name "x" is not defined  [name-defined]\nFound 1 error in 1 file',
     "ruff": "»F401 [*] `os` imported but unused\n --> a.py:1:8\n  |\nFound 1 error.",

@@ -24,6 +24,7 @@ FRESH_CONTEXT = "A previous agent produced the plan below to do the task.\nCarry
         ("You are a careful engineer.\n\nFind the slow query.", "Find the slow query."),
         ("You are a careful engineer. Find the slow query.", "Find the slow query."),
         ("You are a careful engineer.", "You are a careful engineer."),
+        ("You are an engineer, skilled in SQL.\n\nFind the slow query.", "Find the slow query."),
         ("You are a senior dev, fix the login bug.\nBe brief.", "You are a senior dev, fix the login bug."),
         ("<task>\nRename the tax helper\n</task>", "Rename the tax helper"),
         ("[Image #1] match this header", "match this header"),

@@ -83,7 +83,7 @@ def test_denied_and_cancelled_calls_are_no_failures_and_take_no_time(api, signed
     assert (tests["failure_rate"], tests["total_ms"]) == (0.5, 40_000)
     assert (session.tool_errors, session.tool_denials, session.ended_in_error) == (1, 1, False)
     assert len(api.items("/tools/calls", status="failed")) == len(api.items("/tools/calls", status="denied")) == 1
-    assert "go test was denied most often: 1 of 1 denial." in text_of(signed_in, "/tools/")
+    assert "go test alone was refused, with 1 denial." in text_of(signed_in, "/tools/")
 
 
 def test_the_command_and_the_cause_are_taken_from_masked_text(db, store):

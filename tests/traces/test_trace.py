@@ -68,7 +68,7 @@ def test_shell_calls_go_by_what_they_ran(chat, imported, signed_in):
     assert "Most tool time go test 2 calls 50s git status 1 call 1.0s" in words_of(signed_in.get(address))
     slowest = signed_in.get(address, {"sort": "slowest", "tool": "go test"}).context["spans"]
     assert [(span.label, span.target) for span in slowest] == [
-        ("go test", "cd api && go test ./..."),
+        ("go test", "$ cd api && go test ./..."),
         ("go test", "./cart"),
     ]
 

@@ -145,3 +145,28 @@ def test_hooks_show_what_they_said_once_and_silent_ones_not_at_all(store):
         ("Hook: Stop", "lint failed"),
         ("Hook", "Operation stopped by hook: locked"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("Yes, but keep the old name", [("Yes, but keep the old name", True)]),
+        ("Tool loaded.", []),
+        ("<system-reminder>The list is empty.</system-reminder>", []),
+    ],
+)
+def test_what_was_typed_in_approving_a_call_is_a_correction(store, text, said):
+    transcript = Transcript(store).reply(uses("Edit"))
+    transcript.prompt([{"type": "tool_result", "tool_use_id": "c0", "content": "ok"}, {"type": "text", "text": text}])
+
+    assert prompts(transcript) == said
+    assert [call.status for call in calls(transcript)] == ["ok"]
+
+
+def test_an_answer_stays_when_the_person_wants_to_talk_about_the_rest(store):
+    listed = '- "Which tax?"\n  Answer: VAT\n- "When?"\n  (No answer provided)'
+    output = f"{WITH_WORDS}The user wants to clarify these questions.\n\n    Questions asked:\n{listed}"
+
+    [call] = calls(Transcript(store).call("AskUserQuestion", {}, output, failed=True))
+
+    assert (call.status, call.facts[ANSWERS]) == ("denied", {"Which tax?": "VAT"})

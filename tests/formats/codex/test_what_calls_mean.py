@@ -174,3 +174,10 @@ def test_a_sync_after_every_line_gives_the_same_meanings(tmp_path, monkeypatch):
         sync_source(source)
 
     assert snapshot(source) == snapshot(import_store(tmp_path / "whole"))
+
+
+def test_a_subagents_report_is_its_own_words(rollout, tmp_path):
+    notification = json.dumps({"agent_path": "t2", "status": {"completed": "Findings\n\n1. No test"}})
+    rollout.says("user", f"<subagent_notification>\n{notification}\n</subagent_notification>")
+
+    assert [step.text for step in steps(tmp_path, "context")] == ["Findings\n\n1. No test"]

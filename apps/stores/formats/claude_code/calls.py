@@ -131,6 +131,8 @@ class Calls:
             call.subagent = layout.SUBAGENT_PREFIX + detail["agentId"]
         elif verb is Verb.QUESTION and call.status is Status.OK:
             call.facts = filled({ANSWERS: outcomes.answers_in(detail, call.output or "", call.arguments)})
+        elif verb is Verb.QUESTION and call.status is Status.DENIED:
+            call.facts |= filled({ANSWERS: outcomes.answers_before_refusal(call.output or "")})
         elif verb is Verb.PLAN and as_text(detail.get("plan")):  # Some releases read it from a file, not the call.
             call.arguments = as_object(call.arguments) | {"plan": detail["plan"]}
         elif call.name == "WebSearch" and call.request:

@@ -143,6 +143,7 @@ def error_text(error: Any) -> str:
     message = as_text(
         dig(error, "error", "error", "message") or dig(error, "error", "message") or dig(error, "message")
     )
-    if not message:
+    if not message and not isinstance(error, dict):
         return text_or_json(error)
+    message = message or as_text(dig(error, "cause", "code")) or "The API gave no reason."
     return f"{dig(error, 'status') or ''} {message}".strip()

@@ -62,6 +62,7 @@ _PATTERNS = {outcome: re.compile("|".join(openings), re.DOTALL) for outcome, ope
 _DENIAL_KINDS = {"user-rejected": BY_PERSON, "interrupted": INTERRUPTED, "cancelled": CANCELLED}
 
 _WORDS_FOLLOW = re.compile(r"[^\n]* [Tt]he user said:\s")
+_LISTED_ANSWER = re.compile(r'^- "(.*)"\n +Answer: (.+)$', re.MULTILINE)
 _ADDED_NOTE = "\n\nNote: The user's next message may contain"
 _CANNED_WORDS = (
     "The user wants to clarify these questions",
@@ -108,6 +109,11 @@ def answers_in(detail: Object, output: str, arguments: object) -> dict[str, str]
         if quoted:
             answers[question] = quoted[1]
     return answers
+
+
+def answers_before_refusal(output: str) -> dict[str, str]:
+    """Return what a person had answered when they chose to talk about the other questions."""
+    return dict(_LISTED_ANSWER.findall(output))
 
 
 def _answer_text(answer: object) -> str:

@@ -63,6 +63,12 @@ def classify(text: str) -> Part:
     return Part(Kind.PROMPT, text)
 
 
+def is_said_in_approving(text: str) -> bool:
+    """Whether the text beside a call's result is a person's. Claude Code puts only tags and one notice there."""
+    words = text.strip()
+    return bool(words) and not words.startswith("<") and words != "Tool loaded."
+
+
 def name_of_injected(text: str) -> str:
     """Name a text that is known not to be a person's."""
     return label_by_prefix(text, _INJECTED_NAMES) or ""

@@ -103,20 +103,24 @@ class Transcript:
         if as_flag(draft.line.is_compact_summary) and text.strip():
             self._add_summary(text)
         elif text.strip() or images:
-            self._add_message(text, images, is_injected=bool(results))
+            self._add_message(text, images, is_beside_result=bool(results))
         if all(paired):  # Else the reply that asked for this result is still to come.
             self._replies.inputs += 1
             self.header.asked_at = draft.at
 
-    def _add_message(self, text: str, images: list[Image], *, is_injected: bool) -> None:
+    def _add_message(self, text: str, images: list[Image], *, is_beside_result: bool) -> None:
         draft = self.draft
         line = draft.line
         context, typed = prompts.split_wrappers(text)
         part = prompts.from_sender(prompts.classify(typed), line.origin)
         is_only_context = not typed.strip() and not images
-        is_injected = is_injected or as_flag(line.is_meta) or line.prompt_source == "system" or is_only_context
+        is_injected = as_flag(line.is_meta) or line.prompt_source == "system" or is_only_context
+        is_injected = is_injected or (is_beside_result and not prompts.is_said_in_approving(typed))
         if is_injected and part.kind in (Kind.PROMPT, Kind.COMMAND):
             draft.step(Kind.CONTEXT, text, name=prompts.name_of_injected(text), images=images)
+            return
+        if is_beside_result and part.kind is Kind.PROMPT:
+            draft.step(Kind.PROMPT, part.text, images=images, correction=True)
             return
         if self._is_teammates_task(part):
             part = prompts.teammates_task(part.text)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from apps.stores.reading.images import image_from_url
-from apps.stores.reading.jsonl import Object
+from apps.stores.reading.jsonl import Object, value_or_text
 from apps.stores.reading.values import as_list, as_objects, as_text, dig, joined, label_by_prefix
 from apps.stores.records import HOOK, Image
 
@@ -32,6 +32,7 @@ _WARNINGS = (
 )
 _HOOK = re.compile(r'<hook_prompt hook_run_id="(?:([a-zA-Z_-]+):)?[^"]*">(.*?)</hook_prompt>', re.DOTALL)
 _SHELL_LINE = re.compile(r"\s*<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>", re.DOTALL)
+_NOTIFICATION = re.compile(r"\s*<subagent_notification>(.*)</subagent_notification>\s*", re.DOTALL)
 _PLAN_TAG = re.compile(r"^</?proposed_plan>[ \t]*(?:\n|$)", re.MULTILINE)
 _IMAGE_WRAPPER = re.compile(r"<image\b[^\n]*>|</image>")
 _WHOLE_ELEMENT = re.compile(r"\s*<([a-z]+_[a-z_]+)[ >].*</\1>\s*", re.DOTALL)
@@ -101,6 +102,12 @@ def shell_line(text: str) -> tuple[str, str] | None:
     """Return the command and its result, if this is a `!` line that the person ran."""
     match = _SHELL_LINE.match(text)
     return (match[1].strip(), match[2].strip()) if match else None
+
+
+def subagents_report(text: str) -> str:
+    """Return a subagent's last words, if this is the notification that it has completed."""
+    match = _NOTIFICATION.fullmatch(text)
+    return as_text(dig(value_or_text(match[1].strip()), "status", "completed")) if match else ""
 
 
 def without_plan_tags(reply: str) -> str:

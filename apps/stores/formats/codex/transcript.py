@@ -164,9 +164,11 @@ class Transcript:
             self._make_prompt()
 
     def _add_injected(self, step: Step) -> None:
-        """Take a hook's words, or a shell line that the person ran, out of their tags."""
+        """Take a hook's or a subagent's words, or a shell line that the person ran, out of their tags."""
         if hook := messages.hook_message(step.text):
             step.name, step.text = hook
+        elif report := messages.subagents_report(step.text):
+            step.text = report
         elif shell := messages.shell_line(step.text):
             command, result = shell
             step.kind = Kind.COMMAND
