@@ -11,7 +11,7 @@ from apps.ingest import naming
 from apps.ingest.signals import set_signals
 from apps.ingest.steps import StoredStep, stored_steps
 from apps.ingest.tool_figures import refresh_errors, refresh_tools
-from apps.lib.intervals import elapsed_ms
+from apps.lib.intervals import Interval, elapsed_ms
 from apps.sessions import shape
 from apps.sessions.models import Session
 from apps.sources.models import Source
@@ -54,21 +54,21 @@ def refresh_figures(source: Source, session: Session) -> None:
     price_untimed_requests(session, requests)
     refresh_usage(session, requests)
     refresh_tools(session, calls)
-    set_signals(session, steps, same_calls=refresh_errors(session, calls))
+    set_signals(session, steps, calls, same_calls=refresh_errors(session, calls))
     set_totals(session)
     session.save(update_fields=_SAVED)
 
 
 def active_ms(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> int | None:
     """Return how long a model or a tool was at work."""
-    work = [(step.work_start_ms, step.duration_ms) for step in steps]
+    work: list[Interval] = [(step.work_start_ms, step.duration_ms) for step in steps if step.duration_ms is not None]
     work += [(request.start_ms, request.duration_ms) for request in requests]
     return elapsed_ms(work)
 
 
 def waiting_ms(calls: Sequence[StoredStep], *, is_timed: bool) -> int | None:
     """Return how long the agent waited for a person. Where a session has no timings at all, that is unknown."""
-    waited = elapsed_ms((call.at_ms, call.waiting_ms) for call in calls)
+    waited = elapsed_ms((call.at_ms, call.waiting_ms) for call in calls if call.waiting_ms is not None)
     if waited is None and is_timed:
         return 0
     return waited

@@ -10,6 +10,7 @@ from apps.stores.calls import verb_of
 from apps.stores.records import Kind, Status, Verb
 
 SPOKEN_KINDS = (Kind.PROMPT, Kind.REPLY, Kind.CALL, Kind.NOTICE)
+RAN = (Status.OK, Status.FAILED)
 MANY_FAILURES = 5
 MANY_FAILURES_SHARE = 0.2
 MANY_INTERRUPTIONS = 3
@@ -20,12 +21,13 @@ _QUESTIONS = frozenset(
 )
 
 
-def set_signals(session: Session, steps: Sequence[StoredStep], same_calls: Mapping[int, int | None]) -> None:
+def set_signals(
+    session: Session, steps: Sequence[StoredStep], calls: Sequence[StoredStep], same_calls: Mapping[int, int | None]
+) -> None:
     """Set the signals that follow from a session's own steps. `same_calls` has each failed call's digest."""
     spoken = [step for step in steps if step.status != Status.CANCELLED and (step.status or step.kind in SPOKEN_KINDS)]
-    calls = [step for step in steps if step.kind == Kind.CALL]
-    failures = list(filter(is_failure, calls))
-    ran = sum(call.status in (Status.OK, Status.FAILED) for call in calls)
+    failures = [call for call in calls if call.id in same_calls and is_failure(call)]
+    ran = sum(call.status in RAN for call in calls)
     causes = Counter(generalised(call.cause) for call in failures if call.cause)
 
     session.repeated_failures = repeated_failures(calls, same_calls)

@@ -6,7 +6,7 @@ from ninja import Field, Query, Router
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of, page_of_list
 from apps.sessions.access import step_of, visible_session
-from apps.sessions.display import load_outputs, opened_step, shown_steps
+from apps.sessions.display import load_outputs, opened_step, steps_with_content
 from apps.sessions.downloads import image_file, output_file
 from apps.sessions.filters import filtered_sessions, openapi_parameters, order_of
 from apps.sessions.ids import MAX_NUMBER
@@ -46,7 +46,7 @@ def list_steps(
 ) -> dict[str, Any]:
     session = visible_session(request.user, session_id)
     page = page_of(steps_between(session, paging.after + 1, show=show), paging)
-    shown = shown_steps(session, page["items"])
+    shown = steps_with_content(session, page["items"])
     load_outputs(shown)
     return {**page, "items": list(map(StepOut.from_orm, shown))}
 

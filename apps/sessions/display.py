@@ -295,7 +295,17 @@ class ShownStep:
 
 
 def shown_steps(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
-    """Load the content and subagents of these steps. `load_outputs` follows for those whose output is wanted."""
+    """Load these steps for drawing. `load_outputs` follows for those whose output is wanted."""
+    shown = steps_with_content(session, steps)
+    writes = [each for each in shown if each.step.kind == Kind.CALL and each.verb is Verb.TODO]
+    lists = todo_lists(session, [each.step for each in writes])
+    for each in writes:
+        each.todos = lists.get(each.step.pk)
+    return shown
+
+
+def steps_with_content(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
+    """Load only their content and subagents. A to-do list needs the earlier calls too."""
     # A sync may have moved a step since it was read, so that it has no body. The next live update brings it back.
     shown = {step.pk: ShownStep(session, step, Content()) for step in steps}
     for pk, content, size in select_each(Body, "packed_content, length(packed_output)", list(shown)):
@@ -303,10 +313,8 @@ def shown_steps(session: Session, steps: Sequence[Step]) -> list[ShownStep]:
         shown[pk].packed_size = size
     tool_calls = [each for each in shown.values() if each.step.kind == Kind.CALL]
     subagents = launched_subagents(session, {each.step.key: each.content.subagent for each in tool_calls})
-    lists = todo_lists(session, [each.step for each in tool_calls if each.verb is Verb.TODO])
     for each in tool_calls:
         each.subagent = subagents.get(each.step.key)
-        each.todos = lists.get(each.step.pk)
     return list(shown.values())
 
 

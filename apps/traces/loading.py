@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apps.sessions.display import shown_steps
+from apps.sessions.display import steps_with_content
 from apps.sessions.models import Session, Step
 from apps.traces.spans import Span, SpanKind
 from apps.usage.models import Request
@@ -26,6 +26,6 @@ def load_spans(session: Session, spans: Sequence[Span]) -> list[Span]:
             loaded.append(span)
     if session.subagent_count:
         calls = {span.step: span for span in loaded if span.step and span.kind is SpanKind.CALL}
-        for shown in shown_steps(session, list(calls)):
+        for shown in steps_with_content(session, list(calls)):
             calls[shown.step].subagent = shown.subagent
     return loaded

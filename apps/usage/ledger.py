@@ -1,6 +1,6 @@
 """Writing a session's model requests, each with its estimated cost. Only ingest writes them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from itertools import count, starmap
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from apps.usage.prices import tariffs_of
 from apps.usage.tariffs import Service, Tariff
 
 MAX_ESTIMATE_MICRODOLLARS = 10**13  # More than this for one request is a damaged count, and could overflow a sum.
+FEW_KEYS = 100
 STAND_IN = 0  # The digest of a request that is known only from the steps that name it.
 
 Costs = tuple[int | None, ...]
@@ -73,9 +74,9 @@ def request_facts(session: Session) -> list[RequestFacts]:
     return list(map(RequestFacts._make, select_range(Request, RequestFacts._fields, id_range(session.pk))))
 
 
-def request_numbers(session: Session, keys: Iterable[str]) -> dict[str, int]:
+def request_numbers(session: Session, keys: Collection[str]) -> dict[str, int]:
     """Return the numbers of the requests with these keys that are stored already."""
-    return {key: row.id & MAX_NUMBER for key, row in _by_key(session, _stored(session), keys).items()}
+    return {key: row.id & MAX_NUMBER for key, row in _by_key(session, _stored_with(session, keys), keys).items()}
 
 
 def write_requests(
@@ -85,7 +86,10 @@ def write_requests(
 
     A stored request keeps its number. One that is replaced by none is deleted, unless its number is in `keeping`.
     """
-    stored = _stored(session)
+    if replacing is None:
+        stored = _stored(session)
+    else:
+        stored = _stored_with(session, replacing | {request.key for request in requests})
     numbers = _save(session, stored, {request.key: (request, quick_digest(request)) for request in requests})
     replaced = stored if replacing is None else list(_by_key(session, stored, replacing).values())
     staying = keeping | set(numbers.values())
@@ -151,6 +155,15 @@ def estimate_columns(
 
 def _stored(session: Session) -> list[_Stored]:
     return list(starmap(_Stored, select_range(Request, _Stored.__struct_fields__, id_range(session.pk))))
+
+
+def _stored_with(session: Session, keys: Collection[str]) -> list[_Stored]:
+    """Read only the requests with these keys, and the session's last one, after which new ones are numbered."""
+    if len(keys) > FEW_KEYS:
+        return _stored(session)
+    hashes = [_hash(session, key, shared=shared) for key in keys for shared in (True, False)]
+    rows = Request.objects.of(session.pk).values_list(*_Stored.__struct_fields__)
+    return list(starmap(_Stored, sorted({*rows.filter(key__in=hashes), *rows.reverse()[:1]})))
 
 
 def _by_key(session: Session, stored: Sequence[_Stored], keys: Iterable[str]) -> dict[str, _Stored]:
