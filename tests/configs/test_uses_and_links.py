@@ -112,20 +112,26 @@ def test_the_list_costs_the_same_queries_however_long_it_is(signed_in, desk, use
     assert [row.entry.name for row in invalid] == ["draft"]
 
 
-def test_finding_skill_uses_does_not_read_every_call(db):
-    columns = {"kind": "call", "name": "Read", "digest": 0, "revision": 1, "spans": b""}
-    Step.objects.bulk_create(Step(id=number, **columns) for number in range(1, 2000))
+@pytest.fixture
+def many_steps(db):
+    """On an empty table PostgreSQL takes any index."""
+    kinds = ["call", "reply", "context"]
+    columns = {"name": "Read", "digest": 0, "revision": 1, "spans": b""}
+    Step.objects.bulk_create(Step(id=number, kind=kinds[number % 3], **columns) for number in range(1, 6000))
+    Step.objects.filter(id__gt=5800).update(kind="command")
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE agent_sessions_step")
 
+
+def test_finding_skill_uses_does_not_read_every_call(many_steps):
     plan = uses._skill_steps().explain()
 
     assert re.search(r"steps_by_name (\(<expr>=|.*\n.*Index Cond: .*lower)", plan), plan
 
 
 @pytest.mark.parametrize("kind", ["call", "command", "context"])
-def test_one_sessions_steps_of_a_kind_are_still_found_by_their_ids(db, kind):
-    plan = Step.objects.filter(id__range=(1, 100), kind=kind).explain()
+def test_one_sessions_steps_of_a_kind_are_still_found_by_their_ids(many_steps, kind):
+    plan = Step.objects.filter(id__range=(1, 10), kind=kind).explain()
 
     assert re.search(r"rowid>|Cond: .*id >=", plan), plan
 

@@ -81,14 +81,14 @@ def test_an_offline_source_is_as_if_imported_today(store, tmp_path, api):
         source = import_store(store)
     assert api.items("/search", q=SECRET)
     moved = shutil.move(store, tmp_path / "moved")
-    step_ids = list(Body.objects.values_list("pk", flat=True))
+    step_ids = sorted(Body.objects.values_list("pk", flat=True))
 
     migrate_if_needed()
 
     assert_nothing_is_left()
     assert api.items("/search", q=SECRET) == api.items("/search", q=SECRET[4:16]) == []
     assert len(api.items("/search", q="redis-cli")) == 1
-    assert list(Body.objects.values_list("pk", flat=True)) == step_ids
+    assert sorted(Body.objects.values_list("pk", flat=True)) == step_ids
     assert snapshot(source) == snapshot(import_store(moved))
 
 
