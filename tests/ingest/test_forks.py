@@ -158,7 +158,7 @@ def test_importing_a_family_costs_in_proportion_to_its_steps(new_inbox, family, 
     assert_at_most(1.2 * steps[1] / steps[0], *costs)
 
 
-@pytest.mark.parametrize(("grown", "times"), [(0, 4), (1, 1.25), (-1, 1.25)], ids=["original", "first", "last"])
+@pytest.mark.parametrize(("grown", "times"), [(0, 4), (1, 1.1), (-1, 1.1)], ids=["original", "first", "last"])
 def test_one_session_that_grows_does_not_settle_the_others_again(new_inbox, grown, times):
     costs = []
     for number in (12, 48):

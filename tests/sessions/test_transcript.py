@@ -171,6 +171,16 @@ def test_the_outline_tells_files_of_one_name_apart(chat, imported, signed_in):
     assert re.findall(r'"clip grow">(.*?)<', outline) == ["cart/models.py", "tax/models.py", "rates.py"]
 
 
+def test_the_json_of_a_request_that_was_tried_again_takes_a_row(chat, imported, signed_in):
+    said = '{"status": 529, "headers": "' + "x" * 300 + '", "id": "finale"}'
+    chat.prompt("Go").line("system", subtype="api_error", content=said)
+    session = imported()
+    url = session.get_absolute_url()
+    assert "API error, retrying" in signed_in.get(url).text
+    assert "finale" not in signed_in.get(url).text
+    assert "finale" in signed_in.get(url, {"step": session.steps.last().key}).text
+
+
 def test_a_request_that_was_tried_again_shows_its_status_without_the_headers(chat, imported, signed_in):
     chat.prompt("Go").line("system", subtype="api_error", error={"status": 529, "headers": {"server": "gateway"}})
     session = imported()
