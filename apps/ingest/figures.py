@@ -11,7 +11,7 @@ from apps.ingest import naming
 from apps.ingest.signals import set_signals
 from apps.ingest.steps import StoredStep, stored_steps
 from apps.ingest.tool_figures import refresh_errors, refresh_tools
-from apps.lib.intervals import Interval, elapsed_ms
+from apps.lib.intervals import Interval, elapsed_ms, waited_ms
 from apps.sessions import shape
 from apps.sessions.models import Session
 from apps.sources.models import Source
@@ -45,7 +45,8 @@ def refresh_figures(source: Source, session: Session) -> None:
     session.tool_denials = outcomes[Status.DENIED] if source.format.records_errors else None
     session.tool_ms = known_sum(call.duration_ms for call in calls)
     session.active_ms = active_ms(steps, requests)
-    session.waiting_ms = waiting_ms(calls, is_timed=session.active_ms is not None)
+    waits = [(call.at_ms, call.waiting_ms) for call in calls if call.waiting_ms is not None]
+    session.waiting_ms = waited_ms(waits, is_timed=session.active_ms is not None)
     _set_times(session, steps, requests)
     _set_edits(session)
     session.is_stub = naming.is_stub(session, source.format, all_steps)
@@ -64,14 +65,6 @@ def active_ms(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> 
     work: list[Interval] = [(step.work_start_ms, step.duration_ms) for step in steps if step.duration_ms is not None]
     work += [(request.start_ms, request.duration_ms) for request in requests]
     return elapsed_ms(work)
-
-
-def waiting_ms(calls: Sequence[StoredStep], *, is_timed: bool) -> int | None:
-    """Return how long the agent waited for a person. Where a session has no timings at all, that is unknown."""
-    waited = elapsed_ms((call.at_ms, call.waiting_ms) for call in calls if call.waiting_ms is not None)
-    if waited is None and is_timed:
-        return 0
-    return waited
 
 
 def shape_of(steps: Sequence[StoredStep], requests: Sequence[RequestFacts]) -> str:

@@ -20,7 +20,6 @@ from apps.lib.text import bounded, clean, first_line, safe_text, safe_value
 from apps.search.words import entry_words
 from apps.sessions.content import Content, masked_step, searchable_text
 from apps.stores import asks, calls, records
-from apps.stores.reading.values import as_text, dig
 from apps.stores.records import Kind, Status
 from apps.stores.registry import FORMATS
 from apps.stores.timing import with_waiting_apart
@@ -172,7 +171,7 @@ def _target_and_edits(tool: str, content: Content, cwd: str) -> tuple[str, list[
         changes = calls.edits_of(content.arguments)
     edits = [(full_path(edit.path, cwd), *calls.lines_changed(edit.diff)) for edit in changes]
     target = ", ".join(_from_cwd(path, cwd) for path, _, _ in edits) or calls.target_of(verb, content.arguments)
-    if verb is calls.Verb.PLAN and (plan := as_text(dig(content.arguments, "plan"))):
+    if plan := calls.plan_of(verb, content.arguments):
         target = asks.plan_heading(plan)
     if awaited := content.facts.get(records.WAITS_FOR):
         target = f"Waits for {awaited}"

@@ -73,6 +73,8 @@ def visible_changes(user: User) -> list[Change]:
 
 def forget_unused_changes() -> None:
     """After a purge, delete the changes that name no remaining session's project, and the remotes that none has."""
+    if not Change.objects.exists():
+        return
     with lock("projects"):
         namings = list(namings_in(Session.objects.all()))
         used = {change for naming in namings for change in naming.changes}

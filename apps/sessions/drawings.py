@@ -9,8 +9,7 @@ from apps.sessions.models import Step
 from apps.sessions.questions import Question, questions_of
 from apps.sessions.todos import TodoList
 from apps.stores.asks import plan_heading
-from apps.stores.calls import verb_of
-from apps.stores.reading.values import as_object, as_text
+from apps.stores.calls import plan_of, verb_of
 from apps.stores.records import Kind, Status, Verb
 
 
@@ -29,7 +28,7 @@ def drawing_of(step: Step, content: Content, todos: TodoList | None) -> Drawing 
     if step.kind != Kind.CALL or step.status == Status.FAILED:
         return None
     verb = verb_of(step.name)
-    if verb is Verb.PLAN and (plan := as_text(as_object(content.arguments).get("plan")).strip()):
+    if plan := plan_of(verb, content.arguments):
         lines = counted(plan.count("\n") + 1, "line")
         return Drawing(plan_heading(plan), lines, stands_for_output=step.status != Status.UNKNOWN, plan=plan)
     if verb is Verb.QUESTION and (questions := questions_of(content)):

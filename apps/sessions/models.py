@@ -21,6 +21,7 @@ from apps.sources.models import Source
 from apps.stores.calls import Verb, mcp_parts, tool_names, verb_of
 from apps.stores.records import PROMPT_KINDS, Kind, Status
 
+PROMPTS = Q(kind__in=PROMPT_KINDS, housekeeping=False)
 PROJECT_COLUMNS = ("remote", "checkout", "main_checkout", "root", "repository", "found_project", "project")
 PICTURE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"})
 
@@ -201,7 +202,7 @@ class StepQuerySet(models.QuerySet["Step"]):
 
     def asks(self) -> Self:
         """Keep what the agent was asked: prompts, tasks, and the commands that are not housekeeping."""
-        return self.filter(kind__in=PROMPT_KINDS, housekeeping=False)
+        return self.filter(PROMPTS)
 
     def with_session(self) -> models.QuerySet[Any]:
         """Add `session`, the id of each step's session, to filter by."""

@@ -16,7 +16,6 @@ MAX_WINDOW_STEPS = 200  # A window grows up to this rather than end inside a fol
 STEPS_BEFORE_TARGET = 10
 STEPS_AHEAD = 12
 
-PROMPTS = Q(kind__in=PROMPT_KINDS, housekeeping=False)
 FAILURES = Q(status=Status.FAILED)
 SHOWN = {
     "everything": Q(),

@@ -61,6 +61,11 @@ def command_of(tool: str, arguments: Any) -> str:
     return command_line(arguments) if isinstance(arguments, str | list) else ""
 
 
+def plan_of(verb: Verb, arguments: Any) -> str:
+    """Return the plan that a call put before a person, if it did."""
+    return as_text(as_object(arguments).get("plan")).strip() if verb is Verb.PLAN else ""
+
+
 def edits_of(arguments: Any) -> list[Edit]:
     """Return what an editing call's arguments ask to change."""
     fields = as_object(arguments)

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from apps.lib.shell import Pace, pace_of
 from apps.stores.calls import command_of, verb_of
-from apps.stores.reading.tools import LONGEST_WORK_MS
-from apps.stores.records import Kind, Status, Step, Verb
+from apps.stores.reading.tools import LONGEST_WORK_MS, is_for_a_person, is_past_its_limit
+from apps.stores.records import Kind, Step, Verb
 
 _LONGEST_COMMAND_MS = {Pace.INSTANT: LONGEST_WORK_MS[Verb.READ], Pace.SEARCH: LONGEST_WORK_MS[Verb.SEARCH]}
 
@@ -20,12 +20,11 @@ def with_waiting_apart(step: Step) -> Step:
 
 def _is_waiting(call: Step, duration_ms: int) -> bool:
     verb = verb_of(call.name)
-    if verb in (Verb.QUESTION, Verb.PLAN) or call.status == Status.DENIED:
+    if is_for_a_person(call, verb):
         return True
     if not call.derived:
         return False
-    limit_ms = call.time_limit_ms or LONGEST_WORK_MS.get(verb)
-    if limit_ms is not None and duration_ms > limit_ms:
+    if is_past_its_limit(call, verb):
         return True
     return verb is Verb.SHELL and _is_too_slow_for_its_commands(call, duration_ms)
 

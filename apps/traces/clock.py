@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from apps.core.times import to_ms
+from apps.lib.intervals import Period, merged
 from apps.sessions.models import Session
 from apps.traces.timeline import IDLE_MS, gaps_between
 from apps.traces.turns import Turn
-
-Period = tuple[int, int]  # A start and an end, in milliseconds.
 
 
 class Pause(NamedTuple):
@@ -80,9 +79,9 @@ def working_period(subagent: Session) -> Period | None:
 
 def _without(periods: Sequence[Period], holes: Sequence[Period]) -> list[Period]:
     """Return the stretches that some period covers and no hole does, in order."""
-    holes = _merged(holes)
+    holes = merged(holes)
     rest = []
-    for start, end in _merged(periods):
+    for start, end in merged(periods):
         at = bisect_right(holes, start, key=lambda hole: hole[1])
         while at < len(holes) and holes[at][0] < end:
             rest.append((start, holes[at][0]))
@@ -90,13 +89,3 @@ def _without(periods: Sequence[Period], holes: Sequence[Period]) -> list[Period]
             at += 1
         rest.append((start, end))
     return [(start, end) for start, end in rest if start < end]
-
-
-def _merged(periods: Sequence[Period]) -> list[Period]:
-    merged: list[Period] = []
-    for start, end in sorted(periods):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        elif start < end:
-            merged.append((start, end))
-    return merged

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.db.models.functions import Coalesce
 
 from apps.lib.errors import Invalid
-from apps.lib.intervals import elapsed_ms
+from apps.lib.intervals import elapsed_ms, waited_ms
 from apps.sessions.ids import number_of
 from apps.sessions.models import Session
 from apps.traces.spans import SPAN_KINDS, Span, SpanKind
@@ -127,9 +127,7 @@ def split_time(spans: Sequence[Span]) -> TimeSplit:
     model_ms = None
     if any(span.request_id and span.duration_ms is not None for span in spans):
         model_ms = (active_ms or 0) - (tool_ms or 0)
-    waiting_ms = elapsed_ms((call.start_ms, call.waiting_ms) for call in calls)
-    if waiting_ms is None and active_ms is not None:
-        waiting_ms = 0
+    waiting_ms = waited_ms(((call.start_ms, call.waiting_ms) for call in calls), is_timed=active_ms is not None)
     return TimeSplit(active_ms, model_ms, tool_ms, waiting_ms)
 
 

@@ -15,9 +15,8 @@ from apps.accounts.access import SignedInRequest
 from apps.lib.text import clean
 from apps.sessions.access import visible_session
 from apps.sessions.display import shown_steps
-from apps.sessions.models import FileEdit, Session
+from apps.sessions.models import PROMPTS, FileEdit, Session
 from apps.sessions.subagents import editing_subagents, subagents_version
-from apps.sessions.windows import PROMPTS
 
 EDITS_PER_PAGE = 40
 

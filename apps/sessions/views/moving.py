@@ -11,8 +11,9 @@ from apps.sessions import shape
 from apps.sessions.access import visible_session
 from apps.sessions.filters import filtered_sessions, order_of
 from apps.sessions.links import carrying
+from apps.sessions.models import PROMPTS
 from apps.sessions.views.parameters import number_in
-from apps.sessions.windows import FAILURES, PROMPTS, steps_between
+from apps.sessions.windows import FAILURES, steps_between
 from apps.stores.records import Kind, Status
 
 TARGETS = {"prompt": PROMPTS, "failure": FAILURES}

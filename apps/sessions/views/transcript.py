@@ -16,10 +16,10 @@ from apps.sessions.display import ShownStep, load_outputs, shown_steps
 from apps.sessions.folds import Block
 from apps.sessions.ids import MAX_NUMBER
 from apps.sessions.marking import Terms
-from apps.sessions.models import Session, Step
+from apps.sessions.models import PROMPTS, Session, Step
 from apps.sessions.subagents import failing_subagents, subagents_version
 from apps.sessions.views.parameters import asked_show, asked_terms, number_in, step_context
-from apps.sessions.windows import PROMPTS, Window, steps_between, window_after, window_around, window_before
+from apps.sessions.windows import Window, steps_between, window_after, window_around, window_before
 
 MAX_STEPS_FOR_INLINE_OUTLINE = 1_000  # The outline scans the session, so a longer one's comes after the page.
 MAX_OUTLINE_PROMPTS = 200

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 
 from apps.lib.aligning import unified_lines
-from apps.stores.records import Edit, Verb
+from apps.stores.records import Edit, Status, Step, Verb
 
 MAX_DIFFED_LINES = 2_000  # Beyond this a change shows as removed, then added.
 
@@ -93,3 +93,14 @@ def _lines(text: str) -> list[str]:
 
 def _without_line_numbers(line: str) -> str:
     return "@@" if line.startswith("@@") else line
+
+
+def is_for_a_person(call: Step, verb: Verb) -> bool:
+    """Whether all of a call's time is waiting: it asked a question, showed a plan or was refused."""
+    return verb in (Verb.QUESTION, Verb.PLAN) or call.status == Status.DENIED
+
+
+def is_past_its_limit(call: Step, verb: Verb) -> bool:
+    """Whether a call's duration is more than its own time limit, or else its kind of tool, allows."""
+    limit_ms = call.time_limit_ms or LONGEST_WORK_MS.get(verb)
+    return limit_ms is not None and (call.duration_ms or 0) > limit_ms

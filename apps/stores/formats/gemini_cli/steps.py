@@ -8,7 +8,7 @@ from apps.stores.formats.gemini_cli.prompts import user_steps
 from apps.stores.reading.files import Files
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.keys import Keys
-from apps.stores.reading.tools import LONGEST_WORK_MS, verb_in
+from apps.stores.reading.tools import is_for_a_person, is_past_its_limit, verb_in
 from apps.stores.reading.values import as_object, as_objects, as_text, as_time, counts_in, elapsed
 from apps.stores.records import Kind, Request, Session, Status, Step, Tokens, Verb
 
@@ -107,22 +107,17 @@ class Builder:
 def _forget_borrowed_times(calls: list[Step]) -> None:
     """Calls made together share one end. Make a call's time unknown where it is plainly that of another."""
     timed = [call for call in calls if call.duration_ms is not None]
-    waiting = [call for call in timed if _is_for_a_person(call)]
-    others = [call for call in timed if not _is_for_a_person(call)]
-    too_slow = [call for call in others if _is_too_slow(call)]
+    waiting = [call for call in timed if is_for_a_person(call, _verb(call))]
+    others = [call for call in timed if not is_for_a_person(call, _verb(call))]
+    too_slow = [call for call in others if is_past_its_limit(call, _verb(call))]
     if waiting or len(too_slow) < len(others):
         for call in others if waiting else too_slow:
             call.duration_ms = None
             call.derived = False
 
 
-def _is_for_a_person(call: Step) -> bool:
-    return call.status is Status.DENIED or verb_in(parts.TOOLS, call.name) in (Verb.QUESTION, Verb.PLAN)
-
-
-def _is_too_slow(call: Step) -> bool:
-    limit_ms = call.time_limit_ms or LONGEST_WORK_MS.get(verb_in(parts.TOOLS, call.name))
-    return limit_ms is not None and (call.duration_ms or 0) > limit_ms
+def _verb(call: Step) -> Verb:
+    return verb_in(parts.TOOLS, call.name)
 
 
 def _thought(thought: Object) -> str:
