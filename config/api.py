@@ -41,7 +41,9 @@ ROUTERS = [
     "apps.reviews.api.scoring.router",
     "apps.effect.api.router",
     "apps.reviews.api.webhook.router",
-    "apps.push.api.router",
+    "apps.sharing.api.router",
+    "apps.push.api.machines.router",
+    "apps.push.api.protocol.router",
     "apps.samples.api.router",
 ]
 for store_format in FORMATS.values():

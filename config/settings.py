@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "apps.mcp",
     "apps.reviews",
     "apps.effect",
+    "apps.sharing",
     "apps.push",
     "apps.samples",
     "apps.upkeep",
@@ -172,6 +173,7 @@ JOBS_AT_START = [
 ]
 # Asked for when a sync or a push has stored something. `tracedesk sync` and `POST /sync` run them, in this order.
 JOBS_AFTER_SYNC = [
+    "apps.ingest.run.link_late_copies",
     "apps.purge.retention.apply_retention",
 ]
 

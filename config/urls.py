@@ -25,6 +25,8 @@ urlpatterns = [
     path("", include("apps.mcp.urls")),
     path("", include("apps.reviews.urls")),
     path("", include("apps.effect.urls")),
+    path("", include("apps.sharing.urls")),
+    path("", include("apps.push.urls")),
     path("", include("apps.samples.urls")),
     path("", include("apps.upkeep.urls")),
     path("sso/", include("apps.accounts.sso.urls")),

@@ -11,7 +11,7 @@ from ninja import security
 
 from apps.accounts.acting import request_token
 from apps.accounts.credentials import use_token
-from apps.accounts.models import ApiToken, User
+from apps.accounts.models import ApiToken, TokenScope, User
 from apps.lib.errors import Forbidden
 
 
@@ -25,10 +25,26 @@ class SignedInRequest(HttpRequest):
 
 class BearerToken(security.HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
-        if found := use_token(token):
-            request.user = found.user
-            request_token.set(found)
+        found = use_token(token)
+        if not found:
+            return None
+        if found.scope not in self.scopes_for(request):
+            raise Forbidden(f"This token can only {found.scope}. Make another under Settings → Tokens.")
+        request.user = found.user
+        request_token.set(found)
         return found
+
+    def scopes_for(self, request: HttpRequest) -> list[TokenScope]:
+        if request.method in ("GET", "HEAD"):
+            return [TokenScope.READ, TokenScope.FULL]
+        return [TokenScope.FULL]
+
+
+class PushToken(BearerToken):
+    """For the routes that take sessions in, which are all that a push token opens."""
+
+    def scopes_for(self, request: HttpRequest) -> list[TokenScope]:
+        return [TokenScope.PUSH, TokenScope.FULL]
 
 
 class SessionAuth(security.SessionAuth):

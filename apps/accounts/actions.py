@@ -21,6 +21,9 @@ _LABELS = {
     "config.rename": "Renamed the config",
     "config.restore": "Restored the config",
     "link.create": "Made a sign-in link for",
+    "machine.join": "Joined the machine",
+    "machine.leave": "Took away the machine",
+    "machine.revoke": "Revoked the machine",
     "password.reset": "Reset the password of",
     "password.set": "Set the password of",
     "price.refresh": "Refreshed",
@@ -43,6 +46,9 @@ _LABELS = {
     "session.save_copy": "Saved a copy as",
     "session.unname": "Took back the title given to",
     "session.update_meta": "Changed the details of",
+    "sharing.project": "Chose who reads",
+    "sharing.release": "Stopped withholding",
+    "sharing.withhold": "Withheld",
     "snapshot.write": "Wrote a snapshot of",
     "source.add": "Added the source",
     "source.change": "Changed the source",
@@ -70,11 +76,11 @@ _LABELS = {
 }
 _SUBJECTS = {
     "Configs": ("config",),
-    "People and tokens": ("link", "password", "sso", "token", "user"),
+    "People and tokens": ("link", "machine", "password", "sso", "token", "user"),
     "Prices": ("budget", "price"),
     "Projects": ("project",),
     "Reviews": ("comment", "queue", "webhook"),
-    "Sources and backups": ("backup", "samples", "source"),
+    "Sources and backups": ("backup", "samples", "sharing", "source"),
 }
 
 

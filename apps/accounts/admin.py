@@ -53,7 +53,7 @@ class ListOnly(_ModelAdmin):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(ListOnly):
-    list_display = ["token", "user", "made_with", "made", "last_used", "revoked"]
+    list_display = ["token", "user", "scope", "made_with", "made", "last_used", "expires", "revoked"]
     list_filter = ["user"]
     list_select_related = ["user", "made_with"]
     search_fields = ["prefix", "label"]
@@ -73,6 +73,10 @@ class ApiTokenAdmin(ListOnly):
     @admin.display(ordering="last_used_at")
     def last_used(self, token: ApiToken) -> str:
         return when(token.last_used_at)
+
+    @admin.display(ordering="expires_at")
+    def expires(self, token: ApiToken) -> str:
+        return when(token.expires_at)
 
     @admin.display(ordering="revoked_at")
     def revoked(self, token: ApiToken) -> str:

@@ -4,12 +4,13 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
+from pydantic import AwareDatetime
 
 from apps.accounts import passwords, team
 from apps.accounts.access import SignedInRequest, require_admin
 from apps.accounts.audit_log import AuditFilter, audit_log
 from apps.accounts.credentials import create_token, revoke_token, revoke_with_offspring, token_of, working_tokens
-from apps.accounts.models import ApiToken, Role, User
+from apps.accounts.models import ApiToken, Role, TokenScope, User
 from apps.accounts.newcomers import open_to_everyone
 from apps.accounts.sso import identities
 from apps.accounts.sso.options import require_sso
@@ -89,6 +90,10 @@ class PasswordIn(Schema):
 
 class TokenIn(Schema):
     label: str = ""
+    scope: TokenScope = Field(
+        TokenScope.FULL, description="`read` opens GET routes, and `push` only takes sessions in."
+    )
+    expires_at: AwareDatetime | None = Field(None, description="At the latest when the token that makes it expires.")
 
 
 class TokenOut(Schema):
@@ -96,7 +101,9 @@ class TokenOut(Schema):
     person: str = Field(alias="user.username")
     label: str
     prefix: str
+    scope: TokenScope
     created_at: datetime
+    expires_at: datetime | None
     last_used_at: datetime | None
     made_with_id: int | None = Field(description="The token with which it was made, if any.")
 
@@ -147,7 +154,7 @@ def list_tokens(request: SignedInRequest, paging: Query[Paging], everyone: bool 
 @router.post("/tokens", response={201: NewTokenOut})
 def add_token(request: SignedInRequest, body: TokenIn) -> Status[SimpleNamespace]:
     made_with = request.auth if isinstance(request.auth, ApiToken) else None
-    secret = create_token(request.user, body.label, by=request.user, made_with=made_with)
+    secret = create_token(request.user, **body.dict(), by=request.user, made_with=made_with)
     return Status(201, SimpleNamespace(**vars(token_of(secret)), user=request.user, token=secret))
 
 

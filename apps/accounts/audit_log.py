@@ -33,7 +33,9 @@ def audit_log(user: User) -> QuerySet[AuditEntry]:
     # Sources lie a layer above, and they alone decide who reads them.
     sources: Any = apps.get_model("sources", "Source").objects
     about_own_removed_source = Q(actor=user) & ~Q(source_id__in=sources.values("pk"))
-    readable = Q(source_id=None) | Q(source_id__in=sources.visible_to(user).values("pk")) | about_own_removed_source
+    about_the_source = Q(action__startswith="source.", source_id__in=sources.visible_to(user).values("pk"))
+    in_whole_source = Q(source_id__in=sources.wholly_visible_to(user).values("pk"))
+    readable = Q(source_id=None) | in_whole_source | about_the_source | about_own_removed_source
     log = AuditEntry.objects.select_related("actor", "token").annotate(
         shown_target=Case(When(readable, then="target"), output_field=TextField()),
         shown_detail=Case(When(readable, then="detail"), output_field=JSONField()),

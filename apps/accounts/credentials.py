@@ -2,28 +2,54 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.acting import token_used_by
 from apps.accounts.audit import audit
-from apps.accounts.models import ApiToken, SignInLink, User
+from apps.accounts.models import ApiToken, SignInLink, TokenScope, User
 from apps.lib.errors import Invalid
 
 LINK_LIFETIME = timedelta(days=1)
+MAX_TOKEN_DAYS = 3650
 LAST_USED_PRECISION = timedelta(hours=1)  # So that reading through the API seldom writes.
 
 
-def create_token(user: User, label: str = "", *, by: User | None = None, made_with: ApiToken | None = None) -> str:
+def create_token(
+    user: User,
+    label: str = "",
+    *,
+    scope: str = TokenScope.FULL,
+    expires_at: datetime | None = None,
+    by: User | None = None,
+    made_with: ApiToken | None = None,
+) -> str:
+    """Return a new token's secret. One that is made with another token does not outlive it."""
     if len(label) > 100 or not label.isprintable():
         raise Invalid("label", "Use one line of at most 100 characters.")
+    if scope not in TokenScope.values:
+        raise Invalid("scope", "Choose read, push or full.")
+    if expires_at and expires_at <= timezone.now():
+        raise Invalid("expires_at", "That time has passed.")
+    if made_with and made_with.expires_at:
+        expires_at = min(expires_at or made_with.expires_at, made_with.expires_at)
     secret = f"tdk_{secrets.token_hex(24)}"
-    token = user.tokens.create(label=label, prefix=secret[:10], digest=_digest(secret), made_with=made_with)
-    audit(by, "token.create", f"{token} of {user}" + (f", made with {made_with}" if made_with else ""))
+    token = user.tokens.create(
+        label=label, prefix=secret[:10], digest=_digest(secret), scope=scope, expires_at=expires_at, made_with=made_with
+    )
+    audit(by, "token.create", f"{token} of {user}" + (f", made with {made_with}" if made_with else ""), scope=scope)
     return secret
+
+
+def expiry_in(days: int | None) -> datetime | None:
+    if days is None:
+        return None
+    if not 1 <= days <= MAX_TOKEN_DAYS:
+        raise Invalid("days", f"Give 1 to {MAX_TOKEN_DAYS:,} days.")
+    return timezone.now() + timedelta(days=days)
 
 
 def revoke_token(token: ApiToken, *, by: User | None = None) -> None:
@@ -32,7 +58,8 @@ def revoke_token(token: ApiToken, *, by: User | None = None) -> None:
 
 
 def working_tokens() -> QuerySet[ApiToken]:
-    return ApiToken.objects.filter(revoked_at=None).select_related("user", "made_with")
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    return ApiToken.objects.filter(unexpired, revoked_at=None).select_related("user", "made_with")
 
 
 def revoke_with_offspring(token: ApiToken, *, by: User) -> list[ApiToken]:
@@ -59,8 +86,7 @@ def token_of(secret: str) -> ApiToken:
 
 
 def use_token(secret: str) -> ApiToken | None:
-    valid = ApiToken.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
-    token = valid.filter(digest=_digest(secret)).first()
+    token = working_tokens().filter(user__is_active=True, digest=_digest(secret)).first()
     if not token:
         return None
     now = timezone.now()

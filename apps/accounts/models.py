@@ -58,12 +58,20 @@ class User(AbstractBaseUser):
         return self.is_admin
 
 
+class TokenScope(models.TextChoices):
+    READ = "read", "Read only"
+    PUSH = "push", "Push only"
+    FULL = "full", "Full"
+
+
 class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens", verbose_name="person")
     label = models.CharField(max_length=100, blank=True)
     prefix = models.CharField(max_length=16)  # Enough to recognise it by, and too little to use.
     digest = models.CharField(max_length=64, unique=True)
+    scope = models.CharField(max_length=8, choices=TokenScope, default=TokenScope.FULL)
     created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
     made_with = models.ForeignKey("self", models.SET_NULL, null=True, related_name="offspring")

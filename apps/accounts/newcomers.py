@@ -13,7 +13,7 @@ NAMED_SOURCES = 5
 def open_to_everyone() -> str:
     """In words that go on from "Whoever you add can read". Real sources are named before the samples."""
     sources: Any = apps.get_model("sources", "Source").objects  # Sources lie a layer above.
-    top_level = Count("sessions", filter=Q(sessions__parent=None))
+    top_level = Count("sessions", filter=Q(sessions__parent=None, sessions__visibility="team"))
     shared = list(sources.filter(visibility="team").annotate(count=top_level).order_by("sample", "-count", "name"))
     words = "no source yet"
     if shared:

@@ -28,7 +28,7 @@ def scaffold_store(user: User, folder: str, model: str) -> Entry:
 def _source_at(folder: str, store_format: Format, user: User) -> Source:
     root = folder_at("folder", folder)
     if known := Source.objects.filter(kind=store_format.kind, path=str(root), machine="").first():
-        if not Source.objects.visible_to(user).contains(known):
+        if not Source.objects.wholly_visible_to(user).contains(known):
             raise Invalid("folder", "This folder is someone else's source.")
         return known
     try:

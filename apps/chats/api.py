@@ -150,7 +150,7 @@ def add_chat_message(request: SignedInRequest, session_id: int, body: schemas.Ne
 
 def _newest_first(request: SignedInRequest, source_id: int | None, folder: str | None = None) -> list[ListedChat]:
     if source_id is None:
-        sources = reachable(Source.objects.visible_to(request.user).filter(kind__in=CHAT_FORMATS).order_by("pk"))
+        sources = reachable(Source.objects.wholly_visible_to(request.user).filter(kind__in=CHAT_FORMATS).order_by("pk"))
     else:
         sources = [store_of_kind(request.user, source_id, *CHAT_FORMATS)]
     found = []

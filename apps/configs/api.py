@@ -16,7 +16,7 @@ from apps.configs.saving import Edit, save
 from apps.configs.scan import draft_of
 from apps.configs.schemas import EntryFilter, EntryOut
 from apps.core.paging import Page, Paging, page_of, page_of_list
-from apps.sources.access import visible_source
+from apps.sources.access import wholly_visible_source
 
 
 def described(entry: Entry, request: SignedInRequest) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def add_routes(router: Router, kind: ConfigKind, path: str) -> None:
     @router.post(path, response={201: EntryOut}, **_named(kind, "create", "Create"))
     def create(request: SignedInRequest, body: schemas.EntryIn) -> Status[dict[str, Any]]:
         fields = body.fields | {"name": body.name} if body.name else body.fields
-        edit = Edit(visible_source(request.user, body.source_id), changes=fields, kind=kind, place=body.place)
+        edit = Edit(wholly_visible_source(request.user, body.source_id), changes=fields, kind=kind, place=body.place)
         return Status(201, described(save(request.user, edit, body.reason).entry, request))
 
     @router.patch(one, response=EntryOut, **_named(kind, "change", "Change or rename"))
@@ -113,7 +113,7 @@ def list_configs(request: SignedInRequest, paging: Query[Paging], filters: Query
 @router.get("/sources/{int:source_id}/config-places", response=Page[schemas.PlaceOut])
 def list_config_places(request: SignedInRequest, source_id: int, paging: Query[Paging]) -> dict[str, Any]:
     """Where a new entry can go."""
-    source = visible_source(request.user, source_id)
+    source = wholly_visible_source(request.user, source_id)
     places = []
     if not source.machine:
         for kind in ConfigKind:

@@ -40,7 +40,7 @@ def faults_when_merged(entries: Iterable[Entry], user: User) -> dict[int, list[F
     for entry in entries:
         if entry.dialect.is_part(entry.scope) and not entry.gone:
             if entry.dialect_id not in layers:
-                sources = Source.objects.visible_to(user).filter(kind__in=[PROJECT, *entry.dialect.read_by])
+                sources = Source.objects.wholly_visible_to(user).filter(kind__in=[PROJECT, *entry.dialect.read_by])
                 layers[entry.dialect_id] = _layers(entry.dialect, list(sources.order_by("pk")), user)
             faults[entry.pk] = _faults_in(entry.source, entry.dialect, entry.name, layers[entry.dialect_id])
     return faults
@@ -71,7 +71,7 @@ def check_merged(user: User, source: Source, draft: Draft, before: Found | None,
 
 
 def _other_layers(user: User, source: Source, draft: Draft, edited: Found) -> list[_Layer]:
-    sources = Source.objects.all() if user.is_admin else Source.objects.visible_to(user)
+    sources = Source.objects.all() if user.is_admin else Source.objects.wholly_visible_to(user)
     kinds = [PROJECT]
     if source.kind == PROJECT:
         kinds += edited.dialect.read_by
@@ -88,7 +88,7 @@ def _other_layers(user: User, source: Source, draft: Draft, edited: Found) -> li
 
 
 def _layers(dialect: Dialect, sources: Sequence[Source], user: User) -> list[_Layer]:
-    readable = set(Source.objects.visible_to(user).values_list("pk", flat=True))
+    readable = set(Source.objects.wholly_visible_to(user).values_list("pk", flat=True))
     layers = {source.pk: _Layer(source, "a config that you cannot read", {}) for source in sources}
     for entry in Entry.objects.present().filter(source__in=sources, dialect_id=dialect.id):
         layer = layers[entry.source_id]

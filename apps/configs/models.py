@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 
 from apps.accounts.models import User
 from apps.configfiles.data import Fields
-from apps.configfiles.schema import ConfigKind, Dialect, Fault
+from apps.configfiles.schema import ConfigKind, Dialect, Fault, Scope
 from apps.lib.errors import NotFound
-from apps.sources.models import Source, Write
+from apps.sources.models import Source, Visibility, Write
 from apps.stores.registry import DIALECTS
 
 
@@ -45,7 +46,11 @@ def is_windows_path(path: str) -> bool:
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(source__in=Source.objects.visible_to(user))
+        """A file that has entries for single projects names them, so it needs the whole source."""
+        sources = Source.objects.visible_to(user).filter(Q(owner=user) | Q(rest_visibility=Visibility.TEAM))
+        naming_projects = Entry.objects.filter(scope=Scope.LOCAL, source=OuterRef("source"), path=OuterRef("path"))
+        in_whole_source = Q(source__in=Source.objects.wholly_visible_to(user))
+        return self.filter(in_whole_source | ~Exists(naming_projects), source__in=sources)
 
     def present(self) -> Self:
         return self.filter(gone=False)

@@ -86,7 +86,7 @@ def figures_of(entries: Sequence[Entry], user: User, stronger: dict[int, list[En
     """Count the entries' uses, by id, in a fixed number of queries. `stronger` is their `shadowers`."""
     sources = Source.objects.visible_to(user).in_bulk()
     names = names_of(entries)
-    sessions = Session.objects.filter(source__in=sources)
+    sessions = Session.objects.visible_to(user).filter(source__in=sources)
     counters = {ConfigKind.MCP_SERVER: _server_tallies, ConfigKind.SKILL: _skill_tallies}
     tallies: dict[object, dict[str, list[_Tally]]] = {}
     figures = {}

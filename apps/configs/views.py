@@ -25,7 +25,7 @@ from apps.core.markdown import render_markdown
 from apps.core.paging import page_of, paging_of
 from apps.lib.errors import Conflict, Forbidden, Invalid
 from apps.sessions.filters import whole_number
-from apps.sources.access import visible_source
+from apps.sources.access import wholly_visible_source
 from apps.sources.managing import change_source
 from apps.sources.models import Source
 
@@ -71,14 +71,14 @@ def new(request: SignedInRequest, kind: ConfigKind) -> HttpResponse:
     chosen = request.GET.get("in")
     if not chosen:
         choices = []
-        for source in Source.objects.visible_to(request.user).filter(machine="").order_by("name", "pk"):
+        for source in Source.objects.wholly_visible_to(request.user).filter(machine="").order_by("name", "pk"):
             for place in open_places(draft_of(source), kind):
                 choices.append({"id": f"{source.pk}|{place.id}", "source": source, "place": place})
         if len(choices) != 1:
             return render(request, "configs/where.html", context | {"choices": choices})
         chosen = str(choices[0]["id"])
     source_id, _, place_id = chosen.partition("|")
-    source = visible_source(request.user, whole_number("in", source_id))
+    source = wholly_visible_source(request.user, whole_number("in", source_id))
     if source.machine:
         raise Forbidden(saving.why_not_writable(source, request.user))
     draft = draft_of(source)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import ssl
+import urllib.request
 from typing import Any
 
 import httpx
@@ -10,6 +11,7 @@ import truststore
 from apps.lib.errors import Refusal
 
 PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY"
+PROXY_SIGN_IN = "The proxy wants a name and password. Set HTTPS_PROXY to http://NAME:PASSWORD@HOST:PORT."
 
 
 def client_for(url: httpx.URL | str, **options: Any) -> httpx.Client:
@@ -40,3 +42,19 @@ def certificate_advice(error: BaseException | None) -> str | None:
         f"Its certificate is not trusted ({error.verify_message}). If your company signs its own, add its authority "
         "to this system's certificates, or on Linux name the file in SSL_CERT_FILE."
     )
+
+
+def proxy_advice(error: BaseException) -> str | None:
+    """What to do, if the proxy would not open a connection without a sign-in."""
+    if isinstance(error, httpx.ProxyError) and str(error).startswith("407"):
+        return PROXY_SIGN_IN
+    return None
+
+
+def route_advice(url: str) -> str:
+    """What to check of the proxy, when a server on another machine does not answer."""
+    if is_loopback(httpx.URL(url).host):
+        return ""
+    if urllib.request.getproxies().keys() - {"no"}:
+        return f"A proxy is set: check {PROXY_VARIABLES}, or list the server in NO_PROXY."
+    return "If your network needs a proxy, set HTTPS_PROXY to http://HOST:PORT."

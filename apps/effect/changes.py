@@ -60,7 +60,8 @@ def other_revisions(before: Period, after: Period, user: User) -> list[Revision]
 
 def changes_in(scope: Scope) -> list[Revision]:
     """List the config changes in a scope's days, oldest first, without those of another project or agent."""
-    made = _changes().filter(entry__source__in=scope.readable)
+    entries = Entry.objects.visible_to(scope.user) if scope.user else Entry.objects.all()
+    made = _changes().filter(entry__in=entries, entry__source__in=scope.sources)
     start, end = (quarter * QUARTER_MS for quarter in scope.quarters)
     if scope.first:
         made = made.filter(effective_at__gte=from_ms(start))

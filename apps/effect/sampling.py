@@ -14,7 +14,7 @@ from apps.reviews.models import Item, Queue, Review, State
 from apps.reviews.queues import create_queue
 from apps.reviews.rubrics import DEFAULT_QUESTIONS
 from apps.sessions.models import Session, SessionQuerySet
-from apps.sources.models import Visibility
+from apps.sources.models import Source
 
 PER_SIDE = 15  # More than it takes, since some answers will be "Not applicable".
 
@@ -75,5 +75,5 @@ def _name(revision: Revision) -> str:
     """Name the queue. Whoever may read one of its sessions sees it, and may not be allowed to see the config."""
     entry = revision.entry
     name = Truncator(" ".join(entry.name.split())).chars(50)
-    subject = name if entry.source.visibility == Visibility.TEAM else "a config"
+    subject = name if Source.objects.wholly_shared().contains(entry.source) else "a config"
     return f"Before and after revision {revision.number} of {subject}"

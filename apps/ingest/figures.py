@@ -23,7 +23,8 @@ from apps.usage.request_figures import refresh_usage
 from apps.usage.totals import set_totals
 
 _SHAPE_MARKS: dict[str, str] = {Kind.COMPACTION: shape.COMPACTION, Status.FAILED: shape.FAILURE}
-_NOT_SAVED = ("id", "source", "native_id", "shares_history")  # Claiming a relative's rows sets the last one.
+_SET_BY_OTHERS = ("shares_history", "visibility", "withheld", "copy_of", "is_duplicate")  # As when a relative arrives.
+_NOT_SAVED = ("id", "source", "native_id", *_SET_BY_OTHERS)
 _SAVED = [field.name for field in Session._meta.fields if field.name not in _NOT_SAVED]
 
 

@@ -1,6 +1,7 @@
 import struct
 
 from django.db import models
+from django.utils import timezone
 
 from apps.sessions.models import Session
 from apps.sources.models import Source
@@ -41,9 +42,10 @@ class Tombstone(models.Model):
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="tombstones", db_index=False)
     native_id = models.TextField()
-    first_key = models.TextField(blank=True)  # Where ids are reused: `tombstones.identity_of`.
+    first_key = models.TextField(blank=True)  # Where ids are reused: `tombstones.first_key_of`.
     expired_at = models.DateTimeField(null=True)  # Set by retention: activity after this does bring it back.
     active_at = models.DateTimeField(null=True)  # Set by retention: a period that covers this brings it back too.
+    made_at = models.DateTimeField(null=True, default=timezone.now)  # None: before a purge reached a team server.
 
     class Meta:
         db_table = "sync_tombstone"
@@ -51,3 +53,12 @@ class Tombstone(models.Model):
 
     def __str__(self) -> str:
         return self.native_id
+
+
+class PurgedIdentity(models.Model):
+    """The identity of a purged session, which keeps its copies out of every source."""
+
+    identity = models.BigIntegerField(primary_key=True)
+
+    def __str__(self) -> str:
+        return str(self.identity)

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from apps.checkpoints.masking import masked_state
+from apps.ingest.identities import NONE, identity_of
 from apps.lib import secrets
 from apps.lib.causes import cause_of
 from apps.lib.hashing import digest, quick_digest
@@ -72,6 +73,7 @@ class PreparedSession(msgspec.Struct):
     checkpoints: list[tuple[int, records.Checkpoint]]  # With a digest; the state is packed, or empty if stored.
     anchors: list[int]
     modified_at: int | None = None  # When it last changed, for stores that record no times.
+    identity: int = NONE  # Right only if the record has the session's beginning.
 
     @property
     def native_id(self) -> str:
@@ -105,6 +107,7 @@ def prepare_session(kind: str, session: records.Session, stored: Set[int] = froz
         anchors=[],
     )
     seed = f"{version_of(kind)} {record.native_id} {record.cwd}".encode()
+    identity = identity_of(kind, record.native_id, ((step.key, step.at) for step in session.steps))
     steps = []
     session.steps.reverse()
     while session.steps:
@@ -114,7 +117,8 @@ def prepare_session(kind: str, session: records.Session, stored: Set[int] = froz
         steps.append(PreparedStep(step.key, step_digest, step.request, step.origins, data))
     messages: dict[bytes, msgspec.Raw] = {}
     checkpoints = [_checkpoint(checkpoint, seed, stored, messages) for checkpoint in session.checkpoints]
-    return PreparedSession(record, steps, checkpoints, [digest(anchor.encode()) for anchor in session.anchors])
+    anchors = [digest(anchor.encode()) for anchor in session.anchors]
+    return PreparedSession(record, steps, checkpoints, anchors, identity=identity)
 
 
 def step_data(kind: str, step: records.Step, cwd: str) -> StepData:

@@ -14,6 +14,7 @@ from apps.ingest.added_facts import ADDED_FACTS
 from apps.ingest.prepare import PreparedSession, PreparedStep
 from apps.ingest.steps import StoredStep, spans_of, stored_steps, write_steps
 from apps.sessions.models import Session
+from apps.sources.models import Visibility
 from apps.usage.ledger import request_numbers, write_requests
 
 TEXT_FIELDS = ("path", "launched_by", "agent", "cwd", "branch", "folder", "precedence")  # Of record and row alike.
@@ -65,6 +66,8 @@ class Replacement:
     gone_keys: Set[str] = frozenset()
     tail: Tail | None = None  # Set if the record replaces only the session's end.
     file_ids: Mapping[str, int] = field(default_factory=dict)  # The archived files that origins name, by path.
+    offered: str = Visibility.TEAM  # How widely the pushing machine shares it.
+    kept_requests: Set[int] = frozenset()  # The numbers of stored requests that stay although the record lacks them.
 
     def describe(self, session: Session) -> None:
         record = self.session.record
@@ -72,6 +75,7 @@ class Replacement:
             setattr(session, name, getattr(record, name))
         session.unit = self.unit
         session.archived = self.archived
+        session.offered = self.offered
         session.parent_native_id = record.parent
         session.is_subagent = record.subagent or bool(record.parent)
         session.recorded_start = from_ms(record.started_at)
@@ -97,7 +101,7 @@ class Replacement:
             replaced_requests = self.tail.request_keys
         stored = stored_steps(session, after)
         gone = self._gone_steps(stored)
-        needed = {step.request_number for steps in gone.values() for step in steps}
+        needed = {step.request_number for steps in gone.values() for step in steps} | set(self.kept_requests)
         numbers = write_requests(session, self.session.record.requests, replacing=replaced_requests, keeping=needed)
         steps: list[PreparedStep] = [step.unchanged(gone=True) for step in gone[None]]
         for step in self.session.steps:

@@ -1,19 +1,25 @@
 """The entry to ingest: replace sessions or add to them, and recompute all that follows from their rows."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 
 from django.db import transaction
 from django.utils import timezone
 
+from apps.core.bulk import in_batches
 from apps.core.locks import lock
-from apps.ingest import inheritance, parents, titles
-from apps.ingest.added_facts import EARLIER_HOLDERS, IS_COPY
+from apps.ingest import copies, inheritance, parents, titles
+from apps.ingest.added_facts import EARLIER_HOLDERS, IS_COPY, STANDS_APART
 from apps.ingest.adding import Addition
 from apps.ingest.figures import refresh_figures
+from apps.ingest.identities import NONE, identity_of
+from apps.ingest.overlap import leave_shared_rows
 from apps.ingest.replacing import Replacement
 from apps.ingest.tombstones import purged_ids
+from apps.jobs.job import job
+from apps.projects.choices import whereabouts_of
 from apps.projects.locating import locate, place_of
 from apps.projects.regrouping import regroup_soon
+from apps.projects.visibility import refresh_visibility
 from apps.search import index
 from apps.sessions.models import Session
 from apps.sessions.worktrees import Checkout
@@ -30,16 +36,20 @@ def ingest(source: Source, changes: Sequence[Replacement | Addition]) -> None:
         by_native_id = _sessions_for(source, [change.session.native_id for change in wanted])
         relative_ids: set[int] = set()
         must_regroup = False
+        earlier = {session.pk: _basis_of_visibility(session) for session in by_native_id.values() if session.pk}
         for change in wanted:
             session = by_native_id[change.session.native_id]
             must_regroup |= _describe(session, change)
             relative_ids |= _write(session, change)
+            _identify(session, change)
         if must_regroup:
             regroup_soon()
         sessions = list(by_native_id.values())
         titles.borrow_titles(source, sessions)
         parents.link_parents(source, sessions)
         _save_with_figures(source, sessions, relative_ids)
+        refresh_visibility(each.pk for each in sessions if earlier.get(each.pk) != _basis_of_visibility(each))
+        count_again(copies.link_copies(source, sessions))
 
 
 def refresh(source: Source, sessions: Sequence[Session]) -> None:
@@ -58,6 +68,76 @@ def mark_as_copy(session: Session) -> None:
         session.facts[IS_COPY] = "Its tool calls count in the original"
         session.steps.filter(kind=Kind.CALL).update(inherited=True, revision=session.revision)
         refresh(session.source, [session])
+
+
+def set_apart(session: Session) -> None:
+    """Keep a session that was written on purpose from being taken for a duplicate of its equal in another store."""
+    with lock(f"sync-{session.source_id}"), transaction.atomic():
+        session.refresh_from_db()
+        session.revision += 1
+        session.identity = NONE
+        session.facts[STANDS_APART] = "Another store holds the same"
+        session.save(update_fields=["revision", "identity", "facts"])
+        count_again(copies.relink([session.pk]))
+
+
+def count_again(session_ids: Iterable[int]) -> None:
+    for session_id in session_ids:
+        recount.ask(session_id)
+
+
+@job("Counting a session’s copies once")
+def recount(session_id: int) -> None:
+    """Work out a copy's figures again, under the lock of its own source."""
+    for source in Source.objects.filter(sessions=session_id):
+        with lock(f"sync-{source.pk}"), transaction.atomic():
+            for session in source.sessions.filter(pk=session_id):
+                session.revision += 1
+                refresh(source, [session])
+
+
+@job("Looking for copies of sessions")
+def link_late_copies() -> None:
+    for some in in_batches(copies.unlinked_sessions()):
+        with transaction.atomic():
+            count_again(copies.relink(some))
+    recount.drain()
+
+
+def identify_earlier_sessions() -> None:
+    """Identify the sessions that an earlier version stored, and link their copies. Once done, this costs one query."""
+    waiting = Session.objects.filter(identity=None)
+    found = list(waiting.order_by("pk").values_list("pk", "source"))
+    for source in Source.objects.filter(pk__in={source_id for _, source_id in found}).order_by("pk"):
+        for some in in_batches([pk for pk, source_id in found if source_id == source.pk]):
+            with lock(f"sync-{source.pk}"), transaction.atomic():
+                sessions = list(source.sessions.filter(pk__in=some))
+                for session in sessions:
+                    session.identity = _stored_identity(session)
+                Session.objects.bulk_update(sessions, ["identity"], batch_size=100)
+                count_again(copies.link_copies(source, sessions))
+    if found:
+        recount.drain()
+
+
+def _identify(session: Session, change: Replacement | Addition) -> None:
+    if STANDS_APART in session.facts or session.source.sample:
+        session.identity = NONE
+    elif isinstance(change, Replacement) and not change.tail:
+        session.identity = change.session.identity or session.identity or NONE
+    elif not session.identity or session.step_count < 2 or not change.tail:
+        session.identity = _stored_identity(session)
+
+
+def _stored_identity(session: Session) -> int:
+    if not session.has_text or session.source.sample:
+        return NONE
+    beginning = session.steps.filter(gone=False).values_list("key", "at_ms")[:2]
+    return identity_of(session.source.kind, session.native_id, beginning)
+
+
+def _basis_of_visibility(session: Session) -> tuple[object, ...]:
+    return session.parent_id, session.offered, whereabouts_of(session, "")
 
 
 def _sessions_for(source: Source, native_ids: Sequence[str]) -> dict[str, Session]:
@@ -101,5 +181,7 @@ def _save_with_figures(source: Source, sessions: Sequence[Session], relative_ids
     for relative in relatives:
         relative.revision += 1
     for session in [*sessions, *relatives]:
+        if session.copy_of_id and not session.is_duplicate:
+            leave_shared_rows(session)
         refresh_figures(source, session)
     refresh_totals([*sessions, *relatives])

@@ -27,6 +27,17 @@ def set_given_title(session: Session, title: str) -> None:
     _reindex(session, before)
 
 
+def pass_on_given_title(old_id: int, new_id: int) -> None:
+    """Give a session the title that a person gave to the copy whose place it takes, unless it has one."""
+    title = Session.objects.values_list("given_title", flat=True).get(pk=old_id)
+    if not title:
+        return
+    for session in Session.objects.filter(pk=new_id, given_title=""):
+        set_given_title(session, title)
+        session.title = title
+        session.save(update_fields=["given_title", "title"])
+
+
 def write_anchors(session: Session, anchors: Sequence[int], *, extend: bool) -> None:
     """Replace a session's anchors, or `extend` them."""
     if extend:

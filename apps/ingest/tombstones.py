@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from apps.core.times import to_ms
-from apps.ingest.models import Tombstone
+from apps.ingest.models import PurgedIdentity, Tombstone
 from apps.ingest.prepare import PreparedSession
 from apps.sessions.models import Session
 from apps.sources.models import Source
@@ -18,15 +18,28 @@ def purged_ids(source: Source, sessions: Sequence[PreparedSession]) -> set[str]:
         by_native_id[tombstone.native_id].append(tombstone)
     purged = set()
     for session in sessions:
-        for tombstone in by_native_id[session.native_id]:
+        for tombstone in by_native_id.get(session.native_id, ()):
             if not _is_another(session, tombstone) and not _is_active_again(session, tombstone):
                 purged.add(session.native_id)
+    purged |= _purged_elsewhere(source, [session for session in sessions if session.native_id not in by_native_id])
     if purged and not source.format.reuses_ids:  # If a stored session has the id, an earlier one was purged.
         purged -= set(source.sessions.filter(native_id__in=purged, replaced=False).values_list("native_id", flat=True))
     return purged
 
 
-def identity_of(session: Session, first_key: str) -> str:
+def _purged_elsewhere(source: Source, sessions: Sequence[PreparedSession]) -> set[str]:
+    """Find the newcomers that are copies of purged sessions, and give them tombstones in this source too."""
+    known = PurgedIdentity.objects.in_bulk([session.identity for session in sessions])
+    purged = set()
+    for session in sessions:
+        if session.identity in known and not source.sessions.filter(native_id=session.native_id).exists():
+            first_key = session.steps[0].key if session.steps and source.format.reuses_ids else ""
+            source.tombstones.create(native_id=session.native_id, first_key=first_key)
+            purged.add(session.native_id)
+    return purged
+
+
+def first_key_of(session: Session, first_key: str) -> str:
     """Return a tombstone's `first_key`: the first step's key, then a space and the last request's time, if any."""
     last_at = max((request.at_ms or 0 for request in request_facts(session)), default=0)
     return f"{first_key} {last_at}" if last_at else first_key

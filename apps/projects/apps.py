@@ -20,8 +20,10 @@ def locate_earlier(**_: Any) -> None:
     locate_earlier_sessions()
 
 
-def follow_sharing(**_: Any) -> None:
-    """Regroup when a source is shared differently, since that decides whose projects it has a part in."""
+def follow_sharing(source: Any, **_: Any) -> None:
+    """A source's sharing bears on its sessions and their copies, and on whose projects they have a part in."""
     from apps.projects.regrouping import regroup_sessions
+    from apps.projects.visibility import refresh_visibility
 
+    refresh_visibility(source.sessions.values_list("pk", flat=True))
     regroup_sessions.ask()

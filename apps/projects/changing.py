@@ -95,7 +95,7 @@ def _sessions_of(project: str, user: User) -> SessionQuerySet:
 
 
 def _is_shared(sessions: SessionQuerySet) -> bool:
-    return sessions.filter(source__visibility=Visibility.TEAM).exists()
+    return sessions.shared().exists()
 
 
 def _make(user: User, action: Change.Action, former: str, name: str) -> Change:
@@ -126,7 +126,7 @@ def _source_that_shows(change: Change, user: User) -> int:
     """Choose the source of an audit entry: one whose readers know both names, and if possible the team's."""
     sources = Source.objects.visible_to(user).order_by("pk")
     for source in sorted(sources, key=lambda source: source.visibility != Visibility.TEAM):
-        if any(change in naming.changes for naming in namings_in(source.sessions.all())):
+        if any(change in naming.changes for naming in namings_in(source.sessions.visible_to(user))):
             return source.pk
     raise NotFound(NO_SUCH_PROJECT)
 

@@ -18,6 +18,7 @@ class Place(NamedTuple):
     remote: str
     checkout: str
     main_checkout: str
+    kept_back: bool = False  # The team cannot read it, whatever its source's visibility.
 
 
 class Found(NamedTuple):

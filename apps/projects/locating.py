@@ -7,15 +7,17 @@ from apps.lib.text import safe_text
 from apps.projects.checkouts import checkout_of
 from apps.projects.grouping import Folders, Place, Repositories
 from apps.projects.models import Change
-from apps.projects.names import naming_of
+from apps.projects.names import changes_for, naming_of
 from apps.sessions.models import Body, FileEdit, Session
 from apps.sessions.worktrees import NO_BRANCH, Checkout, worktree_of
+from apps.sources.models import Visibility
 from apps.stores.calls import edits_of
 
 
 def place_of(session: Session) -> Place:
     on_a_branch = session.branch not in NO_BRANCH
-    return Place(session.source_id, session.cwd, on_a_branch, session.remote, session.checkout, session.main_checkout)
+    checkout = (session.remote, session.checkout, session.main_checkout)
+    return Place(session.source_id, session.cwd, on_a_branch, *checkout, session.visibility != Visibility.TEAM)
 
 
 def locate(session: Session, recorded: Checkout, before: Place) -> bool:
@@ -38,7 +40,8 @@ def locate(session: Session, recorded: Checkout, before: Place) -> bool:
         return False
     session.root, session.repository, session.found_project = Repositories([place]).find(place, Folders([place]))
     if is_new:
-        naming = naming_of(session.found_project, session.repository, session.source, list(Change.objects.all()))
+        changes = changes_for(session.source, place.kept_back, Change.objects.all())
+        naming = naming_of(session.found_project, session.repository, changes)
         session.project = naming.names[-1]
     if session.pk:
         rewrite_paths(session)

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.sources.models import Visibility
 
 
 class Change(models.Model):
@@ -27,3 +28,23 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"{self.former} → {self.name}"
+
+
+class ProjectChoice(models.Model):
+    """How widely the project in a folder is shared. `choices.py` says which sessions that covers."""
+
+    folder = models.TextField()
+    remote = models.TextField(blank=True)
+    visibility = models.CharField(max_length=16, choices=Visibility)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self.folder}: {self.visibility}"
+
+
+class Choice(ProjectChoice):
+    """An owner's choice, for their sessions in all their sources here."""
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")

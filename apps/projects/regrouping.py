@@ -1,6 +1,6 @@
 """Bringing every session's project up to date with all the other sessions and with the admins' changes.
 
-A source that the team cannot read has no part in the projects of anyone but its owner.
+A session that the team cannot read has no part in the projects of anyone but its owner.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ from apps.jobs.job import job
 from apps.projects.grouping import Columns, Place, Repositories, find_all
 from apps.projects.locating import locate, place_of, rewrite_paths
 from apps.projects.models import Change
-from apps.projects.names import naming_of
+from apps.projects.names import changes_for, naming_of
 from apps.projects.strays import moves_of, save_moves, stray_edits
 from apps.sessions.models import Session
 from apps.sessions.worktrees import NO_BRANCH, Checkout
@@ -84,7 +84,8 @@ def _write_each(source_ids: Collection[int], write: Callable[[int], None], *, wa
 
 def _rows(sessions: QuerySet[Session], *more: str) -> QuerySet[Any, Any]:
     on_a_branch = ExpressionWrapper(~Q(branch__in=NO_BRANCH), BooleanField())
-    located = sessions.exclude(root=None).annotate(on_a_branch=on_a_branch)
+    kept_back = ExpressionWrapper(~Q(visibility=Visibility.TEAM), BooleanField())
+    located = sessions.exclude(root=None).annotate(on_a_branch=on_a_branch, kept_back=kept_back)
     return located.values_list(*more, *Place._fields, *Columns._fields)
 
 
@@ -100,7 +101,7 @@ def _wanted(places: Collection[Place]) -> dict[Place, Columns]:
     hidden = defaultdict(list)
     for place in places:
         source = sources.get(place.source_id)  # It may just have been purged.
-        if source and source.visibility == Visibility.TEAM:
+        if source and source.visibility == Visibility.TEAM and not place.kept_back:
             shared.append(place)
         elif source:
             hidden[source.owner_id].append(place)
@@ -113,7 +114,8 @@ def _wanted(places: Collection[Place]) -> dict[Place, Columns]:
     changes = list(Change.objects.all())
     wanted = {}
     for place, each in found.items():
-        naming = naming_of(each.found_project, each.repository, sources[place.source_id], changes)
+        applying = changes_for(sources[place.source_id], place.kept_back, changes)
+        naming = naming_of(each.found_project, each.repository, applying)
         wanted[place] = Columns(*each, naming.names[-1])
     return wanted
 

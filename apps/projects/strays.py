@@ -8,11 +8,13 @@ from apps.lib.paths import folded, normal
 from apps.projects.grouping import Columns, Place
 from apps.sessions.models import FileEdit
 from apps.sessions.worktrees import Checkout, path_in
+from apps.sources.models import Visibility
 
 
 class Stray(NamedTuple):
     pk: int
     source_id: int
+    visibility: str
     own_root: str
     path: str
     other_project: str | None
@@ -21,11 +23,13 @@ class Stray(NamedTuple):
     @property
     def place(self) -> Place:
         """Stand for the file as a working folder that shows nothing. Its root is then the checkout that holds it."""
-        return Place(self.source_id, self.path, on_a_branch=False, remote="", checkout="", main_checkout="")
+        kept_back = self.visibility != Visibility.TEAM
+        return Place(self.source_id, self.path, False, remote="", checkout="", main_checkout="", kept_back=kept_back)
 
 
 def stray_edits() -> list[Stray]:
-    columns = ("pk", "session__source", "session__root", "stray_path", "other_project", "other_path")
+    of_session = ("session__source", "session__visibility", "session__root")
+    columns = ("pk", *of_session, "stray_path", "other_project", "other_path")
     edits = FileEdit.objects.exclude(stray_path="").exclude(session__root=None)
     return [Stray(*row) for row in edits.values_list(*columns)]
 

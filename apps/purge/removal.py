@@ -1,11 +1,11 @@
 """Removing sessions and sources from the database. The stores' files are not touched."""
 
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from apps.accounts.audit import audit
@@ -14,8 +14,10 @@ from apps.checkpoints.ledger import checkpoint_files
 from apps.core.confirming import fingerprint, require_as_shown
 from apps.core.locks import lock
 from apps.ingest import inheritance, titles, tombstones
-from apps.ingest.models import Tombstone
-from apps.ingest.run import refresh
+from apps.ingest.copies import leave_copies
+from apps.ingest.identities import is_random
+from apps.ingest.models import PurgedIdentity, Tombstone
+from apps.ingest.run import count_again, recount, refresh
 from apps.ingest.step_rows import delete_steps
 from apps.ingest.steps import stored_steps
 from apps.lib.errors import Invalid, NotFound
@@ -27,6 +29,7 @@ from apps.purge.loss import Loss, loss_of, loss_of_source, with_subagents
 from apps.sessions.ids import id_range
 from apps.sessions.models import Session
 from apps.sources.access import is_manager, name_for, require_manager
+from apps.sources.locking import sync_locks
 from apps.sources.models import Problem, RawFile, Source
 from apps.sources.writes import forget_changes
 from apps.sync.models import DismissedStore, TrackedUnit
@@ -74,9 +77,7 @@ def purge_session(session: Session, *, by: User, copies: Collection[int] = (), s
     """Remove a session with its subagents, and likewise those of its copies whose ids are given."""
     require_manager(session.source, by)
     asked = Session.objects.filter(pk__in=[session.pk, *copies])
-    with ExitStack() as locks:
-        for source_id in sorted(set(asked.values_list("source", flat=True))):
-            locks.enter_context(lock(f"sync-{source_id}"))
+    with sync_locks(Session.objects.filter(Q(pk__in=asked) | Q(copy_of__in=asked)).values_list("source", flat=True)):
         current = asked.filter(pk=session.pk).first()
         if not current:
             raise NotFound("There is no such session. It may just have been purged.")
@@ -85,21 +86,42 @@ def purge_session(session: Session, *, by: User, copies: Collection[int] = (), s
         chosen = _chosen_copies(plan, copies, by)
         count = 0
         for each in [current, *chosen]:
-            removed = purge_family(each.source, each.pk)
-            audit(by, "session.purge", each.native_id, each.source_id, sessions=removed)
-            count += removed
-    forget_unused_changes()
-    erase_now(erase_purged_text)
+            count += _purge_with_duplicates(each, by)
+    _tidy_up()
     return Purged(count, [copy.session.pk for copy in plan.copies if copy.session not in chosen])
+
+
+def purge_every_copy(sessions: Sequence[Session], *, by: User) -> None:
+    """Remove sessions together with all the copies that are this person's, or nobody's."""
+    originals = [session.copy_of_id or session.pk for session in sessions]
+    copies = Session.objects.filter(Q(pk__in=originals) | Q(copy_of__in=originals))
+    with sync_locks(copies.values_list("source", flat=True)):
+        for session in copies.filter(Q(source__owner=by) | Q(source__owner=None)).order_by("pk"):
+            _purge_with_duplicates(session, by)
+    _tidy_up()
+
+
+def _purge_with_duplicates(session: Session, by: User) -> int:
+    """Remove a session with its subagents and its duplicates, and return how many that was without the latter."""
+    with transaction.atomic():
+        for duplicate in session.copies.filter(is_duplicate=True):
+            purge_family(duplicate.source, duplicate.pk)
+        removed = purge_family(session.source, session.pk)
+        if removed:
+            audit(by, "session.purge", session.native_id, session.source_id, sessions=removed)
+    return removed
 
 
 def purge_source(source: Source, *, by: User, shown: str | None = None) -> None:
     require_manager(source, by)
-    remove_source(source, by=by, shown=shown)
+    remove_source(source, by=by, shown=shown, for_good=bool(source.machine))
 
 
-def remove_source(source: Source, *, by: User, shown: str | None = None) -> None:
-    """Purge a source for a caller that has decided whether this person may."""
+def remove_source(source: Source, *, by: User, shown: str | None = None, for_good: bool = False) -> None:
+    """Purge a source for a caller that has decided whether this person may.
+
+    With `for_good`, its sessions do not return from another machine either, but those that have a copy here stay.
+    """
     with lock(f"sync-{source.pk}"):
         if not Source.objects.contains(source):
             raise NotFound("There is no such source. It may just have been purged.")
@@ -108,11 +130,18 @@ def remove_source(source: Source, *, by: User, shown: str | None = None) -> None
         # A session at a time, so that other writers get their turn. If this is cut short, none comes back.
         for session in source.sessions.all():
             with transaction.atomic():
+                if for_good and not session.copy_of_id and not session.copies.exists():
+                    _keep_out(session)
                 _remove(session)
         with transaction.atomic():
             dismissal.save()
             audit(by, "source.purge", name_for(source, by), source.pk)
             source.delete()
+    _tidy_up()
+
+
+def _tidy_up() -> None:
+    recount.drain()
     forget_unused_changes()
     erase_now(erase_purged_text)
 
@@ -183,6 +212,8 @@ def purge_family(source: Source, session_id: int, expired_at: datetime | None = 
     for session in family:
         affected |= inheritance.relatives_of(source, session.pk)
         _remove(session, expired_at, active_at)
+        if not expired_at:
+            _keep_out(session)
     _remove_raw_bytes(source, {session.unit for session in family}, {session.path for session in family})
     survivors = list(source.sessions.filter(pk__in=affected))
     for survivor in survivors:
@@ -191,12 +222,19 @@ def purge_family(source: Source, session_id: int, expired_at: datetime | None = 
     return len(family)
 
 
+def _keep_out(session: Session) -> None:
+    """Keep a session's copies out of every source. An empty one with only a name may be anyone's."""
+    if session.identity and (session.step_count or is_random(session.native_id)):
+        PurgedIdentity.objects.get_or_create(identity=session.identity)
+
+
 def _remove(session: Session, expired_at: datetime | None = None, active_at: datetime | None = None) -> None:
     """Replace a session with a tombstone, and ask for its words to be erased. The caller has a transaction open."""
+    count_again(leave_copies(session.pk, expiring=bool(expired_at)))
     steps = stored_steps(session)
     first_key = ""
     if steps and session.source.format.reuses_ids:
-        first_key = tombstones.identity_of(session, steps[0].key)
+        first_key = tombstones.first_key_of(session, steps[0].key)
     Tombstone.objects.create(
         source=session.source,
         native_id=session.native_id,

@@ -9,20 +9,22 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from apps.lib.hashing import digest
+from apps.projects.choices import Whereabouts
 from apps.sessions.ids import MAX_NUMBER
 from apps.stores import records
-from apps.stores.reading.values import LATEST_TIME_MS
 
-VERSION = 2  # A server takes every version up to its own.
+VERSION = 3
+OLDEST_VERSION = 3  # That a server takes. Earlier ones shared a store whole.
+MACHINE_HEADER = "Tracedesk-Machine"
 VERSION_HEADER = "Tracedesk-Push"
 MAX_INFLATED_BYTES = 128 * 1024 * 1024
 MAX_ITEMS = 200  # Sessions or configs in one request.
 MAX_PROBLEMS = 1_000
-MAX_STARTS = 500
+MAX_SOURCES = 5_000
 
 Alias = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Digest = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
-Time = Annotated[int, Meta(ge=0, le=LATEST_TIME_MS)]
 Number = Annotated[int, Meta(ge=0, lt=2**31)]
 Text = Annotated[str, Meta(max_length=65_536, pattern=r"\A[^\x00]*\Z")]
 Name = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"\A[^\x00-\x1f]*\Z")]
@@ -37,41 +39,79 @@ class Problem(Struct, frozen=True):
     consequence: Text
 
 
-class Offer(Struct, omit_defaults=True):
-    """A source as it now is on the sending machine. Only one that the team can read has a path, name or problems."""
+def remote_digest(remote: str) -> int:
+    """Stand for one of the team's repositories, whose name a token that only pushes has no need of."""
+    return digest(remote.lower().encode())
 
-    machine: Name
+
+class Greeting(Struct):
+    name: Name
+    version: Name
+    sources: Annotated[list[Alias], Meta(max_length=MAX_SOURCES)] = []  # Those in the overview that are its own.
+
+
+class Joining(Struct):
+    secret: Name
+    key: Alias
+    greeting: Greeting
+
+
+class Welcome(Struct):
+    token: str
+    person: str
+
+
+class Overview(Struct):
+    person: str
+    sources: set[str]  # The aliases of those that this machine may have pushed.
+    repositories: set[int]
+
+
+class Offer(Struct, omit_defaults=True):
+    """A source, with the widest that any of it is shared. Only with `team` does it have a path, name or problems."""
+
     kind: Name
     visibility: Literal["team", "totals", "private"]
     path: Text = ""
     name: Name | None = None
     problems: Annotated[list[Problem], Meta(max_length=MAX_PROBLEMS)] = []
-    # With a first offer: the person's sources that this data folder did not push, and `began_at`s to know it by.
-    strangers: Annotated[list[Alias], Meta(max_length=MAX_ITEMS)] = []
-    starts: Annotated[list[Time], Meta(max_length=MAX_STARTS)] = []
 
     @property
     def has_text(self) -> bool:
         return self.visibility == "team"
 
 
-class Known(Struct):
-    """One of the sources that this person has pushed."""
+class Held(Struct, array_like=True):
+    """A session on the server."""
 
-    alias: str
-    machine: str
-    kind: str
-    is_private: bool  # On the sending machine.
+    mark: str
+    offered: str
+    where: Whereabouts | None = None  # By this a machine can withdraw one that it has forgotten.
+    is_narrowed: bool = False  # By a choice on the server, or for another copy of it.
 
 
 class Holdings(Struct):
     """What the server has of a source, by alias."""
 
     purged: bool = False
-    visibility: str = ""
-    sessions: dict[str, str] = {}  # Their marks.
+    offered: str = "private"
+    ceiling: str = "team"  # What its owner has narrowed it to on the server.
+    was_shared_whole: bool = False
+    sessions: dict[str, Held] = {}
     purged_sessions: set[str] = set()
     configs: dict[str, tuple[str, int]] = {}  # The mark and the last revision.
+
+
+class Withdrawal(Struct):
+    """What a machine takes back, by alias."""
+
+    totals: set[Alias] = set()
+    private: set[Alias] = set()
+    purged: set[Alias] = set()
+    configs: set[Alias] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self.totals or self.private or self.purged or self.configs)
 
 
 class Digests(Struct):
@@ -104,7 +144,13 @@ class Piece(Struct):
     archived: bool = False
     replaced: bool = False
     formerly: Annotated[list[Alias], Meta(max_length=8)] = []  # Aliases that it may have had as it began.
-    began_at: Time | None = None  # Its start, or if its store keeps no times, when its file was modified.
+    offered: Literal["team", "totals"] = "team"
+    identity: Digest = 0  # See `apps.ingest.identities`.
+    follows_last_push: bool = False  # The machine knows the state that the server has. See `server/keeping.py`.
+
+    @property
+    def has_text(self) -> bool:
+        return self.offered == "team"
 
 
 class Pieces(Struct):

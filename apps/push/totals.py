@@ -1,12 +1,11 @@
-"""All that a totals-only source shares. The sender keeps to it, and the server applies it again.
+"""All that a session that is shared as totals gives away. The sender keeps to it, and the server applies it again.
 
 Fields are named to be kept, not to be dropped, so a new one stays on its machine until it is added here.
 """
 
 import re
 
-from apps.core.times import to_ms
-from apps.sessions.models import Session, Step
+from apps.sessions.models import Step
 from apps.sources.models import ALIAS_PREFIX
 from apps.stores import records
 from apps.stores.reading.keys import Keys
@@ -20,11 +19,15 @@ def bare_id(alias: str) -> str:
     return ALIAS_PREFIX + alias
 
 
+def bare_key(keys: Keys, kind: str, at_ms: int | None) -> str:
+    """Make a step's key of its kind and time: its own may be a hash of text, and a fork's copy must match."""
+    return keys.native(f"{kind}-{at_ms or 0}")
+
+
 def bare_step(step: Step | records.Step, keys: Keys, request: str | None) -> records.Step:
-    """Strip a step. Its key is made of kind and time: its own may be a hash of text, and a fork's copy must match."""
     at = step.at_ms if isinstance(step, Step) else step.at
     return records.Step(
-        key=keys.native(f"{step.kind}-{at or 0}"),
+        key=bare_key(keys, step.kind, at),
         kind=Kind(step.kind),
         name=step.name if step.kind == Kind.CALL else "",
         at=at,
@@ -67,8 +70,3 @@ def bare_session(record: records.Session, alias: str, parent_alias: str | None) 
         precedence=re.sub(r"[^\d ]", "", record.precedence),
         requests=[bare_request(request) for request in record.requests],
     )
-
-
-def began_at(session: Session) -> int:
-    """Return what tells a session again when its alias has changed and no id of it was ever sent."""
-    return max(0, to_ms(session.started_at or session.active_at))

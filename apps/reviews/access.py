@@ -12,15 +12,14 @@ from apps.reviews.input_checks import typed_line
 from apps.reviews.models import Comment, Item, Queue, Thread
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
-from apps.sources.models import Source
 
 
 def visible_threads(user: User) -> QuerySet[Thread]:
-    return Thread.objects.filter(session__source__in=Source.objects.visible_to(user))
+    return Thread.objects.filter(session__in=Session.objects.visible_to(user))
 
 
 def visible_comments(user: User) -> QuerySet[Comment]:
-    comments = Comment.objects.filter(thread__session__source__in=Source.objects.visible_to(user))
+    comments = Comment.objects.filter(thread__session__in=Session.objects.visible_to(user))
     return comments.select_related("author", "thread__session", "thread__assignee")
 
 
@@ -41,13 +40,14 @@ def visible_item(user: User, queue_id: int, session_id: int) -> Item:
     return get_object_or_404(items, queue=visible_queue(user, queue_id), session=visible_session(user, session_id))
 
 
-def reads(person: OuterRef, source: OuterRef | int) -> Exists:
-    """A condition on the rows of an outer query: that this person may read this source."""
-    return Exists(Source.objects.visible_to(cast(User, person)).filter(pk=source))
+def reads(person: str, session: OuterRef | int) -> Exists:
+    """A condition on the rows of an outer query: that the person in this field may read this session."""
+    reader = cast(User, OuterRef(OuterRef(person)))  # `visible_to` asks for them in a subquery of its own.
+    return Exists(Session.objects.visible_to(reader).filter(pk=session))
 
 
 def readers_of(session: Session) -> list[User]:
-    readers = User.objects.filter(reads(OuterRef("pk"), session.source_id), is_active=True)
+    readers = User.objects.filter(reads("pk", session.pk), is_active=True)
     return list(readers.order_by(Lower("username")))
 
 

@@ -16,7 +16,6 @@ from apps.reviews.models import Assignment, Comment, Event, Grade, Review, State
 from apps.reviews.subagents import subagent_comments
 from apps.reviews.webhook import announce
 from apps.sessions.models import Session
-from apps.sources.models import Source
 
 MAX_AT_ONCE = 500
 
@@ -74,7 +73,7 @@ def picked_sessions(user: User, ids: Sequence[int]) -> list[Session]:
 
 
 def visible_tags(user: User) -> QuerySet[Tag]:
-    return Tag.objects.filter(session__source__in=Source.objects.visible_to(user))
+    return Tag.objects.filter(session__in=Session.objects.visible_to(user))
 
 
 @transaction.atomic

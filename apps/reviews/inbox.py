@@ -5,11 +5,11 @@ from django.db.models import QuerySet
 from apps.accounts.models import User
 from apps.reviews.access import visible_threads
 from apps.reviews.models import Assignment, Notification, Thread
-from apps.sources.models import Source
+from apps.sessions.models import Session
 
 
 def assigned_sessions(user: User) -> QuerySet[Assignment]:
-    assignments = Assignment.objects.filter(assignee=user, session__source__in=Source.objects.visible_to(user))
+    assignments = Assignment.objects.filter(assignee=user, session__in=Session.objects.visible_to(user))
     return assignments.select_related("session", "assigned_by").order_by("-assigned_at", "-pk")
 
 
@@ -18,7 +18,7 @@ def assigned_threads(user: User) -> QuerySet[Thread]:
 
 
 def notifications(user: User) -> QuerySet[Notification]:
-    own = Notification.objects.filter(person=user, comment__thread__session__source__in=Source.objects.visible_to(user))
+    own = Notification.objects.filter(person=user, comment__thread__session__in=Session.objects.visible_to(user))
     return own.select_related("comment__author", "comment__thread__session").order_by("-pk")
 
 

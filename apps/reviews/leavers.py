@@ -18,7 +18,6 @@ from apps.reviews.handover import assign
 from apps.reviews.models import Assignment, Queue, Thread
 from apps.reviews.queues import can_manage, change_queue, lock_queue
 from apps.sessions.models import Session
-from apps.sources.models import Source
 
 
 @dataclass(slots=True)
@@ -44,7 +43,7 @@ def left_work(user: User) -> dict[User, LeftWork]:
         return {}
     leavers = User.objects.exclude(pk__in=all_reviewers())
     left: dict[User, LeftWork] = defaultdict(LeftWork)
-    assignments = Assignment.objects.filter(assignee__in=leavers, session__source__in=Source.objects.visible_to(user))
+    assignments = Assignment.objects.filter(assignee__in=leavers, session__in=Session.objects.visible_to(user))
     for assignment in assignments.select_related("assignee", "session").order_by("pk"):
         left[assignment.assignee].sessions.append(assignment.session)
     threads = visible_threads(user).filter(assignee__in=leavers, resolved_by=None)

@@ -29,7 +29,7 @@ def warnings_of(queues: Collection[Queue], user: User) -> dict[int, list[str]]:
 def _unreadable_counts(queues: Collection[Queue], user: User) -> dict[int, Counter[int]]:
     """By queue id and reviewer id, how many of the sessions that this person can read the reviewer cannot."""
     items = Item.objects.visible_to(user).filter(queue__in=queues).annotate(member=F("queue__reviewers"))
-    hidden = items.exclude(reads(OuterRef("member"), OuterRef("session__source")))
+    hidden = items.exclude(reads("member", OuterRef("session")))
     counts: dict[int, Counter[int]] = defaultdict(Counter)
     for queue_id, person_id, count in hidden.values_list("queue", "member").annotate(count=Count("pk")):
         counts[queue_id][person_id] = count

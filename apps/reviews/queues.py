@@ -19,7 +19,6 @@ from apps.reviews.saved_filters import checked_query
 from apps.reviews.sight import Sight
 from apps.sessions.filters import filtered_sessions
 from apps.sessions.models import Session
-from apps.sources.models import Visibility
 
 MAX_ITEMS = 2_000
 
@@ -118,7 +117,7 @@ def delete_queue(queue: Queue, *, by: User, shown: str | None = None) -> None:
     require_as_shown(shown, loss_of(queue, by).reviews)
     target = f"queue {queue.pk} of {queue.owner}"
     # Every admin reads the log, so the name is filed under a source that they can read, and hidden with it.
-    if item := queue.items.filter(session__source__visibility=Visibility.TEAM).first():
+    if item := queue.items.filter(session__in=Session.objects.shared()).first():
         audit(by, "queue.delete", target, item.session.source_id, queue=queue.name)
     else:
         audit(by, "queue.delete", target)

@@ -71,7 +71,7 @@ def _out_of_reviewers(items: QuerySet[Item]) -> QuerySet[Item]:
     """Those that have a review, and nobody left who could give another."""
     submitted = Review.objects.filter(state=State.SUBMITTED)
     could_still = Queue.reviewers.through.objects.filter(
-        reads(OuterRef("user"), OuterRef(OuterRef("session__source"))),
+        reads("user", OuterRef(OuterRef("session"))),
         ~Exists(submitted.filter(item=OuterRef(OuterRef("pk")), reviewer=OuterRef("user"))),
         queue=OuterRef("queue"),
         user__in=all_reviewers(),

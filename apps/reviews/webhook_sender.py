@@ -11,7 +11,6 @@ from apps.core.address import site_url
 from apps.jobs.job import job
 from apps.reviews.models import Delivery, Event, Webhook
 from apps.reviews.webhook_request import post
-from apps.sources.models import Visibility
 
 RETRY_SECONDS = (10, 60, 300, 1800, 7200)
 KEPT = timedelta(days=30)
@@ -64,7 +63,7 @@ def wording(delivery: Delivery) -> str:
         return f"{actor} assigned <{inbox}|{delivery.session_count} sessions> to {names}."
     title = "a session"
     quote = ""
-    if session.source.visibility == Visibility.TEAM:
+    if session.is_shared:
         title = _excerpt(session.title)
         if comment:
             quote = f"\n> {_excerpt(comment.body)}"

@@ -1,4 +1,5 @@
 import base64
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
@@ -17,12 +18,15 @@ from apps.lib.text import bounded
 from apps.sessions.content import Content, RawSpan, decode_spans, unpacked_output
 from apps.sessions.ids import MAX_NUMBER, NUMBER_BITS, id_range, number_of, session_id_of
 from apps.sessions.worktrees import NO_BRANCH, Checkout, is_shelf, path_in
-from apps.sources.models import Source
+from apps.sources.models import Source, Visibility
 from apps.stores.calls import Verb, mcp_parts, tool_names, verb_of
 from apps.stores.records import PROMPT_KINDS, Kind, Status
 
 PROMPTS = Q(kind__in=PROMPT_KINDS, housekeeping=False)
 PROJECT_COLUMNS = ("remote", "checkout", "main_checkout", "root", "repository", "found_project", "project")
+READABLE = (Visibility.TEAM,)
+COUNTED = (Visibility.TEAM, Visibility.TOTALS)
+NOBODY = "nobody"  # The visibility of a duplicate.
 PICTURE_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"})
 
 
@@ -41,9 +45,31 @@ def calls_that(*verbs: Verb) -> Q:
 NAME_START = models.Func("name", template="lower(substr(%(expressions)s, 1, 4))", output_field=models.TextField())
 
 
+def open_to_owner_or(visibilities: Sequence[str], own_sources: Iterable[object], prefix: str = "") -> Q:
+    """Select the sessions that are shared so widely, and the reader's own. Their sources must be open too."""
+    is_own = Q(**{f"{prefix}source__in": own_sources}) & ~Q(**{f"{prefix}visibility": NOBODY})
+    return Q(**{f"{prefix}visibility__in": visibilities}) | is_own
+
+
 class SessionQuerySet(models.QuerySet["Session"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(source__in=Source.objects.visible_to(user))
+        """Sessions whose text, titles and paths this person may read."""
+        is_open = open_to_owner_or(READABLE, Source.objects.filter(owner=user))
+        return self.filter(is_open, source__in=Source.objects.visible_to(user))
+
+    def counted_for(self, user: User) -> Self:
+        """Sessions whose figures go into this person's totals."""
+        is_open = open_to_owner_or(COUNTED, Source.objects.filter(owner=user))
+        return self.filter(is_open, source__in=Source.objects.counted_for(user))
+
+    def shared(self) -> Self:
+        """Sessions that everyone may read."""
+        return self.filter(source__visibility=Visibility.TEAM, visibility=Visibility.TEAM)
+
+    def beside(self, session: "Session") -> Self:
+        """The other sessions of a session's source that are open to all who read that one."""
+        open_to_them = [Visibility.TEAM, session.visibility]
+        return self.filter(source=session.source_id, visibility__in=open_to_them).exclude(pk=session.pk)
 
     def top_level(self) -> Self:
         """Without the subagents that fold into a parent. One whose parent is missing stands for itself."""
@@ -93,6 +119,15 @@ class Session(models.Model):
     facts = models.JSONField(default=dict)
     precedence = models.TextField(blank=True)
     shares_history = models.BooleanField(default=False)  # It is a fork or copy of another session, or has one.
+
+    # `apps.projects.visibility` works this out, and the source's visibility limits it further.
+    visibility = models.CharField(max_length=16, default=Visibility.TEAM)
+    withheld = models.BooleanField(default=False)  # By its owner.
+    offered = models.CharField(max_length=16, choices=Visibility, default=Visibility.TEAM)  # By the pushing machine.
+    # `apps.ingest.copies` explains these three. An identity of None has not been worked out yet.
+    identity = models.BigIntegerField(null=True, db_index=True)
+    copy_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="copies", db_index=False)
+    is_duplicate = models.BooleanField(default=False)
 
     recorded_start = models.DateTimeField(null=True)  # As the store states them, apart from its steps' times.
     recorded_end = models.DateTimeField(null=True)
@@ -147,8 +182,10 @@ class Session(models.Model):
             models.Index(fields=["source", "unit"]),
             models.Index(fields=["source", "native_id"], name="sessions_by_native_id"),
             # These two answer the list's count and main menus without reading a row.
-            models.Index(fields=["parent", "-active_at", "-id", "source", "is_stub"]),
-            models.Index(fields=["source", "project", "agent"]),
+            models.Index(fields=["parent", "-active_at", "-id", "source", "is_stub", "visibility"]),
+            models.Index(fields=["source", "project", "agent", "visibility"]),
+            models.Index(fields=["visibility", "offered", "source"]),
+            models.Index(fields=["copy_of"], condition=Q(copy_of__isnull=False), name="copies_by_original"),
             models.Index(fields=["source"], condition=Q(root=None), name="sessions_to_locate"),  # Every start asks.
             models.Index(
                 fields=["source", "parent_native_id"],
@@ -170,6 +207,14 @@ class Session(models.Model):
     def relative_path(self, path: str) -> str:
         """Do the same for a full path in normal spelling. One that is relative already stays as it is."""
         return bounded(path_in(Checkout(self.root or normal(self.cwd), self.main_checkout), path))
+
+    @property
+    def is_shared(self) -> bool:
+        return self.visibility == Visibility.TEAM and self.source.visibility == Visibility.TEAM
+
+    @property
+    def has_text(self) -> bool:
+        return self.offered == Visibility.TEAM
 
     @property
     def indexed_title(self) -> str:

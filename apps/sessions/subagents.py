@@ -14,8 +14,9 @@ def launched_subagents(session: Session, calls: dict[str, str]) -> dict[str, Ses
         return {}
     # A subagent whose id another session's had first is called ID/PARENT.
     renamed_ids = {f"{native_id}/{session.native_id}" for native_id in native_ids}
-    is_named = Q(source=session.source_id, native_id__in=native_ids | renamed_ids, replaced=False)
-    found = Session.objects.filter(is_named | Q(parent=session, launched_by__in=calls)).exclude(pk=session.pk)
+    is_named = Q(native_id__in=native_ids | renamed_ids, replaced=False)
+    own = Session.objects.filter(is_named | Q(launched_by__in=calls), parent=session)
+    found = own | Session.objects.beside(session).filter(is_named)
     by_native_id = {child.native_id: child for child in found}
     by_key = {child.launched_by: child for child in found}
     for key, native_id in calls.items():

@@ -9,7 +9,7 @@ from apps.accounts.people import real_people
 from apps.core.forms import EditForm
 from apps.sources.managing import MAX_RETENTION_DAYS, allowed_visibilities, changeable_settings
 from apps.sources.models import Source, Visibility
-from apps.sources.sharing import NARROWEST_FIRST
+from apps.sources.sharing import narrowest
 from apps.sync.previews import Preview
 
 VISIBILITY_HELP = "Totals only shares figures and no text. Private is for the owner alone, not even admins."
@@ -34,8 +34,8 @@ class SharingForm(forms.Form):
 class AddForm(SharingForm):
     def __init__(self, data: Any, previews: Sequence[Preview], user: User) -> None:
         defaults = [preview.default_visibility for preview in previews if preview.default_visibility]
-        narrowest = min(defaults, key=NARROWEST_FIRST.index, default=Visibility.PRIVATE)
-        super().__init__(data, initial={"owner": user, "visibility": narrowest})
+        visibility = narrowest(*defaults) if defaults else Visibility.PRIVATE
+        super().__init__(data, initial={"owner": user, "visibility": visibility})
         self.offer_owners()
 
 
@@ -50,7 +50,7 @@ class SettingsForm(EditForm, SharingForm):
     )
 
     def __init__(self, data: Any, source: Source, user: User) -> None:
-        names = changeable_settings(source, user)
+        names = [name for name in changeable_settings(source, user) if name in self.base_fields]
         super().__init__(data, initial={name: getattr(source, name) for name in names})
         self.offer_owners(source.owner_id)
         allowed = allowed_visibilities(source)

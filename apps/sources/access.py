@@ -15,6 +15,14 @@ def visible_source(user: User, source_id: int) -> Source:
     return _one_of(Source.objects.visible_to(user), source_id)
 
 
+def wholly_visible_source(user: User, source_id: int) -> Source:
+    """Find a source for reading or changing its files, which hold what its owner keeps back too."""
+    source = visible_source(user, source_id)
+    if not can_read_all(source, user):
+        raise Forbidden(_kept_back(source))
+    return source
+
+
 def listed_source(user: User, source_id: int) -> Source:
     """It may share only its totals with this person, or nothing if its owner has left."""
     return _one_of(Source.objects.listed_for(user), source_id)
@@ -26,6 +34,10 @@ def visible_or_left_source(user: User, source_id: int) -> Source:
 
 def can_read(source: Source, user: User) -> bool:
     return Source.objects.visible_to(user).contains(source)
+
+
+def can_read_all(source: Source, user: User) -> bool:
+    return Source.objects.wholly_visible_to(user).contains(source)
 
 
 def name_for(source: Source, user: User | None) -> str:
@@ -58,6 +70,8 @@ def why_read_only(source: Source, user: User) -> str:
         return f"{source} is read-only. An admin can switch writing on under Sources."
     if not (user.is_admin or source.owner_id == user.pk):
         return f"Only an admin or its owner can change {source}."
+    if source.owner_id not in (None, user.pk) and not can_read_all(source, user):
+        return _kept_back(source)
     if not source.root.is_dir():
         return f"The folder of {source} cannot be reached."
     return ""
@@ -66,6 +80,10 @@ def why_read_only(source: Source, user: User) -> str:
 def require_writable(source: Source, user: User) -> None:
     if reason := why_read_only(source, user):
         raise Forbidden(reason)
+
+
+def _kept_back(source: Source) -> str:
+    return f"{source.owner or 'Someone'} shares only a part of {source}, so its files are not open to you."
 
 
 def _one_of(sources: SourceQuerySet, source_id: int) -> Source:

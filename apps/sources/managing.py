@@ -2,19 +2,20 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.dispatch import Signal
 
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.accounts.people import real_people
 from apps.lib.errors import Forbidden, Invalid
-from apps.sources.access import is_manager, name_for, owner_has_left, require_manager
+from apps.sources.access import can_read_all, is_manager, name_for, owner_has_left, require_manager
 from apps.sources.models import Source, Visibility
-from apps.sources.sharing import NARROWEST_FIRST
+from apps.sources.sharing import NARROWEST_FIRST, narrowest
 
 MAX_RETENTION_DAYS = 36_500
 
-sharing_changed = Signal()  # A source has another visibility or owner.
+sharing_changed = Signal()  # Sent with the `source` that has another visibility or owner.
 
 
 def changeable_settings(source: Source, user: User) -> list[str]:
@@ -23,11 +24,13 @@ def changeable_settings(source: Source, user: User) -> list[str]:
         return []
     is_owner = source.owner_id == user.pk
     admin_reads_it = user.is_admin and (is_owner or source.visibility == Visibility.TEAM)
+    admin_reads_its_files = admin_reads_it and not source.machine and can_read_all(source, user)
     allowed = {
         "name": is_owner or admin_reads_it,
-        "owner": admin_reads_it and not source.machine,
+        "owner": admin_reads_its_files,
         "visibility": is_owner or source.owner_id is None or owner_has_left(source),
-        "writable": admin_reads_it and not source.machine,
+        "rest_visibility": is_owner,
+        "writable": admin_reads_its_files,
         "retention_days": True,
     }
     return [name for name, is_allowed in allowed.items() if is_allowed]
@@ -40,11 +43,14 @@ def allowed_visibilities(source: Source) -> list[str]:
     return NARROWEST_FIRST
 
 
+@transaction.atomic
 def change_source(source: Source, *, by: User | None, **settings: Any) -> None:
     """`by` is None for the command line, whose user holds the database anyway."""
     changes = {name: value for name, value in settings.items() if value != getattr(source, name)}
     if by:
         _require_allowed(source, by, changes)
+    if "owner" in changes and source.owner and _keeps_sessions_back(source):
+        raise Invalid("owner", f"{source.owner} keeps some of its sessions back, so it cannot pass to someone else.")
     for name, value in changes.items():
         setattr(source, name, value)
     check_settings(source)
@@ -59,14 +65,18 @@ def change_source(source: Source, *, by: User | None, **settings: Any) -> None:
             source.pk,
             **{name: str(value) for name, value in changes.items()},
         )
-    if "visibility" in changes or "owner" in changes:
-        sharing_changed.send(None)
+    if changes.keys() & {"visibility", "rest_visibility", "owner"}:
+        sharing_changed.send(None, source=source)
+
+
+def _keeps_sessions_back(source: Source) -> bool:
+    return source.sessions.filter(visibility__in=[Visibility.TOTALS, Visibility.PRIVATE]).exists()
 
 
 def check_settings(source: Source) -> None:
     if not source.name.strip() or not source.name.isprintable():
         raise Invalid("name", "Give it a name, on one line.")
-    if source.visibility != Visibility.TEAM and not source.owner:
+    if narrowest(source.visibility, source.rest_visibility) != Visibility.TEAM and not source.owner:
         raise Invalid("owner", "A source that the team cannot read needs an owner, or nobody could read it.")
     check_retention(source.retention_days)
 

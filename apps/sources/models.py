@@ -1,8 +1,9 @@
 from pathlib import Path
 from typing import Self
 
+from django.apps import apps
 from django.db import models
-from django.db.models import Q, Window
+from django.db.models import Exists, OuterRef, Q, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
@@ -21,11 +22,22 @@ class Visibility(models.TextChoices):
 
 
 class SourceQuerySet(models.QuerySet["Source"]):
-    """Access is decided here, and nowhere else. Being an admin gives no sight of anything."""
+    """Access is decided here and in `SessionQuerySet`. Being an admin gives no sight of anything."""
 
     def visible_to(self, user: User) -> Self:
-        """Sources whose text, titles and paths this person may read."""
+        """Sources that this person may look into. Their owners may keep some of their sessions back."""
         return self.filter(Q(owner=user) | Q(visibility=Visibility.TEAM))
+
+    def wholly_visible_to(self, user: User) -> Self:
+        """Sources that keep nothing back from this person. Only of these may the files themselves be read."""
+        return self.filter(Q(owner=user) | Q(pk__in=Source.objects.wholly_shared().values("pk")))
+
+    def wholly_shared(self) -> Self:
+        narrowed = Source.objects.filter(
+            sessions__visibility__in=[Visibility.TOTALS, Visibility.PRIVATE], sessions__offered=Visibility.TEAM
+        )
+        shared = self.filter(visibility=Visibility.TEAM, rest_visibility=Visibility.TEAM)
+        return shared.exclude(pk__in=narrowed.values("pk"))
 
     def counted_for(self, user: User) -> Self:
         """Sources whose figures go into this person's totals."""
@@ -49,6 +61,8 @@ class Source(models.Model):
     machine = models.CharField(max_length=200, blank=True)  # Set when another machine pushes it; it has no files here.
     owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="sources")
     visibility = models.CharField(max_length=16, choices=Visibility, default=Visibility.TEAM)
+    # Of what no choice for a project covers: its new projects and its own configs. `visibility` limits it all.
+    rest_visibility = models.CharField(max_length=16, choices=Visibility, default=Visibility.TEAM)
     writable = models.BooleanField(default=False)
     sample = models.BooleanField(default=False)
     retention_days = models.PositiveIntegerField(null=True, blank=True)  # None: keep sessions for ever.
@@ -91,6 +105,8 @@ class Source(models.Model):
 
     @property
     def who_reads(self) -> str:
+        if self.visibility == Visibility.TEAM and self.rest_visibility != Visibility.TEAM:
+            return f"Everyone with an account here can read the projects that {self.owner} shares."
         if self.visibility == Visibility.TEAM:
             return "Everyone with an account here can read it."
         if self.visibility == Visibility.TOTALS:
@@ -104,7 +120,12 @@ class Source(models.Model):
 
 class ProblemQuerySet(models.QuerySet["Problem"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(source__in=Source.objects.visible_to(user))
+        """A problem names a file and shows a line of it, so one that belongs to no session needs the whole source."""
+        sessions = apps.get_model("agent_sessions", "Session").objects  # Sessions lie a layer above.
+        its_sessions = sessions.filter(source=OuterRef("source"), unit=OuterRef("unit"))
+        is_shared = Exists(its_sessions) & ~Exists(its_sessions.exclude(visibility=Visibility.TEAM))
+        in_whole_source = Q(source__in=Source.objects.wholly_visible_to(user))
+        return self.filter(in_whole_source | is_shared, source__in=Source.objects.visible_to(user))
 
     def open(self) -> Self:
         return self.filter(due_at__lte=timezone.now())

@@ -9,6 +9,14 @@ from apps.sources.models import Visibility
 NARROWEST_FIRST = [Visibility.PRIVATE.value, Visibility.TOTALS.value, Visibility.TEAM.value]
 
 
+def narrowest(*visibilities: str) -> str:
+    return str(min(visibilities, key=NARROWEST_FIRST.index))
+
+
+def widest(*visibilities: str) -> str:
+    return str(max(visibilities, key=NARROWEST_FIRST.index))
+
+
 @dataclass(frozen=True, slots=True)
 class Sharing:
     visibility: str

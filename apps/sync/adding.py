@@ -13,8 +13,8 @@ from apps.lib.errors import Conflict, Invalid
 from apps.sources.managing import change_source, check_owner, check_settings
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import Sharing
-from apps.stores.discovery import Store, default_stores, find_stores
-from apps.stores.registry import FORMATS
+from apps.stores.discovery import Store, default_stores, find_stores, real_folder
+from apps.stores.registry import FORMATS, PROJECT
 from apps.sync.models import DismissedStore
 from apps.sync.naming import Found, as_found, new_sharing, purged_at, source_at, with_owner
 
@@ -116,6 +116,16 @@ def undiscovered_stores() -> list[Store]:
 
 def discover_sources(owner: User) -> list[Source]:
     return [add_source(store, owner=owner, visibility=Visibility.PRIVATE) for store in undiscovered_stores()]
+
+
+def add_project_folder(folder: Path, *, owner: User | None, by: User | None = None) -> Source | None:
+    """Add a shared project's folder for its configs. None if it has none, or is a source already, or was purged."""
+    if not os.path.isabs(folder) or not os.path.isdir(folder):
+        return None
+    store = Store(PROJECT, real_folder(folder))
+    if source_at(store) or purged_at(store) or FORMATS[PROJECT].find_root(store.root) != store.root:
+        return None
+    return add_source(store, owner=owner, visibility=Visibility.TEAM, by=by)
 
 
 def _chosen(new: Sequence[Found], keys: Collection[str] | None) -> list[Found]:

@@ -1,6 +1,7 @@
 """What sync remembers between runs."""
 
 from django.db import models
+from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.sources.models import Source, Visibility
@@ -41,6 +42,7 @@ class DismissedStore(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     visibility = models.CharField(max_length=16, choices=Visibility, blank=True)  # Blank: it was not recorded.
     purged_sessions = models.JSONField(default=list)  # Each [native_id, first_key] of those purged before it was.
+    made_at = models.DateTimeField(null=True, default=timezone.now)  # None: before a purge reached a team server.
 
     def __str__(self) -> str:
         return self.path

@@ -9,7 +9,7 @@ from pathlib import Path
 from apps.accounts.models import User
 from apps.accounts.people import first_admin
 from apps.lib.errors import Invalid
-from apps.sources.access import can_read
+from apps.sources.access import can_read_all
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import Sharing, default_visibility
 from apps.stores.discovery import Store, holds_every_session, real_folder
@@ -55,7 +55,7 @@ class Found:
 
     def is_taken_for(self, user: User) -> bool:
         """Whether it is a source, or would show this person the files of one that they may not read."""
-        return bool(self.source) or not all(can_read(each, user) for each in self.overlapping)
+        return bool(self.source) or not all(can_read_all(each, user) for each in self.overlapping)
 
     def only_whole(self) -> Invalid:
         return Invalid(

@@ -162,13 +162,13 @@ def added_up(parts: Sequence[ToolFigures], name: str, **fields: Any) -> ToolFigu
 
 
 def _parts(scope: Scope) -> Iterator[tuple[str, str, ToolFigures]]:
-    """Yield the figures of each tool and command. Commands and errors come only from sources that may be read."""
+    """Yield the figures of each tool and command. Commands and errors come only from sessions that may be read."""
     messages: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     failures = scope.only_readable().rows(ToolError).exclude(message="")
     for tool, command, message in failures.values_list("tool", "command", "message"):
         messages[tool, command][message] += 1
     is_recorded = Q(session__source__in=[pk for pk, source in scope.sources.items() if source.format.records_errors])
-    shown = Case(When(session__source__in=scope.readable, then="command"), default=Value(""), output_field=TextField())
+    shown = Case(When(scope.readable(), then="command"), default=Value(""), output_field=TextField())
     uses = scope.rows(ToolUse).annotate(shown_command=shown).values_list("tool", "shown_command")
     sums = uses.annotate(
         call_count=Sum("calls"),

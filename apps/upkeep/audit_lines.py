@@ -107,6 +107,8 @@ def _details(action: str, detail: Mapping[str, Any]) -> Iterator[str]:
                 yield f"into {value}" if action.endswith("merge") else f"to {value}"
             case "visibility":
                 yield str(dict(Visibility.choices).get(value, value))
+            case "rest_visibility":
+                yield f"new projects: {dict(Visibility.choices).get(value, value)}"
             case "daily_microdollars":
                 yield "none" if value is None else f"{money(value)} a day"
             case "microdollars_per_million":

@@ -14,6 +14,7 @@ from apps.core.bulk import select
 from apps.core.database import migrate_to, migrate_to_latest, refuse_newer, schema_transaction
 from apps.core.locks import lock
 from apps.core.sequences import skip_used_ids
+from apps.ingest.run import identify_earlier_sessions
 from apps.lib.errors import Conflict, Refusal
 from apps.projects.regrouping import locate_earlier_sessions
 from apps.search import index
@@ -40,6 +41,7 @@ def restore(backup: BackupFile, tell: Callable[[str], None]) -> None:
         index.rebuild()
         audit(None, "backup.restore", f"the backup of {backup.header.made_at:%Y-%m-%d %H:%M} UTC")
     locate_earlier_sessions()
+    identify_earlier_sessions()
     remask_if_needed()
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)" if connection.vendor == "sqlite" else "ANALYZE")

@@ -39,8 +39,7 @@ def kin_of(session: Session) -> Kin | None:
 
 
 def _others(session: Session) -> SessionQuerySet:
-    """Return the other sessions of the source, which are open to the same readers."""
-    return Session.objects.filter(source=session.source_id).exclude(pk=session.pk).order_by("started_at", "pk")
+    return Session.objects.beside(session).order_by("started_at", "pk")
 
 
 def _holders(session: Session, requests: RequestQuerySet) -> SessionQuerySet:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from django.db.models import BigIntegerField, Case, F, Q, QuerySet, Sum, Value, When
+from django.db.models import BigIntegerField, Case, F, Q, QuerySet, Sum, TextField, Value, When
 from django.db.models.functions import Coalesce
 
 from apps.sessions.models import Session
@@ -22,8 +22,8 @@ _COLUMNS = {
     "model": ["model"],
     "person": ["session__source"],
     "kind": ["session__source"],
-    "agent": ["session__source", "session__agent"],
-    "project": ["session__source", "session__project"],
+    "agent": ["session__source", "shown_name"],
+    "project": ["session__source", "shown_name"],
 }
 _COST = Coalesce("recorded_cost_microdollars", 0) + Coalesce("estimated_cost_microdollars", 0)
 _TOKENS = F("input_tokens") + F("cache_read_tokens") + F("cache_write_tokens") + F("output_tokens")
@@ -103,7 +103,10 @@ class SessionUse(NamedTuple):
 
 def usage_report(scope: Scope, by: By = "model") -> Report:
     columns = _COLUMNS[by]
-    sums = _with_days(scope).values_list("day", *columns).annotate(**SUMS).values_list("day", *columns, *SUMS)
+    uses = _with_days(scope)
+    if "shown_name" in columns:
+        uses = uses.annotate(shown_name=Case(When(scope.readable(), then=f"session__{by}"), output_field=TextField()))
+    sums = uses.values_list("day", *columns).annotate(**SUMS).values_list("day", *columns, *SUMS)
     cut = 1 + len(columns)
     cells = _added([((row[0], _group(scope, by, *row[1:cut])), Figures.of(row[cut:])) for row in sums])
     rows = [Row(day_of(number), group, figures) for (number, group), figures in cells.items()]
@@ -123,7 +126,7 @@ def daily_costs(scope: Scope) -> dict[date, int]:
 
 
 def cost_since(quarter: int) -> int:
-    """Add up everyone's cost. It ignores who may see what, so it only tells whether to look closer."""
+    """Add up everyone's cost, duplicates too. It ignores who may see what, so it only tells whether to look closer."""
     return int(ModelUse.objects.filter(quarter__gte=quarter).aggregate(cost=Sum(_COST, default=0))["cost"])
 
 
@@ -138,10 +141,11 @@ def costliest_sessions(scope: Scope, limit: int | None = None, offset: int = 0) 
     )
     rows = list(ranked.values_list("family", *SUMS)[offset : limit and offset + limit])
     sessions = Session.objects.only("title", "project", "source", "no_cache_reads").in_bulk([row[0] for row in rows])
+    readable = Session.objects.filter(scope.readable("")).only("pk").in_bulk(list(sessions))
     uses = []
     for pk, *sums in rows:
         source_id = sessions[pk].source_id
-        session = sessions[pk] if source_id in scope.readable else None
+        session = sessions[pk] if pk in readable else None
         uses.append(SessionUse(session, person_of(scope.sources[source_id]), Figures.of(sums)))
     return uses
 
@@ -170,13 +174,14 @@ def _with_days(scope: Scope) -> QuerySet[Any]:
     return rows.annotate(day=day_number(scope.zone, utc_days))
 
 
-def _group(scope: Scope, by: By, value: Any, name: str = "") -> Group:
-    if by == "agent" and name and value in scope.readable:
+def _group(scope: Scope, by: By, value: Any, name: str | None = "") -> Group:
+    """Name a group. `name` is None for sessions that share only their totals."""
+    if by == "agent" and name:
         return Group(name, name)
     if by in ("agent", "kind"):
         return Group(scope.sources[value].kind, scope.sources[value].format.label)
     if by == "project":
-        return Group(name, name or _NAMELESS[by]) if value in scope.readable else Group(None, "Not shared")
+        return Group(None, "Not shared") if name is None else Group(name, name or _NAMELESS[by])
     key = value if by == "model" else person_of(scope.sources[value])
     return Group(key, key or _NAMELESS[by])
 

@@ -1,7 +1,9 @@
 """Which rows a report covers: what a person asked for, within what they may count or read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
+from functools import cached_property
 from typing import Annotated, Any, Self, TypeVar
 
 from django.db.models import BigIntegerField, ExpressionWrapper, F, Q, QuerySet
@@ -15,7 +17,7 @@ from apps.core.limits import WITHOUT_NUL
 from apps.core.times import from_ms, zone_named
 from apps.lib.errors import Invalid
 from apps.projects.names import present_name
-from apps.sessions.models import Session, Step
+from apps.sessions.models import COUNTED, READABLE, Session, Step, open_to_owner_or
 from apps.sources.models import Source
 from apps.usage.days import DAY, first_quarter
 from apps.usage.models import QUARTER_MS, ModelUse, Rollup
@@ -57,7 +59,7 @@ def parsed(schema: type[S], values: dict[str, Any]) -> S:
 @dataclass(frozen=True)
 class Scope:
     sources: dict[int, Source]  # Those that are counted.
-    readable: frozenset[int]  # Those of them whose text may be shown too.
+    user: User | None
     zone: tzinfo
     first: date | None = None
     last: date | None = None
@@ -65,6 +67,7 @@ class Scope:
     agent: str | None = None
     model: str | None = None
     is_narrowed: bool = False  # To a part of the team's use, which its budget says nothing about.
+    is_only_readable: bool = False  # Without the sessions that share only their totals.
 
     @classmethod
     def of(cls, user: User | None, filters: Filters) -> Self:
@@ -77,18 +80,16 @@ class Scope:
             for source in counted.select_related("owner")
             if filters.person in (None, person_of(source)) and filters.kind in (None, source.kind)
         }
-        readable = frozenset(sources)
-        if user:
-            readable &= set(Source.objects.visible_to(user).values_list("pk", flat=True))
         project = filters.project
-        if project is not None:  # Even the total for a guessed project name would tell of a hidden one.
-            sources = {pk: sources[pk] for pk in readable}
+        if project is not None:
             project = present_name(project, Session.objects.visible_to(user) if user else Session.objects.all())
         model = getattr(filters, "model", None)
         names = (project, filters.agent, model)
         is_narrowed = any(each is not None for each in (filters.person, filters.kind, *names))
         zone = zone_named(filters.tz)
-        return cls(sources, readable, zone, filters.first, filters.last, *names, is_narrowed)
+        scope = cls(sources, user, zone, filters.first, filters.last, *names, is_narrowed)
+        # Even the total for a guessed project name would tell of a hidden one.
+        return scope if project is None else scope.only_readable()
 
     @classmethod
     def whole(cls, user: User | None) -> Self:
@@ -98,7 +99,22 @@ class Scope:
         return replace(self, first=first, last=last)
 
     def only_readable(self) -> Self:
-        return replace(self, sources={pk: self.sources[pk] for pk in self.readable})
+        return replace(self, sources={pk: self.sources[pk] for pk in self._readable_sources}, is_only_readable=True)
+
+    def readable(self, prefix: str = "session__") -> Q:
+        """Return the condition that a session's text may be shown too."""
+        return Q(**{f"{prefix}source__in": self._readable_sources}) & self._shared_as(READABLE, prefix)
+
+    @cached_property
+    def _readable_sources(self) -> list[int]:
+        visible = Source.objects.visible_to(self.user) if self.user else Source.objects.all()
+        return [pk for pk in visible.values_list("pk", flat=True) if pk in self.sources]
+
+    def _shared_as(self, visibilities: Sequence[str], prefix: str) -> Q:
+        if not self.user:
+            return Q(**{f"{prefix}is_duplicate": False})
+        own_sources = [pk for pk, source in self.sources.items() if source.owner_id == self.user.pk]
+        return open_to_owner_or(visibilities, own_sources, prefix)
 
     @property
     def is_dated(self) -> bool:
@@ -126,10 +142,11 @@ class Scope:
         sources = list(self.sources)
         unindexed = ExpressionWrapper(F(f"{prefix}source") + 0, BigIntegerField())
         condition = has("source__in", sources) if by_source_index else Q(In(unindexed, sources))
+        condition &= self._shared_as(READABLE if self.is_only_readable else COUNTED, prefix)
         if self.project is not None:
             condition &= has("project", self.project)
         if self.agent is not None:
-            readable = has("source__in", list(self.readable))
+            readable = self.readable(prefix)
             of_kind = has("source__in", [pk for pk, source in self.sources.items() if source.kind == self.agent])
             condition &= (readable & has("agent", self.agent)) | (of_kind & (has("agent", "") | ~readable))
         return condition

@@ -8,7 +8,7 @@ from apps.accounts.models import User
 from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
-from apps.sources.access import require_writable, visible_source, visible_sources, why_read_only
+from apps.sources.access import require_writable, visible_sources, wholly_visible_source, why_read_only
 from apps.sources.models import Source
 from apps.stores.registry import FORMATS
 
@@ -22,7 +22,7 @@ def labels_of(kinds: Iterable[str]) -> str:
 
 def store_of_kind(user: User, source_id: int, *kinds: str) -> Source:
     """Find a source that this person may read, and whose files are on this server."""
-    source = visible_source(user, source_id)
+    source = wholly_visible_source(user, source_id)
     if source.kind not in kinds:
         raise Invalid("source_id", f"This needs a store of {labels_of(kinds)}, and {source} is not one.")
     _require_files(source)

@@ -44,7 +44,7 @@ def usual_target(session: Session, targets: Iterable[Source]) -> Source | None:
 
 
 def shares_more_widely(session: Session, target: Source) -> bool:
-    return target.visibility == Visibility.TEAM and session.source.visibility != Visibility.TEAM
+    return target.visibility == Visibility.TEAM and not session.is_shared
 
 
 def cannot_hold(session: Session, target: Source) -> list[str]:

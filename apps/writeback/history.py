@@ -23,7 +23,7 @@ CONFIG_ACTIONS = "config."
 
 def all_visible_writes(user: User) -> QuerySet[Write]:
     """List the changes to sessions and to configs. `title` is that of the session written."""
-    writes = Write.objects.filter(source__in=Source.objects.visible_to(user))
+    writes = Write.objects.filter(source__in=Source.objects.wholly_visible_to(user))
     sessions = Session.objects.filter(source=OuterRef("source"), native_id=OuterRef("target"))
     # An id that several sessions have had does not say which of them was written.
     title = Case(When(~Exists(sessions.filter(replaced=True)), then=Subquery(sessions.values("title")[:1])))

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 import msgspec
+from django.db.models import Max, Q
 from django.utils.crypto import salted_hmac
 
 from apps.accounts.models import User
 from apps.core.confirming import NotAsShown
-from apps.ingest.run import mark_as_copy
+from apps.ingest.run import mark_as_copy, set_apart
 from apps.lib.text import clean
 from apps.lib.writing import Change
 from apps.sources.access import require_writable
@@ -94,7 +95,10 @@ class Operation(Generic[T]):
             self.after_write()
 
         target = clean(self.target).encode(errors="replace").decode()
+        last_id = self.source.sessions.aggregate(last=Max("pk", default=0))["last"]
         write = write_to_store(self.source, user, self.action, target, prepare, tidy)
+        for session in self.source.sessions.filter(Q(copy_of__isnull=False) | Q(copies__isnull=False), pk__gt=last_id):
+            set_apart(session)
         if self.is_copy:
             mark_as_copy(written_session(self.source, self.target))
         # Retention may have taken the session at once, and with it the bytes for an undo.

@@ -14,11 +14,16 @@ from django.urls import URLResolver, get_resolver, resolve
 from django.views.generic import RedirectView
 
 from apps.push.messages import VERSION, VERSION_HEADER
+from apps.sessions.models import Session
+from apps.sharing.changing import choose_for_project, shared_projects, withhold
 from tests.access.rules import LET_IN, stated_rules
 from tests.access.world import ROLES, World
 from tests.support.client import Client
 
 SHADOWED = {"admin/r/<path:content_type_id>/<path:object_id>/"}  # accounts:admin_view_on_site answers instead.
+NOT_OF_A_SESSION = {
+    f"classified{name}" for name in ("source", "folder", "agent", "text", "skill", "server", "rule", "revision")
+}
 MARKER = re.compile(r"classified[a-z]*", re.IGNORECASE)
 
 
@@ -117,5 +122,30 @@ def test_every_route_keeps_its_rule_for_each_role(db, tmp_path, visibility):
             if visibility == "private" or rule.may_depend_on_visibility(visitor.person):
                 case = f"{rule.method} {Template(rule.path).safe_substitute(names)} as {visitor.person}, {visibility}"
                 faults += [f"{case}: {fault}" for fault in faults_of(visitor, rule, names, visibility)]
+
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("choice", ["totals", "private", "withheld"])
+def test_no_route_gives_away_a_session_that_is_kept_back_in_a_shared_source(db, tmp_path, choice):
+    world, faults = World(tmp_path), []
+    if choice == "withheld":
+        for session in Session.objects.filter(source__owner=world.owner):
+            withhold(session, by=world.owner)
+    else:
+        for each in shared_projects(world.owner):
+            choose_for_project(world.owner, each.project.key, choice)
+    visitor = Visitor(world, "admin")  # Who is let in wherever anyone but the owner is.
+
+    for stated, names in stated_rules(world):
+        if stated.sight != "none":
+            rule = stated.filled(names | world.own["admin"])
+            response, text = visitor.send(rule)
+            shown = set(MARKER.findall(text)) - set(MARKER.findall(rule.path + rule.body)) - NOT_OF_A_SESSION
+            is_of_a_session = re.search(r"sessions/\$(session|chat|graph|crab_session)\b", stated.path)
+            if shown or (choice != "totals" and "unlisted" in text):
+                faults.append(f"{rule.method} {rule.path} gives away {sorted(shown) or 'a model or tool'}")
+            if response.status_code >= 500 or (is_of_a_session and response.status_code != 404):
+                faults.append(f"{rule.method} {rule.path} answers {response.status_code}")
 
     assert not faults, "\n".join(faults)

@@ -43,7 +43,7 @@ def running(server):
 
 
 def reach(url):
-    return Link(url, "token", tell=lambda warning: None).get("/sources", str)
+    return Link(url, "token", "", tell=lambda warning: None, tries=1).get("/sources", str)
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +60,30 @@ def test_a_socks_proxy_is_used(monkeypatch):
 
         assert reach("http://tracedesk.test") == "reached"
     assert b"tracedesk.test" in proxy.asked_for
+
+
+class GuardedProxy(Server):
+    def do_GET(self):
+        self.send_error(407)
+
+    do_CONNECT = do_GET
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_that_wants_a_password_says_how_to_give_it(monkeypatch, scheme):
+    with running(HTTPServer(("127.0.0.1", 0), GuardedProxy)) as port:
+        monkeypatch.setenv("ALL_PROXY", f"http://127.0.0.1:{port}")
+
+        with pytest.raises(Stopped, match="NAME:PASSWORD@HOST"):
+            reach(f"{scheme}://tracedesk.test")
+
+
+def test_a_proxy_that_is_away_is_named_as_the_thing_to_check(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Server) as closed:
+        monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{closed.server_address[1]}")
+
+    with pytest.raises(Stopped, match="A proxy is set: check HTTPS_PROXY"):
+        reach("https://tracedesk.test")
 
 
 def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):

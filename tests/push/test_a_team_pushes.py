@@ -65,7 +65,7 @@ def test_three_laptops_push_to_two_servers_and_one_is_killed(new_desk, postgres)
     api = sites[1].client(survivor)
 
     with balancer(doomed, survivor) as url:
-        pushes = [laptop.start("push", url) for laptop in laptops]
+        pushes = [laptop.start("push", url, "--share-all") for laptop in laptops]
         assert [push.wait() for push in pushes] == [0, 0, 0], [push.log.read_text() for push in pushes]
 
     assert doomed.wait() == -9
@@ -88,7 +88,7 @@ def test_watching_sends_each_change_and_outlasts_a_restart_of_the_server(new_des
     laptop = new_desk(TRACEDESK_TOKEN=api.headers["Authorization"].split()[1])
     transcript = Transcript(laptop.home / "claude").prompt("one")
     laptop.run("import", laptop.home / "claude")
-    watch = laptop.start("push", server.url, "--watch")
+    watch = laptop.start("push", server.url, "--watch", "--share-all")
 
     def prompts():
         return [session["prompts"] for session in api.get("/sessions").json()["items"]]

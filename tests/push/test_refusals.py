@@ -19,11 +19,13 @@ SOURCE = f"/api/v1/push/sources/{'a' * 32}"
 
 def send(person, body, method="POST", route=f"{SOURCE}/sessions", version=messages.VERSION):
     data = body if isinstance(body, bytes) else zstandard.compress(json.dumps(body).encode())
-    return Api(person).client.generic(method, route, data, headers={"Tracedesk-Push": str(version)})
+    headers = {"Tracedesk-Push": str(version), "Tracedesk-Machine": "d" * 32}
+    return Api(person).client.generic(method, route, data, headers=headers)
 
 
 def offer(person, **changes):
-    body = {"machine": "laptop", "kind": "codex", "visibility": "team", "path": "/codex"}
+    send(person, {"name": "laptop", "version": "1"}, "PUT", "/api/v1/push/machine")
+    body = {"kind": "codex", "visibility": "team", "path": "/codex"}
     return send(person, body | changes, "PUT", SOURCE)
 
 
@@ -57,9 +59,11 @@ def test_not_even_an_admin_can_write_to_anothers_source(reviewer, admin):
     assert send(reviewer, piece()).status_code == 200
 
 
-@pytest.mark.parametrize(("version", "behind"), [(messages.VERSION + 1, "server"), ("", "machine that pushes")])
+@pytest.mark.parametrize(
+    ("version", "behind"), [(messages.VERSION + 1, "server"), *((old, "machine that pushes") for old in ("", 1, 2))]
+)
 def test_a_version_mismatch_says_what_to_upgrade(reviewer, version, behind):
-    answer = send(reviewer, piece(), version=version)
+    answer = send(reviewer, b"", "GET", "/api/v1/push/sources", version)  # What every version asks first.
 
     assert answer.status_code == 409
     assert answer.json()["detail"].endswith(f"Upgrade Tracedesk on the {behind}.")
@@ -150,9 +154,3 @@ def test_the_server_masks_for_itself_and_keeps_no_text_of_a_totals_source(review
     assert Body.objects.get().content.text == ""
     assert "hello" not in repr(list(Session.objects.values()))
     assert Source.objects.get().path != "/codex"
-
-
-def test_a_machine_of_the_first_release_can_still_push(reviewer):
-    offer = {"machine": "laptop", "kind": "codex", "visibility": "totals"}
-
-    assert send(reviewer, offer, "PUT", SOURCE, version=1).status_code == 200

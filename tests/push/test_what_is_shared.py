@@ -1,5 +1,7 @@
+import json
 import re
 from datetime import timedelta
+from importlib import metadata
 
 import pytest
 from django.apps import apps
@@ -14,7 +16,7 @@ from apps.sync.run import sync_source
 from apps.usage.models import Request
 from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
-from tests.support.pushing import figures, mirrored
+from tests.support.pushing import figures, forget, mirrored
 from tests.support.stores import import_store
 
 
@@ -45,7 +47,8 @@ def test_nothing_of_a_private_source_leaves(source, laptop):
     share(source, "private")
 
     assert "stays on this machine" in laptop.push()
-    assert (laptop.bodies, laptop.addresses) == ([], ["/api/v1/push/sources"])
+    assert laptop.addresses == ["/api/v1/push/sources", "/api/v1/push/machine"]
+    assert json.loads(laptop.sent) == {"name": "laptop", "version": metadata.version("tracedesk"), "sources": []}
 
 
 def test_totals_send_figures_and_no_word_id_or_plain_hash(source, laptop):
@@ -76,7 +79,7 @@ def test_narrowing_on_the_laptop_removes_every_word_from_the_server(source, tran
     Transcript(source.root, "hush-only-on-the-server").prompt("hush").reply("hush")
     laptop.push()
     purge_session(laptop.copy.sessions.get(native_id="hush-purged"), by=reviewer)
-    purge_session(source.sessions.get(native_id="hush-only-on-the-server"), by=reviewer)
+    forget(source, "hush-only-on-the-server")
     before = figures(laptop.copy)
     share(source, visibility)
 

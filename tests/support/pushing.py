@@ -1,5 +1,7 @@
 from django.db.models import Sum
+from django.utils import timezone
 
+from apps.purge.removal import purge_family
 from apps.sessions.models import Image
 from apps.usage.figures import Figures
 from apps.usage.models import ModelUse, ToolError, ToolUse
@@ -10,6 +12,11 @@ FIGURES = (
     *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "total_cost_microdollars"),
     *("started_at", "ended_at"),
 )
+
+
+def forget(source, native_id):
+    """Have a laptop lose a session without a purge, as through its retention period."""
+    purge_family(source, source.sessions.get(native_id=native_id).pk, expired_at=timezone.now())
 
 
 def mirrored(source):

@@ -17,7 +17,7 @@ def append(path, data):
 
 def snapshot(source):
     """All that a person can see of a source, without the ids and clocks that differ between two imports."""
-    unstable = {"id", "source_id", "parent_id", "revision", "active_at", "precedence"}
+    unstable = {"id", "source_id", "parent_id", "revision", "active_at", "precedence", "copy_of_id"}
     fields = [field.attname for field in Session._meta.fields if field.attname not in unstable]
     sessions = {
         session.native_id: {

@@ -23,7 +23,9 @@ def chat_list(request: SignedInRequest) -> HttpResponse:
     user = request.user
     folder = request.GET.get("folder")
     query = request.GET.get("q", "").strip()
-    sources = list(Source.objects.visible_to(user).filter(kind__in=CHAT_FORMATS).select_related("owner").order_by("pk"))
+    sources = list(
+        Source.objects.wholly_visible_to(user).filter(kind__in=CHAT_FORMATS).select_related("owner").order_by("pk")
+    )
     sources.sort(key=lambda each: each.name.casefold())
     source = _chosen(sources, request.GET.get("source"))
     shown = [source] if source else sources

@@ -1,10 +1,11 @@
 """Sending a source's configs, which are masked already. An entry's digest covers its secrets, so it stays here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
 
+from apps.configfiles.credentials import storable
 from apps.configfiles.masked_files import masked_file
 from apps.configfiles.reading import read_configs
 from apps.configs.models import Entry
@@ -16,12 +17,18 @@ from apps.push.client.identity import Sender
 from apps.sources.models import Source
 
 
-def changed_configs(sender: Sender, source: Source, held: Mapping[str, tuple[str, int]]) -> Iterator[messages.Config]:
-    files = files_by_address(source)
-    for entry in source.config_entries.order_by("pk"):
+def alias_of_config(sender: Sender, source: Source, entry: Entry) -> str:
+    return sender.alias("config", source.created_at, entry.pk)
+
+
+def changed_configs(
+    sender: Sender, source: Source, entries: Sequence[Entry], held: Mapping[str, tuple[str, int]]
+) -> Iterator[messages.Config]:
+    files = files_by_address(source, {entry.address for entry in entries}) if entries else {}
+    for entry in entries:
         entry.files_json = "" if entry.gone else files.get(entry.address, "")
         columns = {name: getattr(entry, name) for name in messages.CONFIG_COLUMNS}
-        alias = sender.alias("config", source.created_at, entry.pk)
+        alias = alias_of_config(sender, source, entry)
         mark = sender.alias("mark", entry.revision, entry.fields_json, columns)
         held_mark, held_revision = held.get(alias, ("", 0))
         if mark != held_mark:
@@ -29,13 +36,13 @@ def changed_configs(sender: Sender, source: Source, held: Mapping[str, tuple[str
             yield messages.Config(alias=alias, mark=mark, fields=entry.fields, revisions=revisions, **columns)
 
 
-def files_by_address(source: Source) -> dict[str, str]:
-    """Mask the lines of each entry's files, from which the server makes patches.
+def files_by_address(source: Source, addresses: Container[str]) -> dict[str, str]:
+    """Mask the lines of these entries' files, from which the server makes patches.
 
-    Of a file that holds other settings too, only the tables of entries are sent.
+    Of a file that holds other settings too, only the tables of these entries are sent.
     """
     draft = draft_of(source)
-    entries = read_configs(draft).entries
+    entries = [found for found in read_configs(draft).entries if storable(found.address) in addresses]
     files = {}
     by_address = {}
     for found in entries:

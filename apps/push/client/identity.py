@@ -3,11 +3,14 @@
 import hashlib
 import secrets
 import socket
+from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib import metadata
 
 import msgspec
 
 from apps.lib.errors import Invalid
+from apps.push.messages import Greeting
 from apps.push.models import Identity
 from apps.sources.models import Source
 from apps.sync.models import DismissedStore
@@ -17,6 +20,14 @@ from apps.sync.models import DismissedStore
 class Sender:
     machine: str
     key: bytes
+
+    @property
+    def public_key(self) -> str:
+        """What the server knows this machine by."""
+        return self.alias("machine")
+
+    def greeting(self, sources: Iterable[str] = ()) -> Greeting:
+        return Greeting(self.machine, metadata.version("tracedesk"), sorted(sources))
 
     def alias(self, *parts: object) -> str:
         return self._hash(parts).hex()
@@ -31,13 +42,17 @@ class Sender:
         return hashlib.blake2b(msgspec.msgpack.encode(parts), key=self.key, digest_size=16).digest()
 
 
+def this_identity() -> Identity:
+    first = {"machine": socket.gethostname().partition(".")[0] or "laptop", "key": secrets.token_bytes(32)}
+    return Identity.objects.get_or_create(pk=1, defaults=first)[0]
+
+
 def this_sender(machine: str | None = None) -> Sender:
     """The name is remembered, since a laptop's host name can change with its network."""
     if machine is not None and not (machine.strip() and machine.isprintable() and len(machine) <= 200):
         raise Invalid("--machine", "Use one line of at most 200 characters.")
-    first = {"machine": socket.gethostname().partition(".")[0] or "laptop", "key": secrets.token_bytes(32)}
-    identity, _ = Identity.objects.get_or_create(pk=1, defaults=first)
+    identity = this_identity()
     if machine and machine != identity.machine:
         identity.machine = machine
-        identity.save()
+        identity.save(update_fields=["machine"])
     return Sender(identity.machine, bytes(identity.key))

@@ -10,7 +10,7 @@ import httpx
 import msgspec
 import zstandard
 
-from apps.core.outgoing import certificate_advice, client_for, is_loopback
+from apps.core.outgoing import PROXY_SIGN_IN, certificate_advice, client_for, is_loopback, proxy_advice, route_advice
 from apps.lib.errors import Invalid, Refusal
 from apps.lib.text import clean
 from apps.push import messages
@@ -30,32 +30,37 @@ class Stopped(Refusal):
     """Nothing can be pushed until someone acts."""
 
 
+class Away(Stopped):
+    """The server cannot be reached just now."""
+
+
 class TurnedDown(Refusal):
     """The server will not take this request, though it may take others."""
 
 
 class Link:
-    def __init__(self, url: str, token: str, tell: Callable[[str], None], *, patient: bool = False) -> None:
-        """A patient link waits for the server for ever."""
+    def __init__(self, url: str, token: str, key: str, tell: Callable[[str], None], *, tries: int = TRIES) -> None:
+        """`key` is the machine's. A machine that is only joining has no token."""
         address = _address(url)
         if address.scheme == "http" and not is_loopback(address.host):
             tell("warning: over http://, the token and the sessions travel unencrypted.")
         self.url = str(address).rstrip("/")
         self.tell = tell
-        self.patient = patient
-        self.http = client_for(
-            address,
-            base_url=f"{self.url}/api/v1/push",
-            headers={"Authorization": f"Bearer {token}", messages.VERSION_HEADER: str(messages.VERSION)},
-            timeout=TIMEOUT,
-        )
+        self.tries = tries
+        headers = {messages.VERSION_HEADER: str(messages.VERSION), messages.MACHINE_HEADER: key}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        self.http = client_for(address, base_url=f"{self.url}/api/v1/push", headers=headers, timeout=TIMEOUT)
 
     def get(self, route: str, shape: type[T]) -> T:
         return self._decoded(self._request("GET", route), shape)
 
-    def send(self, method: str, route: str, body: bytes, shape: type[T]) -> T:
-        headers = {"Content-Type": "application/zstd"}
-        return self._decoded(self._request(method, route, zstandard.compress(body), headers), shape)
+    def ask(self, method: str, route: str, message: object, shape: type[T]) -> T:
+        body = zstandard.compress(msgspec.json.encode(message))
+        return self._decoded(self._request(method, route, body, {"Content-Type": "application/zstd"}), shape)
+
+    def send(self, method: str, route: str, message: object = None) -> None:
+        self.ask(method, route, message, dict)
 
     def _request(
         self, method: str, route: str, body: bytes | None = None, headers: dict[str, str] | None = None
@@ -64,7 +69,7 @@ class Link:
             try:
                 response = self.http.request(method, route, content=body, headers=headers)
             except httpx.RequestError as error:
-                advice = certificate_advice(error)
+                advice = certificate_advice(error) or proxy_advice(error)
                 if advice:
                     raise Stopped(f"{self.url} cannot be pushed to. {advice}") from None
                 reason = str(error).rstrip(".") or type(error).__name__
@@ -77,8 +82,9 @@ class Link:
         return response
 
     def _back_off(self, attempt: int, reason: str) -> None:
-        if attempt >= TRIES and not self.patient:
-            raise Stopped(f"{self.url} does not answer ({reason}). Push again to go on from here.")
+        if attempt >= self.tries:
+            advice = route_advice(self.url)
+            raise Away(f"{self.url} does not answer ({reason}). Push again to go on from here. {advice}".rstrip())
         # Varied, so that the machines that lost one server do not all come back at once.
         pause_s = min(LONGEST_PAUSE_S, FIRST_PAUSE_S * 2 ** min(attempt - 1, 10)) * random.uniform(0.8, 1.2)
         self.tell(f"warning: {self.url} does not answer ({reason}). Trying again in {pause_s:.1f} s.")
@@ -86,10 +92,15 @@ class Link:
 
     def _decoded(self, response: httpx.Response, shape: type[T]) -> T:
         if response.status_code == 401:
-            raise Stopped(f"{self.url} does not accept TRACEDESK_TOKEN. Create one under Settings → Tokens there.")
+            raise Stopped(
+                f"{self.url} does not accept the token: it is revoked, expired or mistyped. "
+                "Join again with a link from Settings → Machines there, or set TRACEDESK_TOKEN to a new one."
+            )
+        if response.status_code == 407:
+            raise Stopped(f"{self.url} cannot be pushed to. {PROXY_SIGN_IN}")
         if response.is_redirect:
             raise Stopped(f"{self.url} redirects to {clean(response.headers.get('Location', ''))}. Push to that site.")
-        if response.status_code == 404 and response.url.path.endswith("/push/sources"):
+        if response.status_code == 404 and response.url.path.endswith(("/push/sources", "/push/join")):
             raise Stopped(f"{self.url} takes no pushes. Check the address, or upgrade Tracedesk on the server.")
         if response.status_code == 403:
             raise Stopped(_detail(response))

@@ -1,16 +1,24 @@
-"""One push: ask the server what it has of each source, and send the rest."""
+"""One push: ask the server what it has of each source, take back what it should not have, and send the rest."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import msgspec
 
 from apps.core.locks import lock
-from apps.push import messages, totals
+from apps.push import messages
+from apps.push.client.choosing import keep_sharing
 from apps.push.client.configs import changed_configs
 from apps.push.client.identity import Sender
 from apps.push.client.link import Link, TurnedDown
-from apps.push.client.sessions import Listed, Outgoing
+from apps.push.client.listing import Listed, leave_of
+from apps.push.client.plan import Plan
+from apps.push.client.rules import Rules
+from apps.push.client.sessions import Outgoing
+from apps.push.client.stores import own_sources
+from apps.push.models import Sent
+from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
 from apps.sync.models import DismissedStore
 from apps.sync.run import Progress
@@ -22,14 +30,20 @@ BATCH_ITEMS = 50
 @dataclass
 class PushReport:
     source: Source
-    withdrawn: bool = False  # It was shared, and has become private.
-    purged: bool = False
-    visibility: str = ""  # On the server.
+    offered: str = Visibility.PRIVATE
+    purged: bool = False  # On the server, as are the next three.
+    ceiling: str = Visibility.TEAM
+    purged_sessions: int = 0
+    narrowed_sessions: int = 0
+    withdrawal: messages.Withdrawal = field(default_factory=messages.Withdrawal)
     sessions: int = 0
     configs: int = 0
     size: int = 0  # In bytes, before compression.
-    purged_sessions: int = 0
     failures: list[str] = field(default_factory=list)
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.sessions or self.configs or self.withdrawal or self.failures)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +52,7 @@ class _Parcel:
 
     label: str
     pieces: list[bytes]
+    listed: Listed | None = None
 
 
 @dataclass(frozen=True)
@@ -46,73 +61,90 @@ class Push:
     sender: Sender
     dry_run: bool = False
 
-    def known_sources(self) -> dict[str, messages.Known]:
-        return {each.alias: each for each in self.link.get("/sources", list[messages.Known])}
+    def greet(self) -> messages.Overview:
+        """Ask what the server has, and tell it which of those sources are this machine's."""
+        overview = self.link.get("/sources", messages.Overview)
+        ours = set(map(self.sender.alias_of, own_sources()))
+        ours.update(map(self.sender.alias_of, DismissedStore.objects.filter(machine="")))
+        self._send("PUT", "/machine", self.sender.greeting(overview.sources & ours))
+        return overview
 
-    def source(self, source: Source, known: messages.Known | None, progress: Progress | None = None) -> PushReport:
-        """Push one source. The server hears of a private one only if it has it from before."""
+    def holdings(self, source: Source, known: Set[str]) -> messages.Holdings:
+        if self.sender.alias_of(source) not in known:
+            return messages.Holdings()
+        held = self.link.get(self._route(source), messages.Holdings)
+        if held.was_shared_whole:
+            keep_sharing(self.sender, source, held)
+        return held
+
+    def source(self, source: Source, known: Set[str], progress: Progress | None = None) -> PushReport:
+        """Push one source. The server hears of one that shares nothing only if it has it from before."""
         report = PushReport(source)
         try:
-            if source.visibility != Visibility.PRIVATE:
-                self._share(report, progress or (lambda done, total: None), is_new=not known)
-            elif known and not known.is_private:
-                self._offer(source)
-                report.withdrawn = True
+            held = self.holdings(source, known)
+            report.purged = held.purged
+            if not held.purged:
+                self._carry_out(Plan(self.sender, source, Rules(), held), report, progress or (lambda *_: None))
         except TurnedDown as refusal:
             report.failures.append(f"{source.path} was not pushed: {refusal}")
         return report
 
-    def _route(self, source: Source) -> str:
+    def purge_dismissed(self, known: Set[str]) -> Iterator[DismissedStore]:
+        """Purge on the server the sources that were purged here, and yield them."""
+        for store in DismissedStore.objects.filter(machine="", made_at__isnull=False):
+            if self.sender.alias_of(store) in known and not self.link.get(self._route(store), messages.Holdings).purged:
+                self._send("DELETE", self._route(store))
+                yield store
+
+    def withdraw_all(self) -> None:
+        """Make every source private on the server, with the sessions that this machine has forgotten."""
+        with lock("push"):
+            known = self.greet().sources
+            for source in own_sources():
+                if self.sender.alias_of(source) in known and not self.holdings(source, known).purged:
+                    self._send("PUT", self._route(source), messages.Offer(source.kind, "private"))
+            list(self.purge_dismissed(known))
+
+    def _route(self, source: Source | DismissedStore) -> str:
         return f"/sources/{self.sender.alias_of(source)}"
 
-    def _introduction(self, source: Source) -> dict[str, object]:
-        """Let the server recognise a source that it has from an earlier data folder, whose key gave other aliases."""
-        ours = [*Source.objects.filter(machine=""), *DismissedStore.objects.filter(machine="")]
-        strangers = sorted(self.known_sources().keys() - set(map(self.sender.alias_of, ours)))
-        if not strangers:
-            return {}
-        # From all of its history: the server may lack the newest, and may have let the oldest expire.
-        starts = sorted(map(totals.began_at, source.sessions.only("source", "started_at", "active_at")))
-        stride = len(starts) // messages.MAX_STARTS + 1
-        return {"strangers": strangers[: messages.MAX_ITEMS], "starts": starts[::stride]}
+    def _send(self, method: str, route: str, message: object = None) -> None:
+        if not self.dry_run:
+            self.link.send(method, route, message)
 
-    def _offer(self, source: Source, **introduction: object) -> messages.Holdings:
-        if self.dry_run:
-            return self.link.get(self._route(source), messages.Holdings)
-        offer = {"machine": self.sender.machine, "kind": source.kind, "visibility": source.visibility, **introduction}
-        if source.visibility == Visibility.TEAM:
-            offer.update(path=source.path, name=source.name, problems=_problems(source))
-        return self.link.send("PUT", self._route(source), msgspec.json.encode(offer), messages.Holdings)
-
-    def _share(self, report: PushReport, progress: Progress, *, is_new: bool) -> None:
-        source = report.source
-        outgoing = Outgoing(self.sender, source)
-        held = self._offer(source, **(self._introduction(source) if is_new else {}))
-        report.purged = held.purged
-        report.visibility = held.visibility
-        if held.purged:
+    def _carry_out(self, plan: Plan, report: PushReport, progress: Progress) -> None:
+        source = plan.source
+        held = plan.held
+        offer = plan.offer()
+        report.offered = offer.visibility
+        report.ceiling = held.ceiling
+        report.purged_sessions = sum(each.alias in held.purged_sessions for each in plan.shared)
+        report.narrowed_sessions = sum(each.is_narrowed for each in held.sessions.values())
+        if plan.withdrawal:
+            self._send("POST", f"{self._route(source)}/withdrawals", plan.withdrawal)
+            report.withdrawal = plan.withdrawal
+        if offer.visibility == held.offered == Visibility.PRIVATE:
             return
-        if outgoing.has_text:
-            configs = changed_configs(self.sender, source, held.configs)
-            parcels = (_Parcel(f"The config {each.name}", [msgspec.json.encode(each)]) for each in configs)
-            report.configs = self._deliver(report, "configs", parcels, lambda done: None)
-        listing = outgoing.listing()
-        wanted = [each for each in listing if each.alias not in held.purged_sessions]
-        changed = [each for each in wanted if held.sessions.get(each.alias) != each.mark]
-        report.purged_sessions = len(listing) - len(wanted)
-        parcels = (self._parcel(outgoing, each, is_held=each.alias in held.sessions) for each in changed)
+        self._send("PUT", self._route(source), offer)
+        configs = changed_configs(self.sender, source, plan.configs, held.configs)
+        parcels = (_Parcel(f"The config {each.name}", [msgspec.json.encode(each)]) for each in configs)
+        report.configs = self._deliver(report, "configs", parcels, lambda done: None)
+        changed = plan.changed
+        parcels = (self._parcel(source, each, held.sessions.get(each.alias)) for each in changed)
         report.sessions = self._deliver(report, "sessions", parcels, lambda done: progress(done, len(changed)))
 
-    def _parcel(self, outgoing: Outgoing, listed: Listed, *, is_held: bool) -> _Parcel:
-        source = outgoing.source
-        held = messages.Digests()
-        if is_held:
-            held = self.link.get(f"{self._route(source)}/sessions/{listed.alias}", messages.Digests)
-        with lock(f"sync-{source.pk}"):
-            # A long push must notice at once that its source is no longer to be shared.
-            if not Source.objects.filter(pk=source.pk, visibility=source.visibility).exists():
-                raise TurnedDown("Its visibility changed during the push. Push again.")
-            return _Parcel(f"Session {listed.pk}", list(map(msgspec.json.encode, outgoing.pieces(listed, held))))
+    def _parcel(self, source: Source, listed: Listed, held: messages.Held | None) -> _Parcel:
+        digests = messages.Digests()
+        if held:
+            digests = self.link.get(f"{self._route(source)}/sessions/{listed.alias}", messages.Digests)
+        follows = bool(held and Sent.objects.filter(alias=listed.alias, mark=held.mark).exists())
+        with nullcontext() if self.dry_run else lock(f"sync-{source.pk}"):
+            # A long push must notice at once that a session is no longer to be shared.
+            top = Session.objects.select_related("source").filter(pk=listed.top.pk).first()
+            if top and leave_of(top, top.source, Rules()).offered != listed.offered:
+                raise TurnedDown("What is shared changed during the push. Push again.")
+            pieces = Outgoing(self.sender, listed).pieces(digests, follows_last_push=follows)
+            return _Parcel(f"Session {listed.session.pk}", list(map(msgspec.json.encode, pieces)), listed)
 
     def _deliver(self, report: PushReport, what: str, parcels: Iterable[_Parcel], tell: Callable[[int], None]) -> int:
         """Send parcels in batches, and return how many arrived."""
@@ -125,25 +157,25 @@ class Push:
 
     def _post(self, report: PushReport, what: str, batch: Sequence[_Parcel]) -> int:
         """Send one batch. An item that the server turns down does not hold up the others."""
-        pieces = [piece for parcel in batch for piece in parcel.pieces]
-        bodies = pieces if len(batch) == 1 else [b",".join(pieces)]
-        if self.dry_run:
-            bodies = []
+        pieces = [msgspec.Raw(piece) for parcel in batch for piece in parcel.pieces]
         try:
-            for items in bodies:
-                self.link.send("POST", f"{self._route(report.source)}/{what}", b'{"items":[%b]}' % items, dict)
+            for items in [[piece] for piece in pieces] if len(batch) == 1 else [pieces]:
+                self._send("POST", f"{self._route(report.source)}/{what}", {"items": items})
         except TurnedDown as refusal:
             if len(batch) > 1:
                 return sum(self._post(report, what, [parcel]) for parcel in batch)
             report.failures.append(f"{batch[0].label} of {report.source.path} was not pushed: {refusal}")
             return 0
         report.size += sum(map(len, pieces))
+        _note_as_sent(report.source, [parcel.listed for parcel in batch if parcel.listed])
         return len(batch)
 
 
-def _problems(source: Source) -> list[messages.Problem]:
-    rows = source.problems.open().order_by("pk").values_list(*messages.Problem.__struct_fields__)
-    return [messages.Problem(*row) for row in rows[: messages.MAX_PROBLEMS]]
+def _note_as_sent(source: Source, sessions: Sequence[Listed]) -> None:
+    rows = [
+        Sent(source=source, alias=each.alias, native_id=each.session.native_id, mark=each.mark) for each in sessions
+    ]
+    Sent.objects.bulk_create(rows, update_conflicts=True, unique_fields=["alias"], update_fields=["mark"])
 
 
 def _batches(parcels: Iterable[_Parcel]) -> Iterator[list[_Parcel]]:

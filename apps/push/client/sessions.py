@@ -1,4 +1,4 @@
-"""Turning a source's rows, which are masked already, back into the neutral records that a reader gives."""
+"""Turning a session's rows, which are masked already, back into the neutral records that a reader gives."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence, Set
@@ -7,21 +7,20 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
-from django.db.models import F, OuterRef, Subquery
 from msgspec.structs import replace
 
 from apps.checkpoints.models import Checkpoint
 from apps.core.bulk import in_batches
 from apps.core.times import to_ms
-from apps.ingest.added_facts import EARLIER_HOLDERS
+from apps.ingest.identities import NONE, is_random
 from apps.ingest.replacing import TEXT_FIELDS
 from apps.lib.packing import unpack
 from apps.push import totals
 from apps.push.client.identity import Sender
+from apps.push.client.listing import Listed
 from apps.push.messages import Digests, Line, Piece
-from apps.sessions.ids import packed_id
-from apps.sessions.models import Body, Image, Session, Step
-from apps.sources.models import Source, Visibility
+from apps.sessions.models import Body, Image, Session
+from apps.sources.models import Visibility
 from apps.stores import records
 from apps.stores.reading.keys import Keys
 from apps.usage.models import Request
@@ -34,14 +33,6 @@ _CHECKPOINT_COLUMNS = (
 )
 
 
-class Listed(NamedTuple):
-    pk: int
-    alias: str
-    mark: str
-    parent_alias: str | None
-    formerly: list[str]
-
-
 class _Part(NamedTuple):
     """A step or checkpoint of a session."""
 
@@ -52,44 +43,19 @@ class _Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Outgoing:
-    """One source's sessions, as far as its visibility lets them leave."""
+    """One session, as far as it may leave."""
 
     sender: Sender
-    source: Source
+    listed: Listed
 
     @property
     def has_text(self) -> bool:
-        return self.source.visibility == Visibility.TEAM
+        return self.listed.offered == Visibility.TEAM
 
-    def listing(self) -> list[Listed]:
-        """List the sessions, the most recently active first."""
-        first_step = Step.objects.filter(pk=OuterRef("first_id")).values("key")
-        first_request = Request.objects.filter(pk=OuterRef("first_id")).values("at_ms")
-        sessions = self.source.sessions.annotate(
-            first_id=F("pk") * packed_id(1, 0) + 1,
-            first_key=Subquery(first_step),
-            first_at=Subquery(first_request),
-            earlier=F(f"facts__{EARLIER_HOLDERS}"),
-        )
-        identity = ("pk", "native_id", "first_key", "first_at", "earlier", "parent", "parent_native_id")
-        state = ("revision", "step_count", "active_at", "shares_history")
-        rows = sessions.order_by("-active_at", "pk").values_list(*identity, *state, named=True)
-        aliases = {row.pk: self._alias(row.native_id, row.first_key, row.first_at, row.earlier) for row in rows}
-        in_use = set(aliases.values())
-        listing = []
-        for row in rows:
-            parent_alias = aliases.get(row.parent)
-            if not parent_alias and row.parent_native_id:
-                parent_alias = self._alias(row.parent_native_id)
-            values = row[len(identity) :]
-            mark = self.sender.alias("mark", self.has_text, self.source.created_at, row.pk, row.parent, *values)
-            formerly = self._former_aliases(row.native_id, row.first_key, in_use)
-            listing.append(Listed(row.pk, aliases[row.pk], mark, parent_alias, formerly))
-        return listing
-
-    def pieces(self, listed: Listed, held: Digests) -> Iterator[Piece]:
-        """Yield what the server lacks of a session. The caller holds the sync lock, so the rows are of one moment."""
-        session = self.source.sessions.filter(pk=listed.pk).first()
+    def pieces(self, held: Digests, *, follows_last_push: bool) -> Iterator[Piece]:
+        """Yield what the server lacks of it. The caller holds the sync lock, so the rows are of one moment."""
+        listed = self.listed
+        session = Session.objects.filter(pk=listed.session.pk).first()
         if not session:
             return
         requests = {row.number: self._request(session, row) for row in Request.objects.of(session.pk)}
@@ -117,7 +83,9 @@ class Outgoing:
                 archived=session.archived,
                 replaced=session.replaced,
                 formerly=listed.formerly,
-                began_at=totals.began_at(session),
+                offered="team" if self.has_text else "totals",
+                identity=(session.identity or NONE) if self.has_text or is_random(session.native_id) else NONE,
+                follows_last_push=follows_last_push,
             )
 
     def _checkpoints(self, session: Session) -> list[_Part]:
@@ -125,21 +93,6 @@ class Outgoing:
             return []
         rows = session.checkpoints.order_by("position").values_list("pk", "digest", "gone")
         return [_Part(pk, self.sender.digest("checkpoint", digest), gone) for pk, digest, gone in rows]
-
-    def _alias(
-        self, native_id: str, first_key: str | None = None, first_at: int | None = None, earlier: int | None = None
-    ) -> str:
-        """Return a session's alias. Where ids are reused, its first step and first request's time tell it apart.
-
-        Elsewhere only Tracedesk gives an id again, and counts the `earlier` sessions that had it.
-        """
-        told_apart_by = (first_key, first_at) if self.source.format.reuses_ids else earlier
-        return self.sender.alias("session", self.source.kind, self.source.path, native_id, told_apart_by)
-
-    def _former_aliases(self, native_id: str, first_key: str | None, in_use: set[str]) -> list[str]:
-        if not self.source.format.reuses_ids:
-            return []
-        return [each for each in (self._alias(native_id, first_key), self._alias(native_id)) if each not in in_use]
 
     def _request(self, session: Session, row: Request) -> records.Request:
         """Turn a request into a record. The server works out who owns shared history: it may hold other relatives."""

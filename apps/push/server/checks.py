@@ -21,7 +21,6 @@ _MEDIA_TYPE = re.compile(r"image/[\w.+-]{1,26}", re.ASCII)
 
 def check_offer(offer: messages.Offer) -> None:
     _require(offer.kind in FORMATS, "kind", f"The server does not know stores of this kind. {UPGRADE}")
-    _require(bool(offer.machine.strip()), "machine", "It needs a name.")
     _require(bool(offer.path) or not offer.has_text, "path", "A source that the team can read needs one.")
     _ids("path", offer.path)
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from apps.accounts.models import User
 from apps.configfiles.data import Fields, canonical, plain
 from apps.configfiles.masking import masked
 from apps.configfiles.schema import Scope
@@ -19,13 +18,14 @@ from apps.lib.text import safe_text
 from apps.push import messages
 from apps.push.models import PushedConfig
 from apps.push.server.checks import UPGRADE
+from apps.push.server.machines import Pusher
 from apps.push.server.sources import receiving
 from apps.sources.models import Source, Visibility
 from apps.stores.registry import DIALECTS
 
 
-def take_configs(owner: User, alias: str, configs: Sequence[messages.Config]) -> None:
-    with receiving(owner, alias) as (pushed, source), transaction.atomic():
+def take_configs(pusher: Pusher, alias: str, configs: Sequence[messages.Config]) -> None:
+    with receiving(pusher, alias) as (pushed, source), transaction.atomic():
         if pushed.offered != Visibility.TEAM:
             raise Conflict("Only a source that the team can read shares its configs.")
         for config in configs:

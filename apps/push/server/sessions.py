@@ -8,19 +8,19 @@ from django.db import DataError, transaction
 from django.db.models import F
 from msgspec.structs import replace
 
-from apps.accounts.models import User
 from apps.core.times import from_ms
-from apps.ingest.prepare import PreparedSession, PreparedStep, prepare_session
+from apps.ingest.prepare import PreparedSession, prepare_session
 from apps.ingest.replacing import Replacement
-from apps.ingest.run import ingest
-from apps.ingest.steps import stored_steps
+from apps.ingest.run import ingest, recount
+from apps.ingest.steps import StoredStep, stored_steps
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.text import clean
 from apps.push import messages, totals
 from apps.push.messages import Line, Piece
 from apps.push.models import PushedSession
 from apps.push.server.checks import check_piece, require_distinct
-from apps.push.server.recognising import earlier_session
+from apps.push.server.keeping import keep_forgotten
+from apps.push.server.machines import Pusher
 from apps.push.server.sources import pushed_source, receiving
 from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
@@ -33,8 +33,8 @@ T = TypeVar("T")
 OUT_OF_STEP = "The session changed on the server while it was being pushed. Push again."
 
 
-def digests(owner: User, alias: str, session_alias: str) -> messages.Digests:
-    receipt = _receipt(pushed_source(owner, alias)[1], session_alias)
+def digests(pusher: Pusher, alias: str, session_alias: str) -> messages.Digests:
+    receipt = _receipt(pushed_source(pusher, alias)[1], session_alias)
     if not receipt or not receipt.session:
         return messages.Digests()
     return messages.Digests(
@@ -43,21 +43,22 @@ def digests(owner: User, alias: str, session_alias: str) -> messages.Digests:
     )
 
 
-def take_pieces(owner: User, alias: str, pieces: Sequence[Piece]) -> None:
+def take_pieces(pusher: Pusher, alias: str, pieces: Sequence[Piece]) -> None:
     """Each piece is written whole or not at all, and taking it again changes nothing."""
     for piece in pieces:
         check_piece(piece)
-    with receiving(owner, alias) as (pushed, source):
+    with receiving(pusher, alias) as (pushed, source):
         if pushed.offered == Visibility.PRIVATE:
             raise Conflict("This source was last pushed as private, so it takes no sessions.")
-        has_text = pushed.offered == Visibility.TEAM
         for piece in pieces:
+            has_text = pushed.offered == Visibility.TEAM and piece.has_text
             try:
                 with transaction.atomic():
-                    _take(source, piece if has_text else _without_text(piece), has_text)
+                    _take(source, piece if has_text else _without_text(piece))
             except (DataError, OverflowError, RecursionError, UnicodeError):
                 raise Invalid("record", "It holds a value that cannot be stored.") from None
         ask_for_jobs_after_sync()
+    recount.drain()
 
 
 def _receipt(source: Source, alias: str) -> PushedSession | None:
@@ -81,30 +82,32 @@ def _without_text(piece: Piece) -> Piece:
     record.parent = piece.record.parent
     record.title = totals.TITLE
     record.steps = [replace(totals.bare_step(step, Keys(), step.request), key=step.key) for step in piece.record.steps]
-    return replace(piece, record=record, checkpoints=[], replaced=False)
+    return replace(piece, record=record, checkpoints=[], replaced=False, offered="totals")
 
 
-def _take(source: Source, piece: Piece, has_text: bool) -> None:
+def _take(source: Source, piece: Piece) -> None:
     native_id = clean(piece.record.native_id)
-    receipt = _receipt(source, piece.alias) or _renamed(source, piece)
-    if receipt and piece.mark == receipt.mark:
+    receipt = (
+        _receipt(source, piece.alias) or _renamed(source, piece) or PushedSession(source=source, alias=piece.alias)
+    )
+    if piece.mark == receipt.mark:
         return
-    gone_keys: set[str] = set()  # The sender lists its gone steps too, so one that it leaves out was never a step.
-    if not receipt:
-        receipt = PushedSession(source=source, alias=piece.alias, session=earlier_session(source, piece, native_id))
-        if receipt.session and receipt.session.native_id == native_id:  # Unless it came from an earlier data folder.
-            gone_keys = set(receipt.session.steps.values_list("key", flat=True))
     receipt.mark = piece.mark or ""
-    if receipt.session or not _stays_purged(source, receipt, piece):
-        replacement = Replacement(_prepared(source, piece, receipt.session), piece.alias, piece.archived, gone_keys)
-        with _holding_the_id(source, receipt.session, native_id, replaced=piece.replaced):
+    session = receipt.session
+    if session and session.has_text and not piece.has_text:
+        raise Conflict(OUT_OF_STEP)  # Its text must be withdrawn first.
+    if session or not _stays_purged(source, receipt, piece):
+        stored = stored_steps(session) if session else []
+        prepared = _prepared(source, piece, session, stored)
+        kept = keep_forgotten(receipt, session, stored, piece, prepared) if session else set()
+        replacement = Replacement(prepared, piece.alias, piece.archived, offered=piece.offered, kept_requests=kept)
+        with _holding_the_id(source, session, native_id, replaced=piece.replaced):
             ingest(source, [replacement])
             receipt.session = source.sessions.filter(native_id=native_id, replaced=False).first()
         if receipt.session:
             gone = [line.digest for line in piece.checkpoints if line.gone]
             receipt.session.checkpoints.filter(digest__in=gone).update(gone=True)
         receipt.native_id = native_id
-        receipt.has_text = has_text
     receipt.save()
 
 
@@ -132,16 +135,14 @@ def _holding_the_id(source: Source, session: Session | None, native_id: str, *, 
         source.sessions.filter(pk=rival).update(replaced=False)
 
 
-def _prepared(source: Source, piece: Piece, session: Session | None) -> PreparedSession:
+def _prepared(source: Source, piece: Piece, session: Session | None, steps: Sequence[StoredStep]) -> PreparedSession:
     """Prepare a piece's record, and fill in what its outlines name of the stored session."""
     record = replace(piece.record, anchors=[], steps=[replace(step, origins=[]) for step in piece.record.steps])
     prepared = prepare_session(source.kind, record)
     prepared.modified_at = piece.active_at
-    stored: dict[int, PreparedStep] = {}
-    checkpoint_keys: dict[int, str] = {}
-    if session:
-        stored = {step.digest: step.unchanged(step.gone) for step in stored_steps(session)}
-        checkpoint_keys = dict(session.checkpoints.values_list("digest", "key"))
+    prepared.identity = piece.identity
+    stored = {step.digest: step.unchanged(step.gone) for step in steps}
+    checkpoint_keys = dict(session.checkpoints.values_list("digest", "key")) if session else {}
     prepared.steps = [
         step._replace(digest=line.digest, gone=line.gone) for line, step in _fill(piece.steps, prepared.steps, stored)
     ]

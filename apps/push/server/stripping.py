@@ -1,4 +1,6 @@
-"""Taking back the text of a source that is no longer shared with the team. Figures, comments and scores stay."""
+"""Taking back the text of sessions that are no longer shared with the team. Figures, comments and scores stay."""
+
+from collections.abc import Sequence
 
 from django.db import transaction
 
@@ -7,12 +9,14 @@ from apps.ingest import titles
 from apps.ingest.run import refresh
 from apps.ingest.step_rows import StepRow, delete_steps, insert_steps
 from apps.lib.hashing import digest
-from apps.purge.erasing import erase_now, erase_purged_text
+from apps.projects.visibility import refresh_visibility
+from apps.purge.erasing import PURGED_WITHIN, erase_purged_text
 from apps.push import totals
 from apps.push.models import PushedSession
 from apps.sessions.content import Content
 from apps.sessions.models import PROJECT_COLUMNS, Session
-from apps.sources.models import Source
+from apps.sources.models import ALIAS_PREFIX, Source, Visibility
+from apps.sources.sharing import narrowest
 from apps.stores import records
 from apps.stores.reading.keys import Keys
 from apps.usage.ledger import rewrite_stop_reasons
@@ -20,23 +24,34 @@ from apps.usage.ledger import rewrite_stop_reasons
 WORDED_COLUMNS = ("path", "launched_by", "agent", "cwd", "branch", "folder", *PROJECT_COLUMNS)
 
 
-def remove_text(source: Source) -> None:
-    """Strip a source's sessions, going on from any earlier try. The caller holds the source's sync lock."""
+def narrow_sessions(source: Source, sessions: Sequence[Session], offered: str) -> None:
+    """Share sessions as totals or not at all. The caller holds the source's sync lock."""
+    wider = [session.pk for session in sessions if narrowest(session.offered, offered) != session.offered]
+    if not wider:
+        return
     receipts = PushedSession.objects.filter(source=source)
     aliases = dict(receipts.exclude(session=None).values_list("session", "alias"))
-    bare = set(receipts.filter(has_text=False).values_list("session", flat=True))
     ids = {pk: totals.bare_id(aliases.get(pk, str(pk))) for pk in source.sessions.values_list("pk", flat=True)}
-    for pk in ids.keys() - bare:
+    for pk in reversed(wider):  # Subagents first, so that a try that is cut short finds them again.
         with transaction.atomic():
-            _strip(source, source.sessions.get(pk=pk), ids)
-            receipts.filter(session=pk).update(native_id=ids[pk], mark="", has_text=False)
-    with transaction.atomic():
-        source.config_entries.all().delete()
-        for receipt in receipts.filter(session=None):
-            bare_id = totals.bare_id(receipt.alias)
-            source.tombstones.filter(native_id=receipt.native_id).update(native_id=bare_id, first_key="")
-            receipts.filter(pk=receipt.pk).update(native_id=bare_id, has_text=False)
-    erase_now(erase_purged_text)
+            session = source.sessions.get(pk=pk)
+            if session.has_text:
+                _strip(source, session, ids)
+            # A choice that its owner made here for its project can no longer find it.
+            withheld = session.withheld or (offered == Visibility.TOTALS and session.visibility == Visibility.PRIVATE)
+            source.sessions.filter(pk=pk).update(offered=offered, withheld=withheld)
+            receipts.filter(session=pk).update(native_id=ids[pk], mark="")
+            refresh_visibility([pk])
+            erase_purged_text.ask(within=PURGED_WITHIN)
+
+
+def forget_purged_ids(source: Source) -> None:
+    """Name the sessions that were purged here by their aliases alone."""
+    receipts = PushedSession.objects.filter(source=source, session=None)
+    for receipt in receipts.exclude(native_id__startswith=ALIAS_PREFIX):
+        bare_id = totals.bare_id(receipt.alias)
+        source.tombstones.filter(native_id=receipt.native_id).update(native_id=bare_id, first_key="")
+        receipts.filter(pk=receipt.pk).update(native_id=bare_id)
 
 
 def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
@@ -53,6 +68,7 @@ def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
     vars(session).update(dict.fromkeys(WORDED_COLUMNS, ""), facts={}, checkpoint_count=0, replaced=False)
     session.native_id = ids[session.pk]
     session.parent_native_id = ids.get(session.parent_id or 0)
+    session.offered = Visibility.TOTALS
     session.save()
     refresh(source, [session])
 

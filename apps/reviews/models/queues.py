@@ -10,7 +10,6 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.reviews.rubrics import Question
 from apps.sessions.models import Session
-from apps.sources.models import Source
 
 
 class QueueQuerySet(models.QuerySet["Queue"]):
@@ -62,7 +61,7 @@ class Rubric(models.Model):
 
 class ItemQuerySet(models.QuerySet["Item"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(session__source__in=Source.objects.visible_to(user))
+        return self.filter(session__in=Session.objects.visible_to(user))
 
 
 class Item(models.Model):

@@ -17,13 +17,13 @@ CSV_COLUMNS = ("path", "line", "cause", "consequence")
 @require_GET
 def problems(request: SignedInRequest, source_id: int) -> HttpResponseBase:
     source = visible_source(request.user, source_id)
-    found = source.problems.open().order_by("path", "line")
+    found = source.problems.visible_to(request.user).open().order_by("path", "line")
     if request.GET.get("format") == "csv":
         return csv_response("problems.csv", CSV_COLUMNS, found.values_list(*CSV_COLUMNS))
     context = {
         "source": source,
         "page": Paginator(found, PROBLEMS_PER_PAGE).get_page(request.GET.get("page")),
-        "waiting": source.problems.waiting().order_by("path")[:PROBLEMS_PER_PAGE],
+        "waiting": source.problems.visible_to(request.user).waiting().order_by("path")[:PROBLEMS_PER_PAGE],
         "can_sync": can_sync(source, request.user),
     }
     return render(request, "source_pages/problems.html", context)

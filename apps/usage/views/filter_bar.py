@@ -109,7 +109,7 @@ def read_filters(request: SignedInRequest, schema: type[F], recent: type[Rollup]
     errors = date_errors(query)
     if errors and not wants_csv(request):
         filters = parsed(schema, {**query, "from": None, "to": None})
-        nothing = Scope({}, frozenset(), zone_named(filters.tz), model=query.get("model"))
+        nothing = Scope({}, request.user, zone_named(filters.tz), model=query.get("model"))
         return filters, FilterBar(request, nothing, {"from": "", "to": "", **query}, errors)
     filters = parsed(schema, {**query, "from": query.get("from") or None, "to": query.get("to") or None})
     scope = Scope.of(request.user, filters)

@@ -5,7 +5,7 @@ from ninja import Field, Query, Router, Schema
 
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of
-from apps.sources.access import visible_source
+from apps.sources.access import wholly_visible_source
 from apps.sources.models import Write
 from apps.sources.writes import changes_of
 from apps.writeback import history
@@ -39,7 +39,7 @@ def list_store_changes(
 ) -> dict[str, Any]:
     """What Tracedesk has written to a store's sessions, newest first. A config's change is undone in its history."""
     writes = history.all_visible_writes(request.user) if include_configs else history.visible_writes(request.user)
-    return page_of(writes.filter(source=visible_source(request.user, source_id)), paging, "-pk")
+    return page_of(writes.filter(source=wholly_visible_source(request.user, source_id)), paging, "-pk")
 
 
 @router.get("/changes/{int:change_id}", response=StoreChangeDetailOut)

@@ -4,7 +4,7 @@ from ninja import Field, Router, Schema, Status
 
 from apps.accounts.access import SignedInRequest
 from apps.sessions.access import visible_session
-from apps.sources.access import visible_source
+from apps.sources.access import wholly_visible_source
 from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceOut
 from apps.writeback import copies
@@ -42,7 +42,7 @@ def new_store(request: SignedInRequest, body: NewStoreIn) -> Status[Source]:
 def preview_save_as(request: SignedInRequest, session_id: int, source_id: int) -> dict[str, Any]:
     """What a copy in this store would lose."""
     session = visible_session(request.user, session_id)
-    target = visible_source(request.user, source_id)
+    target = wholly_visible_source(request.user, source_id)
     return {"cannot_hold": copies.cannot_hold(session, target)}
 
 
@@ -50,6 +50,6 @@ def preview_save_as(request: SignedInRequest, session_id: int, source_id: int) -
 def save_as(request: SignedInRequest, session_id: int, body: SaveAsIn) -> Status[NewSessionOut]:
     """Write the conversation, with its secrets masked, as a new session of a store. 409 if the id is taken."""
     session = visible_session(request.user, session_id)
-    target = visible_source(request.user, body.source_id)
+    target = wholly_visible_source(request.user, body.source_id)
     outcome = copies.save_copy(session, target, body.native_id, body.title).run(request.user)
     return Status(201, NewSessionOut.made_by(outcome, target, body.native_id))

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from apps.accounts.access import SignedInRequest
 from apps.configs.models import Revision
 from apps.lib.errors import Conflict
-from apps.sources.access import visible_source, why_read_only
+from apps.sources.access import wholly_visible_source, why_read_only
 from apps.sources.models import Write
 from apps.sources.writes import changes_of
 from apps.writeback import history
@@ -20,7 +20,7 @@ CHANGES_PER_PAGE = 50
 
 @require_safe
 def changes(request: SignedInRequest, source_id: int) -> HttpResponse:
-    source = visible_source(request.user, source_id)
+    source = wholly_visible_source(request.user, source_id)
     writes = history.all_visible_writes(request.user).filter(source=source).order_by("-pk")
     page = Paginator(writes, CHANGES_PER_PAGE).get_page(request.GET.get("page"))
     revisions = history.revisions_by_write(list(page))

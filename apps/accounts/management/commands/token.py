@@ -2,7 +2,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.accounts.credentials import create_token
+from apps.accounts.credentials import create_token, expiry_in
+from apps.accounts.models import TokenScope
 from apps.accounts.people import user_named
 from apps.core.commands import TracedeskCommand
 
@@ -14,6 +15,10 @@ class Command(TracedeskCommand):
         create = parser.add_subparsers(dest="action", required=True).add_parser("create", help="print a new token")
         create.add_argument("name")
         create.add_argument("--label", default="", help="what the token is for")
+        create.add_argument("--scope", choices=TokenScope.values, default="full", help="(default: %(default)s)")
+        create.add_argument("--days", type=int, metavar="N", help="let it expire after so many days")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.stdout.write(create_token(user_named(options["name"]), options["label"][:100]))
+        person = user_named(options["name"])
+        expires_at = expiry_in(options["days"])
+        self.stdout.write(create_token(person, options["label"][:100], scope=options["scope"], expires_at=expires_at))

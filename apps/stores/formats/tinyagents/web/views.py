@@ -13,7 +13,7 @@ from apps.checkpoints.models import Checkpoint
 from apps.core.templatetags.formats import counted
 from apps.lib.errors import Invalid
 from apps.sessions.models import Session
-from apps.sources.access import visible_source, why_read_only
+from apps.sources.access import wholly_visible_source, why_read_only
 from apps.stores.formats.tinyagents import FORMAT
 from apps.stores.formats.tinyagents.operations import Removal, list_checkpoints
 from apps.stores.formats.tinyagents.web import editing
@@ -34,7 +34,7 @@ class CopyThreadForm(forms.Form):
 @require_safe
 def thread_list(request: SignedInRequest, source_id: int) -> HttpResponse:
     """List threads by id, since a copy or a fork has the same title as its original."""
-    source = visible_source(request.user, source_id)
+    source = wholly_visible_source(request.user, source_id)
     if source.kind != FORMAT.kind:
         raise Http404
     stored = source.sessions.filter(archived=False, replaced=False).order_by("-active_at", "-pk")

@@ -1,0 +1,1 @@
+"""The routes for people’s machines, and those that the machines themselves call."""

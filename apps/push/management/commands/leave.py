@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.lib.errors import Refusal
+from apps.push.client import choosing
+from apps.push.client.joined import forget_server, joined_server
+from apps.push.client.service import remove_service
+from apps.push.client.terminal import NOT_JOINED, PushingCommand
+
+
+class Command(PushingCommand):
+    help = "Stop pushing: remove the service, and end this machine's token."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--withdraw", action="store_true", help="first withdraw all that this machine has pushed")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        joined = joined_server()
+        if not joined:
+            raise Refusal(NOT_JOINED)
+        if options["withdraw"]:
+            choosing.unshare_all()
+            with self.connected() as push:
+                push.withdraw_all()
+        remove_service()
+        try:
+            with self.connected(tries=1) as push:
+                push.link.send("DELETE", "/machine")
+        except Refusal as refusal:
+            self.tell(f"warning: the server was not told, so revoke this machine under Settings → Machines. {refusal}")
+        forget_server()
+        choosing.forget_choices()
+        what_stays = "Its sessions were withdrawn." if options["withdraw"] else "What it has pushed stays there."
+        self.stdout.write(f"This machine has left {joined.url}. {what_stays}")
