@@ -17,7 +17,8 @@ def append(path, data):
 
 def snapshot(source):
     """All that a person can see of a source, without the ids and clocks that differ between two imports."""
-    unstable = {"id", "source_id", "parent_id", "revision", "active_at", "precedence", "copy_of_id"}
+    unstable = {"id", "source_id", "parent_id", "revision", "active_at", "precedence"}
+    unstable |= {"copy_of_id", "is_duplicate", "visibility"}  # The second import is a copy of the first.
     fields = [field.attname for field in Session._meta.fields if field.attname not in unstable]
     sessions = {
         session.native_id: {
