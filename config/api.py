@@ -24,6 +24,8 @@ ROUTERS = [
     "apps.tools.api.tools.router",
     "apps.tools.api.files.router",
     "apps.checkpoints.api.router",
+    "apps.repositories.api.router",
+    "apps.outcomes.api.router",
     "apps.configs.api.router",
     "apps.traces.api.router",
     "apps.exports.api.router",

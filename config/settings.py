@@ -49,6 +49,8 @@ INSTALLED_APPS = [
     "apps.search",
     "apps.usage",
     "apps.checkpoints",
+    "apps.repositories",
+    "apps.outcomes",
     "apps.configs",
     "apps.traces",
     "apps.exports",
@@ -169,10 +171,14 @@ JOBS_AT_START = [
     "apps.purge.retention.apply_retention",
     "apps.reviews.webhook_sender.send_deliveries",
     "apps.usage.repricing.adopt_price_list",
+    "apps.repositories.jobs.link_commits",
+    "apps.outcomes.jobs.refresh_outcomes",
 ]
 # Asked for when a sync or a push has stored something. `tracedesk sync` and `POST /sync` run them, in this order.
 JOBS_AFTER_SYNC = [
     "apps.purge.retention.apply_retention",
+    "apps.repositories.jobs.link_commits",
+    "apps.outcomes.jobs.refresh_outcomes",
 ]
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

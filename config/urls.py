@@ -14,6 +14,8 @@ urlpatterns = [
     path("", include("apps.usage.urls")),
     path("", include("apps.tools.urls")),
     path("", include("apps.checkpoints.urls")),
+    path("", include("apps.repositories.urls")),
+    path("", include("apps.outcomes.urls")),
     path("", include("apps.configs.urls")),
     path("", include("apps.traces.urls")),
     path("", include("apps.exports.urls")),

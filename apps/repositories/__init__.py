@@ -1,0 +1,1 @@
+"""Git repositories, their commits and pull requests, and the sessions behind each."""
