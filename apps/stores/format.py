@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from apps.configfiles.entries import NO_CONFIGS, Configs
 from apps.stores.editing.contract import Writing
@@ -44,6 +45,9 @@ class Quirks:
     parent_in: Callable[[Path, str], str] = lambda root, path: ""
     """Return the parent's id from such a file; empty if it does not say yet."""
 
+    as_in_diffs: Callable[[str], str] = lambda text: text
+    """Spell a file's text as the store's own diffs do, where they do not keep it as it is."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Format(Quirks):
@@ -78,6 +82,12 @@ class Format(Quirks):
     has_sessions: bool = True  # False: only configs.
     configs: Configs = NO_CONFIGS  # Where its agents, skills and MCP servers are, and what they may hold.
     writing: Writing | None = None  # None: its sessions are only read.
+
+    says_created: Callable[[str], object] = lambda output: False
+    """Whether this output of a call that wrote a whole file says that the file is new."""
+
+    resume_with: Callable[[str, Mapping[str, Any]], str] = lambda path, facts: ""
+    """Return the words that, followed by a session's id, resume it in the agent; empty if it cannot be resumed."""
 
     lists: Callable[[str], object] = lambda path: False
     """Whether `list_files` gives a file at this path with its plain stamp. If so, an event for it needs no listing."""

@@ -5,7 +5,7 @@ import posixpath
 from django import template
 from django.template import Context
 
-from apps.sessions import outputs, rows, strips, subagents
+from apps.sessions import outputs, resume_commands, rows, strips, subagents
 from apps.sessions.links import carrying
 from apps.sessions.models import Session
 from apps.sessions.values import labelled_values
@@ -13,7 +13,9 @@ from apps.sessions.values import labelled_values
 register = template.Library()
 register.filter("editing_subagents", subagents.editing_subagents)
 register.filter("file_name", posixpath.basename)
+register.filter("is_for_powershell", resume_commands.is_for_powershell)
 register.filter("labelled_values", labelled_values)
+register.filter("resume_command", resume_commands.resume_command)
 register.filter("signals", rows.worded_signals)
 register.filter("wide_columns", strips.wide_columns)
 

@@ -21,5 +21,8 @@ FORMAT = Format(
     is_stub_task=boilerplate.STUB_TASK.match,
     plan_preambles=boilerplate.PLAN_PREAMBLES,
     configs=configs.CONFIGS,
+    as_in_diffs=tools.as_in_diffs,
+    says_created=lambda output: output.startswith("File created successfully"),
+    resume_with=lambda path, facts: "" if path.startswith(cowork.TASKS) else "claude --resume",
     resumes=True,
 )

@@ -19,5 +19,6 @@ FORMAT = Format(
     reworded=boilerplate.reworded,
     worktrees=r"\.codex/worktrees/[^/]+",
     configs=configs.CONFIGS,
+    resume_with=lambda path, facts: "" if path.startswith("archived_sessions/") else "codex resume",
     resumes=True,
 )

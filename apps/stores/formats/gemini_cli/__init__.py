@@ -16,4 +16,5 @@ FORMAT = Format(
     tools=parts.TOOLS,
     housekeeping=boilerplate.HOUSEKEEPING,
     configs=configs.CONFIGS,
+    resume_with=lambda path, facts: "gemini --resume",
 )

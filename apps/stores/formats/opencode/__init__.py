@@ -15,5 +15,6 @@ FORMAT = Format(
     default_places=layout.default_places,
     tools=parts.TOOLS,
     configs=AgentConfigs(reads_shared_instructions=True),
+    resume_with=lambda path, facts: "opencode --session",
     folders=("opencode.db", "opencode.db-wal", "storage"),
 )

@@ -30,5 +30,7 @@ FORMAT = Format(
         "task_tracker": Verb.TODO,
         "plan_task_tracker": Verb.TODO,
     },
+    # VT Code resumes from its session archive, which alone names the provider.
+    resume_with=lambda path, facts: "vtcode --resume" if "Provider" in facts else "",
     writing=writing.WRITING,
 )
