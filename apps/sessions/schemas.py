@@ -10,6 +10,7 @@ from apps.sessions import outputs
 from apps.sessions.display import ShownStep, edits_of
 from apps.sessions.filters import signals_of
 from apps.sessions.models import Session
+from apps.sessions.resume_commands import resume_command
 from apps.stores.calls import lines_changed
 from apps.stores.records import Edit, Kind, Status
 
@@ -34,6 +35,7 @@ class SessionOut(BaseModel):
     parent_id: int | None
     parent_native_id: str | None
     archived: bool = Field(description="Its files are gone from the store.")
+    resume_command: str | None = Field(description="Resumes it in its agent, on the machine that has its files.")
     person: str | None = None
     project: str
     branch: str
@@ -68,6 +70,7 @@ class SessionOut(BaseModel):
         source = session.source
         worked_out = {
             "kind": source.kind,
+            "resume_command": resume_command(session),
             "person": source.owner.username if source.owner else None,
             "models": session.model_names,
             "tokens": session.tokens,
