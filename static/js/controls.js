@@ -8,9 +8,22 @@
     }
   }
 
+  // A page that is served over plain HTTP to another machine has no navigator.clipboard.
+  async function writeToClipboard(text) {
+    if (navigator.clipboard) return navigator.clipboard.writeText(text);
+    const write = (event) => {
+      event.clipboardData.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", write);
+    const isCopied = document.execCommand("copy");
+    document.removeEventListener("copy", write);
+    if (!isCopied) throw new Error("The browser refused to copy.");
+  }
+
   // data-copy holds the text to copy; empty on a link, it copies the link's address.
   async function copy(control) {
-    await navigator.clipboard.writeText(control.dataset.copy || control.href);
+    await writeToClipboard(control.dataset.copy || control.href);
     if (control.dataset.copied) return;
     const content = [...control.childNodes];
     control.dataset.copied = control.textContent = "Copied";
@@ -24,7 +37,7 @@
     closeMenus(event.target);
     if (event.target.closest("[data-back]")) history.back();
     const copier = event.target.closest("[data-copy]");
-    if (copier && navigator.clipboard) {
+    if (copier && (navigator.clipboard || !copier.href)) {
       event.preventDefault();
       copy(copier);
     }
