@@ -1,8 +1,12 @@
 """Unified diffs as rows to show, with the changed words marked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString, mark_safe
 
 from apps.lib.aligning import Aligner, unified_lines
 
@@ -15,11 +19,44 @@ _WORD = re.compile(r"\w+|\s+|.")
 _KINDS = {"+": "added", "-": "removed"}
 
 
+class Token(NamedTuple):
+    text: str
+    style: str  # The class that colours it, if any.
+
+
 @dataclass(slots=True)
 class DiffRow:
     kind: str  # added, removed, same, or gap between hunks.
     number: int | None  # In the old file for a removed line, else in the new one.
     parts: list[tuple[str, bool]]  # Text, and whether it changed.
+    tokens: list[Token] = field(default_factory=list)  # The same text by syntax, where it is coloured.
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.parts)
+
+    def coloured_parts(self) -> list[tuple[list[Token], bool]]:
+        """Return each part as its tokens. A token that spans two parts is split."""
+        if not self.tokens:
+            return [([Token(text, "")], is_changed) for text, is_changed in self.parts]
+        waiting = self.tokens[::-1]
+        parts = []
+        for text, is_changed in self.parts:
+            tokens = []
+            missing = len(text)
+            while missing:
+                token = waiting.pop()
+                if len(token.text) > missing:
+                    waiting.append(Token(token.text[missing:], token.style))
+                    token = Token(token.text[:missing], token.style)
+                tokens.append(token)
+                missing -= len(token.text)
+            parts.append((tokens, is_changed))
+        return parts
+
+
+def diff_table(rows: list[DiffRow]) -> SafeString:
+    return mark_safe(render_to_string("core/diff.jinja", {"rows": rows}, using="jinja2"))
 
 
 def unified_diff(before: str, after: str) -> str:

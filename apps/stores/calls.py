@@ -8,6 +8,9 @@ from apps.stores.records import Edit
 from apps.stores.records import Verb as Verb
 from apps.stores.registry import FORMATS
 
+OLD_KEYS = ("old_string", "oldString", "old_str", "old_text", "old")
+NEW_KEYS = ("new_string", "newString", "new_str", "new_text", "new", "content", "new_source")
+
 _VERBS = COMMON_TOOLS | {name: verb for each in FORMATS.values() for name, verb in each.tools.items()}
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
 _TARGET_KEYS = {
@@ -69,15 +72,15 @@ def plan_of(verb: Verb, arguments: Any) -> str:
 def edits_of(arguments: Any) -> list[Edit]:
     """Return what an editing call's arguments ask to change."""
     fields = as_object(arguments)
-    patch = as_text(arguments) or _first_text(fields, "input", "patch", "patchText")
+    patch = as_text(arguments) or first_text(fields, "input", "patch", "patchText")
     edits = patch_edits(patch or "")
-    path = _first_text(fields, *_PATH_KEYS)
+    path = first_text(fields, *_PATH_KEYS)
     if edits or not path:
         return edits
     hunks = []
     for change in as_objects(fields.get("edits")) or [fields]:
-        before = _first_text(change, "old_string", "oldString", "old_str", "old_text", "old")
-        after = _first_text(change, "new_string", "newString", "new_str", "new_text", "new", "content", "new_source")
+        before = first_text(change, *OLD_KEYS)
+        after = first_text(change, *NEW_KEYS)
         if after is not None:
             hunks.append(hunk_between(before or "", after))
     return [Edit(path, "\n".join(hunks))]
@@ -88,7 +91,7 @@ def lines_changed(diff: str) -> tuple[int, int]:
     return diff.count("\n+"), diff.count("\n-")
 
 
-def _first_text(fields: dict[str, Any], *keys: str) -> str | None:
+def first_text(fields: dict[str, Any], *keys: str) -> str | None:
     for key in keys:
         value = fields.get(key)
         if isinstance(value, str):

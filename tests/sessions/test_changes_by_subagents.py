@@ -13,7 +13,7 @@ def test_a_session_whose_subagent_made_every_edit_leads_to_them(signed_in, store
     parent, subagent = (session.get_absolute_url() for session in Session.objects.order_by("is_subagent"))
 
     assert f'href="{parent}changes/"' in signed_in.get(parent).text
-    changes = signed_in.get(f"{parent}changes/").text
+    changes = signed_in.get(f"{parent}changes/?show=edits").text
     assert f'Its subagents made the changes</h2> <a href="{subagent}changes/">' in changes
     assert ">All<" not in changes
     assert ">+1<" in changes

@@ -94,7 +94,7 @@ def test_live_update_holds_only_the_change_and_its_sides(chat, imported, signed_
 
 def test_changes_follow_their_prompt_and_a_failed_edit_is_not_counted(chat, imported, signed_in):
     chat.prompt("Unrelated").prompt("Stop rounding").call("Edit", EDIT).call("Edit", EDIT, failed=True)
-    response = signed_in.get(f"{imported().get_absolute_url()}changes/")
+    response = signed_in.get(f"{imported().get_absolute_url()}changes/?show=edits")
     assert [entry["prompt"].summary for entry in response.context["entries"]] == ["Stop rounding"] * 2
     assert [(file["path"], file["plus"], file["minus"]) for file in response.context["files"]] == [("tax.py", 1, 1)]
     assert "Failed, not counted" in response.text

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 
 from django import template
 from django.template.defaultfilters import date
-from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from apps.core import diffs
 from apps.core.colouring import highlight
-from apps.core.diffs import diff_rows
 from apps.core.markdown import render_markdown
 from apps.core.times import from_ms
 
@@ -24,7 +23,7 @@ UNKNOWN = "–"
 
 @register.filter
 def diff_table(hunks: str) -> SafeString:
-    return mark_safe(render_to_string("core/diff.jinja", {"rows": diff_rows(hunks)}, using="jinja2"))
+    return diffs.diff_table(diffs.diff_rows(hunks))
 
 
 @register.filter

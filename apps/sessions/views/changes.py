@@ -1,4 +1,4 @@
-"""The Changes tab: a session's diffs by file, each under the prompt that led to it."""
+"""The Changes tab: each file's net diff, or the single edits under the prompts that led to them."""
 
 from bisect import bisect
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, Sum
+from django.db.models import Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -15,34 +15,75 @@ from apps.accounts.access import SignedInRequest
 from apps.lib.text import clean
 from apps.sessions.access import visible_session
 from apps.sessions.display import shown_steps
+from apps.sessions.edited_files import EditedFile, edited_files
+from apps.sessions.file_diffs import ALONE, AMONG_OTHERS, file_diff
 from apps.sessions.models import PROMPTS, FileEdit, Session
 from apps.sessions.subagents import editing_subagents, subagents_version
 
 EDITS_PER_PAGE = 40
+FILES_PER_PAGE = 15
 
 
 def changes(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
     path = clean(request.GET.get("file", ""))
+    show = "edits" if request.GET.get("show") == "edits" else ""
     version = subagents_version(session)
-    edits = session.file_edits.all()
-    made = Q(pk__in=session.file_edits.made())
-    files = edits.values("path").annotate(
-        plus=Sum("added", filter=made), minus=Sum("removed", filter=made), edits=Count("pk")
-    )
-    listed = (edits.filter(path=path) if path else edits).select_related("step").order_by("path", "step", "pk")
-    page = Paginator(listed, EDITS_PER_PAGE).get_page(request.GET.get("page"))
+    subagents = editing_subagents(session)
+    if show:
+        listing = _single_edits(session, path, request.GET.get("page"))
+    else:
+        listing = _net_diffs(session, subagents, path, request.GET.get("page"))
     context = {
         "session": session,
         "tab": "changes",
         "subagents_version": version,
-        "page": page,
         "path": path,
-        "files": files.order_by("path"),
-        "entries": _entries(session, list(page)),
-        "subagents": editing_subagents(session),
+        "show": show,
+        "subagents": subagents,
     }
-    return render(request, "sessions/changes.html", context)
+    return render(request, "sessions/changes.html", context | listing)
+
+
+def _net_diffs(session: Session, subagents: Sequence[Session], path: str, page_number: str | None) -> dict[str, Any]:
+    files = edited_files(session, subagents)
+    listed = [file for file in files if not path or path in file.paths]
+    page = Paginator(listed, FILES_PER_PAGE).get_page(page_number)
+    edits = FileEdit.objects.filter(session__in=[session, *subagents], path__in=[file.path for file in page])
+    strays = {edit.path: edit for edit in edits.exclude(other_path=None)}
+    diffs = []
+    for file in page:
+        query = _file_query(session, strays.get(file.path) or FileEdit(path=_last_edited_path(file)))
+        diffs.append((file_diff(file, ALONE if path else AMONG_OTHERS), query))
+    return {
+        "page": page,
+        "noun": "file",
+        "files": files,
+        "plus": sum(file.plus for file in files),
+        "minus": sum(file.minus for file in files),
+        "diffs": diffs,
+    }
+
+
+def _last_edited_path(file: EditedFile) -> str:
+    """Return the path under which a file has a history: a rename is recorded under the name before it."""
+    return file.edits[-1].path if file.edits else file.path
+
+
+def _single_edits(session: Session, path: str, page_number: str | None) -> dict[str, Any]:
+    edits = session.file_edits.all()
+    made = Q(pk__in=session.file_edits.made())
+    files = edits.values("path").annotate(plus=Sum("added", filter=made), minus=Sum("removed", filter=made))
+    listed = (edits.filter(path=path) if path else edits).select_related("step").order_by("path", "step", "pk")
+    page = Paginator(listed, EDITS_PER_PAGE).get_page(page_number)
+    return {
+        "page": page,
+        "noun": "edit",
+        "files": files.order_by("path"),
+        "plus": session.lines_added,
+        "minus": session.lines_removed,
+        "entries": _entries(session, list(page)),
+    }
 
 
 def _entries(session: Session, edits: Sequence[FileEdit]) -> list[dict[str, Any]]:
