@@ -97,8 +97,12 @@ def test_a_write_is_not_called_a_new_file_unless_the_store_says_so(chat, changes
     assert "does not say what it held before" in changes()
 
 
-@pytest.mark.parametrize("by_hand", [lambda text: text.replace(" = ", "="), lambda text: "# added\n" * 15 + text])
-def test_a_file_that_changed_between_edits_is_shown_in_parts(chat, changes, by_hand):
+@pytest.mark.parametrize(
+    ("by_hand", "reason"),
+    [(lambda text: text.replace(" = ", "="), CHANGED), (lambda text: "# added\n" * 15 + text, UNCLEAR)],
+    ids=["formatted", "moved"],
+)
+def test_a_file_that_changed_between_edits_is_shown_in_parts(chat, changes, by_hand, reason):
     text = edit(chat.prompt("Go"), LINES, "line_10", "draft")
     text = edit(chat, text, "line_11", "other")
     edit(chat, by_hand(text), "draft", "final")
@@ -107,7 +111,7 @@ def test_a_file_that_changed_between_edits_is_shown_in_parts(chat, changes, by_h
 
     assert "In 2 parts" in words
     assert "Edits 1–2" in words
-    assert f"Edit 3 : {CHANGED}" in words
+    assert f"Edit 3 : {reason}" in words
 
 
 def test_replacing_everywhere_composes_in_a_file_that_is_known_whole(chat, changes):
