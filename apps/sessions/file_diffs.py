@@ -1,6 +1,7 @@
 """What the Changes tab shows of one file, within limits that keep the page quick."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from apps.lib.composing.operations import Obstacle
 from apps.lib.composing.runs import Run
 from apps.sessions.edited_files import EditedFile
 from apps.sessions.models import Session
-from apps.sessions.net_diffs import net_diffs
+from apps.sessions.net_diffs import Bodies, bodies_of, net_diffs
 from apps.stores.calls import lines_changed
 
 
@@ -81,15 +82,20 @@ class FileDiff:
         return [(session, path, count) for (session, path), count in counts.items()]
 
 
-def file_diff(file: EditedFile, limits: Limits) -> FileDiff:
-    """Compose and draw a file's edits. With too many or too large ones it is cut, and has no runs."""
+def file_diffs(files: Sequence[EditedFile], limits: Limits) -> list[FileDiff]:
+    """Compose and draw each file's edits. A file with too many or too large ones is cut, and has no runs."""
+    bodies = bodies_of(edit for file in files if not _is_too_large(file, limits) for edit in file.edits)
+    return [_file_diff(file, bodies, limits) for file in files]
+
+
+def _file_diff(file: EditedFile, bodies: Bodies, limits: Limits) -> FileDiff:
     shown = FileDiff(file)
     shown.is_cut = _is_too_large(file, limits)
     if shown.is_cut or not file.edits:
         return shown
     lines_left = limits.lines
     characters_left = limits.characters
-    for run, diff in net_diffs(file.edits):
+    for run, diff in net_diffs(file.edits, bodies):
         added, removed = lines_changed(diff)
         shown.added += added
         shown.removed += removed

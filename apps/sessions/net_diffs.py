@@ -1,7 +1,7 @@
 """A file's net diff, or where its edits do not all compose, that of each run of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from apps.core.bulk import select_each
@@ -19,14 +19,26 @@ class RunDiff(NamedTuple):
     diff: str
 
 
-def net_diffs(edits: Sequence[MadeEdit]) -> list[RunDiff]:
+class Bodies(NamedTuple):
+    """What the steps of some edits hold, by step id."""
+
+    contents: dict[int, Content]
+    outputs: dict[int, str]  # Only where the store recorded no diff.
+
+
+def bodies_of(edits: Iterable[MadeEdit]) -> Bodies:
+    contents = contents_of(edit.step_id for edit in edits)
+    without_diff = [pk for pk, content in contents.items() if not content.edits]
+    outputs = {pk: unpacked_output(packed) or "" for pk, packed in select_each(Body, "packed_output", without_diff)}
+    return Bodies(contents, outputs)
+
+
+def net_diffs(edits: Sequence[MadeEdit], bodies: Bodies) -> list[RunDiff]:
     """Compose one file's edits, of which there is at least one."""
     store_format = edits[0].session.source.format
-    loaded = contents_of(edit.step_id for edit in edits)
     # A sync may have moved a step since it was listed, so that it has no body.
-    contents = [loaded.get(edit.step_id, Content()) for edit in edits]
+    contents = [bodies.contents.get(edit.step_id, Content()) for edit in edits]
     diffs = _own_diffs(edits, contents)
-    outputs = _outputs([edit.step_id for edit, diff in zip(edits, diffs, strict=True) if not has_numbers(diff)])
     respell = store_format.as_in_diffs if any(map(has_numbers, diffs)) else str
     operations: list[list[Operation] | None] = []
     for edit, content, diff in zip(edits, contents, diffs, strict=True):
@@ -35,7 +47,7 @@ def net_diffs(edits: Sequence[MadeEdit]) -> list[RunDiff]:
             operations.append(None)
             continue
         section = sections[0] if sections else None
-        creates = bool(store_format.says_created(outputs.get(edit.step_id, "")))
+        creates = bool(store_format.says_created(bodies.outputs.get(edit.step_id, "")))
         operations.append(operations_of(diff, content.arguments, section, creates=creates, respell=respell))
     return [RunDiff(run, run.net.diff if run.net else diffs[run.first]) for run in runs_of(operations)]
 
@@ -51,7 +63,3 @@ def _own_diffs(edits: Sequence[MadeEdit], contents: Sequence[Content]) -> list[s
         seen[edit.step_id, edit.path] += 1
         diffs.append(own[index] if index < len(own) else "")
     return diffs
-
-
-def _outputs(step_ids: list[int]) -> dict[int, str]:
-    return {pk: unpacked_output(packed) or "" for pk, packed in select_each(Body, "packed_output", step_ids)}

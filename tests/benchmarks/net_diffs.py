@@ -7,7 +7,7 @@ from collections import Counter
 
 from apps.sessions.edited_files import edited_files
 from apps.sessions.models import Session
-from apps.sessions.net_diffs import net_diffs
+from apps.sessions.net_diffs import bodies_of, net_diffs
 from apps.sessions.subagents import editing_subagents
 
 
@@ -17,7 +17,7 @@ def main():
         for file in edited_files(session, editing_subagents(session)):
             if len(file.edits) < 2:
                 continue
-            runs = [each.run for each in net_diffs(file.edits)]
+            runs = [each.run for each in net_diffs(file.edits, bodies_of(file.edits))]
             kind = session.source.kind
             counts[kind, "files with two or more edits"] += 1
             counts[kind, "files with one diff"] += len(runs) == 1

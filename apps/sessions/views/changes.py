@@ -16,7 +16,7 @@ from apps.lib.text import clean
 from apps.sessions.access import visible_session
 from apps.sessions.display import shown_steps
 from apps.sessions.edited_files import EditedFile, edited_files
-from apps.sessions.file_diffs import ALONE, AMONG_OTHERS, file_diff
+from apps.sessions.file_diffs import ALONE, AMONG_OTHERS, file_diffs
 from apps.sessions.models import PROMPTS, FileEdit, Session
 from apps.sessions.subagents import editing_subagents, subagents_version
 
@@ -52,9 +52,9 @@ def _net_diffs(session: Session, subagents: Sequence[Session], path: str, page_n
     edits = FileEdit.objects.filter(session__in=[session, *subagents], path__in=[file.path for file in page])
     strays = {edit.path: edit for edit in edits.exclude(other_path=None)}
     diffs = []
-    for file in page:
-        query = _file_query(session, strays.get(file.path) or FileEdit(path=_last_edited_path(file)))
-        diffs.append((file_diff(file, ALONE if path else AMONG_OTHERS), query))
+    for diff in file_diffs(list(page), ALONE if path else AMONG_OTHERS):
+        edit = strays.get(diff.file.path) or FileEdit(path=_last_edited_path(diff.file))
+        diffs.append((diff, _file_query(session, edit)))
     return {
         "page": page,
         "noun": "file",
