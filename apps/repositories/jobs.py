@@ -1,6 +1,7 @@
 from apps.jobs.job import job
+from apps.repositories.transcripts import read_transcripts
 
 
 @job("Linking commits to sessions")
 def link_commits() -> None:
-    pass
+    read_transcripts()
