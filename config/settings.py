@@ -171,6 +171,7 @@ JOBS_AT_START = [
     "apps.purge.retention.apply_retention",
     "apps.reviews.webhook_sender.send_deliveries",
     "apps.usage.repricing.adopt_price_list",
+    "apps.repositories.jobs.read_repositories",
     "apps.repositories.jobs.link_commits",
     "apps.outcomes.jobs.refresh_outcomes",
 ]

@@ -3,14 +3,21 @@
 import re
 from typing import NamedTuple
 
+from django.urls import reverse
+
 from apps.lib.remotes import remote_of
 
 HASH = re.compile(r"[0-9a-f]{7,64}")
+COMMIT_URL = re.compile(r"https?://\S+/commits?/([0-9a-f]{7,64})\b")
 PULL_URL = re.compile(
     r"(?P<repository>https?://[\w.-]{1,100}(?::\d{1,5})?(?:/[\w.~%+-]{1,100}){2,8}?)"
     r"/(?:-/)?(?:pull|pulls|merge_requests|pull-requests|pullrequest)/(?P<number>\d{1,9})\b",
     re.ASCII,
 )
+_MERGE_SUBJECT = re.compile(
+    r"^Merge pull request #(\d{1,9}) |^Merged PR (\d{1,9}):|\((?:pull request )?#(\d{1,9})\)(?:$| from )"
+)
+_MERGE_BODY = re.compile(r"^See merge request \S*!(\d{1,9})$", re.MULTILINE)
 
 
 class PullAddress(NamedTuple):
@@ -24,9 +31,15 @@ def pull_address(match: re.Match[str]) -> PullAddress:
     return PullAddress(match[0], remote_of(match["repository"]).lower(), int(match["number"]))
 
 
+def pull_merged_by(subject: str, body: str) -> int | None:
+    """Return the number of the pull request that a commit merges or squashes, from the message that hosts give it."""
+    match = _MERGE_SUBJECT.search(subject) or _MERGE_BODY.search(body)
+    return int(match[match.lastindex or 0]) if match else None
+
+
 def commit_page(sha: str) -> str:
-    return f"/commits/{sha}/"
+    return reverse("repositories:commit", args=[sha])
 
 
 def pull_page(remote: str, number: int) -> str:
-    return f"/pulls/{remote}/{number}/"
+    return reverse("repositories:pull", args=[remote, number])

@@ -11,6 +11,7 @@ from apps.repositories.addresses import PULL_URL, PullAddress, pull_address
 
 MAY_SHIP = re.compile(r"commit|cherry-pick|revert|merge|rebase|create|\bgit (?:am|ci|pull)\b|/pulls\b|pull-request")
 MAX_SUBJECT = 300
+MAX_NAMED = 20
 
 _GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree")
 _COMMITTING = {"commit", "ci", "cherry-pick", "revert", "merge", "rebase", "am", "pull"}
@@ -23,6 +24,7 @@ _NOTHING_MADE = re.compile(
     r"|error: (?:gpg failed|pathspec|Committing is not)|- hook id: )",
     re.MULTILINE,
 )
+_NAMED_HASH = re.compile(r"(?<![\w-])(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w-])")
 _MERGE_MADE = "Merge made by"
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"\\]?\w+['\"]?[^\n]*\n\s*([^\n]+)")
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/(?:tmp|folders))(?:/|$)|\$\{?\w*(?i:te?mp)|\$\(mktemp")
@@ -33,7 +35,7 @@ _OPENING = re.compile(
 _OPEN_ALREADY = re.compile(r"already exists", re.IGNORECASE)
 
 
-class Commit(NamedTuple):
+class Made(NamedTuple):
     sha: str  # Empty if none was printed.
     subject: str
     branch: str = ""
@@ -45,7 +47,7 @@ class Pull(NamedTuple):
 
 
 class Shipped(NamedTuple):
-    commits: list[Commit]
+    commits: list[Made]
     pulls: list[Pull]
     is_scratch: bool = False
 
@@ -78,6 +80,12 @@ def opened_by_tool(tool: str, title: str, output: str) -> list[Pull]:
     return []
 
 
+def named_by_subagent(report: str) -> list[Made]:
+    """List the hashes in a subagent's report. Which of them it made, only a repository can tell."""
+    hashes = dict.fromkeys(_NAMED_HASH.findall(report))
+    return [Made(sha, "") for sha in hashes][:MAX_NAMED]
+
+
 def _git_words(command: Command) -> tuple[str, Sequence[str]]:
     """Split a git command into its subcommand and that one's arguments. Both are empty for another program."""
     start = after_options(command.words, 1, _GIT_VALUED)
@@ -96,12 +104,12 @@ def _may_commit(command: Command) -> bool:
     return "commit" in command.program
 
 
-def _from_summary(match: re.Match[str]) -> Commit:
+def _from_summary(match: re.Match[str]) -> Made:
     branch = "" if match["branch"] == "detached" else match["branch"]
-    return Commit(match["sha"], first_line(match["subject"], MAX_SUBJECT), branch)
+    return Made(match["sha"], first_line(match["subject"], MAX_SUBJECT), branch)
 
 
-def _quiet_commits(commands: Sequence[Command], line: str, output: str) -> list[Commit]:
+def _quiet_commits(commands: Sequence[Command], line: str, output: str) -> list[Made]:
     """Find the commits for which git printed no summary, by the messages that it was given."""
     commits = []
     documents = _messages_on_input(line)
@@ -116,7 +124,7 @@ def _quiet_commits(commands: Sequence[Command], line: str, output: str) -> list[
             subject = _subject_in(_option(arguments, "m", "--message")) or _merge_subject(arguments)
         if subject:
             subject = first_line(subject, MAX_SUBJECT)
-            commits.append(Commit(_listed_hash(subject, output), subject))
+            commits.append(Made(_listed_hash(subject, output), subject))
     return commits
 
 

@@ -8,7 +8,7 @@ from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySe
 
 from apps.accounts.models import User
 from apps.repositories.addresses import commit_page, pull_page
-from apps.repositories.models import OpenedPull, PrintedCommit
+from apps.repositories.models import EVIDENCE_WORDS, Evidence, Link, OpenedPull, PrintedCommit
 from apps.sessions.models import Session, Step
 
 
@@ -44,12 +44,22 @@ class Counts:
 
 
 def commits_of(session: Session, user: User) -> list[ShippedCommit]:
-    """List a session's commits in the order of their steps."""
+    """List a session's commits in the order of their steps: those that it made, and those that have its lines."""
+    links_by_printed = {}
+    for link in (
+        _links(user)
+        .filter(printed__session=session)
+        .select_related("commit")
+        .order_by("evidence", "commit__committed_at")
+    ):
+        links_by_printed[link.printed_id] = link
     commits = []
-    for row in _printed().filter(session=session).select_related("step").order_by("step", "pk"):
-        evidence = "The session printed this hash." if row.sha else "The session ran git with this message."
-        commits.append(ShippedCommit(row.sha or None, row.subject, row.step, evidence))
-    return commits
+    for row in _printed(user).filter(session=session).select_related("step").order_by("pk"):
+        commits.append(_printed_commit(row, links_by_printed.get(row.pk)))
+    others = {}
+    for link in _others(user).filter(session=session).select_related("commit", "step").order_by("commit__committed_at"):
+        others[link.commit.identity] = ShippedCommit(link.commit.sha, link.commit.subject, link.step, link.in_words)
+    return sorted([*commits, *others.values()], key=lambda commit: (commit.step.at_ms or 0, commit.step.pk))
 
 
 def pull_requests_of(session: Session) -> list[ShippedPull]:
@@ -64,19 +74,39 @@ def pull_requests_of(session: Session) -> list[ShippedPull]:
 
 def committed(user: User) -> Q:
     """Select the sessions that have a commit, as in `Session.objects.filter(committed(user))`."""
-    return Q(Exists(_printed().filter(session=OuterRef("pk"))))
+    printed = _printed(user).filter(session=OuterRef("pk"))
+    others = _others(user).filter(session=OuterRef("pk"))
+    return Q(Exists(printed)) | Q(Exists(others))
 
 
 def counts_of(session_ids: Collection[int], user: User) -> dict[int, Counts]:
     """Count the commits and pull requests of each of these sessions, in one query."""
-    rows = Session.objects.filter(pk__in=session_ids).values_list(
-        "pk", _count(_printed(), "pk"), _count(OpenedPull.objects.own(), "url")
-    )
+    commits = _count(_printed(user), "pk") + _count(_others(user), "commit__identity")
+    pulls = _count(OpenedPull.objects.own(), "url")
+    rows = Session.objects.filter(pk__in=session_ids).values_list("pk", commits, pulls)
     return {session_id: Counts(commits, pulls) for session_id, commits, pulls in rows}
 
 
-def _printed() -> QuerySet[PrintedCommit]:
-    return PrintedCommit.objects.own().filter(is_scratch=False)
+def _links(user: User) -> QuerySet[Link]:
+    return Link.objects.in_repositories_of(user).filter(evidence__gt=Evidence.FEW_LINES)
+
+
+def _printed(user: User) -> QuerySet[PrintedCommit]:
+    is_proven = Exists(_links(user).filter(printed=OuterRef("pk")))
+    return PrintedCommit.objects.own().filter(Q(needs_proof=False) | Q(is_proven))
+
+
+def _others(user: User) -> QuerySet[Link]:
+    """Select the links to commits that the session's own transcript does not show being made."""
+    return _links(user).filter(Q(printed=None) | ~Q(step_session=F("session")), commit__is_dropped=False)
+
+
+def _printed_commit(row: PrintedCommit, link: Link | None) -> ShippedCommit:
+    """A hash stays as it was printed if the repository has only a rewritten commit, whose page it then leads to."""
+    if link and link.commit.sha.startswith(row.sha):
+        return ShippedCommit(link.commit.sha, link.commit.subject, row.step, link.in_words)
+    evidence = EVIDENCE_WORDS[Evidence.HASH if row.sha else Evidence.MESSAGE]
+    return ShippedCommit(row.sha or None, row.subject, row.step, evidence)
 
 
 def _count(rows: QuerySet[Any], distinct: str) -> Subquery:

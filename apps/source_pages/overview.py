@@ -7,9 +7,11 @@ from django.db.models import Count, Max, Q
 from django.utils import timezone
 
 from apps.accounts.models import User
+from apps.repositories.models import Repository
 from apps.sessions.models import Session
 from apps.sources.access import is_manager
 from apps.sources.models import Problem, Source
+from apps.stores.registry import REPOSITORY
 
 SHARED_COLUMNS = ("kind", "owner", "visibility", "writable", "sessions", "archived", "checked_at", "newest_step_at")
 READERS_COLUMNS = ("name", "machine", "path", "problems", "offline_reason")
@@ -27,6 +29,7 @@ class SourceState:
     newest_at: datetime | None = None
     problems: int = 0
     waiting: int = 0
+    commits: int | None = None  # Set for a repository.
 
     @property
     def importing(self) -> bool:
@@ -35,6 +38,8 @@ class SourceState:
 
 def is_importing(source: Source) -> bool:
     never_synced = not (source.synced_at or source.offline_reason or source.machine)
+    if source.kind == REPOSITORY:
+        return never_synced and not source.problems.exists()
     return never_synced or source.files_done < source.files_total
 
 
@@ -58,6 +63,8 @@ def source_states(user: User) -> list[SourceState]:
         state = states[counts["source"]]
         state.problems = counts["due"]
         state.waiting = counts["total"] - counts["due"]
+    for source_id, count in Repository.objects.filter(source__in=states).values_list("pk", Count("commits")):
+        states[source_id].commits = count
     return list(states.values())
 
 

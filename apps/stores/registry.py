@@ -16,9 +16,12 @@ FOLDERS = [
     "tinycortex",
     "vtcode",
     "project",
+    "repository",
 ]
 
 _formats: list[Format] = [import_module(f"apps.stores.formats.{folder}").FORMAT for folder in FOLDERS]
 FORMATS = {each.kind: each for each in _formats}
 DIALECTS = {dialect.id: dialect for each in _formats for dialect in each.configs.dialects}
 PROJECT = "project"  # The kind of a project's folder, which has configs and no sessions.
+REPOSITORY = "repository"  # The kind of a git repository, whose path may be a URL.
+STORE_FORMATS = [each for each in _formats if each.kind != REPOSITORY]  # Those that are looked for in a folder.

@@ -20,9 +20,11 @@ from apps.jobs.job import job
 from apps.jobs.runner import check_stop
 from apps.lib.hashing import digest
 from apps.projects.regrouping import regroup_sessions
+from apps.repositories.reading import read_repository
 from apps.sources.models import Source
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
+from apps.stores.registry import REPOSITORY
 from apps.sync import late_forks
 from apps.sync.problems import replace_problems
 from apps.sync.reading import read_changed
@@ -51,6 +53,12 @@ class SyncResult:
 
 
 def local_sources() -> list[Source]:
+    """List the stores on this machine."""
+    return [source for source in sources_to_sync() if source.kind != REPOSITORY]
+
+
+def sources_to_sync() -> list[Source]:
+    """List those and the repositories, which no watcher follows and no push sends."""
     return list(Source.objects.filter(machine="").order_by("pk"))
 
 
@@ -62,6 +70,9 @@ def sync_source(
     Without `wait`, raises `Busy` if another is at it. Without `retry`, files that a reader failed on are read only if
     they have changed.
     """
+    if source.kind == REPOSITORY:
+        read_repository(source.pk, wait=wait)
+        return SyncResult(source)
     with lock(f"sync-{source.pk}", wait=wait):
         current = Source.objects.filter(pk=source.pk, machine="").first()
         if not current:

@@ -1,0 +1,42 @@
+"""The data folder's copies of the repositories that were added by URL. One that is missing is simply made again."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from apps.repositories import git
+from apps.repositories.git import GitError
+
+_FETCH = ("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules")
+_SHA256_LENGTH = 64
+
+
+def exists(folder: Path) -> bool:
+    return (folder / "HEAD").exists()
+
+
+def fetch(url: str, folder: Path) -> None:
+    """Bring a mirror's branches in step with the remote. If some cannot be had, the default one is still fetched."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    head = git.run(folder, "ls-remote", "--symref", "--", url, "HEAD", online=True).split()
+    if not exists(folder):
+        options = ["--object-format=sha256"] if any(_is_sha256(word) for word in head) else []
+        git.run(folder, "init", "--quiet", "--bare", "--template=", *options)
+    default = head[1] if head[:1] == ["ref:"] and head[1].startswith("refs/heads/") else ""
+    if default:
+        git.run(folder, "symbolic-ref", "HEAD", default)
+    try:
+        git.run(folder, *_FETCH, "--", url, "+refs/heads/*:refs/heads/*", online=True)
+    except GitError:
+        if default:
+            with suppress(GitError):
+                git.run(folder, *_FETCH, "--", url, f"+{default}:{default}", online=True)
+        raise
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_sha256(word: str) -> bool:
+    return len(word) == _SHA256_LENGTH and word.isalnum()
