@@ -17,7 +17,7 @@ from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceChanges, SourceOut
 from apps.sync.adding import add_folder
 from apps.sync.previews import Preview, preview_folder
-from apps.sync.run import local_sources, run_jobs_after_sync, sync_source
+from apps.sync.run import run_jobs_after_sync, sources_to_sync, sync_source
 
 router = Router(tags=["Sources"])
 router.add_router("", purge_api.router)
@@ -133,7 +133,7 @@ def sync_now(request: SignedInRequest) -> SyncOut:
     """Sync every source on this machine, and answer when done. Reviewers and admins."""
     require_reviewer(request.user)
     synced = []
-    for source in local_sources():
+    for source in sources_to_sync():
         result = sync_source(source)
         if can_read(source, request.user):
             reason = result.source.offline_reason

@@ -10,6 +10,7 @@ from apps.core.forms import EditForm
 from apps.sources.managing import MAX_RETENTION_DAYS, allowed_visibilities, changeable_settings
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import NARROWEST_FIRST
+from apps.stores.registry import REPOSITORY
 from apps.sync.previews import Preview
 
 VISIBILITY_HELP = "Totals only shares figures and no text. Private is for the owner alone, not even admins."
@@ -51,6 +52,8 @@ class SettingsForm(EditForm, SharingForm):
 
     def __init__(self, data: Any, source: Source, user: User) -> None:
         names = changeable_settings(source, user)
+        if source.kind == REPOSITORY:
+            names = [name for name in names if name not in ("writable", "retention_days")]
         super().__init__(data, initial={name: getattr(source, name) for name in names})
         self.offer_owners(source.owner_id)
         allowed = allowed_visibilities(source)

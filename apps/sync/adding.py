@@ -14,7 +14,7 @@ from apps.sources.managing import change_source, check_owner, check_settings
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import Sharing
 from apps.stores.discovery import Store, default_stores, find_stores
-from apps.stores.registry import FORMATS
+from apps.stores.registry import FORMATS, STORE_FORMATS
 from apps.sync.models import DismissedStore
 from apps.sync.naming import Found, as_found, new_sharing, purged_at, source_at, with_owner
 
@@ -23,7 +23,7 @@ def stores_in(folder: Path, kind: str | None = None) -> list[Store]:
     stores = find_stores(folder, kind)
     if stores:
         return stores
-    labels = [FORMATS[kind].label] if kind else [each.label for each in FORMATS.values()]
+    labels = [FORMATS[kind].label] if kind else [each.label for each in STORE_FORMATS]
     raise Invalid("folder", f"No store was found in {folder}. Looked for: {', '.join(labels)}.")
 
 

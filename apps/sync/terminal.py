@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
 from apps.core.terminal import harmless
+from apps.repositories.models import Commit
 from apps.sources.models import Source
+from apps.stores.registry import REPOSITORY
 from apps.sync.run import Progress, run_jobs_after_sync, sync_source
 from apps.usage.repricing import adopt_price_list
 
@@ -38,6 +40,10 @@ def _report(command: TracedeskCommand, source: Source) -> None:
         command.tell(f"warning: {count - LISTED_PROBLEMS:,} more problems are listed on the Sources page.")
     if source.offline_reason:
         command.tell(f"warning: {source.path} is offline, and its sessions stay as they were: {source.offline_reason}")
+    if source.kind == REPOSITORY:
+        commits = counted(Commit.objects.filter(repository=source.pk).count(), "commit")
+        command.stdout.write(f"{source.format.label} at {source.path}: {commits}, {counted(count, 'problem')}")
+        return
     figures = f"{counted(source.sessions.count(), 'session')}, {counted(count, 'problem')}"
     command.stdout.write(f"{source.format.label} store at {source.path}: {figures}")
 

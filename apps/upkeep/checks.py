@@ -17,6 +17,7 @@ from apps.core.templatetags.formats import counted
 from apps.jobs.job import failures
 from apps.search import index
 from apps.sources.models import Source
+from apps.stores.registry import REPOSITORY
 
 LITTLE_ROOM_BYTES = 1024**3
 RESTORE = "Restore a backup into a new data folder."
@@ -103,7 +104,7 @@ def _troubles(source: Source) -> Iterator[str]:
         yield f"{counted(problems, 'problem')}, listed on the Sources page."
     if not source.synced_at:
         yield "it has never been synced. Run `tracedesk sync`."
-    if source.machine:
+    if source.machine or source.kind == REPOSITORY:
         return
     try:
         os.scandir(source.root).close()

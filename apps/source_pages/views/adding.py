@@ -10,7 +10,7 @@ from apps.accounts.access import SignedInRequest, require_admin
 from apps.core.forms import show_refusal
 from apps.lib.errors import Conflict, Invalid
 from apps.source_pages.forms import AddForm
-from apps.stores.registry import FORMATS
+from apps.stores.registry import FORMATS, STORE_FORMATS
 from apps.sync.adding import add_folder, undiscovered_stores
 from apps.sync.previews import preview_folder
 from apps.sync.run import import_source
@@ -20,7 +20,7 @@ from apps.sync.run import import_source
 def add(request: SignedInRequest) -> HttpResponse:
     require_admin(request.user)
     folder = request.GET.get("folder", "").strip()
-    context: dict[str, Any] = {"folder": folder, "formats": FORMATS.values()}
+    context: dict[str, Any] = {"folder": folder, "formats": STORE_FORMATS}
     if not folder:
         context["suggestions"] = [(FORMATS[kind].label, str(root)) for kind, root in undiscovered_stores()]
         return render(request, "source_pages/add.html", context)

@@ -15,6 +15,7 @@ from apps.sessions.models import Session
 from apps.source_pages.overview import CSV_COLUMNS, can_sync, csv_row, is_importing, source_states
 from apps.sources.access import visible_source
 from apps.sources.models import Problem, Source
+from apps.stores.registry import REPOSITORY
 from apps.sync.run import run_jobs_after_sync, sync_source
 
 PROBLEMS_IN_OVERVIEW = 3
@@ -64,6 +65,8 @@ def sync_now(request: SignedInRequest, source_id: int) -> HttpResponse:
         messages.warning(request, f"{source} cannot be reached. {result.source.offline_reason}")
     elif left:
         messages.warning(request, f"{source} was checked again, and still has {counted(left, 'problem')}.")
+    elif source.kind == REPOSITORY:
+        messages.success(request, f"{source} is in step with git, and its commits are linked.")
     elif result.files_read:
         messages.success(request, f"{source} is in step with its files: {counted(result.files_read, 'file')} read.")
     else:

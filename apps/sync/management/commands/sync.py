@@ -2,7 +2,7 @@ from typing import Any
 
 from apps.core.commands import TracedeskCommand
 from apps.jobs.runner import run_due_jobs
-from apps.sync.run import local_sources
+from apps.sync.run import sources_to_sync
 from apps.sync.terminal import sync_and_report
 
 
@@ -10,7 +10,7 @@ class Command(TracedeskCommand):
     help = "Sync every source once."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        sources = local_sources()
+        sources = sources_to_sync()
         if not sources:
             self.tell("There is no source yet. Add one with `tracedesk import FOLDER`.")
         sync_and_report(self, sources)
