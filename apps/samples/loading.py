@@ -18,16 +18,17 @@ from apps.core.locks import lock
 from apps.lib.errors import Refusal
 from apps.purge.loss import Loss, loss_of, with_subagents
 from apps.purge.removal import remove_source
+from apps.repositories.adding import add_repository
 from apps.samples.own_work import OwnWork, keep_only, own_work_in
 from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
-from apps.samples.stores import config_versions, sample_stores, write_configs, write_sessions
+from apps.samples.stores import REPOSITORY_FOLDER, config_versions, sample_stores, write_configs, write_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.discovery import Store
 from apps.sync.adding import add_source
 from apps.sync.models import DismissedStore
-from apps.sync.run import sync_source
+from apps.sync.run import run_jobs_after_sync, sync_source
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +121,15 @@ def _load(by: User) -> None:
         write_configs(folder, files, now)
         for source in sources:
             sync_source(source)
+    _add_repository(by)
+    run_jobs_after_sync()
     add_reviews(people, by)
+
+
+def _add_repository(by: User) -> None:
+    folder = sample_folder() / REPOSITORY_FOLDER
+    if (folder / "HEAD").exists():  # If not, this machine has no git.
+        sync_source(add_repository(str(folder), by=by, sample=True).source)
 
 
 @transaction.atomic
@@ -148,7 +157,7 @@ def _clear_folder() -> None:
     if not real or not folder.is_dir():
         shutil.rmtree(folder, ignore_errors=True)
         return
-    for store in (folder / kind for kind in sample_stores()):
+    for store in (folder / name for name in (*sample_stores(), REPOSITORY_FOLDER)):
         if not any(source.root.is_relative_to(store) or store.is_relative_to(source.root) for source in real):
             shutil.rmtree(store, ignore_errors=True)
     names = (folder.with_name(f"kept-data-{number}") for number in count(1))

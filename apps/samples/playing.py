@@ -10,6 +10,7 @@ from itertools import cycle, islice
 
 import msgspec
 
+from apps.samples.history import Commit, Committer, History
 from apps.samples.shop import Shop
 from apps.samples.story_files import STORIES, TestRunner, story
 from apps.stores.records import Tokens
@@ -19,6 +20,7 @@ from apps.stores.sampling.scripts import Beat, Script
 CHARACTERS_PER_TOKEN = 3
 TOKENS_PER_SECOND = 55
 COMPACTED_CONTEXT = 14_000
+OPENED_BEFORE = timedelta(days=60)
 TRACKER_FAULTS = ("429 Too Many Requests: 10 searches a minute are allowed", "502 Bad Gateway from the search index")
 
 
@@ -27,21 +29,23 @@ def with_secret(text: str) -> str:
     return text.replace("{secret}", f"sk_test_{stable_id('secret').hex}")
 
 
-def play(scripts: Sequence[tuple[str, Script]], now: datetime) -> dict[str, list[PlayedSession]]:
+def play(scripts: Sequence[tuple[str, Script]], now: datetime) -> tuple[dict[str, list[PlayedSession]], History]:
     """Play scripts, each for a kind of store. All are played oldest first, since they work on the same files."""
-    stage = Stage()
+    stage = Stage(now)
     sessions = defaultdict(list)
     for kind, script in sorted(scripts, key=lambda each: (-each[1].days_ago, each[1].at, -each[1].minutes_ago)):
         start = moment(now, script.days_ago, script.at) if script.at else now - timedelta(minutes=script.minutes_ago)
         sessions[kind].append(Player(stage, script, start, script.title).play())
-    return sessions
+    return sessions, stage.history
 
 
 class Stage:
     """What lasts from one session to the next."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: datetime) -> None:
+        self.now = now
         self.shop = Shop()
+        self.history = History([Commit("Open the web shop", now - OPENED_BEFORE, dict(self.shop.files))])
         self._runner = story("test_runner", TestRunner)
         self._routines = {False: cycle(self._runner.before), True: cycle(self._runner.after)}
         self._runs: Counter[str] = Counter()
@@ -69,11 +73,13 @@ class Player:
         self._cached = 0
         self._fresh = script.context or self._random.randint(38_000, 78_000)
         self._round = Round(start)
+        self._committer = Committer(stage.history, stage.shop, script)
 
     def play(self) -> PlayedSession:
         for beat in self._script.beats:
             self._play(beat)
         self._end_round()
+        self._committer.finish(self._session.ended_at, self._stage.now)
         return self._session
 
     def _play(self, beat: Beat) -> None:
@@ -110,7 +116,12 @@ class Player:
         if beat.grep:
             yield shop.grep(beat.grep)
         if beat.edit:
+            self._committer.uncommitted.add(beat.edit)
             yield shop.edit(beat.edit, beat.old, beat.new)
+        if beat.commit:
+            yield self._committer.commit(beat.commit, self._clock)
+        if beat.pull:
+            yield self._committer.open_pull(beat.pull)
         if beat.run:
             yield Call(
                 "run", {"command": beat.run}, _output(beat), beat.seconds or 0.7, beat.fails, refusal=beat.refused

@@ -13,6 +13,7 @@ from apps.stores.sampling.files import put
 from apps.stores.sampling.played import moment
 from apps.stores.sampling.scripts import Graph, Script
 
+REPOSITORY_FOLDER = "webshop.git"
 EDITED_AT = "18:30"  # After that day's sessions.
 
 
@@ -21,13 +22,14 @@ def sample_stores() -> dict[str, SampleSource]:
 
 
 def write_sessions(folder: Path, now: datetime) -> None:
-    """Write each sample store into a folder named after its kind."""
+    """Write each sample store into a folder named after its kind, and the repository that their edits went into."""
     stores = sample_stores()
     scripts = []
     for kind, store in stores.items():
         for name in store.scripts:
             scripts += [(kind, script) for script in story(name, list[Script])]
-    sessions = play(scripts, now)
+    sessions, history = play(scripts, now)
+    history.write(folder / REPOSITORY_FOLDER)
     for kind, store in stores.items():
         writing = FORMATS[kind].writing
         for name in writing.new_store_folders if writing else ():

@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from apps.configs.models import Entry
+from apps.repositories.models import Commit
 from apps.reviews.models import Queue
 from apps.reviews.queues import create_queue
 from apps.samples.loading import load_samples
@@ -54,6 +55,12 @@ def usage_pages():
         f"/files/edits/?{file}",
         f"/files/mentions/?{file}",
     ]
+
+
+def commit_pages():
+    commit = Commit.objects.get(subject__startswith="Let a gift card")
+    pull = "/pulls/github.example.com/teashop/webshop/48/"
+    return ["/commits/", commit.get_absolute_url(), f"/search/?q={commit.sha[:7]}", pull, "/sources/add-repository/"]
 
 
 def review_pages():
@@ -108,6 +115,7 @@ def test_every_kind_of_page_is_accessible_wide_and_narrow_in_light_and_dark(visi
     load_samples(by=admin)
     import_store(sample("tinyagents/edges"))  # The sample data has no problems to show.
     paths = [*session_pages(), *usage_pages(), *review_pages(), *config_pages(), *source_and_people_pages()]
+    paths += commit_pages()
     faults = []
 
     def check(page, path, status=200):

@@ -135,4 +135,4 @@ def test_a_newcomer_loads_them_removes_them_and_loads_them_again(visit, admin):
     page.goto("/sources/")
     page.get_by_role("button", name="Load sample data").click()
     page.get_by_text("Pay part of an order with a gift card").wait_for()
-    assert Source.objects.filter(sample=True).count() == 6
+    assert Source.objects.filter(sample=True).count() == 7

@@ -1,9 +1,11 @@
+import re
 from datetime import timedelta
 
 from django.utils import timezone
 
 from apps.configs.models import Entry
 from apps.reviews.models import Queue
+from apps.samples.history import REMOTE
 from apps.samples.stores import sample_stores, write_sessions
 from apps.sessions.models import Session, Step
 from apps.sources.models import Problem, Source
@@ -20,12 +22,13 @@ def test_a_tech_lead_finds_every_story(api, signed_in):
     the_prompt_change_shows_an_effect(api)
     work_waits_for_the_loader(api)
     the_secret_is_masked(signed_in)
+    commits_lead_to_their_sessions(api)
 
 
 def every_kind_imports_cleanly():
     kinds = {"arc-llama", "claude-code", "crabtalk", "tinyagents", "tinycortex", "vtcode"}
     assert set(Session.objects.values_list("source__kind", flat=True)) == kinds
-    assert not Source.objects.exclude(sample=True, writable=True).exists()
+    assert not Source.objects.exclude(sample=True, writable=True).exclude(sample=True, kind="repository").exists()
     assert not Problem.objects.exists()
     assert [entry for entry in Entry.objects.all() if entry.faults] == []
     titles = list(Session.objects.top_level().values_list("title", flat=True))
@@ -80,6 +83,27 @@ def the_secret_is_masked(client):
     page = client.get(session.get_absolute_url(), {"step": session.steps.get(summary="cat .env").key}).text
     assert "GATEWAY_KEY" in page
     assert secret not in page
+
+
+def commits_lead_to_their_sessions(api):
+    commits = {commit["subject"]: commit for commit in api.items("/commits")}
+    unlinked = {subject for subject, commit in commits.items() if not commit["sessions"]}
+    assert unlinked == {"Open the web shop"}
+    assert commits["Ship to Austria"]["sessions"][0]["title"] == "Ship to Austria"
+    assert "printed this hash" in commits["Book each payment event once"]["sessions"][0]["evidence"]
+    merged, still_open = (api.get("/pull-request", url=f"{REMOTE}/pull/{number}") for number in (48, 57))
+    assert merged["merge_sha"]
+    assert [commit["subject"] for commit in still_open["commits"]] == ["Let a gift card pay part of an order"]
+
+
+def test_without_git_the_sessions_still_print_their_commits(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    write_sessions(tmp_path, timezone.localtime())
+
+    transcripts = "".join(path.read_text() for path in tmp_path.rglob("*.jsonl"))
+    assert re.search(r"\[fix/webhook-replay [0-9a-f]{7}\] Book each", transcripts)
+    assert not list((tmp_path / "webshop.git").iterdir())
 
 
 def test_the_stores_are_recognised_and_the_same_each_time(tmp_path):

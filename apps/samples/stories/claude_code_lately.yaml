@@ -84,6 +84,10 @@
     - {run: uv run manage.py migrate --database staging, seconds: 35, refused: Staging is migrated by the deploy. Just run the tests.}
     - test: payments
     - say: Each event's id is stored in the same transaction as the payment. A replay finds it, does nothing and still answers 200.
+    - user: Good. Commit it and open a pull request.
+    - commit: Book each payment event once
+    - pull: 48
+    - say: Pull request 48 is open, with one commit.
 - title: Ship to Austria
   days_ago: 9
   at: "13:50"
@@ -334,3 +338,26 @@
         | **Left to pay** | **€47.60** |
 
         The card is locked while it is spent, so two tabs cannot share one balance. Refunds to a card are still to do.
+    - user: An expired card must not pay anything. Add that, check everything and open a pull request.
+    - edit: tests/cart/test_totals.py
+      new: |
+        def test_an_expired_gift_card_covers_nothing(cart):
+            cart.add(price="60.00", quantity=1, gift_card_balance=25, gift_card_expired=True)
+            assert split_payment(cart) == (0, Decimal("72.60"))
+    - run: uv run pytest -q tests/cart 2>&1 | tail -3
+      seconds: 6
+      out: |
+        FAILED tests/cart/test_totals.py::test_an_expired_gift_card_covers_nothing - assert (25, Decimal('47.60')) == (0, Decimal('72.60'))
+        1 failed, 23 passed in 5.12s
+    - say: The new test fails as it should, since nothing looks at the date yet.
+    - edit: shop/cart/totals.py
+      old: covered = min(amount, cart.gift_card.balance) if cart.gift_card else 0
+      new: |
+        card = cart.gift_card
+        covered = min(amount, card.balance) if card and not card.has_expired else 0
+    - {run: uv run pytest -q, seconds: 12, refused: The whole suite takes ten minutes and CI runs it. Only cart and checkout.}
+    - {run: uv run pytest -q tests/cart tests/checkout, seconds: 9, out: 51 passed in 8.40s}
+    - {run: uv run ruff check ., out: All checks passed!}
+    - commit: Let a gift card pay part of an order
+    - pull: 57
+    - say: An expired card now covers nothing. The cart and checkout tests pass, and pull request 57 is open.

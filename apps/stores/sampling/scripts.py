@@ -27,6 +27,8 @@ class Beat(Struct, forbid_unknown_fields=True):
     delegate: "Script | None" = None
     ask: str = ""  # A question with `options`. The person's answer is `out`.
     plan: str = ""
+    commit: str = ""  # A subject. What a session leaves uncommitted, a person commits soon after.
+    pull: int = 0  # The number of the pull request that it opens for its commits.
 
     old: str = ""
     new: str = ""
