@@ -15,6 +15,8 @@ from apps.accounts.people import add_user
 from apps.chats import editing
 from apps.configs.models import Entry
 from apps.projects.changing import rename_project
+from apps.repositories.adding import add_repository
+from apps.repositories.jobs import read_and_link
 from apps.reviews import comments, handover, queues, saved_filters, scoring
 from apps.reviews.models import Notification
 from apps.sources.managing import change_source
@@ -26,6 +28,7 @@ from apps.writeback.new_stores import create_store
 from tests.formats.claude_code.writer import START, Transcript
 from tests.formats.tinyagents import writer
 from tests.support.api import Api
+from tests.support.git import Clone, code, commits, writes
 from tests.support.samples import sample_path
 from tests.support.stores import append, import_store
 
@@ -72,6 +75,7 @@ class World:
         self._add_claude_code()
         self._add_other_stores()
         self._add_written_stores()
+        self._add_repository()
         self._add_reviews()
         self.names["project_change"] = rename_project(self.people["admin"], "classifiedproject", "classifiedname").pk
         set_price(self.people["admin"], "small-1", input=1, output=2)
@@ -143,6 +147,18 @@ class World:
         chats, said = Source.objects.get(kind="arc-llama"), [Message("user", "rounding classifiedmessage")]
         made = editing.create(chats, None, "classifiedchat", said, "classifiedshelf").run(self.owner)
         self.names |= {"chat": chats.sessions.get().pk, "change": made.change_id}
+
+    def _add_repository(self):
+        clone = Clone(self.hidden / "classifiedclone", "git@git.example.com:acme/shop.git")
+        talk = Transcript(self.hidden / ".claude", "shipped", cwd=CWD).prompt("classifiedrequest")
+        writes(talk, "classifiedmodule.py", code("classifiedline"))
+        sha = commits(talk, clone, "classifiedsubject (#7)", {"classifiedmodule.py": code("classifiedline")})
+        talk.call("Bash", {"command": "git commit"}, "[main fedcba9] classifiedlost")
+        talk.call("Bash", {"command": "gh pr create -t classifiedpull"}, "https://git.example.com/acme/shop/pull/7")
+        sync_source(self.session.source)
+        repository = add_repository(str(clone.folder), by=None, owner=self.owner)
+        read_and_link(repository)
+        self.names |= {"repository": repository.pk, "commit": sha, "open_clone": Clone(self.folder / "clone").folder}
 
     def _add_reviews(self):
         owner, session, reviewers = self.owner, self.session, ["reviewer", "admin", "owner"]
