@@ -10,7 +10,7 @@ from apps.lib.remotes import remote_of
 HASH = re.compile(r"[0-9a-f]{7,64}")
 COMMIT_URL = re.compile(r"https?://\S+/commits?/([0-9a-f]{7,64})\b")
 PULL_URL = re.compile(
-    r"(?P<repository>https?://[\w.-]{1,100}(?::\d{1,5})?(?:/[\w.~%+-]{1,100}){2,8}?)"
+    r"(?P<repository>https?://\w[\w.-]{0,79}(?::\d{1,5})?(?:/[\w.~%+-]{1,64}){2,6}?)"
     r"/(?:-/)?(?:pull|pulls|merge_requests|pull-requests|pullrequest)/(?P<number>\d{1,9})\b",
     re.ASCII,
 )

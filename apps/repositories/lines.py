@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
 from apps.lib.hashing import digest
@@ -16,9 +16,11 @@ MAX_SCRIPT_FILES = 12
 
 _LAYOUT = str.maketrans("", "", " \t\r'\"`,;")
 _WORD = re.compile(r"\w\w")
-_PATH = r"[\w./@~-]{0,200}\w\.[A-Za-z]\w{0,9}"
 _WRITTEN_TO = re.compile(
-    rf"(?:>\s*|\btee (?:-a )?|(?:open|Path|FileSync)\(|^\s*\w+ ?= ?(?=['\"]))['\"]?({_PATH})", re.MULTILINE
+    r"""(?: >\ * | \btee\ (?:-a\ )?  # In a shell.
+        | (?:open|Path|FileSync)\( | ^[ \t]*\w{1,40}\ ?=\ ?(?=['"])  # In Python or JavaScript.
+    ) ['"]? ([\w./@~-]{0,200}\w\.[A-Za-z]\w{0,9})""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -31,6 +33,15 @@ def hashes_of(diff_lines: Iterable[str]) -> set[int]:
             if len(bare) > MIN_CHARACTERS and _WORD.search(bare):
                 hashes.add(crc32(bare.encode(errors="replace")))
     return hashes
+
+
+def committed_hashes(diff_lines: Sequence[str]) -> set[int]:
+    """Do the same for a commit, without the lines that it only moves or indents: an earlier session wrote those."""
+    added = {line[1:].translate(_LAYOUT) for line in diff_lines if line.startswith("+")}
+    removed = {line[1:].translate(_LAYOUT) for line in diff_lines if line.startswith("-")}
+    moved = added & removed
+    new = hashes_of(line for line in diff_lines if line[1:].translate(_LAYOUT) not in moved)
+    return new or hashes_of(diff_lines)
 
 
 def written_by(tool: str, content: Content) -> Iterator[tuple[str, set[int]]]:

@@ -63,7 +63,7 @@ def _changed_lines(repository: Repository, commits: Sequence[Commit]) -> dict[st
     changes = history.changes_of(repository.folder, [commit.sha for commit in commits if commit.sha not in cut])
     changed = {}
     for commit in commits:
-        changed[commit.sha] = {file.path: lines.hashes_of(file.lines) for file in changes.get(commit.sha, [])}
+        changed[commit.sha] = {file.path: lines.committed_hashes(file.lines) for file in changes.get(commit.sha, [])}
     return changed
 
 

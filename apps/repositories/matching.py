@@ -11,11 +11,12 @@ from apps.repositories.models import Commit, Evidence, OpenedPull, PrintedCommit
 
 CLOCK_SLACK = timedelta(minutes=2)
 LONGEST_WAIT = timedelta(days=30)  # From an edit to the commit that has it. A squash can come weeks later.
+USUAL_WAIT = timedelta(days=3)  # An older edit has mostly gone into an earlier commit, unless this one is a squash.
 HALF_WEIGHT_AFTER = timedelta(days=1)
 MIN_SHARE = 0.3  # Of a commit's lines.
 MIN_WHOLE_LINES = 5  # From edits of which the commit has at least half, which common lines seldom add up to.
 FEW_LINES = 3  # So many are a hint, if they are also the next share and were written shortly before.
-MIN_SHARE_OF_FEW = 0.04
+MIN_SHARE_OF_FEW = 0.02
 SHORTLY_BEFORE = timedelta(days=1)
 TELLING_SUBJECT = 30  # Characters. Two people seldom write the same subject at this length.
 
@@ -65,9 +66,10 @@ class Overlap:
         recent: set[int] = set()
         for edit, lines in shared.items():
             every |= lines
-            if 2 * len(lines) >= len(edit.hashes):
+            age = commit.authored_at - edit.at
+            if 2 * len(lines) >= len(edit.hashes) and (age <= USUAL_WAIT or commit.merges_pull):
                 whole |= lines
-            if -CLOCK_SLACK <= commit.authored_at - edit.at <= SHORTLY_BEFORE:
+            if -CLOCK_SLACK <= age <= SHORTLY_BEFORE:
                 recent |= lines
         largest = max(shared, key=lambda edit: (len(shared[edit]), edit.at, edit.step_id))
         self.files.append(FileMatch(path, len(every), largest))

@@ -53,8 +53,8 @@ class PrintedCommit(OfStep):
     branch = models.TextField(blank=True)
     began_at = models.DateTimeField()  # The call's start and end, between which git noted the time.
     ended_at = models.DateTimeField()
-    # It counts only once a repository has it: it was made in a temporary folder, or its call has no result, or a
-    # subagent's report merely names it.
+    # It counts only once a repository has it: it was made in a temporary folder, its call failed or has no result,
+    # or a subagent's report merely names it.
     needs_proof = models.BooleanField(default=False)
 
     class Meta:
@@ -218,10 +218,13 @@ class Link(models.Model):
             sentences.append(EVIDENCE_WORDS[self.evidence])
         elif self.printed_id:
             sentences.append(EVIDENCE_WORDS[Evidence.REWRITE])
-        if self.lines:
-            noun = "line" if self.of_lines == 1 else "lines"
+        if self.lines == self.of_lines == 1:
+            sentences.append("Its edits have the one changed line.")
+        elif self.lines == self.of_lines > 1:
+            sentences.append(f"Its edits have all {self.lines:,} changed lines.")
+        elif self.lines:
             only = "only " if self.evidence == Evidence.FEW_LINES else ""
-            sentences.append(f"Its edits have {only}{self.lines:,} of the commit’s {self.of_lines:,} changed {noun}.")
+            sentences.append(f"Its edits have {only}{self.lines:,} of the {self.of_lines:,} changed lines.")
         return " ".join(sentences)
 
 

@@ -49,25 +49,27 @@ class Pull(NamedTuple):
 class Shipped(NamedTuple):
     commits: list[Made]
     pulls: list[Pull]
-    is_scratch: bool = False
+    is_doubtful: bool = False  # The commits may have failed, or be mere trials in a temporary folder.
 
 
 def shipped_by(line: str, output: str, *, failed: bool, cwd: str = "") -> Shipped:
-    """Read a shell call that ran. A line that failed counts for what it printed before that."""
+    """Read a shell call that ran. Of a line that failed, what it printed before that is certain."""
     if not MAY_SHIP.search(line):
         return Shipped([], [])
     commands = commands_of(line)
     commits = []
     if any(map(_may_commit, commands)):
         commits = [_from_summary(match) for match in _SUMMARY.finditer(output)]
-    if not commits and not failed and not _NOTHING_MADE.search(output):
+    is_doubtful = _is_scratch(commands, cwd)
+    if not commits:
         commits = _quiet_commits(commands, line, output)
+        is_doubtful = is_doubtful or failed or bool(_NOTHING_MADE.search(output))
     pulls = []
     opening = [command for command in commands if _OPENING.match(" ".join((command.program, *command.words[1:])))]
     if opening and not _OPEN_ALREADY.search(output):
         titles = [_option(command.words, "t", "--title") for command in opening]
         pulls = _pulls_in(output, titles)
-    return Shipped(commits, pulls, _is_scratch(commands, cwd))
+    return Shipped(commits, pulls, is_doubtful)
 
 
 def opened_by_tool(tool: str, title: str, output: str) -> list[Pull]:

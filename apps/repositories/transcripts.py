@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from django.db.models import Q
@@ -19,6 +19,9 @@ from apps.stores.reading.values import as_text, dig
 from apps.stores.records import SHELL_OUTPUT, Kind, Status, Verb
 
 VERSION = f"1.{secrets.VERSION}"  # Raise the first number when the same steps would give other rows.
+EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+LATEST = datetime(3000, 1, 1, tzinfo=UTC)
+LONGEST_CALL_MS = 7 * 24 * 3_600_000
 WORKED = (Status.OK, Status.UNKNOWN)
 BROKE_OFF = (Status.FAILED, Status.INTERRUPTED, Status.CANCELLED)
 
@@ -72,16 +75,17 @@ def _note_call(found: Found, session: Session, step: Step) -> None:
 
 def _note_run(found: Found, session: Session, step: Step, line: str, output: str) -> None:
     shipped = shipped_by(line, output, failed=step.status in BROKE_OFF, cwd=session.cwd)
-    needs_proof = shipped.is_scratch or step.status == Status.UNANSWERED
+    needs_proof = shipped.is_doubtful or step.status == Status.UNANSWERED
     found.commits += [_commit_row(session, step, commit, needs_proof=needs_proof) for commit in shipped.commits]
     found.pulls += [_pull_row(session, step, pull) for pull in shipped.pulls]
 
 
 def _commit_row(session: Session, step: Step, commit: Made, *, needs_proof: bool) -> PrintedCommit:
     began_at = _time_of(session, step)
-    ended_at = began_at + timedelta(milliseconds=(step.waiting_ms or 0) + (step.duration_ms or 0))
+    took_ms = (step.waiting_ms or 0) + (step.duration_ms or 0)
+    ended_at = began_at + timedelta(milliseconds=min(took_ms, LONGEST_CALL_MS))
     if not step.at:
-        ended_at = max(began_at, session.active_at)
+        ended_at = max(began_at, min(session.active_at, LATEST))
     return PrintedCommit(
         session=session,
         step_id=step.pk,
@@ -113,7 +117,9 @@ def _written_rows(session: Session, step: Step) -> Iterator[Written]:
 
 
 def _time_of(session: Session, step: Step) -> datetime:
-    return step.at or session.started_at or session.active_at
+    """Return when a step was taken, as near as the store says. A damaged time is kept within what can be added to."""
+    at = step.at or session.started_at or session.active_at
+    return min(max(at, EARLIEST), LATEST)
 
 
 def _write(session: Session, _: int, found: Found) -> None:

@@ -20,11 +20,19 @@ parser.add_argument("names", nargs="*", default=["peer", "pages"], metavar="NAME
 parser.add_argument(
     "--work", type=Path, default=Path(tempfile.gettempdir(), "tracedesk-bench"), help="kept between runs"
 )
+parser.add_argument(
+    "--team", nargs=2, type=Path, metavar=("CLONE", "STORES"), help="instead, score linking on a team's real sessions"
+)
 parser.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
 options = parser.parse_args()
 options.work.mkdir(parents=True, exist_ok=True)
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
+
+if options.team:
+    with tempfile.TemporaryDirectory(dir=options.work) as scratch:
+        import_module("tests.benchmarks.linking").run(*(path.resolve() for path in options.team), Path(scratch))
+    sys.exit()
 
 if "peer" in options.names and not options.offline:
     # The peer looks for updates and scans the home folder, so everything runs where there is only loopback.

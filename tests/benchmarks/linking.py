@@ -1,18 +1,15 @@
 """How well and how fast commits are linked to a real team's sessions. docs/repositories.md has the method.
 
-    python -m tests.benchmarks.linking CLONE STORES
+    make bench ARGS="--team CLONE STORES"
 
 STORES holds one folder for each person, and `truth.json`: {"commits": {HASH: [a session's native id, …]}}.
 """
 
-import argparse
 import json
-import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 from tests.formats.claude_code.writer import Transcript
 from tests.support.desk import Desk
@@ -92,12 +89,3 @@ def working_copy(repository, folder):
     (folder / ".git/packed-refs").write_text(f"{branches}\n")
     copy.git("checkout", "--quiet", "--force", "-B", "main", original.head)
     return copy
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("clone", type=Path)
-    parser.add_argument("stores", type=Path)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        run(options.clone.resolve(), options.stores.resolve(), Path(temporary))

@@ -173,7 +173,7 @@ def test_a_partial_clone_links_by_the_files_that_it_has_and_fetches_none(store, 
 
     repository = link(partial)
 
-    assert behind(sha) == {"Write it": "Its edits have 6 of the commit’s 6 changed lines."}
+    assert behind(sha) == {"Write it": "Its edits have all 6 changed lines."}
     assert not repository.source.problems.exists()
     assert files_in(partial) == before
 

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from textwrap import indent
 
 from apps.purge.removal import purge_session
 from apps.repositories import history, shipped
@@ -21,7 +22,7 @@ def test_a_printed_hash_comes_before_written_lines(store, clone, link, behind):
 
     assert list(behind(sha).items()) == [
         ("Commit it", "The session printed this hash."),
-        ("Write it", "Its edits have 6 of the commit’s 6 changed lines."),
+        ("Write it", "Its edits have all 6 changed lines."),
     ]
 
 
@@ -58,7 +59,7 @@ def test_a_few_lines_are_named_only_while_there_is_nothing_better(store, clone, 
     writes(Transcript(store, "few").prompt("Few"), "tax.py", code("tax", 3) + code("else", 9))
     sha = clone.commit("Add tax", {"tax.py": code("tax", 20)})
     link()
-    assert behind(sha) == {"Few": "Its edits have only 3 of the commit’s 20 changed lines."}
+    assert behind(sha) == {"Few": "Its edits have only 3 of the 20 changed lines."}
     assert not Session.objects.filter(shipped.committed(admin)).exists()
 
     writes(Transcript(store, "all").prompt("Write it"), "tax.py", code("tax", 20))
@@ -128,6 +129,15 @@ def test_removed_lines_and_here_documents_are_evidence(store, clone, link, behin
     link()
 
     assert (list(behind(added)), list(behind(removed))) == (["Script"], ["Remove"])
+
+
+def test_moving_lines_does_not_link_the_session_that_once_wrote_them(store, clone, link, behind):
+    writes(Transcript(store).prompt("Write it"), "tax.py", TAX)
+    clone.commit("Add tax", {"tax.py": TAX})
+    sha = clone.commit("Only for taxable carts", {"tax.py": "if cart.is_taxable:\n" + indent(TAX, "    ")})
+    link()
+
+    assert behind(sha) == {}
 
 
 def test_a_subagents_work_is_its_parents(store, clone, link, api):

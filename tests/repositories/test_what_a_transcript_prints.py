@@ -27,7 +27,6 @@ PULL = "https://github.com/acme/shop/pull/12"
         ("git commit -q -m \"$(cat <<'EOF'\nRound once\n\nWhy.\nEOF\n)\"", "", [("", "Round once")]),
         ("git commit -q -F - <<'EOF'\nTax\nEOF\ngit log --oneline", "1a2b3c4 Tax\n9f8e7d6 Old", [("1a2b3c4", "Tax")]),
         ("git merge tax", "Updating 9f8e7d6..1a2b3c4\nFast-forward", []),
-        ("git commit -m Tax | tail", "nothing to commit, working tree clean", []),
         ("git commit --dry-run -m Tax", "", []),
         ("git log --oneline --no-merges", "1a2b3c4 Round once", []),
         ("cat commit.log", MADE, []),
@@ -38,9 +37,10 @@ def test_a_commit_is_what_the_line_made_and_not_what_it_listed(line, output, com
     assert [(commit.sha, commit.subject) for commit in shipped_by(line, output, failed=False).commits] == commits
 
 
-def test_a_line_that_failed_counts_only_for_what_it_printed():
-    assert shipped_by("git commit -m Tax && git push", MADE + "rejected", failed=True).commits
-    assert not shipped_by("git commit -qm Tax", "lint failed", failed=True).commits
+def test_a_commit_that_may_have_failed_is_doubtful_unless_git_printed_it():
+    assert not shipped_by("git commit -m Tax && git push", MADE + "rejected", failed=True).is_doubtful
+    assert shipped_by("git commit -qm Tax && git push", "rejected", failed=True).is_doubtful
+    assert shipped_by("git commit -m Tax | tail", "nothing to commit, working tree clean", failed=False).is_doubtful
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,7 @@ def test_a_pull_request_is_one_that_the_line_opened(line, output, urls):
 def test_a_session_lists_what_it_shipped_with_the_steps(store, admin, django_assert_num_queries):
     talk = Transcript(store).prompt("Ship it")
     talk.call("Bash", {"command": "cd /tmp/try && git init && git commit -m x"}, "[main 7654321] x")
+    talk.call("Bash", {"command": "git commit -m 'Round once'"}, "lint failed", failed=True)
     talk.call("Bash", {"command": "git commit -m 'Round once'"}, MADE, call_id="commit")
     talk.call("Bash", {"command": "gh pr create --title Tax"}, PULL, call_id="open")
     talk.call("mcp__github__create_pull_request", {"title": "Docs"}, f'{{"html_url": "{PULL}3"}}')
