@@ -132,6 +132,8 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 def _reason(errors: str) -> str:
     """Return the first line that says what went wrong. Later ones are advice, or follow from it."""
+    if "terminal prompts disabled" in errors:
+        return "the host asks for credentials, and git has none for it in the server’s account"
     for line in errors.splitlines():
         if line.strip() and not line.lower().startswith(("warning:", "hint:", "@", "from ")):
             return first_line(safe_text(line.removeprefix("fatal: ").removeprefix("error: ")), 300).rstrip(".")

@@ -1,13 +1,14 @@
 """The data folder's copies of the repositories that were added by URL. One that is missing is simply made again."""
 
+import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from apps.repositories import git
 from apps.repositories.git import GitError
 
 _FETCH = ("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules")
+_LACKS_OBJECTS = re.compile("unable to read|pack-objects died|bad object|promisor")
 _SHA256_LENGTH = 64
 
 
@@ -16,7 +17,7 @@ def exists(folder: Path) -> bool:
 
 
 def fetch(url: str, folder: Path) -> None:
-    """Bring a mirror's branches in step with the remote. If some cannot be had, the default one is still fetched."""
+    """Bring a mirror's branches in step with the remote. Of a remote that lacks objects, only the default one."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     head = git.run(folder, "ls-remote", "--symref", "--", url, "HEAD", online=True).split()
     if not exists(folder):
@@ -27,11 +28,10 @@ def fetch(url: str, folder: Path) -> None:
         git.run(folder, "symbolic-ref", "HEAD", default)
     try:
         git.run(folder, *_FETCH, "--", url, "+refs/heads/*:refs/heads/*", online=True)
-    except GitError:
-        if default:
-            with suppress(GitError):
-                git.run(folder, *_FETCH, "--", url, f"+{default}:{default}", online=True)
-        raise
+    except GitError as error:
+        if not default or not _LACKS_OBJECTS.search(str(error)):
+            raise
+        git.run(folder, *_FETCH, "--", url, f"+{default}:{default}", online=True)
 
 
 def remove(folder: Path) -> None:

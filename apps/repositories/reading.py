@@ -26,8 +26,8 @@ SYNCED_AT_PRECISION = timedelta(seconds=20)
 FETCHING = "git:fetch"  # The units of a repository's problems.
 READING = "git:read"
 CONSEQUENCES = {
-    FETCHING: "Its commits so far stay. It is tried again every few minutes, with this server’s git credentials.",
-    READING: "Its commits so far stay, and new ones are read when it is back.",
+    FETCHING: "No new commit was read. It is tried again every few minutes.",
+    READING: "No new commit was read. Those that are known stay.",
 }
 
 

@@ -178,6 +178,19 @@ def test_a_partial_clone_links_by_the_files_that_it_has_and_fetches_none(store, 
     assert files_in(partial) == before
 
 
+def test_of_a_remote_that_lacks_another_branchs_file_the_default_branch_is_mirrored(clone, link, tmp_path):
+    clone.git("switch", "-qc", "data")
+    clone.commit("Add data", {"data.txt": code("data", 500)})
+    blob = clone.git("rev-parse", "HEAD:data.txt")
+    clone.git("switch", "-q", "main")
+    (clone.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+
+    repository = link(f"file://{clone.folder}")
+
+    assert [commit.subject for commit in repository.commits.all()] == ["Start"]
+    assert not repository.source.problems.exists()
+
+
 def test_every_branch_is_read_but_one_with_a_history_of_its_own(clone, link):
     clone.git("switch", "-qc", "tax")
     clone.commit("Add tax", {"tax.py": TAX})
