@@ -8,6 +8,9 @@ RUN python3 -m venv /opt/tracedesk \
  && /opt/tracedesk/bin/pip uninstall --yes pip setuptools
 
 FROM ${BASE}
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends ca-certificates git openssh-client \
+ && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home tracedesk && install -d -o tracedesk -g tracedesk -m 700 /data
 COPY --from=build /opt/tracedesk /opt/tracedesk
 ENV PATH=/opt/tracedesk/bin:/usr/local/bin:/usr/bin:/bin TRACEDESK_HOME=/data TRACEDESK_LOG_FORMAT=json
