@@ -11,6 +11,7 @@ from tests.support.client import Client
 
 PAGE = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
 PRINTED = {
+    "Find the sessions behind a commit": r"^[0-9a-f]{40} Let a gift card.*^Pay part of an order.*printed this hash",
     "Find which session changed a file, and why": r"Asked: (?!None)\w.*^\+",
     "Explain why one day cost so much": r"Unusual: True\n\$.*failed \d+",
     "Find the slowest and the most failing tool, and its server's config": (

@@ -216,3 +216,14 @@ def test_without_git_the_refusal_says_so(db, clone, monkeypatch, tmp_path):
 
     with pytest.raises(Invalid, match="git is not installed"):
         place_of(str(clone.folder))
+
+
+def test_a_repository_has_the_settings_problem_and_purge_pages_of_a_source(link, signed_in, tmp_path):
+    source = link(f"file://{tmp_path}/missing.git").source
+
+    settings = signed_in.get(f"/sources/{source.pk}/").text
+    assert 'name="visibility"' in settings
+    assert 'name="retention_days"' not in settings
+    assert "any mirror" in signed_in.get(f"/sources/{source.pk}/purge/").text
+    assert "<dt>Repository</dt>" in signed_in.get(f"/sources/problems/{source.problems.get().pk}/").text
+    assert "still has 1 problem" in signed_in.post(f"/sources/{source.pk}/sync/", follow=True).text
