@@ -224,6 +224,6 @@ def test_a_repository_has_the_settings_problem_and_purge_pages_of_a_source(link,
     settings = signed_in.get(f"/sources/{source.pk}/").text
     assert 'name="visibility"' in settings
     assert 'name="retention_days"' not in settings
-    assert "any mirror" in signed_in.get(f"/sources/{source.pk}/purge/").text
+    assert "any mirror" in settings
     assert "<dt>Repository</dt>" in signed_in.get(f"/sources/problems/{source.problems.get().pk}/").text
     assert "still has 1 problem" in signed_in.post(f"/sources/{source.pk}/sync/", follow=True).text
