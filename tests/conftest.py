@@ -14,7 +14,9 @@ from hypothesis import HealthCheck, settings
 
 from apps.accounts.people import add_user
 from apps.core.database import migrate_if_needed
+from apps.ingest import copies
 from apps.search import index
+from apps.sources.models import Source
 from tests.support.api import Api
 from tests.support.client import Client
 from tests.support.samples import sample_path
@@ -101,6 +103,12 @@ def sample(tmp_path):
 def store(tmp_path):
     """The root of a Claude Code store, for `Transcript` to write into."""
     return tmp_path / "claude"
+
+
+@pytest.fixture
+def unrelated_sources(monkeypatch):
+    """For comparing two imports of one store, which would otherwise be linked as copies and count once."""
+    monkeypatch.setattr(copies, "sources_beside", lambda source: Source.objects.none())
 
 
 @pytest.fixture

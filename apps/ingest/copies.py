@@ -124,12 +124,15 @@ def _link(group: Sequence[Copy], moved: set[int], to_count: set[int]) -> None:
 
 
 def _standing(copy: Copy) -> tuple[object, ...]:
-    """Rank a copy. Of those that have got equally far, one whose files are there wins, and then the present one."""
+    """Rank a copy. Of those that have got equally far, the one beside its forks wins, since it counts what they share.
+
+    Then one whose files are there, and then the present one.
+    """
     session = copy.session
     source = session.source
     is_there = not session.archived and bool(source.machine or source.root.is_dir())
     under_a_duplicate = Session.objects.filter(pk=session.parent_id or 0, is_duplicate=True).exists()
-    completeness = (copy.size, session.has_text, not under_a_duplicate, session.subagent_count)
+    completeness = (copy.size, session.has_text, not under_a_duplicate, session.shares_history, session.subagent_count)
     return *completeness, is_there, bool(source.owner_id), not session.copy_of_id, -session.pk
 
 

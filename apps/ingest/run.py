@@ -47,9 +47,9 @@ def ingest(source: Source, changes: Sequence[Replacement | Addition]) -> None:
         sessions = list(by_native_id.values())
         titles.borrow_titles(source, sessions)
         parents.link_parents(source, sessions)
-        _save_with_figures(source, sessions, relative_ids)
+        relatives = _save_with_figures(source, sessions, relative_ids)
         refresh_visibility(each.pk for each in sessions if earlier.get(each.pk) != _basis_of_visibility(each))
-        count_again(copies.link_copies(source, sessions))
+        count_again(copies.link_copies(source, [*sessions, *relatives]))
 
 
 def refresh(source: Source, sessions: Sequence[Session]) -> None:
@@ -125,7 +125,7 @@ def _identify(session: Session, change: Replacement | Addition) -> None:
         session.identity = NONE
     elif isinstance(change, Replacement) and not change.tail:
         session.identity = change.session.identity or session.identity or NONE
-    elif not session.identity or session.step_count < 2 or not change.tail:
+    elif not session.identity or not change.tail or change.tail.steps_before < 2:
         session.identity = _stored_identity(session)
 
 
@@ -176,7 +176,8 @@ def _write(session: Session, change: Replacement | Addition) -> set[int]:
     return inheritance.change_rows(session, change.write_rows)
 
 
-def _save_with_figures(source: Source, sessions: Sequence[Session], relative_ids: Set[int]) -> None:
+def _save_with_figures(source: Source, sessions: Sequence[Session], relative_ids: Set[int]) -> list[Session]:
+    """Save these sessions and their relatives, and return the latter."""
     relatives = list(Session.objects.filter(pk__in=relative_ids - {session.pk for session in sessions}))
     for relative in relatives:
         relative.revision += 1
@@ -185,3 +186,4 @@ def _save_with_figures(source: Source, sessions: Sequence[Session], relative_ids
             leave_shared_rows(session)
         refresh_figures(source, session)
     refresh_totals([*sessions, *relatives])
+    return relatives

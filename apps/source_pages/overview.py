@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.repositories.models import Repository
-from apps.sessions.models import Session
+from apps.sessions.models import COUNTED, NOBODY, Session, open_to_owner_or
 from apps.sources.access import is_manager
 from apps.sources.models import Problem, Source
 from apps.stores.registry import REPOSITORY
@@ -26,6 +26,7 @@ class SourceState:
     can_sync: bool
     sessions: int = 0
     archived: int = 0
+    duplicates: int = 0  # Not among its sessions, since they count in another source.
     newest_at: datetime | None = None
     problems: int = 0
     waiting: int = 0
@@ -53,7 +54,12 @@ def source_states(user: User) -> list[SourceState]:
     for source in Source.objects.listed_for(user).select_related("owner").order_by("pk"):
         states[source.pk] = SourceState(source, source.pk in readable, is_manager(source, user), can_sync(source, user))
     sessions = Session.objects.filter(source__in=states).listed().values("source")
-    for row in sessions.annotate(total=Count("pk"), gone=Count("pk", filter=Q(archived=True)), newest=Max("ended_at")):
+    for row in sessions.filter(Q(source__owner=user) | Q(source__owner=None), visibility=NOBODY).annotate(
+        total=Count("pk")
+    ):
+        states[row["source"]].duplicates = row["total"]
+    counted = sessions.filter(open_to_owner_or(COUNTED, user.sources.all()))
+    for row in counted.annotate(total=Count("pk"), gone=Count("pk", filter=Q(archived=True)), newest=Max("ended_at")):
         state = states[row["source"]]
         state.sessions = row["total"]
         state.archived = row["gone"]

@@ -104,8 +104,14 @@ class Source(models.Model):
         return f"{self.owner}’s {self.format.label}"
 
     @property
+    def is_shared_by_project(self) -> bool:
+        if self.visibility != Visibility.TEAM or not self.format.has_sessions:
+            return False
+        return bool(self.machine) or self.rest_visibility != Visibility.TEAM
+
+    @property
     def who_reads(self) -> str:
-        if self.visibility == Visibility.TEAM and self.rest_visibility != Visibility.TEAM:
+        if self.is_shared_by_project:
             return f"Everyone with an account here can read the projects that {self.owner} shares."
         if self.visibility == Visibility.TEAM:
             return "Everyone with an account here can read it."

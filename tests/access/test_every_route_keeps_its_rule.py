@@ -23,7 +23,7 @@ from tests.support.client import Client
 SHADOWED = {"admin/r/<path:content_type_id>/<path:object_id>/"}  # accounts:admin_view_on_site answers instead.
 NOT_OF_A_SESSION = {
     f"classified{name}" for name in ("source", "folder", "agent", "text", "skill", "server", "rule", "revision")
-}
+} | {f"classified{name}" for name in ("clone", "subject", "module", "line")}  # The repository's own.
 MARKER = re.compile(r"classified[a-z]*", re.IGNORECASE)
 
 

@@ -104,7 +104,8 @@ def queries_of(client, path):
 
 
 def test_no_page_or_route_makes_more_queries_for_more_rows(db, tmp_path):
-    world, client = World(tmp_path), Client(headers={VERSION_HEADER: str(VERSION)})
+    world = World(tmp_path)
+    client = Client(headers={VERSION_HEADER: str(VERSION), "Authorization": f"Bearer {world.tokens['admin']}"})
     client.force_login(world.people["admin"])
     rules = [rule.filled(names | world.own["admin"]) for rule, names in stated_rules(world) if rule.method == "GET"]
     paths = {rule.path for rule in rules if rule.statuses == "200" and rule.who != "owner"}

@@ -6,8 +6,9 @@ from apps.accounts.credentials import create_token, token_of
 from tests.support.api import Api
 from tests.support.client import Client
 
-EVERYONES = ["Account", "Tokens", "Projects", "Prices"]
-ADMINS = ["Account", "Tokens", "People", "Projects", "Prices", "Webhook", "Audit log"]
+EVERYONES = ["Account", "Tokens", "Sharing", "Projects", "Prices"]
+REVIEWERS = ["Account", "Tokens", "Machines", "Sharing", "Projects", "Prices"]
+ADMINS = ["Account", "Tokens", "Machines", "Sharing", "People", "Projects", "Prices", "Webhook", "Audit log"]
 
 
 def links_in(page, label):
@@ -16,7 +17,7 @@ def links_in(page, label):
     return [(re.sub("<[^>]+>", "", text).strip(), url, "aria-current" in rest) for url, rest, text in found]
 
 
-@pytest.mark.parametrize(("role", "names"), [("viewer", EVERYONES), ("reviewer", EVERYONES), ("admin", ADMINS)])
+@pytest.mark.parametrize(("role", "names"), [("viewer", EVERYONES), ("reviewer", REVIEWERS), ("admin", ADMINS)])
 def test_each_role_has_the_tabs_that_it_can_open(request, client, role, names):
     client.force_login(request.getfixturevalue(role))
     tabs = links_in(client.get("/settings/", follow=True), "Settings")

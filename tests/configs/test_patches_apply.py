@@ -79,7 +79,7 @@ def pushed_copy(source, owner):
     copy = Source.objects.create(kind=source.kind, path=source.path, name="laptop", machine="laptop", owner=owner)
     draft = draft_of(source)
     record(copy, [as_entry(draft, found) for found in read_configs(draft).entries], {})
-    for address, files_json in files_by_address(source).items():
+    for address, files_json in files_by_address(source, {entry.address for entry in copy.config_entries.all()}).items():
         copy.config_entries.filter(address=address).update(files_json=files_json)
     return copy
 

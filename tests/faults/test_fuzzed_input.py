@@ -12,7 +12,7 @@ from apps.core.diffs import diff_rows
 from apps.core.markdown import render_markdown
 from apps.lib.errors import Invalid
 from apps.lib.text import safe_text
-from apps.push.messages import VERSION, VERSION_HEADER
+from apps.push.messages import MACHINE_HEADER, VERSION, VERSION_HEADER
 from apps.search.query import parse
 from apps.sources.models import Source
 from apps.stores.formats.arc_llama.exchange import chats_in_file, import_chats
@@ -104,14 +104,16 @@ def test_a_damaged_push_is_stored_or_refused(api, signed_in):
     record = {"native_id": "s", "path": "s", "title": "T", "steps": steps, "requests": [{"key": "r", "tokens": [1, 2]}]}
 
     def send(method, path, data):
-        return api.client.generic(method, path, zstandard.compress(data), headers={VERSION_HEADER: str(VERSION)})
+        headers = {VERSION_HEADER: str(VERSION), MACHINE_HEADER: "d" * 32}
+        return api.client.generic(method, path, zstandard.compress(data), headers=headers)
 
     def push(number, spoil):
         item = {"alias": f"{number:032}", "mark": "c" * 32, "record": record | {"native_id": f"s{number}"}}
         item |= {"steps": [[1, False, True], [2, False, True]], "checkpoints": [], "active_at": 1}
         return send("POST", f"{route}/sessions", spoil(json.dumps({"items": [item]}).encode())).status_code
 
-    send("PUT", route, b'{"machine": "laptop", "kind": "codex", "visibility": "team", "path": "/codex"}')
+    send("PUT", "/api/v1/push/machine", b'{"name": "laptop", "version": "1"}')
+    send("PUT", route, b'{"kind": "codex", "visibility": "team", "path": "/codex"}')
     accepted = push(0, bytes)
     statuses = {push(number, lambda data: damage(data, rng)) for number in range(1, 60 * ROUNDS)}
 

@@ -125,7 +125,9 @@ def stored(source):
     return sessions, set(source.problems.values_list("path", "line", "cause"))
 
 
-def test_a_resumed_reading_stores_what_a_whole_one_does_whatever_happens_to_the_files(writer, tmp_path):
+def test_a_resumed_reading_stores_what_a_whole_one_does_whatever_happens_to_the_files(
+    writer, tmp_path, unrelated_sources
+):
     """Two sources follow one folder. One resumes its readings, and the other never may."""
     kind = writer.kind
     chance = random.Random(kind)

@@ -76,7 +76,7 @@ def rows(inbox):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_order_repetition_and_splitting_change_no_row(new_inbox, seed):
+def test_order_repetition_and_splitting_change_no_row(new_inbox, seed, unrelated_sources):
     chance = random.Random(seed)
     items = story(chance)
     one_by_one, batched, at_once = new_inbox(), new_inbox(), new_inbox()

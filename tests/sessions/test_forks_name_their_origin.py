@@ -29,6 +29,7 @@ def test_a_copy_in_another_source_is_no_relative(chat, imported, tmp_path_factor
     chat.prompt("Go").reply("Done")
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     shutil.copytree(chat.path.parent, elsewhere / "projects" / "shop")
+    (elsewhere / "projects" / "shop" / chat.path.name).unlink()
     for native_id in ("s2", "s3"):
         shutil.copy(chat.path, elsewhere / "projects" / "shop" / f"{native_id}.jsonl")
     session, other = imported(), import_store(elsewhere)

@@ -43,19 +43,19 @@ def test_the_confirmation_names_a_fork_and_takes_it_only_if_ticked(signed_in, sa
 
 
 @pytest.mark.parametrize("kind", ["arc-llama", "tinycortex", "vtcode"])
-def test_a_saved_copy_and_a_copied_store_are_offered_and_another_run_is_not(api, admin, store, tmp_path, kind):
+def test_a_saved_copy_is_offered_a_duplicate_goes_unasked_and_another_run_stays(api, admin, store, tmp_path, kind):
     said(store)
     said(store, "another-run")
     session = import_store(store).sessions.get(native_id="s1")
     target = create_store(admin, kind, str(tmp_path / "target"), "team")
     save_copy(session, target, "saved", "Another title").run(admin)
-    twin = import_store(shutil.copytree(store, tmp_path / "twin")).sessions.get(native_id="s1")
-    copies = {target.sessions.get().pk, twin.pk}
+    import_store(shutil.copytree(store, tmp_path / "twin"))
+    copies = {target.sessions.get().pk}
     assert copies_of(api, session) == copies
 
     answer = api.call("POST", f"/sessions/{session.pk}/purge", copies=list(copies))
 
-    assert answer.json() == {"sessions": 3, "copies_left": []}
+    assert answer.json() == {"sessions": 2, "copies_left": []}
     assert set(Session.objects.values_list("native_id", flat=True)) == {"another-run"}
 
 
@@ -125,8 +125,9 @@ def test_a_session_that_only_begins_with_the_same_words_is_not_offered(api, admi
 
 
 def test_a_hidden_copy_is_not_named_and_only_ones_own_copies_can_be_taken(store, tmp_path, reviewer, viewer):
-    said(store)
+    transcript = said(store)
     own = import_store(store, owner=reviewer).sessions.get()
+    transcript.prompt("And a turn that only the copies have")
     shared, hidden = (
         import_store(shutil.copytree(store, tmp_path / each), owner=viewer, visibility=each).sessions.get()
         for each in ("team", "private")

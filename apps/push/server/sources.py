@@ -17,6 +17,7 @@ from apps.push.models import Machine, PushedConfig, PushedSession, PushedSource
 from apps.push.server.checks import check_offer
 from apps.push.server.machines import Pusher
 from apps.push.totals import bare_id
+from apps.repositories.models import Repository
 from apps.sessions.models import NOBODY, Session
 from apps.sources.managing import sharing_changed
 from apps.sources.models import Problem, Source, Visibility
@@ -25,11 +26,12 @@ from apps.stores.registry import FORMATS
 
 
 def overview(pusher: Pusher) -> messages.Overview:
-    remotes = Session.objects.shared().exclude(remote="").values_list("remote", flat=True).distinct()
+    remotes = set(Session.objects.shared().values_list("remote", flat=True).distinct())
+    remotes.update(Repository.objects.filter(source__visibility=Visibility.TEAM).values_list("remote", flat=True))
     return messages.Overview(
         person=pusher.owner.username,
         sources=set(pusher.sources.values_list("alias", flat=True)),
-        repositories=set(map(messages.remote_digest, remotes)),
+        repositories=set(map(messages.remote_digest, remotes - {""})),
     )
 
 

@@ -4,6 +4,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("sources", "0001_initial"),
+        ("writeback", "0001_count_copies_once"),  # It knows the tables as 0.1.0 had them.
     ]
 
     operations = [
