@@ -45,7 +45,7 @@ def commands_of(line: str, shells: int = 0) -> list[Command]:
     """Return a line's simple commands in the order written. Quoted text and here-documents are not commands."""
     commands = []
     for node, is_piped, is_substituted, parent in _command_nodes(line):
-        prefix, words = unwrapped(_words(node, parent))
+        prefix, words = unwrapped(words_of(node, parent))
         if not words:
             continue
         script = script_of(words)
@@ -64,10 +64,13 @@ def commands_of(line: str, shells: int = 0) -> list[Command]:
     return commands
 
 
-def _command_nodes(line: str) -> Iterator[_Place]:
+def tree_of(line: str) -> Node:
     source = _within_limits(line).replace(MASK, _MASK_AS_WORD)
-    tree = Parser(_BASH).parse(source.encode(errors="replace"))
-    waiting = [_Place(tree.root_node)]
+    return Parser(_BASH).parse(source.encode(errors="replace")).root_node
+
+
+def _command_nodes(line: str) -> Iterator[_Place]:
+    waiting = [_Place(tree_of(line))]
     while waiting:
         place = waiting.pop()
         if place.node.type == "command":
@@ -99,7 +102,8 @@ def _children(place: _Place) -> Iterator[_Place]:
             yield _Place(child, is_piped, place.is_substituted or is_substitution, place.node)
 
 
-def _words(command: Node, statement: Node | None) -> list[str]:
+def words_of(command: Node, statement: Node | None) -> list[str]:
+    """Return a command's words without their quotes. `statement` is the node that holds it."""
     parts = [part for part in command.named_children if not part.type.endswith(("redirect", "comment"))]
     # The grammar gives the words that follow a redirection, as in `git 2>&1 push`, to that redirection.
     if statement and statement.type == "redirected_statement":

@@ -1,0 +1,94 @@
+"""Finding the signs of checks' results in a command's output."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from apps.lib.checks.kinds import CheckKind
+from apps.lib.checks.signs import ANY, SIGNS, TASK_FAILURES, TASK_SUCCESS, Says
+from apps.lib.checks.tasks import kind_of_task
+
+READ_CHARACTERS = 200_000  # At each end of the output.
+LINE_CHARACTERS = 300  # This bounds what a pattern can cost, so that the time is linear in the output.
+
+Kinds = tuple[CheckKind, ...]
+
+_SIGN = re.compile("|".join(f"({sign.pattern})" for sign in SIGNS))
+_TASK_FAILURE = re.compile("|".join(TASK_FAILURES))
+_TASK_SUCCESS = re.compile(TASK_SUCCESS)
+# What comes before a tool's own words: a task's name from a runner, or a line's number from `grep -n`.
+_PREFIX = re.compile(r"\[(?!warn\])[a-z][\w:./-]*\] |[@a-z][\w@/-]*[: ][a-z][\w:-]*[a-z]: |\d+(?:[:-](?!\d)|→|\t)")
+# How agents mark output that they have shortened.
+_CUT = re.compile(
+    r"\d (?:lines|characters|chars|tokens|bytes) (?:truncated|omitted)|Output too large|omitted \d+ of \d+ lines"
+    r"|[\[(<](?:\.\.\. ?)?(?:output |content )?truncated|output (?:was |is |has been )?truncated",
+    re.IGNORECASE,
+)
+_BARE_WORDS = ("OK", "PASS", "FAIL")  # Any script may print these.
+_TIMED_OUT = re.compile(r"(?:Error: )?[Cc]ommand (?:timed out|was (?:killed|cancelled))")
+_NO_FOLDER = re.compile(r".*\bcd:.*(?:[Nn]o such file|can't cd)")
+# What an agent writes where a command printed nothing.
+_FILLER = re.compile(r"\(.*no (?:output|content)\)$|(?:Output: )?\(empty\)$|Shell cwd was reset|Process Group PGID")
+
+
+@dataclass(slots=True)
+class Printed:
+    lines: list[str] = field(default_factory=list)  # Stripped, and without the blank ones.
+    line_count: int = 0
+    signs: set[tuple[Says, Kinds]] = field(default_factory=set)
+    is_cut: bool = False
+    timed_out: bool = False
+    missed_folder: bool = False  # A `cd` failed.
+    shown: set[CheckKind] = field(default_factory=set)  # The kinds of check that must have run.
+
+    def says(self, what: Says, kind: CheckKind) -> bool:
+        """Whether there is a sign that only this kind of check prints."""
+        return (what, (kind,)) in self.signs
+
+    def may_say(self, what: Says, kind: CheckKind) -> bool:
+        """Whether there is a sign that this kind of check prints, among others."""
+        return any(says is what and kind in kinds for says, kinds in self.signs)
+
+
+def read_output(output: str, echoed: Container[str] = ()) -> Printed:
+    """Read an output. The lines that the command line itself `echoed` are no tool's words."""
+    printed = Printed()
+    if len(output) > 2 * READ_CHARACTERS:
+        output = f"{output[:READ_CHARACTERS]}\n{output[-READ_CHARACTERS:]}"
+        printed.is_cut = True
+    for whole_line in output.splitlines():
+        printed.line_count += 1
+        line = whole_line[:LINE_CHARACTERS].strip()
+        if not line or _FILLER.match(line):
+            continue
+        printed.lines.append(line)
+        printed.timed_out |= bool(_TIMED_OUT.match(line))
+        printed.missed_folder |= "cd:" in line and bool(_NO_FOLDER.match(line))
+        sign = _sign_of(line)
+        if sign and line not in echoed:
+            printed.signs.add(sign)
+            _, kinds = sign
+            if len(kinds) == 1 and line not in _BARE_WORDS:
+                printed.shown.add(kinds[0])
+    printed.is_cut |= bool(_CUT.search(output))
+    return printed
+
+
+def tells_of_passing(line: str) -> bool:
+    sign = _sign_of(line)
+    return sign is not None and sign[0] in (Says.PASSED, Says.PART_PASSED)
+
+
+def _sign_of(line: str) -> tuple[Says, Kinds] | None:
+    if failure := _TASK_FAILURE.match(line):
+        kind = kind_of_task(failure[failure.lastindex]) if failure.lastindex else None
+        return Says.FAILED, (kind,) if kind else ANY
+    if (success := _TASK_SUCCESS.match(line)) and (kind := kind_of_task(success[1])):
+        return Says.PART_PASSED, (kind,)
+    found = _SIGN.match(line)
+    if not found and (prefix := _PREFIX.match(line)):
+        found = _SIGN.match(line[prefix.end() :].lstrip())
+    if not found or not found.lastindex:
+        return None
+    sign = SIGNS[found.lastindex - 1]
+    return sign.says, sign.kinds
