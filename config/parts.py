@@ -7,6 +7,7 @@ Their additions to pages are in the templates: see `{% slot %}`.
 LIST_FILTERS = [
     "apps.sessions.list_filters.LIST_FILTERS",
     "apps.projects.list_filter.PROJECT_FILTER",
+    "apps.outcomes.list_filters.LIST_FILTERS",
     "apps.configs.links.CONFIG_FILTER",
     "apps.reviews.list_filters.LIST_FILTERS",
     "apps.effect.sides.REVISION_FILTER",
@@ -17,6 +18,9 @@ LIST_FILTERS = [
 LIST_COLUMNS = [
     "apps.reviews.list_column.review_column",
 ]
+
+# Gives the list and the API each session's outcome. See `apps.sessions.briefs`.
+SESSION_BRIEFS = "apps.outcomes.briefs.briefs_of"
 
 # What search finds beside steps, by its word in `kind:`. Each is an `apps.search.providers.Provider`.
 SEARCH_PROVIDERS = {

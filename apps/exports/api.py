@@ -21,4 +21,4 @@ def export_session(
     include_subagents: bool = False,
 ) -> StreamingHttpResponse:
     """One session as a file, masked as on its page. With `include_subagents`, its subagents are in it too."""
-    return session_file(visible_session(request.user, session_id), format, include_subagents)
+    return session_file(visible_session(request.user, session_id), request.user, format, include_subagents)

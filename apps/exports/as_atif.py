@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from apps.accounts.models import User
 from apps.core.times import from_ms
 from apps.exports.rows import images_of, json_object, steps_of, subagents_of
+from apps.outcomes.line import line_of
 from apps.sessions.models import Session, Step
 from apps.stores.reading.jsonl import Object
 from apps.stores.reading.values import IMAGE_TYPES
@@ -17,20 +19,21 @@ _AGENT_ORDER: dict[str, int] = {Kind.THINKING: 0, Kind.REPLY: 1, Kind.CALL: 2}
 _USER_KINDS = (Kind.PROMPT, Kind.TASK, Kind.COMMAND)
 
 
-def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
-    return json_object(_trajectory(session, with_subagents))
+def write(session: Session, user: User, with_subagents: bool = False) -> Iterator[str]:
+    return json_object(_trajectory(session, user, with_subagents))
 
 
-def _trajectory(session: Session, with_subagents: bool) -> Object:
+def _trajectory(session: Session, user: User, with_subagents: bool) -> Object:
     requests, children = request_facts(session), subagents_of(session) if with_subagents else []
-    embedded = ({"trajectory_id": child.native_id, **_trajectory(child, with_subagents)} for child in children)
+    embedded = ({"trajectory_id": child.native_id, **_trajectory(child, user, with_subagents)} for child in children)
     agent = {
         "name": session.agent or session.source.kind,
         "version": str(session.facts.get("Version") or "unknown"),
         "model_name": session.model_names[0] if len(session.model_names) == 1 else None,
     }
     place = {"cwd": session.cwd, "branch": session.branch, "remote": session.remote}
-    ours = _extra(title=session.native_title, parent=session.parent_native_id, **place)
+    outcome = " · ".join(item.words for item in line_of(session, user))
+    ours = _extra(title=session.native_title, parent=session.parent_native_id, outcome=outcome, **place)
     steps = (_known({"step_id": number, **step}) for number, step in enumerate(_steps(session, requests, children), 1))
     fields = {
         "schema_version": "ATIF-v1.8",

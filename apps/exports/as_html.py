@@ -8,6 +8,7 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
+from apps.accounts.models import User
 from apps.exports.rows import descendants_of
 from apps.exports.summary import summary_of
 from apps.sessions.display import load_outputs, shown_steps
@@ -18,13 +19,13 @@ STYLESHEETS = ("tokens", "components", "prose", "steps", "exports")
 STEPS_GO_HERE = "<!-- steps -->"
 
 
-def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
+def write(session: Session, user: User, with_subagents: bool = False) -> Iterator[str]:
     children = list(descendants_of(session)) if with_subagents else []
     context = {"session": session, "styles": _styles()}
     head, _, foot = render_to_string("exports/session.html", context).partition(STEPS_GO_HERE)
     yield head
     for each in (session, *children):
-        context = {"session": each, "summary": summary_of(each, with_subagents), "is_first": each is session}
+        context = {"session": each, "summary": summary_of(each, user, with_subagents), "is_first": each is session}
         yield render_to_string("exports/_heading.html", context | {"children": children})
         yield from standalone_steps(each)
     yield foot

@@ -5,9 +5,13 @@ from typing import Any
 
 import msgspec
 
+from apps.accounts.models import User
 from apps.core.times import from_ms
 from apps.exports.rows import images_of, json_object, steps_of, subagents_of
 from apps.lib.packing import unpack
+from apps.outcomes.schemas import SummaryOut
+from apps.outcomes.summary import load_words, summary_of
+from apps.sessions.briefs import briefs_of
 from apps.sessions.display import ShownStep
 from apps.sessions.models import Session, Step
 from apps.sessions.schemas import SessionOut, StepOut
@@ -19,20 +23,29 @@ _CHECKPOINT_FIELDS = (
 )
 
 
-def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
-    return json_object(_document(session, with_subagents))
+def write(session: Session, user: User, with_subagents: bool = False) -> Iterator[str]:
+    return json_object(_document(session, user, with_subagents))
 
 
-def _document(session: Session, with_subagents: bool) -> dict[str, Any]:
+def _document(session: Session, user: User, with_subagents: bool) -> dict[str, Any]:
+    brief = briefs_of([session.pk], user).get(session.pk)
     document: dict[str, Any] = {
-        "session": SessionOut.from_orm(session).model_dump(mode="json"),
+        "session": SessionOut.from_orm(session, brief).model_dump(mode="json"),
+        "summary": _summary(session, user),
         "steps": (_step(session, step) for step in steps_of(session)),
         "requests": map(_request, request_facts(session)),
         "checkpoints": _checkpoints(session),
     }
     if with_subagents:
-        document["subagents"] = (_document(child, with_subagents) for child in subagents_of(session))
+        document["subagents"] = (_document(child, user, with_subagents) for child in subagents_of(session))
     return document
+
+
+def _summary(session: Session, user: User) -> dict[str, Any]:
+    """The prompts and replies are among the steps already."""
+    parts = summary_of(session, user)
+    load_words([part for part in parts if part.corrections])
+    return SummaryOut.from_parts(parts).model_dump(mode="json", exclude={"prompts"})
 
 
 def _step(session: Session, step: Step) -> dict[str, Any]:

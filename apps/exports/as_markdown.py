@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from apps.accounts.models import User
 from apps.core.markdown import LINK_STARTS, is_too_much_to_parse
 from apps.core.templatetags.formats import counted, duration
 from apps.exports.rows import descendants_of, steps_of
@@ -47,16 +48,17 @@ _VIEWERS = (TrustingViewer("commonmark"), TrustingViewer("commonmark").enable("t
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:")
 
 
-def write(session: Session, with_subagents: bool = False) -> Iterator[str]:
-    yield from _transcript(session, session.title, with_subagents)
+def write(session: Session, user: User, with_subagents: bool = False) -> Iterator[str]:
+    yield from _transcript(session, user, session.title, with_subagents)
     for child in descendants_of(session) if with_subagents else ():
         yield "\n"
-        yield from _transcript(child, f"Subagent: {child.title}", with_subagents)
+        yield from _transcript(child, user, f"Subagent: {child.title}", with_subagents)
 
 
-def _transcript(session: Session, title: str, with_subagents: bool) -> Iterator[str]:
+def _transcript(session: Session, user: User, title: str, with_subagents: bool) -> Iterator[str]:
     yield f"# {_inline(title)}\n\n"
-    yield "".join(f"- **{label}:** {_inline(text)}\n" for label, text in summary_of(session, with_subagents).items())
+    facts = summary_of(session, user, with_subagents)
+    yield "".join(f"- **{label}:** {_inline(text)}\n" for label, text in facts.items())
     keeper = TodoKeeper()
     for step in steps_of(session):
         todos = None

@@ -12,6 +12,7 @@ from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from apps.accounts.models import User
 from apps.exports import as_atif, as_html, as_json, as_markdown
 from apps.sessions.models import Session
 
@@ -29,7 +30,7 @@ class ExportFormat(StrEnum):
 class Writer(NamedTuple):
     suffix: str
     content_type: str
-    write: Callable[[Session, bool], Iterator[str]]  # The flag adds its subagents.
+    write: Callable[[Session, User, bool], Iterator[str]]  # For a reader. The flag adds its subagents.
 
 
 WRITERS = {
@@ -40,15 +41,18 @@ WRITERS = {
 }
 
 
-def session_file(session: Session, export_format: ExportFormat, with_subagents: bool = False) -> StreamingHttpResponse:
+def session_file(
+    session: Session, user: User, export_format: ExportFormat, with_subagents: bool = False
+) -> StreamingHttpResponse:
     writer = WRITERS[export_format]
-    return _download(_file_name(session, writer), writer.content_type, _chunks(writer.write(session, with_subagents)))
+    chunks = _chunks(writer.write(session, user, with_subagents))
+    return _download(_file_name(session, writer), writer.content_type, chunks)
 
 
 def sessions_zip(
-    sessions: Iterable[Session], export_format: ExportFormat, with_subagents: bool = False
+    sessions: Iterable[Session], user: User, export_format: ExportFormat, with_subagents: bool = False
 ) -> StreamingHttpResponse:
-    chunks = _zipped(sessions, WRITERS[export_format], with_subagents)
+    chunks = _zipped(sessions, user, WRITERS[export_format], with_subagents)
     return _download(f"sessions-{export_format}.zip", "application/zip", chunks)
 
 
@@ -98,14 +102,14 @@ class _Pipe(io.RawIOBase):
         return data
 
 
-def _zipped(sessions: Iterable[Session], writer: Writer, with_subagents: bool) -> Iterator[bytes]:
+def _zipped(sessions: Iterable[Session], user: User, writer: Writer, with_subagents: bool) -> Iterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for session in sessions:
             member = zipfile.ZipInfo(_file_name(session, writer), timezone.localtime().timetuple()[:6])
             member.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(member, "w", force_zip64=True) as file:
-                for chunk in _chunks(writer.write(session, with_subagents)):
+                for chunk in _chunks(writer.write(session, user, with_subagents)):
                     file.write(chunk)
                     yield pipe.drain()
     yield pipe.drain()

@@ -2,14 +2,16 @@
 
 from django.utils import timezone
 
+from apps.accounts.models import User
 from apps.core.templatetags.formats import duration, money, number
+from apps.outcomes.line import line_of
 from apps.sessions.models import Session
 
 _TOKEN_CLASSES = {"input": "input", "cache_read": "cache read", "cache_write": "cache write", "output": "output"}
 
 
-def summary_of(session: Session, with_subagents: bool) -> dict[str, str]:
-    """The known facts, by label. Figures are the session's own."""
+def summary_of(session: Session, user: User, with_subagents: bool) -> dict[str, str]:
+    """The known facts, by label. Figures are the session's own, and the outcome includes its subagents."""
     started, tokens = session.started_at and timezone.localtime(session.started_at), session.tokens or {}
     failed = f", {session.tool_errors:,} failed" if session.tool_errors else ""
     denied = f", {session.tool_denials:,} denied" if session.tool_denials else ""
@@ -19,6 +21,7 @@ def summary_of(session: Session, with_subagents: bool) -> dict[str, str]:
         "Subagent of": session.parent,
         "Person": session.source.owner,
         "Project": " · ".join(filter(None, [session.project, session.branch])),
+        "Outcome": " · ".join(item.words for item in line_of(session, user)),
         "Started": started and f"{started.day} {started:%b %Y, %H:%M %Z}",
         "Working": session.active_ms is not None and duration(session.active_ms),
         "Waiting": session.waiting_ms and duration(session.waiting_ms),

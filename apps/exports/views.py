@@ -22,7 +22,7 @@ def ticked_sessions(request: SignedInRequest) -> StreamingHttpResponse:
     sessions = list(Session.objects.visible_to(request.user).filter(pk__in=ticked).select_related("source__owner"))
     if len(sessions) < len(ticked):
         raise NotFound("One of the ticked sessions is no longer there. Reload the list.")
-    return sessions_zip(sessions, ExportFormat(name), "include_subagents" in request.POST)
+    return sessions_zip(sessions, request.user, ExportFormat(name), "include_subagents" in request.POST)
 
 
 @require_safe

@@ -8,6 +8,7 @@ from typing import Literal
 from apps.accounts.models import User
 from apps.reviews.models import Item, Queue, Review, State
 from apps.reviews.results import Results, awaiting
+from apps.sessions.briefs import CSV_FIELDS, Brief, briefs_of, csv_values
 
 TableName = Literal["reviews", "sessions", "spreads", "disagreements"]
 Row = dict[str, object]
@@ -15,7 +16,7 @@ Row = dict[str, object]
 _SESSION = ("project", "started_at", "steps", "subagent_of")
 _ANSWERS = (
     "session_id", "title", "reviewer", "submitted_at", "rubric_version", "question", "answer", "note", "evidence",
-    "steps_since", "status", *_SESSION,
+    "steps_since", "status", *_SESSION, *CSV_FIELDS,
 )  # fmt: skip
 HEADERS: dict[TableName, tuple[str, ...]] = {
     "reviews": _ANSWERS,
@@ -32,6 +33,7 @@ class Listed:
     item: Item
     reviews: list[Review]
     has_hidden_reviews: bool
+    outcome: Brief | None
 
     @property
     def status(self) -> str:
@@ -49,7 +51,8 @@ def listed_sessions(queue: Queue, user: User, results: Results, question: str = 
     items = Item.objects.visible_to(user).filter(queue=queue).select_related("session__parent").order_by("pk")
     if answer:
         items = items.filter(pk__in=[each.item_id for each in results.reviews if each.answers.get(question) == answer])
-    return [Listed(item, by_item[item.pk], item.pk in hidden) for item in items]
+    briefs = briefs_of([item.session_id for item in items], user)
+    return [Listed(item, by_item[item.pk], item.pk in hidden, briefs.get(item.session_id)) for item in items]
 
 
 def csv_rows(table: TableName, results: Results, listed: Iterable[Listed]) -> Iterator[list[object]]:
@@ -67,7 +70,7 @@ def csv_rows(table: TableName, results: Results, listed: Iterable[Listed]) -> It
 def _session_rows(listed: Iterable[Listed]) -> Iterator[Row]:
     """A row per answer, so that versions of the rubric share the columns."""
     for each in listed:
-        session = _about(each.item) | {"status": each.status}
+        session = _about(each.item) | {"status": each.status} | csv_values(each.outcome)
         if not each.reviews:
             yield session
         for review in each.reviews:

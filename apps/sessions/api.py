@@ -6,6 +6,7 @@ from ninja import Field, Query, Router
 from apps.accounts.access import SignedInRequest
 from apps.core.paging import Page, Paging, page_of, page_of_list
 from apps.sessions.access import step_of, visible_session
+from apps.sessions.briefs import briefs_of
 from apps.sessions.display import load_outputs, opened_step, steps_with_content
 from apps.sessions.downloads import image_file, output_file
 from apps.sessions.filters import filtered_sessions, openapi_parameters, order_of
@@ -29,12 +30,14 @@ def _file_response(media_type: str) -> dict[str, Any]:
 def list_sessions(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
     """The sessions that pass every filter given, as on the Sessions page."""
     page = page_of(filtered_sessions(request.user, request.GET).with_sources(), paging, order_of(request.GET))
-    return {**page, "items": list(map(SessionOut.from_orm, page["items"]))}
+    briefs = briefs_of([session.pk for session in page["items"]], request.user)
+    return {**page, "items": [SessionOut.from_orm(session, briefs.get(session.pk)) for session in page["items"]]}
 
 
 @router.get("/sessions/{session_id}", response=SessionOut)
 def get_session(request: SignedInRequest, session_id: int) -> SessionOut:
-    return SessionOut.from_orm(visible_session(request.user, session_id))
+    session = visible_session(request.user, session_id)
+    return SessionOut.from_orm(session, briefs_of([session.pk], request.user).get(session.pk))
 
 
 @router.get("/sessions/{session_id}/steps", response=Page[StepOut])

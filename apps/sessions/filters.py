@@ -61,6 +61,7 @@ class Filter:
     choices: Callable[[User], Choices] | None = None  # With these, the page offers it in a menu.
     flag: bool = False  # True or false, where false selects the other sessions.
     tab: bool = False  # A flag that the page offers as a tab.
+    group: str = ""  # The menu in which the page offers a flag as a box to tick.
     wording: Callable[[str, User], str] | None = None  # The value in words, where there are no choices to name it.
 
 

@@ -7,8 +7,10 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.module_loading import import_string
 
+from apps.accounts.models import User
 from apps.core.csv import csv_response, dollars
 from apps.core.tables import Column, Fields, Table, attributes, batches_of
+from apps.sessions.briefs import CSV_FIELDS, briefs_of, csv_values
 from apps.sessions.filters import signals_of
 from apps.sessions.models import Session
 
@@ -38,12 +40,13 @@ def list_columns(zone: tzinfo) -> dict[str, Column]:
     }
 
 
-def list_csv(sessions: QuerySet[Session], zone: tzinfo) -> StreamingHttpResponse:
-    """The list's columns, and after them each session's own figures, for which the page has no room."""
+def list_csv(sessions: QuerySet[Session], user: User, zone: tzinfo) -> StreamingHttpResponse:
+    """The list's columns, and after them each session's own figures and its outcome, for which the page has no room."""
 
     def table_of(some: Sequence[Session]) -> Table:
         added = [import_string(path)(some) for path in import_string("config.parts.LIST_COLUMNS")]
-        return Table([*list_columns(zone).values(), *added, Column("", _own_figures(zone))], some)
+        added += [Column("", _own_figures(zone)), Column("", _outcomes(some, user))]
+        return Table([*list_columns(zone).values(), *added], some)
 
     def rows() -> Iterator[list[object]]:
         for some in batches_of(sessions.select_related("source__owner")):
@@ -62,6 +65,16 @@ def _own_figures(zone: tzinfo) -> Fields:
         "recorded_cost_usd": lambda session: dollars(session.recorded_cost_microdollars),
         "estimated_cost_usd": lambda session: dollars(session.estimated_cost_microdollars),
     }
+
+
+def _outcomes(sessions: Sequence[Session], user: User) -> Fields:
+    briefs = briefs_of([session.pk for session in sessions], user)
+    values = {session.pk: csv_values(briefs.get(session.pk)) for session in sessions}
+
+    def field(name: str) -> Callable[[Session], object]:
+        return lambda session: values[session.pk][name]
+
+    return {name: field(name) for name in CSV_FIELDS}
 
 
 def _lines(name: str) -> Callable[[Session], int | None]:

@@ -1,6 +1,10 @@
 """A session's row in the list, which templates/jinja2/sessions/cells.jinja draws."""
 
+from collections.abc import Sequence
+
+from apps.accounts.models import User
 from apps.lib.hashing import quick_digest
+from apps.sessions.briefs import Note, briefs_of
 from apps.sessions.filters import SIGNALS, signals_of
 from apps.sessions.links import session_url
 from apps.sessions.models import Session
@@ -8,18 +12,24 @@ from apps.sessions.strips import small_strip
 
 
 class Row:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, notes: Sequence[Note]) -> None:
         self.session = session
+        self.notes = notes
         self.url = session_url(session.pk)
         self.signals = worded_signals(session)
         self.is_failing = any(signal["tone"] == "bad" for signal in self.signals)
         self.strip = small_strip(session.shape)
-        self.version = row_version(session)
+        self.version = _version(session, notes)
 
 
-def row_version(session: Session) -> int:
+def rows_of(sessions: Sequence[Session], user: User) -> list[Row]:
+    briefs = briefs_of([session.pk for session in sessions], user)
+    return [Row(session, briefs[session.pk].notes if session.pk in briefs else ()) for session in sessions]
+
+
+def _version(session: Session, notes: Sequence[Note]) -> int:
     """Return a number that changes with the session's cells. A subagent changes its totals, and not its revision."""
-    return quick_digest((session.revision, session.subagent_count, session.total_cost_microdollars)) % 2**32
+    return quick_digest((session.revision, session.subagent_count, session.total_cost_microdollars, notes)) % 2**32
 
 
 def worded_signals(session: Session) -> list[dict[str, str]]:

@@ -7,6 +7,7 @@ from ninja import Schema
 from pydantic import BaseModel, Field
 
 from apps.sessions import outputs
+from apps.sessions.briefs import Brief, Verdict
 from apps.sessions.display import ShownStep, edits_of
 from apps.sessions.filters import signals_of
 from apps.sessions.models import Session
@@ -19,6 +20,21 @@ class TokensOut(BaseModel):
     cache_read: int
     cache_write: int
     output: int = Field(description="Includes reasoning.")
+
+
+class OutcomeOut(BaseModel, from_attributes=True):
+    """How a session stands at its end, with its subagents."""
+
+    tests: Verdict | None = Field(description="Of the last run; null if there was none. Likewise the next three.")
+    lint: Verdict | None
+    types: Verdict | None
+    build: Verdict | None
+    checks_failing: bool
+    edited_after_check: bool
+    unchecked: bool = Field(description="It edited a file of its project and ran no check.")
+    corrections: int | None
+    commits: int
+    pull_requests: int
 
 
 class SessionOut(BaseModel):
@@ -60,11 +76,12 @@ class SessionOut(BaseModel):
     lines_added: int
     lines_removed: int
     signals: list[str] = Field(description="The values of the `signal` filter that select it.")
+    outcome: OutcomeOut | None = Field(description="Null until it is worked out, and in the answer to a change.")
     revision: int = Field(description="Rises at every change.")
     facts: dict[str, Any]
 
     @classmethod
-    def from_orm(cls, session: Session) -> Self:
+    def from_orm(cls, session: Session, brief: Brief | None = None) -> Self:
         source = session.source
         worked_out = {
             "kind": source.kind,
@@ -72,6 +89,7 @@ class SessionOut(BaseModel):
             "models": session.model_names,
             "tokens": session.tokens,
             "signals": signals_of(session),
+            "outcome": OutcomeOut.model_validate(brief) if brief else None,
         }
         return cls.model_validate(vars(session) | worked_out)
 

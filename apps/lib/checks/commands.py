@@ -142,7 +142,7 @@ def _purpose_of_tasks(program: str, words: Words, tasks: list[str]) -> Purpose |
 
 
 def _purpose_of_script(path: str) -> Purpose | None:
-    """Go by the name of a project's own script, such as `scripts/lint.sh`. Any other is a check if it prints like one."""
+    """Go by the name of a project's own script. `lint.sh` is clear, and `test-hooks.sh` must print like a check."""
     name, _, extension = program_of(path).partition(".")
     is_script = extension in ("sh", "bash", "py", "rb", "js", "mjs", "ps1") or (not extension and "/" in path)
     if not is_script or path.startswith(("/", "$", "~")):

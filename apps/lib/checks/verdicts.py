@@ -20,6 +20,7 @@ class Result(NamedTuple):
     output: str
     succeeded: bool | None  # By the line's exit code. None: the store does not say.
     has_ended: bool = True
+    is_partial: bool = False  # The output is only what the agent happened to read of it.
 
 
 class Run(NamedTuple):
@@ -62,6 +63,7 @@ class _Line:
     def __init__(self, runs: Sequence[Run], result: Result) -> None:
         self.links = [run.link for run in runs]
         self.printed = read_output(result.output, set(map(echo_of, self.links)))
+        self.printed.is_cut |= result.is_partial
         self.has_ended = result.has_ended and not self.printed.timed_out
         self.succeeded = result.succeeded if self.has_ended else None
         self.checks = _checks_of(runs, self.printed)

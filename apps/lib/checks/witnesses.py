@@ -1,4 +1,4 @@
-"""What the other commands of a line tell of a check: an `echo` that followed it, and the filters that cut its output."""
+"""What the other commands of a line tell of a check: an `echo` beside it, and the filters that cut its output."""
 
 import re
 from collections.abc import Sequence
@@ -48,7 +48,9 @@ def would_show_failure(link: Link, printed: Printed) -> bool:
 def was_silent(links: Sequence[Link], place: int, printed: Printed) -> bool:
     """Whether a command printed nothing: between the `echo`s around it, every line is another check's pass."""
     link = links[place]
-    if link.is_diverted or any(command.program not in ("head", "tail", "tee", "cat") for command in link.filters):
+    if printed.is_cut or link.is_diverted:
+        return False
+    if any(command.program not in ("head", "tail", "tee", "cat") for command in link.filters):
         return False
     lines = printed.lines
     for echo in map(echo_of, links[:place]):

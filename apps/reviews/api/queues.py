@@ -14,6 +14,8 @@ from apps.reviews.models import Item, Queue
 from apps.reviews.queue_warnings import warnings_of
 from apps.reviews.rubrics import DEFAULT_QUESTIONS, Question
 from apps.reviews.saved_filters import visible_filter
+from apps.sessions.briefs import briefs_of
+from apps.sessions.schemas import OutcomeOut
 
 WARNINGS = "One for each reviewer who cannot read some of the queue's sessions, or can no longer review."
 
@@ -76,7 +78,8 @@ class QueueOut(Schema):
 
 class ItemOut(Schema):
     session_id: int
-    title: str = Field(alias="session.title")
+    title: str
+    outcome: OutcomeOut | None
 
 
 class ItemsIn(Schema):
@@ -137,7 +140,11 @@ def delete_queue(request: SignedInRequest, queue_id: int) -> Status[None]:
 @router.get("/queues/{queue_id}/sessions", response=Page[ItemOut])
 def list_items(request: SignedInRequest, queue_id: int, paging: Query[Paging]) -> dict[str, Any]:
     items = Item.objects.visible_to(request.user).filter(queue=visible_queue(request.user, queue_id))
-    return page_of(items.select_related("session"), paging)
+    page = page_of(items.select_related("session"), paging)
+    sessions = [item.session for item in page["items"]]
+    briefs = briefs_of([session.pk for session in sessions], request.user)
+    described = [{"session_id": each.pk, "title": each.title, "outcome": briefs.get(each.pk)} for each in sessions]
+    return page | {"items": described}
 
 
 @router.post("/queues/{queue_id}/sessions", response=AddedOut)

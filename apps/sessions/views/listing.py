@@ -33,7 +33,7 @@ from apps.sessions.filters import (
 )
 from apps.sessions.list_columns import list_columns, list_csv
 from apps.sessions.models import Session
-from apps.sessions.rows import Row, row_version
+from apps.sessions.rows import Row, rows_of
 from apps.sessions.views.parameters import number_in
 
 ROWS_PER_PAGE = 50
@@ -65,7 +65,7 @@ def sessions(request: SignedInRequest) -> HttpResponse:
     context = {
         "page": page,
         "sessions": listed,
-        "groups": _groups(listed, sort),
+        "groups": _groups(rows_of(listed, user), sort),
         "has_people": has_people,
         "filter_query": urlencode(chosen),
         "api_query": urlencode(zone | chosen),
@@ -82,7 +82,7 @@ def sessions(request: SignedInRequest) -> HttpResponse:
 def sessions_csv(request: SignedInRequest) -> StreamingHttpResponse:
     """Takes the list's own filters, and gives all its pages."""
     rows = ordered(filtered_sessions(request.user, request.GET), order_of(request.GET))
-    return list_csv(rows, timezone.get_current_timezone())
+    return list_csv(rows, request.user, timezone.get_current_timezone())
 
 
 def menus(request: SignedInRequest) -> HttpResponse:
@@ -111,7 +111,7 @@ def arrivals(request: SignedInRequest) -> HttpResponse:
         "is_outdated": list(page) != list(shown),
         "url": _link(chosen) if count or page.number == 1 else _link(chosen, page=str(page.number)),
         "gone": shown.keys() - {session.pk for session in readable},
-        "rows": [Row(session) for session in readable if row_version(session) != shown[session.pk]],
+        "rows": [row for row in rows_of(list(readable), user) if row.version != shown[row.session.pk]],
         "has_people": "with_person" in request.GET,
     }
     return render(request, "sessions/_list_news.html", context)
@@ -127,9 +127,8 @@ def _link(chosen: dict[str, str], *without: str, **changes: str) -> str:
     return reverse("sessions:list") + (f"?{query}" if query else "")
 
 
-def _groups(listed: list[Session], sort: str) -> list[tuple[str, list[Row]]]:
+def _groups(rows: list[Row], sort: str) -> list[tuple[str, list[Row]]]:
     """Put the rows under their days' headings, if they are in order of time."""
-    rows = [Row(session) for session in listed]
     if sort.removeprefix("-") != "recent":
         return [("", rows)]
     days = groupby(rows, lambda row: timezone.localdate(row.session.active_at))
@@ -190,12 +189,18 @@ def _controls(user: User, chosen: dict[str, str], *, all_menus: bool) -> dict[st
         for name, value in chosen.items()
         if name not in (*MAIN_MENUS, "sort", "tz") and not _is_tab(chosen, name)
     ]
-    ticked = [name for name in ("archived", "include_subagents") if chosen.get(name) == "true"]
+    groups: dict[str, list[tuple[Filter, bool]]] = {}
+    for name, each in all_filters().items():
+        if each.group:
+            groups.setdefault(each.group, []).append((each, chosen.get(name) == "true"))
+    boxes = ["archived", "include_subagents", *(name for name, each in all_filters().items() if each.group)]
+    ticked = [name for name in boxes if chosen.get(name) == "true"]
     in_form = {*menus, "from", "to", *ticked}
     return {
         "chosen": chosen,
         "tabs": _tabs(chosen),
         "main_menus": [menus[name] for name in MAIN_MENUS if name in menus],
+        "flag_groups": groups,
         "more_menus": [menu for name, menu in menus.items() if name not in MAIN_MENUS],
         "kept": {name: value for name, value in chosen.items() if name not in in_form},
         "chips": chips,
