@@ -14,6 +14,8 @@ _LABELS = {
     "chat.rename": "Renamed the chat",
     "chat.save": "Saved the chat",
     "chat.wipe": "Wiped the chats of",
+    "check_command.add": "Added the check command",
+    "check_command.remove": "Removed the check command",
     "comment.delete": "Deleted a comment on",
     "config.create": "Created the config",
     "config.delete": "Deleted the config",
@@ -69,6 +71,7 @@ _LABELS = {
     "webhook.set": "Set the webhook to",
 }
 _SUBJECTS = {
+    "Checks": ("check_command",),
     "Configs": ("config",),
     "People and tokens": ("link", "password", "sso", "token", "user"),
     "Prices": ("budget", "price"),
