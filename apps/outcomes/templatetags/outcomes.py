@@ -4,18 +4,19 @@ from django import template
 from django.template import Context
 
 from apps.outcomes import line
-from apps.outcomes.excerpts import excerpt_of
+from apps.outcomes.excerpts import excerpt_of, gist_of
 from apps.outcomes.summary import Said
 from apps.outcomes.wording import KIND_WORDS, VERDICTS
 from apps.sessions.links import carrying, session_url
 from apps.sessions.models import Step
 from apps.stores.records import Kind
 
-WHOLE_PROMPT_CHARACTERS = 300
+WHOLE_PROMPT_CHARACTERS = 200
 NO_TEXT = "A prompt with no text"
 
 register = template.Library()
 register.filter("excerpt", excerpt_of)
+register.filter("reply_gist", gist_of)
 register.filter("line_version", line.version_of)
 register.simple_tag(line.line_of, name="outcome_line")
 

@@ -9,6 +9,7 @@ from apps.accounts.access import SignedInRequest
 from apps.accounts.models import User
 from apps.outcomes.line import line_of, version_of
 from apps.outcomes.summary import load_words, summary_of
+from apps.outcomes.whole import whole_of
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
 from apps.sessions.subagents import subagents_version
@@ -21,9 +22,16 @@ PROMPTS_PER_PAGE = 50
 def summary(request: SignedInRequest, session_id: int) -> HttpResponse:
     session = visible_session(request.user, session_id)
     version = _version_beyond_steps(session, request.user)
-    page = Paginator(summary_of(session, request.user), PROMPTS_PER_PAGE).get_page(request.GET.get("page"))
+    parts = summary_of(session, request.user)
+    page = Paginator(parts, PROMPTS_PER_PAGE).get_page(request.GET.get("page"))
     load_words(list(page))
-    context = {"session": session, "tab": "summary", "subagents_version": version, "page": page}
+    context = {
+        "session": session,
+        "tab": "summary",
+        "subagents_version": version,
+        "page": page,
+        "whole": whole_of(parts),
+    }
     return render(request, "outcomes/summary.html", context)
 
 
