@@ -49,7 +49,7 @@ def gist_of(markdown: str) -> str:
         elif line.strip("-*") and not is_code and not line.startswith(("#", "|")):
             mark = _LEADING_MARK.match(line)
             said.append(f"· {line[mark.end() :]}" if mark else line)
-    text = " ".join(said).removeprefix("· ").replace(": · ", ": ").replace("**", "") or markdown
+    text = " ".join(said).removeprefix("· ").replace("**", "").replace(": · ", ": ") or markdown
     return first_line(_LINK.sub(r"\1", text[: 8 * GIST_CHARACTERS]), GIST_CHARACTERS)
 
 

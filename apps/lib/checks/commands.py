@@ -85,11 +85,15 @@ def purpose_of(words: Words, team: Sequence[TeamCommand] = ()) -> Purpose | None
         return Purpose((kind,), is_quiet=program in _QUIET)
     words = _script_first(words)
     if kind := _kind_of_tool(words):
-        return Purpose((kind,), is_task=program in ("tox", "nox"), is_quiet=program in _QUIET and kind != "test")
+        return Purpose((kind,), is_task=program in ("tox", "nox"), is_quiet=_is_quiet(program, kind))
     tasks = tasks_of(program_of(words[0]), words)
     if tasks is None:
         return _purpose_of_script(words[0])
     return _purpose_of_tasks(program, words, tasks)
+
+
+def _is_quiet(program: str, kind: CheckKind) -> bool:
+    return program in _QUIET and kind is not CheckKind.TEST
 
 
 def _kind_of_tool(words: Words) -> CheckKind | None:
@@ -125,7 +129,7 @@ def _purpose_of_tasks(program: str, words: Words, tasks: list[str]) -> Purpose |
     if program in ("pnpm", "yarn", "bun") and tasks:  # These also run any installed tool.
         tool = words[words.index(tasks[0]) :]
         if kind := _kind_by_option(tool) or _kind_of_tool(tool):
-            return Purpose((kind,), is_task=True)
+            return Purpose((kind,), is_task=True, is_quiet=_is_quiet(tool[0], kind))
     kinds = [kind for kind in map(kind_of_task, tasks) if kind]
     is_maven_build = program in ("mvn", "mvnw") and not _MAVEN_BUILDS.isdisjoint(tasks)
     if is_maven_build or (is_make and tasks in ([], ["all"])):

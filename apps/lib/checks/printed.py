@@ -17,7 +17,11 @@ _SIGN = re.compile("|".join(f"({sign.pattern})" for sign in SIGNS))
 _TASK_FAILURE = re.compile("|".join(TASK_FAILURES))
 _TASK_SUCCESS = re.compile(TASK_SUCCESS)
 # What comes before a tool's own words: a task's name from a runner, or a line's number from `grep -n`.
-_PREFIX = re.compile(r"\[(?!warn\])[a-z][\w:./-]*\] |[@a-z][\w@/-]*[: ][a-z][\w:-]*[a-z]: |\d+(?:[:-](?!\d)|→|\t)")
+_PREFIX = re.compile(
+    r"\[(?!warn\])[a-z][\w:./-]*\] |[@a-z][\w@/-]*[: ](?:test|lint|type|check|build)[\w:-]*: |\d+(?:[:-](?!\d)|→|\t)"
+)
+# How npm, bun, mise and their like announce what a task runs.
+_BANNER = re.compile(r"(?:\[[\w:.-]+\] )?[>$] (.*)")
 # How agents mark output that they have shortened.
 _CUT = re.compile(
     r"\d (?:lines|characters|chars|tokens|bytes) (?:truncated|omitted)|Output too large|omitted \d+ of \d+ lines"
@@ -28,13 +32,16 @@ _BARE_WORDS = ("OK", "PASS", "FAIL")  # Any script may print these.
 _TIMED_OUT = re.compile(r"(?:Error: )?[Cc]ommand (?:timed out|was (?:killed|cancelled))")
 _NO_FOLDER = re.compile(r".*\bcd:.*(?:[Nn]o such file|can't cd)")
 # What an agent writes where a command printed nothing.
-_FILLER = re.compile(r"\(.*no (?:output|content)\)$|(?:Output: )?\(empty\)$|Shell cwd was reset|Process Group PGID")
+_FILLER = re.compile(
+    r"\(.*no (?:output|content)\)$|(?:Output: )?\(empty\)$|Shell cwd was reset|Process Group PGID|npm notice"
+)
 
 
 @dataclass(slots=True)
 class Printed:
     lines: list[str] = field(default_factory=list)  # Stripped, and without the blank ones.
     line_count: int = 0
+    announced: list[str] = field(default_factory=list)  # The command lines that runners said they would run.
     signs: set[tuple[Says, Kinds]] = field(default_factory=set)
     is_cut: bool = False
     timed_out: bool = False
@@ -61,6 +68,8 @@ def read_output(output: str, echoed: Container[str] = ()) -> Printed:
         line = whole_line[:LINE_CHARACTERS].strip()
         if not line or _FILLER.match(line):
             continue
+        if banner := _BANNER.match(line):
+            printed.announced.append(banner[1])
         printed.lines.append(line)
         printed.timed_out |= bool(_TIMED_OUT.match(line))
         printed.missed_folder |= "cd:" in line and bool(_NO_FOLDER.match(line))
@@ -74,7 +83,10 @@ def read_output(output: str, echoed: Container[str] = ()) -> Printed:
     return printed
 
 
-def tells_of_passing(line: str) -> bool:
+def is_reassuring(line: str) -> bool:
+    """Whether a line is a sign of passing, or only a runner's banner."""
+    if _BANNER.match(line):
+        return True
     sign = _sign_of(line)
     return sign is not None and sign[0] in (Says.PASSED, Says.PART_PASSED)
 

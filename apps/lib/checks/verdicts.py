@@ -11,6 +11,7 @@ from apps.lib.checks.witnesses import echo_of, echoed_success, was_silent, would
 from apps.lib.shell.flow import Link, flow_of
 
 MAX_COMMANDS = 100  # Of one line. Later ones are not read.
+MAX_BANNERS = 10
 
 _HARMLESS = {"cd", "pushd", "popd", "echo", "printf", "set", "source", ".", "true", "sleep", "mkdir", "tail", "head"}
 _LISTING_FORMATTERS = ("gofmt", "gofumpt", "goimports")  # They name the files at fault, and succeed all the same.
@@ -71,7 +72,10 @@ class _Line:
         self.has_blamed = False  # A failure that names no kind of check is blamed on one check only.
 
     def judge(self, check: _Check) -> bool | None:
-        if self.printed.says(Says.FAILED, check.kind):
+        is_own_success = check.link.decides and self.succeeded and not check.purpose.is_task
+        if is_own_success and self._summed_up(check):  # Any word of failure is from a log, or from another command.
+            return True
+        if self._has_failed(check):
             return False
         if _only_lists(check) and any(line.endswith(".go") and " " not in line for line in self.printed.lines):
             return False if self._is_alone(check) else None
@@ -108,10 +112,18 @@ class _Line:
             return False
         if has_passes and is_whole:
             return True
-        is_silent = check.purpose.is_quiet and was_silent(self.links, check.place, self.printed)
-        if is_silent and self.has_ended and self.succeeded is not False:
+        is_silent = self._is_quiet(check) and was_silent(self.links, check.place, self.printed)
+        if is_silent and is_whole and self.succeeded is not False:
             return True
         return None
+
+    def _is_quiet(self, check: _Check) -> bool:
+        """Whether its tool says nothing when all is well. A task's tool is known from the runner's banner."""
+        if not check.purpose.is_task or not self.printed.announced:
+            return check.purpose.is_quiet
+        purposes = [run.purpose for line in self.printed.announced[-MAX_BANNERS:] for run in runs_of(line)]
+        tools = [purpose for purpose in purposes if purpose and not purpose.is_task]
+        return len(self.checks) == 1 and bool(tools) and all(purpose.is_quiet for purpose in tools)
 
     def _summed_up(self, check: _Check) -> bool:
         """Whether it printed a summary with no failure. A task may have gone on to another tool, out of sight."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from apps.lib.checks.printed import Printed, tells_of_passing
+from apps.lib.checks.printed import Printed, is_reassuring
 from apps.lib.shell import Command
 from apps.lib.shell.flow import Link
 
@@ -46,7 +46,7 @@ def would_show_failure(link: Link, printed: Printed) -> bool:
 
 
 def was_silent(links: Sequence[Link], place: int, printed: Printed) -> bool:
-    """Whether a command printed nothing: between the `echo`s around it, every line is another check's pass."""
+    """Whether a command printed nothing: between the `echo`s around it, every line is a banner or a pass."""
     link = links[place]
     if printed.is_cut or link.is_diverted:
         return False
@@ -59,7 +59,7 @@ def was_silent(links: Sequence[Link], place: int, printed: Printed) -> bool:
     for echo in map(echo_of, links[place:]):
         if echo in lines:
             lines = lines[: lines.index(echo)]
-    return all(map(tells_of_passing, lines))
+    return all(map(is_reassuring, lines))
 
 
 def _keeps_failures(command: Command, printed: Printed) -> bool:

@@ -2,6 +2,7 @@ from urllib.parse import urlencode
 
 from django import template
 from django.template import Context
+from django.utils.text import Truncator
 
 from apps.outcomes import line
 from apps.outcomes.excerpts import excerpt_of, gist_of
@@ -9,9 +10,8 @@ from apps.outcomes.summary import Said
 from apps.outcomes.wording import KIND_WORDS, VERDICTS
 from apps.sessions.links import carrying, session_url
 from apps.sessions.models import Step
-from apps.stores.records import Kind
 
-WHOLE_PROMPT_CHARACTERS = 200
+HEADING_CHARACTERS = 220
 NO_TEXT = "A prompt with no text"
 
 register = template.Library()
@@ -32,10 +32,11 @@ def step_url(context: Context, step: Step) -> str:
 
 @register.filter
 def heading(prompt: Said) -> str:
-    """Give a short prompt whole, and of a long one or a plan the line that says what it asks."""
-    if len(prompt.text) <= WHOLE_PROMPT_CHARACTERS and prompt.step.kind != Kind.COMMAND:
-        return " ".join(prompt.text.split()) or NO_TEXT
-    return prompt.step.summary or NO_TEXT
+    """Give a prompt's opening. Of a plan, a command or a pasted log, give the line that says what it asks."""
+    opening = " ".join(prompt.text[: 4 * HEADING_CHARACTERS].split())
+    if opening.startswith(prompt.step.summary.removesuffix("…")):
+        return Truncator(opening).chars(HEADING_CHARACTERS) or NO_TEXT
+    return prompt.step.summary
 
 
 @register.filter
