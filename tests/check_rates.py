@@ -33,7 +33,8 @@ def printed_result(line, output):
 
 def is_one_plain_test_command(line):
     """Whether the exit code can only be that of a test run."""
-    return bool(re.search(r"\b(go|run) test", line)) and not re.search(r"[|;&\n]", line.replace("2>&1", ""))
+    runs_tests = re.search(r"\b(go|run) test", line) and " -c " not in line  # With -c, Go only compiles them.
+    return bool(runs_tests) and not re.search(r"[|;&\n]", line.replace("2>&1", ""))
 
 
 def grade(verdict, truth):

@@ -48,7 +48,9 @@ def current_checks(sessions: Sequence[Session]) -> list[Check]:
     rules = current_rules()
     read_up_to = dict(Outcome.objects.filter(session__in=sessions, version=rules.version).values_list("pk", "revision"))
     checks = {}
-    for check in Check.objects.own().filter(session__in=read_up_to).select_related("step"):
+    stored = Check.objects.own().filter(session__in=read_up_to).select_related("step")
+    columns = ("session", "kind", "passed", "step__key", "step__summary", "step__at_ms", "step__revision")
+    for check in stored.only(*columns):
         if check.step.revision <= read_up_to[check.session_id]:
             checks[check.step_id, check.kind] = check
     for session in sessions:

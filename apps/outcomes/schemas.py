@@ -6,7 +6,8 @@ from ninja import Field, Schema
 from pydantic import BaseModel
 
 from apps.lib.checks import CheckKind
-from apps.outcomes.summary import Part, Said
+from apps.outcomes.said import Said
+from apps.outcomes.summary import Part
 from apps.sessions.models import Step
 
 

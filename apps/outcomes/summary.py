@@ -13,6 +13,7 @@ from apps.lib.checks import CheckKind
 from apps.outcomes.family import edits_of, family_of, launched_directly, order_in
 from apps.outcomes.models import Check
 from apps.outcomes.reading import current_checks
+from apps.outcomes.said import Said
 from apps.repositories.shipped import ShippedCommit, ShippedPull, commits_of, pull_requests_of
 from apps.sessions.content import Content
 from apps.sessions.corrections import refused_before
@@ -21,12 +22,6 @@ from apps.sessions.models import Body, Session, Step
 from apps.stores.records import Kind, Status
 from apps.traces.timeline import timeline_of
 from apps.traces.turns import Turn, turns_of
-
-
-@dataclass(slots=True)
-class Said:
-    step: Step
-    text: str = ""  # `load_words` fills it in.
 
 
 class Correction(NamedTuple):
@@ -40,6 +35,10 @@ class ChangedFile:
     step: Step  # Its last edit under this prompt.
     added: int = 0
     removed: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
 
 
 @dataclass(slots=True)

@@ -127,3 +127,15 @@ def test_open_pages_follow_the_agent_and_each_item_opens_its_step(visit, admin, 
     listing.get_by_text("Outcome", exact=True).click()
     listing.get_by_label("Checks failing").check()
     listing.wait_for_url("**/?checks_failing=true")
+
+
+def test_a_plan_and_long_replies_are_shortened(signed_in, store, synced):
+    story = Transcript(store).prompt("Implement the following plan:\n\n# Round once\n\nStep one")
+    story.reply("## Done\n\nSee [the file](/a/tax.py):\n```\ncode\n```\n- one\n- two").prompt("Explain\nit all")
+    story.reply("Because.\n\nDetails:\n" + "word " * 500)
+
+    told = words_of(signed_in.get(f"/sessions/{synced().pk}/summary/").text)
+
+    assert "1 Round once" in told
+    assert "See the file: one · two 2 Explain it all" in told
+    assert "Because. Read the whole reply" in told

@@ -8,9 +8,12 @@ from django.views.decorators.http import require_safe
 from apps.accounts.access import SignedInRequest
 from apps.accounts.models import User
 from apps.outcomes.line import line_of, version_of
+from apps.outcomes.links import step_linker
 from apps.outcomes.summary import load_words, summary_of
 from apps.outcomes.whole import whole_of
+from apps.outcomes.wording import KIND_WORDS, VERDICTS
 from apps.sessions.access import visible_session
+from apps.sessions.links import carrying, session_url
 from apps.sessions.models import Session
 from apps.sessions.subagents import subagents_version
 from apps.sessions.views.live import NO_CHANGE, START_AGAIN
@@ -31,6 +34,10 @@ def summary(request: SignedInRequest, session_id: int) -> HttpResponse:
         "subagents_version": version,
         "page": page,
         "whole": whole_of(parts),
+        "step_url": step_linker(request, session),
+        "changes_url": carrying(request, session_url(session.pk, "changes")),
+        "kind_words": KIND_WORDS,
+        "verdicts": VERDICTS,
     }
     return render(request, "outcomes/summary.html", context)
 
