@@ -7,9 +7,10 @@ from apps.core.bulk import in_batches
 from apps.core.templatetags.formats import counted
 from apps.lib.checks import CheckKind
 from apps.outcomes.models import Outcome
+from apps.outcomes.shipping import counts_of
 from apps.outcomes.standing import last_checks_of
 from apps.outcomes.wording import EDITED_AFTER_CHECK, VERDICTS, check_words
-from apps.repositories.shipped import Counts, counts_of
+from apps.repositories.shipped import Counts
 from apps.sessions.briefs import Brief, Note
 
 
@@ -19,7 +20,7 @@ def briefs_of(session_ids: Collection[int], user: User) -> dict[int, Brief]:
     for some in in_batches(list(session_ids)):
         shipped = counts_of(some, user)
         for outcome in Outcome.objects.filter(session__in=some):
-            briefs[outcome.pk] = _brief(outcome, shipped.get(outcome.pk, Counts(0, 0)))
+            briefs[outcome.pk] = _brief(outcome, shipped[outcome.pk])
     return briefs
 
 

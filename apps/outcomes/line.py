@@ -6,10 +6,11 @@ from typing import NamedTuple
 from apps.accounts.models import User
 from apps.core.templatetags.formats import counted
 from apps.lib.hashing import quick_digest
+from apps.outcomes.family import family_of
 from apps.outcomes.models import Outcome
+from apps.outcomes.shipping import shipped_by
 from apps.outcomes.standing import last_checks_of
 from apps.outcomes.wording import EDITED_AFTER_CHECK, UNCHECKED, check_words
-from apps.repositories.shipped import commits_of, pull_requests_of
 from apps.sessions.models import Session, Step
 
 MAX_PULL_REQUESTS = 3  # More are counted, not named.
@@ -36,9 +37,9 @@ def version_of(line: list[Item]) -> str:
 
 
 def _shipped(session: Session, user: User) -> Iterator[Item]:
-    if commits := commits_of(session, user):
+    commits, pulls = shipped_by(family_of(session, among=Session.objects.visible_to(user)), user)
+    if commits:
         yield Item(counted(len(commits), "commit"), commits[-1].step)
-    pulls = pull_requests_of(session)
     if len(pulls) > MAX_PULL_REQUESTS:
         yield Item(counted(len(pulls), "PR"), pulls[-1].step)
     else:

@@ -3,7 +3,7 @@
 from django.db.models import Exists, OuterRef, Q
 
 from apps.outcomes.models import Outcome
-from apps.repositories.shipped import committed
+from apps.outcomes.shipping import committed
 from apps.sessions.filters import Filter
 
 GROUP = "Outcome"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from apps.lib.text import first_line
 from apps.sessions.models import Step
+from apps.stores.asks import hands_over_a_plan
 
 HEADING_CHARACTERS = 220
 GIST_CHARACTERS = 240
@@ -32,7 +33,8 @@ class Said:
     def heading(self) -> str:
         """A prompt's opening. Of a plan, a command or a pasted log, the line that says what it asks."""
         opening = " ".join(self.text[:READ_CHARACTERS].split())
-        if opening.startswith(self.step.summary.removesuffix("…")):
+        is_short = len(opening) <= HEADING_CHARACTERS and not hands_over_a_plan(opening)
+        if is_short or opening.startswith(self.step.summary.removesuffix("…")):
             return first_line(opening, HEADING_CHARACTERS) or "A prompt with no text"
         return self.step.summary
 

@@ -14,7 +14,8 @@ from apps.outcomes.family import edits_of, family_of, launched_directly, order_i
 from apps.outcomes.models import Check
 from apps.outcomes.reading import current_checks
 from apps.outcomes.said import Said
-from apps.repositories.shipped import ShippedCommit, ShippedPull, commits_of, pull_requests_of
+from apps.outcomes.shipping import shipped_by
+from apps.repositories.shipped import ShippedCommit, ShippedPull
 from apps.sessions.content import Content
 from apps.sessions.corrections import refused_before
 from apps.sessions.ids import session_id_of
@@ -89,9 +90,10 @@ def summary_of(session: Session, user: User) -> list[Part]:
     checks = sorted(current_checks(family), key=lambda check: kinds.index(CheckKind(check.kind)))
     for check in sorted(checks, key=lambda check: order(check.step_id, check.step.at_ms)):
         parts.of(check.step_id).checks.append(check)
-    for commit in commits_of(session, user):
+    shipped = shipped_by(family, user)
+    for commit in shipped.commits:
         parts.of(commit.step.pk).commits.append(commit)
-    for pull in pull_requests_of(session):
+    for pull in shipped.pull_requests:
         parts.of(pull.step.pk).pull_requests.append(pull)
     return [part for part in parts.all if not part.is_empty]
 

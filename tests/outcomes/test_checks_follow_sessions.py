@@ -1,3 +1,5 @@
+import json
+
 from apps.outcomes.jobs import refresh_outcomes
 from apps.outcomes.models import Check, Outcome
 from apps.purge.removal import purge_session
@@ -6,7 +8,7 @@ from apps.sync.run import run_jobs_after_sync, sync_source
 from tests.formats.claude_code.writer import Transcript
 from tests.outcomes.work import FAILING, PASSING, REFUSAL, checks_of, edit, outcome_of, run
 from tests.support.samples import CASES
-from tests.support.stores import import_store
+from tests.support.stores import append, import_store
 from tests.support.subagents import Subagent
 
 STARTED = "Command running in background with ID: b7c1d2e. Output is being written to: /tmp/tasks/b7c1d2e.output"
@@ -103,6 +105,43 @@ def test_a_subagents_work_counts_under_the_prompt_that_launched_it_until_it_is_p
 
     purge_session(session, by=admin)
     assert (Check.objects.count(), Outcome.objects.count()) == (0, 0)
+
+
+def test_a_subagents_commit_and_pull_request_are_the_sessions(api, store, synced):
+    story = Transcript(store).prompt("Ship it").call("Agent", {"prompt": "Ship it"}, None, call_id="task")
+    subagent = run(Subagent(story).prompt("Ship it"), "git commit -am Ship", "[fix 1a2b3c4] Ship\n 1 file changed")
+    run(subagent, "gh pr create --fill", "https://github.com/acme/shop/pull/7")
+    session = synced()
+
+    summary = api.get(f"/sessions/{session.pk}/summary")
+    assert [(each["sha"], each["prompt"]) for each in summary["commits"]] == [("1a2b3c4", 1)]
+    assert [each["number"] for each in summary["pull_requests"]] == [7]
+    [listed] = api.items("/sessions", committed="true")
+    assert (listed["outcome"]["commits"], listed["outcome"]["pull_requests"]) == (1, 1)
+
+
+def test_a_command_that_is_polled_fails_as_soon_as_a_poll_shows_it(api, db, tmp_path):
+    def exchange(call_id, name, arguments, printed):
+        output = f"Wall time: 1 seconds\nProcess running with session ID 4242\nOutput:\n{printed}"
+        yield {"type": "function_call", "call_id": call_id, "name": name, "arguments": json.dumps(arguments)}
+        yield {"type": "function_call_output", "call_id": call_id, "output": output}
+
+    path = tmp_path / "codex/sessions/2026/09/01/rollout-2026-09-01T09-00-00-s1.jsonl"
+
+    def write(kind, *payloads):
+        for payload in payloads:
+            append(path, json.dumps({"timestamp": "2026-09-01T09:00:00Z", "type": kind, "payload": payload}) + "\n")
+
+    write("session_meta", {"id": "s1", "cwd": "/home/dev/shop"})
+    write("response_item", *exchange("c1", "exec_command", {"cmd": "go test ./..."}, "ok  \tshop/cart\t0.1s\n"))
+    source = import_store(tmp_path / "codex", "codex", visibility="team")
+    run_jobs_after_sync()
+    assert checks_of(api, source.sessions.get()) == [("test", None)]
+
+    write("response_item", *exchange("c2", "write_stdin", {"session_id": 4242}, "FAIL\tshop/tax\t0.1s\n"))
+    sync_source(source)
+    run_jobs_after_sync()
+    assert checks_of(api, source.sessions.get()) == [("test", False)]
 
 
 def test_every_formats_sessions_have_a_summary(api, signed_in, sample):

@@ -137,5 +137,6 @@ def test_a_plan_and_long_replies_are_shortened(signed_in, store, synced):
     told = words_of(signed_in.get(f"/sessions/{synced().pk}/summary/").text)
 
     assert "1 Round once" in told
-    assert "See the file: one · two 2 Explain it all" in told
+    assert "See the file: one · two" in told
+    assert "2 Explain it all" in told
     assert "Because. Read the whole reply" in told
