@@ -16,7 +16,7 @@ from apps.reviews.views.queues import SAVED_FILTERS_COUNTED
 from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.formats.arc_llama.chats import Message
-from apps.sync.run import sync_source
+from apps.sync.run import run_jobs_after_sync, sync_source
 from apps.usage.repricing import set_price
 from tests.access.rules import stated_rules
 from tests.access.world import CWD, World
@@ -87,6 +87,7 @@ def add_rows(world, name):
     answers = {question.key: "Yes" for question in mixed.rubric.questions}
     for item in mixed.items.filter(session__in=sessions):
         scoring.save_review(item, by=world.owner, state="submitted", answers=answers, note=name)
+    run_jobs_after_sync()
 
 
 def queries_of(client, path):

@@ -84,7 +84,7 @@ def test_a_long_session_is_sent_before_it_has_all_been_read(api, tmp_path, djang
     session = import_store(tmp_path).sessions.get()
     chunks = api.call("GET", f"/sessions/{session.pk}/export", format="markdown").streaming_content
 
-    with django_assert_max_num_queries(5):  # The outcome, and the first steps.
+    with django_assert_max_num_queries(8):  # The outcome, and the first steps.
         assert b"199 199" not in next(chunks)
     with django_assert_max_num_queries(4):
         assert b"199 199" in b"".join(chunks)

@@ -91,7 +91,7 @@ def test_more_menus_hold_the_further_filters_and_purge(visit, admin, chat, impor
     chat.prompt("Go", gitBranch="refunds").reply("Done")
     session = imported()
     page = visit(admin)
-    page.locator("[data-filters] summary").click()
+    page.locator("[data-filters] summary", has_text="More").click()
     page.locator("select[name=branch]").select_option("refunds")
     assert_accessible(page)
     page.get_by_role("button", name="Apply filters").click()
