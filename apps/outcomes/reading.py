@@ -16,6 +16,7 @@ from apps.stores.records import Status
 CALLS_PER_QUERY = 50  # Each may have a huge output.
 
 _NEVER_RAN = (Status.DENIED, Status.CANCELLED)
+_STOPPED = (124, 130, 137, 143)  # The exit codes of `timeout`, and of a process that was told to stop.
 _SUCCEEDED: dict[str, bool] = {Status.OK: True, Status.FAILED: False}
 
 
@@ -94,5 +95,5 @@ def _checks_of(session: Session, call: Step, runs: Sequence[Run]) -> list[Check]
 def _result_of(call: Step) -> Result:
     exit_code = call.body.content.facts.get("Exit code")
     succeeded = exit_code == 0 if isinstance(exit_code, int) else _SUCCEEDED.get(call.status)
-    has_ended = call.status not in (Status.UNANSWERED, Status.INTERRUPTED)
+    has_ended = call.status not in (Status.UNANSWERED, Status.INTERRUPTED) and exit_code not in _STOPPED
     return Result(call.body.output or "", succeeded, has_ended)

@@ -33,6 +33,8 @@ ENDINGS = {
     "rails test": ("4 runs, 9 assertions, 0 failures, 0 errors", "4 runs, 9 assertions, 0 failures, 1 errors"),
     "dotnet test": ("Passed!  - Failed:     0, Passed:     4", "Failed!  - Failed:     1, Passed:     3"),
     "turbo run test": ("web:test:  Tests  4 passed (4)", "web:test:  Tests  1 failed | 3 passed (4)"),
+    "turbo build": (" Tasks:    3 successful, 3 total", " Tasks:    2 successful, 3 total\nFailed:    web#build"),
+    "deno check a.ts": ("Check file:///a.ts", "Check file:///a.ts\nerror: Type checking failed."),
     "make test": (PASSING, f"{PASSING}\nmake: *** [Makefile:4: coverage] Error 2"),
     "npx eslint .": ("✖ 2 problems (0 errors, 2 warnings)", "✖ 2 problems (1 error, 1 warning)"),
     "npx biome check": ("Checked 9 files in 4ms.", "Checked 9 files in 4ms.\nFound 1 error."),
@@ -100,7 +102,14 @@ def test_a_failure_counts_even_where_the_output_is_cut():
     assert verdicts("go test ./... | head -1", "--- FAIL: TestTotal (0.00s)") == {"test": False}
 
 
+def test_a_filter_that_would_keep_a_failure_hides_nothing():
+    assert verdicts("go test ./... | grep -E '^(ok|FAIL)'", GO_OK) == {"test": True}
+    assert verdicts("cargo test | grep 'test result'", "test result: ok. 4 passed") == {"test": True}
+    assert verdicts("go test ./... | head -5", GO_OK) == {"test": True}
+
+
 def test_a_run_that_did_not_end_has_not_passed():
+    assert verdicts("timeout 60 pytest", "Exit code 124\n....", False) == {"test": None}
     assert verdicts("go test ./...", GO_OK, None, has_ended=False) == {"test": None}
     assert verdicts("go test ./...", f"Command timed out after 2m\n{GO_OK}", False) == {"test": None}
 

@@ -15,7 +15,7 @@ CHECKS = {
         ; golangci-lint run ; cargo clippy ; cargo fmt --check ; ./gradlew spotlessCheck ; bundle exec rubocop
         ; dotnet format --verify-no-changes""",
     "types": """mypy src ; uv run pyright ; npx tsc --noEmit ; pnpm tsc ; npm run typecheck ; bun run check-types
-        ; npm run test:types ; deno check main.ts ; cargo check ; srb tc""",
+        ; npm run test:types ; pnpm -F web exec tsc ; deno check main.ts ; cargo check ; srb tc""",
     "build": """go build ./... ; cargo build ; cargo test --no-run ; npm run build ; tsc -b ; make ; mvn package
         ; ./gradlew assemble ; dotnet build ; docker build . ; cmake --build out""",
 }

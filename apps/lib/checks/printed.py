@@ -29,7 +29,7 @@ _CUT = re.compile(
     re.IGNORECASE,
 )
 _BARE_WORDS = ("OK", "PASS", "FAIL")  # Any script may print these.
-_TIMED_OUT = re.compile(r"(?:Error: )?[Cc]ommand (?:timed out|was (?:killed|cancelled))")
+_TIMED_OUT = re.compile(r"(?:Error: )?[Cc]ommand (?:timed out|was (?:killed|cancelled))|Exit code (?:124|130|137|143)$")
 _NO_FOLDER = re.compile(r".*\bcd:.*(?:[Nn]o such file|can't cd)")
 # What an agent writes where a command printed nothing.
 _FILLER = re.compile(

@@ -41,11 +41,12 @@ SIGNS = [
         r"(?:--- |=== )?FAIL(?::|\s|$)|panic: test timed out",
         rf'\{{"Time":"[^"]*","Action":"fail"|DONE \d+ tests?, (?:\d+ skipped, )?{SOME} (?:failure|error)',
         # pytest and unittest.
-        rf"(?:=+ )?(?:\d+ \w+, ){{0,8}}{SOME} (?:failed|errors?)(?:, \d+ \w+){{0,8}} in \d",
+        rf"(?:=+ )?(?:\d+ \w+, ){{0,8}}{SOME} (?:failed|errors?)(?:, \d+ [a-z ]+){{0,8}} in \d",
         r"(?:FAILED|ERROR) \S+\.py\b|\S+::\S+ FAILED|FAILED \((?:failures|errors|unexpected)|=+ (?:FAILURES|ERRORS) =",
         # Jest, Vitest, Mocha, Playwright, AVA, Jasmine, Bun, Node and Deno.
         rf"(?:Tests|Test Suites|Test Files):? +{SOME} failed|{SOME} (?:failing|fail|failed|tests? failed)$",
         rf"\(fail\) |[#ℹ] fail {SOME}|not ok \d+ (?!.*# TODO)|FAILED \| \d+ passed|error: Test failed",
+        rf"Errors +{SOME} errors?$",
         # Cargo and nextest.
         rf"test result: FAILED|test \S+ \.\.\. FAILED|error: test (?:run )?failed|Summary \[.* {SOME} failed",
         # Maven and Gradle.
@@ -61,7 +62,7 @@ SIGNS = [
     _signs(
         TEST,
         Says.PASSED,
-        r"(?:=+ )?\d+ passed(?:, \d+ \w+){0,8} in \d|OK(?: \((?:skipped|expected failures|\d+ tests?,).*)?$",
+        r"(?:=+ )?\d+ passed(?:, \d+ [a-z ]+){0,8} in \d|OK(?: \((?:skipped|expected failures|\d+ tests?,).*)?$",
         r"DONE \d+ tests?\b|Tests:? +(?:\d+ \w+, ){0,3}\d+ passed|0 fail$|[#ℹ] fail 0|ok \| \d+ passed",
         r"Summary \[.* \d+ passed|\d+ (?:examples?|specs?|tests?), 0 failures|100% tests passed",
         r"\d+ (?:runs|tests), \d+ assertions, 0 failures|Test summary: total: \d+|Test run summary: Passed",
@@ -85,6 +86,7 @@ SIGNS = [
         Says.PASSED,
         r"Success: no issues found|0 errors, \d+ warnings?, \d|svelte-check found 0 errors|No errors! Great job",
     ),
+    _signs(TYPES, Says.PART_PASSED, r"Check file:///"),
     _signs(
         LINT,
         Says.FAILED,
@@ -119,6 +121,7 @@ SIGNS = [
     _signs(STATIC, Says.TROUBLE, rf"Found {SOME} (?:errors?|diagnostics?)\b"),
     _signs(ANY, Says.FAILED, r"(?:\[\w+\] )?BUILD FAIL(?:ED|URE)|Build (?:FAILED|failed with)|\S+: FAIL code \d"),
     _signs(ANY, Says.PASSED, r"(?:\[INFO\] )?BUILD SUCCESS|congratulations :\)"),
+    _signs(ANY, Says.PART_PASSED, r"Tasks: +\d+ successful"),
     _signs(
         ANY,
         Says.TROUBLE,
@@ -138,6 +141,6 @@ TASK_FAILURES = [
     r'task: Failed to run task "([^"]+)"',
     r"npm (?:ERR!|error) (?:Lifecycle script `([^`]+)` failed|code ELIFECYCLE|Test failed)",
     r"ELIFECYCLE\s|ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|error Command failed with exit code|rake aborted!",
-    r"ERROR +run failed: command|mise ERROR ",
+    r"ERROR +run failed: command|Failed: +\S+#([\w:-]+)|mise ERROR ",
 ]
 TASK_SUCCESS = r"\[([^\]]+)\] Finished in \d"

@@ -20,7 +20,7 @@ _RUNNERS = {
 }
 _VALUED_OPTIONS = {name: options.split() for names, options in _RUNNERS.items() for name in names.split()}
 _TAKE_SEVERAL = {"make", "gmake", "just", "task", "rake", "mage", "turbo", "gradle", "gradlew", "mvn", "mvnw", "sbt"}
-_LEADING_WORDS = {"run", "run-script", "r", "task", "run-many", "affected", "workspaces", "foreach"}
+_LEADING_WORDS = {"run", "run-script", "r", "task", "run-many", "affected", "workspaces", "foreach", "exec"}
 _OWN_COMMANDS = {"add", "install", "i", "remove", "uninstall", "update", "view", "info", "ls", "list", "tasks", "why"}
 
 _WORD = re.compile(r"[A-Z]?[a-z]+(?:2[a-z])?|[A-Z]+(?![a-z])")

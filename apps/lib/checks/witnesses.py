@@ -12,6 +12,7 @@ DEFAULT_HEAD_LINES = 10
 _EXIT_CODE = re.compile(r"\$\?|\$\{(?:PIPESTATUS\[0\]|pipestatus\[1\])\}")
 _LINE_COUNT = re.compile(r"(?:-n|-|--lines=)?(\d{1,9})")
 _GREPS = ("grep", "egrep", "rg")
+_IN_A_FAILURES_SUMMARY = ("fail", "test result", "tests", "passed")
 
 
 def echoed_success(link: Link, later: Sequence[Link], printed: Printed) -> bool | None:
@@ -69,6 +70,8 @@ def _keeps_failures(command: Command, printed: Printed) -> bool:
         return "-c" not in arguments and printed.line_count < min(counts, default=DEFAULT_HEAD_LINES)
     if command.program in _GREPS:
         options = "".join(word for word in arguments if word.startswith("-") and word[1:].isalpha())
-        names_failure = any("fail" in word.lower() for word in arguments)
-        return names_failure != ("v" in options)
+        pattern = " ".join(arguments).lower()
+        if "v" in options:
+            return "fail" not in pattern
+        return any(words in pattern for words in _IN_A_FAILURES_SUMMARY)
     return command.program in ("tail", "tee", "cat", "sort", "uniq")
