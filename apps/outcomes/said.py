@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from apps.lib.text import first_line
 from apps.sessions.models import Step
 from apps.stores.asks import hands_over_a_plan
 
@@ -35,7 +34,7 @@ class Said:
         opening = " ".join(self.text[:READ_CHARACTERS].split())
         is_short = len(opening) <= HEADING_CHARACTERS and not hands_over_a_plan(opening)
         if is_short or opening.startswith(self.step.summary.removesuffix("…")):
-            return first_line(opening, HEADING_CHARACTERS) or "A prompt with no text"
+            return _shortened(opening, HEADING_CHARACTERS) or "A prompt with no text"
         return self.step.summary
 
     @cached_property
@@ -51,7 +50,7 @@ class Said:
                 mark = _LEADING_MARK.match(line)
                 kept.append(f"· {line[mark.end() :]}" if mark else line)
         text = " ".join(kept).removeprefix("· ").replace("**", "").replace(": · ", ": ")
-        return first_line(_LINK.sub(r"\1", text or opening), GIST_CHARACTERS)
+        return _shortened(_LINK.sub(r"\1", text or opening), GIST_CHARACTERS)
 
     @property
     def excerpt(self) -> Excerpt:
@@ -64,6 +63,17 @@ class Said:
         while len(kept) > 1 and _only_introduces(kept[-1]):
             kept.pop()
         return Excerpt("\n".join(kept), is_cut=True)
+
+
+def _shortened(text: str, length: int) -> str:
+    """Put a text on one line and end it at a word, outside any `code span`."""
+    text = " ".join(text.split())
+    if len(text) <= length:
+        return text
+    kept = text[:length].rpartition(" ")[0] or text[:length]
+    if kept.count("`") % 2:
+        kept = kept.rpartition("`")[0] or kept
+    return f"{kept.rstrip(' .,:·')}…"
 
 
 def _only_introduces(line: str) -> bool:

@@ -60,7 +60,7 @@ def committed(user: User) -> Q:
 
 
 def _counts(session_ids: Sequence[int], user: User) -> dict[int, Counts]:
-    counts = {}
+    counts: dict[int, Counts] = {}
     for some in in_batches(session_ids):
         counts |= shipped.counts_of(some, user)
     return counts

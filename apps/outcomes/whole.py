@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from apps.lib.paths import is_absolute
 from apps.outcomes.summary import ChangedFile, Part
 from apps.repositories.shipped import ShippedCommit, ShippedPull
 
@@ -12,7 +13,7 @@ LISTED = 8  # Of each list. The prompts have the rest.
 @dataclass(frozen=True, slots=True)
 class Whole:
     prompts: int
-    files: list[ChangedFile]  # The most changed first.
+    files: list[ChangedFile]  # The most changed first, and those outside the project last.
     commits: list[ShippedCommit]
     pull_requests: list[ShippedPull]
     more_files: int
@@ -41,4 +42,4 @@ def _files(parts: Sequence[Part]) -> list[ChangedFile]:
         for file in part.files.values():
             before = totals.get(file.path, ChangedFile(file.path, file.step))
             totals[file.path] = replace(file, added=before.added + file.added, removed=before.removed + file.removed)
-    return sorted(totals.values(), key=lambda file: file.added + file.removed, reverse=True)
+    return sorted(totals.values(), key=lambda file: (is_absolute(file.path), -file.added - file.removed))
