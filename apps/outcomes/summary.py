@@ -149,7 +149,10 @@ class _Parts:
 
     def _take_denial(self, denied: Step | None, correction: Step) -> Step | None:
         """Move the call that a correction refused out of the unexplained denials."""
-        if not denied or not refused_before(self.session, correction):
+        if not denied:
+            return None
+        is_adjacent = denied.pk == correction.pk - 1  # As it nearly always is, which saves a query.
+        if not is_adjacent and not refused_before(self.session, correction):
             return None
         self.of(denied.pk).denials.remove(denied)
         return denied
