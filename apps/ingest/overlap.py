@@ -7,6 +7,7 @@ from functools import cached_property
 from django.db.models import Q
 
 from apps.core.bulk import in_batches
+from apps.ingest.added_facts import IS_COPY
 from apps.ingest.identities import is_random
 from apps.ingest.steps import StoredStep, stored_steps
 from apps.sessions.models import Body, Session, Step
@@ -106,6 +107,12 @@ def leave_shared_rows(session: Session) -> None:
         Request.objects.filter(pk__in=some).update(inherited=True)
     session.shares_history = True  # So the next claim of its rows starts over, when the other copies may have gone.
     Session.objects.filter(pk=session.pk).update(shares_history=True)
+
+
+def take_back_rows(session: Session) -> None:
+    """Undo `leave_shared_rows` for the steps with no time. A claim does so for all other rows."""
+    if IS_COPY not in session.facts:
+        session.steps.filter(at_ms=None, inherited=True).update(inherited=False)
 
 
 def _mark(step: StoredStep, position: int, by_key: bool) -> Hashable:

@@ -12,7 +12,7 @@ from apps.ingest.added_facts import EARLIER_HOLDERS, IS_COPY, STANDS_APART
 from apps.ingest.adding import Addition
 from apps.ingest.figures import refresh_figures
 from apps.ingest.identities import NONE, identity_of
-from apps.ingest.overlap import leave_shared_rows
+from apps.ingest.overlap import leave_shared_rows, take_back_rows
 from apps.ingest.replacing import Replacement
 from apps.ingest.tombstones import purged_ids
 from apps.jobs.job import job
@@ -93,6 +93,7 @@ def recount(session_id: int) -> None:
         with lock(f"sync-{source.pk}"), transaction.atomic():
             for session in source.sessions.filter(pk=session_id):
                 session.revision += 1
+                take_back_rows(session)
                 refresh(source, [session])
 
 

@@ -40,7 +40,7 @@ class Choices:
         self._by_remote: dict[str, list[Chosen]] = defaultdict(list)
         for choice in chosen:
             self._by_folder[folded(choice.folder)].append(choice)
-            self._by_remote[choice.remote.lower()].append(choice)
+            self._by_remote[choice.remote].append(choice)
 
     def for_project(self, where: Whereabouts) -> str | None:
         """Return what was chosen for this very project, or None."""
@@ -64,7 +64,7 @@ class Choices:
     def _of_checkout(self, folder: str, remote: str) -> list[Chosen]:
         """List a folder's choices, but for those made while it held another repository."""
         chosen = self._by_folder.get(folded(folder), ())
-        return [each for each in chosen if not remote or each.remote.lower() in ("", remote.lower())]
+        return [each for each in chosen if not remote or each.remote in ("", remote.lower())]
 
 
 def _above(folder: str) -> list[str]:

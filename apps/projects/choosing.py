@@ -1,9 +1,10 @@
 """Storing a choice for a project, alike for an owner here and for a machine that pushes."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from apps.projects.choices import Choices
 from apps.projects.own_projects import OwnProject
@@ -27,9 +28,8 @@ def store_choice(
 
 
 def _replace(rows: QuerySet[Any], project: OwnProject, visibility: str, owner: dict[str, Any]) -> None:
-    if project.remote:
-        rows.filter(remote__iexact=project.remote).update(visibility=visibility)
+    rows.filter(remote__in=project.remotes).update(visibility=visibility)
     folders = project.folders | {where.folder for where in project.places if not where.main}
-    rows.filter(Q(remote="") | Q(remote__iexact=project.remote), folder__in=folders).delete()
-    for folder in sorted(folders):
-        rows.create(folder=folder, remote=project.remote, visibility=visibility, **owner)
+    rows.filter(remote__in=["", *project.remotes], folder__in=folders).delete()
+    for folder, remote in product(sorted(folders), sorted(project.remotes) or [""]):
+        rows.create(folder=folder, remote=remote, visibility=visibility, **owner)

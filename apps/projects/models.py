@@ -34,7 +34,7 @@ class ProjectChoice(models.Model):
     """How widely the project in a folder is shared. `choices.py` says which sessions that covers."""
 
     folder = models.TextField()
-    remote = models.TextField(blank=True)
+    remote = models.TextField(blank=True)  # In lower case.
     visibility = models.CharField(max_length=16, choices=Visibility)
 
     class Meta:

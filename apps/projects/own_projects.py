@@ -17,13 +17,13 @@ from apps.sources.sharing import widest
 @dataclass(eq=False)
 class OwnProject:
     name: str
-    remote: str = ""
+    remotes: set[str] = field(default_factory=set)  # In lower case. It has several if the repository has moved.
     folders: set[str] = field(default_factory=set)  # Its main checkouts, or its one folder.
     sessions: list[Session] = field(default_factory=list)  # Without subagents, and with few columns.
 
     @property
     def key(self) -> str:
-        return self.remote or min(self.folders)
+        return min(self.remotes or self.folders)
 
     @property
     def active_at(self) -> datetime:
@@ -32,7 +32,7 @@ class OwnProject:
     @cached_property
     def places(self) -> set[Whereabouts]:
         if not self.sessions:
-            return {Whereabouts(folder, folder, self.remote) for folder in self.folders}
+            return {Whereabouts(folder, folder, min(self.remotes, default="")) for folder in self.folders}
         return {whereabouts_of(session, session.source.path) for session in self.sessions}
 
     @property
@@ -48,7 +48,7 @@ class OwnProject:
         return widest(*(choices.visibility(where, otherwise) for where in self.places))
 
     def is_at(self, where: Whereabouts) -> bool:
-        if where.remote and where.remote.lower() == self.remote.lower():
+        if where.remote.lower() in self.remotes:
             return True
         own = {folded(folder) for folder in self.folders} | {folded(place.folder) for place in self.places}
         return folded(where.folder) in own or folded(where.main) in own
@@ -59,19 +59,30 @@ class OwnProject:
 
 def own_projects(sessions: QuerySet[Session]) -> list[OwnProject]:
     """Group sessions by remote, and else by folder. Unlike their `project`, a name alone joins nothing here."""
-    columns = ("source", "project", "root", "active_at", "visibility", "withheld", "offered", *WHEREABOUTS_COLUMNS)
+    columns = (
+        "source",
+        "project",
+        "repository",
+        "root",
+        "active_at",
+        "visibility",
+        "withheld",
+        "offered",
+        *WHEREABOUTS_COLUMNS,
+    )
     listed = list(sessions.filter(parent=None).only(*columns).prefetch_related("source").order_by("-active_at", "pk"))
-    remotes = defaultdict(set)
+    repositories = defaultdict(set)
     for session in listed:
         if session.remote:
-            remotes[folded(_main_folder(session))].add(session.remote)
+            repositories[folded(_main_folder(session))].add(_repository_of(session))
     projects: dict[str, OwnProject] = {}
     for session in listed:
         folder = _main_folder(session)
-        known = remotes[folded(folder)]
-        remote = session.remote or (min(known) if len(known) == 1 else "")
-        name = session.project or f"{session.source.format.label} sessions with no project"
-        project = projects.setdefault(remote.lower() or folded(folder), OwnProject(name, remote))
+        in_folder = repositories[folded(folder)]
+        key = _repository_of(session) or (min(in_folder) if len(in_folder) == 1 else folded(folder))
+        name = session.project or f"{session.source.format.label}, no project"
+        project = projects.setdefault(key, OwnProject(name))
+        project.remotes.update(filter(None, [session.remote.lower()]))
         project.folders.add(folder)
         project.sessions.append(session)
     return list(projects.values())
@@ -80,8 +91,13 @@ def own_projects(sessions: QuerySet[Session]) -> list[OwnProject]:
 def project_at(where: Whereabouts) -> OwnProject:
     """Stand for a project that has no session yet."""
     folder = where.main or where.folder
-    return OwnProject(last_name(where.remote or folder), where.remote, {folder})
+    return OwnProject(last_name(where.remote or folder), set(filter(None, [where.remote.lower()])), {folder})
 
 
 def _main_folder(session: Session) -> str:
     return session.main_checkout or session.root or normal(session.cwd) or normal(session.source.path)
+
+
+def _repository_of(session: Session) -> str:
+    """Return a session's repository, unless that was only guessed from its folder's name."""
+    return (session.repository or session.remote).lower() if session.remote else ""

@@ -18,8 +18,7 @@ def visible_source(user: User, source_id: int) -> Source:
 def wholly_visible_source(user: User, source_id: int) -> Source:
     """Find a source for reading or changing its files, which hold what its owner keeps back too."""
     source = visible_source(user, source_id)
-    if not can_read_all(source, user):
-        raise Forbidden(_kept_back(source))
+    _require_all(source, user)
     return source
 
 
@@ -70,8 +69,6 @@ def why_read_only(source: Source, user: User) -> str:
         return f"{source} is read-only. An admin can switch writing on under Sources."
     if not (user.is_admin or source.owner_id == user.pk):
         return f"Only an admin or its owner can change {source}."
-    if source.owner_id not in (None, user.pk) and not can_read_all(source, user):
-        return _kept_back(source)
     if not source.root.is_dir():
         return f"The folder of {source} cannot be reached."
     return ""
@@ -80,10 +77,12 @@ def why_read_only(source: Source, user: User) -> str:
 def require_writable(source: Source, user: User) -> None:
     if reason := why_read_only(source, user):
         raise Forbidden(reason)
+    _require_all(source, user)
 
 
-def _kept_back(source: Source) -> str:
-    return f"{source.owner or 'Someone'} shares only a part of {source}, so its files are not open to you."
+def _require_all(source: Source, user: User) -> None:
+    if not can_read_all(source, user):
+        raise Forbidden(f"Only a part of {source} is shared, so its files are not open to you.")
 
 
 def _one_of(sources: SourceQuerySet, source_id: int) -> Source:

@@ -16,6 +16,7 @@ from apps.configs.scan import sync_configs
 from apps.core.locks import lock
 from apps.core.long_writes import long_write
 from apps.ingest.prepare import version_of
+from apps.ingest.run import recount
 from apps.jobs.job import job
 from apps.jobs.runner import check_stop
 from apps.lib.hashing import digest
@@ -96,6 +97,7 @@ def sync_source(
         _save_status(current, offline_reason="")
     if files_read:
         regroup_sessions.drain()
+        recount.drain()
     return SyncResult(current, files_read, _active_files(current, listing))
 
 

@@ -8,7 +8,7 @@ from apps.accounts.models import User
 from apps.lib.errors import Conflict, Invalid, NotFound
 from apps.sessions.access import visible_session
 from apps.sessions.models import Session
-from apps.sources.access import require_writable, visible_sources, wholly_visible_source, why_read_only
+from apps.sources.access import require_writable, wholly_visible_source, why_read_only
 from apps.sources.models import Source
 from apps.stores.registry import FORMATS
 
@@ -47,7 +47,8 @@ def writable_session(user: User, session_id: int, *kinds: str) -> Session:
 
 
 def writable_sources(user: User, kinds: Collection[str]) -> list[Source]:
-    sources = [source for source in visible_sources(user) if source.kind in kinds and not why_read_only(source, user)]
+    readable = Source.objects.wholly_visible_to(user).filter(kind__in=kinds).select_related("owner").order_by("pk")
+    sources = [source for source in readable if not why_read_only(source, user)]
     return sorted(sources, key=lambda source: source.name.casefold())
 
 

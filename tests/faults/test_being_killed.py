@@ -70,7 +70,9 @@ def found_by(api, source, word):
 
 
 @pytest.mark.parametrize("case", ["claude-code/traps", "crabtalk/typical"])
-def test_an_import_that_is_killed_again_and_again_ends_like_one_that_was_not(case, sample, tmp_path, api, monkeypatch):
+def test_an_import_that_is_killed_again_and_again_ends_like_one_that_was_not(
+    case, sample, tmp_path, api, monkeypatch, unrelated_sources
+):
     monkeypatch.setattr(run, "BATCH_WEIGHT", 1)
     whole, rng = import_store(sample(case)), random.Random(ROUNDS)
     source = add_source(Store(whole.kind, shutil.copytree(whole.root, tmp_path / "again")))

@@ -5,7 +5,7 @@ from apps.sessions.models import Session
 from apps.sources.managing import change_source
 from apps.sync.run import import_source, sync_source
 from tests.formats.claude_code.writer import Transcript
-from tests.projects.conftest import repository, write
+from tests.projects.conftest import record, repository, write
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
 from tests.support.stores import append, import_store
@@ -104,6 +104,17 @@ def test_a_choice_holds_for_a_repositorys_other_clones_and_not_for_a_namesake(st
     sync_source(source)
 
     assert seen_by(api) == ["clone", "work"]
+
+
+def test_a_repository_that_has_moved_is_one_choice(store, api, reviewer):
+    for name, owner in (("before", "dev"), ("after", "acme")):
+        source = record(store, name, SHOP, f"git@example.com:{owner}/shop.git")
+    change_source(source, by=None, owner=reviewer, visibility="private")
+    [project] = Api(reviewer).items("/sharing/projects")
+
+    choose(reviewer, project["key"], "team")
+
+    assert len(seen_by(api)) == project["sessions"] == 2
 
 
 @pytest.mark.parametrize(("role", "names"), [("admin", ["CLAUDE.md"]), ("reviewer", [])])

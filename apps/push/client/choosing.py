@@ -10,11 +10,11 @@ from apps.lib.errors import Invalid
 from apps.lib.paths import is_absolute, normal
 from apps.projects.choosing import store_choice
 from apps.projects.own_projects import OwnProject, own_projects, project_at
-from apps.push import messages
 from apps.push.client.identity import Sender, this_identity
 from apps.push.client.listing import list_sessions
 from apps.push.client.rules import Rules, whereabouts_at
 from apps.push.client.stores import own_sources, projects_here
+from apps.push.messages import Holdings, remote_digest
 from apps.push.models import Identity, PersonalConfigs, Sent, Share
 from apps.sessions.models import Session
 from apps.sessions.worktrees import is_shelf
@@ -81,8 +81,8 @@ def follow_choices(team_repositories: Set[int]) -> None:
     projects = projects_here()
     rules = Rules()
     if rules.identity.shares_team_repositories:
-        undecided = [project for project in projects if project.remote and not rules.chosen_for(project)]
-        matching = [each for each in undecided if messages.remote_digest(each.remote) in team_repositories]
+        theirs = [each for each in projects if not team_repositories.isdisjoint(map(remote_digest, each.remotes))]
+        matching = [project for project in theirs if not rules.chosen_for(project)]
         choose(matching, Visibility.TEAM, projects)
         rules = Rules()
     for project in projects:
@@ -91,7 +91,7 @@ def follow_choices(team_repositories: Set[int]) -> None:
 
 
 @transaction.atomic
-def keep_sharing(sender: Sender, source: Source, held: messages.Holdings) -> None:
+def keep_sharing(sender: Sender, source: Source, held: Holdings) -> None:
     """Choose what a version that shared stores whole has pushed of this one, unless something is chosen already."""
     if held.offered == Visibility.PRIVATE:
         return
