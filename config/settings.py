@@ -169,6 +169,7 @@ CACHES = {
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 # A server asks for these when it starts.
 JOBS_AT_START = [
+    "apps.ingest.run.link_late_copies",
     "apps.purge.retention.apply_retention",
     "apps.reviews.webhook_sender.send_deliveries",
     "apps.usage.repricing.adopt_price_list",

@@ -15,7 +15,7 @@ class IngestConfig(AppConfig):
 
 
 def identify_earlier(**_: Any) -> None:
-    from apps.ingest.run import identify_earlier_sessions
+    from apps.ingest.earlier_sessions import identify_earlier_sessions
 
     identify_earlier_sessions()
 

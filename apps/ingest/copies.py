@@ -7,8 +7,9 @@ nothing more is a duplicate, which is neither shown nor counted. One that went i
 import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from apps.core.bulk import in_batches
 from apps.ingest.identities import NONE
@@ -28,7 +29,8 @@ def link_copies(source: Source, sessions: Sequence[Session]) -> set[int]:
     identities = set(twins.values_list("identity", flat=True))
     if identities and not source.machine and not source.synced_at:
         _take_over_sharing(source, twins)
-    return relink(session.pk for session in sessions if session.identity in identities or session.copy_of_id)
+    copied = [session for session in sessions if session.identity in identities or session.copy_of_id]
+    return relink({pk for session in copied for pk in (session.pk, session.parent_id) if pk})
 
 
 def sources_beside(source: Source) -> QuerySet[Source]:
@@ -63,21 +65,26 @@ def relink(session_ids: Iterable[int]) -> set[int]:
     return to_count
 
 
-def leave_copies(session_id: int, *, expiring: bool) -> set[int]:
-    """Let a duplicate take the place of a session that is about to go, and return the ids of those to count again."""
+def leave_copies(session_id: int, *, keep_hidden: bool) -> set[int]:
+    """Let a duplicate take the place of a session that is about to go, and return the ids of those to count again.
+
+    The copies that it kept from the team stay so if it was withheld or has comments, or with `keep_hidden`.
+    """
     session = Session.objects.select_related("source").get(pk=session_id)
-    copies = session.copies.in_bulk()
-    if not copies and not session.copy_of_id:
+    others = Session.objects.copies_of(session).exclude(pk=session_id).select_related("source").in_bulk()
+    if not others:
         return set()
-    must_stay_hidden = not session.is_shared and (session.withheld or expiring or session.threads.exists())
+    must_stay_hidden = not session.is_shared and (keep_hidden or session.withheld or session.threads.exists())
     Session.objects.filter(pk=session_id).update(identity=NONE, copy_of=None, is_duplicate=False)
-    to_count = relink(filter(None, [session.copy_of_id, *copies]))
-    hidden = [pk for pk, copy in copies.items() if copy.visibility == NOBODY]
+    to_count = relink(others)
+    refresh_visibility(others)
+    hidden = [pk for pk, other in others.items() if other.visibility == NOBODY and other.copy_of_id == session_id]
     for successor in Session.objects.filter(pk__in=hidden, copy_of=None):
         session_superseded.send(None, old_id=session_id, new_id=successor.pk)
     if must_stay_hidden:
-        Session.objects.filter(pk__in=hidden).shared().update(withheld=True)
-        refresh_visibility(hidden)
+        unshared = [pk for pk, other in others.items() if not other.is_shared]
+        Session.objects.filter(pk__in=unshared, parent=None).shared().update(withheld=True)
+        refresh_visibility(unshared)
     return to_count
 
 
@@ -123,17 +130,34 @@ def _link(group: Sequence[Copy], moved: set[int], to_count: set[int]) -> None:
             moved.add(session.pk)
 
 
-def _standing(copy: Copy) -> tuple[object, ...]:
-    """Rank a copy. Of those that have got equally far, the one beside its forks wins, since it counts what they share.
+class _Standing(NamedTuple):
+    """What makes a copy the original, the weightiest first."""
 
-    Then one whose files are there, and then the present one.
-    """
+    size: tuple[int, int, int]
+    has_text: bool
+    subagents_steps: int
+    parent_is_no_duplicate: bool
+    is_beside_its_forks: bool  # Only there is what they share counted once.
+    has_its_files: bool
+    has_an_owner: bool
+    is_the_original: bool
+    age: int
+
+
+def _standing(copy: Copy) -> _Standing:
     session = copy.session
     source = session.source
-    is_there = not session.archived and bool(source.machine or source.root.is_dir())
-    under_a_duplicate = Session.objects.filter(pk=session.parent_id or 0, is_duplicate=True).exists()
-    completeness = (copy.size, session.has_text, not under_a_duplicate, session.shares_history, session.subagent_count)
-    return *completeness, is_there, bool(source.owner_id), not session.copy_of_id, -session.pk
+    return _Standing(
+        copy.size,
+        session.has_text,
+        session.children.aggregate(steps=Sum("step_count", default=0))["steps"],
+        not Session.objects.filter(pk=session.parent_id or 0, is_duplicate=True).exists(),
+        session.shares_history,
+        not session.archived and bool(source.machine or source.root.is_dir()),
+        bool(source.owner_id),
+        not session.copy_of_id,
+        -session.pk,
+    )
 
 
 def _recognise_by_figures(source: Source, sessions: Sequence[Session], others: QuerySet[Session]) -> None:

@@ -45,7 +45,7 @@ class Tombstone(models.Model):
     first_key = models.TextField(blank=True)  # Where ids are reused: `tombstones.first_key_of`.
     expired_at = models.DateTimeField(null=True)  # Set by retention: activity after this does bring it back.
     active_at = models.DateTimeField(null=True)  # Set by retention: a period that covers this brings it back too.
-    made_at = models.DateTimeField(null=True, default=timezone.now)  # None: before a purge reached a team server.
+    made_at = models.DateTimeField(null=True, default=timezone.now)  # None: it is not to be purged on a team server.
 
     class Meta:
         db_table = "sync_tombstone"

@@ -70,6 +70,8 @@ class Copy:
 
     def has_the_figures_of(self, other: "Copy") -> bool:
         """Whether one copy's steps and tokens begin with all of the other's. Totals have no more to be known by."""
+        if not self.session.started_at and not (self.requests and other.requests):
+            return False  # The kinds of their steps alone tell nothing.
         steps = zip(self.steps, other.steps, strict=False)
         requests = zip(self.requests, other.requests, strict=False)
         same_steps = all((ours.kind, ours.at_ms) == (theirs.kind, theirs.at_ms) for ours, theirs in steps)

@@ -105,32 +105,16 @@ def link_late_copies() -> None:
     recount.drain()
 
 
-def identify_earlier_sessions() -> None:
-    """Identify the sessions that an earlier version stored, and link their copies. Once done, this costs one query."""
-    waiting = Session.objects.filter(identity=None)
-    found = list(waiting.order_by("pk").values_list("pk", "source"))
-    for source in Source.objects.filter(pk__in={source_id for _, source_id in found}).order_by("pk"):
-        for some in in_batches([pk for pk, source_id in found if source_id == source.pk]):
-            with lock(f"sync-{source.pk}"), transaction.atomic():
-                sessions = list(source.sessions.filter(pk__in=some))
-                for session in sessions:
-                    session.identity = _stored_identity(session)
-                Session.objects.bulk_update(sessions, ["identity"], batch_size=100)
-                count_again(copies.link_copies(source, sessions))
-    if found:
-        recount.drain()
-
-
 def _identify(session: Session, change: Replacement | Addition) -> None:
     if STANDS_APART in session.facts or session.source.sample:
         session.identity = NONE
     elif isinstance(change, Replacement) and not change.tail:
         session.identity = change.session.identity or session.identity or NONE
     elif not session.identity or not change.tail or change.tail.steps_before < 2:
-        session.identity = _stored_identity(session)
+        session.identity = stored_identity(session)
 
 
-def _stored_identity(session: Session) -> int:
+def stored_identity(session: Session) -> int:
     if not session.has_text or session.source.sample:
         return NONE
     beginning = session.steps.filter(gone=False).values_list("key", "at_ms")[:2]

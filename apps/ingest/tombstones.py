@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from apps.core.times import to_ms
 from apps.ingest.models import PurgedIdentity, Tombstone
 from apps.ingest.prepare import PreparedSession
@@ -28,11 +30,12 @@ def purged_ids(source: Source, sessions: Sequence[PreparedSession]) -> set[str]:
 
 
 def _purged_elsewhere(source: Source, sessions: Sequence[PreparedSession]) -> set[str]:
-    """Find the newcomers that are copies of purged sessions, and give them tombstones in this source too."""
+    """Find the newcomers that copy purged sessions, unless a copy was left, and give them tombstones here too."""
     known = PurgedIdentity.objects.in_bulk([session.identity for session in sessions])
     purged = set()
     for session in sessions:
-        if session.identity in known and not source.sessions.filter(native_id=session.native_id).exists():
+        is_stored = Q(source=source, native_id=session.native_id) | Q(identity=session.identity)
+        if session.identity in known and not Session.objects.filter(is_stored).exists():
             first_key = session.steps[0].key if session.steps and source.format.reuses_ids else ""
             source.tombstones.create(native_id=session.native_id, first_key=first_key)
             purged.add(session.native_id)

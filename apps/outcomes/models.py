@@ -1,32 +1,19 @@
 """The rows about sessions hold none of their text, so withdrawing or purging that leaves nothing here."""
 
-from typing import Self
-
 from django.db import models
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.lib.checks import CheckKind
-from apps.sessions.following import Followed
-from apps.sessions.models import Session, Step
+from apps.sessions.following import Followed, OfStep
 
 
-class CheckQuerySet(models.QuerySet["Check"]):
-    def own(self) -> Self:
-        """Keep those that count in their session: not inherited, and still in the store."""
-        return self.filter(step__inherited=False, step__gone=False)
-
-
-class Check(models.Model):
+class Check(OfStep):
     """One kind of check that a call ran."""
 
-    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
-    step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     kind = models.CharField(max_length=8)
     passed = models.BooleanField(null=True)  # None: unknown.
     is_in_background = models.BooleanField(default=False)  # A later step may have its result.
-
-    objects = CheckQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["step", "kind"], name="one_check_per_step_and_kind")]

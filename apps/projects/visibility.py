@@ -16,6 +16,8 @@ from apps.sources.models import Source, Visibility
 from apps.sources.sharing import narrowest
 
 _COLUMNS = ("source", "parent", "copy_of", "is_duplicate", "visibility", "offered", "withheld", *WHEREABOUTS_COLUMNS)
+# Reviews lie in a higher layer, so they are reached by the names of their relations.
+_UNTOUCHED = {"given_title": "", **dict.fromkeys(("threads", "tags", "verdicts", "assignment", "queue_items"))}
 
 session_superseded = Signal()
 """Sent with `old_id` and `new_id` when a copy takes a session's place, for what people have attached to it."""
@@ -67,14 +69,14 @@ class _Levels:
         self._choices = cache(lambda owner_id: Choices(Choice.objects.filter(owner=owner_id) if owner_id else ()))
         self._copies: dict[int, list[Session]] = defaultdict(list)  # With the original, by its id, oldest first.
         for _, session in sorted(sessions.items()):
-            self._copies[session.copy_of_id or session.pk].append(session)
+            self._copies[session.original_id].append(session)
 
     def of(self, session: Session) -> str:
         """Return the narrowest of its own, its parent's, and that of each copy of the person who had it first."""
         limits = [self._own(session)]
         if session.parent_id:
             limits.append(self.of(self._sessions[session.parent_id]))
-        copies = self._copies[session.copy_of_id or session.pk]
+        copies = self._copies[session.original_id]
         for other in copies:
             source = self._sources[other.source_id]
             if other != session and is_kin(source, self._sources[copies[0].source_id]):
@@ -96,8 +98,9 @@ class _Levels:
             return True
         if narrowest(their_source.visibility, self.of(original)) != Visibility.TEAM:
             return False
-        # Comments that were made in private must not pass to a session that the team reads.
-        return narrowest(source.visibility, self._own(session)) == Visibility.TEAM or not session.threads.exists()
+        # What was attached to it in private must not pass to a session that the team reads.
+        is_shared = narrowest(source.visibility, self._own(session)) == Visibility.TEAM
+        return is_shared or Session.objects.filter(pk=session.pk, **_UNTOUCHED).exists()
 
     def _own(self, session: Session) -> str:
         if session.withheld:

@@ -59,8 +59,7 @@ def _named_forks(session: Session) -> set[int]:
 def _twins(session: Session, others: SessionQuerySet) -> set[int]:
     """Find the same session in copies of its store. It may have no prompt to be known by."""
     same_start = Q(native_id=session.native_id, started_at=session.started_at, started_at__isnull=False)
-    original = session.copy_of_id or session.pk
-    return set(others.filter(same_start | Q(pk=original) | Q(copy_of=original)).values_list("pk", flat=True))
+    return set((others.filter(same_start) | others.copies_of(session)).values_list("pk", flat=True))
 
 
 def _with_the_same_prompts(family: dict[int, Session], others: SessionQuerySet, forks_ids: set[str]) -> set[int]:

@@ -27,7 +27,7 @@ from apps.purge.copies import copies_of
 from apps.purge.erasing import EXPIRED_WITHIN, PURGED_WITHIN, erase_expired_text, erase_now, erase_purged_text
 from apps.purge.loss import Loss, loss_of, loss_of_source, with_subagents
 from apps.sessions.ids import id_range
-from apps.sessions.models import Session
+from apps.sessions.models import NOBODY, Session
 from apps.sources.access import is_manager, name_for, require_manager
 from apps.sources.locking import sync_locks
 from apps.sources.models import Problem, RawFile, Source
@@ -91,20 +91,22 @@ def purge_session(session: Session, *, by: User, copies: Collection[int] = (), s
     return Purged(count, [copy.session.pk for copy in plan.copies if copy.session not in chosen])
 
 
-def purge_every_copy(sessions: Sequence[Session], *, by: User) -> None:
-    """Remove sessions together with all the copies that are this person's, or nobody's."""
-    originals = [session.copy_of_id or session.pk for session in sessions]
-    copies = Session.objects.filter(Q(pk__in=originals) | Q(copy_of__in=originals))
-    with sync_locks(copies.values_list("source", flat=True)):
-        for session in copies.filter(Q(source__owner=by) | Q(source__owner=None)).order_by("pk"):
-            _purge_with_duplicates(session, by)
-    _tidy_up()
+def purge_for_machine(sessions: Sequence[Session], *, by: User) -> None:
+    """Remove sessions that their machine has purged. Of a duplicate, that means its original too, if it is theirs.
+
+    The caller has their words erased.
+    """
+    for session in sessions:
+        copies = Session.objects.copies_of(session)
+        with sync_locks(copies.values_list("source", flat=True)):
+            original = copies.filter(copies=session, copies__is_duplicate=True, source__owner=by).first()
+            _purge_with_duplicates(original or session, by)
 
 
 def _purge_with_duplicates(session: Session, by: User) -> int:
     """Remove a session with its subagents and its duplicates, and return how many that was without the latter."""
     with transaction.atomic():
-        for duplicate in session.copies.filter(is_duplicate=True):
+        for duplicate in session.copies.filter(visibility=NOBODY):
             purge_family(duplicate.source, duplicate.pk)
         removed = purge_family(session.source, session.pk)
         if removed:
@@ -132,7 +134,7 @@ def remove_source(source: Source, *, by: User, shown: str | None = None, for_goo
             with transaction.atomic():
                 if for_good and not session.copy_of_id and not session.copies.exists():
                     _keep_out(session)
-                _remove(session)
+                _remove(session, with_its_source=True)
         with transaction.atomic():
             dismissal.save()
             audit(by, "source.purge", name_for(source, by), source.pk)
@@ -228,9 +230,15 @@ def _keep_out(session: Session) -> None:
         PurgedIdentity.objects.get_or_create(identity=session.identity)
 
 
-def _remove(session: Session, expired_at: datetime | None = None, active_at: datetime | None = None) -> None:
+def _remove(
+    session: Session,
+    expired_at: datetime | None = None,
+    active_at: datetime | None = None,
+    *,
+    with_its_source: bool = False,
+) -> None:
     """Replace a session with a tombstone, and ask for its words to be erased. The caller has a transaction open."""
-    count_again(leave_copies(session.pk, expiring=bool(expired_at)))
+    count_again(leave_copies(session.pk, keep_hidden=not with_its_source))
     steps = stored_steps(session)
     first_key = ""
     if steps and session.source.format.reuses_ids:
@@ -241,6 +249,7 @@ def _remove(session: Session, expired_at: datetime | None = None, active_at: dat
         first_key=first_key,
         expired_at=expired_at,
         active_at=active_at,
+        made_at=None if with_its_source else timezone.now(),
     )
     titles.forget_titles(session)
     delete_steps([step.id for step in steps])

@@ -64,6 +64,7 @@ class Welcome(Struct):
 class Overview(Struct):
     person: str
     sources: set[str]  # The aliases of those that this machine may have pushed.
+    shared_whole: dict[str, str]  # Those that last came from a version with no choice by project, and how widely.
     repositories: set[int]
 
 
@@ -96,7 +97,6 @@ class Holdings(Struct):
     purged: bool = False
     offered: str = "private"
     ceiling: str = "team"  # What its owner has narrowed it to on the server.
-    was_shared_whole: bool = False
     sessions: dict[str, Held] = {}
     purged_sessions: set[str] = set()
     configs: dict[str, tuple[str, int]] = {}  # The mark and the last revision.

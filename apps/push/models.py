@@ -21,6 +21,7 @@ class Identity(models.Model):
     shares_all = models.BooleanField(default=False)  # Projects for which nothing is chosen.
     shares_team_repositories = models.BooleanField(default=False)  # Of those, the ones that the team has.
     shares_configs = models.BooleanField(default=False)  # The personal ones of every store.
+    must_withdraw_all = models.BooleanField(default=False)  # Until the server has been told.
 
     def __str__(self) -> str:
         return self.machine

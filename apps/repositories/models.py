@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from apps.accounts.models import User
 from apps.repositories.addresses import commit_page
-from apps.sessions.following import Followed
+from apps.sessions.following import Followed, OfStep
 from apps.sessions.models import Session, Step
 from apps.sources.models import Source
 
@@ -25,24 +25,6 @@ class ReadSession(Followed):
 
     def __str__(self) -> str:
         return f"Session {self.pk} at revision {self.revision}"
-
-
-class OfStepQuerySet(models.QuerySet):  # type: ignore[type-arg]
-    def own(self) -> Self:
-        """Keep the rows whose step counts in its session: not inherited, and still in the store."""
-        return self.filter(step__inherited=False, step__gone=False)
-
-
-class OfStep(models.Model):
-    """Something that one step did."""
-
-    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
-    step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
-
-    objects = OfStepQuerySet.as_manager()
-
-    class Meta:
-        abstract = True
 
 
 class PrintedCommit(OfStep):

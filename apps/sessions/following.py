@@ -1,8 +1,9 @@
 """Working something out from sessions after ingest, in a job, and only from the steps that are new since last time."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
+from django.apps import apps
 from django.db import models, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -24,6 +25,31 @@ class Followed(models.Model):
 
     class Meta:
         abstract = True
+
+
+class OfStepQuerySet(models.QuerySet[Any]):
+    def own(self) -> Self:
+        """Keep the rows whose step counts in its session: not inherited, and still in the store."""
+        return self.filter(step__inherited=False, step__gone=False)
+
+
+class OfStep(models.Model):
+    """Something that a job has worked out from one step."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
+    step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+
+    objects = OfStepQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+
+def forget_rows_of_steps(session: Session) -> None:
+    """Delete all that was worked out from a session's steps, since it may hold their text."""
+    for model in apps.get_models():
+        if issubclass(model, OfStep):
+            model._default_manager.filter(session=session).delete()
 
 
 def follow(

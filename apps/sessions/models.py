@@ -66,6 +66,16 @@ class SessionQuerySet(models.QuerySet["Session"]):
         """Sessions that everyone may read."""
         return self.filter(source__visibility=Visibility.TEAM, visibility=Visibility.TEAM)
 
+    def kept_back(self) -> Self:
+        """Sessions whose text is here and is not for the team, even where their source is."""
+        narrowed = Q(visibility__in=[Visibility.TOTALS, Visibility.PRIVATE])
+        original_is_shared = Q(copy_of__visibility=Visibility.TEAM, copy_of__source__visibility=Visibility.TEAM)
+        return self.filter(narrowed | (Q(visibility=NOBODY) & ~original_is_shared), offered=Visibility.TEAM)
+
+    def copies_of(self, session: "Session") -> Self:
+        """A session and all its copies in other sources."""
+        return self.filter(Q(pk=session.original_id) | Q(copy_of=session.original_id))
+
     def beside(self, session: "Session") -> Self:
         """The other sessions of a session's source that are open to all who read that one."""
         open_to_them = [Visibility.TEAM, session.visibility]
@@ -207,6 +217,10 @@ class Session(models.Model):
     def relative_path(self, path: str) -> str:
         """Do the same for a full path in normal spelling. One that is relative already stays as it is."""
         return bounded(path_in(Checkout(self.root or normal(self.cwd), self.main_checkout), path))
+
+    @property
+    def original_id(self) -> int:
+        return self.copy_of_id or self.pk
 
     @property
     def is_shared(self) -> bool:

@@ -98,9 +98,7 @@ def withhold(session: Session, *, by: User | None, withheld: bool = True) -> Ses
     top = Session.objects.get(pk=lineage_of(session.pk)[-1])
     if not top.source.owner and withheld:
         change_source(top.source, by=None, owner=first_admin())  # Or nobody could read it.
-    original_id = top.copy_of_id or top.pk
-    copies = Session.objects.filter(pk=original_id) | Session.objects.filter(copy_of=original_id)
-    copies = copies.filter(source__owner=top.source.owner_id)
+    copies = Session.objects.copies_of(top).filter(source__owner=top.source.owner_id)
     with sync_locks(copies.values_list("source", flat=True)), transaction.atomic():
         copies.update(withheld=withheld)
         refresh_visibility([top.pk])

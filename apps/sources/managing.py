@@ -49,7 +49,7 @@ def change_source(source: Source, *, by: User | None, **settings: Any) -> None:
     changes = {name: value for name, value in settings.items() if value != getattr(source, name)}
     if by:
         _require_allowed(source, by, changes)
-    if "owner" in changes and source.owner and _keeps_sessions_back(source):
+    if "owner" in changes and source.owner and source.sessions.kept_back().exists():
         raise Invalid("owner", f"{source.owner} keeps some of its sessions back, so it cannot pass to someone else.")
     for name, value in changes.items():
         setattr(source, name, value)
@@ -67,10 +67,6 @@ def change_source(source: Source, *, by: User | None, **settings: Any) -> None:
         )
     if changes.keys() & {"visibility", "rest_visibility", "owner"}:
         sharing_changed.send(None, source=source)
-
-
-def _keeps_sessions_back(source: Source) -> bool:
-    return source.sessions.filter(visibility__in=[Visibility.TOTALS, Visibility.PRIVATE]).exists()
 
 
 def check_settings(source: Source) -> None:

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from django.apps import apps
 from django.db import models
@@ -21,6 +21,10 @@ class Visibility(models.TextChoices):
     PRIVATE = "private", "Private"
 
 
+def _sessions() -> Any:
+    return apps.get_model("agent_sessions", "Session").objects  # Sessions lie a layer above.
+
+
 class SourceQuerySet(models.QuerySet["Source"]):
     """Access is decided here and in `SessionQuerySet`. Being an admin gives no sight of anything."""
 
@@ -33,11 +37,8 @@ class SourceQuerySet(models.QuerySet["Source"]):
         return self.filter(Q(owner=user) | Q(pk__in=Source.objects.wholly_shared().values("pk")))
 
     def wholly_shared(self) -> Self:
-        narrowed = Source.objects.filter(
-            sessions__visibility__in=[Visibility.TOTALS, Visibility.PRIVATE], sessions__offered=Visibility.TEAM
-        )
         shared = self.filter(visibility=Visibility.TEAM, rest_visibility=Visibility.TEAM)
-        return shared.exclude(pk__in=narrowed.values("pk"))
+        return shared.exclude(pk__in=_sessions().kept_back().values("source"))
 
     def counted_for(self, user: User) -> Self:
         """Sources whose figures go into this person's totals."""
@@ -127,8 +128,7 @@ class Source(models.Model):
 class ProblemQuerySet(models.QuerySet["Problem"]):
     def visible_to(self, user: User) -> Self:
         """A problem names a file and shows a line of it, so one that belongs to no session needs the whole source."""
-        sessions = apps.get_model("agent_sessions", "Session").objects  # Sessions lie a layer above.
-        its_sessions = sessions.filter(source=OuterRef("source"), unit=OuterRef("unit"))
+        its_sessions = _sessions().filter(source=OuterRef("source"), unit=OuterRef("unit"))
         is_shared = Exists(its_sessions) & ~Exists(its_sessions.exclude(visibility=Visibility.TEAM))
         in_whole_source = Q(source__in=Source.objects.wholly_visible_to(user))
         return self.filter(in_whole_source | is_shared, source__in=Source.objects.visible_to(user))

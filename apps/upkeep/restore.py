@@ -14,7 +14,7 @@ from apps.core.bulk import select
 from apps.core.database import migrate_to, migrate_to_latest, refuse_newer, schema_transaction
 from apps.core.locks import lock
 from apps.core.sequences import skip_used_ids
-from apps.ingest.run import identify_earlier_sessions
+from apps.ingest.earlier_sessions import identify_earlier_sessions
 from apps.lib.errors import Conflict, Refusal
 from apps.projects.regrouping import locate_earlier_sessions
 from apps.search import index

@@ -5,8 +5,9 @@ from uuid import uuid4
 
 import pytest
 
+from apps.ingest.earlier_sessions import identify_earlier_sessions
 from apps.ingest.renaming import rename_session
-from apps.ingest.run import identify_earlier_sessions, link_late_copies
+from apps.ingest.run import link_late_copies
 from apps.purge.removal import purge_session, purge_source
 from apps.reviews import comments, handover, queues, scoring
 from apps.search import index

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.db import transaction
 
+from apps.configs.scan import sync_configs
 from apps.lib.errors import Invalid
 from apps.lib.paths import is_absolute, normal
 from apps.projects.choosing import store_choice
@@ -19,10 +20,8 @@ from apps.push.models import Identity, PersonalConfigs, Sent, Share
 from apps.sessions.models import Session
 from apps.sessions.worktrees import is_shelf
 from apps.sources.models import Source, Visibility
-from apps.sources.sharing import widest
 from apps.stores.registry import PROJECT
 from apps.sync.adding import add_project_folder
-from apps.sync.run import sync_source
 
 
 @transaction.atomic
@@ -62,7 +61,9 @@ def share_configs(are_shared: bool) -> None:
 
 @transaction.atomic
 def unshare_all() -> None:
-    Identity.objects.filter(pk=this_identity().pk).update(shares_all=False, shares_team_repositories=False)
+    Identity.objects.filter(pk=this_identity().pk).update(
+        shares_all=False, shares_team_repositories=False, must_withdraw_all=True
+    )
     Share.objects.update(visibility=Visibility.PRIVATE)
     folders = [project_at(whereabouts_at(source.path)) for source in own_sources() if source.kind == PROJECT]
     choose([*own_projects(Session.objects.filter(source__in=own_sources())), *folders], Visibility.PRIVATE, ())
@@ -71,8 +72,9 @@ def unshare_all() -> None:
 
 @transaction.atomic
 def forget_choices() -> None:
+    """Forget what was shared. What was made private stays so, whatever a later server is given."""
     Identity.objects.update(shares_all=False, shares_team_repositories=False, shares_configs=False)
-    Share.objects.all().delete()
+    Share.objects.exclude(visibility=Visibility.PRIVATE).delete()
     PersonalConfigs.objects.update(are_shared=False)
 
 
@@ -82,19 +84,17 @@ def follow_choices(team_repositories: Set[int]) -> None:
     rules = Rules()
     if rules.identity.shares_team_repositories:
         theirs = [each for each in projects if not team_repositories.isdisjoint(map(remote_digest, each.remotes))]
-        matching = [project for project in theirs if not rules.chosen_for(project)]
+        matching = [project for project in theirs if not rules.choice_for_project(project)]
         choose(matching, Visibility.TEAM, projects)
         rules = Rules()
     for project in projects:
-        if widest(*(source.visibility for source in project.sources)) == Visibility.TEAM:
+        if any(session.is_shared for session in project.sessions):
             _add_configs_of(project, rules)
 
 
 @transaction.atomic
 def keep_sharing(sender: Sender, source: Source, held: Holdings) -> None:
     """Choose what a version that shared stores whole has pushed of this one, unless something is chosen already."""
-    if held.offered == Visibility.PRIVATE:
-        return
     rules = Rules()
     pushed = [each for each in list_sessions(sender, source, rules) if each.alias in held.sessions]
     pushed_ids = {each.session.pk for each in pushed}
@@ -102,10 +102,13 @@ def keep_sharing(sender: Sender, source: Source, held: Holdings) -> None:
     projects = [project for project in among if any(session.pk in pushed_ids for session in project.sessions)]
     if source.kind == PROJECT:
         projects.append(project_at(whereabouts_at(source.path)))
-    choose([project for project in projects if not rules.chosen_for(project)], held.offered, ())
-    for project in among:
-        if not rules.chosen_for(project) and project not in projects and Rules().chosen_for(project):
-            choose([project], Visibility.PRIVATE, ())  # It is new, and lies in the folder of one that stays shared.
+    undecided = [project for project in {*among, *projects} if not rules.choice_for_project(project)]
+    choose([project for project in undecided if project in projects], held.offered, ())
+    # One that was never pushed must not count as a subfolder of one that stays shared.
+    after = Rules()
+    choose(
+        [each for each in undecided if each not in projects and after.choice_for_project(each)], Visibility.PRIVATE, ()
+    )
     if held.configs:
         PersonalConfigs.objects.get_or_create(source=source, defaults={"are_shared": True})
     for each in pushed:
@@ -116,14 +119,14 @@ def keep_sharing(sender: Sender, source: Source, held: Holdings) -> None:
 def _add_configs_of(project: OwnProject, rules: Rules) -> None:
     owner = next(iter(project.sources)).owner
     for folder in project.folders:
-        if rules.chosen(whereabouts_at(folder)) != Visibility.TEAM:
+        if rules.choice_at(whereabouts_at(folder)) != Visibility.TEAM:
             continue
         with transaction.atomic():
             source = add_project_folder(Path(folder), owner=owner)
             if source:
                 PersonalConfigs.objects.create(source=source, are_shared=False)
         if source:
-            sync_source(source)
+            sync_configs(source)
 
 
 def _projects_at(given: str, among: Sequence[OwnProject]) -> list[OwnProject]:

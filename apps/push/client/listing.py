@@ -8,7 +8,7 @@ from django.db.models import F, OuterRef, Subquery
 from apps.ingest.added_facts import EARLIER_HOLDERS
 from apps.projects.choices import WHEREABOUTS_COLUMNS, whereabouts_of
 from apps.push.client.identity import Sender
-from apps.push.client.rules import Leave, Rules
+from apps.push.client.rules import Allowance, Rules
 from apps.sessions.ids import packed_id
 from apps.sessions.models import NOBODY, Session, Step
 from apps.sources.models import Source, Visibility
@@ -26,12 +26,12 @@ class Listed:
     alias: str
     parent_alias: str | None
     formerly: list[str]
-    leave: Leave
+    allowance: Allowance
     mark: str
 
     @property
     def offered(self) -> str:
-        return self.leave.offered
+        return self.allowance.offered
 
 
 def list_sessions(sender: Sender, source: Source, rules: Rules) -> list[Listed]:
@@ -59,21 +59,21 @@ def list_sessions(sender: Sender, source: Source, rules: Rules) -> list[Listed]:
         formerly = []
         if source.format.reuses_ids:
             formerly = [alias_of_session(sender, source, session.native_id, key) for key in (session.first_key, None)]
-        leave = leave_of(top, source, rules)
+        allowance = allowance_of(top, source, rules)
         state = [getattr(session, name) for name in _STATE]
-        mark = sender.alias("mark", leave.offered, source.created_at, session.pk, session.parent_id, *state)
+        mark = sender.alias("mark", allowance.offered, source.created_at, session.pk, session.parent_id, *state)
         unused = [alias for alias in formerly if alias not in in_use]
-        listing.append(Listed(session, top, aliases[session.pk], parent_alias, unused, leave, mark))
+        listing.append(Listed(session, top, aliases[session.pk], parent_alias, unused, allowance, mark))
     return listing
 
 
-def leave_of(top: Session, source: Source, rules: Rules) -> Leave:
+def allowance_of(top: Session, source: Source, rules: Rules) -> Allowance:
     """Say how far a session and its subagents may leave: no further than they are shared on this machine itself."""
     limit = top.visibility
     if top.visibility == NOBODY:
         original = Session.objects.filter(pk=top.copy_of_id or 0).values_list("visibility", "source__visibility")
         limit = narrowest(*original.first() or [Visibility.PRIVATE])
-    return rules.leave(whereabouts_of(top, source.path), narrowest(limit, source.visibility))
+    return rules.allowance(whereabouts_of(top, source.path), narrowest(limit, source.visibility))
 
 
 def alias_of_session(

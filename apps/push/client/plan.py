@@ -11,6 +11,7 @@ from apps.push.client.rules import Rules
 from apps.push.models import Sent
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import narrowest, widest
+from apps.stores.registry import PROJECT
 
 
 class Plan:
@@ -21,10 +22,10 @@ class Plan:
         self._rules = rules
         self.listing = list_sessions(sender, source, rules)
         self.shared = [each for each in self.listing if each.offered != Visibility.PRIVATE]
-        self._of_configs = rules.leave_of_configs(source)
+        self._of_configs = rules.allowance_of_configs(source)
         entries = source.config_entries.order_by("pk")
-        self._configs = {entry: rules.leave_of_config(entry, source, self._of_configs) for entry in entries}
-        self.configs = [entry for entry, leave in self._configs.items() if leave.offered == Visibility.TEAM]
+        self._configs = {entry: rules.allowance_of_config(entry, source, self._of_configs) for entry in entries}
+        self.configs = [entry for entry, allowance in self._configs.items() if allowance.offered == Visibility.TEAM]
         self.withdrawal = messages.Withdrawal(purged=self._purged(), configs=self._withdrawn_configs())
         self._remaining = list(self._narrow_held())
 
@@ -54,9 +55,9 @@ class Plan:
             if alias in self.withdrawal.purged:
                 continue
             if alias in listed:
-                limit = listed[alias].leave.limit
+                limit = listed[alias].allowance.limit
             elif held.where:
-                limit = self._rules.leave(held.where, self.source.visibility).limit
+                limit = self._rules.allowance(held.where, self.source.visibility).limit
             else:
                 limit = self.source.visibility
             if narrowest(held.offered, limit) != held.offered:
@@ -78,7 +79,7 @@ class Plan:
     def _withdrawn_configs(self) -> set[str]:
         if self._of_configs.limit != Visibility.TEAM:
             return set(self.held.configs)
-        narrowed = [entry for entry, leave in self._configs.items() if leave.limit != Visibility.TEAM]
+        narrowed = [entry for entry, allowance in self._configs.items() if allowance.limit != Visibility.TEAM]
         return {alias_of_config(self._sender, self.source, entry) for entry in narrowed} & self.held.configs.keys()
 
     def _problems(self) -> list[messages.Problem]:
@@ -91,7 +92,7 @@ class Plan:
         for row in self.source.problems.open().order_by("pk").values_list(*messages.Problem.__struct_fields__):
             problem = messages.Problem(*row)
             if problem.unit.startswith(CONFIG_UNIT):
-                may_leave = has_configs
+                may_leave = has_configs and (is_whole or self.source.kind == PROJECT)
             else:
                 may_leave = is_whole or (problem.unit in shared and problem.unit not in kept_back)
             if may_leave:

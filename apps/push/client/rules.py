@@ -8,6 +8,7 @@ from apps.configs.models import Entry
 from apps.lib.paths import normal
 from apps.projects.checkouts import checkout_of
 from apps.projects.choices import Choices, Whereabouts
+from apps.projects.models import Choice
 from apps.projects.own_projects import OwnProject
 from apps.push.client.identity import this_identity
 from apps.push.models import PersonalConfigs, Share
@@ -16,7 +17,7 @@ from apps.sources.sharing import narrowest, widest
 from apps.stores.registry import PROJECT
 
 
-class Leave(NamedTuple):
+class Allowance(NamedTuple):
     """How far something may leave. The two differ where nothing is chosen: it is then neither sent nor withdrawn."""
 
     offered: str  # What is sent.
@@ -38,6 +39,7 @@ class Rules:
         self.identity = this_identity()
         self._shares = list(Share.objects.order_by("pk"))
         self.choices = Choices(self._shares)
+        self._shared_here = Choices(Choice.objects.all())  # With this installation's own people.
         self._personal = dict(PersonalConfigs.objects.values_list("source", "are_shared"))
 
     @property
@@ -51,17 +53,17 @@ class Rules:
         shares = [(share.folder, share.remote, share.visibility) for share in self._shares]
         return identity.shares_all, identity.shares_team_repositories, identity.shares_configs, shares, self._personal
 
-    def chosen(self, where: Whereabouts) -> str | None:
+    def choice_at(self, where: Whereabouts) -> str | None:
         if self.identity.shares_all:
             return self.choices.visibility(where, Visibility.TEAM)
         return self.choices.for_project(where)
 
-    def leave(self, where: Whereabouts, limit: str) -> Leave:
-        return _leave(self.chosen(where), limit)
+    def allowance(self, where: Whereabouts, limit: str) -> Allowance:
+        return _allowance(self.choice_at(where), limit)
 
-    def chosen_for(self, project: OwnProject) -> str | None:
+    def choice_for_project(self, project: OwnProject) -> str | None:
         """Return a project's choice, or None if there is none. Where its folders differ, that is the widest."""
-        chosen = [each for each in map(self.chosen, project.places) if each]
+        chosen = [each for each in map(self.choice_at, project.places) if each]
         return widest(*chosen) if chosen else None
 
     def for_personal_configs(self, source: Source) -> str | None:
@@ -70,19 +72,23 @@ class Rules:
             return None
         return Visibility.TEAM if are_shared else Visibility.PRIVATE
 
-    def leave_of_configs(self, source: Source) -> Leave:
+    def allowance_of_configs(self, source: Source) -> Allowance:
         """Say how far a source's configs may leave: a project folder's with its project, and a store's as personal."""
         if source.kind == PROJECT:
-            return self.leave(self._project_in(source), source.visibility)
-        return _leave(self.for_personal_configs(source), source.visibility)
+            return self._allowance_of_folder(self._project_in(source), source.visibility)
+        return _allowance(self.for_personal_configs(source), narrowest(source.visibility, source.rest_visibility))
 
-    def leave_of_config(self, entry: Entry, source: Source, of_source: Leave) -> Leave:
+    def allowance_of_config(self, entry: Entry, source: Source, of_source: Allowance) -> Allowance:
         """An entry that is one person's for one project needs both choices."""
         if entry.scope != Scope.LOCAL:
             return of_source
-        chosen = self.chosen(whereabouts_at(entry.holder)) if entry.holder else self.for_personal_configs(source)
-        own = _leave(chosen, of_source.limit)
-        return Leave(narrowest(own.offered, of_source.offered), own.limit)
+        own = _allowance(self.for_personal_configs(source), of_source.limit)
+        if entry.holder:
+            own = self._allowance_of_folder(whereabouts_at(entry.holder), of_source.limit)
+        return Allowance(narrowest(own.offered, of_source.offered), own.limit)
+
+    def _allowance_of_folder(self, where: Whereabouts, limit: str) -> Allowance:
+        return self.allowance(where, narrowest(limit, self._shared_here.visibility(where, limit)))
 
     def _project_in(self, source: Source) -> Whereabouts:
         """A source's path has its links followed, and the folder of a session may not."""
@@ -92,7 +98,7 @@ class Rules:
         return whereabouts_at(source.path)
 
 
-def _leave(chosen: str | None, limit: str) -> Leave:
+def _allowance(chosen: str | None, limit: str) -> Allowance:
     if not chosen:
-        return Leave(Visibility.PRIVATE, limit)
-    return Leave(narrowest(chosen, limit), narrowest(chosen, limit))
+        return Allowance(Visibility.PRIVATE, limit)
+    return Allowance(narrowest(chosen, limit), narrowest(chosen, limit))

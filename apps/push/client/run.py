@@ -1,6 +1,6 @@
 """One push: ask the server what it has of each source, take back what it should not have, and send the rest."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -12,12 +12,12 @@ from apps.push.client.choosing import keep_sharing
 from apps.push.client.configs import changed_configs
 from apps.push.client.identity import Sender
 from apps.push.client.link import Link, TurnedDown
-from apps.push.client.listing import Listed, leave_of
+from apps.push.client.listing import Listed, allowance_of
 from apps.push.client.plan import Plan
 from apps.push.client.rules import Rules
 from apps.push.client.sessions import Outgoing
 from apps.push.client.stores import own_sources
-from apps.push.models import Sent
+from apps.push.models import Identity, Sent
 from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
 from apps.sync.models import DismissedStore
@@ -62,20 +62,21 @@ class Push:
     dry_run: bool = False
 
     def greet(self) -> messages.Overview:
-        """Ask what the server has, and tell it which of those sources are this machine's."""
+        """Ask what the server has, tell it which of those sources are this machine's, and catch up on choices."""
         overview = self.link.get("/sources", messages.Overview)
         ours = set(map(self.sender.alias_of, own_sources()))
         ours.update(map(self.sender.alias_of, DismissedStore.objects.filter(machine="")))
         self._send("PUT", "/machine", self.sender.greeting(overview.sources & ours))
+        self._keep_sharing(overview.shared_whole)
+        if Identity.objects.filter(must_withdraw_all=True).exists():
+            self.withdraw_all(overview.sources)
+            Identity.objects.update(must_withdraw_all=False)
         return overview
 
     def holdings(self, source: Source, known: Set[str]) -> messages.Holdings:
         if self.sender.alias_of(source) not in known:
             return messages.Holdings()
-        held = self.link.get(self._route(source), messages.Holdings)
-        if held.was_shared_whole:
-            keep_sharing(self.sender, source, held)
-        return held
+        return self.link.get(self._route(source), messages.Holdings)
 
     def source(self, source: Source, known: Set[str], progress: Progress | None = None) -> PushReport:
         """Push one source. The server hears of one that shares nothing only if it has it from before."""
@@ -96,14 +97,18 @@ class Push:
                 self._send("DELETE", self._route(store))
                 yield store
 
-    def withdraw_all(self) -> None:
+    def withdraw_all(self, known: Set[str]) -> None:
         """Make every source private on the server, with the sessions that this machine has forgotten."""
-        with lock("push"):
-            known = self.greet().sources
+        for source in own_sources():
+            if self.holdings(source, known).offered != Visibility.PRIVATE:
+                self._send("PUT", self._route(source), messages.Offer(source.kind, "private"))
+
+    def _keep_sharing(self, shared_whole: Mapping[str, str]) -> None:
+        """After an upgrade, choose what was pushed. Text comes first, since a project may be in a totals store too."""
+        for visibility in (Visibility.TEAM, Visibility.TOTALS):
             for source in own_sources():
-                if self.sender.alias_of(source) in known and not self.holdings(source, known).purged:
-                    self._send("PUT", self._route(source), messages.Offer(source.kind, "private"))
-            list(self.purge_dismissed(known))
+                if shared_whole.get(self.sender.alias_of(source)) == visibility:
+                    keep_sharing(self.sender, source, self.holdings(source, shared_whole.keys()))
 
     def _route(self, source: Source | DismissedStore) -> str:
         return f"/sources/{self.sender.alias_of(source)}"
@@ -141,7 +146,7 @@ class Push:
         with nullcontext() if self.dry_run else lock(f"sync-{source.pk}"):
             # A long push must notice at once that a session is no longer to be shared.
             top = Session.objects.select_related("source").filter(pk=listed.top.pk).first()
-            if top and leave_of(top, top.source, Rules()).offered != listed.offered:
+            if top and allowance_of(top, top.source, Rules()).offered != listed.offered:
                 raise TurnedDown("What is shared changed during the push. Push again.")
             pieces = Outgoing(self.sender, listed).pieces(digests, follows_last_push=follows)
             return _Parcel(f"Session {listed.session.pk}", list(map(msgspec.json.encode, pieces)), listed)

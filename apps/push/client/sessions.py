@@ -126,7 +126,7 @@ class Outgoing:
             step = totals.bare_step(row, keys, request.key if request else None)
             if session.shares_history and row.at_ms is not None:
                 step.inherited = False
-            text_digest: int = False
+            text_digest: int = False  # Not 0, which would change the digests that servers hold.
             if self.has_text:
                 step.key = row.key
                 step.name = row.name

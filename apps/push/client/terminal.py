@@ -104,8 +104,6 @@ class PushingCommand(TracedeskCommand):
         failures = 0
         with _undone_afterwards() if push.dry_run else lock("push"):
             overview = push.greet()
-            for source in own_sources():
-                push.holdings(source, overview.sources)  # After an upgrade, this brings back what was shared.
             choose()
             choosing.follow_choices(overview.repositories)
             if push.dry_run:

@@ -90,10 +90,11 @@ class Watch:
 def _states(choices: object) -> States:
     """Return, by source, what changes whenever there is something to push."""
     states: States = defaultdict(list)
-    narrowed = Sum("pk", filter=Q(visibility="totals")), Sum("pk", filter=Q(visibility="private"))
+    narrowed = {"totals": Q(visibility="totals"), "private": Q(visibility="private"), "kept": Q(withheld=True)}
+    ids_of = {name: Sum("pk", filter=condition) for name, condition in narrowed.items()}
     for rows in (
-        Source.objects.filter(machine="").values_list("pk", "visibility"),
-        Session.objects.values_list("source").annotate(Max("pk"), Sum("revision"), totals=narrowed[0], own=narrowed[1]),
+        Source.objects.filter(machine="").values_list("pk", "visibility", "rest_visibility"),
+        Session.objects.values_list("source").annotate(Max("pk"), Sum("revision"), **ids_of),
         Entry.objects.values_list("source").annotate(Count("pk"), Sum("revision")),
         Problem.objects.open().values_list("source").annotate(Count("pk"), Max("pk")),
         Tombstone.objects.values_list("source").annotate(Max("pk")),

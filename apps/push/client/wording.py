@@ -82,7 +82,7 @@ def project_lines(projects: Sequence[OwnProject] | None = None, *, numbered: boo
 
 
 def _sharing_of(project: OwnProject, rules: Rules) -> str:
-    chosen = rules.chosen_for(project) or Visibility.PRIVATE
+    chosen = rules.choice_for_project(project) or Visibility.PRIVATE
     return str(Visibility(narrowest(chosen, widest(*(source.visibility for source in project.sources)))).label)
 
 
@@ -99,7 +99,7 @@ def _the_rest(rules: Rules) -> Iterator[str]:
     else:
         yield "New projects are private until you run `tracedesk share FOLDER`."
     stores = [source for source in own_sources() if source.kind != PROJECT]
-    shared = [source.path for source in stores if rules.leave_of_configs(source).offered == Visibility.TEAM]
+    shared = [source.path for source in stores if rules.allowance_of_configs(source).offered == Visibility.TEAM]
     if shared:
         yield f"Personal instruction files and configs are shared from {', '.join(shared)}."
     else:

@@ -81,6 +81,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="identity",
+            name="must_withdraw_all",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="identity",
             name="shares_all",
             field=models.BooleanField(default=False),
         ),

@@ -8,10 +8,14 @@ from django.utils import timezone
 from msgspec.structs import asdict, replace
 
 from apps.accounts.audit import audit
+from apps.accounts.models import User
 from apps.core.locks import lock
 from apps.lib.errors import Conflict, NotFound
+from apps.lib.paths import normal
 from apps.lib.text import safe_text
-from apps.projects.choices import WHEREABOUTS_COLUMNS, whereabouts_of
+from apps.projects.choices import WHEREABOUTS_COLUMNS, Choices, Whereabouts, whereabouts_of
+from apps.projects.models import Choice
+from apps.projects.own_projects import own_projects
 from apps.push import messages
 from apps.push.models import Machine, PushedConfig, PushedSession, PushedSource
 from apps.push.server.checks import check_offer
@@ -22,7 +26,7 @@ from apps.sessions.models import NOBODY, Session
 from apps.sources.managing import sharing_changed
 from apps.sources.models import Problem, Source, Visibility
 from apps.sources.sharing import narrowest
-from apps.stores.registry import FORMATS
+from apps.stores.registry import FORMATS, PROJECT
 
 
 def overview(pusher: Pusher) -> messages.Overview:
@@ -31,6 +35,7 @@ def overview(pusher: Pusher) -> messages.Overview:
     return messages.Overview(
         person=pusher.owner.username,
         sources=set(pusher.sources.values_list("alias", flat=True)),
+        shared_whole=dict(pusher.sources.filter(was_shared_whole=True).values_list("alias", "offered")),
         repositories=set(map(messages.remote_digest, remotes - {""})),
     )
 
@@ -47,7 +52,6 @@ def holdings(pusher: Pusher, alias: str) -> messages.Holdings:
     return messages.Holdings(
         offered=pushed.offered,
         ceiling=_ceiling(pushed, source),
-        was_shared_whole=pushed.was_shared_whole,
         sessions={
             session_alias: _held(source, mark, sessions.get(pk))
             for session_alias, mark, pk in receipts.values_list("alias", "mark", "session")
@@ -103,10 +107,21 @@ def _place(machine: Machine, alias: str, offer: messages.Offer) -> dict[str, str
 def _register(machine: Machine, alias: str, offer: messages.Offer) -> None:
     owner = machine.owner
     place = _place(machine, alias, offer)
-    source = Source.objects.create(owner=owner, name=_name(offer), visibility=offer.visibility, **place)
-    audit(owner, "source.add", f"{source.format.label} on {machine}", source.pk, visibility=offer.visibility)
-    settings = {"offered": offer.visibility, "applied": offer.visibility}
+    ceiling = _choice_for_folder(owner, offer.path) if offer.kind == PROJECT else Visibility.TEAM
+    visibility = narrowest(offer.visibility, ceiling)
+    source = Source.objects.create(owner=owner, name=_name(offer), visibility=visibility, **place)
+    audit(owner, "source.add", f"{source.format.label} on {machine}", source.pk, visibility=visibility)
+    settings = {"offered": offer.visibility, "applied": visibility, "ceiling": ceiling}
     PushedSource.objects.create(owner=owner, machine=machine, alias=alias, source=source, **settings)
+
+
+def _choice_for_folder(owner: User, path: str) -> str:
+    """Return what someone has chosen on the server for the project in this folder."""
+    where = Whereabouts(normal(path), normal(path))
+    choices = Choices(Choice.objects.filter(owner=owner))
+    projects = [each for each in own_projects(Session.objects.filter(source__owner=owner)) if each.is_at(where)]
+    chosen = [project.visibility(choices, Visibility.TEAM) for project in projects]
+    return narrowest(choices.visibility(where, Visibility.TEAM), *chosen)
 
 
 @transaction.atomic

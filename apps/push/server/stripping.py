@@ -14,6 +14,7 @@ from apps.purge.erasing import PURGED_WITHIN, erase_purged_text
 from apps.push import totals
 from apps.push.models import PushedSession
 from apps.sessions.content import Content
+from apps.sessions.following import forget_rows_of_steps
 from apps.sessions.models import PROJECT_COLUMNS, Session
 from apps.sources.models import ALIAS_PREFIX, Source, Visibility
 from apps.sources.sharing import narrowest
@@ -38,7 +39,8 @@ def narrow_sessions(source: Source, sessions: Sequence[Session], offered: str) -
             if session.has_text:
                 _strip(source, session, ids)
             # A choice that its owner made here for its project can no longer find it.
-            withheld = session.withheld or (offered == Visibility.TOTALS and session.visibility == Visibility.PRIVATE)
+            is_private_here = session.visibility == Visibility.PRIVATE and not session.parent_id
+            withheld = session.withheld or (is_private_here and offered == Visibility.TOTALS)
             source.sessions.filter(pk=pk).update(offered=offered, withheld=withheld)
             receipts.filter(session=pk).update(native_id=ids[pk], mark="")
             refresh_visibility([pk])
@@ -69,7 +71,8 @@ def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
     session.native_id = ids[session.pk]
     session.parent_native_id = ids.get(session.parent_id or 0)
     session.offered = Visibility.TOTALS
-    session.save()
+    session.save(update_fields=["native_id"])
+    forget_rows_of_steps(session)
     refresh(source, [session])
 
 

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from django.db import transaction
 
 from apps.core.bulk import in_batches
+from apps.ingest.run import recount
 from apps.projects.changing import forget_unused_changes
 from apps.purge.erasing import PURGED_WITHIN, erase_now, erase_purged_text
 from apps.purge.loss import with_subagents
-from apps.purge.removal import purge_every_copy, remove_source
+from apps.purge.removal import purge_for_machine, remove_source
 from apps.push import messages
 from apps.push.models import PushedConfig, PushedSession
 from apps.push.server.machines import Pusher
@@ -16,7 +17,7 @@ from apps.push.server.sources import pushed_source, receiving
 from apps.push.server.stripping import forget_purged_ids, narrow_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
-from apps.sync.run import run_jobs_after_sync
+from apps.sync.run import ask_for_jobs_after_sync
 
 
 def withdraw(pusher: Pusher, alias: str, withdrawal: messages.Withdrawal) -> None:
@@ -27,8 +28,7 @@ def withdraw(pusher: Pusher, alias: str, withdrawal: messages.Withdrawal) -> Non
             receipts = PushedConfig.objects.filter(alias__in=some)
             source.config_entries.filter(pk__in=receipts.values("entry")).delete()
         purged = _sessions(source, withdrawal.purged)
-    for some_sessions in in_batches(purged):
-        purge_every_copy(some_sessions, by=pusher.owner)
+    purge_for_machine(purged, by=pusher.owner)
     _erase()
 
 
@@ -64,6 +64,7 @@ def _sessions(source: Source, aliases: Collection[str]) -> list[Session]:
 
 
 def _erase() -> None:
-    run_jobs_after_sync()  # What they had worked out from the text goes with it.
+    ask_for_jobs_after_sync()
+    recount.drain()
     forget_unused_changes()
     erase_now(erase_purged_text)

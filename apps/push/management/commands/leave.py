@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.core.locks import lock
 from apps.lib.errors import Refusal
 from apps.push.client import choosing
 from apps.push.client.joined import forget_server, joined_server
@@ -19,17 +20,22 @@ class Command(PushingCommand):
         joined = joined_server()
         if not joined:
             raise Refusal(NOT_JOINED)
-        if options["withdraw"]:
-            choosing.unshare_all()
-            with self.connected() as push:
-                push.withdraw_all()
         remove_service()
+        with lock("push"):
+            if options["withdraw"]:
+                with self.connected() as push:
+                    known = push.greet().sources
+                    push.withdraw_all(known)
+                    list(push.purge_dismissed(known))
+            self._tell_server()
+            forget_server()
+        choosing.forget_choices()
+        what_stays = "Its sessions were withdrawn." if options["withdraw"] else "What it has pushed stays there."
+        self.stdout.write(f"This machine has left {joined.url}. {what_stays}")
+
+    def _tell_server(self) -> None:
         try:
             with self.connected(tries=1) as push:
                 push.link.send("DELETE", "/machine")
         except Refusal as refusal:
             self.tell(f"warning: the server was not told, so revoke this machine under Settings → Machines. {refusal}")
-        forget_server()
-        choosing.forget_choices()
-        what_stays = "Its sessions were withdrawn." if options["withdraw"] else "What it has pushed stays there."
-        self.stdout.write(f"This machine has left {joined.url}. {what_stays}")

@@ -54,6 +54,6 @@ class Command(PushingCommand):
 
     def _mention_undecided(self) -> None:
         rules = Rules()
-        if undecided := [project.name for project in projects_here() if not rules.chosen_for(project)]:
+        if undecided := [project.name for project in projects_here() if not rules.choice_for_project(project)]:
             names = ", ".join(undecided[:5]) + (f" and {len(undecided) - 5:,} more" if len(undecided) > 5 else "")
             self.tell(f"Private until you choose: {names}. To share one, run `tracedesk share FOLDER`.")
