@@ -13,7 +13,7 @@ from apps.configfiles.data import Fields
 from apps.configfiles.schema import ConfigKind, Dialect, Fault, Scope
 from apps.lib.errors import NotFound
 from apps.sources.models import Source, Visibility, Write
-from apps.stores.registry import DIALECTS
+from apps.stores.registry import DIALECTS, PROJECT
 
 
 class Section(NamedTuple):
@@ -46,11 +46,12 @@ def is_windows_path(path: str) -> bool:
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def visible_to(self, user: User) -> Self:
-        """A file that has entries for single projects names them, so it needs the whole source."""
-        sources = Source.objects.visible_to(user).filter(Q(owner=user) | Q(rest_visibility=Visibility.TEAM))
-        naming_projects = Entry.objects.filter(scope=Scope.LOCAL, source=OuterRef("source"), path=OuterRef("path"))
+        """A file with one person's entries for a project needs the whole source."""
+        shares_configs = Q(rest_visibility=Visibility.TEAM) | Q(kind=PROJECT)
+        sources = Source.objects.visible_to(user).filter(Q(owner=user) | shares_configs)
+        personal = Entry.objects.filter(scope=Scope.LOCAL, source=OuterRef("source"), path=OuterRef("path"))
         in_whole_source = Q(source__in=Source.objects.wholly_visible_to(user))
-        return self.filter(in_whole_source | ~Exists(naming_projects), source__in=sources)
+        return self.filter(in_whole_source | ~Exists(personal), source__in=sources)
 
     def present(self) -> Self:
         return self.filter(gone=False)

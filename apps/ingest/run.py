@@ -156,9 +156,19 @@ def _write(session: Session, change: Replacement | Addition) -> set[int]:
     if session.pk is None:
         session.save()
         change.write_rows(session)
-        return inheritance.claim(session)
+        relative_ids = inheritance.claim(session)
+        _withhold_with_its_original(session)
+        return relative_ids
     session.save(update_fields=["precedence"])  # The next session of the batch may be ranked against it.
     return inheritance.change_rows(session, change.write_rows)
+
+
+def _withhold_with_its_original(session: Session) -> None:
+    """A new fork of a withheld session holds that one's text."""
+    if session.shares_history and not session.is_subagent:
+        relatives = Session.objects.filter(pk__in=inheritance.relatives_of(session.source, session.pk))
+        session.withheld = relatives.filter(withheld=True).exists()
+        session.save(update_fields=["withheld"])
 
 
 def _save_with_figures(source: Source, sessions: Sequence[Session], relative_ids: Set[int]) -> list[Session]:

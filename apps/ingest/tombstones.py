@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from apps.core.times import to_ms
+from apps.ingest import copies
 from apps.ingest.models import PurgedIdentity, Tombstone
 from apps.ingest.prepare import PreparedSession
 from apps.sessions.models import Session
@@ -34,8 +35,10 @@ def _purged_elsewhere(source: Source, sessions: Sequence[PreparedSession]) -> se
     known = PurgedIdentity.objects.in_bulk([session.identity for session in sessions])
     purged = set()
     for session in sessions:
-        is_stored = Q(source=source, native_id=session.native_id) | Q(identity=session.identity)
-        if session.identity in known and not Session.objects.filter(is_stored).exists():
+        if session.identity not in known:
+            continue
+        is_a_copy = Q(source__in=copies.sources_beside(source), identity=session.identity)
+        if not Session.objects.filter(is_a_copy | Q(source=source, native_id=session.native_id)).exists():
             first_key = session.steps[0].key if session.steps and source.format.reuses_ids else ""
             source.tombstones.create(native_id=session.native_id, first_key=first_key)
             purged.add(session.native_id)

@@ -48,6 +48,7 @@ class Greeting(Struct):
     name: Name
     version: Name
     sources: Annotated[list[Alias], Meta(max_length=MAX_SOURCES)] = []  # Those in the overview that are its own.
+    withdrawals: Number = 0  # How many it has made.
 
 
 class Joining(Struct):
@@ -64,8 +65,10 @@ class Welcome(Struct):
 class Overview(Struct):
     person: str
     sources: set[str]  # The aliases of those that this machine may have pushed.
-    shared_whole: dict[str, str]  # Those that last came from a version with no choice by project, and how widely.
+    shared_whole: set[str]  # Those that last came from a version with no choice by project.
     repositories: set[int]
+    elsewhere: set[int]  # The identities of the sessions that this person's other machines share.
+    withdrawals: int  # The most that this machine has told of.
 
 
 class Offer(Struct, omit_defaults=True):
@@ -90,6 +93,11 @@ class Held(Struct, array_like=True):
     where: Whereabouts | None = None  # By this a machine can withdraw one that it has forgotten.
     is_narrowed: bool = False  # By a choice on the server, or for another copy of it.
 
+    @property
+    def is_withdrawn(self) -> bool:
+        """One that was purged or has expired is private too, and keeps its mark."""
+        return self.offered == "private" and not self.mark
+
 
 class Holdings(Struct):
     """What the server has of a source, by alias."""
@@ -101,6 +109,10 @@ class Holdings(Struct):
     purged_sessions: set[str] = set()
     configs: dict[str, tuple[str, int]] = {}  # The mark and the last revision.
 
+    @property
+    def narrowed(self) -> int:
+        return sum(each.is_narrowed for each in self.sessions.values())
+
 
 class Withdrawal(Struct):
     """What a machine takes back, by alias."""
@@ -109,9 +121,10 @@ class Withdrawal(Struct):
     private: set[Alias] = set()
     purged: set[Alias] = set()
     configs: set[Alias] = set()
+    elsewhere: dict[Alias, Digest] = {}  # Private ones that it never pushed and another machine has, with identities.
 
     def __bool__(self) -> bool:
-        return bool(self.totals or self.private or self.purged or self.configs)
+        return bool(self.totals or self.private or self.purged or self.configs or self.elsewhere)
 
 
 class Digests(Struct):

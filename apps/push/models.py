@@ -3,6 +3,8 @@
 A mark stands for one state of such a thing. The server keeps the marks, and so tells a sender what it lacks.
 """
 
+from datetime import datetime
+
 from django.db import models
 from django.utils import timezone
 
@@ -22,6 +24,7 @@ class Identity(models.Model):
     shares_team_repositories = models.BooleanField(default=False)  # Of those, the ones that the team has.
     shares_configs = models.BooleanField(default=False)  # The personal ones of every store.
     must_withdraw_all = models.BooleanField(default=False)  # Until the server has been told.
+    withdrawals = models.PositiveIntegerField(default=0)  # If the server knows of more, this machine was restored.
 
     def __str__(self) -> str:
         return self.machine
@@ -63,6 +66,7 @@ class Machine(models.Model):
     token = models.OneToOneField(ApiToken, models.SET_NULL, null=True, related_name="+")  # The one that it joined for.
     heard_at = models.DateTimeField(null=True, default=timezone.now)
     revoked_at = models.DateTimeField(null=True)
+    withdrawals = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [
@@ -76,6 +80,14 @@ class Machine(models.Model):
     @property
     def is_revoked(self) -> bool:
         return bool(self.revoked_at or (self.token and self.token.revoked_at))
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return self.token.expires_at if self.token else None
+
+    @property
+    def is_expired(self) -> bool:
+        return bool(self.expires_at and self.expires_at <= timezone.now())
 
 
 class UsedLink(models.Model):

@@ -33,6 +33,7 @@ class SharedProject:
     visibility: str  # That of its most widely shared session.
     sessions: int
     withheld: int
+    limited: int  # Shared less than it is, by a source or for another copy.
 
 
 def shared_projects(user: User) -> list[SharedProject]:
@@ -45,7 +46,10 @@ def shared_projects(user: User) -> list[SharedProject]:
             for source in project.sources
         ]
         shown = [session for session in project.sessions if session.visibility != NOBODY]
-        listed.append(SharedProject(project, widest(*levels), len(shown), sum(each.withheld for each in shown)))
+        withheld = sum(each.withheld for each in shown)
+        visibility = widest(*levels)
+        limited = sum(not each.withheld and narrowest(each.visibility, visibility) != visibility for each in shown)
+        listed.append(SharedProject(project, visibility, len(shown), withheld, limited))
     return listed
 
 
@@ -136,6 +140,7 @@ def _share_configs(project: OwnProject, visibility: str, user: User) -> None:
     if visibility == Visibility.TEAM and user.is_admin and any(not source.machine for source in project.sources):
         for folder in project.folders:
             if added := add_project_folder(Path(folder), owner=user, by=user):
+                change_source(added, by=user, rest_visibility=Visibility.PRIVATE)  # Such as CLAUDE.local.md.
                 import_source.ask(added.pk)
     for source in user.sources.filter(kind=PROJECT):
         if normal(source.path) in project.folders:

@@ -12,15 +12,18 @@ from apps.sharing import changing
 from apps.sources.access import visible_source
 from apps.sources.models import Visibility
 from apps.sources.sharing import narrowest
+from apps.stores.registry import PROJECT
 
 
 @require_safe
 def page(request: SignedInRequest) -> HttpResponse:
     user = request.user
     stores = [source for source in user.sources.order_by("name", "pk") if source.format.has_sessions]
+    folders = user.sources.filter(kind=PROJECT, machine="", visibility=Visibility.TEAM).order_by("name", "pk")
     context = {
         "projects": changing.shared_projects(user),
         "stores": [(source, narrowest(source.visibility, source.rest_visibility)) for source in stores],
+        "folders": [(source, source.rest_visibility) for source in folders],
         "has_pushed": any(source.machine for source in stores),
         "limiting": changing.sources_limiting_copies(user),
         "withheld": Session.objects.visible_to(user).filter(source__owner=user, withheld=True).order_by("-active_at"),
@@ -42,7 +45,8 @@ def rest(request: SignedInRequest, source_id: int) -> HttpResponse:
     source = visible_source(request.user, source_id)
     visibility = request.POST.get("visibility", "")
     changing.choose_for_the_rest(request.user, source, visibility)
-    messages.success(request, f"New projects in {source}: {Visibility(visibility).label}.")
+    what = "Personal files" if source.kind == PROJECT else "New projects"
+    messages.success(request, f"{what} in {source}: {Visibility(visibility).label}.")
     return redirect("sharing:page")
 
 

@@ -48,7 +48,12 @@ def test_nothing_of_a_private_source_leaves(source, laptop):
 
     assert "stays on this machine" in laptop.push()
     assert laptop.addresses == ["/api/v1/push/sources", "/api/v1/push/machine"]
-    assert json.loads(laptop.sent) == {"name": "laptop", "version": metadata.version("tracedesk"), "sources": []}
+    assert json.loads(laptop.sent) == {
+        "name": "laptop",
+        "version": metadata.version("tracedesk"),
+        "sources": [],
+        "withdrawals": 0,
+    }
 
 
 def test_totals_send_figures_and_no_word_id_or_plain_hash(source, laptop):

@@ -19,6 +19,7 @@ class MachineOut(Schema):
     version: str = Field(description="Empty if it has not pushed since it was upgraded from 0.1.0.")
     heard_at: datetime | None
     revoked: bool = Field(alias="is_revoked")
+    expires_at: datetime | None = Field(description="Set if it joined with a link that an expiring token made.")
 
 
 class MachineLinkOut(Schema):

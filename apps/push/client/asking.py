@@ -6,7 +6,8 @@ import sys
 from apps.core.commands import TracedeskCommand
 from apps.projects.own_projects import OwnProject
 from apps.push.client import choosing, wording
-from apps.push.client.stores import own_sources, projects_here
+from apps.push.client.rules import Rules
+from apps.push.client.stores import keep_configs, own_sources, projects_here
 from apps.sources.managing import change_source
 from apps.sources.models import Visibility
 from apps.sources.sharing import default_visibility
@@ -33,6 +34,7 @@ def ask_what_to_share(command: TracedeskCommand) -> None:
         if not unknown:
             break
         command.tell(f"“{unknown[0]}” is not one of those. Nothing was chosen yet.")
+    shares_configs = bool(Rules().stores_sharing_configs())
     if "all" in words:
         choosing.share_all()
     if "team" in words:
@@ -40,8 +42,9 @@ def ask_what_to_share(command: TracedeskCommand) -> None:
     for word in words:
         if project := _numbered(word, projects):
             choosing.choose([project], Visibility.TOTALS if word.endswith("t") else Visibility.TEAM, projects)
-    if words and _agrees(command, "Share your personal instruction files, agents, skills and MCP servers too?"):
-        choosing.share_configs(True)
+    if words and not shares_configs:
+        question = "Share your personal instruction files, agents, skills and MCP servers too?"
+        choosing.share_configs(_agrees(command, question))
 
 
 def _offer_private_stores(command: TracedeskCommand) -> None:
@@ -51,6 +54,7 @@ def _offer_private_stores(command: TracedeskCommand) -> None:
     for source in own_sources():
         question = f"The {source.format.label} store at {source.path} is private here. Choose among its projects?"
         if source.visibility == Visibility.PRIVATE and source.format.has_sessions and _agrees(command, question):
+            keep_configs(source)
             change_source(source, by=None, visibility=Visibility.TEAM)
             sync_source(source)
 

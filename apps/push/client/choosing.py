@@ -11,15 +11,14 @@ from apps.lib.errors import Invalid
 from apps.lib.paths import is_absolute, normal
 from apps.projects.choosing import store_choice
 from apps.projects.own_projects import OwnProject, own_projects, project_at
-from apps.push.client.identity import Sender, this_identity
-from apps.push.client.listing import list_sessions
+from apps.push.client.identity import this_identity
 from apps.push.client.rules import Rules, whereabouts_at
-from apps.push.client.stores import own_sources, projects_here
-from apps.push.messages import Holdings, remote_digest
-from apps.push.models import Identity, PersonalConfigs, Sent, Share
+from apps.push.client.stores import keep_configs, own_sources, projects_here
+from apps.push.messages import remote_digest
+from apps.push.models import Identity, PersonalConfigs, Share
 from apps.sessions.models import Session
 from apps.sessions.worktrees import is_shelf
-from apps.sources.models import Source, Visibility
+from apps.sources.models import Visibility
 from apps.stores.registry import PROJECT
 from apps.sync.adding import add_project_folder
 
@@ -92,30 +91,6 @@ def follow_choices(team_repositories: Set[int]) -> None:
             _add_configs_of(project, rules)
 
 
-@transaction.atomic
-def keep_sharing(sender: Sender, source: Source, held: Holdings) -> None:
-    """Choose what a version that shared stores whole has pushed of this one, unless something is chosen already."""
-    rules = Rules()
-    pushed = [each for each in list_sessions(sender, source, rules) if each.alias in held.sessions]
-    pushed_ids = {each.session.pk for each in pushed}
-    among = own_projects(source.sessions.all())
-    projects = [project for project in among if any(session.pk in pushed_ids for session in project.sessions)]
-    if source.kind == PROJECT:
-        projects.append(project_at(whereabouts_at(source.path)))
-    undecided = [project for project in {*among, *projects} if not rules.choice_for_project(project)]
-    choose([project for project in undecided if project in projects], held.offered, ())
-    # One that was never pushed must not count as a subfolder of one that stays shared.
-    after = Rules()
-    choose(
-        [each for each in undecided if each not in projects and after.choice_for_project(each)], Visibility.PRIVATE, ()
-    )
-    if held.configs:
-        PersonalConfigs.objects.get_or_create(source=source, defaults={"are_shared": True})
-    for each in pushed:
-        sent = {"source": source, "native_id": each.session.native_id, "mark": held.sessions[each.alias].mark}
-        Sent.objects.get_or_create(alias=each.alias, defaults=sent)
-
-
 def _add_configs_of(project: OwnProject, rules: Rules) -> None:
     owner = next(iter(project.sources)).owner
     for folder in project.folders:
@@ -124,7 +99,7 @@ def _add_configs_of(project: OwnProject, rules: Rules) -> None:
         with transaction.atomic():
             source = add_project_folder(Path(folder), owner=owner)
             if source:
-                PersonalConfigs.objects.create(source=source, are_shared=False)
+                keep_configs(source)
         if source:
             sync_configs(source)
 

@@ -27,7 +27,7 @@ class Sender:
         return self.alias("machine")
 
     def greeting(self, sources: Iterable[str] = ()) -> Greeting:
-        return Greeting(self.machine, metadata.version("tracedesk"), sorted(sources))
+        return Greeting(self.machine, metadata.version("tracedesk"), sorted(sources), this_identity().withdrawals)
 
     def alias(self, *parts: object) -> str:
         return self._hash(parts).hex()

@@ -94,7 +94,8 @@ class Link:
         if response.status_code == 401:
             raise Stopped(
                 f"{self.url} does not accept the token: it is revoked, expired or mistyped. "
-                "Join again with a link from Settings → Machines there, or set TRACEDESK_TOKEN to a new one."
+                "Join again with a link from Settings → Machines there, or set TRACEDESK_TOKEN to a new one. "
+                "What was pushed stays as it is shared: narrow it under Settings → Sharing there."
             )
         if response.status_code == 407:
             raise Stopped(f"{self.url} cannot be pushed to. {PROXY_SIGN_IN}")

@@ -1,5 +1,6 @@
 """A source's sessions under their aliases, each with how far it may leave this machine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,13 +17,23 @@ from apps.sources.sharing import narrowest
 from apps.usage.models import Request
 
 _STATE = ("revision", "step_count", "active_at", "shares_history")
-_COLUMNS = ("source", "unit", "native_id", "parent", "parent_native_id", "visibility", "withheld", "copy_of")
+_COLUMNS = (
+    "source",
+    "unit",
+    "native_id",
+    "parent",
+    "parent_native_id",
+    "visibility",
+    "withheld",
+    "copy_of",
+    "identity",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Listed:
     session: Session  # With few columns.
-    top: Session  # Itself, or the session whose subagent it is.
+    lineage: list[Session]  # Itself, then the sessions whose subagent it is.
     alias: str
     parent_alias: str | None
     formerly: list[str]
@@ -50,30 +61,36 @@ def list_sessions(sender: Sender, source: Source, rules: Rules) -> list[Listed]:
     in_use = set(aliases.values())
     listing = []
     for session in sessions.values():
-        top = session
-        while top.parent_id in sessions:
-            top = sessions[top.parent_id]
+        lineage = [session]
+        while lineage[-1].parent_id in sessions:
+            lineage.append(sessions[lineage[-1].parent_id])
         parent_alias = aliases.get(session.parent_id or 0)
         if not parent_alias and session.parent_native_id:
             parent_alias = alias_of_session(sender, source, session.parent_native_id)
         formerly = []
         if source.format.reuses_ids:
             formerly = [alias_of_session(sender, source, session.native_id, key) for key in (session.first_key, None)]
-        allowance = allowance_of(top, source, rules)
+        allowance = allowance_of(lineage, source, rules)
         state = [getattr(session, name) for name in _STATE]
         mark = sender.alias("mark", allowance.offered, source.created_at, session.pk, session.parent_id, *state)
         unused = [alias for alias in formerly if alias not in in_use]
-        listing.append(Listed(session, top, aliases[session.pk], parent_alias, unused, allowance, mark))
+        listing.append(Listed(session, lineage, aliases[session.pk], parent_alias, unused, allowance, mark))
     return listing
 
 
-def allowance_of(top: Session, source: Source, rules: Rules) -> Allowance:
-    """Say how far a session and its subagents may leave: no further than they are shared on this machine itself."""
+def allowance_of(lineage: Sequence[Session], source: Source, rules: Rules) -> Allowance:
+    """Say how far a session may leave: no further than it is shared on this machine itself.
+
+    A subagent goes with its parent, unless it ran in a project for which less is chosen.
+    """
+    *subagents, top = lineage
     limit = top.visibility
     if top.visibility == NOBODY:
         original = Session.objects.filter(pk=top.copy_of_id or 0).values_list("visibility", "source__visibility")
         limit = narrowest(*original.first() or [Visibility.PRIVATE])
-    return rules.allowance(whereabouts_of(top, source.path), narrowest(limit, source.visibility))
+    chosen = [rules.choices.for_project(whereabouts_of(each, source.path)) for each in subagents if each.cwd]
+    limit = narrowest(limit, source.visibility, *filter(None, chosen))
+    return rules.allowance(whereabouts_of(top, source.path), limit)
 
 
 def alias_of_session(

@@ -1,8 +1,9 @@
 """What one push does with a source: what it sends, and what it takes back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from apps.configs.scan import UNIT as CONFIG_UNIT
+from apps.projects.choices import whereabouts_of
 from apps.push import messages
 from apps.push.client.configs import alias_of_config
 from apps.push.client.identity import Sender
@@ -15,7 +16,9 @@ from apps.stores.registry import PROJECT
 
 
 class Plan:
-    def __init__(self, sender: Sender, source: Source, rules: Rules, held: messages.Holdings) -> None:
+    def __init__(
+        self, sender: Sender, source: Source, rules: Rules, held: messages.Holdings, elsewhere: Set[int]
+    ) -> None:
         self.source = source
         self.held = held
         self._sender = sender
@@ -27,6 +30,7 @@ class Plan:
         self._configs = {entry: rules.allowance_of_config(entry, source, self._of_configs) for entry in entries}
         self.configs = [entry for entry, allowance in self._configs.items() if allowance.offered == Visibility.TEAM]
         self.withdrawal = messages.Withdrawal(purged=self._purged(), configs=self._withdrawn_configs())
+        self.withdrawal.elsewhere = self._private_among(elsewhere)
         self._remaining = list(self._narrow_held())
 
     @property
@@ -35,6 +39,13 @@ class Plan:
         wanted = [each for each in self.shared if each.alias not in self.held.purged_sessions]
         marks = {alias: held.mark for alias, held in self.held.sessions.items()}
         return [each for each in wanted if marks.get(each.alias) != each.mark]
+
+    @property
+    def left_shared(self) -> int:
+        """Count the sessions that the server shares from an earlier choice, which nothing has replaced."""
+        unchosen = [each for each in self.listing if each.offered != each.allowance.limit and not each.parent_alias]
+        held = [self.held.sessions.get(each.alias) for each in unchosen]
+        return sum(each.offered != Visibility.PRIVATE for each in held if each)
 
     def offer(self) -> messages.Offer:
         """Describe the source, which is as wide as the widest thing that the server will have of it."""
@@ -64,6 +75,17 @@ class Plan:
                 (self.withdrawal.totals if limit == Visibility.TOTALS else self.withdrawal.private).add(alias)
             if alias in listed or held.where or held.offered != Visibility.TEAM:  # Else it goes with its parent.
                 yield narrowest(held.offered, limit)
+
+    def _private_among(self, identities: Set[int]) -> dict[str, int]:
+        """Find those of another machine's sessions that were made private here without ever being pushed."""
+        private = {}
+        for each in self.listing:
+            session = each.session
+            if session.identity and session.identity in identities and each.alias not in self.held.sessions:
+                chosen = self._rules.choice_at(whereabouts_of(session, self.source.path))
+                if session.withheld or chosen == Visibility.PRIVATE:
+                    private[each.alias] = session.identity
+        return private
 
     def _purged(self) -> set[str]:
         """Find the sessions that were purged here and that the server still has. Those that only expired stay."""

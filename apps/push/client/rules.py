@@ -11,6 +11,7 @@ from apps.projects.choices import Choices, Whereabouts
 from apps.projects.models import Choice
 from apps.projects.own_projects import OwnProject
 from apps.push.client.identity import this_identity
+from apps.push.client.stores import own_sources
 from apps.push.models import PersonalConfigs, Share
 from apps.sources.models import Source, Visibility
 from apps.sources.sharing import narrowest, widest
@@ -77,6 +78,10 @@ class Rules:
         if source.kind == PROJECT:
             return self._allowance_of_folder(self._project_in(source), source.visibility)
         return _allowance(self.for_personal_configs(source), narrowest(source.visibility, source.rest_visibility))
+
+    def stores_sharing_configs(self) -> list[Source]:
+        stores = [source for source in own_sources() if source.kind != PROJECT]
+        return [source for source in stores if self.allowance_of_configs(source).offered == Visibility.TEAM]
 
     def allowance_of_config(self, entry: Entry, source: Source, of_source: Allowance) -> Allowance:
         """An entry that is one person's for one project needs both choices."""

@@ -1,16 +1,17 @@
 """One push: ask the server what it has of each source, take back what it should not have, and send the rest."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import msgspec
+from django.db.models import F
 
 from apps.core.locks import lock
 from apps.push import messages
-from apps.push.client.choosing import keep_sharing
+from apps.push.client.catching_up import follow_restore, follow_upgrade
 from apps.push.client.configs import changed_configs
-from apps.push.client.identity import Sender
+from apps.push.client.identity import Sender, this_identity
 from apps.push.client.link import Link, TurnedDown
 from apps.push.client.listing import Listed, allowance_of
 from apps.push.client.plan import Plan
@@ -25,16 +26,21 @@ from apps.sync.run import Progress
 
 BATCH_BYTES = 2 * 1024 * 1024  # Packs to well under the 1 MB that proxies often allow.
 BATCH_ITEMS = 50
+RESTORED = (
+    "warning: this machine has forgotten that it withdrew something, as after a restore. "
+    "It now shares only the projects that the server has of it. See `tracedesk status`."
+)
 
 
 @dataclass
 class PushReport:
     source: Source
     offered: str = Visibility.PRIVATE
-    purged: bool = False  # On the server, as are the next three.
+    purged: bool = False  # On the server, as are the next four.
     ceiling: str = Visibility.TEAM
     purged_sessions: int = 0
     narrowed_sessions: int = 0
+    left_shared: int = 0
     withdrawal: messages.Withdrawal = field(default_factory=messages.Withdrawal)
     sessions: int = 0
     configs: int = 0
@@ -67,7 +73,13 @@ class Push:
         ours = set(map(self.sender.alias_of, own_sources()))
         ours.update(map(self.sender.alias_of, DismissedStore.objects.filter(machine="")))
         self._send("PUT", "/machine", self.sender.greeting(overview.sources & ours))
-        self._keep_sharing(overview.shared_whole)
+        if overview.shared_whole:
+            held = {source: self.holdings(source, overview.shared_whole) for source in own_sources()}
+            follow_upgrade(self.sender, held)
+        if overview.withdrawals > this_identity().withdrawals:
+            held = {source: self.holdings(source, overview.sources) for source in own_sources()}
+            follow_restore(self.sender, held, overview.withdrawals)
+            self.link.tell(RESTORED)
         if Identity.objects.filter(must_withdraw_all=True).exists():
             self.withdraw_all(overview.sources)
             Identity.objects.update(must_withdraw_all=False)
@@ -78,14 +90,15 @@ class Push:
             return messages.Holdings()
         return self.link.get(self._route(source), messages.Holdings)
 
-    def source(self, source: Source, known: Set[str], progress: Progress | None = None) -> PushReport:
+    def source(self, source: Source, overview: messages.Overview, progress: Progress | None = None) -> PushReport:
         """Push one source. The server hears of one that shares nothing only if it has it from before."""
         report = PushReport(source)
         try:
-            held = self.holdings(source, known)
+            held = self.holdings(source, overview.sources)
             report.purged = held.purged
             if not held.purged:
-                self._carry_out(Plan(self.sender, source, Rules(), held), report, progress or (lambda *_: None))
+                plan = Plan(self.sender, source, Rules(), held, overview.elsewhere)
+                self._carry_out(plan, report, progress or (lambda *_: None))
         except TurnedDown as refusal:
             report.failures.append(f"{source.path} was not pushed: {refusal}")
         return report
@@ -99,16 +112,14 @@ class Push:
 
     def withdraw_all(self, known: Set[str]) -> None:
         """Make every source private on the server, with the sessions that this machine has forgotten."""
+        self._count_withdrawal()
         for source in own_sources():
             if self.holdings(source, known).offered != Visibility.PRIVATE:
                 self._send("PUT", self._route(source), messages.Offer(source.kind, "private"))
 
-    def _keep_sharing(self, shared_whole: Mapping[str, str]) -> None:
-        """After an upgrade, choose what was pushed. Text comes first, since a project may be in a totals store too."""
-        for visibility in (Visibility.TEAM, Visibility.TOTALS):
-            for source in own_sources():
-                if shared_whole.get(self.sender.alias_of(source)) == visibility:
-                    keep_sharing(self.sender, source, self.holdings(source, shared_whole.keys()))
+    def _count_withdrawal(self) -> None:
+        Identity.objects.update(withdrawals=F("withdrawals") + 1)
+        self._send("PUT", "/machine", self.sender.greeting())
 
     def _route(self, source: Source | DismissedStore) -> str:
         return f"/sources/{self.sender.alias_of(source)}"
@@ -124,8 +135,12 @@ class Push:
         report.offered = offer.visibility
         report.ceiling = held.ceiling
         report.purged_sessions = sum(each.alias in held.purged_sessions for each in plan.shared)
-        report.narrowed_sessions = sum(each.is_narrowed for each in held.sessions.values())
+        report.narrowed_sessions = held.narrowed
+        report.left_shared = plan.left_shared
+        if plan.withdrawal.elsewhere and held.offered == Visibility.PRIVATE:  # The server may not know the source.
+            self._send("PUT", self._route(source), messages.Offer(source.kind, "private"))
         if plan.withdrawal:
+            self._count_withdrawal()
             self._send("POST", f"{self._route(source)}/withdrawals", plan.withdrawal)
             report.withdrawal = plan.withdrawal
         if offer.visibility == held.offered == Visibility.PRIVATE:
@@ -137,6 +152,8 @@ class Push:
         changed = plan.changed
         parcels = (self._parcel(source, each, held.sessions.get(each.alias)) for each in changed)
         report.sessions = self._deliver(report, "sessions", parcels, lambda done: progress(done, len(changed)))
+        if any(each.alias not in held.sessions for each in changed) and not self.dry_run:
+            report.narrowed_sessions = self.link.get(self._route(source), messages.Holdings).narrowed
 
     def _parcel(self, source: Source, listed: Listed, held: messages.Held | None) -> _Parcel:
         digests = messages.Digests()
@@ -145,8 +162,9 @@ class Push:
         follows = bool(held and Sent.objects.filter(alias=listed.alias, mark=held.mark).exists())
         with nullcontext() if self.dry_run else lock(f"sync-{source.pk}"):
             # A long push must notice at once that a session is no longer to be shared.
-            top = Session.objects.select_related("source").filter(pk=listed.top.pk).first()
-            if top and allowance_of(top, top.source, Rules()).offered != listed.offered:
+            *subagents, top = listed.lineage
+            now = Session.objects.select_related("source").filter(pk=top.pk).first()
+            if now and allowance_of([*subagents, now], now.source, Rules()).offered != listed.offered:
                 raise TurnedDown("What is shared changed during the push. Push again.")
             pieces = Outgoing(self.sender, listed).pieces(digests, follows_last_push=follows)
             return _Parcel(f"Session {listed.session.pk}", list(map(msgspec.json.encode, pieces)), listed)

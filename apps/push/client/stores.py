@@ -21,10 +21,15 @@ def projects_here() -> list[OwnProject]:
 
 
 def find_stores() -> list[Source]:
-    """Add the stores in their default places. Nobody has named them, so their configs stay even if all is shared."""
+    """Add the stores in their default places."""
     found = []
     for store in undiscovered_stores():
         source = add_source(store, owner=first_admin(), visibility=default_visibility())
-        PersonalConfigs.objects.get_or_create(source=source, defaults={"are_shared": False})
+        keep_configs(source)
         found.append(source)
     return found
+
+
+def keep_configs(source: Source) -> None:
+    """Keep the configs of a store that nobody has named on this machine, even if all is shared."""
+    PersonalConfigs.objects.get_or_create(source=source, defaults={"are_shared": False})

@@ -11,6 +11,7 @@ from django.db import transaction
 from apps.core.commands import TracedeskCommand
 from apps.core.locks import lock
 from apps.core.templatetags.formats import counted
+from apps.ingest.inheritance import relatives_of
 from apps.lib.errors import Invalid, Refusal
 from apps.push.client import choosing, wording
 from apps.push.client.identity import this_sender
@@ -69,6 +70,9 @@ class PushingCommand(TracedeskCommand):
             for session in sessions:
                 top = withhold(session, by=None, withheld=withheld)
                 self.stdout.write(f"{top.title}: {'withheld' if withheld else 'shared as its project is'}")
+                forks = Session.objects.filter(pk__in=relatives_of(top.source, top.pk), parent=None, withheld=False)
+                for fork in forks if withheld else ():
+                    self.tell(f"warning: {fork.native_id} has some of its text, as a fork does, and is not withheld.")
 
     @contextmanager
     def connected(
@@ -110,7 +114,7 @@ class PushingCommand(TracedeskCommand):
                 self.show_projects()
             for source in own_sources():
                 with show_progress(source, "Pushing", "sessions") as progress:
-                    report = push.source(source, overview.sources, progress)
+                    report = push.source(source, overview, progress)
                 self.report(report, dry_run=push.dry_run)
                 failures += len(report.failures)
             for store in push.purge_dismissed(overview.sources):  # Last, since its sessions may have moved.

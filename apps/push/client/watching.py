@@ -36,6 +36,7 @@ class Watch:
         self._is_joined = is_joined
         self._pushed: States = {}
         self._projects: object = None
+        self._elsewhere: set[int] = set()
         self._greeted_at = 0.0
         self._rechecked_at = time.monotonic()
 
@@ -80,11 +81,12 @@ class Watch:
                 follow_choices(overview.repositories)
                 self._projects = projects
             for source in own_sources():
-                if states.get(source.pk) != self._pushed.get(source.pk):
-                    self._report(self._push.source(source, overview.sources))
+                if states.get(source.pk) != self._pushed.get(source.pk) or overview.elsewhere != self._elsewhere:
+                    self._report(self._push.source(source, overview))
             if states.keys() != self._pushed.keys():
                 list(self._push.purge_dismissed(overview.sources))
             self._pushed = states
+            self._elsewhere = overview.elsewhere
 
 
 def _states(choices: object) -> States:

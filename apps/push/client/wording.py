@@ -14,6 +14,7 @@ from apps.sources.models import Visibility
 from apps.sources.sharing import narrowest, widest
 from apps.stores.registry import PROJECT
 
+MAX_NAMES = 5
 MAX_NAME_WIDTH = 32
 
 
@@ -35,6 +36,9 @@ def _what_moved(report: PushReport, dry_run: bool) -> Iterator[str]:
         yield f"{'would send' if dry_run else 'sent'} {sent} ({size})"
     if taken := _counts(len(withdrawal.totals | withdrawal.private), len(withdrawal.configs)):
         yield f"{'would withdraw' if dry_run else 'withdrew'} the text of {taken}"
+    if withdrawal.elsewhere:
+        copies = counted(len(withdrawal.elsewhere), "session")
+        yield f"{'would hide' if dry_run else 'hid'} {copies} that another of your machines has pushed"
     if withdrawal.purged:
         yield f"{'would purge' if dry_run else 'purged'} {counted(len(withdrawal.purged), 'session')} there too"
     if sent or withdrawal:
@@ -52,6 +56,8 @@ def _what_moved(report: PushReport, dry_run: bool) -> Iterator[str]:
 def _on_the_server(report: PushReport) -> Iterator[str]:
     if report.offered == Visibility.TOTALS:
         yield "totals only"
+    if report.left_shared:
+        yield f"{report.left_shared:,} pushed earlier and still shared (`tracedesk unshare FOLDER` withdraws them)"
     if report.purged_sessions:
         yield f"{report.purged_sessions:,} purged on the server"
     if narrowest(report.offered, report.ceiling) != report.offered:
@@ -63,6 +69,11 @@ def _on_the_server(report: PushReport) -> Iterator[str]:
 def _counts(sessions: int, configs: int) -> str:
     counts = {"session": sessions, "config": configs}
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
+def names_of(projects: Sequence[OwnProject]) -> str:
+    names = ", ".join(project.name for project in projects[:MAX_NAMES])
+    return f"{names} and {len(projects) - MAX_NAMES:,} more" if len(projects) > MAX_NAMES else names
 
 
 def project_lines(projects: Sequence[OwnProject] | None = None, *, numbered: bool = False) -> Iterator[str]:
@@ -82,7 +93,9 @@ def project_lines(projects: Sequence[OwnProject] | None = None, *, numbered: boo
 
 
 def _sharing_of(project: OwnProject, rules: Rules) -> str:
-    chosen = rules.choice_for_project(project) or Visibility.PRIVATE
+    chosen = rules.choice_for_project(project)
+    if not chosen:
+        return "Not chosen"
     return str(Visibility(narrowest(chosen, widest(*(source.visibility for source in project.sources)))).label)
 
 
@@ -97,14 +110,12 @@ def _the_rest(rules: Rules) -> Iterator[str]:
     elif rules.identity.shares_team_repositories:
         yield "New projects are shared if the team has their repository, and are otherwise private."
     else:
-        yield "New projects are private until you run `tracedesk share FOLDER`."
-    stores = [source for source in own_sources() if source.kind != PROJECT]
-    shared = [source.path for source in stores if rules.allowance_of_configs(source).offered == Visibility.TEAM]
-    if shared:
+        yield "New projects, and those not chosen, stay on this machine until you run `tracedesk share FOLDER`."
+    if shared := [source.path for source in rules.stores_sharing_configs()]:
         yield f"Personal instruction files and configs are shared from {', '.join(shared)}."
     else:
         yield "Personal instruction files and configs stay on this machine."
-    for source in stores:
-        if source.visibility == Visibility.PRIVATE:
+    for source in own_sources():
+        if source.kind != PROJECT and source.visibility == Visibility.PRIVATE:
             command = f"tracedesk import {source.path} --visibility team"
             yield f"The {source.format.label} store is private here. To choose among its projects, run: {command}"

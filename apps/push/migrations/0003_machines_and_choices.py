@@ -100,6 +100,11 @@ class Migration(migrations.Migration):
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
+            model_name="identity",
+            name="withdrawals",
+            field=models.PositiveIntegerField(default=0),
+        ),
+        migrations.AddField(
             model_name="pushedsession",
             name="kept_requests",
             field=models.JSONField(default=list),
@@ -123,6 +128,7 @@ class Migration(migrations.Migration):
                 ("version", models.CharField(blank=True, max_length=200)),
                 ("heard_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
                 ("revoked_at", models.DateTimeField(null=True)),
+                ("withdrawals", models.PositiveIntegerField(default=0)),
                 (
                     "owner",
                     models.ForeignKey(

@@ -61,6 +61,7 @@ def machine_for(owner: User, key: str, greeting: messages.Greeting) -> Machine:
     numbered = (f"{wanted[:190]} ({number})" for number in count(2))
     machine.name = next(name for name in numbered if name not in taken) if wanted in taken else wanted
     machine.version = greeting.version
+    machine.withdrawals = max(machine.withdrawals, greeting.withdrawals)
     machine.heard_at = timezone.now()
     machine.save()
     return machine

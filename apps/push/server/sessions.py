@@ -8,7 +8,8 @@ from django.db import DataError, transaction
 from django.db.models import F
 from msgspec.structs import replace
 
-from apps.core.times import from_ms
+from apps.core.times import from_ms, to_ms
+from apps.ingest.identities import NONE
 from apps.ingest.prepare import PreparedSession, prepare_session
 from apps.ingest.replacing import Replacement
 from apps.ingest.run import ingest, recount
@@ -59,6 +60,15 @@ def take_pieces(pusher: Pusher, alias: str, pieces: Sequence[Piece]) -> None:
                 raise Invalid("record", "It holds a value that cannot be stored.") from None
         ask_for_jobs_after_sync()
     recount.drain()
+
+
+def take_stand_in(source: Source, alias: str, twin: Session) -> None:
+    """Add an empty copy of another machine's session, through which this machine's choice holds for that one too."""
+    record = records.Session(native_id=totals.bare_id(alias), path="", title=totals.TITLE)
+    _take(
+        source,
+        Piece(alias, None, record, [], [], to_ms(twin.active_at), offered="totals", identity=twin.identity or NONE),
+    )
 
 
 def _receipt(source: Source, alias: str) -> PushedSession | None:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec.structs import asdict, replace
 
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import lock
+from apps.ingest.identities import NONE
 from apps.lib.errors import Conflict, NotFound
 from apps.lib.paths import normal
 from apps.lib.text import safe_text
@@ -35,9 +37,18 @@ def overview(pusher: Pusher) -> messages.Overview:
     return messages.Overview(
         person=pusher.owner.username,
         sources=set(pusher.sources.values_list("alias", flat=True)),
-        shared_whole=dict(pusher.sources.filter(was_shared_whole=True).values_list("alias", "offered")),
+        shared_whole=set(pusher.sources.filter(was_shared_whole=True).values_list("alias", flat=True)),
         repositories=set(map(messages.remote_digest, remotes - {""})),
+        elsewhere=set(shared_elsewhere(pusher).values_list("identity", flat=True)),
+        withdrawals=pusher.machine.withdrawals if pusher.machine else 0,
     )
+
+
+def shared_elsewhere(pusher: Pusher) -> QuerySet[Session]:
+    """Select the sessions that this person's other machines share, and that can be known again."""
+    others = PushedSource.objects.filter(owner=pusher.owner).exclude(machine__key=pusher.key)
+    sessions = Session.objects.filter(source__in=others.values("source"), parent=None, identity__isnull=False)
+    return sessions.filter(visibility__in=[Visibility.TEAM, Visibility.TOTALS]).exclude(identity=NONE)
 
 
 def holdings(pusher: Pusher, alias: str) -> messages.Holdings:

@@ -1,6 +1,6 @@
 """Taking back what a machine no longer shares, or has purged."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from django.db import transaction
 
@@ -13,7 +13,8 @@ from apps.purge.removal import purge_for_machine, remove_source
 from apps.push import messages
 from apps.push.models import PushedConfig, PushedSession
 from apps.push.server.machines import Pusher
-from apps.push.server.sources import pushed_source, receiving
+from apps.push.server.sessions import take_stand_in
+from apps.push.server.sources import pushed_source, receiving, shared_elsewhere
 from apps.push.server.stripping import forget_purged_ids, narrow_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Source, Visibility
@@ -22,6 +23,7 @@ from apps.sync.run import ask_for_jobs_after_sync
 
 def withdraw(pusher: Pusher, alias: str, withdrawal: messages.Withdrawal) -> None:
     with receiving(pusher, alias) as (_, source):
+        _hide_copies(pusher, source, withdrawal.elsewhere)
         narrow_sessions(source, with_subagents(_sessions(source, withdrawal.private)), Visibility.PRIVATE)
         narrow_sessions(source, with_subagents(_sessions(source, withdrawal.totals)), Visibility.TOTALS)
         for some in in_batches(list(withdrawal.configs)):
@@ -53,6 +55,15 @@ def purge_pushed_source(pusher: Pusher, alias: str) -> None:
     pushed, source = pushed_source(pusher, alias)
     remove_source(source, by=pusher.owner)
     pushed.delete()
+
+
+def _hide_copies(pusher: Pusher, source: Source, identities: Mapping[str, int]) -> None:
+    for alias, identity in identities.items():
+        twin = shared_elsewhere(pusher).filter(identity=identity).first()
+        if twin and not PushedSession.objects.filter(source=source, alias=alias).exists():
+            with transaction.atomic():
+                take_stand_in(source, alias, twin)
+                narrow_sessions(source, _sessions(source, [alias]), Visibility.PRIVATE)
 
 
 def _sessions(source: Source, aliases: Collection[str]) -> list[Session]:

@@ -38,4 +38,4 @@ class Command(PushingCommand):
             with self.connected(tries=1) as push:
                 push.link.send("DELETE", "/machine")
         except Refusal as refusal:
-            self.tell(f"warning: the server was not told, so revoke this machine under Settings → Machines. {refusal}")
+            self.tell(f"warning: the server was not told, so see that Settings → Machines has it revoked. {refusal}")

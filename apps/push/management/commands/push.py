@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.lib.errors import Invalid
+from apps.push.client import wording
 from apps.push.client.joined import joined_server
 from apps.push.client.link import Away
 from apps.push.client.rules import Rules
@@ -54,6 +55,6 @@ class Command(PushingCommand):
 
     def _mention_undecided(self) -> None:
         rules = Rules()
-        if undecided := [project.name for project in projects_here() if not rules.choice_for_project(project)]:
-            names = ", ".join(undecided[:5]) + (f" and {len(undecided) - 5:,} more" if len(undecided) > 5 else "")
+        if undecided := [project for project in projects_here() if not rules.choice_for_project(project)]:
+            names = wording.names_of(undecided)
             self.tell(f"Private until you choose: {names}. To share one, run `tracedesk share FOLDER`.")

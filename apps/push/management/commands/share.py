@@ -3,9 +3,10 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.lib.errors import Invalid
-from apps.push.client import choosing
+from apps.push.client import choosing, wording
 from apps.push.client.asking import ask_what_to_share
-from apps.push.client.stores import own_sources
+from apps.push.client.rules import Rules
+from apps.push.client.stores import own_sources, projects_here
 from apps.push.client.terminal import PushingCommand
 from apps.sources.models import Visibility
 
@@ -32,8 +33,15 @@ class Command(PushingCommand):
         self.withhold_sessions(options["session"], withheld=False)
         if options["all"]:
             choosing.share_all()
+            self._mention_private()
         if options["team_repositories"]:
             choosing.share_team_repositories()
         if options["configs"]:
             choosing.share_configs(True)
         self.push_choices()
+
+    def _mention_private(self) -> None:
+        rules = Rules()
+        private = [each for each in projects_here() if rules.choice_for_project(each) == Visibility.PRIVATE]
+        if private:
+            self.tell(f"Still private, as you chose: {wording.names_of(private)}. Name a folder to share one.")

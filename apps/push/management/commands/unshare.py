@@ -4,6 +4,7 @@ from django.core.management import CommandParser
 
 from apps.lib.errors import Refusal
 from apps.push.client import choosing
+from apps.push.client.stores import own_sources
 from apps.push.client.terminal import PushingCommand
 from apps.sources.models import Visibility
 
@@ -21,7 +22,7 @@ class Command(PushingCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not any(options[name] for name in ("folders", "all", "configs", "session")):
             raise Refusal("Name a project's folder, such as `.`, or give --session, --configs or --all.")
-        self.read_stores(find_new=False)
+        self.read_stores(find_new=not own_sources())
         self.choose_folders(options["folders"], Visibility.PRIVATE)
         self.withhold_sessions(options["session"], withheld=True)
         if options["all"]:

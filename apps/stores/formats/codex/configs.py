@@ -132,7 +132,7 @@ class CodexConfigs(AgentConfigs):
     project_places = (
         *_places_in_folder(".codex/", Scope.PROJECT),
         Place(SKILL, DeeperSkills(), ".agents/skills", Scope.PROJECT),
-        Place(OVERRIDE, Override(), OVERRIDE_FILE, Scope.PROJECT),
+        Place(OVERRIDE, Override(), OVERRIDE_FILE, Scope.LOCAL),
     )
     project_signs = (".codex",)
     home_signs = (".codex/sessions", ".codex/archived_sessions")
