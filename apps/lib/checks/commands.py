@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import NamedTuple
 
+from apps.lib.checks.containers import command_in_container, service_run_by
 from apps.lib.checks.kinds import CheckKind
 from apps.lib.checks.tasks import is_chore, is_general_check, kind_of_task, tasks_of
-from apps.lib.shell.wrappers import SHELLS, Words, after_options, program_of, unwrapped
+from apps.lib.shell.wrappers import SHELLS, Words, after_options, program_of
 
 _TOOLS = {
-    CheckKind.TEST: """pytest, py.test, unittest, nose2, tox, nox, behave, manage.py test, django-admin test,
+    CheckKind.TEST: """pytest, py.test, unittest, nose2, behave, manage.py test, django-admin test,
         django test, jest, vitest, mocha, ava, jasmine, karma start, playwright test, cypress run, ng test,
         react-scripts test, bun test, deno test, go test, gotestsum, ginkgo, cargo test, cargo t, cargo nextest run,
         rspec, cucumber, rails test, dotnet test, dotnet vstest, phpunit, pest, artisan test, mix test, swift test,
@@ -43,7 +45,8 @@ _NO_RUN = {
     *("--collect-only", "--co", "--list", "-list", "--listTests", "--list-tests", "--showConfig", "--print-config"),
 }
 _VALUED_OPTIONS = ("-C", "-Z", "--config", "--manifest-path", "--directory", "--cwd")
-_CONTAINER_OPTIONS = ("-e", "-f", "-p", "-u", "-v", "-w", "--env", "--file", "--name", "--network", "--user")
+_WATCH_WITH_W = ("tsc", "tsgo", "vue-tsc", "vitest", "mocha", "webpack")
+_SKIPS_TESTS = {"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true"}
 _INTERPRETERS = SHELLS | {"python", "ruby", "php", "node"}
 _MAVEN_BUILDS = {"package", "install", "verify"}
 # These print nothing when all is well.
@@ -70,33 +73,57 @@ class Purpose(NamedTuple):
     is_open: bool = False  # It also ran whichever kinds of check its output shows.
     fallback: CheckKind | None = None  # Its kind if the output shows none.
     is_quiet: bool = False  # No output means that it passed.
+    tool: str = ""  # Such as `go test`, where the command names one.
+    task: str = ""  # Otherwise, such as `make lint test`.
+
+
+class _Tool(NamedTuple):
+    name: str
+    kind: CheckKind
 
 
 def purpose_of(words: Words, team: Sequence[TeamCommand] = ()) -> Purpose | None:
     """Say what a command checks, or return None if it is no check."""
-    if _NO_RUN.intersection(words):
+    if _runs_no_check(words):
         return None
-    if named := [each.kind for each in team if each.matches(words)]:
-        return Purpose(tuple(named), is_task=True)
-    if inner := _in_container(words):
+    if named := [each for each in team if each.matches(words)]:
+        return Purpose(tuple(each.kind for each in named), is_task=True, task=" ".join(named[0].words))
+    if inner := command_in_container(words):
         return purpose_of(inner, team)
-    program = program_of(words[0])
-    if kind := _kind_by_option(words):
-        return Purpose((kind,), is_quiet=program in _QUIET)
+    if service := service_run_by(words):
+        return _purpose_of_tasks("compose", words, [service])
+    if purpose := _purpose_of_tool(words) or _purpose_of_tool(_script_first(words)):
+        return purpose
     words = _script_first(words)
-    if kind := _kind_of_tool(words):
-        return Purpose((kind,), is_task=program in ("tox", "nox"), is_quiet=_is_quiet(program, kind))
-    tasks = tasks_of(program_of(words[0]), words)
+    program = program_of(words[0])
+    tasks = tasks_of(program, words)
     if tasks is None:
         return _purpose_of_script(words[0])
+    if program in ("pnpm", "yarn", "bun") and tasks:  # These also run any installed tool.
+        tool = words[words.index(tasks[0]) :]
+        if tasks[0] in ("turbo", "nx", "lerna", "moon") or _purpose_of_tool(tool):
+            purpose = purpose_of(tool)
+            return purpose._replace(is_task=True) if purpose else None
     return _purpose_of_tasks(program, words, tasks)
 
 
-def _is_quiet(program: str, kind: CheckKind) -> bool:
-    return program in _QUIET and kind is not CheckKind.TEST
+def _runs_no_check(words: Words) -> bool:
+    if "-w" in words and program_of(words[0]) in _WATCH_WITH_W:
+        return True
+    return any(word in _NO_RUN and following != "false" for word, following in pairwise([*words, ""]))
 
 
-def _kind_of_tool(words: Words) -> CheckKind | None:
+def _purpose_of_tool(words: Words) -> Purpose | None:
+    tool = _tool_by_option(words) or _tool_by_name(words)
+    if not tool:
+        return None
+    program = program_of(words[0])
+    writes_a_report = program != "go" and any(word == "-o" or word.startswith("--output-file") for word in words)
+    is_quiet = program in _QUIET and tool.kind is not CheckKind.TEST and not writes_a_report
+    return Purpose((tool.kind,), is_quiet=is_quiet, tool=tool.name)
+
+
+def _tool_by_name(words: Words) -> _Tool | None:
     name = [program_of(words[0]).partition("@")[0]]
     index = 1
     while tuple(name) not in _KINDS:
@@ -106,19 +133,18 @@ def _kind_of_tool(words: Words) -> CheckKind | None:
         name.append(words[index])
         index += 1
     only_compiles = "--no-run" in words or (name == ["go", "test"] and "-c" in words)
-    if only_compiles or (name == ["tsc"] and ("-b" in words or "--build" in words)):
-        return CheckKind.BUILD
-    return _KINDS[tuple(name)]
+    is_build = only_compiles or (name == ["tsc"] and ("-b" in words or "--build" in words))
+    return _Tool(" ".join(name), CheckKind.BUILD if is_build else _KINDS[tuple(name)])
 
 
-def _kind_by_option(words: Words) -> CheckKind | None:
+def _tool_by_option(words: Words) -> _Tool | None:
     program = program_of(words[0]).partition("@")[0]
-    options = _BY_OPTION.get(program) or _BY_OPTION.get(" ".join([program, *words[1:2]]), "")
+    name = program if program in _BY_OPTION else " ".join([program, *words[1:2]])
     if "-w" in words:
         return None
-    for option in options.split():
+    for option in _BY_OPTION.get(name, "").split():
         if option in words:
-            return _KIND_BY_OPTION.get(option, CheckKind.LINT)
+            return _Tool(name, _KIND_BY_OPTION.get(option, CheckKind.LINT))
     return None
 
 
@@ -126,22 +152,22 @@ def _purpose_of_tasks(program: str, words: Words, tasks: list[str]) -> Purpose |
     is_make = program in ("make", "gmake")
     if is_make and "-n" in words:
         return None
-    if program in ("pnpm", "yarn", "bun") and tasks:  # These also run any installed tool.
-        tool = words[words.index(tasks[0]) :]
-        if kind := _kind_by_option(tool) or _kind_of_tool(tool):
-            return Purpose((kind,), is_task=True, is_quiet=_is_quiet(tool[0], kind))
     kinds = [kind for kind in map(kind_of_task, tasks) if kind]
+    if _SKIPS_TESTS.intersection(words):
+        kinds = [CheckKind.BUILD if kind is CheckKind.TEST else kind for kind in kinds]
     is_maven_build = program in ("mvn", "mvnw") and not _MAVEN_BUILDS.isdisjoint(tasks)
     if is_maven_build or (is_make and tasks in ([], ["all"])):
         kinds.append(CheckKind.BUILD)
     if not kinds and all(map(is_chore, tasks)):
         return None
     is_general = any(map(is_general_check, tasks))
+    has_unclear_task = any(not kind_of_task(task) and not is_chore(task) for task in tasks)
     return Purpose(
         tuple(dict.fromkeys(kinds)),
         is_task=True,
-        is_open=is_general or kinds in ([], [CheckKind.BUILD]),
+        is_open=has_unclear_task or kinds == [CheckKind.BUILD],
         fallback=CheckKind.LINT if is_general else None,
+        task=" ".join([program, *tasks]),
     )
 
 
@@ -153,9 +179,9 @@ def _purpose_of_script(path: str) -> Purpose | None:
         return None
     kind = kind_of_task(name)
     if kind and name.lower().removeprefix("run").strip("-_") in ("test", "tests", "lint", "typecheck", "build"):
-        return Purpose((kind,), is_task=True)
+        return Purpose((kind,), is_task=True, task=name)
     if kind or is_general_check(name):
-        return Purpose(is_task=True, is_open=True)
+        return Purpose(is_task=True, is_open=True, task=name)
     return None
 
 
@@ -168,16 +194,3 @@ def _script_first(words: Words) -> Words:
 
 def _without_folder(words: Words) -> Words:
     return (program_of(words[0]), *words[1:])
-
-
-def _in_container(words: Words) -> Words:
-    """Return the command that `docker compose exec web pytest` and its like run, if any."""
-    if program_of(words[0]) not in ("docker", "podman", "docker-compose"):
-        return ()
-    index = after_options(words, 1, _CONTAINER_OPTIONS)
-    if words[index : index + 1] == ("compose",):
-        index = after_options(words, index + 1, _CONTAINER_OPTIONS)
-    if words[index : index + 1] not in (("run",), ("exec",)):
-        return ()
-    _, inner = unwrapped(words[after_options(words, index + 1, _CONTAINER_OPTIONS) + 1 :])
-    return () if inner and program_of(inner[0]) in ("docker", "podman", "docker-compose") else inner

@@ -1,11 +1,12 @@
 """Finding the signs of checks' results in a command's output."""
 
 import re
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 
 from apps.lib.checks.kinds import CheckKind
-from apps.lib.checks.signs import ANY, SIGNS, TASK_FAILURES, TASK_SUCCESS, Says
+from apps.lib.checks.signs import ANY, LINT_OR_TYPES, SIGNS, TASK_FAILURES, TASK_SUCCESS, Says, Sign
 from apps.lib.checks.tasks import kind_of_task
 
 READ_CHARACTERS = 200_000  # At each end of the output.
@@ -13,12 +14,15 @@ LINE_CHARACTERS = 300  # This bounds what a pattern can cost, so that the time i
 
 Kinds = tuple[CheckKind, ...]
 
-_SIGN = re.compile("|".join(f"({sign.pattern})" for sign in SIGNS))
+_SIGNS = {f"sign{number}": sign for number, sign in enumerate(SIGNS)}
+_SIGN = re.compile("|".join(f"(?P<{name}>{sign.pattern})" for name, sign in _SIGNS.items()))
+_PASSES = (Says.PASSED, Says.PART_PASSED, Says.LONE_PASS)
 _TASK_FAILURE = re.compile("|".join(TASK_FAILURES))
 _TASK_SUCCESS = re.compile(TASK_SUCCESS)
-# What comes before a tool's own words: a task's name from a runner, or a line's number from `grep -n`.
+# What comes before a tool's own words: a task's name, a line's number from `grep -n`, or a container's name.
 _PREFIX = re.compile(
     r"\[(?!warn\])[a-z][\w:./-]*\] |[@a-z][\w@/-]*[: ](?:test|lint|type|check|build)[\w:-]*: |\d+(?:[:-](?!\d)|→|\t)"
+    r"|[a-z][\w.-]*[-_]\d+ +\| "
 )
 # How npm, bun, mise and their like announce what a task runs.
 _BANNER = re.compile(r"(?:\[[\w:.-]+\] )?[>$] (.*)")
@@ -42,7 +46,7 @@ class Printed:
     lines: list[str] = field(default_factory=list)  # Stripped, and without the blank ones.
     line_count: int = 0
     announced: list[str] = field(default_factory=list)  # The command lines that runners said they would run.
-    signs: set[tuple[Says, Kinds]] = field(default_factory=set)
+    signs: Counter[tuple[Says, Kinds]] = field(default_factory=Counter)
     is_cut: bool = False
     timed_out: bool = False
     missed_folder: bool = False  # A `cd` failed.
@@ -55,6 +59,14 @@ class Printed:
     def may_say(self, what: Says, kind: CheckKind) -> bool:
         """Whether there is a sign that this kind of check prints, among others."""
         return any(says is what and kind in kinds for says, kinds in self.signs)
+
+    def passes_of(self, kind: CheckKind) -> int:
+        """Count the lines that may tell of a pass of this kind of check."""
+        return sum(count for (says, kinds), count in self.signs.items() if says in _PASSES and kind in kinds)
+
+    def has_fault_of(self, kind: CheckKind) -> bool:
+        """Whether there is trouble in the words of a tool of this kind, which a log would not have."""
+        return any(says is Says.TROUBLE and kind in kinds and kinds != ANY for says, kinds in self.signs)
 
 
 def read_output(output: str, echoed: Container[str] = ()) -> Printed:
@@ -75,32 +87,29 @@ def read_output(output: str, echoed: Container[str] = ()) -> Printed:
         printed.missed_folder |= "cd:" in line and bool(_NO_FOLDER.match(line))
         sign = _sign_of(line)
         if sign and line not in echoed:
-            printed.signs.add(sign)
-            _, kinds = sign
-            if len(kinds) == 1 and line not in _BARE_WORDS:
-                printed.shown.add(kinds[0])
+            says = Says.LONE_PASS if printed.line_count <= sign.lines_above else sign.says
+            printed.signs[says, sign.kinds] += 1
+            is_telling = len(sign.kinds) == 1 or sign.kinds == LINT_OR_TYPES  # Far more run Ruff than ty.
+            if is_telling and line not in _BARE_WORDS:
+                printed.shown.add(sign.kinds[0])
     printed.is_cut |= bool(_CUT.search(output))
     return printed
 
 
 def is_reassuring(line: str) -> bool:
     """Whether a line is a sign of passing, or only a runner's banner."""
-    if _BANNER.match(line):
-        return True
-    sign = _sign_of(line)
-    return sign is not None and sign[0] in (Says.PASSED, Says.PART_PASSED)
+    if sign := _sign_of(line):
+        return sign.says in _PASSES
+    return bool(_BANNER.match(line))
 
 
-def _sign_of(line: str) -> tuple[Says, Kinds] | None:
+def _sign_of(line: str) -> Sign | None:
     if failure := _TASK_FAILURE.match(line):
         kind = kind_of_task(failure[failure.lastindex]) if failure.lastindex else None
-        return Says.FAILED, (kind,) if kind else ANY
+        return Sign((kind,) if kind else ANY, Says.FAILED, _TASK_FAILURE.pattern)
     if (success := _TASK_SUCCESS.match(line)) and (kind := kind_of_task(success[1])):
-        return Says.PART_PASSED, (kind,)
+        return Sign((kind,), Says.PART_PASSED, TASK_SUCCESS)
     found = _SIGN.match(line)
     if not found and (prefix := _PREFIX.match(line)):
         found = _SIGN.match(line[prefix.end() :].lstrip())
-    if not found or not found.lastindex:
-        return None
-    sign = SIGNS[found.lastindex - 1]
-    return sign.says, sign.kinds
+    return _SIGNS[found.lastgroup] if found and found.lastgroup else None

@@ -13,13 +13,16 @@ _RUNNERS = {
     "npm": "-C -w --prefix --workspace",
     "pnpm yarn bun deno": "-C -F --cwd --dir --filter",
     "turbo nx lerna moon": "-F -p --filter --projects --scope",
-    "composer hatch pixi rye": "-d -e",
+    "composer hatch pdm pipenv pixi rye": "-d -e",
     "gradle gradlew": "-p -x --exclude-task --project-dir --tests",
     "mvn mvnw": "-f -P -pl -rf -s -T --projects",
     "sbt": "",
 }
 _VALUED_OPTIONS = {name: options.split() for names, options in _RUNNERS.items() for name in names.split()}
 _TAKE_SEVERAL = {"make", "gmake", "just", "task", "rake", "mage", "turbo", "gradle", "gradlew", "mvn", "mvnw", "sbt"}
+# tox and nox take their tasks as the values of these options.
+_TASK_OPTIONS = {"tox": ("-e", "-m", "-f"), "nox": ("-s", "-e", "-t", "--session", "--sessions", "--tags")}
+_PYTHON_VERSION = re.compile(r"(?:py|pypy)?[\d.]*(?:-.*)?")
 _LEADING_WORDS = {"run", "run-script", "r", "task", "run-many", "affected", "workspaces", "foreach", "exec"}
 _OWN_COMMANDS = {"add", "install", "i", "remove", "uninstall", "update", "view", "info", "ls", "list", "tasks", "why"}
 
@@ -28,22 +31,26 @@ _KIND_WORDS = {
     CheckKind.TYPES: "typecheck typechecks typechecking tsc mypy pyright",
     CheckKind.LINT: "lint lints linter eslint clippy vet rubocop ruff shellcheck stylelint checkstyle detekt ktlint",
     CheckKind.TEST: "test tests spec specs pytest unittest jest vitest rspec e2e",
-    CheckKind.BUILD: "build compile assemble",
+    CheckKind.BUILD: "build compile assemble classes",
 }
 _KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in words.split()}
 _TYPE_WORDS = {"type", "types", "typing"}
 _FORMAT_WORDS = {"fmt", "format", "formatting", "prettier", "spotless", "style"}
 _CHECK_WORDS = {"check", "checks", "verify", "validate", "ci", "precommit", "preflight", "qa"}
-_CHORE_WORDS = {
-    *("clean", "setup", "install", "generate", "gen", "update", "create", "new", "seed", "prepare", "reset", "list"),
-    *("watch", "serve", "server", "start", "stop", "up", "down", "deploy", "publish", "open", "report", "deps"),
-    *("log", "logs", "help"),
+_CHORE_WORDS = {"clean", "list", "watch", "open", "report", "log", "logs", "help"}
+# `test:server` may test the server, or start one for tests. Only its output tells.
+_ACTION_WORDS = {
+    *("setup", "install", "generate", "gen", "update", "create", "new", "seed", "prepare", "reset", "deps"),
+    *("serve", "server", "start", "stop", "up", "down", "deploy", "publish"),
 }
+_FIXTURE_WORDS = {"db", "database", "data", "env", "fixtures", "image", "certs", "services"}
 _SERVERS = {"dev", "preview", "storybook"}  # Alone. `build:dev` is a build.
 
 
 def tasks_of(program: str, words: Words) -> list[str] | None:
     """Return the tasks that a command names, or None if its program is not a runner."""
+    if program in _TASK_OPTIONS:
+        return _environments(words, _TASK_OPTIONS[program])
     if program not in _VALUED_OPTIONS:
         return None
     operands = _operands(words, _VALUED_OPTIONS[program])
@@ -64,21 +71,30 @@ def tasks_of(program: str, words: Words) -> list[str] | None:
 def kind_of_task(name: str) -> CheckKind | None:
     """Tell a kind from the words of a name such as `test:unit`, `check-types` or `:app:compileJava`."""
     words = _words(name)
-    if is_chore(name):
+    if is_chore(name) or _ACTION_WORDS.intersection(words):
         return None
     is_checking = not _CHECK_WORDS.isdisjoint(words)
     if _TYPE_WORDS.intersection(words) and (is_checking or words[0] in ("test", "lint") or len(words) == 1):
         return CheckKind.TYPES
     if _FORMAT_WORDS.intersection(words) and is_checking:
         return CheckKind.LINT
-    return next((_KINDS[word] for word in words if word in _KINDS), None)
+    kind = next((_KINDS[word] for word in words if word in _KINDS), None)
+    if kind is CheckKind.TEST and ("compile" in words or "classes" in words):
+        return CheckKind.BUILD
+    if kind is CheckKind.TEST and _FIXTURE_WORDS.intersection(words):
+        return None
+    return kind
 
 
 def is_chore(name: str) -> bool:
-    """Whether a task's name says that it checks nothing, as `dev` and `test:setup` do. A file's name is no task."""
+    """Whether a task's name says that it checks nothing, as `dev` and `test:watch` do. A file's name is no task."""
     if name in _SERVERS or name.endswith((".js", ".mjs", ".ts", ".tsx")):
         return True
-    return not _CHORE_WORDS.isdisjoint(_words(name))
+    words = _words(name)
+    if _CHORE_WORDS.intersection(words):
+        return True
+    names_tests = any(_KINDS.get(word) is CheckKind.TEST for word in words)
+    return bool(_ACTION_WORDS.intersection(words)) and not names_tests
 
 
 def is_general_check(name: str) -> bool:
@@ -89,6 +105,20 @@ def is_general_check(name: str) -> bool:
 
 def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name[:200])]
+
+
+def _environments(words: Words, options: Words) -> list[str]:
+    """List what tox or nox was asked to run. A version of Python, or no name at all, stands for the tests."""
+    if "-l" in words or words[1:2] in (("list",), ("config",), ("devenv",)):
+        return ["list"]
+    names = []
+    option = ""
+    for word in words[1:]:
+        if word.startswith("-"):
+            option, _, word = word.partition("=")
+        if word and option in options:
+            names += word.split(",")
+    return ["test" if _PYTHON_VERSION.fullmatch(name) else name for name in names] or ["test"]
 
 
 def _operands(words: Words, valued: list[str]) -> list[str]:

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from apps.lib.checks.commands import Purpose, TeamCommand, purpose_of
+from apps.lib.checks.commands import Purpose
+from apps.lib.checks.filters import keeps_earlier_failures, would_show_failure
 from apps.lib.checks.kinds import CheckKind
 from apps.lib.checks.printed import Printed, read_output
+from apps.lib.checks.runs import Run, runs_of
 from apps.lib.checks.signs import ANY, Says
-from apps.lib.checks.witnesses import echo_of, echoed_success, was_silent, would_show_failure
-from apps.lib.shell.flow import Link, flow_of
+from apps.lib.checks.suites import Suite, suite_of
+from apps.lib.checks.witnesses import echo_of, echoed_success, has_too_many_warnings, may_have_been_killed, was_silent
+from apps.lib.shell.flow import Link
 
-MAX_COMMANDS = 100  # Of one line. Later ones are not read.
 MAX_BANNERS = 10
 
 _HARMLESS = {"cd", "pushd", "popd", "echo", "printf", "set", "source", ".", "true", "sleep", "mkdir", "tail", "head"}
+_ONE_TASK_AT_A_TIME = ("make", "gmake", "just", "task", "rake", "mage", "mvn", "mvnw", "gradle", "gradlew")
 _LISTING_FORMATTERS = ("gofmt", "gofumpt", "goimports")  # They name the files at fault, and succeed all the same.
 
 
@@ -24,11 +27,11 @@ class Result(NamedTuple):
     is_partial: bool = False  # The output is only what the agent happened to read of it.
 
 
-class Run(NamedTuple):
-    """A command of a line, with what it checks if it is a check."""
+class Finding(NamedTuple):
+    """How one kind of check went in a line."""
 
-    link: Link
-    purpose: Purpose | None
+    passed: bool | None
+    suites: list[Suite]  # Of the commands that have this verdict.
 
 
 class _Check(NamedTuple):
@@ -38,26 +41,28 @@ class _Check(NamedTuple):
     kind: CheckKind
 
 
-def runs_of(line: str, team: Sequence[TeamCommand] = ()) -> list[Run]:
-    """List a line's commands, or nothing if none of them can be a check."""
-    runs = [Run(link, purpose_of(link.command.words, team)) for link in flow_of(line)[:MAX_COMMANDS]]
-    return runs if any(run.purpose for run in runs) else []
+def findings_of(runs: Sequence[Run], result: Result) -> dict[CheckKind, Finding]:
+    """Give one verdict for each kind of check that a line ran: the worst of its commands of that kind."""
+    line = _Line(runs, result)
+    judged: dict[CheckKind, list[tuple[_Check, bool | None]]] = {}
+    failures: list[_Check] = []
+    for check in line.checks:
+        if check.kind not in line.printed.shown and any(line.stops(failure, check) for failure in failures):
+            continue
+        verdict = line.judge(check)
+        judged.setdefault(check.kind, []).append((check, verdict))
+        if verdict is False:
+            failures.append(check)
+    findings = {}
+    for kind, checks in judged.items():
+        worst = _worst([verdict for _, verdict in checks])
+        purposes = dict.fromkeys(check.purpose for check, verdict in checks if verdict is worst)
+        findings[kind] = Finding(worst, [suite_of(purpose, kind, line.printed.lines) for purpose in purposes])
+    return findings
 
 
 def verdicts_of(runs: Sequence[Run], result: Result) -> dict[CheckKind, bool | None]:
-    """Give one verdict for each kind of check that a line ran: the worst of its commands of that kind."""
-    line = _Line(runs, result)
-    found: dict[CheckKind, list[bool | None]] = {}
-    stopped_at: dict[int, int] = {}  # By chain, the place of the command that failed.
-    for check in line.checks:
-        was_skipped = stopped_at.get(check.link.chain, check.place) < check.place
-        if was_skipped and check.kind not in line.printed.shown:
-            continue
-        verdict = line.judge(check)
-        found.setdefault(check.kind, []).append(verdict)
-        if verdict is False and check.link.gates and not _only_lists(check):
-            stopped_at.setdefault(check.link.chain, check.place)
-    return {kind: _worst(verdicts) for kind, verdicts in found.items()}
+    return {kind: finding.passed for kind, finding in findings_of(runs, result).items()}
 
 
 class _Line:
@@ -70,6 +75,14 @@ class _Line:
         self.checks = _checks_of(runs, self.printed)
         self.reached = self._last_reached()
         self.has_blamed = False  # A failure that names no kind of check is blamed on one check only.
+
+    def stops(self, failure: _Check, later: _Check) -> bool:
+        """Whether a check that failed kept a later one from running."""
+        if failure.place == later.place:
+            command = failure.link.command
+            goes_on = any(word.startswith(("-k", "-j", "--keep-going", "--continue")) for word in command.words)
+            return command.program in _ONE_TASK_AT_A_TIME and not goes_on and self._has_failed(failure)
+        return failure.link.chain == later.link.chain and failure.link.gates and not _only_lists(failure)
 
     def judge(self, check: _Check) -> bool | None:
         is_own_success = check.link.decides and self.succeeded and not check.purpose.is_task
@@ -102,15 +115,15 @@ class _Line:
     def _by_output(self, check: _Check) -> bool | None:
         if self._only_task_failed(check):
             return False
-        if self._summed_up(check):
-            return True
-        is_whole = self.has_ended and would_show_failure(check.link, self.printed)
-        has_passes = self._says_of(check, Says.PART_PASSED)
-        is_logging = has_passes and check.kind is CheckKind.TEST  # Tests that pass may log errors.
-        if not is_logging and not self.has_blamed and self._has_trouble(check.kind):
+        if self.printed.says(Says.STOPPED, check.kind):
+            return None
+        if self._is_to_blame(check):
             self.has_blamed = True
             return False
-        if has_passes and is_whole:
+        if self._summed_up(check):
+            return True
+        is_whole = self._shows_its_end(check) and not may_have_been_killed(check.link)
+        if is_whole and self._has_parts_that_passed(check):
             return True
         is_silent = self._is_quiet(check) and was_silent(self.links, check.place, self.printed)
         if is_silent and is_whole and self.succeeded is not False:
@@ -129,10 +142,44 @@ class _Line:
         """Whether it printed a summary with no failure. A task may have gone on to another tool, out of sight."""
         if not self._says_of(check, Says.PASSED):
             return False
-        is_only_of_kind = sum(other.kind is check.kind for other in self.checks) == 1
-        if is_only_of_kind and not check.purpose.is_task:
+        if self._runs_once(check) and not check.purpose.is_task:
             return True
+        return self._shows_its_end(check) and self._has_a_pass_for_each(check.kind)
+
+    def _has_parts_that_passed(self, check: _Check) -> bool:
+        if self._says_of(check, Says.PART_PASSED):
+            return True
+        return self._says_of(check, Says.LONE_PASS) and keeps_earlier_failures(check.link.filters, self.printed)
+
+    def _has_a_pass_for_each(self, kind: CheckKind) -> bool:
+        """Whether there are enough passes for all the tools of a kind that print one."""
+        tools = [check for check in self.checks if check.kind is kind and check.purpose.tool]
+        return self.printed.passes_of(kind) >= sum(not check.purpose.is_quiet for check in tools)
+
+    def _runs_once(self, check: _Check) -> bool:
+        """Whether no other run in the line prints the results of its kind."""
+        return not check.link.is_repeated and sum(other.kind is check.kind for other in self.checks) == 1
+
+    def _shows_its_end(self, check: _Check) -> bool:
+        """Whether the closing lines are in view: in a loop, those of every round."""
+        if check.link.is_repeated:
+            after_the_loop = [link.command for link in self.links if not link.is_repeated]
+            filters = [command for command in check.link.filters if command in after_the_loop]
+            if not keeps_earlier_failures(filters, self.printed):
+                return False
         return self.has_ended and would_show_failure(check.link, self.printed)
+
+    def _is_to_blame(self, check: _Check) -> bool:
+        """Whether trouble in the output is this check's, whatever passes stand beside it."""
+        if self.printed.says(Says.TROUBLE, check.kind):
+            return True
+        if self.has_blamed:
+            return False
+        if self.printed.has_fault_of(check.kind):
+            return True
+        is_logging = check.kind is CheckKind.TEST and self._has_passes(check)  # Tests that pass may log errors.
+        has_own_summary = self._summed_up(check) and (self._runs_once(check) or not check.purpose.is_quiet)
+        return not (is_logging or has_own_summary) and self._has_trouble(check.kind)
 
     def _says_of(self, check: _Check, what: Says) -> bool:
         """Whether a sign is this check's. One that several kinds print counts for the first check that can."""
@@ -170,9 +217,13 @@ class _Line:
         return not siblings or not (self._has_passes(check) or any(map(self._has_failed, siblings)))
 
     def _has_passes(self, check: _Check) -> bool:
-        return self._says_of(check, Says.PASSED) or self._says_of(check, Says.PART_PASSED)
+        return any(self._says_of(check, what) for what in (Says.PASSED, Says.PART_PASSED, Says.LONE_PASS))
 
     def _has_failed(self, check: _Check) -> bool:
+        if self.printed.says(Says.FAILED_OR_LOGGED, check.kind) and not self._summed_up(check):
+            return True
+        if check.kind is CheckKind.LINT and has_too_many_warnings(check.link, self.printed):
+            return True
         return self.printed.says(Says.FAILED, check.kind)
 
     def _last_reached(self) -> dict[int, int]:

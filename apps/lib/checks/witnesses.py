@@ -1,18 +1,15 @@
-"""What the other commands of a line tell of a check: an `echo` beside it, and the filters that cut its output."""
+"""What the rest of a line tells of a check: an `echo` beside it, and the limits that it was given."""
 
 import re
 from collections.abc import Sequence
 
 from apps.lib.checks.printed import Printed, is_reassuring
-from apps.lib.shell import Command
 from apps.lib.shell.flow import Link
-
-DEFAULT_HEAD_LINES = 10
+from apps.lib.shell.wrappers import program_of
 
 _EXIT_CODE = re.compile(r"\$\?|\$\{(?:PIPESTATUS\[0\]|pipestatus\[1\])\}")
-_LINE_COUNT = re.compile(r"(?:-n|-|--lines=)?(\d{1,9})")
-_GREPS = ("grep", "egrep", "rg")
-_IN_A_FAILURES_SUMMARY = ("fail", "test result", "tests", "passed")
+_MAX_WARNINGS = re.compile(r"--max-warnings[ =](\d{1,9})")
+_WARNINGS = re.compile(r"✖ \d+ problems? \(0 errors, (\d+) warning|Found (\d+) warnings? and 0 errors")
 
 
 def echoed_success(link: Link, later: Sequence[Link], printed: Printed) -> bool | None:
@@ -41,11 +38,6 @@ def echo_of(link: Link) -> str:
     return " ".join(link.command.words[1:]).strip() if link.command.program == "echo" else ""
 
 
-def would_show_failure(link: Link, printed: Printed) -> bool:
-    """Whether the closing lines of a failure would have got through the command's filters."""
-    return not printed.is_cut and all(_keeps_failures(command, printed) for command in link.filters)
-
-
 def was_silent(links: Sequence[Link], place: int, printed: Printed) -> bool:
     """Whether a command printed nothing: between the `echo`s around it, every line is a banner or a pass."""
     link = links[place]
@@ -63,15 +55,15 @@ def was_silent(links: Sequence[Link], place: int, printed: Printed) -> bool:
     return all(map(is_reassuring, lines))
 
 
-def _keeps_failures(command: Command, printed: Printed) -> bool:
-    arguments = command.words[1:]
-    if command.program == "head":
-        counts = [int(found[1]) for found in map(_LINE_COUNT.fullmatch, arguments) if found]
-        return "-c" not in arguments and printed.line_count < min(counts, default=DEFAULT_HEAD_LINES)
-    if command.program in _GREPS:
-        options = "".join(word for word in arguments if word.startswith("-") and word[1:].isalpha())
-        pattern = " ".join(arguments).lower()
-        if "v" in options:
-            return "fail" not in pattern
-        return any(words in pattern for words in _IN_A_FAILURES_SUMMARY)
-    return command.program in ("tail", "tee", "cat", "sort", "uniq")
+def has_too_many_warnings(link: Link, printed: Printed) -> bool:
+    """Whether a linter counted more warnings than the command, or the task that it ran, allows."""
+    allowed = _MAX_WARNINGS.search("\n".join([" ".join(link.command.words), *printed.announced]))
+    if not allowed:
+        return False
+    counts = [found[1] or found[2] for found in map(_WARNINGS.match, printed.lines) if found]
+    return any(int(count) > int(allowed[1]) for count in counts)
+
+
+def may_have_been_killed(link: Link) -> bool:
+    """Whether it ran under `timeout`, which ends a command without a word."""
+    return any(program_of(word) in ("timeout", "gtimeout") for word in link.command.prefix)

@@ -32,6 +32,7 @@ class Link:
     is_diverted: bool = False  # Some of its output goes to a file.
     is_detached: bool = False  # The line does not wait for it.
     is_fallback: bool = False  # It follows `||`.
+    is_repeated: bool = False  # It is in a loop.
 
 
 @dataclass(slots=True)
@@ -97,6 +98,7 @@ class _Reader:
             links = self.read(node, depth + 1)
             for link in links:
                 link.decides = False
+                link.is_repeated |= node.type in _LOOPS
             return links
         if node.type in _ASSIGNMENTS or node.type == "test_command":
             return []
