@@ -23,6 +23,7 @@ def test_a_tech_lead_finds_every_story(api, signed_in):
     work_waits_for_the_loader(api)
     the_secret_is_masked(signed_in)
     commits_lead_to_their_sessions(api)
+    one_session_left_a_test_failing(api)
 
 
 def every_kind_imports_cleanly():
@@ -94,6 +95,10 @@ def commits_lead_to_their_sessions(api):
     merged, still_open = (api.get("/pull-request", url=f"{REMOTE}/pull/{number}") for number in (48, 57))
     assert merged["merge_sha"]
     assert [commit["subject"] for commit in still_open["commits"]] == ["Let a gift card pay part of an order"]
+
+
+def one_session_left_a_test_failing(api):
+    assert [each["title"] for each in api.items("/sessions", checks_failing="true")] == ["Keep carts for two weeks"]
 
 
 def test_without_git_the_sessions_still_print_their_commits(tmp_path, monkeypatch):

@@ -232,7 +232,15 @@
       out: "within  | share\n2 hours |   41%\n1 day   |   72%\n14 days |   96%"
     - {edit: shop/settings.py, old: SESSION_COOKIE_AGE = 60 * 60 * 2, new: SESSION_COOKIE_AGE = 60 * 60 * 24 * 14}
     - test: cart
-    - say: 59% of those who come back found an empty cart. Two weeks covers 96% of them, so that is the new lifetime.
+    - run: uv run pytest -q tests/accounts 2>&1 | tail -2
+      seconds: 4
+      out: |
+        FAILED tests/accounts/test_sign_in.py::test_staff_are_signed_out_after_two_hours
+        1 failed, 17 passed in 3.12s
+    - say: |
+        59% of those who come back found an empty cart. Two weeks covers 96% of them, so that is the new lifetime.
+
+        One test still fails: the same cookie signs staff out after two hours. Should they keep that limit?
 - title: Get the gift card migration to apply
   days_ago: 1
   at: "12:05"
