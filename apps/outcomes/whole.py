@@ -7,7 +7,7 @@ from apps.lib.paths import is_absolute
 from apps.outcomes.summary import ChangedFile, Part
 from apps.repositories.shipped import ShippedCommit, ShippedPull
 
-LISTED = 8  # Of each list. The prompts have the rest.
+LISTED = 8  # Of each list, at first sight.
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,8 +17,13 @@ class Whole:
     commits: list[ShippedCommit]
     pull_requests: list[ShippedPull]
     more_files: int
-    more_shipped: int
+    more_commits: list[ShippedCommit]
+    more_pull_requests: list[ShippedPull]
     last_answered: Part | None
+
+    @property
+    def more_shipped(self) -> int:
+        return len(self.more_commits) + len(self.more_pull_requests)
 
 
 def whole_of(parts: Sequence[Part]) -> Whole:
@@ -31,7 +36,8 @@ def whole_of(parts: Sequence[Part]) -> Whole:
         commits=commits[:LISTED],
         pull_requests=pulls[:LISTED],
         more_files=len(files[LISTED:]),
-        more_shipped=len(commits[LISTED:]) + len(pulls[LISTED:]),
+        more_commits=commits[LISTED:],
+        more_pull_requests=pulls[LISTED:],
         last_answered=next((part for part in reversed(parts) if part.last_words), None),
     )
 

@@ -45,8 +45,24 @@ def test_the_page_tells_each_prompts_story_and_keeps_text_as_text(signed_in, sto
     assert "tests ✕ 2" in told
     assert "1 file +2 −1" in told
     assert "tests ✓ lint ✓ Totals are now rounded once." in told
-    assert "1a2b3c4 Round once PR 342 Round once Opened it." in told
+    assert "1a2b3c4 Round once Details PR 342 Round once Details Opened it." in told
     assert "<b>unit" not in page
+
+
+@pytest.mark.browser
+def test_a_commit_opens_its_step_or_its_page_even_at_the_end_of_a_long_list(visit, admin, store, synced):
+    story = whole_story(store)
+    for number in range(9):
+        run(story, f"git commit -am 'Part {number}'", f"[fix 2b3c4d{number}] Part {number}", call_id=f"c{number}")
+    page = visit(admin, f"/sessions/{synced().pk}/summary/")
+    shipped = page.locator("[data-id=shipped]")
+
+    shipped.get_by_text("and 2 more").click()
+
+    assert_accessible(page)
+    assert "/commits/2b3c4d8" in shipped.get_by_label("Details of commit 2b3c4d8").get_attribute("href")
+    shipped.get_by_text("2b3c4d8").click()
+    page.wait_for_url("**/?step=c8")
 
 
 def test_every_tab_and_export_has_the_outcome_line(api, signed_in, store, synced):
