@@ -8,8 +8,8 @@ from apps.core.templatetags.formats import counted
 from apps.lib.checks import CheckKind
 from apps.outcomes.models import Outcome
 from apps.outcomes.shipping import counts_of
-from apps.outcomes.standing import last_checks_of
-from apps.outcomes.wording import EDITED_AFTER_CHECK, VERDICTS, check_words
+from apps.outcomes.standing import last_checks_of, outdated_words
+from apps.outcomes.wording import VERDICTS, check_words
 from apps.repositories.shipped import Counts
 from apps.sessions.briefs import Brief, Note
 
@@ -59,7 +59,7 @@ def _checks_note(outcome: Outcome) -> Note | None:
         if check.passed is False:
             return Note(check_words(check.kind, check.passed), "bad")
     if outcome.edited_after_check:
-        return Note(EDITED_AFTER_CHECK, "warn")
+        return Note(outdated_words(outcome), "warn")
     for check in checks:
         if not check.is_before_last_edit:
             return Note(check_words(check.kind, check.passed))

@@ -9,8 +9,8 @@ from apps.lib.hashing import quick_digest
 from apps.outcomes.family import family_of
 from apps.outcomes.models import Outcome
 from apps.outcomes.shipping import shipped_by
-from apps.outcomes.standing import last_checks_of
-from apps.outcomes.wording import EDITED_AFTER_CHECK, UNCHECKED, check_words
+from apps.outcomes.standing import last_checks_of, outdated_words
+from apps.outcomes.wording import UNCHECKED, check_words
 from apps.sessions.models import Session, Step
 
 MAX_PULL_REQUESTS = 3  # More are counted, not named.
@@ -50,15 +50,16 @@ def _standing(outcome: Outcome) -> Iterator[Item]:
     checks = last_checks_of(outcome)
     ids = [*(check.step_id for check in checks), outcome.last_edit, outcome.first_correction]
     steps = Step.objects.only("key").in_bulk(list(filter(None, ids)))
+    current = next((check for check in checks if not check.is_before_last_edit), None)
     for check in checks:
         words = check_words(check.kind, check.passed)
-        if check is checks[0] and check.passed and outcome.last_edit and not check.is_before_last_edit:
+        if check is current and check.passed and outcome.last_edit and not outcome.edited_after_check:
             words += " after the last edit"
         elif check.is_before_last_edit and not outcome.edited_after_check:
             words += " before the last edit"
         yield Item(words, steps.get(check.step_id), _TONES[check.passed])
     if outcome.edited_after_check:
-        yield Item(EDITED_AFTER_CHECK, steps.get(outcome.last_edit), "warn")
+        yield Item(outdated_words(outcome), steps.get(outcome.last_edit), "warn")
     if outcome.unchecked:
         yield Item(UNCHECKED, steps.get(outcome.last_edit), "muted")
     if outcome.corrections:

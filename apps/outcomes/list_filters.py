@@ -16,11 +16,13 @@ def _flag(name: str, label: str, description: str, condition: Q) -> Filter:
 
 LIST_FILTERS = (
     Filter("committed", "Committed", "It led to a commit.", lambda _, user: committed(user), flag=True, group=GROUP),
-    _flag("checks_failing", "Checks failing", "The last run of some kind of check failed.", Q(checks_failing=True)),
+    _flag(
+        "checks_failing", "Checks failing", "A check failed, and no later run took its place.", Q(checks_failing=True)
+    ),
     _flag(
         "edited_after_check",
         "Edited after the last check",
-        "It ran a check, and edited a file of its project after the last one.",
+        "It edited a file of its project after its last tests or, if it ran none, after its last check.",
         Q(edited_after_check=True),
     ),
     _flag("unchecked", "Edited with no check", "It edited a file of its project and ran no check.", Q(unchecked=True)),

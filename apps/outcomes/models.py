@@ -14,12 +14,22 @@ class Check(OfStep):
     kind = models.CharField(max_length=8)
     passed = models.BooleanField(null=True)  # None: unknown.
     is_in_background = models.BooleanField(default=False)  # A later step may have its result.
+    suites = models.JSONField(default=list)  # A `Suite` for each command that has this verdict.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["step", "kind"], name="one_check_per_step_and_kind")]
 
     def __str__(self) -> str:
         return f"{self.kind} at step {self.step_id}"
+
+
+class ShellEdit(OfStep):
+    """A shell command that wrote to a file of the project, which no store records as an edit."""
+
+    is_after_checks = models.BooleanField(default=False)  # After those of its own line.
+
+    def __str__(self) -> str:
+        return f"Edit at step {self.step_id}"
 
 
 class Outcome(Followed):

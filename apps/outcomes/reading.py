@@ -1,12 +1,14 @@
-"""Reading a session's checks from its calls."""
+"""Reading a session's checks, and the edits that outdate them, from its shell calls."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from apps.core.bulk import select_each
-from apps.lib.checks import Result, Run, runs_of, verdicts_of
+from apps.lib.checks import Result, Run, findings_of, runs_of
 from apps.outcomes.background import background_id, followers_of, later_result
-from apps.outcomes.models import Check, Outcome
+from apps.outcomes.models import Check, Outcome, ShellEdit
 from apps.outcomes.rules import Rules, current_rules
+from apps.outcomes.shell_edits import shell_edit_of
 from apps.sessions.content import Content
 from apps.sessions.following import NEVER, outdated
 from apps.sessions.models import Body, Session, Step, calls_that
@@ -20,28 +22,39 @@ _STOPPED = (124, 130, 137, 143)  # The exit codes of `timeout`, and of a process
 _SUCCEEDED: dict[str, bool] = {Status.OK: True, Status.FAILED: False}
 
 
-def new_checks(session: Session, since: int, rules: Rules) -> list[Check]:
-    """Read the checks of the calls written after a revision, and of earlier ones whose result has come since."""
+class Read(NamedTuple):
+    checks: list[Check]
+    shell_edits: list[ShellEdit]
+
+
+def read_calls(session: Session, since: int, rules: Rules) -> Read:
+    """Read the calls written after a revision, and earlier ones whose result has come since."""
     calls = session.steps.filter(calls_that(Verb.SHELL), revision__gt=since).exclude(status__in=_NEVER_RAN)
     names = dict(calls.values_list("pk", "name"))
-    names |= {call.pk: call.name for call in _answered_later(session, since)}
+    answered = {call.pk: call.name for call in _answered_later(session, since)}
     runs = {}
-    for pk, packed in select_each(Body, "packed_content", list(names)):
-        line = command_of(names[pk], Content.unpacked(packed).arguments)
+    read = Read([], [])
+    for pk, packed in select_each(Body, "packed_content", list(names | answered)):
+        tool = names.get(pk) or answered[pk]
+        content = Content.unpacked(packed)
+        line = command_of(tool, content.arguments)
         if line and (found := runs_of(line, rules.team)):
             runs[pk] = found
-    checks = []
+        if pk in names and (edit := shell_edit_of(session, pk, tool, content, runs.get(pk, []))):
+            read.shell_edits.append(edit)
     for call in _with_bodies(sorted(runs)):
-        checks += _checks_of(session, call, runs[call.pk])
-    return checks
+        read.checks.extend(_checks_of(session, call, runs[call.pk]))
+    return read
 
 
-def store_checks(session: Session, since: int, checks: Sequence[Check]) -> None:
-    """Put what `new_checks` read in place of the rows that it outdates."""
+def store_read(session: Session, since: int, read: Read) -> None:
+    """Put what `read_calls` found in place of the rows that it outdates."""
     rows = Check.objects.filter(session=session)
     outdated(rows, since).delete()
-    rows.filter(step__in={check.step_id for check in checks if check.is_in_background}).delete()
-    Check.objects.bulk_create(checks)
+    rows.filter(step__in={check.step_id for check in read.checks if check.is_in_background}).delete()
+    Check.objects.bulk_create(read.checks)
+    outdated(ShellEdit.objects.filter(session=session), since).delete()
+    ShellEdit.objects.bulk_create(read.shell_edits)
 
 
 def current_checks(sessions: Sequence[Session]) -> list[Check]:
@@ -58,7 +71,7 @@ def current_checks(sessions: Sequence[Session]) -> list[Check]:
         since = read_up_to.get(session.pk, NEVER)
         if since == session.revision:
             continue
-        unread = new_checks(session, since, rules)
+        unread = read_calls(session, since, rules).checks
         steps = Step.objects.own().in_bulk({check.step_id for check in unread})
         for check in unread:
             if check.step_id in steps:
@@ -87,8 +100,10 @@ def _checks_of(session: Session, call: Step, runs: Sequence[Run]) -> list[Check]
     is_in_background = bool(background_id(call))
     result = later_result(session, call) if is_in_background else _result_of(call)
     return [
-        Check(session=session, step_id=call.pk, kind=kind, passed=passed, is_in_background=is_in_background)
-        for kind, passed in verdicts_of(runs, result).items()
+        Check(
+            session=session, step_id=call.pk, kind=kind, passed=passed, suites=suites, is_in_background=is_in_background
+        )
+        for kind, (passed, suites) in findings_of(runs, result).items()
     ]
 
 

@@ -4,6 +4,7 @@ from apps.lib.checks import CheckKind
 from apps.sessions.briefs import Verdict
 
 EDITED_AFTER_CHECK = "edited after the last check"
+EDITED_AFTER_TESTS = "edited after the last tests"
 UNCHECKED = "no check seen"
 
 KIND_WORDS: dict[str, str] = {

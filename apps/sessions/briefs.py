@@ -23,7 +23,7 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Brief:
-    tests: Verdict | None  # Of the last run. None: there was none.
+    tests: Verdict | None  # Of the last run, or of a failure that still stands. None: none ran.
     lint: Verdict | None
     types: Verdict | None
     build: Verdict | None

@@ -26,12 +26,14 @@ class TokensOut(BaseModel):
 class OutcomeOut(BaseModel, from_attributes=True):
     """How a session stands at its end, with its subagents."""
 
-    tests: Verdict | None = Field(description="Of the last run; null if there was none. Likewise the next three.")
+    tests: Verdict | None = Field(
+        description="Of the last run, or of a failure that still stands; null if none ran. Likewise the next three."
+    )
     lint: Verdict | None
     types: Verdict | None
     build: Verdict | None
     checks_failing: bool
-    edited_after_check: bool
+    edited_after_check: bool = Field(description="After its last tests or, if it ran none, after its last check.")
     unchecked: bool = Field(description="It edited a file of its project and ran no check.")
     corrections: int | None
     commits: int
