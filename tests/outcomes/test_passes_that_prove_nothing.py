@@ -93,6 +93,8 @@ def test_each_tool_of_a_task_has_its_own_verdict():
         "types": True,
         "test": False,
     }
+    gradle = "> Task :test\n> Task :checkstyleMain FAILED\nBUILD FAILED in 1s"
+    assert verdicts("./gradlew check", gradle, False) == {"test": True, "lint": False}
     assert verdicts("ruff check; ty check | tail", "All checks passed!\nFound 1 diagnostic") == {
         "lint": True,
         "types": False,

@@ -19,7 +19,8 @@ CHECKS = {
         ; golangci-lint run ; cargo clippy ; cargo fmt --check ; ./gradlew spotlessCheck ; bundle exec rubocop
         ; dotnet format --verify-no-changes ; tox -e lint ; pnpm turbo run lint""",
     "types": """mypy src ; uv run pyright ; npx tsc --noEmit ; pnpm tsc ; npm run typecheck ; bun run check-types
-        ; npm run test:types ; pnpm -F web exec tsc ; deno check main.ts ; cargo check ; srb tc ; tox -e mypy""",
+        ; npm run test:types ; pnpm -F web exec tsc ; deno check main.ts ; cargo check ; srb tc
+        ; tox -e mypy ; tox -emypy""",
     "build": """go build ./... ; cargo build ; cargo test --no-run ; npm run build ; tsc -b ; make ; mvn package
         ; ./gradlew assemble ; dotnet build ; docker build . ; cmake --build out ; mvn test-compile
         ; mvn test -DskipTests ; ./gradlew testClasses ; ./gradlew compileTestKotlin""",

@@ -63,7 +63,7 @@ SIGNS = [
         rf"Summary \[.* {SOME} (?:failed|timed out|exec failed)",
         # Maven and Gradle.
         rf"(?:\[\w+\] )?Tests run: \d+, +Failures: (?:{SOME}|0, Errors: {SOME})",
-        rf"\d+ tests? completed, {SOME} failed|> Task \S*[tT]est FAILED|\[ERROR\] .*There (?:are|were) test failures",
+        rf"\d+ tests? completed, {SOME} failed|\[ERROR\] .*There (?:are|were) test failures",
         # RSpec, Minitest, ExUnit and PHPUnit.
         rf"\d+ (?:examples?|specs?|tests?), (?:{SOME} failure|0 failures, .*errors? occurred)",
         rf"\d+ (?:runs|tests), \d+ assertions, (?:{SOME} failures|0 failures, {SOME} errors)|FAILURES!|ERRORS!",
@@ -176,6 +176,7 @@ SIGNS = [
 TASK_FAILURES = [
     r"\[([^\]]+)\] ERROR task failed",
     r"g?make(?:\[\d+\])?: \*\*\* (?:\[(?:[^\]]*: )?([^\] ]+)\] Error|No rule)",
+    r"> Task \S*:(\w+) FAILED",
     r"error: [Rr]ecipe `([^`]+)` failed",
     r'error: script "([^"]+)" exited',
     r'task: Failed to run task "([^"]+)"',

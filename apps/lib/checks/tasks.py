@@ -114,8 +114,11 @@ def _environments(words: Words, options: Words) -> list[str]:
     names = []
     option = ""
     for word in words[1:]:
-        if word.startswith("-"):
+        if word.startswith("--"):
             option, _, word = word.partition("=")
+        elif word.startswith("-"):
+            option = word[:2]
+            word = word[2:].removeprefix("=")
         if word and option in options:
             names += word.split(",")
     return ["test" if _PYTHON_VERSION.fullmatch(name) else name for name in names] or ["test"]
