@@ -7,12 +7,21 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 
+from django.utils.safestring import SafeString
 from pygments.lexers import find_lexer_class_for_filename
 
 from apps.core.colouring import MAX_CHARACTERS, highlight
-from apps.core.diffs import DiffRow, Token
+from apps.core.diffs import DiffRow, Token, diff_rows, diff_table
 
 _TOKEN = re.compile(r'<span class="([^"]*)">([^<]*)</span>|([^<]+)')
+
+
+def coloured_table(diff: str, path: str) -> SafeString:
+    """Lay out a file's hunks, in the colours of its language."""
+    rows = diff_rows(diff)
+    if language := language_of(path):
+        colour_rows(rows, language)
+    return diff_table(rows)
 
 
 def language_of(path: str) -> str:

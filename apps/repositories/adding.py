@@ -12,7 +12,7 @@ from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.lib.errors import Conflict, Invalid
 from apps.lib.paths import is_absolute
-from apps.repositories import git
+from apps.repositories import git, mirrors
 from apps.repositories.git import GitError
 from apps.repositories.jobs import read_repositories
 from apps.repositories.models import Repository
@@ -67,6 +67,16 @@ def add_repository(
         source.repository.commits.update(is_linked=False)
     read_repositories.ask()
     return source.repository
+
+
+def require_answer(address: str) -> None:
+    """Refuse a URL at which no repository answers, for a person who will not wait for the fetch."""
+    place = place_of(address)
+    if place.is_url:
+        try:
+            mirrors.reach(place.address)
+        except GitError as error:
+            raise Invalid("address", f"It could not be fetched, so it was not added: {error}.") from None
 
 
 def place_of(address: str) -> Place:

@@ -14,6 +14,7 @@ PULL_URL = re.compile(
     r"/(?:-/)?(?:pull|pulls|merge_requests|pull-requests|pullrequest)/(?P<number>\d{1,9})\b",
     re.ASCII,
 )
+_HOST = re.compile(r"(?:\w[\w-]*(?:\.[\w-]+)+(?::\d+)?|\w[\w-]*:\d+)/")
 _MERGE_SUBJECT = re.compile(
     r"^Merge pull request #(\d{1,9}) |^Merged PR (\d{1,9}):|\((?:pull request )?#(\d{1,9})\)(?:$| from )"
 )
@@ -29,6 +30,26 @@ class PullAddress(NamedTuple):
 def pull_address(match: re.Match[str]) -> PullAddress:
     """Read a match of `PULL_URL`."""
     return PullAddress(match[0], remote_of(match["repository"]).lower(), int(match["number"]))
+
+
+def commit_in(text: str) -> str | None:
+    """Return the hash that a person typed, by itself or as a commit's address on the git host."""
+    text = text.strip()
+    if HASH.fullmatch(text.lower()):
+        return text.lower()
+    match = COMMIT_URL.match(_with_scheme(text))
+    return match[1] if match else None
+
+
+def pull_in(text: str) -> PullAddress | None:
+    """Read the address of a pull request that a person typed."""
+    match = PULL_URL.match(_with_scheme(text.strip()))
+    return pull_address(match) if match else None
+
+
+def _with_scheme(text: str) -> str:
+    """Put back the `https://` that browsers hide, where the text begins with a host."""
+    return f"https://{text}" if _HOST.match(text) else text
 
 
 def pull_merged_by(subject: str, body: str) -> int | None:

@@ -8,7 +8,7 @@ from apps.accounts.people import user_named
 from apps.core.paging import Page, Paging, page_of
 from apps.lib.errors import Invalid
 from apps.repositories.adding import add_repository
-from apps.repositories.addresses import PULL_URL, pull_address
+from apps.repositories.addresses import pull_in
 from apps.repositories.behind import FoundCommit, find_commit, listed_commits, with_sessions
 from apps.repositories.jobs import read_and_link
 from apps.repositories.models import Repository
@@ -31,6 +31,11 @@ class RepositoryOut(Schema):
     is_mirror: bool
     remote: str = Field(description="As `host/owner/name`. Empty if it has none.")
     synced_at: datetime | None = Field(alias="source.synced_at", description="Null until it has been read.")
+    problem: str | None = Field(description="Why it could not be fetched or read, the last time. Null if it could.")
+
+    @staticmethod
+    def resolve_problem(repository: Repository) -> str | None:
+        return next((problem.message for problem in repository.source.problems.all()), None)
 
 
 class BehindOut(Schema):
@@ -63,12 +68,13 @@ class PullOut(Schema):
 
 @router.get("/repositories", response=Page[RepositoryOut])
 def list_repositories(request: SignedInRequest, paging: Query[Paging]) -> dict[str, Any]:
-    return page_of(Repository.objects.visible_to(request.user).select_related("source"), paging)
+    repositories = Repository.objects.visible_to(request.user).select_related("source")
+    return page_of(repositories.prefetch_related("source__problems"), paging)
 
 
 @router.post("/repositories", response={201: RepositoryOut})
 def post_repository(request: SignedInRequest, body: RepositoryIn) -> Status[Repository]:
-    """Add a repository, and answer when its commits are linked. A failed fetch is in `GET /problems`. Admins only."""
+    """Add a repository, and answer when its commits are linked. A failed fetch is its `problem`. Admins only."""
     require_admin(request.user)
     owner = user_named(body.owner) if body.owner else None
     repository = add_repository(body.address, by=request.user, owner=owner, visibility=body.visibility)
@@ -94,8 +100,7 @@ def get_commit(request: SignedInRequest, sha: str) -> FoundCommit:
 @router.get("/pull-request", response=PullOut)
 def get_pull_request(request: SignedInRequest, url: str) -> FoundPull:
     """A pull request that a session opened or a repository has merged, by its address on the git host."""
-    match = PULL_URL.match(url)
-    if not match:
+    address = pull_in(url)
+    if not address:
         raise Invalid("url", "Give an address such as https://github.com/acme/shop/pull/12.")
-    address = pull_address(match)
     return find_pull(request.user, address.remote, address.number)

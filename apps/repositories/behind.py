@@ -1,15 +1,17 @@
 """From a commit to the sessions, steps and prompts behind it, as far as one reader may see them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from django.db.models import Q, QuerySet, Subquery
 
 from apps.accounts.models import User
 from apps.lib.errors import Conflict, NotFound
+from apps.repositories import shipped
 from apps.repositories.addresses import HASH, commit_page
 from apps.repositories.models import EVIDENCE_WORDS, Commit, Evidence, Link, LinkedFile, PrintedCommit, with_hash
+from apps.repositories.shipped import ShippedCommit
 from apps.sessions.links import session_url
 from apps.sessions.models import Session, Step
 
@@ -132,12 +134,16 @@ def reasons_by_path(user: User, commits: Sequence[Commit]) -> dict[str, list[Rea
     rows = LinkedFile.objects.own().filter(link__in=links, session__in=Session.objects.visible_to(user))
     files = list(rows.select_related("link__session", "step").order_by("-lines", "step"))
     prompts = prompts_before({file.step_id for file in files})
-    reasons: dict[str, list[Reason]] = {}
+    by_prompt: dict[tuple[str, str], Reason] = {}
     for file in files:
         reason = Reason(file.link.session, file.step, prompts.get(file.step_id), file.lines)
-        of_path = reasons.setdefault(file.path, [])
-        if all(other.prompt_url != reason.prompt_url for other in of_path):
-            of_path.append(reason)
+        key = (file.path, reason.prompt_url)
+        if largest := by_prompt.get(key):
+            reason = replace(largest, lines=largest.lines + file.lines)
+        by_prompt[key] = reason
+    reasons: dict[str, list[Reason]] = {}
+    for (path, _), reason in sorted(by_prompt.items(), key=lambda item: -item[1].lines):
+        reasons.setdefault(path, []).append(reason)
     return reasons
 
 
@@ -156,6 +162,17 @@ def other_versions(user: User, found: FoundCommit) -> list[Commit]:
         return list(commits.filter(repository=found.stored.repository_id, identity=found.stored.identity))
     links = Link.objects.visible_to(user).filter(printed__sha=found.sha)
     return list(commits.filter(pk__in=links.values("commit")))
+
+
+def successor_of(user: User, found: FoundCommit) -> ShippedCommit | None:
+    """Find the commit that has taken the place of one that no branch leads to."""
+    if found.stored and not found.stored.is_dropped:
+        return None
+    for behind in found.sessions:
+        family = {behind.session.pk, behind.step.session_id}
+        if successor := shipped.successor_in(family, user, found.sha):
+            return successor
+    return None
 
 
 def once_each(sessions: Iterable[Behind]) -> list[Behind]:

@@ -3,6 +3,7 @@
 Callers keep to plumbing commands, which read no work tree and so run no filter.
 """
 
+import codecs
 import os
 import signal
 import subprocess
@@ -47,12 +48,19 @@ class GitError(Refusal):
     """Git failed. The message is its reason, in lower case and without a full stop."""
 
 
-def run(folder: Path, *words: str, given: Iterable[str] = (), online: bool = False, upwards: bool = False) -> str:
+def run(
+    folder: Path,
+    *words: str,
+    given: Iterable[str] = (),
+    online: bool = False,
+    upwards: bool = False,
+    limit_s: int | None = None,
+) -> str:
     """Run git in a repository's folder, with the `given` lines as its input, and return what it printed.
 
     Only with `online` may it connect to anything. With `upwards` the folder may be anywhere inside the repository.
     """
-    with _output(folder, words, given, online=online, upwards=upwards) as output:
+    with _output(folder, words, given, online=online, upwards=upwards, limit_s=limit_s) as output:
         return output.read().decode(errors="replace")
 
 
@@ -63,17 +71,24 @@ def lines(folder: Path, *words: str, given: Iterable[str] = ()) -> Iterator[str]
             yield line.decode(errors="replace").removesuffix("\n")
 
 
-def answer(folder: Path, *words: str) -> str:
+def answer(folder: Path, *words: str, upwards: bool = False) -> str:
     """Ask something that git answers with a failure if there is nothing to say. The answer is then empty."""
     try:
-        return run(folder, *words).strip()
+        return run(folder, *words, upwards=upwards).strip()
     except GitError:
         return ""
 
 
+def unquoted(path: str) -> str:
+    """Read a path that git has put in quotes, as it does where a character needs an escape."""
+    if not path.startswith('"'):
+        return path
+    return codecs.escape_decode(path[1:-1].encode())[0].decode(errors="replace")
+
+
 @contextmanager
 def _output(
-    folder: Path, words: Sequence[str], given: Iterable[str], *, online: bool, upwards: bool
+    folder: Path, words: Sequence[str], given: Iterable[str], *, online: bool, upwards: bool, limit_s: int | None = None
 ) -> Iterator[IO[bytes]]:
     command = ["git", "--no-pager", "-C", str(folder)]
     for setting in _SETTINGS:
@@ -82,7 +97,9 @@ def _output(
     if not upwards:
         environment["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
     with tempfile.TemporaryFile() as output:
-        _wait_for([*command, *words], environment, "".join(f"{line}\n" for line in given), output)
+        _wait_for(
+            [*command, *words], environment, "".join(f"{line}\n" for line in given), output, limit_s or TIME_LIMIT_S
+        )
         output.seek(0)
         yield output
 
@@ -96,7 +113,7 @@ def _environment(online: bool) -> dict[str, str]:
     return environment | _VARIABLES | {"GIT_ALLOW_PROTOCOL": allowed}
 
 
-def _wait_for(command: list[str], environment: dict[str, str], given: str, output: IO[bytes]) -> None:
+def _wait_for(command: list[str], environment: dict[str, str], given: str, output: IO[bytes], limit_s: int) -> None:
     try:
         # In a session of its own, ssh has no terminal to ask on.
         process = subprocess.Popen(
@@ -111,9 +128,9 @@ def _wait_for(command: list[str], environment: dict[str, str], given: str, outpu
         raise GitError("git is not installed on this machine") from None
     with process:
         try:
-            _, errors = process.communicate(given.encode(), TIME_LIMIT_S)
+            _, errors = process.communicate(given.encode(), limit_s)
         except subprocess.TimeoutExpired:
-            raise GitError(f"git did not finish within {TIME_LIMIT_S // 60} minutes") from None
+            raise GitError(f"git did not finish within {limit_s} seconds") from None
         finally:
             _stop(process)
     if process.returncode:

@@ -1,6 +1,5 @@
 """What git says of a repository's branches, commits and diffs."""
 
-import codecs
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -108,6 +107,14 @@ def changes_of(folder: Path, shas: Sequence[str], context: int = 0) -> dict[str,
     return changes
 
 
+def merged_changes(folder: Path, sha: str, context: int) -> list[FileChange]:
+    """Return what a merge brought into its first parent, or nothing if the clone lacks some of it."""
+    with suppress(GitError):
+        parent = git.run(folder, "rev-parse", "--verify", f"{sha}^1").strip()
+        return _parsed(git.lines(folder, *_PATCH, f"-U{context}", "--stdin", given=[f"{sha} {parent}"])).get(sha, [])
+    return []
+
+
 def _time(seconds: str) -> datetime:
     return datetime.fromtimestamp(min(int(seconds), LATEST_TIME_S) if seconds.isdecimal() else 0, UTC)
 
@@ -151,7 +158,5 @@ def _parsed(patch: Iterable[str]) -> dict[str, list[FileChange]]:
 
 def _path_in(header: str) -> str:
     """Read the path of a `---` or `+++` line. It is empty for the side on which the file does not exist."""
-    name = header[4:].removesuffix("\t")
-    if name.startswith('"'):
-        name = codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
+    name = git.unquoted(header[4:].removesuffix("\t"))
     return name[2:] if re.match("[ab]/", name) else ""

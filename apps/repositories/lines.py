@@ -25,7 +25,7 @@ _WRITTEN_TO = re.compile(
 
 
 def hashes_of(diff_lines: Iterable[str]) -> set[int]:
-    """Hash the telling lines that a diff adds or removes, each with its sign."""
+    """Hash the distinctive lines that a diff adds or removes, each with its sign."""
     hashes = set()
     for line in diff_lines:
         if line.startswith(("+", "-")):

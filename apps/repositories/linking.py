@@ -125,7 +125,7 @@ def _store(commits: Sequence[Commit], found: Sequence[tuple[Link, Overlap]]) -> 
     Link.objects.bulk_create([link for link, _ in found])
     files = []
     for link, overlap in found:
-        for path, count, edit in overlap.files:
+        for path, count, edit in overlap.shares:
             shown = bounded(safe_text(path))
             files.append(
                 LinkedFile(link=link, session_id=edit.session_id, step_id=edit.step_id, path=shown, lines=count)

@@ -40,6 +40,7 @@ class Overlap:
     """What one session, with its subagents, wrote of a commit."""
 
     files: list[FileMatch] = field(default_factory=list)
+    shares: list[FileMatch] = field(default_factory=list)  # The same lines, each with the edit that brought it.
     whole_lines: int = 0
     recent_lines: int = 0
 
@@ -73,6 +74,7 @@ class Overlap:
                 recent |= lines
         largest = max(shared, key=lambda edit: (len(shared[edit]), edit.at, edit.step_id))
         self.files.append(FileMatch(path, len(every), largest))
+        self.shares += _shares(path, shared)
         self.whole_lines += len(whole)
         self.recent_lines += len(recent)
 
@@ -81,6 +83,20 @@ class Overlap:
         if not self.files:
             return 0
         return self.lines / (1 + abs(commit.authored_at - self.last_edit.at) / HALF_WEIGHT_AFTER)
+
+
+def _shares(path: str, shared: Mapping[Edit, set[int]]) -> list[FileMatch]:
+    """Give each line to the first edit that has it and went at least half into the commit, or else to the largest."""
+    in_order = sorted(shared, key=lambda edit: (edit.at, edit.step_id))
+    whole = [edit for edit in in_order if 2 * len(shared[edit]) >= len(edit.hashes)]
+    largest_first = sorted(shared, key=lambda edit: (len(shared[edit]), edit.at, edit.step_id), reverse=True)
+    given: set[int] = set()
+    shares = []
+    for edit in [*whole, *largest_first]:
+        if lines := shared[edit] - given:
+            shares.append(FileMatch(path, len(lines), edit))
+            given |= lines
+    return shares
 
 
 def overlaps(

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 from apps.repositories import git
@@ -10,10 +11,17 @@ from apps.repositories.git import GitError
 _FETCH = ("fetch", "--quiet", "--prune", "--no-tags", "--update-shallow", "--no-recurse-submodules")
 _LACKS_OBJECTS = re.compile("unable to read|pack-objects died|bad object|promisor")
 _SHA256_LENGTH = 64
+ANSWER_WITHIN_S = 20
 
 
 def exists(folder: Path) -> bool:
     return (folder / "HEAD").exists()
+
+
+def reach(url: str) -> None:
+    """Raise a `GitError` unless a repository answers at this URL. Nothing is fetched."""
+    with tempfile.TemporaryDirectory() as folder:
+        git.run(Path(folder), "ls-remote", "--", url, "HEAD", online=True, limit_s=ANSWER_WITHIN_S)
 
 
 def fetch(url: str, folder: Path) -> None:

@@ -38,6 +38,9 @@ class PrintedCommit(OfStep):
     # It counts only once a repository has it: it was made in a temporary folder, its call failed or has no result,
     # or a subagent's report merely names it.
     needs_proof = models.BooleanField(default=False)
+    is_rewrite = models.BooleanField(default=False)  # An amend, a rebase or a cherry-pick made it.
+    # How many commits were taken back first: one by an amend, more by a reset. A reset alone has no hash or subject.
+    undoes = models.IntegerField(default=0)
 
     class Meta:
         indexes = [models.Index(fields=["sha"]), models.Index(fields=["ended_at"])]
@@ -184,7 +187,7 @@ class Link(models.Model):
     step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     printed = models.ForeignKey(PrintedCommit, models.CASCADE, null=True, related_name="links")
     evidence = models.IntegerField(choices=Evidence)
-    lines = models.IntegerField()  # How many of the commit's telling lines the session wrote.
+    lines = models.IntegerField()  # How many of the commit's distinctive lines the session wrote.
     of_lines = models.IntegerField()
     weight = models.FloatField()  # Orders the links that have the same evidence.
 
@@ -200,13 +203,11 @@ class Link(models.Model):
             sentences.append(EVIDENCE_WORDS[self.evidence])
         elif self.printed_id:
             sentences.append(EVIDENCE_WORDS[Evidence.REWRITE])
-        if self.lines == self.of_lines == 1:
-            sentences.append("Its edits have the one changed line.")
-        elif self.lines == self.of_lines > 1:
-            sentences.append(f"Its edits have all {self.lines:,} changed lines.")
+        if self.lines == self.of_lines > 0:
+            sentences.append("Its edits have every distinctive line.")
         elif self.lines:
             only = "only " if self.evidence == Evidence.FEW_LINES else ""
-            sentences.append(f"Its edits have {only}{self.lines:,} of the {self.of_lines:,} changed lines.")
+            sentences.append(f"Its edits have {only}{self.lines:,} of the {self.of_lines:,} distinctive lines.")
         return " ".join(sentences)
 
 
@@ -219,7 +220,7 @@ EVIDENCE_WORDS: dict[int, str] = {
 
 
 class LinkedFile(OfStep):
-    """The step that wrote the most of a session's lines in one file of a commit."""
+    """A step that wrote lines of one file of a commit. Each line counts for one step of a session."""
 
     link = models.ForeignKey(Link, models.CASCADE, related_name="files")
     path = models.TextField()

@@ -9,12 +9,16 @@ from apps.lib.shell.wrappers import after_options
 from apps.lib.text import first_line
 from apps.repositories.addresses import PULL_URL, PullAddress, pull_address
 
-MAY_SHIP = re.compile(r"commit|cherry-pick|revert|merge|rebase|create|\bgit (?:am|ci|pull)\b|/pulls\b|pull-request")
+MAY_SHIP = re.compile(
+    r"commit|cherry-pick|revert|merge|rebase|reset|create|\bgit (?:am|ci|pull)\b|/pulls\b|pull-request"
+)
 MAX_SUBJECT = 300
 MAX_NAMED = 20
 
 _GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree")
 _COMMITTING = {"commit", "ci", "cherry-pick", "revert", "merge", "rebase", "am", "pull"}
+_REPLAYING = {"cherry-pick", "rebase", "am", "pull"}
+_BEFORE_HEAD = re.compile(r"(?:HEAD|@)(?:~(?P<count>\d{1,3})|(?P<marks>[~^]{1,9}))")
 _SUMMARY = re.compile(
     r"(?:^|(?<=\r))\[(?P<branch>[^\]\s]+)(?: [^\]\n]{1,40}?)? (?P<sha>[0-9a-f]{7,64})\] (?P<subject>[^\r\n]*)",
     re.MULTILINE,
@@ -39,6 +43,8 @@ class Made(NamedTuple):
     sha: str  # Empty if none was printed.
     subject: str
     branch: str = ""
+    is_rewrite: bool = False
+    undoes: int = 0
 
 
 class Pull(NamedTuple):
@@ -50,6 +56,7 @@ class Shipped(NamedTuple):
     commits: list[Made]
     pulls: list[Pull]
     is_doubtful: bool = False  # The commits may have failed, or be mere trials in a temporary folder.
+    undoes: int = 0  # How many commits a reset took back, with no new one after it.
 
 
 def shipped_by(line: str, output: str, *, failed: bool, cwd: str = "") -> Shipped:
@@ -69,7 +76,10 @@ def shipped_by(line: str, output: str, *, failed: bool, cwd: str = "") -> Shippe
     if opening and not _OPEN_ALREADY.search(output):
         titles = [_option(command.words, "t", "--title") for command in opening]
         pulls = _pulls_in(output, titles)
-    return Shipped(commits, pulls, is_doubtful)
+    commits, undoes = _with_rewrites(commits, commands)
+    if failed or _is_scratch(commands, cwd):
+        undoes = 0
+    return Shipped(commits, pulls, is_doubtful, undoes)
 
 
 def opened_by_tool(tool: str, title: str, output: str) -> list[Pull]:
@@ -104,6 +114,35 @@ def _may_commit(command: Command) -> bool:
     if command.program in ("make", "just", "npm", "pnpm", "yarn", "bun", "mise", "task", "bash", "sh"):
         return any("commit" in word for word in command.words[1:3])
     return "commit" in command.program
+
+
+def _with_rewrites(commits: Sequence[Made], commands: Sequence[Command]) -> tuple[list[Made], int]:
+    """Mark the commits that take the place of earlier ones. Also count those that a last reset took back."""
+    waiting = list(commits)
+    marked = []
+    undoes = 0
+    is_replayed = False
+    for command in commands:
+        subcommand, arguments = _git_words(command)
+        if subcommand == "reset":
+            undoes += _undone_by_reset(arguments)
+        elif subcommand in _REPLAYING:
+            is_replayed = True
+        elif subcommand in ("commit", "ci") and waiting:
+            amends = "--amend" in arguments
+            is_rewrite = amends or is_replayed or undoes > 0
+            marked.append(waiting.pop(0)._replace(is_rewrite=is_rewrite, undoes=undoes + amends))
+            undoes = 0
+    return marked + [commit._replace(is_rewrite=is_replayed) for commit in waiting], undoes
+
+
+def _undone_by_reset(arguments: Sequence[str]) -> int:
+    """Count the commits that `git reset HEAD~2` takes back for another try. With `--hard` their work is given up."""
+    targets = [word for word in arguments if not word.startswith("-")]
+    back = _BEFORE_HEAD.fullmatch(targets[0]) if len(targets) == 1 else None
+    if not back or "--hard" in arguments:
+        return 0
+    return int(back["count"]) if back["count"] else len(back["marks"])
 
 
 def _from_summary(match: re.Match[str]) -> Made:

@@ -7,8 +7,9 @@ from django.db.models import Q, QuerySet
 
 from apps.accounts.models import User
 from apps.lib.errors import NotFound
+from apps.repositories import shipped
 from apps.repositories.addresses import pull_page
-from apps.repositories.behind import Behind, FoundCommit, once_each, printer_of, visible_printed, with_sessions
+from apps.repositories.behind import Behind, FoundCommit, once_each, visible_printed, with_sessions
 from apps.repositories.models import Commit, Evidence, Link, OpenedPull, PrintedCommit, Repository
 from apps.sessions.models import Session
 
@@ -47,7 +48,7 @@ def find_pull(user: User, remote: str, number: int) -> FoundPull:
     members = {commit.sha: commit for commit in stored if commit.parents < 2}
     commits = with_sessions(user, list(members.values()))
     if openings and not commits:
-        commits = _printed_for(user, openings[0])
+        commits = _made_for(user, openings[0])
     sessions = [Behind(opening.session, opening.step, OPENED) for opening in openings] + _authors_of(commits)
     titles = [opening.title for opening in openings] + [commit.subject for commit in commits]
     title = next(filter(None, titles), "")
@@ -82,19 +83,26 @@ def _repositories(user: User, remote: str, openings: Sequence[OpenedPull]) -> Qu
     return Repository.objects.visible_to(user).filter(Q(remote=remote) | has_its_commits)
 
 
-def _printed_for(user: User, opening: OpenedPull) -> list[FoundCommit]:
+def _made_for(user: User, opening: OpenedPull) -> list[FoundCommit]:
+    """List the commits that a session made for a pull request, each in its last version."""
+    rows = set(_printed_for(user, opening))
+    made = [shipped.shown(work) for work in shipped.works_in([opening.session_id], user) if rows & set(work.rows)]
+    commits = []
+    for commit in sorted(made, key=lambda commit: commit.step.pk):
+        behind = Behind(opening.session, commit.step, commit.evidence)
+        commits.append(FoundCommit(commit.sha or "", commit.subject, [behind], commit.stored))
+    return commits
+
+
+def _printed_for(user: User, opening: OpenedPull) -> list[PrintedCommit]:
     """List the commits that a session made on the branch of its last commit before it opened the pull request."""
     rows = list(visible_printed(user).filter(session=opening.session_id).order_by("step", "pk"))
     earlier_openings = OpenedPull.objects.filter(session=opening.session_id, step__lt=opening.step_id)
     start = max(earlier_openings.values_list("step", flat=True), default=0)
     since_then = [row for row in rows if start < row.step_id <= opening.step_id]
     if since_then and (branch := since_then[-1].branch):
-        return [_found(row) for row in rows if row.branch == branch]
-    return [_found(row) for row in since_then]
-
-
-def _found(row: PrintedCommit) -> FoundCommit:
-    return FoundCommit(row.sha, row.subject, [printer_of(row)])
+        return [row for row in rows if row.branch == branch]
+    return since_then
 
 
 def _authors_of(commits: Sequence[FoundCommit]) -> list[Behind]:

@@ -21,7 +21,7 @@ from apps.repositories.models import Commit, Repository
 from apps.repositories.printed import MAX_SUBJECT
 from apps.sources.models import Source
 
-VERSION = f"1.{secrets.VERSION}"  # Raise the first number when the same history would give other commits or links.
+VERSION = f"2.{secrets.VERSION}"  # Raise the first number when the same history would give other commits or links.
 SYNCED_AT_PRECISION = timedelta(seconds=20)
 FETCHING = "git:fetch"  # The units of a repository's problems.
 READING = "git:read"

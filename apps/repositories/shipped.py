@@ -1,14 +1,16 @@
 """What a session shipped, for the pages of sessions. The caller has checked that the reader may see the session."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from apps.accounts.models import User
+from apps.core.bulk import in_batches
 from apps.repositories.addresses import commit_page, pull_page
-from apps.repositories.models import EVIDENCE_WORDS, Evidence, Link, OpenedPull, PrintedCommit
+from apps.repositories.models import EVIDENCE_WORDS, Commit, Evidence, Link, LinkedFile, OpenedPull, PrintedCommit
+from apps.repositories.versions import Moment, Work, may_have_squashes, without_squashed, works_of
 from apps.sessions.models import Session, Step
 
 
@@ -18,6 +20,7 @@ class ShippedCommit:
     subject: str
     step: Step  # The call that made it, or the last edit that went into it. It may be a subagent's.
     evidence: str  # A sentence.
+    stored: Commit | None = None
 
     @property
     def short_sha(self) -> str:
@@ -43,23 +46,43 @@ class Counts:
     pull_requests: int
 
 
-def commits_of(session: Session, user: User) -> list[ShippedCommit]:
-    """List a session's commits in the order of their steps: those that it made, and those that have its lines."""
-    links_by_printed = {}
-    for link in (
-        _links(user)
-        .filter(printed__session=session)
-        .select_related("commit")
-        .order_by("evidence", "commit__committed_at")
-    ):
-        links_by_printed[link.printed_id] = link
-    commits = []
-    for row in _printed(user).filter(session=session).select_related("step").order_by("pk"):
-        commits.append(_printed_commit(row, links_by_printed.get(row.pk)))
-    others = {}
-    for link in _others(user).filter(session=session).select_related("commit", "step").order_by("commit__committed_at"):
-        others[link.commit.identity] = ShippedCommit(link.commit.sha, link.commit.subject, link.step, link.in_words)
-    return sorted([*commits, *others.values()], key=lambda commit: (commit.step.at_ms or 0, commit.step.pk))
+def commits_of(session: Session, user: User, subagents: Iterable[Session] = ()) -> list[ShippedCommit]:
+    """List the commits that a session made or wrote lines of, in the order of their steps.
+
+    One that was amended, rebased or squashed is listed once, as the version that lives.
+    """
+    family = [session.pk, *(each.pk for each in subagents)]
+    commits = map(shown, works_in(family, user))
+    return sorted(commits, key=lambda commit: (commit.step.at_ms or 0, commit.step.pk))
+
+
+def works_in(family: Collection[int], user: User) -> list[Work]:
+    return _works_by_head(dict.fromkeys(family, 0), user).get(0, [])
+
+
+def successor_in(family: Collection[int], user: User, sha: str) -> ShippedCommit | None:
+    """Return what these sessions show in place of a commit, if that is another."""
+    for work in works_in(family, user):
+        versions = [row.sha for row in work.rows] + [link.commit.sha for link in [*work.links, *work.superseded]]
+        if any(_is_same_hash(version, sha) for version in versions):
+            commit = shown(work)
+            return commit if commit.sha and not _is_same_hash(commit.sha, sha) else None
+    return None
+
+
+def shown(work: Work) -> ShippedCommit:
+    """Choose the version that a branch leads to, or else the last that was printed."""
+    link = work.living
+    if link:
+        made = [row for row in work.rows if row.step_id == link.step_id] or work.rows
+        step = made[-1].step if made else link.step
+        return ShippedCommit(link.commit.sha, link.commit.subject, step, link.in_words, link.commit)
+    row = work.rows[-1]
+    for link in work.links:
+        if link.printed_id == row.pk and link.commit.sha.startswith(row.sha):
+            return ShippedCommit(link.commit.sha, link.commit.subject, row.step, link.in_words, link.commit)
+    evidence = EVIDENCE_WORDS[Evidence.HASH if row.sha else Evidence.MESSAGE]
+    return ShippedCommit(row.sha or None, row.subject, row.step, evidence)
 
 
 def pull_requests_of(session: Session) -> list[ShippedPull]:
@@ -72,6 +95,14 @@ def pull_requests_of(session: Session) -> list[ShippedPull]:
     return list(pulls.values())
 
 
+def with_pull_requests(sessions: Sequence[Session]) -> list[Session]:
+    """Keep the sessions that opened a pull request."""
+    ids: set[int] = set()
+    for some in in_batches(sessions):
+        ids.update(OpenedPull.objects.own().filter(session__in=some).values_list("session", flat=True))
+    return [session for session in sessions if session.pk in ids]
+
+
 def committed(user: User) -> Q:
     """Select the sessions that have a commit, as in `Session.objects.filter(committed(user))`."""
     printed = _printed(user).filter(session=OuterRef("pk"))
@@ -79,12 +110,48 @@ def committed(user: User) -> Q:
     return Q(Exists(printed)) | Q(Exists(others))
 
 
-def counts_of(session_ids: Collection[int], user: User) -> dict[int, Counts]:
-    """Count the commits and pull requests of each of these sessions, in one query."""
-    commits = _count(_printed(user), "pk") + _count(_others(user), "commit__identity")
-    pulls = _count(OpenedPull.objects.own(), "url")
-    rows = Session.objects.filter(pk__in=session_ids).values_list("pk", commits, pulls)
-    return {session_id: Counts(commits, pulls) for session_id, commits, pulls in rows}
+def counts_of(session_ids: Collection[int], user: User, parents: Mapping[int, int] | None = None) -> dict[int, Counts]:
+    """Count each session's commits and pull requests, with those of the subagents that `parents` gives it."""
+    heads = {pk: pk for pk in session_ids}
+    totals = _counts_by_head({**heads, **(parents or {})}, user)
+    # A subagent that is listed beside its parent has counts of its own as well.
+    totals |= _counts_by_head({pk: pk for pk in parents or () if pk in heads}, user)
+    return {pk: totals.get(pk, Counts(0, 0)) for pk in session_ids}
+
+
+def _counts_by_head(heads: Mapping[int, int], user: User) -> dict[int, Counts]:
+    urls = defaultdict(set)
+    for some in in_batches(list(heads)):
+        for session_id, url in OpenedPull.objects.own().filter(session__in=some).values_list("session", "url"):
+            urls[heads[session_id]].add(url)
+    works = _works_by_head(heads, user)
+    return {head: Counts(len(works.get(head, [])), len(urls[head])) for head in heads.values()}
+
+
+def _works_by_head(heads: Mapping[int, int], user: User) -> dict[int, list[Work]]:
+    """Group the commits of several families of sessions. `heads` gives each session's family."""
+    rows = defaultdict(list)
+    links: dict[int, dict[int, Link]] = defaultdict(dict)
+    for some in in_batches(list(heads)):
+        for row in PrintedCommit.objects.own().filter(session__in=some).select_related("step"):
+            rows[heads[row.session_id]].append(row)
+        of_these = Q(session__in=some) | Q(step_session__in=some, printed__isnull=False)
+        for link in _links(user).filter(of_these).select_related("commit", "step"):
+            for head in {heads[pk] for pk in (link.session_id, link.step_session_id) if pk in heads}:
+                links[head][link.pk] = link
+    works = {head: works_of(rows[head], list(links[head].values())) for head in rows.keys() | links.keys()}
+    unsettled = [head for head in works if may_have_squashes(works[head])]
+    edits = _edits_of([pk for head in unsettled for pk in links[head]])
+    return works | {head: without_squashed(works[head], edits) for head in unsettled}
+
+
+def _edits_of(link_ids: list[int]) -> dict[int, set[Moment]]:
+    edits = defaultdict(set)
+    for some in in_batches(link_ids):
+        files = LinkedFile.objects.own().filter(link__in=some)
+        for link_id, at_ms, step_id in files.values_list("link", "step__at_ms", "step"):
+            edits[link_id].add((at_ms or 0, step_id))
+    return edits
 
 
 def _links(user: User) -> QuerySet[Link]:
@@ -101,15 +168,5 @@ def _others(user: User) -> QuerySet[Link]:
     return _links(user).filter(Q(printed=None) | ~Q(step_session=F("session")), commit__is_dropped=False)
 
 
-def _printed_commit(row: PrintedCommit, link: Link | None) -> ShippedCommit:
-    """A hash stays as it was printed if the repository has only a rewritten commit, whose page it then leads to."""
-    if link and link.commit.sha.startswith(row.sha):
-        return ShippedCommit(link.commit.sha, link.commit.subject, row.step, link.in_words)
-    evidence = EVIDENCE_WORDS[Evidence.HASH if row.sha else Evidence.MESSAGE]
-    return ShippedCommit(row.sha or None, row.subject, row.step, evidence)
-
-
-def _count(rows: QuerySet[Any], distinct: str) -> Subquery:
-    """Count the different values of a column among the outer session's rows."""
-    count = Func(F(distinct), template="COUNT(DISTINCT %(expressions)s)", output_field=IntegerField())
-    return Subquery(rows.filter(session=OuterRef("pk")).values(count=count))
+def _is_same_hash(one: str, other: str) -> bool:
+    return bool(one and other) and (one.startswith(other) or other.startswith(one))

@@ -18,7 +18,7 @@ from apps.stores.calls import command_of, verb_of
 from apps.stores.reading.values import as_text, dig
 from apps.stores.records import SHELL_OUTPUT, Kind, Status, Verb
 
-VERSION = f"1.{secrets.VERSION}"  # Raise the first number when the same steps would give other rows.
+VERSION = f"2.{secrets.VERSION}"  # Raise the first number when the same steps would give other rows.
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = datetime(3000, 1, 1, tzinfo=UTC)
 LONGEST_CALL_MS = 7 * 24 * 3_600_000
@@ -77,6 +77,8 @@ def _note_run(found: Found, session: Session, step: Step, line: str, output: str
     shipped = shipped_by(line, output, failed=step.status in BROKE_OFF, cwd=session.cwd)
     needs_proof = shipped.is_doubtful or step.status == Status.UNANSWERED
     found.commits += [_commit_row(session, step, commit, needs_proof=needs_proof) for commit in shipped.commits]
+    if shipped.undoes:
+        found.commits.append(_commit_row(session, step, Made("", "", undoes=shipped.undoes), needs_proof=True))
     found.pulls += [_pull_row(session, step, pull) for pull in shipped.pulls]
 
 

@@ -7,9 +7,16 @@ from apps.accounts.access import SignedInRequest, require_admin
 from apps.core.forms import show_refusal
 from apps.core.paging import page_of, paging_of
 from apps.lib.errors import Refusal
-from apps.repositories.adding import add_repository
-from apps.repositories.behind import find_commit, listed_commits, other_versions, reasons_by_path, with_sessions
-from apps.repositories.diffs import files_of, shown_commit
+from apps.repositories.adding import add_repository, require_answer
+from apps.repositories.behind import (
+    find_commit,
+    listed_commits,
+    other_versions,
+    reasons_by_path,
+    successor_of,
+    with_sessions,
+)
+from apps.repositories.diffs import shown_commit, shown_pull
 from apps.repositories.forms import AddForm
 from apps.repositories.models import Repository
 from apps.repositories.pulls import find_pull, pull_of
@@ -21,6 +28,7 @@ def add(request: SignedInRequest) -> HttpResponse:
     form = AddForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
+            require_answer(form.cleaned_data["address"])
             repository = add_repository(by=request.user, **form.cleaned_data)
         except Refusal as refusal:
             show_refusal(form, refusal)
@@ -60,6 +68,7 @@ def commit(request: SignedInRequest, sha: str) -> HttpResponse:
         "commit": found,
         "shown": shown,
         "pull": pull_of(request.user, found),
+        "successor": successor_of(request.user, found),
         "versions": other_versions(request.user, found),
     }
     return render(request, "repositories/commit.html", context)
@@ -69,5 +78,5 @@ def commit(request: SignedInRequest, sha: str) -> HttpResponse:
 def pull(request: SignedInRequest, remote: str, number: int) -> HttpResponse:
     found = find_pull(request.user, remote, number)
     stored = [commit.stored for commit in found.commits if commit.stored]
-    context = {"pull": found, "files": files_of(reasons_by_path(request.user, stored))}
+    context = {"pull": found, "shown": shown_pull(found.merge, stored, reasons_by_path(request.user, stored))}
     return render(request, "repositories/pull.html", context)

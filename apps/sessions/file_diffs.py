@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
-from apps.core.colouring_diffs import colour_rows, language_of
-from apps.core.diffs import diff_rows, diff_table
+from apps.core.colouring_diffs import coloured_table
 from apps.lib.composing.operations import Obstacle
 from apps.lib.composing.runs import Run
 from apps.sessions.edited_files import EditedFile
@@ -105,7 +104,7 @@ def _file_diff(file: EditedFile, bodies: Bodies, limits: Limits) -> FileDiff:
             continue
         kept = _opening(diff, lines_left, characters_left)
         shown.is_cut = kept != diff
-        shown.runs.append(ShownRun(run, _table(kept, file.path) if kept else None))
+        shown.runs.append(ShownRun(run, coloured_table(kept, file.path) if kept else None))
         lines_left -= kept.count("\n") + 1
         characters_left -= len(kept)
     return shown
@@ -123,10 +122,3 @@ def _opening(diff: str, lines: int, characters: int) -> str:
     if len(body) > characters:
         body = body[:characters].rpartition("\n")[0] or body[:characters]
     return "\n".join([head, *body.split("\n")[:lines]]) if body else head
-
-
-def _table(diff: str, path: str) -> SafeString:
-    rows = diff_rows(diff)
-    if language := language_of(path):
-        colour_rows(rows, language)
-    return diff_table(rows)

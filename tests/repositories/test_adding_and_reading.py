@@ -74,6 +74,17 @@ def test_a_folder_that_is_no_repository_is_refused(api, tmp_path):
     assert not Source.objects.exists()
 
 
+def test_a_url_at_which_nothing_answers_does_not_look_like_success(api, signed_in, tmp_path):
+    typo = {"address": f"file://{tmp_path}/typo.git", "visibility": "team"}
+
+    page = signed_in.post("/sources/add-repository/", typo)
+    assert page.status_code == 422
+    assert "does not appear to be a git repository" in page.text
+    assert not Source.objects.exists()
+
+    assert "could not be fetched" in api.call("POST", "/repositories", typo).json()["problem"]
+
+
 def test_a_folder_is_not_changed_and_its_configured_commands_do_not_run(store, clone, link, tmp_path, signed_in):
     writes(Transcript(store).prompt("Write it"), "tax.py", TAX)
     sha = clone.commit("Add tax", {"tax.py": TAX, ".gitattributes": "* diff=own filter=own\n"})
@@ -96,7 +107,7 @@ def test_a_folder_is_not_changed_and_its_configured_commands_do_not_run(store, c
 
 def test_a_mirror_follows_its_remote_and_a_failed_fetch_is_a_problem(clone, api, tmp_path):
     added = api.call("POST", "/repositories", {"address": f"file://{clone.folder}"}).json()
-    assert (added["name"], added["is_mirror"]) == ("shop", True)
+    assert (added["name"], added["is_mirror"], added["problem"]) == ("shop", True, None)
     sha = clone.commit("Add tax", {"tax.py": TAX})
 
     clone.folder.rename(tmp_path / "away")
@@ -173,7 +184,7 @@ def test_a_partial_clone_links_by_the_files_that_it_has_and_fetches_none(store, 
 
     repository = link(partial)
 
-    assert behind(sha) == {"Write it": "Its edits have all 6 changed lines."}
+    assert behind(sha) == {"Write it": "Its edits have every distinctive line."}
     assert not repository.source.problems.exists()
     assert files_in(partial) == before
 

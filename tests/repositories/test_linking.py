@@ -22,7 +22,7 @@ def test_a_printed_hash_comes_before_written_lines(store, clone, link, behind):
 
     assert list(behind(sha).items()) == [
         ("Commit it", "The session printed this hash."),
-        ("Write it", "Its edits have all 6 changed lines."),
+        ("Write it", "Its edits have every distinctive line."),
     ]
 
 
@@ -59,7 +59,7 @@ def test_a_few_lines_are_named_only_while_there_is_nothing_better(store, clone, 
     writes(Transcript(store, "few").prompt("Few"), "tax.py", code("tax", 3) + code("else", 9))
     sha = clone.commit("Add tax", {"tax.py": code("tax", 20)})
     link()
-    assert behind(sha) == {"Few": "Its edits have only 3 of the 20 changed lines."}
+    assert behind(sha) == {"Few": "Its edits have only 3 of the 20 distinctive lines."}
     assert not Session.objects.filter(shipped.committed(admin)).exists()
 
     writes(Transcript(store, "all").prompt("Write it"), "tax.py", code("tax", 20))

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -52,6 +53,41 @@ def test_a_commits_page_gives_each_file_its_prompt_and_its_diff(sha, link, signe
     assert places == sorted(places)
 
 
+@pytest.mark.parametrize("rewrites_the_file", [False, True])
+def test_a_file_has_every_prompt_that_wrote_some_of_it(store, clone, link, signed_in, capsys, rewrites_the_file):
+    first, second = code("tax", 8), code("vat", 7)
+    talk = writes(Transcript(store).prompt("Charge tax"), "tax.py", first).prompt("Now the VAT")
+    if rewrites_the_file:
+        writes(talk, "tax.py", first + second)
+    else:
+        talk.call("Edit", {"file_path": f"{talk.cwd}/tax.py", "old_string": "", "new_string": second})
+    by_hand = clone.commit("By hand", {"tax.py": first + second})
+    link()
+
+    words = words_of(signed_in.get(f"/commits/{by_hand}/").text)
+    call_command("why", "tax.py:1")
+
+    assert re.search("Charge tax.*8 distinctive lines.*Now the VAT.*7 distinctive lines", words)
+    assert "Prompt    Charge tax" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("merge", [None, "--no-ff", "--squash"])
+def test_a_pull_request_has_a_coloured_diff_and_a_why(sha, clone, link, signed_in, capsys, merge):
+    if merge:
+        clone.git("switch", "-q", "main")
+        clone.commit("Other work", {"other.py": code("other")})
+        clone.git("merge", "-q", "--no-commit", merge, "taxes")
+        clone.commit("Charge taxes (#12)", {})
+    link()
+
+    page = signed_in.get(PULL_PAGE).text
+    call_command("why", PULL)
+
+    assert all(text in page for text in ("tax_5", "Now the VAT", "vat_5", 'class="t-s'))
+    assert "other_5" not in page
+    assert "Session   Charge tax" in capsys.readouterr().out
+
+
 def test_a_merged_pull_request_has_the_commits_and_sessions_of_its_branch(sha, store, clone, link, api):
     helper = Transcript(store, "helper", start=START + timedelta(minutes=5)).prompt("Answer the review")
     writes(helper, "fix.py", code("fix"))
@@ -74,7 +110,11 @@ def test_search_takes_a_hash_and_the_addresses_of_commits_and_pull_requests(sha,
 
     for text in (sha, sha[:7], f"https://github.com/acme/shop/commit/{sha}"):
         assert f'href="/commits/{sha}/"' in signed_in.get("/search/", {"q": text}).text
-    assert f'href="{PULL_PAGE}"' in signed_in.get("/search/", {"q": PULL}).text
+    for text in (PULL, PULL.removeprefix("https://")):
+        assert f'href="{PULL_PAGE}"' in signed_in.get("/search/", {"q": text}).text
+    unknown = words_of(signed_in.get("/search/", {"q": f"{PULL}99"}).text)
+    assert "has this pull request" in unknown
+    assert "Is it a file?" not in unknown
     assert "Nothing found" in signed_in.get("/search/", {"q": "0123abc"}).text
 
 

@@ -80,7 +80,7 @@ def test_a_session_lists_what_it_shipped_with_the_steps(store, admin, django_ass
     assert persons.sha == "abcdef1"
     assert [(pull.number, pull.title) for pull in shipped.pull_requests_of(session)] == [(12, "Tax"), (123, "Docs")]
     assert list(Session.objects.filter(shipped.committed(admin))) == [session]
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(3):
         assert shipped.counts_of([session.pk], admin) == {session.pk: shipped.Counts(2, 2)}
 
 

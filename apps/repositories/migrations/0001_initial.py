@@ -165,6 +165,8 @@ class Migration(migrations.Migration):
                 ("began_at", models.DateTimeField()),
                 ("ended_at", models.DateTimeField()),
                 ("needs_proof", models.BooleanField(default=False)),
+                ("is_rewrite", models.BooleanField(default=False)),
+                ("undoes", models.IntegerField(default=0)),
                 (
                     "session",
                     models.ForeignKey(

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from apps.accounts.people import user_named
 from apps.core.commands import TracedeskCommand
 from apps.core.templatetags.formats import counted
-from apps.lib.errors import Refusal
+from apps.lib.errors import Invalid, Refusal
 from apps.repositories.adding import add_repository
 from apps.repositories.jobs import read_and_link
 from apps.sources.models import Visibility
@@ -21,8 +21,11 @@ class Command(TracedeskCommand):
         add.add_argument("--visibility", choices=Visibility.values, default=Visibility.TEAM.value, help="default: team")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        owner = user_named(options["owner"]) if options["owner"] else None
-        repository = add_repository(options["address"], by=None, owner=owner, visibility=options["visibility"])
+        try:
+            owner = user_named(options["owner"]) if options["owner"] else None
+            repository = add_repository(options["address"], by=None, owner=owner, visibility=options["visibility"])
+        except Invalid as invalid:
+            raise Refusal(invalid.message) from None
         read_and_link(repository)
         source = repository.source
         if problem := source.problems.first():
