@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from apps.repositories.matching import CLOCK_SLACK, TELLING_SUBJECT
-from apps.repositories.models import Evidence, Link, PrintedCommit
+from apps.repositories.models import Link, PrintedCommit
 
 Moment = tuple[int, int]  # A step's time in milliseconds, and its id, which orders the steps that have no time.
 Edits = Mapping[int, set[Moment]]  # The edits that went into a commit, by the id of its link.
@@ -66,7 +66,7 @@ def without_squashed(works: Sequence[Work], edits: Edits) -> list[Work]:
     for work in works:
         shares = {}
         for heir, link in heirs:
-            if heir is not work and _may_inherit(link, work):
+            if heir is not work and _may_inherit(heir, link, work):
                 shares[heir] = _shared_edits(work, edits.get(link.pk, set()), edits, moments)
         if any(shares.values()):
             folds.append((work, max(shares, key=shares.__getitem__)))
@@ -124,17 +124,18 @@ def _without_copies(works: Sequence[Work]) -> list[Work]:
     return kept
 
 
-def _may_inherit(heir: Link, work: Work) -> bool:
+def _may_inherit(heir: Work, link: Link, work: Work) -> bool:
+    """Whether a living commit, given with its link, can have taken the place of another."""
     if living := work.living:
         # The branch of a squashed pull request is often left standing.
         is_unmerged = living.commit.pull is None
-        return is_unmerged and _is_squash(heir) and living.commit.authored_at <= heir.commit.committed_at
-    last = work.rows[-1]
-    if heir.commit.committed_at < last.began_at - CLOCK_SLACK:
+        return is_unmerged and _is_squash(link) and living.commit.authored_at <= link.commit.committed_at
+    if link.commit.committed_at < work.rows[-1].began_at - CLOCK_SLACK:
         return False
-    # One that the session went on to make may just be the next, and this one in a repository that was not added.
-    is_made_later = heir.evidence >= Evidence.MESSAGE and heir.commit.authored_at > last.ended_at
-    return not is_made_later or _is_squash(heir) or bool(work.links)
+    if work.links or not heir.rows or _is_squash(link):
+        return True
+    # No repository has it, so it may be in one that was not added. A fix-up follows its commit on the same branch.
+    return _order(heir.rows[0]) < _order(work.rows[0]) and _is_same_branch(heir.rows[0], work.rows[0])
 
 
 def _shared_edits(work: Work, theirs: set[Moment], edits: Edits, moments: Sequence[Moment]) -> int:

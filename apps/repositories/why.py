@@ -12,8 +12,8 @@ from apps.repositories.models import LinkedFile, Written
 from apps.sessions.models import Session, Step
 from apps.sessions.subagents import subagents_below
 
-NOT_ITS_LINE = "None of its edits has this line, so a person or a command wrote it. Of the rest of the commit:"
-TOO_SHORT = "This line is too short to tell who wrote it. Of the whole commit:"
+NOT_ITS_LINE = "None of its edits has this line, so a person or a command wrote it."
+TOO_SHORT = "This line is too short to tell who wrote it."
 
 
 @dataclass(frozen=True, slots=True)

@@ -125,6 +125,25 @@ def test_a_commit_that_is_not_pushed_yet_stays(talk, clone, link, listed):
     assert listed() == [pushed, "abcdef0"]
 
 
+def test_a_commit_in_another_repository_stays(talk, clone, link, listed):
+    talk.call("Bash", {"command": "cd ../library && git commit -am Hook"}, "[main abcdef0] Hook")
+    commits(talk, clone, "Add tax", TAX)
+    commits(talk, clone, "Charge tax", {}, "--amend")
+    link()
+
+    assert listed() == ["abcdef0", clone.head]
+
+
+def test_a_fix_up_goes_into_its_commit(talk, clone, link, listed):
+    commits(talk, clone, "Add tax", TAX)
+    commits(writes(talk, "vat.py", VAT["vat.py"]), clone, "fixup! Add tax", VAT)
+    clone.git("reset", "-q", "--soft", "HEAD~1")
+    squashed = clone.commit("Add tax", {}, "--amend")
+    link()
+
+    assert listed() == [squashed]
+
+
 def test_amending_someone_elses_commit_leaves_the_one_before(talk, clone, link, listed):
     own = commits(talk, clone, "Add tax", TAX)
     clone.commit("By hand", VAT)
