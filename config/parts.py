@@ -30,3 +30,13 @@ SEARCH_PROVIDERS = {
 
 # Tells a transcript which terms to mark for the search that led to it.
 QUERY_PARSER = "apps.search.query.parse"
+
+# What looks for findings in each changed session. Each is an `apps.findings.examining.Detector`.
+DETECTORS = [
+    "apps.findings.detectors.failures.DETECTOR",
+    "apps.findings.detectors.corrections.DETECTOR",
+    "apps.findings.detectors.risks.DETECTOR",
+    "apps.findings.detectors.secrets.DETECTOR",
+    "apps.findings.detectors.waste.DETECTOR",
+    "apps.findings.detectors.watches.DETECTOR",
+]

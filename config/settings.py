@@ -65,7 +65,9 @@ INSTALLED_APPS = [
     "apps.skills",
     "apps.mcp",
     "apps.reviews",
+    "apps.findings",
     "apps.effect",
+    "apps.overview",
     "apps.sharing",
     "apps.push",
     "apps.samples",
@@ -175,6 +177,7 @@ JOBS_AT_START = [
     "apps.repositories.jobs.read_repositories",
     "apps.repositories.jobs.link_commits",
     "apps.outcomes.jobs.refresh_outcomes",
+    "apps.findings.examining.examine_sessions",
 ]
 # Asked for when a sync or a push has stored something. `tracedesk sync` and `POST /sync` run them, in this order.
 JOBS_AFTER_SYNC = [
@@ -182,6 +185,7 @@ JOBS_AFTER_SYNC = [
     "apps.purge.retention.apply_retention",
     "apps.repositories.jobs.link_commits",
     "apps.outcomes.jobs.refresh_outcomes",
+    "apps.findings.examining.examine_sessions",
 ]
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

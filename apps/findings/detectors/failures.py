@@ -1,0 +1,3 @@
+from apps.findings.examining import Detector
+
+DETECTOR = Detector("failures", lambda: "1", lambda reading: ())

@@ -1,0 +1,3 @@
+from apps.findings.examining import Detector
+
+DETECTOR = Detector("secrets", lambda: "1", lambda reading: ())

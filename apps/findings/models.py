@@ -1,0 +1,107 @@
+"""A finding holds no text of any session. Its title and counts come from the occurrences that its reader may see."""
+
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.sessions.following import Followed
+from apps.sessions.models import Session, Step
+
+
+class Kind(models.TextChoices):
+    FAILURE = "failure"
+    CORRECTION = "correction"
+    RISK = "risk"
+    SECRET = "secret"
+    WASTE = "waste"
+    WATCH = "watch"
+
+
+class State(models.TextChoices):
+    OPEN = "open"
+    FIXED = "fixed"
+    IGNORED = "ignored"
+    CAME_BACK = "came_back"  # Never stored: a fixed one has this state for whoever can see it in a later session.
+
+
+class Finding(models.Model):
+    kind = models.CharField(max_length=16, choices=Kind)
+    fingerprint = models.BigIntegerField(unique=True)  # Of its kind and its sightings' key.
+    state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    fixed_at = models.DateTimeField(null=True)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="merged")  # Never a chain.
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Finding {self.pk}"
+
+
+class Comment(models.Model):
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="comments")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    body = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Comment {self.pk}"
+
+
+class Watch(models.Model):
+    """A search that a person has made a finding of."""
+
+    finding = models.OneToOneField(Finding, models.CASCADE, primary_key=True, related_name="watch")
+    title = models.CharField(max_length=200)
+    query = models.TextField()
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class RiskRule(models.Model):
+    """An admin's own rule, or with no `command` the switch of a built-in one."""
+
+    name = models.CharField(max_length=200, unique=True)
+    command = models.CharField(max_length=500, blank=True)
+    is_on = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class OccurrenceQuerySet(models.QuerySet["Occurrence"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(session__in=Session.objects.visible_to(user))
+
+
+class Occurrence(models.Model):
+    """One step at which a finding happened. `examining.Sighting` explains the fields. It counts in its session."""
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="occurrences")  # After any merge.
+    found_as = models.ForeignKey(Finding, models.CASCADE, related_name="+")
+    detector = models.CharField(max_length=32)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
+    top_id = models.BigIntegerField()  # The session itself, or the one whose subagent it is.
+    step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    at = models.DateTimeField(db_index=True)
+    title = models.TextField()
+    detail = models.TextField(blank=True)
+    was_refused = models.BooleanField(default=False)
+    recovery_step_id = models.BigIntegerField(null=True)
+    lost_ms = models.BigIntegerField(null=True)
+    lost_microdollars = models.BigIntegerField(null=True)
+
+    objects = OccurrenceQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Examined(Followed):
+    """How far a session has been examined."""
+
+    def __str__(self) -> str:
+        return f"Session {self.pk} at revision {self.revision}"
