@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 
@@ -41,6 +42,25 @@ class ShippedPull:
 class Counts:
     commits: int
     pull_requests: int
+
+
+class MadeCommit(NamedTuple):
+    at: datetime
+    sha: str  # Empty for a quiet commit.
+    subject: str
+    session_id: int
+
+
+def commits_between(start: datetime, end: datetime, of_sessions: Q, user: User) -> list[MadeCommit]:
+    """List the commits of some sessions in a period, newest first. One that several sessions have is there once."""
+    printed = _printed(user).filter(of_sessions, ended_at__gte=start, ended_at__lt=end).order_by("pk")
+    made = list(map(MadeCommit._make, printed.values_list("ended_at", "sha", "subject", "session")))
+    linked = _others(user).filter(of_sessions, commit__committed_at__gte=start, commit__committed_at__lt=end)
+    copies = _links(user).filter(of_sessions, commit__identity=OuterRef("commit__identity"))
+    rows = linked.exclude(Exists(copies.exclude(printed=None))).order_by("commit__committed_at", "pk")
+    fields = ("commit__identity", "commit__committed_at", "commit__sha", "commit__subject", "session")
+    made += {identity: MadeCommit(*rest) for identity, *rest in rows.values_list(*fields)}.values()
+    return sorted({commit.sha[:7] or commit: commit for commit in made}.values(), reverse=True)
 
 
 def commits_of(session: Session, user: User) -> list[ShippedCommit]:
