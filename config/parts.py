@@ -31,6 +31,9 @@ SEARCH_PROVIDERS = {
 # Tells a transcript which terms to mark for the search that led to it.
 QUERY_PARSER = "apps.search.query.parse"
 
+# Words the webhook's weekly post, from the week's first day.
+WEEKLY_POST = "apps.overview.weekly_post.wording"
+
 # What looks for findings in each changed session. Each is an `apps.findings.examining.Detector`.
 DETECTORS = [
     "apps.findings.detectors.failures.DETECTOR",

@@ -75,6 +75,7 @@ _LABELS = {
     "user.role": "Changed the role of",
     "webhook.remove": "Removed the webhook to",
     "webhook.set": "Set the webhook to",
+    "webhook.weekly_overview": "Switched the weekly overview",
 }
 _SUBJECTS = {
     "Checks": ("check_command",),
