@@ -178,6 +178,7 @@ JOBS_AT_START = [
     "apps.repositories.jobs.link_commits",
     "apps.outcomes.jobs.refresh_outcomes",
     "apps.findings.examining.examine_sessions",
+    "apps.overview.weekly_post.post_overview",
 ]
 # Asked for when a sync or a push has stored something. `tracedesk sync` and `POST /sync` run them, in this order.
 JOBS_AFTER_SYNC = [

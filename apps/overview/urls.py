@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from apps.overview import views
 
 app_name = "overview"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("overview/", views.overview, name="overview"),
+    path("overview/effects/<int:entry_id>/<int:number>/", views.effect, name="effect"),
+]

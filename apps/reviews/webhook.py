@@ -1,10 +1,11 @@
 """The outgoing webhook: its address, and what it announces. `webhook_sender.py` does the sending."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -32,6 +33,10 @@ def webhook_fingerprint() -> str:
 def paused_until() -> datetime | None:
     """The end of the pause that the webhook's server has asked for, while it lasts."""
     return Webhook.objects.filter(paused_until__gt=timezone.now()).values_list("paused_until", flat=True).first()
+
+
+def posts_weekly_overview() -> bool:
+    return Webhook.objects.filter(weekly_overview=True).exists()
 
 
 def latest_deliveries() -> list[Delivery]:
@@ -71,6 +76,26 @@ def send_test(*, by: User, shown: str | None = None) -> None:
         raise Conflict("No webhook is set.")
     Delivery.objects.create(event=Event.TEST, actor=by)
     send_deliveries.ask()
+
+
+@transaction.atomic
+def set_weekly_overview(is_on: bool, *, by: User, shown: str | None = None) -> None:
+    require_admin(by)
+    _require_unchanged(shown)
+    if not Webhook.objects.update(weekly_overview=is_on):
+        raise Conflict("No webhook is set.")
+    audit(by, "webhook.weekly_overview", "on" if is_on else "off")
+    if not is_on:
+        Delivery.objects.filter(event=Event.OVERVIEW, due_at__isnull=False).delete()
+
+
+@transaction.atomic
+def announce_week(first_day: date) -> None:
+    """Queue a week's overview if it is wanted. Of all who ask for the same week, only one changes the row."""
+    is_new = Q(announced_week=None) | Q(announced_week__lt=first_day)
+    if Webhook.objects.filter(is_new, weekly_overview=True).update(announced_week=first_day):
+        Delivery.objects.create(event=Event.OVERVIEW, week=first_day)
+        send_deliveries.ask()
 
 
 def announce(

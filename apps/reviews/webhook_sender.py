@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import Min
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from apps.core.address import site_url
 from apps.jobs.job import job
@@ -52,6 +53,8 @@ def _attempt(delivery: Delivery) -> None:
 
 def wording(delivery: Delivery) -> str:
     """The message, in Slack's markup. Titles and comments go only from sessions that the whole team may read."""
+    if delivery.week:
+        return str(import_string(import_string("config.parts.WEEKLY_POST"))(delivery.week))
     actor = delivery.actor
     names = ", ".join(delivery.names)
     session = delivery.session
@@ -64,9 +67,9 @@ def wording(delivery: Delivery) -> str:
     title = "a session"
     quote = ""
     if session.is_shared:
-        title = _excerpt(session.title)
+        title = excerpt(session.title)
         if comment:
-            quote = f"\n> {_excerpt(comment.body)}"
+            quote = f"\n> {excerpt(comment.body)}"
     subject = comment.thread if comment else session
     link = f"<{site_url()}{subject.get_absolute_url()}|{title}>"
     sentences: dict[str, str] = {
@@ -77,7 +80,8 @@ def wording(delivery: Delivery) -> str:
     return sentences[delivery.event] + quote
 
 
-def _excerpt(text: str) -> str:
+def excerpt(text: str) -> str:
+    """Make one line of a text, in which nothing is a link or a mention."""
     line = " ".join(text.split())
     if len(line) > EXCERPT_LENGTH:
         line = f"{line[: EXCERPT_LENGTH - 1]}…"

@@ -14,6 +14,10 @@ class WebhookIn(Schema):
     url: str
 
 
+class WebhookChange(Schema):
+    weekly_overview: bool
+
+
 class DeliveryOut(Schema):
     event: Event
     created_at: datetime
@@ -24,18 +28,29 @@ class DeliveryOut(Schema):
 
 class WebhookOut(Schema):
     host: str | None = Field(description="The rest of the address is never shown.")
+    weekly_overview: bool = Field(description="Whether last week's overview is posted every Monday.")
     deliveries: list[DeliveryOut] = Field(description="The latest 20.")
 
 
 @router.get("/webhook", response=WebhookOut)
 def get_webhook(request: SignedInRequest) -> dict[str, Any]:
     require_admin(request.user)
-    return {"host": webhook.webhook_host(), "deliveries": webhook.latest_deliveries()}
+    return {
+        "host": webhook.webhook_host(),
+        "weekly_overview": webhook.posts_weekly_overview(),
+        "deliveries": webhook.latest_deliveries(),
+    }
 
 
 @router.put("/webhook", response=WebhookOut)
 def set_webhook(request: SignedInRequest, body: WebhookIn) -> dict[str, Any]:
     webhook.set_webhook(body.url, by=request.user)
+    return get_webhook(request)
+
+
+@router.patch("/webhook", response=WebhookOut)
+def change_webhook(request: SignedInRequest, body: WebhookChange) -> dict[str, Any]:
+    webhook.set_weekly_overview(body.weekly_overview, by=request.user)
     return get_webhook(request)
 
 

@@ -13,6 +13,8 @@ class Webhook(models.Model):
 
     url = models.TextField()
     paused_until = models.DateTimeField(null=True)  # As its server last asked with Retry-After.
+    weekly_overview = models.BooleanField(default=False)
+    announced_week = models.DateField(null=True)  # The first day of the last week whose overview was queued.
 
     def __str__(self) -> str:
         return "Webhook"
@@ -22,6 +24,7 @@ class Event(models.TextChoices):
     MENTION = "mention"
     THREAD = "thread", "Thread assigned"
     SESSION = "session", "Session assigned"
+    OVERVIEW = "overview", "Weekly overview"
     TEST = "test"
 
 
@@ -29,7 +32,8 @@ class Delivery(models.Model):
     """An announcement. It holds no text: that is worded when it is sent, under the visibility of that moment."""
 
     event = models.CharField(max_length=16, choices=Event)
-    actor = models.ForeignKey(User, models.CASCADE, related_name="+")
+    actor = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # None for an overview.
+    week = models.DateField(null=True)  # An overview's first day.
     names = models.JSONField(default=list)
     session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="+")
     comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")

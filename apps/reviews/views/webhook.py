@@ -16,6 +16,8 @@ def settings(request: SignedInRequest) -> HttpResponse:
     try:
         if "test" in request.POST:
             webhook.send_test(by=request.user, shown=shown)
+        elif "weekly_overview" in request.POST:
+            webhook.set_weekly_overview(request.POST["weekly_overview"] == "true", by=request.user, shown=shown)
         elif "remove" in request.POST:
             webhook.remove_webhook(by=request.user, shown=shown)
         else:
@@ -32,6 +34,7 @@ def _page(request: SignedInRequest, status: int = 200, **faults: str) -> HttpRes
         "host": webhook.webhook_host(),
         "shown": webhook.webhook_fingerprint(),
         "paused_until": webhook.paused_until(),
+        "weekly_overview": webhook.posts_weekly_overview(),
         "deliveries": webhook.latest_deliveries(),
         **faults,
     }

@@ -1,0 +1,104 @@
+"""Picking the sessions of a week that are most worth reading."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.db.models import Case, F, Max, Value, When
+from django.urls import reverse
+
+from apps.findings.models import Occurrence
+from apps.overview.movement import WeekFinding
+from apps.overview.reasons import Reason, Rule, finding_in_words, rules_for, weight_of
+from apps.overview.week import Week
+from apps.sessions.models import Session, SessionQuerySet
+
+PICKS = 5
+MOST_REASONS = 3
+CANDIDATES = 40  # By their figures, and as many by their findings.
+MOST_FINDINGS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    session: Session
+    reasons: list[Reason]  # The weightiest first.
+
+
+def sessions_to_read(week: Week, findings: Sequence[WeekFinding]) -> list[Pick]:
+    """Pick up to five. A session with no reason is never one of them."""
+    rules = rules_for(week.sessions())
+    by_id = {each.tally.finding.pk: each for each in findings[:MOST_FINDINGS]}
+    sessions = _with_outcomes(week.sessions())
+    ids = {*_likeliest_by_rules(sessions, rules), *_likeliest_by_findings(week, by_id)}
+    flags = {f"is_{rule.topic}": Case(When(rule.condition, True), default=False) for rule in rules}
+    found = _finding_reasons(week, by_id, ids)
+    candidates = []
+    for session in sessions.filter(pk__in=ids).annotate(**flags).order_by("-active_at", "-pk"):
+        reasons = found[session.pk]
+        for rule in rules:
+            if getattr(session, f"is_{rule.topic}"):
+                reasons.append(Reason(rule.topic, rule.weight, rule.wording(session)))
+        reasons.sort(key=lambda reason: -reason.weight)
+        if reasons:
+            candidates.append(Pick(session, reasons[:MOST_REASONS]))
+    return _varied(candidates)
+
+
+def _with_outcomes(sessions: SessionQuerySet) -> SessionQuerySet:
+    names = ("corrections", "checks_failing", "unchecked")
+    return sessions.annotate(**{name: F(f"outcome__{name}") for name in names})
+
+
+def _likeliest_by_rules(sessions: SessionQuerySet, rules: Sequence[Rule]) -> list[int]:
+    weights = [Case(When(rule.condition, Value(float(rule.weight))), default=0.0) for rule in rules]
+    scored = sessions.alias(score=sum(weights, Value(0.0))).filter(score__gt=0)
+    costliest = F("total_cost_microdollars").desc(nulls_last=True)
+    return list(scored.order_by("-score", costliest, "-pk").values_list("pk", flat=True)[:CANDIDATES])
+
+
+def _likeliest_by_findings(week: Week, findings: dict[int, WeekFinding]) -> list[int]:
+    """Return the latest session of each of the weightiest findings, and then other sessions that have them."""
+    latest: dict[tuple[int, bool], list[int]] = defaultdict(list)
+    pairs = week.occurrences().filter(finding__in=findings).values_list("finding", "was_refused", "top_id")
+    for finding_id, was_refused, top_id, _ in pairs.annotate(last=Max("at")).order_by("-last", "-top_id"):
+        latest[finding_id, was_refused].append(top_id)
+    scores: dict[int, float] = defaultdict(float)
+    for (finding_id, was_refused), top_ids in latest.items():
+        weight = weight_of(findings[finding_id], was_refused)
+        for place, top_id in enumerate(top_ids[:PICKS]):
+            scores[top_id] += weight / 2**place
+    return sorted(scores, key=lambda top_id: (-scores[top_id], -top_id))[:CANDIDATES]
+
+
+def _finding_reasons(week: Week, findings: dict[int, WeekFinding], ids: set[int]) -> dict[int, list[Reason]]:
+    """Give each session one reason for each of its findings. A call that ran goes before one that was refused."""
+    occurrences = week.occurrences().filter(finding__in=findings, top_id__in=ids)
+    firsts: dict[tuple[int, int], Occurrence] = {}
+    for occurrence in occurrences.annotate(step_key=F("step__key")).order_by("was_refused", "at", "step_id", "pk"):
+        firsts.setdefault((occurrence.top_id, occurrence.finding_id), occurrence)
+    reasons = defaultdict(list)
+    for (top_id, finding_id), occurrence in firsts.items():
+        finding = findings[finding_id]
+        text = finding_in_words(finding, occurrence.title, occurrence.was_refused)
+        page = reverse("sessions:transcript", args=[occurrence.session_id])
+        url = f"{page}?{urlencode({'step': occurrence.step_key})}"
+        reasons[top_id].append(Reason(f"finding {finding_id}", weight_of(finding, occurrence.was_refused), text, url))
+    return reasons
+
+
+def _varied(candidates: list[Pick]) -> list[Pick]:
+    """Take the weightiest in turn. A reason counts half each time it has been given, so that the five differ."""
+    given: Counter[str] = Counter()
+
+    def worth(pick: Pick) -> float:
+        return sum(reason.weight * 0.5 ** given[reason.topic] for reason in pick.reasons)
+
+    picks: list[Pick] = []
+    while candidates and len(picks) < PICKS:
+        best = max(candidates, key=worth)
+        candidates.remove(best)
+        picks.append(best)
+        given.update(reason.topic for reason in best.reasons)
+    return picks

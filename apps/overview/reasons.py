@@ -1,0 +1,106 @@
+"""What makes a session worth reading, and how much."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+
+from apps.core.templatetags.formats import counted, money
+from apps.findings.models import Kind
+from apps.overview.movement import Movement, WeekFinding
+from apps.sessions.models import SessionQuerySet
+from apps.sessions.same_call import REPEATED_FAILURES
+
+MANY_CORRECTIONS = 2
+MANY_LINES = 100
+COSTLY_TIMES_MEDIAN = 3
+COSTLY_MICRODOLLARS = 1_000_000
+LEAST_PRICED_SESSIONS = 5
+
+_FINDING_WEIGHTS: dict[str, float] = {Kind.SECRET: 8, Kind.RISK: 6, Kind.WASTE: 3}
+_LOOKED_FOR_WEIGHT = 2  # Any other finding.
+_REFUSED_RISK_WEIGHT = 2
+_CAME_BACK_WEIGHT = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    topic: str  # Equal for the same reason in different sessions.
+    weight: float
+    text: str
+    url: str = ""  # Of the step that shows it.
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A reason that a session's own figures give."""
+
+    topic: str
+    weight: float
+    condition: Q
+    wording: Callable[[Any], str]  # From the session, with its `corrections`.
+
+
+def rules_for(sessions: SessionQuerySet) -> list[Rule]:
+    """List the rules. That for cost needs enough priced sessions to tell what is usual among these."""
+    costs = sessions.filter(total_cost_microdollars__gt=0).values_list("total_cost_microdollars", flat=True)
+    ordered = sorted(filter(None, costs))
+    if len(ordered) < LEAST_PRICED_SESSIONS:
+        return list(_RULES)
+    median = ordered[len(ordered) // 2]
+
+    def wording(session: Any) -> str:
+        cost = money(session.total_cost_microdollars, session.total_cost_is_estimate)
+        return f"Cost {cost}, {session.total_cost_microdollars // median:,} times the median session"
+
+    least = max(median * COSTLY_TIMES_MEDIAN, COSTLY_MICRODOLLARS)
+    return [Rule("cost", 4, Q(total_cost_microdollars__gte=least), wording), *_RULES]
+
+
+def weight_of(finding: WeekFinding, was_refused: bool) -> float:
+    kind = finding.tally.finding.kind
+    if kind == Kind.RISK and was_refused:
+        return _REFUSED_RISK_WEIGHT
+    weight = _FINDING_WEIGHTS.get(kind, _LOOKED_FOR_WEIGHT)
+    if finding.movement == Movement.BACK:
+        return max(weight, _CAME_BACK_WEIGHT)
+    return weight
+
+
+def finding_in_words(finding: WeekFinding, title: str, was_refused: bool) -> str:
+    if finding.movement == Movement.BACK:
+        return f"Came back: {title}"
+    if finding.tally.finding.kind == Kind.RISK and was_refused:
+        return f"Refused: {title}"
+    return title
+
+
+_RULES = (
+    Rule(
+        "repeated_failures",
+        4,
+        Q(repeated_failures__gte=REPEATED_FAILURES),
+        lambda session: f"The same call failed {session.repeated_failures:,} times",
+    ),
+    Rule(
+        "corrections",
+        4,
+        Q(corrections__gte=MANY_CORRECTIONS),
+        lambda session: f"The agent was corrected {session.corrections:,} times",
+    ),
+    Rule("checks_failing", 3, Q(checks_failing=True), lambda _: "Ended with a check failing"),
+    Rule(
+        "many_failures",
+        2,
+        Q(many_failures=True, repeated_failures__lt=REPEATED_FAILURES),
+        lambda session: f"{session.tool_errors:,} of {counted(session.tool_calls, 'call')} failed",
+    ),
+    Rule("ended_in_error", 2, Q(ended_in_error=True), lambda _: "Ended in an error"),
+    Rule(
+        "unchecked",
+        2,
+        Q(unchecked=True, lines_added__gte=MANY_LINES),
+        lambda session: f"Added {session.lines_added:,} lines and ran no check",
+    ),
+)
