@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from apps.findings import views
 
 app_name = "findings"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("findings/", views.finding_list, name="list"),
+    path("findings/<int:finding_id>/", views.finding, name="finding"),
+]
