@@ -11,7 +11,6 @@ from apps.search.query import Term
 from apps.search.words import LONGEST_WORD, OVERLAP, words_in
 from apps.sessions.ids import packed_id, session_id_of
 
-EVERYWHERE = (0, 2**63 - 1)
 MOST_EXPANSIONS = 1000  # A fragment of more words than this is so common that reading finds it sooner.
 FEW_ENOUGH_TO_READ = 50
 COMMON = 10_000  # Entries. A word in more of them can fill a page of results as a whole word alone.

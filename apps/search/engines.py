@@ -13,6 +13,7 @@ Rows = Sequence[tuple[int, bytes]]
 """An entry's id, and its `entry_words`."""
 Span = tuple[int, int]
 """The lowest and the highest id wanted."""
+EVERYWHERE = (0, 2**63 - 1)
 
 
 class Sqlite:

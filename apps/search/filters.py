@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from fnmatch import fnmatchcase
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -14,11 +15,17 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.projects.names import present_name
 from apps.search import providers
+from apps.search.commands import calls_running
+from apps.search.engines import EVERYWHERE, Span
 from apps.search.words import fold
-from apps.sessions.models import FileEdit, Session, Step
+from apps.sessions.ids import id_range
+from apps.sessions.models import FileEdit, Session, SessionQuerySet, Step, StepQuerySet
 from apps.stores.records import Kind, Status
 
+T = TypeVar("T")
+
 TITLE = "title"
+_STATES = {"failed": Q(status=Status.FAILED), "denied": Q(status=Status.DENIED), "correction": Q(correction=True)}
 _AGO = re.compile(r"(\d{1,4})([hdw])")
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
@@ -31,12 +38,20 @@ class Filter:
     typed: str = ""
 
 
+@dataclass(frozen=True)
+class _Scope:
+    """The sessions to choose from, and the ids of their steps."""
+
+    sessions: SessionQuerySet
+    span: Span
+
+
 def is_filter(name: str, value: str) -> bool:
     match name:
         case "after" | "before":
             return _moment(value) is not None
         case "is":
-            return fold(value) == "failed"
+            return fold(value) in _STATES
         case "kind":
             return fold(value) in {*Kind, TITLE, *providers.kinds()}
     # file:///etc/hosts is an address to find.
@@ -44,26 +59,41 @@ def is_filter(name: str, value: str) -> bool:
 
 
 def sessions_passing(filters: Sequence[Filter], user: User, *, has_words: bool) -> QuerySet[Session]:
+    return any_sessions_passing(filters, user, has_words=has_words).visible_to(user)
+
+
+def any_sessions_passing(
+    filters: Sequence[Filter], user: User, *, has_words: bool, only: int | None = None
+) -> SessionQuerySet:
+    """Keep also those that the person may not read. With `only`, look at no other session than that one."""
     mine = [_as_meant_by(user, each) for each in filters]
     mine += [each for each in filters if each.name == "project"]  # A former name is also part of other names.
-    sessions = Session.objects.visible_to(user).filter(_combined(mine, _ON_SESSIONS))
+    scope = _Scope(Session.objects.all(), EVERYWHERE)
+    if only is not None:
+        scope = _Scope(Session.objects.filter(pk=only), id_range(only))
+    sessions = scope.sessions.filter(_combined(mine, _ON_SESSIONS, scope))
     if not has_words and all(each.negated for each in filters if each.name in _ON_STEPS):
         # With no step asked for, `-is:failed` means sessions without a failure.
         for each in (each for each in filters if each.name in _ON_STEPS):
-            sessions = sessions.exclude(_with_step(_ON_STEPS[each.name](each.value)))
+            sessions = sessions.exclude(_with_step(_ON_STEPS[each.name](each.value, scope.span), scope.span))
     return sessions
 
 
-def step_condition(filters: Sequence[Filter], *, has_words: bool) -> Q:
+def step_condition(filters: Sequence[Filter], span: Span, *, has_words: bool) -> Q:
     """Empty if any step will do. Beside words, `file:` picks sessions, and the words may be anywhere in them."""
-    return _combined(filters, _ON_STEPS if has_words else {**_ON_STEPS, "file": _naming_file})
+    return _combined(filters, _ON_STEPS if has_words else {**_ON_STEPS, "file": _naming_file}, span)
+
+
+def asks_for_steps(filters: Sequence[Filter]) -> bool:
+    """Whether these filters, with no words, find steps and not only sessions."""
+    return any(not each.negated and (each.name in _ON_STEPS or each.name == "file") for each in filters)
 
 
 def admits(filters: Sequence[Filter], kind: str) -> bool:
     """Whether something that is not a step, such as a title or a comment, can be a hit."""
     wanted = {fold(each.value) for each in filters if each.name == "kind" and not each.negated}
     refused = {fold(each.value) for each in filters if each.name == "kind" and each.negated}
-    needs_a_step = any(each.name in ("tool", "is") and not each.negated for each in filters)
+    needs_a_step = any(each.name in ("tool", "is", "command") and not each.negated for each in filters)
     return not needs_a_step and kind not in refused and (not wanted or kind in wanted)
 
 
@@ -91,12 +121,12 @@ def _as_meant_by(user: User, typed: Filter) -> Filter:
     return typed
 
 
-def _combined(filters: Sequence[Filter], conditions: Mapping[str, Callable[[str], Q]]) -> Q:
+def _combined(filters: Sequence[Filter], conditions: Mapping[str, Callable[[str, T], Q]], within: T) -> Q:
     combined = Q()
     for name, condition in conditions.items():
         named = [each for each in filters if each.name == name]
-        combined &= reduce(operator.or_, [condition(each.value) for each in named if not each.negated], Q())
-        combined &= reduce(operator.and_, [~condition(each.value) for each in named if each.negated], Q())
+        combined &= reduce(operator.or_, [condition(each.value, within) for each in named if not each.negated], Q())
+        combined &= reduce(operator.and_, [~condition(each.value, within) for each in named if each.negated], Q())
     return combined
 
 
@@ -120,41 +150,57 @@ def _named(rows: QuerySet[Any], field: str, value: str, *, partly: bool = False)
     return Q(**{f"{field}__in": found})
 
 
-def _agent(value: str) -> Q:
-    return _named(Session.objects.all(), "agent", value) | Q(source__kind__contains=fold(value).replace(" ", "-"))
+def _agent(value: str, scope: _Scope) -> Q:
+    return _named(scope.sessions, "agent", value) | Q(source__kind__contains=fold(value).replace(" ", "-"))
 
 
-def _model(value: str) -> Q:
-    wanted, used = fold(value), Session.objects.values_list("pk", "model_names")
+def _model(value: str, scope: _Scope) -> Q:
+    wanted, used = fold(value), scope.sessions.values_list("pk", "model_names")
     return Q(pk__in=[pk for pk, names in used if any(wanted in fold(name) for name in names)])
 
 
-def _tool(value: str) -> Q:
+def _branch(value: str, scope: _Scope) -> Q:
+    """A branch's whole name, or whole parts of it between slashes."""
+    wanted = f"*/{fold(value).strip('/')}/*"
+    names = scope.sessions.exclude(branch="").order_by().values_list("branch", flat=True).distinct()
+    return Q(branch__in=[name for name in names if fnmatchcase(f"/{fold(name)}/", wanted)])
+
+
+def _tool(value: str, span: Span) -> Q:
     """A tool's whole name; for an MCP tool also its server's name or its own."""
-    wanted, names = fold(value), Step.objects.filter(kind=Kind.CALL).values_list("name", flat=True).distinct()
+    wanted = fold(value)
+    names = _steps_in(span).filter(kind=Kind.CALL).values_list("name", flat=True).distinct()
     return Q(kind=Kind.CALL, name__in=[name for name in names if wanted in (fold(name), *fold(name).split("__"))])
 
 
-def _naming_file(value: str) -> Q:
-    edits = FileEdit.objects.filter(Q(path__icontains=value) | Q(other_path__icontains=value)).values("step")
-    return Q(pk__in=edits) | Q(kind=Kind.CALL, summary__icontains=value)
+def _naming_file(value: str, span: Span) -> Q:
+    edits = FileEdit.objects.filter(Q(path__icontains=value) | Q(other_path__icontains=value))
+    if span != EVERYWHERE:
+        edits = edits.filter(step__gte=span[0], step__lte=span[1])
+    return Q(pk__in=edits.values("step")) | Q(kind=Kind.CALL, summary__icontains=value)
 
 
-def _with_step(condition: Q) -> Q:
-    return Q(pk__in=Step.objects.filter(condition).with_session().values("session"))
+def _with_step(condition: Q, span: Span) -> Q:
+    return Q(pk__in=_steps_in(span).filter(condition).with_session().values("session"))
 
 
-_ON_SESSIONS: dict[str, Callable[[str], Q]] = {
-    "person": lambda value: _named(Session.objects.all(), "source__owner__username", value),
-    "project": lambda value: _named(Session.objects.all(), "project", value, partly=True),
+def _steps_in(span: Span) -> StepQuerySet:
+    return Step.objects.all() if span == EVERYWHERE else Step.objects.filter(id__range=span)
+
+
+_ON_SESSIONS: dict[str, Callable[[str, _Scope], Q]] = {
+    "person": lambda value, scope: _named(scope.sessions, "source__owner__username", value),
+    "project": lambda value, scope: _named(scope.sessions, "project", value, partly=True),
+    "branch": _branch,
     "agent": _agent,
     "model": _model,
-    "file": lambda value: _with_step(_naming_file(value)),
-    "after": lambda value: Q(active_at__gte=_moment(value)),
-    "before": lambda value: Q(started_at__lt=_moment(value)) | Q(active_at__lt=_moment(value)),
+    "file": lambda value, scope: _with_step(_naming_file(value, scope.span), scope.span),
+    "after": lambda value, scope: Q(active_at__gte=_moment(value)),
+    "before": lambda value, scope: Q(started_at__lt=_moment(value)) | Q(active_at__lt=_moment(value)),
 }
-_ON_STEPS: dict[str, Callable[[str], Q]] = {
+_ON_STEPS: dict[str, Callable[[str, Span], Q]] = {
     "tool": _tool,
-    "kind": lambda value: Q(kind=fold(value)),
-    "is": lambda value: Q(status=Status.FAILED),
+    "command": calls_running,
+    "kind": lambda value, span: Q(kind=fold(value)),
+    "is": lambda value, span: _STATES[fold(value)],
 }

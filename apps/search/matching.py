@@ -7,8 +7,8 @@ from itertools import filterfalse, islice
 from django.db.models import Q
 
 from apps.search import filters
-from apps.search.candidates import EVERYWHERE, Candidates, Ids, common_to, look_up
-from apps.search.engines import Span
+from apps.search.candidates import Candidates, Ids, common_to, look_up
+from apps.search.engines import EVERYWHERE, Span
 from apps.search.entries import Entry, read_entries
 from apps.search.query import Query, Term
 from apps.sessions.ids import packed_id
@@ -30,7 +30,7 @@ class Matcher:
         self._each = {term: look_up(term, span, skip_common=skip_common and not term.negated) for term in terms}
         self.skipped_common = any(each.skipped for each in self._each.values())
         self._titles_count = filters.admits(query.filters, filters.TITLE)
-        condition = filters.step_condition(query.filters, has_words=bool(query.terms))
+        condition = filters.step_condition(query.filters, span, has_words=bool(query.terms))
         self._allowed = _steps_passing(condition, span) if condition else None
         self._together = common_to([self._each[term] for term in query.terms])
 
