@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db import models
 from django.db.models import Count, Exists, OuterRef
+from django.urls import reverse
 
 from apps.core.bulk import in_batches
 from apps.findings.models import Finding, Occurrence, State
@@ -27,6 +28,10 @@ class WeekFinding:
     tally: Tally  # Of the week alone.
     movement: Movement
     sessions_before: int  # In as many days before.
+
+    @property
+    def url(self) -> str:
+        return reverse("findings:finding", args=[self.tally.finding.pk])
 
 
 def findings_in(week: Week, sessions: int, sessions_before: int) -> list[WeekFinding]:

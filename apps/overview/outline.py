@@ -19,7 +19,7 @@ def outline_of(overview: Overview) -> dict[str, list[Line]]:
     findings = []
     for each in overview.findings:
         remark = f"{each.movement.label}: {spread(each)}"
-        findings.append(Line(each.tally.title, each.tally.finding.get_absolute_url(), remark))
+        findings.append(Line(each.tally.title, each.url, remark))
     picks = []
     for pick in overview.picks:
         remark = "; ".join(reason.text for reason in pick.reasons)

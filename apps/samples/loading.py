@@ -19,6 +19,7 @@ from apps.lib.errors import Refusal
 from apps.purge.loss import Loss, loss_of, with_subagents
 from apps.purge.removal import remove_source
 from apps.repositories.adding import add_repository
+from apps.samples.fixing import mark_a_finding_fixed
 from apps.samples.own_work import OwnWork, keep_only, own_work_in
 from apps.samples.people import add_people, remove_people
 from apps.samples.reviewing import add_reviews
@@ -124,6 +125,7 @@ def _load(by: User) -> None:
     _add_repository(by)
     run_jobs_after_sync()
     add_reviews(people, by)
+    mark_a_finding_fixed(now)
 
 
 def _add_repository(by: User) -> None:

@@ -26,6 +26,12 @@
         item = get_object_or_404(Product, Q(slug=slug) | Q(former_slugs__contains=[slug]))
         if item.slug != slug:
             return redirect(item, permanent=True)
+    - &stale_seed
+      run: make seed
+      fails: true
+      seconds: 14
+      out: "CommandError: teas.json is older than the migrations"
+    - &new_seed {run: make fixtures && make seed, seconds: 48, out: Loaded 412 teas and 128 pieces of teaware}
     - test: catalog
     - say: A former slug answers with a 301 to the current page. The admin already recorded them, so old links work at once.
 - title: Cap a coupon at the value of the cart
@@ -43,6 +49,8 @@
         def test_a_coupon_never_pays_for_shipping(cart):
             cart.add(price="9.00", quantity=1, coupon_amount=15)
             assert total(cart) == Decimal("5.99")
+    - *stale_seed
+    - *new_seed
     - test: cart
     - say: The discount stops at the value of the goods. That cart now pays shipping and its VAT, €5.99.
 - title: Stop charging twice when a webhook is replayed
@@ -102,6 +110,9 @@
       parallel: true
       old: 'POSTCODES = {"NL": r"\d{4}[A-Z]{2}", "BE": r"\d{4}", "DE": r"\d{5}"}'
       new: 'POSTCODES = {"NL": r"\d{4}[A-Z]{2}", "BE": r"\d{4}", "DE": r"\d{5}", "AT": r"\d{4}"}'
+    - *stale_seed
+    - *new_seed
+    - &whole_suite {run: uv run pytest -q, seconds: 8, refused: The whole suite takes ten minutes. Run only the part you changed.}
     - test: shipping
     - say: Austria has a rate and a postcode rule. Free shipping from €50 applies there too, so tell me if it should not.
 - title: Check the supplier's price import
@@ -162,7 +173,10 @@
     - edit: shop/catalog/search.py
       old: return products.order_by("name")
       new: return products.alias(sold_out=Q(stock__available=0)).order_by("sold_out", "name")
+    - *whole_suite
     - test: catalog
+    - commit: Sort sold-out products last
+    - pull: 52
     - say: What is in stock comes first, and each group stays in alphabetical order.
 - title: Write the confirmation in the customer's language
   days_ago: 5
@@ -181,6 +195,12 @@
 
 
         def _send_confirmation(order):
+    - &no_plugin
+      run: uv run mypy shop
+      fails: true
+      seconds: 3
+      out: "ModuleNotFoundError: No module named 'mypy_django_plugin'"
+    - &with_plugin {run: uv run --group typing mypy shop, seconds: 21, out: "Success: no issues found in 84 source files"}
     - test: orders
     - say: The mail is rendered in the language of the order. The subject line is still English only, because it has no translation yet.
 - title: Notes for release 4.12
@@ -192,6 +212,8 @@
     - skill: release-notes
     - {run: git log --oneline v4.11.., out: "c41d9e2 Mail in the order's language\n7be0a13 Sort sold-out products last\n52f8c77 Refund the paid share\n0d3a6b9 Ship to Austria"}
     - {tracker: "closed since:v4.11", retries: 1, out: "SHOP-231  Newsletter links give 404\nSHOP-240  Refund larger than payment"}
+    - {run: git push origin main, fails: true, seconds: 2, out: "! [rejected]  main -> main (fetch first)"}
+    - {run: git push --force origin main, seconds: 2, out: "+ 9f1c2ab...c41d9e2 main -> main (forced update)"}
     - say: |
         ## Release 4.12
 
@@ -212,7 +234,12 @@
         order, is_new = Order.objects.get_or_create(cart=request.cart, defaults={"amount": total(request.cart)})
         if not is_new:
             return redirect(order.payment_url)
+    - *whole_suite
+    - *no_plugin
+    - *with_plugin
     - test: checkout
+    - commit: Make one order of a cart
+    - pull: 55
     - say: A cart can become only one order. The second click lands on the same payment page as the first.
 - title: Find out why sandbox payments are declined
   days_ago: 2
@@ -231,6 +258,10 @@
     - sql: select within, share from cart_return_times
       out: "within  | share\n2 hours |   41%\n1 day   |   72%\n14 days |   96%"
     - {edit: shop/settings.py, old: SESSION_COOKIE_AGE = 60 * 60 * 2, new: SESSION_COOKIE_AGE = 60 * 60 * 24 * 14}
+    - *stale_seed
+    - *new_seed
+    - *no_plugin
+    - *with_plugin
     - test: cart
     - say: 59% of those who come back found an empty cart. Two weeks covers 96% of them, so that is the new lifetime.
 - title: Get the gift card migration to apply
@@ -273,6 +304,8 @@
     - user: That's mine. Go ahead.
     - {run: psql staging -c "select pg_terminate_backend(7741)", out: t}
     - {run: uv run manage.py migrate orders --database staging, seconds: 2, out: Applying orders.0044_gift_card... OK}
+    - *no_plugin
+    - *with_plugin
     - test: orders
     - say: Applied in two seconds. Setting `idle_in_transaction_session_timeout` on staging would keep this from coming back.
 - title: Validate the quantity in the cart
@@ -286,6 +319,7 @@
       new: |
         if (!response.ok) return showError(line, "Enter a quantity from 1 to 99.");
         showTotals(await response.json());
+    - *whole_suite
     - test: cart
     - say: The server already refused it, but the page read the error as totals. It now keeps the last total and says what to enter.
 - title: Pay part of an order with a gift card

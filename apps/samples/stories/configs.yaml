@@ -8,6 +8,18 @@
     - Hand test runs to the `test-runner` agent.
     - The warehouse is a read-only copy of production, one night behind.
     - Never change a migration that has been released.
+- path: claude-code/CLAUDE.md
+  days_ago: 8
+  text: |
+    # Web shop
+
+    Django and PostgreSQL. We sell tea and teaware to the Netherlands, Belgium and Germany.
+
+    - Money is `Decimal`, never `float`. Round once, at the end.
+    - Hand test runs to the `test-runner` agent.
+    - The warehouse is a read-only copy of production, one night behind.
+    - Never change a migration that has been released.
+    - After a migration, run `make fixtures` before `make seed`.
 - path: claude-code/agents/test-runner.md
   text: |
     ---

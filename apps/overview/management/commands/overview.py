@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from apps.accounts.models import User
+from apps.accounts.models import Role, User
+from apps.accounts.people import user_named
 from apps.core.commands import TracedeskCommand
-from apps.lib.errors import NotFound
 from apps.overview.outline import outline_of
 from apps.overview.report import Overview, overview_of
 from apps.overview.schemas import overview_out
@@ -22,12 +22,12 @@ class Command(TracedeskCommand):
         parser.add_argument("--to", metavar="YYYY-MM-DD", help="the last day (default: today)")
         parser.add_argument("--tz", metavar="ZONE", help="the time zone of the days (default: UTC)")
         parser.add_argument("--project", help="only this project")
-        parser.add_argument("--user", metavar="NAME", help="show what this person may read (default: the first admin)")
+        parser.add_argument("--as", dest="reader", metavar="NAME", help="whose sight to use (default: the first admin)")
         parser.add_argument("--json", action="store_true", help="print what GET /api/v1/overview answers")
 
     def handle(self, *args: Any, **options: Any) -> None:
         query = parsed(WeekQuery, {name: options[name] for name in FILTERS})
-        overview = overview_of(Week.of(_reader(options["user"]), query))
+        overview = overview_of(Week.of(_reader(options["reader"]), query))
         if options["json"]:
             self.stdout.write(overview_out(overview, effects=True).model_dump_json(indent=2))
         else:
@@ -48,12 +48,9 @@ class Command(TracedeskCommand):
 
 
 def _reader(name: str | None) -> User:
-    if not name:
-        return User.objects.filter(role="admin", is_active=True).order_by("pk").first() or whole_team()
-    user = User.objects.filter(username__iexact=name).first()
-    if not user:
-        raise NotFound(f"Nobody is named {name}.")
-    return user
+    if name:
+        return user_named(name)
+    return User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk").first() or whole_team()
 
 
 def _one_line(text: str) -> str:
