@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from django.db.models import Case, F, Max, Value, When
+from django.db.models import Case, F, Max, OuterRef, Subquery, Value, When
 from django.urls import reverse
 
 from apps.findings.models import Occurrence
+from apps.outcomes.models import Outcome
 from apps.overview.movement import WeekFinding
 from apps.overview.reasons import Reason, Rule, finding_in_words, rules_for, weight_of
 from apps.overview.week import Week
@@ -28,14 +29,16 @@ class Pick:
 
 def sessions_to_read(week: Week, findings: Sequence[WeekFinding]) -> list[Pick]:
     """Pick up to five. A session with no reason is never one of them."""
-    rules = rules_for(week.sessions())
+    sessions = week.sessions()
+    rules = rules_for(sessions)
     by_id = {each.tally.finding.pk: each for each in findings[:MOST_FINDINGS]}
-    sessions = _with_outcomes(week.sessions())
     ids = {*_likeliest_by_rules(sessions, rules), *_likeliest_by_findings(week, by_id)}
     flags = {f"is_{rule.topic}": Case(When(rule.condition, True), default=False) for rule in rules}
     found = _finding_reasons(week, by_id, ids)
+    corrections = Subquery(Outcome.objects.filter(session=OuterRef("pk")).values("corrections"))
+    flagged = sessions.filter(pk__in=ids).annotate(corrections=corrections, **flags)
     candidates = []
-    for session in sessions.filter(pk__in=ids).annotate(**flags).order_by("-active_at", "-pk"):
+    for session in flagged.order_by("-active_at", "-pk"):
         reasons = found[session.pk]
         for rule in rules:
             if getattr(session, f"is_{rule.topic}"):
@@ -44,11 +47,6 @@ def sessions_to_read(week: Week, findings: Sequence[WeekFinding]) -> list[Pick]:
         if reasons:
             candidates.append(Pick(session, reasons[:MOST_REASONS]))
     return _varied(candidates)
-
-
-def _with_outcomes(sessions: SessionQuerySet) -> SessionQuerySet:
-    names = ("corrections", "checks_failing", "unchecked")
-    return sessions.annotate(**{name: F(f"outcome__{name}") for name in names})
 
 
 def _likeliest_by_rules(sessions: SessionQuerySet, rules: Sequence[Rule]) -> list[int]:

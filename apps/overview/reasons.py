@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from apps.core.templatetags.formats import counted, money
 from apps.findings.models import Kind
+from apps.outcomes.models import Outcome
 from apps.overview.movement import Movement, WeekFinding
 from apps.sessions.models import SessionQuerySet
 from apps.sessions.same_call import REPEATED_FAILURES
@@ -76,6 +77,10 @@ def finding_in_words(finding: WeekFinding, title: str, was_refused: bool) -> str
     return title
 
 
+def _has_outcome(**conditions: object) -> Q:
+    return Q(pk__in=Outcome.objects.filter(**conditions).values("pk"))
+
+
 _RULES = (
     Rule(
         "repeated_failures",
@@ -86,10 +91,10 @@ _RULES = (
     Rule(
         "corrections",
         4,
-        Q(corrections__gte=MANY_CORRECTIONS),
+        _has_outcome(corrections__gte=MANY_CORRECTIONS),
         lambda session: f"The agent was corrected {session.corrections:,} times",
     ),
-    Rule("checks_failing", 3, Q(checks_failing=True), lambda _: "Ended with a check failing"),
+    Rule("checks_failing", 3, _has_outcome(checks_failing=True), lambda _: "Ended with a check failing"),
     Rule(
         "many_failures",
         2,
@@ -100,7 +105,7 @@ _RULES = (
     Rule(
         "unchecked",
         2,
-        Q(unchecked=True, lines_added__gte=MANY_LINES),
+        Q(lines_added__gte=MANY_LINES) & _has_outcome(unchecked=True),
         lambda session: f"Added {session.lines_added:,} lines and ran no check",
     ),
 )
