@@ -88,13 +88,15 @@ def _write(session: Session, since: int, found: Found) -> None:
     stored.exclude(step__inherited=False, step__gone=False).delete()
     stored.filter(detector__in=[detector.name for detector in found if detector.is_whole]).delete()
     top_id = lineage_of(session.pk)[-1]
+    stored.exclude(top_id=top_id).update(top_id=top_id)
+    locked = Finding.objects.select_for_update()  # A merge or a purge must not come between.
     findings: dict[int, Finding] = {}
     rows = []
     for detector, sightings in found.items():
         for sighting in sightings:
             fingerprint = fingerprint_of(sighting.kind, sighting.key)
             if fingerprint not in findings:
-                findings[fingerprint], _ = Finding.objects.get_or_create(fingerprint=fingerprint, kind=sighting.kind)
+                findings[fingerprint], _ = locked.get_or_create(fingerprint=fingerprint, kind=sighting.kind)
             rows.append(_occurrence(session, top_id, detector, sighting, findings[fingerprint]))
     Occurrence.objects.bulk_create(rows, batch_size=200)
 

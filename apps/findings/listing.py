@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, tzinfo
+from functools import cached_property
 from typing import Self
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.findings.models import Finding, Occurrence, State, Watch
 from apps.findings.ranking import ranked
-from apps.findings.sight import visible_watches
+from apps.findings.sight import hidden_watches
 from apps.findings.tallies import Tally, tallies_of
 from apps.findings.trends import DAY, STRIP_BARS, Trend, start_of, stretches_of, trends_of
+from apps.lib.errors import NotFound
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,20 @@ class Selection:
     first: date | None = None
     last: date | None = None
     zone: tzinfo = field(default_factory=timezone.get_current_timezone)
+    assignee: str | None = None  # A name, or empty for nobody.
+
+    @cached_property
+    def watches(self) -> dict[int, Watch]:
+        return Watch.objects.select_related("finding__assignee", "owner").in_bulk()
+
+    @cached_property
+    def all_visible(self) -> QuerySet[Occurrence]:
+        """The occurrences that the person may see, in any project and at any time."""
+        hidden = [watch.pk for watch in hidden_watches(self.watches.values(), self.user)]
+        return Occurrence.objects.visible_to(self.user).exclude(finding__in=hidden)
 
     def occurrences(self) -> QuerySet[Occurrence]:
-        rows = Occurrence.objects.visible_to(self.user)
+        rows = self.all_visible
         if self.project is not None:
             rows = rows.filter(session__project=self.project)
         if self.kind:
@@ -76,6 +90,10 @@ class Row:
             last_at=tally.last_at,
         )
 
+    @classmethod
+    def unmatched(cls, watch: Watch) -> Self:
+        return cls(watch.finding, watch.title, watch.finding.state, watch=watch)
+
     @property
     def url(self) -> str:
         return reverse("findings:finding", args=[self.finding.pk])
@@ -90,11 +108,37 @@ class Row:
 
 
 def listed(selection: Selection) -> list[Row]:
-    """Return the findings that deserve a row, the most important first."""
-    watches = {watch.pk: watch for watch in visible_watches(selection.user)}
-    rows = [Row.of(tally) for tally in ranked(tallies_of(selection.occurrences()))]
-    rows = [replace(row, watch=watches.get(row.finding.pk)) for row in rows]
-    return [row for row in rows if selection.state in (None, row.state)]
+    """Return the findings that deserve a row, the most important first. One that a person has handled always does."""
+    tallies = tallies_of(selection.occurrences())
+    rows = {tally.finding.pk: Row.of(tally) for tally in ranked(tallies)}
+    for tally in sorted(tallies, key=lambda tally: (-tally.sessions, tally.finding.pk)):
+        if tally.finding.state != State.OPEN or tally.finding.assignee_id:
+            rows.setdefault(tally.finding.pk, Row.of(tally))
+    if selection.project is None:
+        for row in [*_fixed_in_the_days(selection), *_own_watches(selection)]:
+            if selection.kind in (None, row.finding.kind):
+                rows.setdefault(row.finding.pk, row)
+    are_back = _come_back(selection)
+    completed = [_completed(row, selection, are_back) for row in rows.values()]
+    return [row for row in completed if selection.state in (None, row.state) and _is_for(row, selection.assignee)]
+
+
+def visible_finding(user: User, finding_id: int) -> Row:
+    """Count one finding over all that a person may see. The id of a merged one gives the one that it is part of."""
+    selection = Selection(user)
+    visible = selection.all_visible
+    merged = visible.filter(found_as=finding_id).values_list("finding", flat=True)[:1]
+    finding_id = next(iter(merged), finding_id)
+    for tally in tallies_of(visible.filter(finding=finding_id)):
+        return _completed(Row.of(tally), selection, _come_back(selection))
+    for row in _own_watches(selection):
+        if row.finding.pk == finding_id:
+            return row
+    raise NotFound("There is no such finding.")
+
+
+def occurrences_of(finding: Finding, user: User) -> QuerySet[Occurrence]:
+    return Selection(user).all_visible.filter(finding=finding)
 
 
 def with_trends(rows: Sequence[Row], selection: Selection, bars: int = STRIP_BARS) -> list[Row]:
@@ -107,3 +151,36 @@ def with_trends(rows: Sequence[Row], selection: Selection, bars: int = STRIP_BAR
     ids = [row.finding.pk for row in rows]
     trends = trends_of(selection.occurrences(), ids, stretches_of(first, last, bars), selection.zone)
     return [replace(row, trend=trends[row.finding.pk]) for row in rows]
+
+
+def _own_watches(selection: Selection) -> list[Row]:
+    """A watch that has matched nothing shows only to its owner."""
+    own = [watch for watch in selection.watches.values() if watch.owner_id == selection.user.pk]
+    return [Row.unmatched(watch) for watch in sorted(own, key=lambda watch: watch.pk)]
+
+
+def _fixed_in_the_days(selection: Selection) -> list[Row]:
+    """List what was marked fixed in the days, with no figures. If the fix holds, it has no occurrence in them."""
+    if not selection.first:
+        return []
+    fixed = Finding.objects.filter(state=State.FIXED, fixed_at__gte=start_of(selection.first, selection.zone))
+    if selection.last:
+        fixed = fixed.filter(fixed_at__lt=start_of(selection.last + DAY, selection.zone))
+    tallies = sorted(tallies_of(selection.all_visible.filter(finding__in=fixed)), key=lambda tally: tally.finding.pk)
+    return [Row(tally.finding, tally.title, tally.state) for tally in tallies]
+
+
+def _come_back(selection: Selection) -> set[int]:
+    """Find the fixed findings that the person can see in a session which started afterwards."""
+    of_fixed = selection.all_visible.filter(finding__in=Finding.objects.filter(state=State.FIXED))
+    later = of_fixed.alias(start=Coalesce("session__started_at", "at")).filter(start__gt=F("finding__fixed_at"))
+    return set(later.values_list("finding", flat=True).distinct())
+
+
+def _completed(row: Row, selection: Selection, are_back: set[int]) -> Row:
+    state = State.CAME_BACK if row.finding.pk in are_back else row.finding.state
+    return replace(row, state=state, watch=selection.watches.get(row.finding.pk))
+
+
+def _is_for(row: Row, assignee: str | None) -> bool:
+    return assignee is None or assignee.lower() == str(row.finding.assignee or "").lower()

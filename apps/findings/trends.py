@@ -10,6 +10,7 @@ from django.db.models import Case, Count, QuerySet, Value, When
 from apps.findings.models import Occurrence
 
 DAY = timedelta(days=1)
+CHART_BARS = 45
 STRIP_BARS = 15
 STRIP_WIDTH = 90
 STRIP_HEIGHT = 16

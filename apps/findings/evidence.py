@@ -1,0 +1,75 @@
+"""A finding's occurrences with their steps, and the few that tell most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.db.models import F, QuerySet
+
+from apps.findings.models import Occurrence
+from apps.sessions.links import session_url
+from apps.sessions.models import Step
+
+TELLING = 4
+CANDIDATES = 40  # Of the latest, and again of those with a recovery.
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    occurrence: Occurrence
+    step: Step
+    recovery: Step | None
+
+    @property
+    def url(self) -> str:
+        return _url_of(self.step)
+
+    @property
+    def recovery_url(self) -> str:
+        return _url_of(self.recovery) if self.recovery else ""
+
+    @property
+    def what(self) -> str:
+        return self.occurrence.detail or self.step.summary
+
+    @property
+    def cause(self) -> str:
+        """The line of the output that says why it failed, unless that has been said."""
+        return "" if self.step.cause in self.what else self.step.cause
+
+    @property
+    def person(self) -> str | None:
+        owner = self.occurrence.session.source.owner
+        return owner.username if owner else None
+
+
+def with_sessions(occurrences: QuerySet[Occurrence]) -> QuerySet[Occurrence]:
+    return occurrences.select_related("session__source__owner")
+
+
+def described(occurrences: Sequence[Occurrence]) -> list[Evidence]:
+    """Add the steps. An occurrence whose step has just been removed is left out."""
+    ids = [pk for each in occurrences for pk in (each.step_id, each.recovery_step_id) if pk]
+    steps = Step.objects.defer("spans").in_bulk(ids)
+    present = [each for each in occurrences if each.step_id in steps]
+    return [Evidence(each, steps[each.step_id], steps.get(each.recovery_step_id)) for each in present]
+
+
+def telling(occurrences: QuerySet[Occurrence]) -> list[Evidence]:
+    """Pick the latest, then the costliest that were recovered from, from as many people and sessions as can be."""
+    latest = list(occurrences.order_by("-at", "-pk").values_list("pk", flat=True)[:CANDIDATES])
+    recovered = occurrences.exclude(recovery_step_id=None).order_by(F("lost_ms").desc(nulls_last=True), "-at", "-pk")
+    ids = dict.fromkeys([*latest[:1], *recovered.values_list("pk", flat=True)[:CANDIDATES], *latest])
+    found = with_sessions(Occurrence.objects.all()).in_bulk(list(ids))
+    waiting = [found[pk] for pk in ids if pk in found]
+    chosen: list[Occurrence] = []
+    while waiting and len(chosen) < TELLING:
+        people = {each.session.source.owner_id for each in chosen}
+        best = next((each for each in waiting if each.session.source.owner_id not in people), waiting[0])
+        chosen.append(best)
+        waiting = [each for each in waiting if each.top_id != best.top_id]
+    return described(sorted(chosen, key=lambda each: each.at, reverse=True))
+
+
+def _url_of(step: Step) -> str:
+    return f"{session_url(step.session_id)}?{urlencode({'step': step.key})}"
