@@ -10,6 +10,7 @@ LIST_FILTERS = [
     "apps.outcomes.list_filters.LIST_FILTERS",
     "apps.configs.links.CONFIG_FILTER",
     "apps.reviews.list_filters.LIST_FILTERS",
+    "apps.findings.list_filter.FINDING_FILTER",
     "apps.effect.sides.REVISION_FILTER",
     "apps.effect.measures.MEASURED_FILTER",
 ]

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.db import models, transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.dispatch import Signal
 
 from apps.core.long_writes import long_write
 from apps.jobs.runner import check_stop
@@ -13,6 +14,9 @@ from apps.sessions.models import Session, Step
 T = TypeVar("T")
 
 NEVER = -1  # Before every revision.
+
+# Sent with a session as `instance`, in the transaction that takes its text away. What was made of that must go too.
+text_withdrawn = Signal()
 
 
 class Followed(models.Model):

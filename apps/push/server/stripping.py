@@ -14,6 +14,7 @@ from apps.purge.erasing import PURGED_WITHIN, erase_purged_text
 from apps.push import totals
 from apps.push.models import PushedSession
 from apps.sessions.content import Content
+from apps.sessions.following import text_withdrawn
 from apps.sessions.models import PROJECT_COLUMNS, Session
 from apps.sources.models import ALIAS_PREFIX, Source, Visibility
 from apps.sources.sharing import narrowest
@@ -70,6 +71,7 @@ def _strip(source: Source, session: Session, ids: dict[int, str]) -> None:
     session.parent_native_id = ids.get(session.parent_id or 0)
     session.offered = Visibility.TOTALS
     session.save()
+    text_withdrawn.send(Session, instance=session)
     refresh(source, [session])
 
 

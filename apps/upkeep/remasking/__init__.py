@@ -8,6 +8,7 @@ import json
 import logging
 from collections.abc import Callable
 
+from django.apps import apps
 from django.db import models, transaction
 
 from apps.configfiles.masking import masked
@@ -66,6 +67,7 @@ def _remask_the_rest() -> None:
         (Entry, "fields_json", _masked_config),
         (Revision, "fields_json", _masked_config),
         (Revision, "reason", safe_text),
+        (apps.get_model("findings", "Comment"), "body", safe_text),
     ]
     for model, column, mask in columns:
         remask_column(model._default_manager.all(), column, mask)

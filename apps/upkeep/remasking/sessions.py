@@ -47,6 +47,8 @@ def remask_session(session: Session) -> None:
     if any(changes):
         refresh(session.source, [session])
     _remask_reviews(session, known)
+    for column in ("title", "detail"):
+        remask_column(apps.get_model("findings", "Occurrence").objects.filter(session=session), column, known.masked)
 
 
 def remask_column(rows: QuerySet[Any], column: str, mask: Callable[[Any], Any]) -> None:
