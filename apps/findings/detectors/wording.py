@@ -1,0 +1,76 @@
+"""Taking out of a line what differs between people and tries, so that it can be a title and part of a key."""
+
+import re
+
+from apps.ingest.steps import StoredStep
+from apps.lib.paths import below, full_path, is_absolute, normal
+from apps.lib.shell.labels import JOINER
+from apps.lib.text import first_line
+from apps.sessions.models import Session
+from apps.stores.calls import Verb, mcp_parts, verb_of
+
+GAP = "…"
+TITLE_CHARACTERS = 120
+
+# Commands that only look at things.
+LOOKS = re.compile(
+    r"""ls|cat|head|tail|nl|wc|sed|awk|sort|e?grep|rg|find|fd|tree|stat|file|diff|cmp|test|which|command|type|echo
+    | printf|pwd|cd|sleep|pgrep|git\ (?:status|diff|log|show|grep|blame|branch|rev-parse|ls-files|check-ignore)""",
+    re.VERBOSE,
+)
+
+_EDGES = "\"'`()[]{}<>,.:;!?"
+_PLACE = re.compile(r"[/\\@~]|^[\w.-]+\.[a-z]{1,5}(?::\d|\(\d|$)")
+_NAME_WITH_A_DIGIT = re.compile(r"[A-Z]{1,5}\d{3,4}|[A-Za-z_-]{1,20}\d[A-Za-z_-]{0,20}|[45]\d\d")
+_HASH = re.compile(r"[0-9a-f-]{7,}")
+_GAPS = re.compile(rf"{GAP}(?:[ ,:]+{GAP})+")
+
+
+def plain(line: str) -> str:
+    """Put a gap for each path, address, number and id. Codes such as `TS2307` and 404 stay."""
+    words = []
+    for word in line.split():
+        core = word.strip(_EDGES)
+        words.append(word.replace(core, GAP) if _varies(core) else word)
+    text = _GAPS.sub(GAP, " ".join(words)).lstrip(f"{GAP}: ")
+    return first_line(text, TITLE_CHARACTERS)
+
+
+def key_words(line: str) -> list[str]:
+    """Return the words by which two lines count as the same."""
+    return re.findall(r"[^\W\d]+", plain(line).casefold())
+
+
+def commands_in(step: StoredStep) -> list[str]:
+    """List the pieces of work of a shell call, such as `git commit` and `git push`."""
+    return [name for name in step.command.split(JOINER) if name not in ("", GAP)]
+
+
+def tool_of(step: StoredStep) -> str:
+    """Name a call's tool, alike for every agent where they all have one."""
+    verb = verb_of(step.name)
+    if verb is not Verb.OTHER:
+        return f"the {verb} tool"
+    return f"`{' · '.join(filter(None, mcp_parts(step.name)))}`"
+
+
+def project_path(path: str, session: Session) -> str:
+    """Return a path from the top of the session's project, or nothing if it lies outside."""
+    if path.startswith(("~", "$")) or GAP in path:
+        return ""
+    full = full_path(path, session.cwd)
+    if not is_absolute(full):
+        return "" if full.startswith("..") else full
+    return below(full, normal(session.root or session.cwd))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _varies(word: str) -> bool:
+    if _PLACE.search(word):
+        return True
+    if not any(map(str.isdigit, word)):
+        return False
+    return bool(_HASH.fullmatch(word)) or not _NAME_WITH_A_DIGIT.fullmatch(word)
