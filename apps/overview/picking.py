@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from django.db.models import Case, F, Max, OuterRef, Subquery, Value, When
+from django.db.models import Case, F, OuterRef, Subquery, Value, When
 from django.urls import reverse
 
 from apps.findings.models import Occurrence
@@ -19,6 +19,7 @@ PICKS = 5
 MOST_REASONS = 3
 CANDIDATES = 40  # By their figures, and as many by their findings.
 MOST_FINDINGS = 100
+LATEST_OCCURRENCES = 2_000  # Of the findings of each weight, so that common failures cannot crowd out a secret.
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +59,15 @@ def _likeliest_by_rules(sessions: SessionQuerySet, rules: Sequence[Rule]) -> lis
 
 def _likeliest_by_findings(week: Week, findings: dict[int, WeekFinding]) -> list[int]:
     """Return the latest session of each of the weightiest findings, and then other sessions that have them."""
+    by_weight = defaultdict(list)
+    for finding_id, finding in findings.items():
+        by_weight[weight_of(finding, was_refused=False)].append(finding_id)
     latest: dict[tuple[int, bool], list[int]] = defaultdict(list)
-    pairs = week.occurrences().filter(finding__in=findings).values_list("finding", "was_refused", "top_id")
-    for finding_id, was_refused, top_id, _ in pairs.annotate(last=Max("at")).order_by("-last", "-top_id"):
-        latest[finding_id, was_refused].append(top_id)
+    for finding_ids in by_weight.values():
+        occurrences = week.occurrences().filter(finding__in=finding_ids).order_by("-at", "-top_id")
+        rows = occurrences.values_list("finding", "was_refused", "top_id")[:LATEST_OCCURRENCES]
+        for finding_id, was_refused, top_id in dict.fromkeys(rows):
+            latest[finding_id, was_refused].append(top_id)
     scores: dict[int, float] = defaultdict(float)
     for (finding_id, was_refused), top_ids in latest.items():
         weight = weight_of(findings[finding_id], was_refused)

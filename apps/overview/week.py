@@ -5,7 +5,7 @@ from datetime import date, datetime, time
 from functools import cached_property
 from typing import Self
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
 from ninja import Field, Schema
 
@@ -15,6 +15,7 @@ from apps.findings.models import Occurrence
 from apps.lib.errors import Invalid
 from apps.sessions.models import Session, SessionQuerySet
 from apps.usage.days import DAY
+from apps.usage.models import ModelUse
 from apps.usage.scope import Day, Filters, Scope, Text
 
 WEEK_DAYS = 7
@@ -95,11 +96,11 @@ class Week:
 
     def readable(self) -> SessionQuerySet:
         """Select the sessions of any time that the reader may read, subagents included."""
-        return Session.objects.filter(self.is_readable(""))
+        return Session.objects.filter(_unindexed(self._readable_scope.of_sessions("")))
 
-    def is_readable(self, prefix: str = "session__") -> Q:
-        """Return that condition for the rows of another table, which are best found by their time."""
-        return self._readable_scope.of_sessions(prefix, by_source_index=False)
+    def is_readable(self) -> Q:
+        """Return that condition for rows that have a `session`."""
+        return _unindexed(self._readable_scope.of_sessions())
 
     @cached_property
     def _readable_scope(self) -> Scope:
@@ -113,9 +114,19 @@ class Week:
     def occurrences(self) -> QuerySet[Occurrence]:
         return Occurrence.objects.filter(self.is_readable(), at__gte=self.start, at__lt=self.end)
 
+    def model_use(self) -> QuerySet[ModelUse]:
+        """Select the use that counts for the reader, which includes sessions that share only their totals."""
+        start, end = self.scope.quarters
+        return ModelUse.objects.filter(_unindexed(self.scope.of_sessions()), quarter__gte=start, quarter__lt=end)
+
     def parameters(self) -> dict[str, str]:
         """Return what selects these days and this project, here and on the other pages."""
         parameters = {"from": str(self.first), "to": str(self.last)}
         if self.project:
             parameters["project"] = self.project
         return parameters
+
+
+def _unindexed(condition: Q) -> Q:
+    """Have rows found by their time. SQLite would start from who may read them, and so visit every session."""
+    return Q(Case(When(condition, then=True), default=False))
