@@ -1,18 +1,18 @@
 """The findings that a person may see, counted over a project and some days."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, tzinfo
 from functools import cached_property
 from typing import Self
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.findings.models import Finding, Occurrence, State, Watch
+from apps.findings.models import Finding, Kind, Occurrence, State, Watch
 from apps.findings.ranking import ranked
 from apps.findings.sight import hidden_watches
 from apps.findings.tallies import Tally, tallies_of
@@ -108,14 +108,11 @@ class Row:
 
 
 def listed(selection: Selection) -> list[Row]:
-    """Return the findings that deserve a row, the most important first. One that a person has handled always does."""
-    tallies = tallies_of(selection.occurrences())
+    """Return the findings that deserve a row, the most important first."""
+    tallies = tallies_of(selection.occurrences(), having=_may_be_listed())
     rows = {tally.finding.pk: Row.of(tally) for tally in ranked(tallies)}
-    for tally in sorted(tallies, key=lambda tally: (-tally.sessions, tally.finding.pk)):
-        if tally.finding.state != State.OPEN or tally.finding.assignee_id:
-            rows.setdefault(tally.finding.pk, Row.of(tally))
     if selection.project is None:
-        for row in [*_fixed_in_the_days(selection), *_own_watches(selection)]:
+        for row in [*_fixed_in_the_days(selection, without=rows), *_own_watches(selection)]:
             if selection.kind in (None, row.finding.kind):
                 rows.setdefault(row.finding.pk, row)
     are_back = _come_back(selection)
@@ -153,28 +150,35 @@ def with_trends(rows: Sequence[Row], selection: Selection, bars: int = STRIP_BAR
     return [replace(row, trend=trends[row.finding.pk]) for row in rows]
 
 
+def _may_be_listed() -> Q:
+    """Spare the ranking the many findings that are in one session and that it never lists."""
+    needs_to_recur = Q(kind__in=[Kind.FAILURE, Kind.CORRECTION, Kind.WASTE], state=State.OPEN, assignee=None)
+    return Q(sessions__gt=1) | Q(finding__in=Finding.objects.exclude(needs_to_recur))
+
+
 def _own_watches(selection: Selection) -> list[Row]:
     """A watch that has matched nothing shows only to its owner."""
     own = [watch for watch in selection.watches.values() if watch.owner_id == selection.user.pk]
     return [Row.unmatched(watch) for watch in sorted(own, key=lambda watch: watch.pk)]
 
 
-def _fixed_in_the_days(selection: Selection) -> list[Row]:
+def _fixed_in_the_days(selection: Selection, without: Container[int]) -> list[Row]:
     """List what was marked fixed in the days, with no figures. If the fix holds, it has no occurrence in them."""
     if not selection.first:
         return []
     fixed = Finding.objects.filter(state=State.FIXED, fixed_at__gte=start_of(selection.first, selection.zone))
     if selection.last:
         fixed = fixed.filter(fixed_at__lt=start_of(selection.last + DAY, selection.zone))
-    tallies = sorted(tallies_of(selection.all_visible.filter(finding__in=fixed)), key=lambda tally: tally.finding.pk)
+    ids = [pk for pk in fixed.values_list("pk", flat=True) if pk not in without]
+    tallies = sorted(tallies_of(selection.all_visible.filter(finding__in=ids)), key=lambda tally: tally.finding.pk)
     return [Row(tally.finding, tally.title, tally.state) for tally in tallies]
 
 
 def _come_back(selection: Selection) -> set[int]:
     """Find the fixed findings that the person can see in a session which started afterwards."""
-    of_fixed = selection.all_visible.filter(finding__in=Finding.objects.filter(state=State.FIXED))
-    later = of_fixed.alias(start=Coalesce("session__started_at", "at")).filter(start__gt=F("finding__fixed_at"))
-    return set(later.values_list("finding", flat=True).distinct())
+    since = selection.all_visible.filter(finding=OuterRef("pk"), at__gt=OuterRef("fixed_at"))
+    later = since.alias(start=Coalesce("session__started_at", "at")).filter(start__gt=OuterRef("fixed_at"))
+    return set(Finding.objects.filter(Exists(later), state=State.FIXED).values_list("pk", flat=True))
 
 
 def _completed(row: Row, selection: Selection, are_back: set[int]) -> Row:

@@ -74,13 +74,14 @@ class RiskRule(models.Model):
 
 class OccurrenceQuerySet(models.QuerySet["Occurrence"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(session__in=Session.objects.visible_to(user))
+        # Given a list of all sessions, SQLite would start from that, and not from the few findings or days asked for.
+        return self.filter(models.Exists(Session.objects.visible_to(user).filter(pk=models.OuterRef("session"))))
 
 
 class Occurrence(models.Model):
     """One step at which a finding happened. `examining.Sighting` explains the fields. It counts in its session."""
 
-    finding = models.ForeignKey(Finding, models.CASCADE, related_name="occurrences")  # After any merge.
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="occurrences", db_index=False)  # After merges.
     found_as = models.ForeignKey(Finding, models.CASCADE, related_name="+")
     detector = models.CharField(max_length=32)
     session = models.ForeignKey(Session, models.CASCADE, related_name="+")
@@ -95,6 +96,14 @@ class Occurrence(models.Model):
     lost_microdollars = models.BigIntegerField(null=True)
 
     objects = OccurrenceQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(  # Answers a tally without reading a row.
+                fields=["finding", "at", "session", "top_id", "was_refused", "lost_ms", "lost_microdollars"],
+                name="occurrences_by_finding",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title

@@ -1,6 +1,6 @@
 """How many sessions had a finding in each stretch of some days."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
@@ -22,13 +22,6 @@ class Stretch(NamedTuple):
     sessions: int = 0
 
 
-class Bar(NamedTuple):
-    x: int
-    y: int
-    width: int
-    height: int
-
-
 @dataclass(frozen=True, slots=True)
 class Trend:
     stretches: list[Stretch]
@@ -47,14 +40,18 @@ class Trend:
         counts = ", ".join(str(stretch.sessions) for stretch in self.stretches)
         return f"Sessions {unit}, oldest first: {counts}"
 
-    def bars(self) -> Iterator[Bar]:
-        """Lay it out as a row's strip. A stretch with no session has no bar."""
+    @property
+    def strip(self) -> str:
+        """A row's bars, as an SVG path. One session alone does not fill the height."""
         step = STRIP_WIDTH // len(self.stretches)
         start = STRIP_WIDTH - step * len(self.stretches)
+        top = max(self.peak, 3)
+        bars = []
         for number, stretch in enumerate(self.stretches):
             if stretch.sessions:
-                height = max(2, round(STRIP_HEIGHT * stretch.sessions / max(self.peak, 3)))
-                yield Bar(start + number * step, STRIP_HEIGHT - height, step - 1, height)
+                height = max(2, round(STRIP_HEIGHT * stretch.sessions / top))
+                bars.append(f"M{start + number * step} {STRIP_HEIGHT}v-{height}h{step - 1}v{height}z")
+        return "".join(bars)
 
 
 def start_of(day: date, zone: tzinfo) -> datetime:

@@ -117,6 +117,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Watch",
+            fields=[
+                (
+                    "finding",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="watch",
+                        serialize=False,
+                        to="findings.finding",
+                    ),
+                ),
+                ("title", models.CharField(max_length=200)),
+                ("query", models.TextField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Occurrence",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -132,7 +155,10 @@ class Migration(migrations.Migration):
                 (
                     "finding",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="occurrences", to="findings.finding"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="occurrences",
+                        to="findings.finding",
                     ),
                 ),
                 (
@@ -158,28 +184,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-        ),
-        migrations.CreateModel(
-            name="Watch",
-            fields=[
-                (
-                    "finding",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="watch",
-                        serialize=False,
-                        to="findings.finding",
-                    ),
-                ),
-                ("title", models.CharField(max_length=200)),
-                ("query", models.TextField()),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        fields=["finding", "at", "session", "top_id", "was_refused", "lost_ms", "lost_microdollars"],
+                        name="occurrences_by_finding",
+                    )
+                ],
+            },
         ),
     ]
