@@ -25,7 +25,7 @@ from apps.stores.records import Kind, Status
 from apps.stores.registry import FORMATS
 from apps.stores.timing import with_waiting_apart
 
-VERSION = 2  # Raise it when `step_data` gives other rows for the same record.
+VERSION = 3  # Raise it when `step_data` gives other rows for the same record.
 
 
 class Columns(NamedTuple):

@@ -20,6 +20,7 @@ MANY_LINES = 40  # Among so many, a mild word is more likely part of a log.
 Lines = Sequence[str]
 
 _TAG = re.compile(r"</?(?:tool_use_error|error|(?:bash-|local-command-)?std(?:err|out))>")
+_LABEL = re.compile(r"^Output: (?:\(empty\))?", re.MULTILINE)  # Some agents put it before the first line printed.
 # What a runner puts before each line of a task: "[lint] ", "web:build: ", "api-1  | ", "#7 0.42 ".
 _TASK_PREFIX = re.compile(r"\[[a-z][\w:./-]*\] |[@a-z][\w@/-]*:[a-z][\w:-]*[a-z]: |[\w-]+-\d +\| |#\d+ \d+\.\d+ ")
 _NO_CAUSE = re.compile(
@@ -106,7 +107,7 @@ def _lines(output: str) -> list[str]:
     if len(output) > 2 * SEARCHED_CHARACTERS:
         output = f"{output[:SEARCHED_CHARACTERS]}\n{output[-SEARCHED_CHARACTERS:]}"
     lines = []
-    for line in _TAG.sub("", output).splitlines():
+    for line in _LABEL.sub("", _TAG.sub("", output), count=1).splitlines():
         prefix = _TASK_PREFIX.match(line)
         if prefix and prefix[0] != "[error] ":
             line = line[prefix.end() :]

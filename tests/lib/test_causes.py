@@ -91,6 +91,7 @@ FAIL""",
     "zsh": "if err != nil {\n\treturn errors.New(failed)\n}\n»(eval):1: no matches found: *.md",
     "usage": "»unknown flag: --stat\n\nUsage:  tool diff [flags]\n\nFlags:\n  --color   Do not use",
     "header": "Command: rm a\nChunk ID: 1a\nWall time: 0.1 seconds\nProcess exited with code 1\nOutput:\n»It broke",
+    "label": "Output: »tax.go:3:2: undefined: errors\nExit Code: 1",
 }
 
 
