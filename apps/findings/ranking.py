@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from math import log2, log10, sqrt
 
-from apps.findings.detectors.mistakes import EVERYDAY_KEYS
+from apps.findings.detectors.mistakes import EVERYDAY_KEYS, LINT_RULE_OPENING, MISSING_FILE_OPENING
 from apps.findings.examining import fingerprint_of
 from apps.findings.models import Kind, State
 from apps.findings.tallies import Tally
 
 RECURRING_SESSIONS = 3
 MOST_RECURRING = 20  # Rows of failures, corrections and waste that nobody has taken up.
+MOST_OF_A_FAMILY = 4  # Of those, rows of lint rules, or of missing files.
 FIRST_ROWS = 3
 WIDEST_FIRST = 2  # So many of the first rows go to the mistakes that are in most sessions.
 EVERYDAY_WEIGHT = 0.5
@@ -63,10 +64,20 @@ def _shortlist(ordered: Sequence[Tally]) -> list[Tally]:
     mistakes = [tally for tally in ordered if tally.finding.kind in _MISTAKES and not _is_everyday(tally)]
     recurring = [tally for tally in ordered if is_worth_listing(tally) and not _is_always_listed(tally)]
     recurring = [tally for tally in recurring if not _repeats_another(tally, mistakes)]
+    for opening in (LINT_RULE_OPENING, MISSING_FILE_OPENING):
+        recurring = _with_few_of(opening, recurring)
     room = max(FIRST_ROWS - sum(tally.sessions >= RECURRING_SESSIONS for tally in mistakes), 0)
     twice = [tally for tally in mistakes if tally.sessions == RECURRING_SESSIONS - 1]
     chosen = {tally.finding.pk for tally in [*recurring[:MOST_RECURRING], *_widest(recurring), *twice[:room]]}
     return [tally for tally in ordered if tally.finding.pk in chosen or _is_always_listed(tally)]
+
+
+def _with_few_of(opening: str, ordered: Sequence[Tally]) -> list[Tally]:
+    """Keep the findings whose titles open alike from filling the list."""
+    family = [tally for tally in ordered if tally.title.startswith(opening)]
+    family.sort(key=_spread, reverse=True)
+    surplus = {tally.finding.pk for tally in family[MOST_OF_A_FAMILY:]}
+    return [tally for tally in ordered if tally.finding.pk not in surplus]
 
 
 def _with_widest_first(ordered: Sequence[Tally]) -> list[Tally]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from apps.findings.detectors.requests import asked_in
-from apps.findings.detectors.wording import LOOKS, commands_in, key_words, plain, project_path, tool_of
+from apps.findings.detectors.asking import asked_in
+from apps.findings.detectors.wording import GAP, LOOKS, commands_in, key_words, plain, project_path, tool_of
 from apps.findings.examining import Detector, Reading, Sighting
 from apps.findings.models import Kind
 from apps.ingest.steps import StoredStep
@@ -18,9 +18,11 @@ VERSION = 1  # Raise it when the same steps give other sightings.
 NEAR_STEPS = 3  # A person's reason stands at most so far behind the call that they refused.
 
 _MEANT_TO_BE_ANSWERED = (Verb.PLAN, Verb.QUESTION)  # Saying no to these is how they are used.
+# The agent's own words before a hook's, and the hook's command in brackets.
 _HOOKS_OPENING = re.compile(
-    r"(?:<\w+>)?(?:[^\n]{0,80}?\bhook\b[^:\n]{0,40}:\s*)?(?:\[[^\n]{0,300}?\]:\s*)?", re.IGNORECASE
+    r"(?:[^\n]{0,80}?\bhook\b[^:\n]{0,40}|Tool execution blocked):\s*(?:\[[^\n]{0,300}?\]:\s*)?", re.IGNORECASE
 )
+_HOOKS_CLOSING = re.compile(r"\. Command: |</\w+>")
 
 
 def find(reading: Reading) -> Iterator[Sighting]:
@@ -50,7 +52,7 @@ def _refusals(step: StoredStep, body: Body, reason: str, session: Session) -> It
     by = str(body.content.facts.get(DENIED_BY, ""))
     was_refused = step.status == Status.DENIED
     detail = f"{step.summary}: “{first_line(reason)}”" if reason else step.summary
-    if "hook" in by and (message := _hooks_message(body.output or "")):
+    if was_refused and by != PERSON and (message := _hooks_message(step, body.output or "")):
         key = " ".join(["hook", *key_words(message)])
         subject = next(iter(commands_in(step)), "")
         title = f"A hook refuses {f'`{subject}`' if subject else tool_of(step)}: “{plain(message)}”"
@@ -61,11 +63,15 @@ def _refusals(step: StoredStep, body: Body, reason: str, session: Session) -> It
         yield Sighting(Kind.CORRECTION, f"refused {subject}", step, title, detail, was_refused=was_refused)
 
 
-def _hooks_message(output: str) -> str:
-    """Return what a hook said, without the agent's opening words and the hook's own command."""
+def _hooks_message(step: StoredStep, output: str) -> str:
+    """Return what a hook said in refusing a call, without the call itself."""
     opening = _HOOKS_OPENING.match(output)
-    message = first_line(output[opening.end() :] if opening else output)
-    return message if len(key_words(message)) > 1 and "hook" not in key_words(message)[:3] else ""
+    if not opening:
+        return ""
+    message = _HOOKS_CLOSING.split(first_line(output[opening.end() :]))[0]
+    if step.summary != step.command:
+        message = message.replace(step.summary, step.command or GAP)
+    return message if len(key_words(message)) > 1 and message != "No stderr output" else ""
 
 
 def _subjects(step: StoredStep, session: Session, *, by_person: bool) -> list[str]:
@@ -100,7 +106,7 @@ def _title(subject: str, by: str, *, was_refused: bool) -> str:
         return f"People refuse {subject}"
     if by:
         return f"{by.capitalize()} refuses {subject}"
-    return f"Agents are refused {subject}"
+    return f"Agents do not get permission for {subject}"
 
 
 DETECTOR = Detector("corrections", lambda: str(VERSION), find)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from apps.findings.detectors.mistakes import Failure, mistakes_of, setup_mistake
-from apps.findings.detectors.recovery import Course, time_of, took_only_edits
+from apps.findings.detectors.recovery import Course, time_of
 from apps.findings.detectors.wording import LOOKS
 from apps.findings.examining import Detector, Reading, Sighting
 from apps.findings.models import Kind, Occurrence
@@ -38,7 +38,7 @@ def find(reading: Reading) -> Iterator[Sighting]:
         mistakes = mistakes_of(failure, reading.session)
         steps = course.until_recovery(failure) if mistakes else []
         for mistake in mistakes:
-            if steps and mistake.may_be_work and took_only_edits(steps):
+            if mistake.may_be_work and course.is_ordinary_work(failure, steps):
                 continue
             is_first_try = bool(steps) and failure.step.id > counted_until.get(mistake.key, 0)
             if is_first_try:

@@ -12,9 +12,10 @@ from apps.sessions.models import Session
 from apps.stores.calls import Verb, verb_of
 
 FAILED_LINT = "lint"
+LINT_RULE_OPENING = "Agents' code breaks the lint rule"
+MISSING_FILE_OPENING = "Agents look for"
 EVERYDAY_KEYS = (FAILED_LINT, *(shape.title for shape in shapes.EVERYDAY))
 
-_NOT_A_RULE = "typecheck"  # How a Go linter reports code that does not compile.
 _CHECK_WORDS = {CheckKind.LINT: re.compile("lint|ruff|clippy|vet|check"), CheckKind.TEST: re.compile("test|spec")}
 
 
@@ -23,6 +24,10 @@ class Failure:
     step: StoredStep
     cause: str
     checks: frozenset[str] = frozenset()  # The kinds of check that failed in it.
+
+    @property
+    def is_in_the_code(self) -> bool:
+        return bool(self.step.command and shapes.IN_THE_CODE.search(self.cause))
 
     @property
     def command(self) -> str:
@@ -42,23 +47,17 @@ class Failure:
 class Mistake:
     key: str
     title: str
-    may_be_work: bool = False  # It is no mistake if an edit to the code was all that it took.
+    may_be_work: bool = False  # What followed it decides. See `Course.is_ordinary_work`.
 
 
 def mistakes_of(failure: Failure, session: Session) -> list[Mistake]:
     """Name a failure's mistake, if it is one. A lint rule or a missing file also counts towards its everyday kind."""
     if mistake := setup_mistake(failure, session):
         return [mistake]
-    for shape in shapes.EVERYDAY:
-        if found := shape.pattern.search(failure.cause):
-            everyday = Mistake(shape.title, shape.title)
-            if shape is shapes.GUESSED_PATH:
-                return [*_missing_file(failure, shapes.caught(found), session), everyday]
-            return [everyday]
+    if mistakes := _everyday_mistakes(failure, session):
+        return mistakes
     if CheckKind.LINT in failure.checks and failure.command:
         return _lint_mistakes(failure)
-    if shapes.IN_THE_CODE.search(failure.cause) or shapes.IDLE.search(failure.cause):
-        return []
     return _in_its_own_words(failure)
 
 
@@ -90,24 +89,38 @@ def _name(shape: shapes.Shape, name: str, session: Session) -> str:
     return last_name(name) if "/" in name else name
 
 
+def _everyday_mistakes(failure: Failure, session: Session) -> list[Mistake]:
+    for shape in shapes.EVERYDAY:
+        found = shape.pattern.search(failure.cause)
+        if not found:
+            continue
+        everyday = Mistake(shape.title, shape.title)
+        if shape is not shapes.GUESSED_PATH:
+            return [everyday]
+        missing = _missing_file(failure, shapes.caught(found), session)
+        if not failure.command or LOOKS.fullmatch(failure.command):
+            return [*missing, everyday]
+        return missing
+    return []
+
+
 def _missing_file(failure: Failure, named: str, session: Session) -> list[Mistake]:
     if not named and verb_of(failure.step.name) in (Verb.READ, Verb.EDIT):
         named = failure.step.summary
     path = project_path(named.strip("'\"‘’"), session) if named else ""
-    if not path:
+    if not path or path.startswith(".git/"):
         return []
-    return [Mistake(f"missing {path}", f"Agents look for `{path}`, which does not exist")]
+    return [Mistake(f"missing {path}", f"{MISSING_FILE_OPENING} `{path}`, which does not exist")]
 
 
 def _lint_mistakes(failure: Failure) -> list[Mistake]:
-    found = shapes.LINT_RULE.search(failure.cause)
-    rule = shapes.caught(found) if found else ""
-    everyday = Mistake(FAILED_LINT, f"Agents' changes fail `{failure.command}`")
-    if rule == _NOT_A_RULE:
+    if shapes.NOT_COMPILED.search(failure.cause):
         return []
-    if rule:
-        return [Mistake(f"lint {rule}", f"Agents' code breaks the lint rule `{rule}`"), everyday]
-    if shapes.IN_THE_CODE.search(failure.cause) or shapes.IDLE.search(failure.cause):
+    everyday = Mistake(FAILED_LINT, f"Agents' changes fail `{failure.command}`")
+    if found := shapes.LINT_RULE.search(failure.cause):
+        rule = shapes.caught(found)
+        return [Mistake(f"lint {rule}", f"{LINT_RULE_OPENING} `{rule}`"), everyday]
+    if shapes.IN_THE_CODE.search(failure.cause):
         return [everyday]
     return _in_its_own_words(failure) or [everyday]
 
@@ -115,7 +128,7 @@ def _lint_mistakes(failure: Failure) -> list[Mistake]:
 def _in_its_own_words(failure: Failure) -> list[Mistake]:
     """Group a cause of no known kind by its program or tool, and by its words."""
     words = key_words(failure.cause)
-    if len(words) < 2:
+    if len(words) < 2 or shapes.WRONG_RESULT.search(failure.cause) or shapes.IDLE.search(failure.cause):
         return []
     command = failure.command
     if LOOKS.fullmatch(command) and not re.match(rf"{command}:|fatal|error", failure.cause):
@@ -123,4 +136,5 @@ def _in_its_own_words(failure: Failure) -> list[Mistake]:
     subject = f"`{command}`" if command else tool_of(failure.step)
     key = " ".join([command.partition(" ")[0] or subject, *words])
     title = sentence(f"{subject} fails with “{plain(failure.cause)}”")
-    return [Mistake(key, title, may_be_work=bool(failure.checks - {CheckKind.LINT}))]
+    may_be_work = failure.is_in_the_code or bool(failure.checks - {CheckKind.LINT})
+    return [Mistake(key, title, may_be_work)]

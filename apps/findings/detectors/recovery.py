@@ -39,6 +39,15 @@ class Course:
             found = next((call for call in calls[:NEAR_CALLS] if self._stands_in(call, failure)), None)
         return steps[: self._places[found.id] - start + 1] if found else []
 
+    def is_ordinary_work(self, failure: Failure, until_recovery: Sequence[StoredStep]) -> bool:
+        """Whether a failure was dealt with in the code, and not by running something else."""
+        if not failure.is_in_the_code:
+            return bool(until_recovery) and _took_only_edits(until_recovery)
+        if until_recovery and until_recovery[-1].summary == failure.step.summary:
+            return True
+        start = self._places[failure.step.id]
+        return any(map(_is_edit, until_recovery or self.steps[start : start + MAX_STEPS]))
+
     def cost_of(self, steps: Sequence[StoredStep]) -> int | None:
         """Add up the requests that followed the first of these steps, in its turn."""
         numbers = {step.request_number for step in _in_one_turn(steps)} - {steps[0].request_number}
@@ -91,12 +100,16 @@ def time_of(steps: Sequence[StoredStep]) -> int | None:
     return sum(gaps) if gaps else None
 
 
-def took_only_edits(steps: Sequence[StoredStep]) -> bool:
+def _took_only_edits(steps: Sequence[StoredStep]) -> bool:
     """Whether all that lies between a failure and its recovery is reading, editing and trying again."""
     between = [step for step in steps[1:-1] if step.kind == Kind.CALL]
     others = {step.command for step in between} - {"", steps[0].command}
-    has_edit = any(verb_of(step.name) is Verb.EDIT for step in between)
+    has_edit = any(map(_is_edit, between))
     return has_edit and steps[0].summary == steps[-1].summary and all(map(LOOKS.fullmatch, others))
+
+
+def _is_edit(step: StoredStep) -> bool:
+    return step.kind == Kind.CALL and verb_of(step.name) is Verb.EDIT
 
 
 def _in_one_turn(steps: Sequence[StoredStep]) -> list[StoredStep]:

@@ -81,7 +81,7 @@ OF_THE_SETUP = [
     _shape("Agents ask for the subagent `{name}`, which is not defined", rf"^Agent type {_NAME}' not found"),
     _shape("`{command}` is not allowed to listen on a port", r"(?:bind|listen)\b.{0,40}(?:not permitted|EPERM)"),
     _shape("`{command}` finds its port in use", r"address already in use|EADDRINUSE|port is already allocated"),
-    _shape("`{command}` cannot reach a service that it needs", r"connection refused|ECONNREFUSED"),
+    _shape("`{command}` needs a service, and the connection is refused", r"connection refused|ECONNREFUSED"),
     _shape(
         "Commands cannot reach the network",
         r"no such host|could not resolve host|ENOTFOUND|EAI_AGAIN|failure in name resolution|network is unreachable",
@@ -117,15 +117,23 @@ EVERYDAY = [
     _shape("Agents' merges and rebases run into conflicts", r"^CONFLICT \("),
 ]
 
-# A test that fails or code that does not compile is the work itself.
-IN_THE_CODE = re.compile(
-    r"""\bassert | Assertion | ^expect\( | ^Expected\b | ^Failure/Error | ^(?:---\ )?FAIL | ^● | panicked\ at | ^panic:
-    | \b(?:Type|Name|Attribute|Value|Index|Key|Syntax|Indentation|Reference|ZeroDivision|UnboundLocal)Error\b
-    | NullPointerException | cannot\ import\ name | ^error\[E\d+\] | \berror\ (?:TS|CS)\d+ | undefined\ reference
-    | ^(?:\[ERROR\]\ |e:\ |vet:\ )?\S+\.\w+(?::\d+|\(\d+,\d+\)|:\[\d+,\d+\])
+# A test that finds a wrong result is the work itself.
+WRONG_RESULT = re.compile(
+    r"""\bassert | Assertion | ^expect\( | ^Expected\b | ^Failure/Error | ^(?:---\ )?FAIL(?!.*\ -\ ) | ^●
+    | ^Error:\ Not\ equal | _test\.go:\d+:\ .*\b(?:[Ee]xpected|want|got|should)\b
     | ^=*\ ?\d+\ (?:failed|errors?|issues?)\b | ^Tests?:\ | ^test\ result: | ^Found\ \d+\ error""",
     re.VERBOSE,
 )
+# So is code that does not compile or that crashes, as a rule.
+IN_THE_CODE = re.compile(
+    r"""\b(?:Type|Name|Attribute|Value|Index|Key|Syntax|Indentation|Reference|ZeroDivision|UnboundLocal)Error\b
+    | panicked\ at | ^panic: | NullPointerException | cannot\ import\ name
+    | ^error\[E\d+\] | \berror\ (?:TS|CS)\d+ | undefined\ reference
+    | ^(?:\[ERROR\]\ |e:\ |vet:\ )?[^\s:]+\.\w+(?::\d+|\(\d+,\d+\)|:\[\d+,\d+\])""",
+    re.VERBOSE,
+)
+# What a linter says of code that it could not compile.
+NOT_COMPILED = re.compile(r"^vet: |\(typecheck\)$|: undefined: |and not used")
 # These tell nobody anything that could be changed.
 IDLE = re.compile(
     r"""is\ a\ directory | EISDIR | No\ changes\ to\ make | nothing\ (?:added\ )?to\ commit | no\ changes\ added

@@ -11,6 +11,7 @@ from apps.stores.calls import Verb, mcp_parts, verb_of
 
 GAP = "…"
 TITLE_CHARACTERS = 120
+KEY_WORDS = 20
 
 # Commands that only look at things.
 LOOKS = re.compile(
@@ -20,25 +21,30 @@ LOOKS = re.compile(
 )
 
 _EDGES = "\"'`()[]{}<>,.:;!?"
-_PLACE = re.compile(r"[/\\@~]|^[\w.-]+\.[a-z]{1,5}(?::\d|\(\d|$)")
-_NAME_WITH_A_DIGIT = re.compile(r"[A-Z]{1,5}\d{3,4}|[A-Za-z_-]{1,20}\d[A-Za-z_-]{0,20}|[45]\d\d")
-_HASH = re.compile(r"[0-9a-f-]{7,}")
+_PLACE = re.compile(r"[/\\~]|.@|\.[a-z]{1,5}[:(]\d")
+_FILE = re.compile(r"[\w.-]+\.[a-z]{1,5}")
+_NAME_WITH_A_DIGIT = re.compile(r"[A-Z]{1,5}\d{3,4}|[A-Za-z]{1,20}\d[A-Za-z]{0,3}")
 _GAPS = re.compile(rf"{GAP}(?:[ ,:]+{GAP})+")
 
 
 def plain(line: str) -> str:
-    """Put a gap for each path, address, number and id. Codes such as `TS2307` and 404 stay."""
+    """Put a gap for each path, address, number and id. A file's bare name and a code such as `TS2307` stay."""
     words = []
     for word in line.split():
         core = word.strip(_EDGES)
         words.append(word.replace(core, GAP) if _varies(core) else word)
-    text = _GAPS.sub(GAP, " ".join(words)).lstrip(f"{GAP}: ")
+    text = _GAPS.sub(GAP, " ".join(words)).lstrip(f"{GAP}:- ")
     return first_line(text, TITLE_CHARACTERS)
 
 
 def key_words(line: str) -> list[str]:
     """Return the words by which two lines count as the same."""
-    return re.findall(r"[^\W\d]+", plain(line).casefold())
+    words = []
+    for word in line.split():
+        core = word.strip(_EDGES)
+        if not (_PLACE.search(core) or _FILE.fullmatch(core) or _has_digit(core)):
+            words += re.findall(r"\w+", core.casefold())
+    return words[:KEY_WORDS]
 
 
 def commands_in(step: StoredStep) -> list[str]:
@@ -69,8 +75,8 @@ def sentence(text: str) -> str:
 
 
 def _varies(word: str) -> bool:
-    if _PLACE.search(word):
-        return True
-    if not any(map(str.isdigit, word)):
-        return False
-    return bool(_HASH.fullmatch(word)) or not _NAME_WITH_A_DIGIT.fullmatch(word)
+    return bool(_PLACE.search(word)) or (_has_digit(word) and not _NAME_WITH_A_DIGIT.fullmatch(word))
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
