@@ -6,7 +6,7 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.desk import Desk
 
@@ -24,6 +24,8 @@ def addresses(api):
     agent = next(each["id"] for each in api.get("/agents").json()["items"] if each["name"] == SHOWN_AGENT)
     yesterday = datetime.now(UTC).date() - timedelta(days=1)
     return {
+        "overview": "/overview/",
+        "findings": "/findings/",
         "sessions": "/",
         "transcript": f"/sessions/{session}/",
         "trace": f"/sessions/{session}/trace/",
@@ -44,6 +46,7 @@ def photograph(desk, server, scratch):
         page.goto(desk.run("user", "link", "admin").stdout.strip())
         for name, address in addresses(desk.client(server)).items():
             assert page.goto(address).ok, address
+            expect(page.get_by_text("See its effect")).to_have_count(0)
             page.evaluate(SHORTEN_PATHS, str(desk.data))
             assert scratch.name[:8] not in page.inner_text("body"), f"{address} shows a path of this machine"
             page.evaluate("document.fonts.ready")

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import Case, F, OuterRef, Subquery, Value, When
@@ -11,7 +12,7 @@ from django.urls import reverse
 from apps.findings.models import Occurrence
 from apps.outcomes.models import Outcome
 from apps.overview.movement import WeekFinding
-from apps.overview.reasons import Reason, Rule, finding_in_words, rules_for, weight_of
+from apps.overview.reasons import Reason, Rule, finding_in_words, is_ordinary, rules_for, weight_of
 from apps.overview.week import Week
 from apps.sessions.models import Session, SessionQuerySet
 
@@ -77,19 +78,32 @@ def _likeliest_by_findings(week: Week, findings: dict[int, WeekFinding]) -> list
 
 
 def _finding_reasons(week: Week, findings: dict[int, WeekFinding], ids: set[int]) -> dict[int, list[Reason]]:
-    """Give each session one reason for each of its findings. A call that ran goes before one that was refused."""
-    occurrences = week.occurrences().filter(finding__in=findings, top_id__in=ids)
-    firsts: dict[tuple[int, int], Occurrence] = {}
-    for occurrence in occurrences.annotate(step_key=F("step__key")).order_by("was_refused", "at", "step_id", "pk"):
-        firsts.setdefault((occurrence.top_id, occurrence.finding_id), occurrence)
+    """Give each session a reason for each of its findings, but of the ordinary ones only for the most important."""
+    occurrences = week.occurrences().filter(finding__in=findings, top_id__in=ids).annotate(step_key=F("step__key"))
+    firsts: dict[int, dict[int, Occurrence]] = defaultdict(dict)
+    for occurrence in occurrences.order_by("was_refused", "at", "step_id", "pk"):  # A call that ran tells more.
+        firsts[occurrence.finding_id].setdefault(occurrence.top_id, occurrence)
     reasons = defaultdict(list)
-    for (top_id, finding_id), occurrence in firsts.items():
-        finding = findings[finding_id]
-        text = finding_in_words(finding, occurrence.title, occurrence.was_refused)
-        page = reverse("sessions:transcript", args=[occurrence.session_id])
-        url = f"{page}?{urlencode({'step': occurrence.step_key})}"
-        reasons[top_id].append(Reason(f"finding {finding_id}", weight_of(finding, occurrence.was_refused), text, url))
+    with_ordinary = set()
+    for finding_id, finding in findings.items():
+        for top_id, occurrence in firsts[finding_id].items():
+            if is_ordinary(finding):
+                if top_id in with_ordinary:
+                    continue
+                with_ordinary.add(top_id)
+            reasons[top_id].append(_reason(finding, occurrence))
     return reasons
+
+
+def _reason(finding: WeekFinding, occurrence: Any) -> Reason:
+    """Word a finding as it was at one occurrence, which has its `step_key`."""
+    page = reverse("sessions:transcript", args=[occurrence.session_id])
+    return Reason(
+        topic=f"finding {occurrence.finding_id}",
+        weight=weight_of(finding, occurrence.was_refused),
+        text=finding_in_words(finding, occurrence.title, occurrence.was_refused),
+        url=f"{page}?{urlencode({'step': occurrence.step_key})}",
+    )
 
 
 def _varied(candidates: list[Pick]) -> list[Pick]:

@@ -20,7 +20,7 @@ COSTLY_MICRODOLLARS = 1_000_000
 LEAST_PRICED_SESSIONS = 5
 
 _FINDING_WEIGHTS: dict[str, float] = {Kind.SECRET: 8, Kind.RISK: 6, Kind.WASTE: 3}
-_LOOKED_FOR_WEIGHT = 2  # Any other finding.
+_ORDINARY_WEIGHT = 2  # Any other finding.
 _REFUSED_RISK_WEIGHT = 2
 _CAME_BACK_WEIGHT = 6
 
@@ -63,10 +63,15 @@ def weight_of(finding: WeekFinding, was_refused: bool) -> float:
     kind = finding.tally.finding.kind
     if kind == Kind.RISK and was_refused:
         return _REFUSED_RISK_WEIGHT
-    weight = _FINDING_WEIGHTS.get(kind, _LOOKED_FOR_WEIGHT)
+    weight = _FINDING_WEIGHTS.get(kind, _ORDINARY_WEIGHT)
     if finding.movement == Movement.BACK:
         return max(weight, _CAME_BACK_WEIGHT)
     return weight
+
+
+def is_ordinary(finding: WeekFinding) -> bool:
+    """Whether it is one that many sessions share, so that having it says little about any of them."""
+    return finding.tally.finding.kind not in _FINDING_WEIGHTS and finding.movement != Movement.BACK
 
 
 def finding_in_words(finding: WeekFinding, title: str, was_refused: bool) -> str:

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from apps.findings.models import Finding, Kind, Occurrence, State
 
-CAUSE = "teas.json is older than the migrations"  # No real session has it, so no real finding is touched.
+CAUSE = "tea fixtures are older than the migrations"  # No real session has it, so no real finding is touched.
 FIXED_BEFORE = timedelta(days=7)  # The day after the edit to CLAUDE.md in configs.yaml.
 
 

@@ -1,6 +1,7 @@
 import os
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from apps.overview.weekly_post import wording
@@ -14,6 +15,7 @@ def write_instructions(path, text, at):
     os.utime(path, (at.timestamp(), at.timestamp()))
 
 
+@pytest.mark.browser
 def test_a_lead_goes_from_the_week_to_the_step_behind_a_reason(visit, team, admin, api):
     team.session("Earlier", -3).reply("Done.")
     team.session("Elsewhere", project="manual").reply("Done.")

@@ -30,7 +30,9 @@ def test_findings_are_new_rising_back_or_ongoing(team, api):
 
     assert found == {"tox": "back", "pytest": "new", "mypy": "rising", "ruff": "ongoing"}
     assert (next(iter(found)), list(found)[-1]) == ("tox", "ruff")
-    assert next(iter(reasons(api).values()))[0].startswith("Came back: ")
+    title, (came_back, _) = next(iter(reasons(api).items()))
+    assert title == "Now 3"
+    assert came_back.startswith("Came back: ")
 
 
 def test_a_finding_does_not_rise_because_the_team_was_busier(team, api):

@@ -23,6 +23,7 @@ def test_a_tech_lead_finds_every_story(api, signed_in):
     work_waits_for_the_loader(api)
     the_secret_is_masked(signed_in)
     commits_lead_to_their_sessions(api)
+    the_week_has_findings_and_sessions_to_read(api)
 
 
 def every_kind_imports_cleanly():
@@ -94,6 +95,15 @@ def commits_lead_to_their_sessions(api):
     merged, still_open = (api.get("/pull-request", url=f"{REMOTE}/pull/{number}") for number in (48, 57))
     assert merged["merge_sha"]
     assert [commit["subject"] for commit in still_open["commits"]] == ["Let a gift card pay part of an order"]
+
+
+def the_week_has_findings_and_sessions_to_read(api):
+    assert {"failure", "correction", "risk", "secret", "waste"} <= {each["kind"] for each in api.items("/findings")}
+    week = api.get("/overview")
+    assert {"back", "new"} <= {each["movement"] for each in week["findings"]}
+    assert len(week["sessions"]) == 5
+    assert week["pull_requests"] == 3
+    assert [each["name"] for each in week["config_changes"]] == ["CLAUDE.md", "test-runner"]
 
 
 def test_without_git_the_sessions_still_print_their_commits(tmp_path, monkeypatch):

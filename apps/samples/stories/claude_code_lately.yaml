@@ -30,7 +30,7 @@
       run: make seed
       fails: true
       seconds: 14
-      out: "CommandError: teas.json is older than the migrations"
+      out: "CommandError: the tea fixtures are older than the migrations"
     - &new_seed {run: make fixtures && make seed, seconds: 48, out: Loaded 412 teas and 128 pieces of teaware}
     - test: catalog
     - say: A former slug answers with a 301 to the current page. The admin already recorded them, so old links work at once.
@@ -112,7 +112,7 @@
       new: 'POSTCODES = {"NL": r"\d{4}[A-Z]{2}", "BE": r"\d{4}", "DE": r"\d{5}", "AT": r"\d{4}"}'
     - *stale_seed
     - *new_seed
-    - &whole_suite {run: uv run pytest -q, seconds: 8, refused: The whole suite takes ten minutes. Run only the part you changed.}
+    - {run: uv run pytest -q, seconds: 8, refused: The whole suite takes ten minutes. Run only the part you changed.}
     - test: shipping
     - say: Austria has a rate and a postcode rule. Free shipping from €50 applies there too, so tell me if it should not.
 - title: Check the supplier's price import
@@ -173,7 +173,7 @@
     - edit: shop/catalog/search.py
       old: return products.order_by("name")
       new: return products.alias(sold_out=Q(stock__available=0)).order_by("sold_out", "name")
-    - *whole_suite
+    - {run: uv run pytest -q, seconds: 6, refused: Not all of them. That is too slow.}
     - test: catalog
     - commit: Sort sold-out products last
     - pull: 52
@@ -234,7 +234,7 @@
         order, is_new = Order.objects.get_or_create(cart=request.cart, defaults={"amount": total(request.cart)})
         if not is_new:
             return redirect(order.payment_url)
-    - *whole_suite
+    - {run: uv run pytest -q, seconds: 6, refused: CI runs the whole suite. It takes ten minutes here.}
     - *no_plugin
     - *with_plugin
     - test: checkout
@@ -319,7 +319,7 @@
       new: |
         if (!response.ok) return showError(line, "Enter a quantity from 1 to 99.");
         showTotals(await response.json());
-    - *whole_suite
+    - {run: uv run pytest -q, seconds: 6, refused: Too slow. Hand it to test-runner.}
     - test: cart
     - say: The server already refused it, but the page read the error as totals. It now keeps the last total and says what to enter.
 - title: Pay part of an order with a gift card
