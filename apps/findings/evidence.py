@@ -1,5 +1,6 @@
 """A finding's occurrences with their steps, and the few that tell most."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -12,6 +13,9 @@ from apps.sessions.models import Step
 
 TELLING = 4
 CANDIDATES = 40  # Of the latest, and again of those with a recovery.
+
+# A detail may go on, after what was done, with its error or with a person's words.
+_PARTS = re.compile(r"(?P<what>.+?)(?: → (?P<cause>.+)|: “(?P<said>.+)”)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,18 +33,38 @@ class Evidence:
         return _url_of(self.recovery) if self.recovery else ""
 
     @property
-    def what(self) -> str:
+    def detail(self) -> str:
         return self.occurrence.detail or self.step.summary
 
     @property
+    def what(self) -> str:
+        return self._part("what") or self.detail
+
+    @property
     def cause(self) -> str:
-        """The line of the output that says why it failed, unless that has been said."""
-        return "" if self.step.cause in self.what else self.step.cause
+        """The line of the output that says why it failed."""
+        if self.occurrence.was_refused or self.step.cause in self.what:
+            return self._part("cause")
+        return self._part("cause") or self.step.cause
+
+    @property
+    def said(self) -> str:
+        """What the person said in refusing it."""
+        return self._part("said")
+
+    @property
+    def is_same_again(self) -> bool:
+        """Whether what worked afterwards is the very same call."""
+        return self.recovery is not None and self.recovery.summary == self.step.summary
 
     @property
     def person(self) -> str | None:
         owner = self.occurrence.session.source.owner
         return owner.username if owner else None
+
+    def _part(self, name: str) -> str:
+        parts = _PARTS.fullmatch(self.detail)
+        return (parts[name] or "") if parts else ""
 
 
 def with_sessions(occurrences: QuerySet[Occurrence]) -> QuerySet[Occurrence]:

@@ -20,10 +20,11 @@ class FindingFilters(Schema):
     kind: Kind | None = None
     state: State | None = None
     assignee: Text | None = Field(None, description="A person's name, or empty for nobody.")
+    minor: bool = Field(False, description="Also list all others that are in at least two sessions.")
 
     def selection(self, user: User) -> Selection:
         if self.first and self.last and self.first > self.last:
             raise Invalid("from", "The first day is after the last.")
         project = self.project and present_name(self.project, Session.objects.visible_to(user))
         zone = zone_named(self.tz)
-        return Selection(user, project, self.kind, self.state, self.first, self.last, zone, self.assignee)
+        return Selection(user, project, self.kind, self.state, self.first, self.last, zone, self.assignee, self.minor)

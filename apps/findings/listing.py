@@ -18,6 +18,7 @@ from apps.findings.sight import hidden_watches
 from apps.findings.tallies import Tally, tallies_of
 from apps.findings.trends import DAY, STRIP_BARS, Trend, start_of, stretches_of, trends_of
 from apps.lib.errors import NotFound
+from apps.sessions.models import Session
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Selection:
     last: date | None = None
     zone: tzinfo = field(default_factory=timezone.get_current_timezone)
     assignee: str | None = None  # A name, or empty for nobody.
+    with_minor: bool = False  # Also those that recur, but that the ranking gives no row.
 
     @cached_property
     def watches(self) -> dict[int, Watch]:
@@ -111,6 +113,9 @@ def listed(selection: Selection) -> list[Row]:
     """Return the findings that deserve a row, the most important first."""
     tallies = tallies_of(selection.occurrences(), having=_may_be_listed())
     rows = {tally.finding.pk: Row.of(tally) for tally in ranked(tallies)}
+    if selection.with_minor:
+        for tally in sorted(tallies, key=lambda tally: (-tally.sessions, tally.finding.pk)):
+            rows.setdefault(tally.finding.pk, Row.of(tally))
     if selection.project is None:
         for row in [*_fixed_in_the_days(selection, without=rows), *_own_watches(selection)]:
             if selection.kind in (None, row.finding.kind):
@@ -139,12 +144,16 @@ def occurrences_of(finding: Finding, user: User) -> QuerySet[Occurrence]:
 
 
 def with_trends(rows: Sequence[Row], selection: Selection, bars: int = STRIP_BARS) -> list[Row]:
-    """Give a page of rows their trends, all over the same days: the selection's, else theirs until today."""
-    today = timezone.localdate(timezone=selection.zone)
-    moments = [moment for row in rows for moment in (row.first_at, row.last_at) if moment]
-    days = [timezone.localdate(moment, selection.zone) for moment in moments]
-    last = selection.last or max([today, *days, selection.first or today])
-    first = selection.first or min([last - (bars - 1) * DAY, *days])
+    """Give a page of rows their trends, all over the same days.
+
+    Without a last day, they end with the latest session: days on which nothing was recorded are no improvement.
+    """
+    latest = Session.objects.visible_to(selection.user).top_level().order_by("-active_at")
+    moments = list(latest.values_list("active_at", flat=True)[:1])
+    moments += [moment for row in rows for moment in (row.first_at, row.last_at, row.finding.fixed_at) if moment]
+    days = [timezone.localdate(moment, selection.zone) for moment in moments or [timezone.now()]]
+    last = selection.last or max([*days, selection.first or date.min])
+    first = selection.first or min([last - (STRIP_BARS - 1) * DAY, *days])
     ids = [row.finding.pk for row in rows]
     trends = trends_of(selection.occurrences(), ids, stretches_of(first, last, bars), selection.zone)
     return [replace(row, trend=trends[row.finding.pk]) for row in rows]

@@ -53,6 +53,7 @@ def _example(evidence: Evidence) -> dict[str, object]:
         "project": evidence.occurrence.session.project,
         "what": evidence.what,
         "error": evidence.cause,
+        "person_said": evidence.said,
         "refused": evidence.occurrence.was_refused,
         "worked_afterwards": evidence.recovery and evidence.recovery.summary,
     }

@@ -57,7 +57,7 @@ class OccurrenceOut(Schema):
     step_key: str = Field(alias="step.key")
     person: str | None
     at: datetime = Field(alias="occurrence.at")
-    detail: str = Field(alias="what", description="One line, such as what was run.")
+    detail: str = Field(description="One line, such as what was run.")
     refused: bool = Field(alias="occurrence.was_refused")
     recovery_step_key: str | None = Field(None, alias="recovery.key", description="The step that worked afterwards.")
     lost_ms: int | None = Field(alias="occurrence.lost_ms")

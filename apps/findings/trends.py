@@ -31,6 +31,10 @@ class Trend:
         return max(stretch.sessions for stretch in self.stretches)
 
     @property
+    def last_day(self) -> date:
+        return self.stretches[-1].last
+
+    @property
     def days_each(self) -> int:
         return (self.stretches[-1].last - self.stretches[-1].first).days + 1
 

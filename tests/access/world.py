@@ -14,6 +14,9 @@ from apps.accounts.credentials import create_link_secret, create_token, token_of
 from apps.accounts.people import add_user
 from apps.chats import editing
 from apps.configs.models import Entry
+from apps.findings import changing, merging, watching
+from apps.findings.examining import examine_sessions
+from apps.findings.models import Occurrence
 from apps.outcomes.jobs import refresh_outcomes
 from apps.outcomes.team_commands import add_check_command
 from apps.projects.changing import rename_project
@@ -79,6 +82,7 @@ class World:
         self._add_written_stores()
         self._add_repository()
         self._add_reviews()
+        self._add_findings()
         self.names["project_change"] = rename_project(self.people["admin"], "classifiedproject", "classifiedname").pk
         self.names["check_command"] = add_check_command(self.people["admin"], "cat rounding.py", "lint").pk
         refresh_outcomes.drain()
@@ -184,6 +188,21 @@ class World:
         shared = saved_filters.save_filter("Failing", "failing=true", by=owner, shared=True)
         self.names |= {"comment": comment.pk, "thread": comment.thread_id, "filter": shared.pk}
         self.names |= {"queue": queue.pk, "mixed_queue": mixed.pk}
+
+    def _add_findings(self):
+        programs = ("classifiedfirst", "classifiedsecond", "classifiedthird")
+        for number in range(3):
+            talk = Transcript(self.hidden / ".claude", f"failing{number}", cwd=CWD).prompt("classifiedtask")
+            for program in programs:
+                talk.call("Bash", {"command": program}, f"bash: {program}: command not found", failed=True)
+        sync_source(self.session.source)
+        examine_sessions.drain()
+        finding, part, other = (Occurrence.objects.filter(title__contains=each)[0].finding for each in programs)
+        merging.merge(part, finding, by=self.owner)
+        comment = changing.add_comment(finding, "classifiedremark", by=self.owner)
+        watch = watching.create_watch("classifiedwatch", "classifiedtask", by=self.owner)
+        self.names |= {"finding": finding.pk, "merged_finding": part.pk, "other_finding": other.pk}
+        self.names |= {"finding_comment": comment.pk, "watch": watch.pk}
 
     def _config(self, kind, pages, api, admin):
         entry = Entry.objects.filter(kind=kind).earliest("pk")

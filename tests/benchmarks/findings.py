@@ -1,6 +1,6 @@
 """Times the findings' pages with 20,000 sessions, whose rows are inserted directly.
 
-    python -m tests.benchmarks.findings
+python -m tests.benchmarks.findings
 """
 
 import os

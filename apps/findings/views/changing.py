@@ -6,7 +6,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from apps.accounts.access import SignedInRequest, require_reviewer
-from apps.core.next_page import next_page_or
 from apps.findings import changing, merging
 from apps.findings.listing import Row, Selection, listed, visible_finding
 from apps.findings.models import State
@@ -28,7 +27,7 @@ def set_state(request: SignedInRequest, finding_id: int) -> HttpResponse:
     state = request.POST.get("state", "")
     changing.set_state(row, state, by=request.user)
     messages.success(request, OUTCOMES[State(state)].format(row.finding.pk))
-    return redirect(next_page_or(request, row.url))
+    return redirect(row.url)
 
 
 @require_POST
@@ -75,7 +74,8 @@ def merge(request: SignedInRequest, finding_id: int) -> HttpResponse:
         else:
             messages.success(request, f"Finding {row.finding.pk} now counts as part of this one.")
             return redirect(into.url)
-    others = [other for other in listed(Selection(user, kind=row.finding.kind)) if other.finding != row.finding]
+    of_its_kind = listed(Selection(user, kind=row.finding.kind, with_minor=True))
+    others = [other for other in of_its_kind if other.finding != row.finding]
     others.sort(key=lambda other: _likeness(row, other), reverse=True)
     context = {"row": row, "others": others[:MERGE_CHOICES], "error": error}
     return render(request, "findings/merge.html", context, status=422 if error else 200)

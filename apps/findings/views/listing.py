@@ -1,7 +1,7 @@
 """The list of findings."""
 
 from dataclasses import replace
-from datetime import date
+from typing import Any
 
 from django.http import HttpResponseBase
 from django.shortcuts import render
@@ -15,7 +15,7 @@ from apps.core.tables import Table
 from apps.findings.filters import FindingFilters
 from apps.findings.listing import Row, Selection, listed, with_trends
 from apps.findings.models import Examined, Kind, State
-from apps.findings.tables import FINDING_COLUMNS
+from apps.findings.tables import finding_columns
 from apps.findings.trends import DAY
 from apps.reviews.access import all_reviewers
 from apps.sessions.models import Session
@@ -45,7 +45,7 @@ class FindingsBar(FilterBar):
 
 @require_safe
 def finding_list(request: SignedInRequest) -> HttpResponseBase:
-    query = {"state": State.OPEN.value, **{name: request.GET[name] for name in request.GET}}
+    query: dict[str, Any] = {"state": State.OPEN.value, **request.GET.dict()}
     errors = date_errors(query)
     if errors and not wants_csv(request):
         bar = FindingsBar(request, Scope.whole(request.user), {"from": "", "to": "", **query}, errors)
@@ -58,36 +58,33 @@ def finding_list(request: SignedInRequest) -> HttpResponseBase:
         selection, in_any_state = _lately_or_ever(selection)
     rows = [row for row in in_any_state if row.state == asked.state]
     if wants_csv(request):
-        return Table(FINDING_COLUMNS, rows).download("findings")
+        return Table(finding_columns(selection), rows).download("findings")
     page = page_of_list(rows, paging_of(request))
     sessions = Session.objects.visible_to(request.user)
     context = {
         "bar": _bar(request, query, selection),
         "state": asked.state,
+        "with_minor": asked.minor,
         "tabs": [(state, state.label.capitalize(), _count(in_any_state, state)) for state in TABS],
         "page": page,
-        "table": Table(FINDING_COLUMNS, with_trends(page["items"], selection)),
+        "table": Table(finding_columns(selection), with_trends(page["items"], selection)),
         "is_narrowed": any(each is not None for each in (asked.project, asked.kind, asked.assignee)),
         "unexamined": sessions.exclude(pk__in=Examined.objects.values("pk")).count(),
     }
     if not rows:
         context["has_sessions"] = sessions.exists()
         if selection.first or selection.last:
-            context["in_all_time"] = _count(listed(_between(selection, None, None)), asked.state)
+            context["in_all_time"] = _count(listed(replace(selection, first=None, last=None)), asked.state)
     return render(request, "findings/list.html", context)
 
 
 def _lately_or_ever(selection: Selection) -> tuple[Selection, list[Row]]:
     today = timezone.localdate(timezone=selection.zone)
-    lately = _between(selection, today - (DEFAULT_DAYS - 1) * DAY, today)
+    lately = replace(selection, first=today - (DEFAULT_DAYS - 1) * DAY, last=today)
     rows = listed(lately)
     if any(row.occurrences and row.state == State.OPEN for row in rows):
         return lately, rows
     return selection, listed(selection)
-
-
-def _between(selection: Selection, first: date | None, last: date | None) -> Selection:
-    return replace(selection, first=first, last=last)
 
 
 def _count(rows: list[Row], state: State | None) -> int:

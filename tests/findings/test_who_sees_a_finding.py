@@ -1,0 +1,108 @@
+import pytest
+from django.utils import timezone
+
+from apps.findings.models import Comment, Finding, Occurrence
+from apps.lib.text import safe_text
+from apps.purge.removal import purge_session, purge_source
+from apps.push.server.stripping import narrow_sessions
+from apps.sessions.models import Session
+from apps.sources.models import Source
+from apps.upkeep.remasking.sessions import remask_session
+from tests.findings.planted import later, plant
+from tests.support.api import Api
+
+
+def test_title_counts_and_state_come_from_what_the_reader_may_see(tmp_path, api, reviewer):
+    finding = plant(tmp_path / "shared")
+    Finding.objects.update(state="fixed", fixed_at=timezone.now())
+    plant(tmp_path / "own", sessions=4, start=later(), owner=reviewer, visibility="private")
+    Occurrence.objects.filter(session__source__owner=reviewer).update(title="Private words")
+
+    [owners] = Api(reviewer).items("/findings")
+    [others] = api.items("/findings")
+
+    assert (owners["title"], owners["state"], owners["sessions"]) == ("Private words", "came_back", 7)
+    assert ("pytest" in others["title"], others["state"], others["sessions"]) == (True, "fixed", 3)
+    assert len(api.items(f"/findings/{finding}/occurrences")) == 3
+    assert sum(stretch["sessions"] for stretch in api.get(f"/findings/{finding}")["trend"]) == 3
+
+
+def test_a_merge_does_not_show_a_hidden_finding_or_its_comments(tmp_path, api, reviewer):
+    shared = plant(tmp_path / "shared")
+    hidden = plant(tmp_path / "own", "ruff", owner=reviewer, visibility="private")
+    Api(reviewer).call("POST", f"/findings/{hidden}/comments", {"body": "Private words"})
+
+    Api(reviewer).call("POST", f"/findings/{hidden}/merge", {"into": shared})
+
+    assert api.items(f"/findings/{shared}/comments") == api.items(f"/findings/{shared}/merged") == []
+    assert api.call("GET", f"/findings/{hidden}").status_code == 404
+    assert api.call("DELETE", f"/findings/{shared}/merged/{hidden}").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("query", "is_seen"),
+    [
+        ("pytest", True),
+        ("pytest project:shop", True),
+        ("pytest -project:merger", False),
+        ("pytest project:shop project:merger", False),
+        ("ruff", False),
+        ("nowhere", False),
+    ],
+)
+def test_others_see_a_watch_only_if_it_names_nothing_that_is_hidden(tmp_path, api, reviewer, query, is_seen):
+    plant(tmp_path / "shared")
+    plant(tmp_path / "own", "ruff", cwd="/home/dev/merger", owner=reviewer, visibility="private")
+
+    watch = Api(reviewer).call("POST", "/findings", {"title": "Mine", "query": query}).json()
+
+    assert [each["query"] for each in Api(reviewer).items("/findings", kind="watch")] == [query]
+    assert bool(api.items("/findings", kind="watch")) == is_seen
+    assert api.call("GET", f"/findings/{watch['id']}").status_code == (200 if is_seen else 404)
+    assert bool(api.items("/sessions", finding=watch["id"])) == is_seen
+
+
+def test_a_finding_and_its_comments_go_with_its_last_session(store, api, admin):
+    finding = plant(store)
+    api.call("POST", f"/findings/{finding}/comments", {"body": "It says pytest is missing"})
+    *others, last = Session.objects.all()
+
+    for session in others:
+        purge_session(session, by=admin)
+    assert api.get(f"/findings/{finding}")["sessions"] == 1
+    purge_session(last, by=admin)
+
+    assert not Finding.objects.exists()
+    assert not Comment.objects.exists()
+
+
+def test_a_purge_keeps_a_merged_finding_that_has_sessions_and_a_watch(tmp_path, api, admin):
+    kept, part = plant(tmp_path / "first"), plant(tmp_path / "second", "ruff")
+    api.call("POST", f"/findings/{part}/merge", {"into": kept})
+    watch = api.call("POST", "/findings", {"title": "Tests", "query": "pytest"}).json()["id"]
+
+    purge_source(Source.objects.get(path=tmp_path / "first"), by=admin)
+    assert {each["id"]: each["sessions"] for each in api.items("/findings")} == {kept: 3, watch: 0}
+    assert "ruff" in api.get(f"/findings/{kept}")["title"]
+
+    purge_source(Source.objects.get(), by=admin)
+    assert [finding.pk for finding in Finding.objects.all()] == [watch]
+
+
+def test_nothing_outlives_withdrawn_text(store, api):
+    api.call("POST", f"/findings/{plant(store)}/comments", {"body": "It says pytest is missing"})
+
+    narrow_sessions(Source.objects.get(), list(Session.objects.all()), "totals")
+
+    assert not any(model.objects.exists() for model in (Occurrence, Finding, Comment))
+
+
+def test_occurrences_are_masked_again_with_their_session(store, db):
+    plant(store, sessions=1)
+    leak = "sshpass -p hunter2hunter2 ssh ci"
+    Occurrence.objects.update(title=leak, detail=leak)
+
+    remask_session(Session.objects.get())
+
+    assert Occurrence.objects.values_list("title", "detail").get() == (safe_text(leak), safe_text(leak))
+    assert safe_text(leak) != leak
