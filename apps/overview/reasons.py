@@ -16,6 +16,7 @@ from apps.sessions.same_call import REPEATED_FAILURES
 MANY_CORRECTIONS = 2
 MANY_LINES = 100
 COSTLY_TIMES_MEDIAN = 3
+VERY_COSTLY_TIMES_MEDIAN = 10
 COSTLY_MICRODOLLARS = 1_000_000
 LEAST_PRICED_SESSIONS = 5
 
@@ -55,8 +56,9 @@ def rules_for(sessions: SessionQuerySet) -> list[Rule]:
         cost = money(session.total_cost_microdollars, session.total_cost_is_estimate)
         return f"Cost {cost}, {session.total_cost_microdollars // median:,} times the median session"
 
-    least = max(median * COSTLY_TIMES_MEDIAN, COSTLY_MICRODOLLARS)
-    return [Rule("cost", 4, Q(total_cost_microdollars__gte=least), wording), *_RULES]
+    costly = Q(total_cost_microdollars__gte=max(median * COSTLY_TIMES_MEDIAN, COSTLY_MICRODOLLARS))
+    very = Q(total_cost_microdollars__gte=median * VERY_COSTLY_TIMES_MEDIAN)
+    return [Rule("very_costly", 6, costly & very, wording), Rule("costly", 3, costly & ~very, wording), *_RULES]
 
 
 def weight_of(finding: WeekFinding, was_refused: bool) -> float:
@@ -97,7 +99,7 @@ _RULES = (
         "corrections",
         4,
         _has_outcome(corrections__gte=MANY_CORRECTIONS),
-        lambda session: f"The agent was corrected {session.corrections:,} times",
+        lambda session: f"{session.corrections:,} corrections by a person",
     ),
     Rule("checks_failing", 3, _has_outcome(checks_failing=True), lambda _: "Ended with a check failing"),
     Rule(

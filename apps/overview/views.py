@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from apps.accounts.access import SignedInRequest
+from apps.core.templatetags.formats import money
 from apps.effect.sides import visible_revision
 from apps.overview import wording
 from apps.overview.config_changes import effect_in_words
@@ -16,12 +17,14 @@ from apps.sessions.models import Session
 from apps.usage.scope import parsed
 
 BAR_HEIGHT = 40
+WHOLE_DOLLARS_FROM = 10_000_000  # With cents, such a label is wider than its bar.
 
 
 class Bar(NamedTuple):
     day: date
     cost_microdollars: int
     height: int
+    label: str
 
 
 @require_safe
@@ -35,7 +38,7 @@ def overview(request: SignedInRequest) -> HttpResponse:
         "days": wording.days_in_words(week),
         "before": wording.before_in_words(week),
         "findings": [(each, wording.spread(each)) for each in report.findings],
-        "bars": _bars(report.cost_by_day),
+        "bars": _bars(report.cost_by_day, report.spent.is_estimate),
         "projects": _projects(request),
         "query": _query(week),
         "api_query": urlencode({**week.parameters(), "tz": week.scope.zone}),
@@ -64,8 +67,14 @@ def _projects(request: SignedInRequest) -> list[str]:
     return sorted(names.distinct(), key=str.casefold)
 
 
-def _bars(costs: dict[date, int]) -> list[Bar]:
+def _bars(costs: dict[date, int], is_estimate: bool) -> list[Bar]:
     highest = max(costs.values(), default=0)
     if not highest or len(costs) == 1:
         return []
-    return [Bar(day, cost, max(1, round(BAR_HEIGHT * cost / highest))) for day, cost in costs.items()]
+    bars = []
+    for day, cost in costs.items():
+        label = money(cost, is_estimate)
+        if cost >= WHOLE_DOLLARS_FROM:
+            label = money(round(cost, -6), is_estimate).removesuffix(".00")
+        bars.append(Bar(day, cost, max(1, round(BAR_HEIGHT * cost / highest)), label))
+    return bars

@@ -55,7 +55,7 @@ def spread(finding: WeekFinding) -> str:
     sessions = counted(finding.tally.sessions, "session")
     if finding.movement == Movement.RISING:
         return f"{sessions}, up from {finding.sessions_before:,}"
-    if finding.movement == Movement.ONGOING:
+    if finding.movement == Movement.ONGOING and finding.sessions_before:
         return f"{sessions}, {finding.sessions_before:,} before"
     return sessions
 
