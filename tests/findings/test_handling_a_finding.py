@@ -149,6 +149,6 @@ def test_it_fills_a_review_queue(store, api):
 
     queue = api.call("POST", "/queues", {"name": "Missing pytest", "query": f"finding={finding}"}).json()
 
-    queued = {item["session_id"] for item in api.items(f"/queues/{queue['id']}/items")}
+    queued = {item["session_id"] for item in api.items(f"/queues/{queue['id']}/sessions")}
     assert queued == {each["session_id"] for each in api.items(f"/findings/{finding}/occurrences")}
     assert len(queued) == 3
