@@ -12,7 +12,7 @@ RECURRING_SESSIONS = 3
 MOST_RECURRING = 20  # Rows of failures, corrections and waste that nobody has taken up.
 MOST_OF_A_FAMILY = 4  # Of those, rows of lint rules, or of missing files.
 FIRST_ROWS = 3
-WIDEST_FIRST = 2  # So many of the first rows go to the mistakes that are in most sessions.
+NEARLY_AS_WIDE = 2 / 3
 EVERYDAY_WEIGHT = 0.5
 CAME_BACK_WEIGHT = 2
 
@@ -89,8 +89,12 @@ def _with_widest_first(ordered: Sequence[Tally]) -> list[Tally]:
 
 
 def _widest(ordered: Sequence[Tally]) -> list[Tally]:
+    """Return the two mistakes that are in most sessions, and the third if it comes close to the first."""
     mistakes = [tally for tally in ordered if tally.finding.kind in _MISTAKES]
-    return sorted(mistakes, key=_spread, reverse=True)[:WIDEST_FIRST]
+    widest = sorted(mistakes, key=_spread, reverse=True)[:FIRST_ROWS]
+    if len(widest) == FIRST_ROWS and _spread(widest[-1]) < _spread(widest[0]) * NEARLY_AS_WIDE:
+        widest.pop()
+    return widest
 
 
 def _repeats_another(tally: Tally, mistakes: Sequence[Tally]) -> bool:

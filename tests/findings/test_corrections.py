@@ -10,7 +10,8 @@ from tests.outcomes.work import REFUSAL
 
 
 @pytest.fixture
-def team(db, tmp_path):
+def team(db, tmp_path, monkeypatch):
+    monkeypatch.setattr("apps.core.long_writes.PAUSE_S", 0)
     return Team(tmp_path)
 
 

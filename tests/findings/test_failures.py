@@ -12,13 +12,12 @@ from tests.findings.teams import Edit, Run, Team, noise
 from tests.formats.claude_code.writer import Transcript
 from tests.outcomes.work import edit, run
 
-pytestmark = pytest.mark.django_db
-
 LINT = "tax.py:3:1: F401 `os` imported but unused\nFound 1 error."
 
 
 @pytest.fixture
-def team(tmp_path):
+def team(db, tmp_path, monkeypatch):
+    monkeypatch.setattr("apps.core.long_writes.PAUSE_S", 0)
     return Team(tmp_path)
 
 
@@ -77,6 +76,16 @@ def test_a_mistake_in_a_third_of_the_sessions_is_the_one_finding_among_noise_in_
     for occurrence in Occurrence.objects.filter(finding=found.finding):
         number = int(occurrence.session.native_id[1:])
         assert Step.objects.get(pk=occurrence.recovery_step_id).summary == mistake(number)[1].command
+
+
+def test_a_mistake_in_two_of_one_persons_six_sessions_is_found(team):
+    for number in range(6):
+        story = Transcript(team.root / "claude", f"s{number}").prompt(f"Seed {number}")
+        run(story, f"./seed.sh {number}", "KeyError: 'DATABASE_URL'" if number < 2 else "done", failed=number < 2)
+
+    [found] = team.findings()
+
+    assert (found.title, found.sessions, found.people) == ("`DATABASE_URL` is not set when agents need it", 2, 1)
 
 
 def test_a_mistake_is_found_fixed_and_comes_back(team):

@@ -1,6 +1,7 @@
 import pytest
 
 from apps.findings.detectors.mistakes import Failure, mistakes_of
+from apps.findings.detectors.wording import project_path
 from apps.ingest.steps import StoredStep
 from apps.lib.causes import cause_of
 from apps.lib.shell import label_of
@@ -86,3 +87,16 @@ def test_a_tools_own_error_is_named_by_its_tool():
     [mistake] = mistakes("title: x", "Error: teamId is required", tool="mcp__tracker__create_issue")
 
     assert mistake.title == "`tracker · create_issue` fails with “Error: teamId is required”"
+
+
+def test_a_quoted_value_parts_two_causes_only_if_they_say_little_else():
+    def key(output):
+        return mistakes("ship", output)[0].key
+
+    assert key("error: the queue 'mail' is held by another job") == key("error: the queue 'sms' is held by another job")
+    assert key("error: unknown queue 'mail'") != key("error: unknown queue 'sms'")
+
+
+@pytest.mark.parametrize("folder", ["", "/", "/home", "/home/dev/shop"])
+def test_a_path_in_a_persons_home_is_in_no_project(folder):
+    assert project_path("/home/ana/notes.md", Session(cwd=folder)) == ""

@@ -76,3 +76,10 @@ def test_one_that_came_back_ranks_higher():
     back = tally("back", 3, state=State.FIXED, fixed_at=NOW - timedelta(days=1))
 
     assert titles(tally("open", 4), back) == ["back", "open"]
+
+
+def test_a_third_mistake_comes_before_a_secret_only_if_it_is_nearly_as_wide_as_the_first():
+    rest = [tally("key", 9, Kind.SECRET), tally("first", 9), tally("second", 8)]
+
+    assert "key" not in titles(*rest, tally("third", 7))[:3]
+    assert "key" in titles(*rest, tally("third", 3))[:3]

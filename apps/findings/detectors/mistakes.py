@@ -14,8 +14,10 @@ from apps.stores.calls import Verb, verb_of
 FAILED_LINT = "lint"
 LINT_RULE_OPENING = "Agents' code breaks the lint rule"
 MISSING_FILE_OPENING = "Agents look for"
+ENOUGH_WORDS = 5
 EVERYDAY_KEYS = (FAILED_LINT, *(shape.title for shape in shapes.EVERYDAY))
 
+_QUOTED_VALUE = re.compile(r"""(?<!\w)(['"])[^\s'"]{1,100}\1""")
 _CHECK_WORDS = {CheckKind.LINT: re.compile("lint|ruff|clippy|vet|check"), CheckKind.TEST: re.compile("test|spec")}
 
 
@@ -127,10 +129,10 @@ def _lint_mistakes(failure: Failure) -> list[Mistake]:
 
 def _in_its_own_words(failure: Failure) -> list[Mistake]:
     """Group a cause of no known kind by its program or tool, and by its words."""
-    words = key_words(failure.cause)
-    if len(words) < 2 or shapes.WRONG_RESULT.search(failure.cause) or shapes.IDLE.search(failure.cause):
-        return []
     command = failure.command
+    words = _words_of(failure)
+    if not words or shapes.IDLE.search(failure.cause) or (command and shapes.WRONG_RESULT.search(failure.cause)):
+        return []
     if LOOKS.fullmatch(command) and not re.match(rf"{command}:|fatal|error", failure.cause):
         return []  # It is a line of what was looked at.
     subject = f"`{command}`" if command else tool_of(failure.step)
@@ -138,3 +140,11 @@ def _in_its_own_words(failure: Failure) -> list[Mistake]:
     title = sentence(f"{subject} fails with “{plain(failure.cause)}”")
     may_be_work = failure.is_in_the_code or bool(failure.checks - {CheckKind.LINT})
     return [Mistake(key, title, may_be_work)]
+
+
+def _words_of(failure: Failure) -> list[str]:
+    """Leave out the values that a cause quotes, if it says enough without them. In code, they are the cause."""
+    unquoted = key_words(_QUOTED_VALUE.sub(" ", failure.cause))
+    if len(unquoted) >= ENOUGH_WORDS and not failure.is_in_the_code:
+        return unquoted
+    return key_words(failure.cause)

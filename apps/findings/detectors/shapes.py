@@ -119,7 +119,8 @@ EVERYDAY = [
 
 # A test that finds a wrong result is the work itself.
 WRONG_RESULT = re.compile(
-    r"""\bassert | Assertion | ^expect\( | ^Expected\b | ^Failure/Error | ^(?:---\ )?FAIL(?!.*\ -\ ) | ^●
+    r"""\bassert | Assertion | ^expect\( | ^Expected\b | ^Failure/Error | ^●
+    | ^(?:---\ )?FAIL(?:ED)?:?\s+\S+(?:\ [(\[].*)?$
     | ^Error:\ Not\ equal | _test\.go:\d+:\ .*\b(?:[Ee]xpected|want|got|should)\b
     | ^=*\ ?\d+\ (?:failed|errors?|issues?)\b | ^Tests?:\ | ^test\ result: | ^Found\ \d+\ error""",
     re.VERBOSE,

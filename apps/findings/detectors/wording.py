@@ -24,6 +24,7 @@ _EDGES = "\"'`()[]{}<>,.:;!?"
 _PLACE = re.compile(r"[/\\~]|.@|\.[a-z]{1,5}[:(]\d")
 _FILE = re.compile(r"[\w.-]+\.[a-z]{1,5}")
 _NAME_WITH_A_DIGIT = re.compile(r"[A-Z]{1,5}\d{3,4}|[A-Za-z]{1,20}\d[A-Za-z]{0,3}")
+_ABOVE_A_HOME = re.compile(r"\.?|(?:[A-Za-z]:)?/?(?:home|Users)?")
 _GAPS = re.compile(rf"{GAP}(?:[ ,:]+{GAP})+")
 
 
@@ -67,7 +68,8 @@ def project_path(path: str, session: Session) -> str:
     full = full_path(path, session.cwd)
     if not is_absolute(full):
         return "" if full.startswith("..") else full
-    return below(full, normal(session.root or session.cwd))
+    top = normal(session.root or session.cwd)
+    return "" if _ABOVE_A_HOME.fullmatch(top) else below(full, top)
 
 
 def sentence(text: str) -> str:
