@@ -1,4 +1,4 @@
-"""The records that a session was read from. The archive's bytes are not masked, so everything here is."""
+"""The records that a session was read from. The archive's bytes are not masked, so everything that is shown is."""
 
 import json
 from collections import defaultdict
@@ -78,6 +78,26 @@ def records_at(
         _, _, values = mask_call(name, arguments, None, list(map(value_at, archived)))
         shown.append(list(map(record, archived, values)))
     return shown
+
+
+def unmasked_texts(session: Session, spans: Sequence[RawSpan]) -> list[str]:
+    """The strings in some records, to tell what kind of secret they hold. They must never be shown or stored."""
+    files = RawFile.objects.filter(source=session.source_id, pk__in={span.file_id for span in spans})
+    archived = set(files.values_list("pk", flat=True))
+    values = []
+    for span in spans[:MAX_RECORDS]:
+        most = MAX_DOCUMENT_BYTES if span.pointer else MAX_RECORD_BYTES
+        if span.file_id in archived:
+            data = archived_bytes(span.file_id, span.offset, min(span.length or most, most))
+            values.append(_part_at(_decoded(data), span.pointer))
+    texts = []
+    while values:
+        value = values.pop()
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+    return texts
 
 
 def other_lines(session: Session) -> list[RawSpan]:
