@@ -6,9 +6,21 @@ from apps.accounts.credentials import create_token, token_of
 from tests.support.api import Api
 from tests.support.client import Client
 
-EVERYONES = ["Account", "Tokens", "Sharing", "Projects", "Checks", "Prices"]
-REVIEWERS = ["Account", "Tokens", "Machines", "Sharing", "Projects", "Checks", "Prices"]
-ADMINS = ["Account", "Tokens", "Machines", "Sharing", "People", "Projects", "Checks", "Prices", "Webhook", "Audit log"]
+EVERYONES = ["Account", "Tokens", "Sharing", "Projects", "Checks", "Risks", "Prices"]
+REVIEWERS = ["Account", "Tokens", "Machines", "Sharing", "Projects", "Checks", "Risks", "Prices"]
+ADMINS = [
+    "Account",
+    "Tokens",
+    "Machines",
+    "Sharing",
+    "People",
+    "Projects",
+    "Checks",
+    "Risks",
+    "Prices",
+    "Webhook",
+    "Audit log",
+]
 
 
 def links_in(page, label):
