@@ -14,6 +14,7 @@ from apps.accounts.credentials import create_link_secret, create_token, token_of
 from apps.accounts.people import add_user
 from apps.chats import editing
 from apps.configs.models import Entry
+from apps.findings.rules.changing import add_rule
 from apps.outcomes.jobs import refresh_outcomes
 from apps.outcomes.team_commands import add_check_command
 from apps.projects.changing import rename_project
@@ -81,6 +82,7 @@ class World:
         self._add_reviews()
         self.names["project_change"] = rename_project(self.people["admin"], "classifiedproject", "classifiedname").pk
         self.names["check_command"] = add_check_command(self.people["admin"], "cat rounding.py", "lint").pk
+        self.names["risk_rule"] = add_rule(self.people["admin"], "Deploying", "./deploy.sh").id
         refresh_outcomes.drain()
         set_price(self.people["admin"], "small-1", input=1, output=2)
         self.configs = [self._config(kind, *routes) for kind, routes in CONFIGS.items()]
