@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, OuterRef
 from django.urls import reverse
 
 from apps.core.bulk import in_batches
+from apps.findings.listing import may_be_listed
 from apps.findings.models import Finding, Occurrence, State
 from apps.findings.ranking import ranked
 from apps.findings.tallies import Tally, tallies_of
@@ -39,7 +40,7 @@ def findings_in(week: Week, sessions: int, sessions_before: int) -> list[WeekFin
 
     The two counts are of all sessions, since a finding does not rise merely because the team was busier.
     """
-    tallies = tallies_of(week.occurrences())
+    tallies = tallies_of(week.occurrences(), having=may_be_listed())
     back = [tally for tally in tallies if tally.state == State.CAME_BACK]
     back.sort(key=lambda tally: (-tally.sessions, tally.finding.pk))
     still_open = [tally for tally in ranked(tallies) if tally.state == State.OPEN]

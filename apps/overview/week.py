@@ -1,6 +1,6 @@
 """The days that an overview covers, and what its reader may see of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from functools import cached_property
 from typing import Self
@@ -11,7 +11,8 @@ from ninja import Field, Schema
 
 from apps.accounts.models import User
 from apps.core.date_range import FIRST_DAY, LAST_DAY
-from apps.findings.models import Occurrence
+from apps.findings.models import Occurrence, Watch
+from apps.findings.sight import hidden_watches
 from apps.lib.errors import Invalid
 from apps.sessions.models import Session, SessionQuerySet
 from apps.usage.days import DAY
@@ -47,6 +48,7 @@ class Week:
     all_time: Scope
     first: date
     last: date
+    hidden_findings: list[int]  # Watches whose searches name what the reader may not see.
 
     @classmethod
     def of(cls, user: User, query: WeekQuery) -> Self:
@@ -56,7 +58,8 @@ class Week:
         first = query.first or days_after(last, 1 - WEEK_DAYS)
         if first > last:
             raise Invalid("from", "The first day is after the last.")
-        return cls(user, scope, first, last)
+        hidden = [watch.pk for watch in hidden_watches(Watch.objects.all(), user)]
+        return cls(user, scope, first, last, hidden)
 
     @property
     def project(self) -> str | None:
@@ -82,16 +85,16 @@ class Week:
     def scope(self) -> Scope:
         return self.all_time.between(self.first, self.last)
 
-    def ending(self, last: date) -> "Week":
+    def ending(self, last: date) -> Self:
         """Return as many days, up to another."""
-        return Week(self.user, self.all_time, days_after(last, 1 - self.days), last)
+        return replace(self, first=days_after(last, 1 - self.days), last=last)
 
     @cached_property
-    def earlier(self) -> "Week":
+    def earlier(self) -> Self:
         return self.ending(self.first - DAY)
 
     @property
-    def later(self) -> "Week":
+    def later(self) -> Self:
         return self.ending(days_after(self.last, self.days))
 
     def readable(self) -> SessionQuerySet:
@@ -112,7 +115,8 @@ class Week:
         return self.readable().listed().filter(had_started, active_at__gte=self.start)
 
     def occurrences(self) -> QuerySet[Occurrence]:
-        return Occurrence.objects.filter(self.is_readable(), at__gte=self.start, at__lt=self.end)
+        in_days = Occurrence.objects.filter(self.is_readable(), at__gte=self.start, at__lt=self.end)
+        return in_days.exclude(finding__in=self.hidden_findings)
 
     def model_use(self) -> QuerySet[ModelUse]:
         """Select the use that counts for the reader, which includes sessions that share only their totals."""

@@ -29,7 +29,8 @@ class Team:
 
 
 @pytest.fixture
-def team(db, tmp_path):
+def team(db, tmp_path, monkeypatch):
+    monkeypatch.setattr("apps.core.long_writes.PAUSE_S", 0)  # Nobody else is waiting to write.
     return Team(tmp_path)
 
 

@@ -1,7 +1,10 @@
 from datetime import timedelta
 
 from apps.findings.models import Finding, Kind, State
+from apps.findings.watching import create_watch
+from apps.sync.run import run_jobs_after_sync
 from tests.overview.conftest import MONDAY, WEEK, force_pushes, lacks, spends
+from tests.support.api import Api
 
 PROGRAMS = ("pytest", "mypy", "ruff", "tox")
 
@@ -18,7 +21,7 @@ def reasons(api):
 def test_findings_are_new_rising_back_or_ongoing(team, api):
     for number in range(4):
         earlier = lacks(team.session(f"Earlier {number}", number - 7), "ruff")
-        now = lacks(lacks(lacks(team.session(f"Now {number}", number), "ruff"), "pytest"), "mypy")
+        now = lacks(lacks(lacks(team.session(f"Tidy module {number}", number), "ruff"), "pytest"), "mypy")
         lacks(earlier, "tox")
     lacks(earlier, "mypy")
     lacks(now, "tox")
@@ -31,7 +34,7 @@ def test_findings_are_new_rising_back_or_ongoing(team, api):
     assert found == {"tox": "back", "pytest": "new", "mypy": "rising", "ruff": "ongoing"}
     assert (next(iter(found)), list(found)[-1]) == ("tox", "ruff")
     title, (came_back, _) = next(iter(reasons(api).items()))
-    assert title == "Now 3"
+    assert title == "Tidy module 3"
     assert came_back.startswith("Came back: ")
 
 
@@ -39,7 +42,7 @@ def test_a_finding_does_not_rise_because_the_team_was_busier(team, api):
     for number in range(2):
         lacks(team.session(f"Earlier {number}", -3), "pytest")
     for number in range(6):
-        lacks(team.session(f"Now {number}"), "pytest")
+        lacks(team.session(f"Tidy module {number}"), "pytest")
     team.sync()
 
     assert movements(api) == {"pytest": "ongoing"}
@@ -49,7 +52,7 @@ def test_a_finding_is_new_unless_the_reader_can_see_it_earlier(team, api, review
     lacks(team.session("Hidden", -30, store="bo"), "pytest")
     lacks(team.session("Long ago", -30), "mypy")
     for number in range(3):
-        lacks(lacks(team.session(f"Now {number}"), "pytest"), "mypy")
+        lacks(lacks(team.session(f"Tidy module {number}"), "pytest"), "mypy")
     team.sync()
     team.sync("bo", owner=reviewer, visibility="private")
 
@@ -65,6 +68,18 @@ def test_an_ignored_finding_is_neither_listed_nor_a_reason(team, api):
 
     week = api.get("/overview", **WEEK)
     assert (week["findings"], week["sessions"]) == ([], [])
+
+
+def test_a_watch_that_names_a_hidden_project_shows_only_to_those_who_see_it(team, api, reviewer):
+    team.session("Release").reply("Deployed.")
+    team.session("Plan", store="bo", project="merger").reply("Done.")
+    team.sync()
+    team.sync("bo", owner=reviewer, visibility="private")
+    create_watch("Deploys outside the merger", "Deployed -project:merger", by=reviewer)
+    run_jobs_after_sync()
+
+    assert reasons(Api(reviewer)) == {"Release": ["Deploys outside the merger"]}
+    assert "merger" not in str(api.get("/overview", **WEEK))
 
 
 def test_five_sessions_are_picked_for_different_reasons(team, api):
