@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 from django.db.models import Case, F, OuterRef, Subquery, Value, When
 from django.urls import reverse
 
-from apps.findings.models import Occurrence
 from apps.outcomes.models import Outcome
 from apps.overview.movement import WeekFinding
 from apps.overview.reasons import Reason, Rule, finding_in_words, is_ordinary, rules_for, weight_of
@@ -80,7 +79,7 @@ def _likeliest_by_findings(week: Week, findings: dict[int, WeekFinding]) -> list
 def _finding_reasons(week: Week, findings: dict[int, WeekFinding], ids: set[int]) -> dict[int, list[Reason]]:
     """Give each session a reason for each of its findings, but of the ordinary ones only for the most important."""
     occurrences = week.occurrences().filter(finding__in=findings, top_id__in=ids).annotate(step_key=F("step__key"))
-    firsts: dict[int, dict[int, Occurrence]] = defaultdict(dict)
+    firsts: dict[int, dict[int, Any]] = defaultdict(dict)
     for occurrence in occurrences.order_by("was_refused", "at", "step_id", "pk"):  # A call that ran tells more.
         firsts[occurrence.finding_id].setdefault(occurrence.top_id, occurrence)
     reasons = defaultdict(list)
