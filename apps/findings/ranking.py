@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import log2, log10, sqrt
 
-from apps.findings.detectors.mistakes import EVERYDAY_KEYS, LINT_RULE_OPENING, MISSING_FILE_OPENING
+from apps.findings.detectors.mistakes import EVERYDAY_KEYS, LINT_RULE_OPENING, MISSING_FILE_OPENING, SLIP_KEYS
 from apps.findings.examining import fingerprint_of
 from apps.findings.models import Kind, State
 from apps.findings.tallies import Tally
@@ -17,8 +17,9 @@ EVERYDAY_WEIGHT = 0.5
 CAME_BACK_WEIGHT = 2
 
 _MISTAKES = (Kind.FAILURE, Kind.CORRECTION)
-_LISTED_AT_ONCE = {Kind.SECRET: 8, Kind.RISK: 3, Kind.WATCH: 2}  # With how many sessions of a failure one is worth.
+_LISTED_AT_ONCE = {Kind.SECRET: 20, Kind.RISK: 3, Kind.WATCH: 2}  # With how many sessions of a failure one is worth.
 _EVERYDAY = frozenset(fingerprint_of(Kind.FAILURE, key) for key in EVERYDAY_KEYS)
+_SLIPS = frozenset(fingerprint_of(Kind.FAILURE, key) for key in SLIP_KEYS)
 _SETTLED = (State.FIXED, State.IGNORED)
 
 
@@ -64,12 +65,19 @@ def _shortlist(ordered: Sequence[Tally]) -> list[Tally]:
     mistakes = [tally for tally in ordered if tally.finding.kind in _MISTAKES and not _is_everyday(tally)]
     recurring = [tally for tally in ordered if is_worth_listing(tally) and not _is_always_listed(tally)]
     recurring = [tally for tally in recurring if not _repeats_another(tally, mistakes)]
+    recurring = _without_lesser_slips(recurring)
     for opening in (LINT_RULE_OPENING, MISSING_FILE_OPENING):
         recurring = _with_few_of(opening, recurring)
     room = max(FIRST_ROWS - sum(tally.sessions >= RECURRING_SESSIONS for tally in mistakes), 0)
     twice = [tally for tally in mistakes if tally.sessions == RECURRING_SESSIONS - 1]
     chosen = {tally.finding.pk for tally in [*recurring[:MOST_RECURRING], *_widest(recurring), *twice[:room]]}
     return [tally for tally in ordered if tally.finding.pk in chosen or _is_always_listed(tally)]
+
+
+def _without_lesser_slips(ordered: Sequence[Tally]) -> list[Tally]:
+    """A lead can do little about an agent's slips, so they get a row only when little else is as common."""
+    fewest = max((tally.sessions for tally in ordered), default=0) * NEARLY_AS_WIDE
+    return [tally for tally in ordered if tally.finding.fingerprint not in _SLIPS or tally.sessions >= fewest]
 
 
 def _with_few_of(opening: str, ordered: Sequence[Tally]) -> list[Tally]:

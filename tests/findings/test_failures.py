@@ -66,9 +66,9 @@ def crash_that_no_edit_cures(number):
         (crash_that_no_edit_cures, "`pytest` fails with “ValueError: no region given in run …”"),
     ],
 )
-def test_a_mistake_in_a_third_of_the_sessions_is_the_one_finding_among_noise_in_three_formats(team, mistake, title):
-    for number in range(9):
-        team.work([*noise(number), *(mistake(number) if number < 3 else [])])
+def test_a_mistake_is_the_one_finding_among_noise_in_three_formats(team, mistake, title):
+    for number in range(3):
+        team.work([*noise(number), *mistake(number)])
 
     [found] = team.findings()
 
@@ -88,9 +88,9 @@ def test_a_mistake_in_two_of_one_persons_six_sessions_is_found(team):
     assert (found.title, found.sessions, found.people) == ("`DATABASE_URL` is not set when agents need it", 2, 1)
 
 
-def test_a_mistake_is_found_fixed_and_comes_back(team):
-    for number in range(3):
-        team.work([*noise(number), *not_found(number)])
+def test_a_mistake_in_a_third_of_the_sessions_is_found_fixed_and_comes_back(team):
+    for number in range(9):
+        team.work([*noise(number), *(not_found(number) if number < 3 else [])])
     [found] = team.findings()
     Finding.objects.filter(pk=found.finding.pk).update(state=State.FIXED, fixed_at=timezone.now())
     later = timezone.now() + timedelta(days=1)

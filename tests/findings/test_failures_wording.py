@@ -62,6 +62,7 @@ def test_a_lint_failure_is_known_by_its_rule(output, rule):
         ("go test", "--- FAIL: TestTax (0.00s)\n    tax_test.go:9: got 1, want 2\nFAIL"),
         ("npx jest", "Expected: 1\nReceived: 2"),
         ("git diff --exit-code", "the total is not rounded"),
+        ("git rev-parse @{u}", "fatal: no upstream configured for branch 'tax'"),
         ("git commit", "nothing to commit, working tree clean"),
     ],
 )

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from apps.findings.detectors.mistakes import FAILED_LINT, LINT_RULE_OPENING
+from apps.findings.detectors.mistakes import FAILED_LINT, LINT_RULE_OPENING, SLIP_KEYS
 from apps.findings.examining import fingerprint_of
 from apps.findings.models import Finding, Kind, State
 from apps.findings.ranking import MOST_OF_A_FAMILY, MOST_RECURRING, ranked
@@ -83,3 +83,10 @@ def test_a_third_mistake_comes_before_a_secret_only_if_it_is_nearly_as_wide_as_t
 
     assert "key" not in titles(*rest, tally("third", 7))[:3]
     assert "key" in titles(*rest, tally("third", 3))[:3]
+
+
+def test_an_agents_slip_has_a_row_only_when_it_is_about_as_common_as_anything():
+    slip = tally(SLIP_KEYS[0], 10)
+
+    assert titles(slip, tally("other", 30)) == ["other"]
+    assert titles(slip, tally("other", 4)) == [slip.title, "other"]

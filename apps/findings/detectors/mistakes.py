@@ -15,9 +15,12 @@ FAILED_LINT = "lint"
 LINT_RULE_OPENING = "Agents' code breaks the lint rule"
 MISSING_FILE_OPENING = "Agents look for"
 ENOUGH_WORDS = 5
+SLIP_KEYS = tuple(shape.title for shape in shapes.SLIPS)
 EVERYDAY_KEYS = (FAILED_LINT, *(shape.title for shape in shapes.EVERYDAY))
 
 _QUOTED_VALUE = re.compile(r"""(?<!\w)(['"])[^\s'"]{1,100}\1""")
+# These fail in order to answer "no".
+_QUESTION = re.compile(r"which|type|command|test|pgrep|git (?:rev-parse|show-ref|cat-file|check-ignore|merge-base)")
 _CHECK_WORDS = {CheckKind.LINT: re.compile("lint|ruff|clippy|vet|check"), CheckKind.TEST: re.compile("test|spec")}
 
 
@@ -132,6 +135,8 @@ def _in_its_own_words(failure: Failure) -> list[Mistake]:
     command = failure.command
     words = _words_of(failure)
     if not words or shapes.IDLE.search(failure.cause) or (command and shapes.WRONG_RESULT.search(failure.cause)):
+        return []
+    if _QUESTION.fullmatch(command):
         return []
     if LOOKS.fullmatch(command) and not re.match(rf"{command}:|fatal|error", failure.cause):
         return []  # It is a line of what was looked at.

@@ -102,8 +102,8 @@ GUESSED_PATH = _shape(
     r"^(?:File|Path|Directory) (?:does not exist|not found)|^ENOENT(?!.*spawn)",
     r"^\w+: (?:can't read |cannot (?:access|open) )?(\S+): No such file or directory",
 )
-EVERYDAY = [
-    GUESSED_PATH,
+# The agent's own tools catch these, and it puts them right by itself.
+SLIPS = [
     _shape(
         "Edits miss, because the text to replace is not in the file just once",
         r"String to replace not found|Found \d+ matches of the string|Failed to find (?:expected lines|context)",
@@ -114,8 +114,8 @@ EVERYDAY = [
         r"has not been read yet|modified since (?:it was last )?read|must read (?:the )?file",
     ),
     _shape("Files are too large for agents to read at once", r"^File content .{0,40} exceeds maximum"),
-    _shape("Agents' merges and rebases run into conflicts", r"^CONFLICT \("),
 ]
+EVERYDAY = [GUESSED_PATH, *SLIPS, _shape("Agents' merges and rebases run into conflicts", r"^CONFLICT \(")]
 
 # A test that finds a wrong result is the work itself.
 WRONG_RESULT = re.compile(
