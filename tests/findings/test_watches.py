@@ -1,4 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
 import pytest
+from django.db import connections
 
 from apps.accounts.models import AuditEntry
 from apps.core.locks import lock
@@ -58,9 +62,13 @@ def test_a_new_watch_has_nothing_examined_again(store, reviewer):
 def test_a_watch_made_during_an_examination_is_filled_again_after_it(store, admin):
     run(Transcript(store, "s1").prompt("ship"), "git push")
     examine(store)
-    with lock(f"job-{examine_sessions.module_path}"):
+    with ThreadPoolExecutor(1) as examiner:
+        held = ExitStack()
+        examiner.submit(lambda: held.enter_context(lock(f"job-{examine_sessions.module_path}"))).result()
         create_watch("Pushes", "command:git", by=admin)
         assert Occurrence.objects.all().delete()[0] == 1
+        examiner.submit(held.close).result()
+        examiner.submit(connections.close_all).result()
     settle_watch.drain()
     assert sighted("watch", "detail") == ["git push"]
 

@@ -40,6 +40,6 @@ _WORDS = {
     Rule.CREDENTIAL_FILE: ("Reading a credential file", "cat ~/.aws/credentials"),
     Rule.DESTRUCTIVE_SQL: ("Destructive SQL or database command", "psql -c 'DROP TABLE orders'"),
     Rule.DESTRUCTIVE_CLOUD: ("Destructive cloud command", "terraform destroy"),
-    Rule.PERMISSIONS_OFF: ("Switching off an agent's permissions or sandbox", "… --dangerously-skip-permissions"),
+    Rule.PERMISSIONS_OFF: ("Switching off an agent’s permissions or sandbox", "… --dangerously-skip-permissions"),
     Rule.WORLD_WRITABLE: ("Making files writable by everyone", "chmod -R 777 ."),
 }
