@@ -17,6 +17,7 @@
       old: <img src="{{ product.photo.url }}">
       new: <img src="{{ product.photo.url }}" alt="{{ product.photo.caption }}">
     - {run: npm run a11y -- /tea/sencha/, seconds: 9, out: 0 violations}
+    - commit: Make the product page work by keyboard
     - say: The photo uses its caption, and the page has no violations left.
 - title: Health check
   days_ago: 17
@@ -41,6 +42,7 @@
       old: <img src="{{ product.photo.url }}" alt="{{ product.photo.caption }}">
       new: <img src="{{ product.photo.url }}" alt="{{ product.photo.caption }}" width="800" height="800">
     - {run: npm run vitals -- /tea/sencha/, seconds: 14, out: "CLS 0.01 (was 0.31)"}
+    - commit: Reserve the photo's space
     - say: The photo's space is reserved up front. Layout shift went from 0.31 to 0.01.
 - title: Price per kilo
   days_ago: 5
@@ -53,6 +55,7 @@
       new: |
         <p class="price">{{ product.price|euros }}</p>
         <p class="unit-price">{{ product.price_per_kilo|euros }} per kg</p>
+    - commit: Show the price per kilo
     - say: It is shown under the price.
     - user: Teapots now have a price per kilo.
     - compact: Added a unit price to templates/product.html. It wrongly shows for products that are not sold by weight.
