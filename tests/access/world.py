@@ -17,6 +17,7 @@ from apps.configs.models import Entry
 from apps.findings import changing, merging, watching
 from apps.findings.examining import examine_sessions
 from apps.findings.models import Occurrence
+from apps.findings.rules.changing import add_rule
 from apps.outcomes.jobs import refresh_outcomes
 from apps.outcomes.team_commands import add_check_command
 from apps.projects.changing import rename_project
@@ -85,6 +86,7 @@ class World:
         self._add_findings()
         self.names["project_change"] = rename_project(self.people["admin"], "classifiedproject", "classifiedname").pk
         self.names["check_command"] = add_check_command(self.people["admin"], "cat rounding.py", "lint").pk
+        self.names["risk_rule"] = add_rule(self.people["admin"], "Deploying", "./deploy.sh").id
         refresh_outcomes.drain()
         set_price(self.people["admin"], "small-1", input=1, output=2)
         self.configs = [self._config(kind, *routes) for kind, routes in CONFIGS.items()]
