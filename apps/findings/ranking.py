@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import log2, log10, sqrt
 
-from apps.findings.detectors.mistakes import EVERYDAY_KEYS, LINT_RULE_OPENING, MISSING_FILE_OPENING
+from apps.findings.detectors.mistakes import EVERYDAY_KEYS, LINT_RULE_OPENING, MISSING_FILE_OPENING, SLIP_KEYS
 from apps.findings.examining import fingerprint_of
 from apps.findings.models import Kind, State
 from apps.findings.tallies import Tally
@@ -12,13 +12,14 @@ RECURRING_SESSIONS = 3
 MOST_RECURRING = 20  # Rows of failures, corrections and waste that nobody has taken up.
 MOST_OF_A_FAMILY = 4  # Of those, rows of lint rules, or of missing files.
 FIRST_ROWS = 3
-WIDEST_FIRST = 2  # So many of the first rows go to the mistakes that are in most sessions.
+NEARLY_AS_WIDE = 2 / 3
 EVERYDAY_WEIGHT = 0.5
 CAME_BACK_WEIGHT = 2
 
 _MISTAKES = (Kind.FAILURE, Kind.CORRECTION)
-_LISTED_AT_ONCE = {Kind.SECRET: 8, Kind.RISK: 3, Kind.WATCH: 2}  # With how many sessions of a failure one is worth.
+_LISTED_AT_ONCE = {Kind.SECRET: 20, Kind.RISK: 3, Kind.WATCH: 2}  # With how many sessions of a failure one is worth.
 _EVERYDAY = frozenset(fingerprint_of(Kind.FAILURE, key) for key in EVERYDAY_KEYS)
+_SLIPS = frozenset(fingerprint_of(Kind.FAILURE, key) for key in SLIP_KEYS)
 _SETTLED = (State.FIXED, State.IGNORED)
 
 
@@ -64,12 +65,19 @@ def _shortlist(ordered: Sequence[Tally]) -> list[Tally]:
     mistakes = [tally for tally in ordered if tally.finding.kind in _MISTAKES and not _is_everyday(tally)]
     recurring = [tally for tally in ordered if is_worth_listing(tally) and not _is_always_listed(tally)]
     recurring = [tally for tally in recurring if not _repeats_another(tally, mistakes)]
+    recurring = _without_lesser_slips(recurring)
     for opening in (LINT_RULE_OPENING, MISSING_FILE_OPENING):
         recurring = _with_few_of(opening, recurring)
     room = max(FIRST_ROWS - sum(tally.sessions >= RECURRING_SESSIONS for tally in mistakes), 0)
     twice = [tally for tally in mistakes if tally.sessions == RECURRING_SESSIONS - 1]
     chosen = {tally.finding.pk for tally in [*recurring[:MOST_RECURRING], *_widest(recurring), *twice[:room]]}
     return [tally for tally in ordered if tally.finding.pk in chosen or _is_always_listed(tally)]
+
+
+def _without_lesser_slips(ordered: Sequence[Tally]) -> list[Tally]:
+    """A lead can do little about an agent's slips, so they get a row only when little else is as common."""
+    fewest = max((tally.sessions for tally in ordered), default=0) * NEARLY_AS_WIDE
+    return [tally for tally in ordered if tally.finding.fingerprint not in _SLIPS or tally.sessions >= fewest]
 
 
 def _with_few_of(opening: str, ordered: Sequence[Tally]) -> list[Tally]:
@@ -89,8 +97,12 @@ def _with_widest_first(ordered: Sequence[Tally]) -> list[Tally]:
 
 
 def _widest(ordered: Sequence[Tally]) -> list[Tally]:
+    """Return the two mistakes that are in most sessions, and the third if it comes close to the first."""
     mistakes = [tally for tally in ordered if tally.finding.kind in _MISTAKES]
-    return sorted(mistakes, key=_spread, reverse=True)[:WIDEST_FIRST]
+    widest = sorted(mistakes, key=_spread, reverse=True)[:FIRST_ROWS]
+    if len(widest) == FIRST_ROWS and _spread(widest[-1]) < _spread(widest[0]) * NEARLY_AS_WIDE:
+        widest.pop()
+    return widest
 
 
 def _repeats_another(tally: Tally, mistakes: Sequence[Tally]) -> bool:
