@@ -40,7 +40,7 @@ def create_watch(title: str, query: str, *, by: User) -> Finding:
         finding.fingerprint = fingerprint_of(Kind.WATCH, key_of(finding.pk))
         finding.save(update_fields=["fingerprint"])
         watch = Watch.objects.create(finding=finding, title=title, query=parse(query).text, owner=by)
-        audit(by, "watch.create", title, finding=finding.pk)
+        audit(by, "watch.create", finding.pk)  # Its title may quote a private session.
     with ExitStack() as held:
         try:
             held.enter_context(lock(_EXAMINING, wait=False))
@@ -59,7 +59,7 @@ def delete_watch(finding: Finding, *, by: User) -> None:
         raise NotFound("There is no such watch. Other findings can be ignored, but not deleted.")
     if watch.owner_id != by.pk and not by.is_admin:
         raise Forbidden("Only the person who made a watch, or an admin, can delete it.")
-    audit(by, "watch.delete", watch.title, finding=finding.pk)
+    audit(by, "watch.delete", finding.pk)
     Occurrence.objects.filter(finding=finding).update(finding=F("found_as"))
     settle_watch.ask(finding.pk)
     Finding.objects.filter(pk=finding.pk).delete()
