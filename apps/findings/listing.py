@@ -111,7 +111,7 @@ class Row:
 
 def listed(selection: Selection) -> list[Row]:
     """Return the findings that deserve a row, the most important first."""
-    tallies = tallies_of(selection.occurrences(), having=_may_be_listed())
+    tallies = tallies_of(selection.occurrences(), having=may_be_listed())
     rows = {tally.finding.pk: Row.of(tally) for tally in ranked(tallies)}
     if selection.with_minor:
         for tally in sorted(tallies, key=lambda tally: (-tally.sessions, tally.finding.pk)):
@@ -159,7 +159,7 @@ def with_trends(rows: Sequence[Row], selection: Selection, bars: int = STRIP_BAR
     return [replace(row, trend=trends[row.finding.pk]) for row in rows]
 
 
-def _may_be_listed() -> Q:
+def may_be_listed() -> Q:
     """Spare the ranking the many findings that are in one session and that it never lists."""
     needs_to_recur = Q(kind__in=[Kind.FAILURE, Kind.CORRECTION, Kind.WASTE], state=State.OPEN, assignee=None)
     return Q(sessions__gt=1) | Q(finding__in=Finding.objects.exclude(needs_to_recur))

@@ -3,8 +3,6 @@
 import json
 from datetime import timedelta
 
-import pytest
-
 from apps.accounts.people import add_user
 from tests.findings.planted import later, missing
 from tests.formats.claude_code.writer import START, Transcript
@@ -57,8 +55,7 @@ def write(writer, folder, word, calls, start=START):
     writer(folder / writer.__name__, word, start, filled)
 
 
-@pytest.mark.parametrize("returning_in", WRITERS)
-def test_a_mistake_among_noise_is_found_fixed_and_comes_back(tmp_path, api, returning_in):
+def test_a_mistake_among_noise_is_found_fixed_and_comes_back(tmp_path, api):
     words = iter(WORDS)
     for writer in WRITERS:
         for calls in (NOISE, NOISE[:2] + MISTAKE + NOISE[2:], NOISE[2:]):
@@ -76,12 +73,12 @@ def test_a_mistake_among_noise_is_found_fixed_and_comes_back(tmp_path, api, retu
         assert (statuses[occurrence["step_key"]], statuses[occurrence["recovery_step_key"]]) == ("failed", "ok")
 
     assert api.call("PATCH", route, {"state": "fixed"}).json()["state"] == "fixed"
-    write(returning_in, tmp_path, "late", MISTAKE)  # An old session that arrives only now.
-    write(returning_in, tmp_path, "clean", NOISE, later())
+    write(gemini_cli, tmp_path, "late", MISTAKE)  # An old session that arrives only now.
+    write(claude_code, tmp_path, "clean", NOISE, later())
     api.call("POST", "/sync")
     assert (api.get(route)["state"], api.get(route)["sessions"]) == ("fixed", 4)
 
-    write(returning_in, tmp_path, "again", MISTAKE, later())
+    write(codex, tmp_path, "again", MISTAKE, later())
     api.call("POST", "/sync")
     [back] = api.items("/findings", state="came_back")
     assert (back["id"], back["sessions"]) == (found["id"], 5)

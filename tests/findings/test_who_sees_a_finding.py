@@ -1,4 +1,3 @@
-import pytest
 from django.utils import timezone
 
 from apps.findings.models import Comment, Finding, Occurrence
@@ -39,27 +38,20 @@ def test_a_merge_does_not_show_a_hidden_finding_or_its_comments(tmp_path, api, r
     assert api.call("DELETE", f"/findings/{shared}/merged/{hidden}").status_code == 404
 
 
-@pytest.mark.parametrize(
-    ("query", "is_seen"),
-    [
-        ("pytest", True),
-        ("pytest project:shop", True),
-        ("pytest -project:merger", False),
-        ("pytest project:shop project:merger", False),
-        ("ruff", False),
-        ("nowhere", False),
-    ],
-)
-def test_others_see_a_watch_only_if_it_names_nothing_that_is_hidden(tmp_path, api, reviewer, query, is_seen):
-    plant(tmp_path / "shared")
-    plant(tmp_path / "own", "ruff", cwd="/home/dev/merger", owner=reviewer, visibility="private")
+def test_others_see_a_watch_only_if_it_names_nothing_that_is_hidden(tmp_path, api, reviewer):
+    plant(tmp_path / "shared", sessions=1)
+    plant(tmp_path / "own", "ruff", 1, cwd="/home/dev/merger", owner=reviewer, visibility="private")
+    owner = Api(reviewer)
+    seen = {"pytest", "pytest project:shop"}
+    hidden = {"pytest -project:merger", "pytest project:shop project:merger", "ruff", "nowhere"}
 
-    watch = Api(reviewer).call("POST", "/findings", {"title": "Mine", "query": query}).json()
+    for query in seen | hidden:
+        watch = owner.call("POST", "/findings", {"title": "Mine", "query": query}).json()["id"]
+        assert api.call("GET", f"/findings/{watch}").status_code == (200 if query in seen else 404)
+        assert bool(api.items("/sessions", finding=watch)) == (query in seen)
 
-    assert [each["query"] for each in Api(reviewer).items("/findings", kind="watch")] == [query]
-    assert bool(api.items("/findings", kind="watch")) == is_seen
-    assert api.call("GET", f"/findings/{watch['id']}").status_code == (200 if is_seen else 404)
-    assert bool(api.items("/sessions", finding=watch["id"])) == is_seen
+    assert {each["query"] for each in owner.items("/findings", kind="watch")} == seen | hidden
+    assert {each["query"] for each in api.items("/findings", kind="watch")} == seen
 
 
 def test_a_finding_and_its_comments_go_with_its_last_session(store, api, admin):
