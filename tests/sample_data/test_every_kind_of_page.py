@@ -42,6 +42,10 @@ def session_pages():
     ]
 
 
+def findings_pages():
+    return ["/overview/", "/overview/?to=2020-01-07", "/findings/"]
+
+
 def usage_pages():
     day = Session.objects.get(title__startswith="Get the gift card migration").started_at.date()
     file = urlencode({"path": "shop/cart/totals.py", "project": "webshop"})
@@ -114,7 +118,14 @@ def faults_of(page):
 def test_every_kind_of_page_is_accessible_wide_and_narrow_in_light_and_dark(visit, admin, viewer, sample, monkeypatch):
     load_samples(by=admin)
     import_store(sample("tinyagents/edges"))  # The sample data has no problems to show.
-    paths = [*session_pages(), *usage_pages(), *review_pages(), *config_pages(), *source_and_people_pages()]
+    paths = [
+        *session_pages(),
+        *findings_pages(),
+        *usage_pages(),
+        *review_pages(),
+        *config_pages(),
+        *source_and_people_pages(),
+    ]
     paths += commit_pages()
     faults = []
 
