@@ -10,6 +10,7 @@ LIST_FILTERS = [
     "apps.outcomes.list_filters.LIST_FILTERS",
     "apps.configs.links.CONFIG_FILTER",
     "apps.reviews.list_filters.LIST_FILTERS",
+    "apps.findings.list_filter.FINDING_FILTER",
     "apps.effect.sides.REVISION_FILTER",
     "apps.effect.measures.MEASURED_FILTER",
 ]
@@ -30,3 +31,16 @@ SEARCH_PROVIDERS = {
 
 # Tells a transcript which terms to mark for the search that led to it.
 QUERY_PARSER = "apps.search.query.parse"
+
+# Words the webhook's weekly post, from the week's first day.
+WEEKLY_POST = "apps.overview.weekly_post.wording"
+
+# What looks for findings in each changed session. Each is an `apps.findings.examining.Detector`.
+DETECTORS = [
+    "apps.findings.detectors.failures.DETECTOR",
+    "apps.findings.detectors.corrections.DETECTOR",
+    "apps.findings.detectors.risks.DETECTOR",
+    "apps.findings.detectors.secrets.DETECTOR",
+    "apps.findings.detectors.waste.DETECTOR",
+    "apps.findings.detectors.watches.DETECTOR",
+]

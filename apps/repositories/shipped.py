@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
@@ -44,6 +46,29 @@ class ShippedPull:
 class Counts:
     commits: int
     pull_requests: int
+
+
+class MadeCommit(NamedTuple):
+    at: datetime
+    sha: str  # Empty for a quiet commit.
+    subject: str
+    session_id: int
+
+
+def commits_between(start: datetime, end: datetime, of_sessions: Q, user: User) -> list[MadeCommit]:
+    """List the commits that some sessions began in a period, newest first. One that several have is there once."""
+    printed = PrintedCommit.objects.own().filter(of_sessions, ended_at__gte=start, ended_at__lt=end)
+    linked = _links(user).filter(of_sessions, commit__committed_at__gte=start, commit__committed_at__lt=end)
+    families = {*printed.values_list("session", "session__parent"), *linked.values_list("session", "session__parent")}
+    made: dict[object, MadeCommit] = {}
+    for head, works in _works_by_head({pk: parent or pk for pk, parent in families}, user).items():
+        for work in works:
+            commit = shown(work)
+            at = work.rows[0].ended_at if work.rows else min(link.commit.committed_at for link in work.links)
+            this = MadeCommit(at, commit.sha or "", commit.subject, head)
+            key = this.sha[:7] or this
+            made[key] = min(this, made.get(key, this))
+    return sorted((commit for commit in made.values() if start <= commit.at < end), reverse=True)
 
 
 def commits_of(session: Session, user: User, subagents: Iterable[Session] = ()) -> list[ShippedCommit]:

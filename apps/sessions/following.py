@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 from django.apps import apps
 from django.db import models, transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.dispatch import Signal
 
 from apps.core.long_writes import long_write
 from apps.jobs.runner import check_stop
@@ -14,6 +15,9 @@ from apps.sessions.models import Session, Step
 T = TypeVar("T")
 
 NEVER = -1  # Before every revision.
+
+# Sent with a session as `instance`, in the transaction that takes its text away. What was made of that must go too.
+text_withdrawn = Signal()
 
 
 class Followed(models.Model):
@@ -50,6 +54,7 @@ def forget_rows_of_steps(session: Session) -> None:
     for model in apps.get_models():
         if issubclass(model, OfStep):
             model._default_manager.filter(session=session).delete()
+    text_withdrawn.send(Session, instance=session)
 
 
 def follow(

@@ -24,6 +24,7 @@ def test_a_tech_lead_finds_every_story(api, signed_in):
     the_secret_is_masked(signed_in)
     commits_lead_to_their_sessions(api)
     one_session_left_a_test_failing(api)
+    the_week_has_findings_and_sessions_to_read(api)
 
 
 def every_kind_imports_cleanly():
@@ -99,6 +100,15 @@ def commits_lead_to_their_sessions(api):
 
 def one_session_left_a_test_failing(api):
     assert [each["title"] for each in api.items("/sessions", checks_failing="true")] == ["Keep carts for two weeks"]
+
+
+def the_week_has_findings_and_sessions_to_read(api):
+    assert {"failure", "correction", "risk", "secret", "waste"} <= {each["kind"] for each in api.items("/findings")}
+    week = api.get("/overview")
+    assert {"back", "new"} <= {each["movement"] for each in week["findings"]}
+    assert len(week["sessions"]) == 5
+    assert week["pull_requests"] == 3
+    assert [each["name"] for each in week["config_changes"]] == ["CLAUDE.md", "test-runner"]
 
 
 def test_without_git_the_sessions_still_print_their_commits(tmp_path, monkeypatch):
