@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from django.db.models import F, QuerySet
 
 from apps.findings.models import Occurrence
+from apps.lib.shell.labels import JOINER
 from apps.sessions.links import session_url
 from apps.sessions.models import Step
 
@@ -51,6 +52,15 @@ class Evidence:
     def said(self) -> str:
         """What the person said in refusing it."""
         return self._part("said")
+
+    @property
+    def worked(self) -> str:
+        """What worked afterwards. The first line of a script says little, so what the rest ran follows it."""
+        if not self.recovery:
+            return ""
+        first_line = self.recovery.summary or self.recovery.tool_label
+        others = [name for name in self.recovery.command.split(JOINER) if name.partition(" ")[0] not in first_line]
+        return f"{first_line} … {', '.join(others)}" if others else first_line
 
     @property
     def is_same_again(self) -> bool:

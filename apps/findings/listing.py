@@ -6,7 +6,7 @@ from datetime import date, datetime, tzinfo
 from functools import cached_property
 from typing import Self
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
@@ -111,7 +111,11 @@ class Row:
 
 def listed(selection: Selection) -> list[Row]:
     """Return the findings that deserve a row, the most important first."""
-    tallies = tallies_of(selection.occurrences(), having=may_be_listed())
+    occurrences = selection.occurrences()
+    if not selection.first:  # Over all time, it pays to leave out the one-offs before anything is joined.
+        spread = Occurrence.objects.values("finding").annotate(sessions=Count("session"))
+        occurrences = occurrences.filter(finding__in=spread.filter(may_be_listed()).values("finding"))
+    tallies = tallies_of(occurrences, having=may_be_listed())
     rows = {tally.finding.pk: Row.of(tally) for tally in ranked(tallies)}
     if selection.with_minor:
         for tally in sorted(tallies, key=lambda tally: (-tally.sessions, tally.finding.pk)):

@@ -55,6 +55,6 @@ def _example(evidence: Evidence) -> dict[str, object]:
         "error": evidence.cause,
         "person_said": evidence.said,
         "refused": evidence.occurrence.was_refused,
-        "worked_afterwards": evidence.recovery and evidence.recovery.summary,
+        "worked_afterwards": evidence.worked,
     }
     return {name: value for name, value in facts.items() if value}

@@ -52,7 +52,7 @@ def occurrence_columns(row: Row) -> list[Column]:
         lost = {
             **attributes(lost_ms="occurrence.lost_ms"),
             "lost_dollars": lambda each: dollars(each.occurrence.lost_microdollars),
-            "worked_afterwards": lambda each: each.recovery and each.recovery.summary,
+            "worked_afterwards": lambda each: each.worked,
         }
         columns.append(Column("Lost", lost, _lost_cell, numeric=True, label="Lost"))
     return columns

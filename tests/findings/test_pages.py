@@ -114,7 +114,7 @@ def test_a_risk_says_whether_it_ran_and_a_secret_since_when(store, signed_in):
     Occurrence.objects.filter(pk=Occurrence.objects.earliest("at").pk).update(was_refused=True)
 
     Finding.objects.update(kind="risk")
-    assert "It ran 2 times , and was refused 1 time." in words(signed_in, path)
+    assert "It ran twice , and was refused once." in words(signed_in, path)
     Finding.objects.update(kind="secret")
     assert "exposed since 1 Sep 2026" in words(signed_in, path)
 
