@@ -98,7 +98,7 @@ def main():
         "GET /findings": "/api/v1/findings",
         "The commonest finding's page": f"/findings/{commonest.pk}/",
     }
-    print("| Measure | Median, ms | Processor time, ms |\n|---|---|---|")
+    print("| Measure | Elapsed, ms | Processor time, ms |\n|---|---|---|")
     for label, path in paths.items():
         elapsed, busy = (median_ms(client, path, clock) for clock in (time.perf_counter, time.process_time))
         print(f"| {label} | {elapsed:.0f} | {busy:.0f} |")
