@@ -13,6 +13,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, settings
 
 from apps.accounts.people import add_user
+from apps.core import long_writes
 from apps.core.database import migrate_if_needed
 from apps.ingest import copies
 from apps.search import index
@@ -48,6 +49,12 @@ def django_db_setup(request):
     # Roles decide what people may do, so these rows need not be made again after each test that commits.
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
+
+
+@pytest.fixture(autouse=True)
+def _no_pauses(monkeypatch):
+    """After a request that writes, a job pauses at each session for other writers. Tests need not wait for that."""
+    monkeypatch.setattr(long_writes, "PAUSE_S", 0)
 
 
 @pytest.fixture(autouse=True)

@@ -39,7 +39,7 @@ def overview(pusher: Pusher) -> messages.Overview:
         sources=set(pusher.sources.values_list("alias", flat=True)),
         shared_whole=set(pusher.sources.filter(was_shared_whole=True).values_list("alias", flat=True)),
         repositories=set(map(messages.remote_digest, remotes - {""})),
-        elsewhere=set(shared_elsewhere(pusher).values_list("identity", flat=True)),
+        elsewhere=set(filter(None, shared_elsewhere(pusher).values_list("identity", flat=True))),
         withdrawals=pusher.machine.withdrawals if pusher.machine else 0,
     )
 
@@ -47,7 +47,7 @@ def overview(pusher: Pusher) -> messages.Overview:
 def shared_elsewhere(pusher: Pusher) -> QuerySet[Session]:
     """Select the sessions that this person's other machines share, and that can be known again."""
     others = PushedSource.objects.filter(owner=pusher.owner).exclude(machine__key=pusher.key)
-    sessions = Session.objects.filter(source__in=others.values("source"), parent=None, identity__isnull=False)
+    sessions = Session.objects.filter(source__in=others.values("source"), parent=None)
     return sessions.filter(visibility__in=[Visibility.TEAM, Visibility.TOTALS]).exclude(identity=NONE)
 
 
