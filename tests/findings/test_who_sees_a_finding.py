@@ -1,14 +1,16 @@
 from django.utils import timezone
 
 from apps.findings.models import Comment, Finding, Occurrence
-from apps.lib.text import safe_text
 from apps.purge.removal import purge_session, purge_source
 from apps.push.server.stripping import narrow_sessions
 from apps.sessions.models import Session
 from apps.sources.models import Source
-from apps.upkeep.remasking.sessions import remask_session
-from tests.findings.planted import later, plant
+from apps.upkeep.remasking import remask_if_needed
+from tests.findings.planted import later, missing, plant
+from tests.findings.sighted import examine
+from tests.formats.claude_code.writer import Transcript
 from tests.support.api import Api
+from tests.upkeep.test_masking_again import SECRET, earlier_rules, everything_stored
 
 
 def test_title_counts_and_state_come_from_what_the_reader_may_see(tmp_path, api, reviewer):
@@ -89,12 +91,18 @@ def test_nothing_outlives_withdrawn_text(store, api):
     assert not any(model.objects.exists() for model in (Occurrence, Finding, Comment))
 
 
-def test_occurrences_are_masked_again_with_their_session(store, db):
-    plant(store, sessions=1)
-    leak = "sshpass -p hunter2hunter2 ssh ci"
-    Occurrence.objects.update(title=leak, detail=leak)
+def test_masking_again_takes_a_findings_words_and_keeps_its_comments(store, api):
+    with earlier_rules():
+        for number in range(3):
+            talk = Transcript(store, f"s{number}").prompt("Test it")
+            talk.call("Bash", {"command": f"pytest --token {SECRET}"}, missing("pytest"), failed=True)
+        examine(store)
+    finding = Occurrence.objects.filter(finding__kind="failure", detail__contains=SECRET)[0].finding_id
+    api.call("POST", f"/findings/{finding}/comments", {"body": f"Try mysql -p{SECRET}"})
 
-    remask_session(Session.objects.get())
+    remask_if_needed()
+    assert SECRET[:6] not in everything_stored()
 
-    assert Occurrence.objects.values_list("title", "detail").get() == (safe_text(leak), safe_text(leak))
-    assert safe_text(leak) != leak
+    examine(store)
+    assert "pytest" in api.get(f"/findings/{finding}")["title"]
+    assert len(api.items(f"/findings/{finding}/comments")) == 1

@@ -46,9 +46,8 @@ def remask_session(session: Session) -> None:
     ]
     if any(changes):
         refresh(session.source, [session])
+        _blank_findings(session)
     _remask_reviews(session, known)
-    for column in ("title", "detail"):
-        remask_column(apps.get_model("findings", "Occurrence").objects.filter(session=session), column, known.masked)
 
 
 def remask_column(rows: QuerySet[Any], column: str, mask: Callable[[Any], Any]) -> None:
@@ -155,6 +154,12 @@ def _remask_description(session: Session, known: KnownSecrets) -> bool:
     titles.set_title(session, title, borrowed=session.title_is_borrowed)
     titles.set_given_title(session, known.masked(session.given_title))
     return session.indexed_title != before or bool(changes)
+
+
+def _blank_findings(session: Session) -> None:
+    """Have the session examined afresh. An occurrence's words may be cut in mid-secret, where no rule finds it."""
+    apps.get_model("findings", "Occurrence").objects.filter(session=session).update(title="Being examined", detail="")
+    apps.get_model("findings", "Examined").objects.filter(session=session).delete()
 
 
 def _remask_reviews(session: Session, known: KnownSecrets) -> None:
