@@ -187,8 +187,8 @@ JOBS_AFTER_SYNC = [
     "apps.purge.retention.apply_retention",
     "apps.repositories.jobs.link_commits",
     "apps.outcomes.jobs.refresh_outcomes",
-    "apps.findings.examining.examine_sessions",
 ]
+JOBS_IN_THE_BACKGROUND = ["apps.findings.examining.examine_sessions"]  # They follow too, and no import waits for them.
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"

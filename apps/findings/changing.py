@@ -16,6 +16,7 @@ from apps.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from apps.reviews.access import reviewer_named
 from apps.reviews.comments import require_unchanged
 from apps.reviews.input_checks import typed_text
+from apps.sessions.models import Session
 
 
 @transaction.atomic
@@ -53,7 +54,8 @@ def add_comment(finding: Finding, body: str, *, by: User) -> Comment:
     require_reviewer(by)
     body = typed_text("body", body)
     lock_finding(finding)
-    return finding.comments.create(author=by, body=body)
+    is_private = not finding.occurrences.filter(session__in=Session.objects.shared()).exists()
+    return finding.comments.create(author=by, body=body, is_private=is_private)
 
 
 @transaction.atomic

@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from django.db import transaction
+from django.db.models import F, TextField, Value
+from django.db.models.functions import Coalesce
 from django.utils.module_loading import import_string
 
 from apps.core.bulk import in_batches
 from apps.core.times import from_ms
-from apps.findings.models import Examined, Finding, Kind, Occurrence
+from apps.findings.forgetting import delete_if_without_origin, without_origin
+from apps.findings.models import Examined, Finding, Kind, Occurrence, Origin
 from apps.ingest.steps import StoredStep, stored_steps
 from apps.jobs.job import job
 from apps.lib.hashing import digest
-from apps.sessions.following import follow, outdated
+from apps.purge.loss import with_subagents
+from apps.sessions.following import NEVER, follow, outdated
 from apps.sessions.models import Body, Session
 from apps.usage.totals import lineage_of
 
@@ -63,42 +68,72 @@ class Detector:
     is_whole: bool = False  # It gives all of a session's sightings each time, and not only those at new steps.
 
 
-Found = dict[Detector, list[Sighting]]
+@dataclass(frozen=True, slots=True)
+class _Found:
+    since: int
+    basis: dict[str, object]  # The columns of `Examined`.
+    sightings: dict[Detector, list[Sighting]]
 
 
 @job("Looking for findings")
 def examine_sessions() -> None:
     detectors: list[Detector] = list(map(import_string, import_string("config.parts.DETECTORS")))
     version = str(digest(repr([(each.name, each.version()) for each in detectors]).encode()))
+    Examined.objects.exclude(
+        project=F("session__project"), root=Coalesce("session__root", Value("", TextField()))
+    ).delete()
+    waiting = without_origin()
     follow(Examined, version, partial(_read, detectors), _write)
+    with transaction.atomic():
+        delete_if_without_origin(waiting)
 
 
 def fingerprint_of(kind: str, key: str) -> int:
     return digest(f"{kind} {key}".encode())
 
 
-def _read(detectors: Sequence[Detector], session: Session, since: int) -> Found:
-    reading = Reading(session, since)
-    return {detector: list(detector.find(reading)) for detector in detectors}
-
-
-def _write(session: Session, since: int, found: Found) -> None:
-    stored = Occurrence.objects.filter(session=session)
-    outdated(stored, since).delete()
-    stored.exclude(step__inherited=False, step__gone=False).delete()
-    stored.filter(detector__in=[detector.name for detector in found if detector.is_whole]).delete()
+def store_sightings(session: Session, detector: Detector, sightings: Sequence[Sighting]) -> None:
+    """Add occurrences, and the findings that are new. The caller has a transaction."""
+    if not sightings:
+        return
     top_id = lineage_of(session.pk)[-1]
-    stored.exclude(top_id=top_id).update(top_id=top_id)
     locked = Finding.objects.select_for_update()  # A merge or a purge must not come between.
     findings: dict[int, Finding] = {}
     rows = []
-    for detector, sightings in found.items():
-        for sighting in sightings:
-            fingerprint = fingerprint_of(sighting.kind, sighting.key)
-            if fingerprint not in findings:
-                findings[fingerprint], _ = locked.get_or_create(fingerprint=fingerprint, kind=sighting.kind)
-            rows.append(_occurrence(session, top_id, detector, sighting, findings[fingerprint]))
+    for sighting in sightings:
+        fingerprint = fingerprint_of(sighting.kind, sighting.key)
+        if fingerprint not in findings:
+            findings[fingerprint], _ = locked.get_or_create(fingerprint=fingerprint, kind=sighting.kind)
+        rows.append(_occurrence(session, top_id, detector, sighting, findings[fingerprint]))
     Occurrence.objects.bulk_create(rows, batch_size=200)
+    origins = [Origin(finding=finding, session=session) for finding in findings.values()]
+    Origin.objects.bulk_create(origins, ignore_conflicts=True, batch_size=200)
+
+
+def _read(detectors: Sequence[Detector], session: Session, since: int) -> _Found:
+    inherited = session.steps.filter(inherited=True).count()
+    basis = {"project": session.project, "root": session.root or "", "inherited_steps": inherited}
+    if since != NEVER and not Examined.objects.filter(session=session, **basis).exists():
+        since = NEVER
+    reading = Reading(session, since)
+    return _Found(since, basis, {detector: list(detector.find(reading)) for detector in detectors})
+
+
+def _write(session: Session, _: int, found: _Found) -> None:
+    Examined.objects.filter(session=session).update(**found.basis)
+    stored = Occurrence.objects.filter(session=session)
+    outdated(stored, found.since).delete()
+    stored.exclude(step__inherited=False, step__gone=False).delete()
+    stored.filter(detector__in=[detector.name for detector in found.sightings if detector.is_whole]).delete()
+    top_id = lineage_of(session.pk)[-1]
+    family = with_subagents([session]) if session.subagent_count else [session]  # They may have come first.
+    for some in in_batches(family):
+        Occurrence.objects.filter(session__in=some).exclude(top=top_id).update(top=top_id)
+    for detector, sightings in found.sightings.items():
+        if not detector.is_whole:
+            for some in in_batches([sighting.step.id for sighting in sightings]):
+                stored.filter(detector=detector.name, step__in=some).delete()
+        store_sightings(session, detector, sightings)
 
 
 def _occurrence(session: Session, top_id: int, detector: Detector, sighting: Sighting, finding: Finding) -> Occurrence:

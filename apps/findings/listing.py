@@ -7,18 +7,18 @@ from functools import cached_property
 from typing import Self
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.findings.models import Finding, Kind, Occurrence, State, Watch
+from apps.findings.models import BEGAN, Finding, Kind, Occurrence, State, Watch
 from apps.findings.ranking import ranked
 from apps.findings.sight import hidden_watches
 from apps.findings.tallies import Tally, tallies_of
-from apps.findings.trends import DAY, STRIP_BARS, Trend, start_of, stretches_of, trends_of
+from apps.findings.trends import STRIP_BARS, Trend, start_of, stretches_of, trends_of
 from apps.lib.errors import NotFound
 from apps.sessions.models import Session
+from apps.usage.days import DAY
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Selection:
     zone: tzinfo = field(default_factory=timezone.get_current_timezone)
     assignee: str | None = None  # A name, or empty for nobody.
     with_minor: bool = False  # Also those that recur, but that the ranking gives no row.
+    with_exposed: bool = False  # Also the open secrets of earlier days, which are still exposed.
 
     @cached_property
     def watches(self) -> dict[int, Watch]:
@@ -117,6 +118,8 @@ def listed(selection: Selection) -> list[Row]:
         occurrences = occurrences.filter(finding__in=spread.filter(may_be_listed()).values("finding"))
     tallies = tallies_of(occurrences, having=may_be_listed())
     rows = {tally.finding.pk: Row.of(tally) for tally in ranked(tallies)}
+    if selection.first:
+        rows = _with_earlier_secrets(rows, selection)
     if selection.with_minor:
         for tally in sorted(tallies, key=lambda tally: (-tally.sessions, tally.finding.pk)):
             rows.setdefault(tally.finding.pk, Row.of(tally))
@@ -169,6 +172,19 @@ def may_be_listed() -> Q:
     return Q(sessions__gt=1) | Q(finding__in=Finding.objects.exclude(needs_to_recur))
 
 
+def _with_earlier_secrets(rows: dict[int, Row], selection: Selection) -> dict[int, Row]:
+    """Date each secret from its first exposure. One that only earlier days have is listed first, with no figures."""
+    until_then = replace(selection, first=None).occurrences()
+    earlier = {}
+    for tally in tallies_of(until_then.filter(finding__in=Finding.objects.filter(kind=Kind.SECRET))):
+        pk = tally.finding.pk
+        if pk in rows:
+            rows[pk] = replace(rows[pk], first_at=tally.first_at)
+        elif selection.with_exposed and tally.finding.state == State.OPEN:
+            earlier[pk] = Row(tally.finding, tally.title, tally.state, first_at=tally.first_at, last_at=tally.last_at)
+    return earlier | rows
+
+
 def _own_watches(selection: Selection) -> list[Row]:
     """A watch that has matched nothing shows only to its owner."""
     own = [watch for watch in selection.watches.values() if watch.owner_id == selection.user.pk]
@@ -190,7 +206,7 @@ def _fixed_in_the_days(selection: Selection, without: Container[int]) -> list[Ro
 def _come_back(selection: Selection) -> set[int]:
     """Find the fixed findings that the person can see in a session which started afterwards."""
     since = selection.all_visible.filter(finding=OuterRef("pk"), at__gt=OuterRef("fixed_at"))
-    later = since.alias(start=Coalesce("session__started_at", "at")).filter(start__gt=OuterRef("fixed_at"))
+    later = since.alias(start=BEGAN).filter(start__gt=OuterRef("fixed_at"))
     return set(Finding.objects.filter(Exists(later), state=State.FIXED).values_list("pk", flat=True))
 
 

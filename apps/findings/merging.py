@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.audit import audit
@@ -60,4 +60,8 @@ def parts_of(finding: Finding, user: User) -> list[Part]:
 def comments_on(finding: Finding, user: User) -> QuerySet[Comment]:
     """Select its comments, with those of the merged findings that this person can see."""
     ids = [finding.pk, *(part.id for part in parts_of(finding, user))]
-    return Comment.objects.filter(finding__in=ids).select_related("author").order_by("pk")
+    return (
+        Comment.objects.filter(Q(is_private=False) | Q(author=user), finding__in=ids)
+        .select_related("author")
+        .order_by("pk")
+    )

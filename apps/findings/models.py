@@ -1,8 +1,11 @@
 """A finding holds no text of any session. Its title and counts come from the occurrences that its reader may see."""
 
+from datetime import datetime
 from typing import Self
 
 from django.db import models
+from django.db.models import Case, When
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from apps.accounts.models import User
@@ -38,11 +41,15 @@ class Finding(models.Model):
     def __str__(self) -> str:
         return f"Finding {self.pk}"
 
+    def comes_back_at(self, began: datetime) -> bool:
+        return self.state == State.FIXED and self.fixed_at is not None and began > self.fixed_at
+
 
 class Comment(models.Model):
     finding = models.ForeignKey(Finding, models.CASCADE, related_name="comments")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     body = models.TextField()
+    is_private = models.BooleanField(default=False)  # The team could not see its finding then, so it is its author's.
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -72,6 +79,10 @@ class RiskRule(models.Model):
         return self.name
 
 
+# What began after a fix brings its finding back. A fix reaches only new sessions, and a rotation holds at once.
+BEGAN = Case(When(detector="secrets", then="at"), default=Coalesce("top__started_at", "at"))
+
+
 class OccurrenceQuerySet(models.QuerySet["Occurrence"]):
     def visible_to(self, user: User) -> Self:
         # Given a list of all sessions, SQLite would start from that, and not from the few findings or days asked for.
@@ -85,7 +96,8 @@ class Occurrence(models.Model):
     found_as = models.ForeignKey(Finding, models.CASCADE, related_name="+")
     detector = models.CharField(max_length=32)
     session = models.ForeignKey(Session, models.CASCADE, related_name="+")
-    top_id = models.BigIntegerField()  # The session itself, or the one whose subagent it is.
+    # The session itself, or the one whose subagent it is.
+    top = models.ForeignKey(Session, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     step = models.ForeignKey(Step, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     at = models.DateTimeField(db_index=True)
     title = models.TextField()
@@ -100,7 +112,7 @@ class Occurrence(models.Model):
     class Meta:
         indexes = [
             models.Index(  # Answers a tally without reading a row.
-                fields=["finding", "at", "session", "top_id", "was_refused", "lost_ms", "lost_microdollars"],
+                fields=["finding", "at", "session", "top", "detector", "was_refused", "lost_ms", "lost_microdollars"],
                 name="occurrences_by_finding",
             )
         ]
@@ -109,8 +121,25 @@ class Occurrence(models.Model):
         return self.title
 
 
+class Origin(models.Model):
+    """A session in which a finding was ever found. It outlasts a change of rules, and keeps the finding in being."""
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="origins", db_index=False)
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["finding", "session"], name="one_origin_per_session")]
+
+    def __str__(self) -> str:
+        return f"Finding {self.finding_id} in session {self.session_id}"
+
+
 class Examined(Followed):
-    """How far a session has been examined."""
+    """How far a session has been examined, and what it was then. If that changes, all its steps are new again."""
+
+    project = models.TextField(blank=True)
+    root = models.TextField(blank=True)
+    inherited_steps = models.IntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Session {self.pk} at revision {self.revision}"

@@ -68,6 +68,7 @@ class FindingCommentOut(Schema):
     id: int
     author: str = Field(alias="author.username")
     body: str
+    private: bool = Field(alias="is_private", description="Only you see it: the team could not see the finding then.")
     created_at: datetime
 
 

@@ -20,7 +20,7 @@ def finding_columns(selection: Selection) -> list[Column]:
             "from": selection.first,
             "to": selection.last,
         }
-        query = urlencode({name: value for name, value in filters.items() if value})
+        query = urlencode({name: value for name, value in filters.items() if value is not None})
         return Cell(number(row.sessions), f"{session_list}?{query}" if row.sessions else "")
 
     session_list = reverse("sessions:list")

@@ -8,7 +8,7 @@ from django.db.models import BigIntegerField, Count, F, Max, Min, Q, QuerySet, S
 from django.db.models.functions import Coalesce
 
 from apps.core.bulk import in_batches
-from apps.findings.models import Finding, Occurrence, State
+from apps.findings.models import BEGAN, Finding, Occurrence, State
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +23,11 @@ class Tally:
     lost_microdollars: int | None
     first_at: datetime
     last_at: datetime
-    last_session_start: datetime | None
+    last_session_start: datetime
 
     @property
     def state(self) -> str:
-        fixed_at = self.finding.fixed_at
-        if self.finding.state == State.FIXED and fixed_at and (self.last_session_start or self.last_at) > fixed_at:
-            return State.CAME_BACK
-        return self.finding.state
+        return State.CAME_BACK if self.finding.comes_back_at(self.last_session_start) else self.finding.state
 
 
 def tallies_of(occurrences: QuerySet[Occurrence], having: Q | None = None) -> list[Tally]:
@@ -48,7 +45,7 @@ def tallies_of(occurrences: QuerySet[Occurrence], having: Q | None = None) -> li
         microdollars=Sum("lost_microdollars"),
         first_at=Min("at"),
         last_at=Max("at"),
-        last_start=Max("session__started_at"),
+        last_start=Max(BEGAN),
     )
     rows = list(sums.filter(having or Q()))
     findings = Finding.objects.select_related("assignee").in_bulk([row[0] for row in rows])

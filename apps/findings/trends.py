@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, tzinfo
 from typing import NamedTuple
 
 from django.db.models import Case, Count, QuerySet, Value, When
 
 from apps.findings.models import Occurrence
+from apps.usage.days import DAY
 
-DAY = timedelta(days=1)
 CHART_BARS = 45
 STRIP_BARS = 15
 STRIP_WIDTH = 90

@@ -4,25 +4,22 @@ from contextlib import ExitStack
 from secrets import randbits
 
 from django.db import transaction
-from django.db.models import F
 
 from apps.accounts.access import require_reviewer
 from apps.accounts.audit import audit
 from apps.accounts.models import User
 from apps.core.locks import Busy, lock
 from apps.core.long_writes import long_write
-from apps.core.times import from_ms
-from apps.findings.detectors.watches import DETECTOR
-from apps.findings.examining import examine_sessions, fingerprint_of
+from apps.findings.detectors.watches import DETECTOR, sighting_of
+from apps.findings.examining import examine_sessions, fingerprint_of, store_sightings
 from apps.findings.models import Finding, Kind, Occurrence, Watch
 from apps.findings.watched import WatchedSearch, key_of, sessions_passing
+from apps.ingest.steps import stored_steps
 from apps.jobs.job import job
 from apps.lib.errors import Forbidden, Invalid, NotFound
 from apps.lib.text import safe_text
 from apps.search.query import MAX_LENGTH, MAX_PARTS, parse
 from apps.sessions.models import Session
-from apps.stores.records import Status
-from apps.usage.totals import lineage_of
 
 MAX_TITLE_LENGTH = 200
 MAX_WATCHES = 100  # Each is a search of every session that changes.
@@ -52,7 +49,7 @@ def create_watch(title: str, query: str, *, by: User) -> Finding:
 
 @transaction.atomic
 def delete_watch(finding: Finding, *, by: User) -> None:
-    """Delete a watch with its comments. Findings that were merged into it stand alone again."""
+    """Delete a watch with its comments."""
     require_reviewer(by)
     watch = Watch.objects.filter(finding=finding).first()
     if not watch:
@@ -60,7 +57,6 @@ def delete_watch(finding: Finding, *, by: User) -> None:
     if watch.owner_id != by.pk and not by.is_admin:
         raise Forbidden("Only the person who made a watch, or an admin, can delete it.")
     audit(by, "watch.delete", finding.pk)
-    Occurrence.objects.filter(finding=finding).update(finding=F("found_as"))
     settle_watch.ask(finding.pk)
     Finding.objects.filter(pk=finding.pk).delete()
 
@@ -107,23 +103,6 @@ def _store(watch: Watch, session: Session, step_ids: set[int]) -> None:
     finding = Finding.objects.filter(pk=watch.pk).first()
     if not finding or not Session.objects.select_for_update().filter(pk=session.pk).exists():
         return
-    top_id = lineage_of(session.pk)[-1]
-    steps = session.steps.filter(id__range=(min(step_ids), max(step_ids)))
-    rows = [
-        Occurrence(
-            finding_id=finding.merged_into_id or finding.pk,
-            found_as=finding,
-            detector=DETECTOR.name,
-            session=session,
-            top_id=top_id,
-            step_id=step.pk,
-            at=from_ms(step.at_ms) or session.active_at,
-            title=watch.title,
-            detail=step.summary,
-            was_refused=step.status == Status.DENIED,
-        )
-        for step in steps.values_list("pk", "at_ms", "summary", "status", named=True)
-        if step.pk in step_ids
-    ]
+    steps = [step for step in stored_steps(session) if step.id in step_ids]
     Occurrence.objects.filter(session=session, found_as=finding).delete()
-    Occurrence.objects.bulk_create(rows, batch_size=200)
+    store_sightings(session, DETECTOR, [sighting_of(watch, step) for step in steps])

@@ -9,8 +9,9 @@ from urllib.parse import urlencode
 from django.db.models import Case, F, OuterRef, Subquery, Value, When
 from django.urls import reverse
 
+from apps.findings.models import BEGAN
 from apps.outcomes.models import Outcome
-from apps.overview.movement import WeekFinding
+from apps.overview.movement import Movement, WeekFinding
 from apps.overview.reasons import Reason, Rule, finding_in_words, is_ordinary, rules_for, weight_of
 from apps.overview.week import Week
 from apps.sessions.models import Session, SessionQuerySet
@@ -61,7 +62,7 @@ def _likeliest_by_findings(week: Week, findings: dict[int, WeekFinding]) -> list
     """Return the latest session of each of the weightiest findings, and then other sessions that have them."""
     by_weight = defaultdict(list)
     for finding_id, finding in findings.items():
-        by_weight[weight_of(finding, was_refused=False)].append(finding_id)
+        by_weight[weight_of(finding, was_refused=False, is_back=finding.movement == Movement.BACK)].append(finding_id)
     latest: dict[tuple[int, bool], list[int]] = defaultdict(list)
     for finding_ids in by_weight.values():
         occurrences = week.occurrences().filter(finding__in=finding_ids).order_by("-at", "-top_id")
@@ -70,7 +71,8 @@ def _likeliest_by_findings(week: Week, findings: dict[int, WeekFinding]) -> list
             latest[finding_id, was_refused].append(top_id)
     scores: dict[int, float] = defaultdict(float)
     for (finding_id, was_refused), top_ids in latest.items():
-        weight = weight_of(findings[finding_id], was_refused)
+        finding = findings[finding_id]
+        weight = weight_of(finding, was_refused=was_refused, is_back=finding.movement == Movement.BACK)
         for place, top_id in enumerate(top_ids[:PICKS]):
             scores[top_id] += weight / 2**place
     return sorted(scores, key=lambda top_id: (-scores[top_id], -top_id))[:CANDIDATES]
@@ -78,7 +80,8 @@ def _likeliest_by_findings(week: Week, findings: dict[int, WeekFinding]) -> list
 
 def _finding_reasons(week: Week, findings: dict[int, WeekFinding], ids: set[int]) -> dict[int, list[Reason]]:
     """Give each session a reason for each of its findings, but of the ordinary ones only for the most important."""
-    occurrences = week.occurrences().filter(finding__in=findings, top_id__in=ids).annotate(step_key=F("step__key"))
+    occurrences = week.occurrences().filter(finding__in=findings, top_id__in=ids)
+    occurrences = occurrences.annotate(step_key=F("step__key"), began=BEGAN)
     firsts: dict[int, dict[int, Any]] = defaultdict(dict)
     for occurrence in occurrences.order_by("was_refused", "at", "step_id", "pk"):  # A call that ran tells more.
         firsts[occurrence.finding_id].setdefault(occurrence.top_id, occurrence)
@@ -86,21 +89,22 @@ def _finding_reasons(week: Week, findings: dict[int, WeekFinding], ids: set[int]
     with_ordinary = set()
     for finding_id, finding in findings.items():
         for top_id, occurrence in firsts[finding_id].items():
-            if is_ordinary(finding):
+            is_back = finding.tally.finding.comes_back_at(occurrence.began)
+            if is_ordinary(finding) and not is_back:
                 if top_id in with_ordinary:
                     continue
                 with_ordinary.add(top_id)
-            reasons[top_id].append(_reason(finding, occurrence))
+            reasons[top_id].append(_reason(finding, occurrence, is_back=is_back))
     return reasons
 
 
-def _reason(finding: WeekFinding, occurrence: Any) -> Reason:
+def _reason(finding: WeekFinding, occurrence: Any, *, is_back: bool) -> Reason:
     """Word a finding as it was at one occurrence, which has its `step_key`."""
     page = reverse("sessions:transcript", args=[occurrence.session_id])
     return Reason(
         topic=f"finding {occurrence.finding_id}",
-        weight=weight_of(finding, occurrence.was_refused),
-        text=finding_in_words(finding, occurrence.title, occurrence.was_refused),
+        weight=weight_of(finding, was_refused=occurrence.was_refused, is_back=is_back),
+        text=finding_in_words(finding, occurrence.title, was_refused=occurrence.was_refused, is_back=is_back),
         url=f"{page}?{urlencode({'step': occurrence.step_key})}",
     )
 

@@ -9,7 +9,7 @@ from django.db.models import Q
 from apps.core.templatetags.formats import counted, money
 from apps.findings.models import Kind
 from apps.outcomes.models import Outcome
-from apps.overview.movement import Movement, WeekFinding
+from apps.overview.movement import WeekFinding
 from apps.sessions.models import SessionQuerySet
 from apps.sessions.same_call import REPEATED_FAILURES
 
@@ -61,26 +61,28 @@ def rules_for(sessions: SessionQuerySet) -> list[Rule]:
     return [Rule("very_costly", 6, costly & very, wording), Rule("costly", 3, costly & ~very, wording), *_RULES]
 
 
-def weight_of(finding: WeekFinding, was_refused: bool) -> float:
+def weight_of(finding: WeekFinding, *, was_refused: bool, is_back: bool) -> float:
     kind = finding.tally.finding.kind
     if kind == Kind.RISK and was_refused:
         return _REFUSED_RISK_WEIGHT
     weight = _FINDING_WEIGHTS.get(kind, _ORDINARY_WEIGHT)
-    if finding.movement == Movement.BACK:
+    if is_back:
         return max(weight, _CAME_BACK_WEIGHT)
     return weight
 
 
 def is_ordinary(finding: WeekFinding) -> bool:
     """Whether it is one that many sessions share, so that having it says little about any of them."""
-    return finding.tally.finding.kind not in _FINDING_WEIGHTS and finding.movement != Movement.BACK
+    return finding.tally.finding.kind not in _FINDING_WEIGHTS
 
 
-def finding_in_words(finding: WeekFinding, title: str, was_refused: bool) -> str:
-    if finding.movement == Movement.BACK:
+def finding_in_words(finding: WeekFinding, title: str, *, was_refused: bool, is_back: bool) -> str:
+    if is_back:
         return f"Came back: {title}"
     if finding.tally.finding.kind == Kind.RISK and was_refused:
         return f"Refused: {title}"
+    if finding.tally.finding.kind == Kind.WATCH:
+        return f"Watch: {title}"
     return title
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.dispatch import Signal
 
 from apps.core.bulk import in_batches
 from apps.core.locks import Busy, lock
@@ -25,6 +26,9 @@ from apps.sessions.worktrees import NO_BRANCH, Checkout
 from apps.sources.models import Source, Visibility
 
 PAUSE = timedelta(seconds=5)  # A run looks at every session, so it serves for all that come in meanwhile.
+
+sessions_regrouped = Signal()
+"""Sent when sessions have got another project or root."""
 
 
 @job("Grouping sessions into projects")
@@ -138,6 +142,7 @@ def _write(source_id: int, wanted: Mapping[Place, Columns]) -> None:
         for pk, columns in moved.items():
             _move(pk, columns)
             give_way()
+    sessions_regrouped.send(None)
 
 
 @transaction.atomic

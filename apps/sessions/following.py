@@ -1,12 +1,14 @@
 """Working something out from sessions after ingest, in a job, and only from the steps that are new since last time."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeVar
 
 from django.apps import apps
 from django.db import models, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import Signal
+from django.utils import timezone
 
 from apps.core.long_writes import long_write
 from apps.jobs.runner import check_stop
@@ -15,6 +17,7 @@ from apps.sessions.models import Session, Step
 T = TypeVar("T")
 
 NEVER = -1  # Before every revision.
+LOOK_FOR_LIVE_S = 3
 
 # Sent with a session as `instance`, in the transaction that takes its text away. What was made of that must go too.
 text_withdrawn = Signal()
@@ -67,14 +70,19 @@ def follow(
     """
     done = progress.objects.filter(version=version)
     changed = Session.objects.exclude(Exists(done.filter(session=OuterRef("pk"), revision=OuterRef("revision"))))
+    failures: dict[int, Exception] = {}
     with long_write() as give_way:
-        for session_id in list(changed.order_by("-active_at").values_list("pk", flat=True)):
+        for session_id in _latest_first(changed):
             check_stop()
             session = Session.objects.select_related("source").filter(pk=session_id).first()
-            if not session:
+            if not session or session_id in failures:
                 continue
             since = done.filter(session=session).values_list("revision", flat=True).first() or NEVER
-            found = read(session, since)
+            try:
+                found = read(session, since)
+            except Exception as error:  # It is raised below, so that one session does not hold up all older ones.
+                failures[session_id] = error
+                continue
             with transaction.atomic():
                 # If it has changed meanwhile, that change has asked for another run.
                 if Session.objects.select_for_update().filter(pk=session_id, revision=session.revision).exists():
@@ -82,6 +90,19 @@ def follow(
                     progress.objects.update_or_create(session=session, defaults=state)
                     write(session, since, found)
             give_way()
+    for failure in failures.values():
+        raise failure
+
+
+def _latest_first(changed: QuerySet[Session]) -> Iterator[int]:
+    """Yield the sessions' ids. In a long run, those that have been active since it began go in between."""
+    began = timezone.now()
+    looked_at = time.monotonic()
+    for session_id in list(changed.order_by("-active_at").values_list("pk", flat=True)):
+        if time.monotonic() - looked_at > LOOK_FOR_LIVE_S:
+            yield from list(changed.filter(active_at__gte=began).values_list("pk", flat=True))
+            looked_at = time.monotonic()
+        yield session_id
 
 
 def outdated(rows: QuerySet[Any], since: int) -> QuerySet[Any]:

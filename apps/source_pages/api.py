@@ -124,7 +124,7 @@ def add_sources(request: SignedInRequest, body: NewSourcesIn) -> Status[list[Sou
         writable=body.writable,
     )
     synced = [sync_source(source).source for source in sources]
-    run_jobs_after_sync()
+    run_jobs_after_sync(background_too=False)
     return Status(201, synced)
 
 

@@ -102,17 +102,22 @@ def sync_source(
 
 
 def ask_for_jobs_after_sync() -> None:
-    for path in settings.JOBS_AFTER_SYNC:
+    for path in [*settings.JOBS_AFTER_SYNC, *settings.JOBS_IN_THE_BACKGROUND]:
         import_string(path).ask(within=JOBS_FOLLOW_WITHIN)
 
 
-def run_jobs_after_sync() -> None:
-    """Run the jobs that follow a sync, for someone who waits for all of it. The caller holds no sync lock."""
+def run_jobs_after_sync(*, background_too: bool = True) -> None:
+    """Run the jobs that follow a sync, for someone who waits for it. The caller holds no sync lock."""
     for path in settings.JOBS_AFTER_SYNC:
         follower = import_string(path)
         follower.ask()
         follower.drain()
     regroup_sessions.drain()  # Only if a change has asked for it.
+    for path in settings.JOBS_IN_THE_BACKGROUND:
+        follower = import_string(path)
+        follower.ask()
+        if background_too:
+            follower.drain()
 
 
 @job("Importing a new source")

@@ -18,16 +18,16 @@ LISTED_PROBLEMS = 20
 SECONDS_BETWEEN_LOG_LINES = 2
 
 
-def sync_and_report(command: TracedeskCommand, sources: Sequence[Source], *, with_readers: bool = False) -> None:
+def sync_and_report(command: TracedeskCommand, sources: Sequence[Source], *, is_import: bool = False) -> None:
     adopt_price_list()
     synced = []
     for source in sources:
         with show_progress(source) as progress:
             synced.append(sync_source(source, progress).source)
-    run_jobs_after_sync()
+    run_jobs_after_sync(background_too=not is_import)
     for source in synced:
         _report(command, source)
-        if with_readers:
+        if is_import:
             command.stdout.write(f"  {source.who_reads}")
 
 

@@ -62,7 +62,7 @@ def add_findings(sessions):
     rows = []
     for number, finding in enumerate(drawn):
         session = sessions[number // OCCURRENCES_A_SESSION]
-        place = {"session": session, "top_id": session.pk, "step_id": id_range(session.pk)[0], "at": session.active_at}
+        place = {"session": session, "top": session, "step_id": id_range(session.pk)[0], "at": session.active_at}
         words = {"title": f"`make check` fails with error {finding.pk}", "detail": "make check " * 8}
         rows.append(Occurrence(finding=finding, found_as=finding, lost_ms=9_000, **place, **words))
     Occurrence.objects.bulk_create(rows, batch_size=200)

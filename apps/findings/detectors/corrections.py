@@ -35,7 +35,10 @@ def find(reading: Reading) -> Iterator[Sighting]:
         if asked := asked_in(text):
             title = f"People step in to say “{asked.words}”"
             yield Sighting(Kind.CORRECTION, f"asked {asked.key}", step, title, first_line(text))
-    for step, body in reading.with_bodies(list(filter(_was_stopped, reading.new_steps)), output=True):
+    # A reason is typed after its refusal, which may thus have been examined already.
+    wanted = {step.id for step in reading.new_steps} | {pk - back for pk in said for back in range(1, NEAR_STEPS + 1)}
+    stopped = [step for step in reading.steps if step.id in wanted and _was_stopped(step)]
+    for step, body in reading.with_bodies(stopped, output=True):
         following = range(step.id + 1, step.id + 1 + NEAR_STEPS)
         reason = next((said[pk] for pk in following if pk in said), "")
         yield from _refusals(step, body, reason, reading.session)

@@ -79,11 +79,13 @@ def _failures(reading: Reading, failed_checks: Checks) -> Iterator[Failure]:
 def _hidden_causes(reading: Reading, failed_checks: Mapping[int, object]) -> dict[int, str]:
     """Find the causes of calls that failed and still ended well, as `make lint | tail` does.
 
-    An old step's cause is in its occurrence.
+    An old step's cause is in its occurrence. A failed check that gave none is read again.
     """
     stored = Occurrence.objects.filter(session=reading.session, detector=NAME, step__revision__lte=reading.since)
     causes = {step_id: detail.partition(ARROW)[2] for step_id, detail in stored.values_list("step", "detail")}
-    returned = [step for step in reading.new_steps if step.status in (Status.OK, Status.UNKNOWN)]
+    new_ids = {step.id for step in reading.new_steps}
+    unread = new_ids | (failed_checks.keys() - causes.keys())
+    returned = [step for step in reading.steps if step.id in unread and step.status in (Status.OK, Status.UNKNOWN)]
     suspects = [step for step in returned if step.id in failed_checks or _may_hide_a_failure(step)]
     for step, body in reading.with_bodies(suspects, output=True):
         output = body.output or ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from apps.findings.examining import Detector, Reading, Sighting
 from apps.findings.models import Kind, Occurrence, Watch
 from apps.findings.watched import WatchedSearch, finds_steps, key_of, sessions_passing
+from apps.ingest.steps import StoredStep
 from apps.search.query import Query, parse
 from apps.sessions.following import NEVER
 from apps.sessions.ids import id_range
@@ -16,10 +17,11 @@ def find(reading: Reading) -> Iterator[Sighting]:
         if not sessions_passing(watch, only=reading.session.pk).exists():
             continue
         found = _step_ids(watch, reading)
-        for step in reading.steps:
-            if step.id in found:
-                was_refused = step.status == Status.DENIED
-                yield Sighting(Kind.WATCH, key_of(watch.pk), step, watch.title, step.summary, was_refused)
+        yield from (sighting_of(watch, step) for step in reading.steps if step.id in found)
+
+
+def sighting_of(watch: Watch, step: StoredStep) -> Sighting:
+    return Sighting(Kind.WATCH, key_of(watch.pk), step, watch.title, step.summary, step.status == Status.DENIED)
 
 
 def _step_ids(watch: Watch, reading: Reading) -> set[int]:
@@ -45,6 +47,8 @@ def _known_steps(watch: Watch, reading: Reading) -> set[int] | None:
     picks_sessions = any(each.name not in ("command", "is", "tool", "kind") for each in query.filters)
     if picks_sessions and not known:  # The session may only now have come to pass the filters.
         return None
+    if len(known) == 1 and not WatchedSearch(watch, (min(known), min(known))).matching_steps(reading.session):
+        return None  # It only stood in for the session's title.
     return known
 
 

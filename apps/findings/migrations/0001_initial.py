@@ -28,6 +28,9 @@ class Migration(migrations.Migration):
                 ),
                 ("revision", models.IntegerField(default=-1)),
                 ("version", models.TextField(blank=True)),
+                ("project", models.TextField(blank=True)),
+                ("root", models.TextField(blank=True)),
+                ("inherited_steps", models.IntegerField(default=0)),
             ],
             options={
                 "abstract": False,
@@ -101,6 +104,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("body", models.TextField()),
+                ("is_private", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "author",
@@ -144,7 +148,6 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("detector", models.CharField(max_length=32)),
-                ("top_id", models.BigIntegerField()),
                 ("at", models.DateTimeField(db_index=True)),
                 ("title", models.TextField()),
                 ("detail", models.TextField(blank=True)),
@@ -183,14 +186,57 @@ class Migration(migrations.Migration):
                         to="agent_sessions.step",
                     ),
                 ),
+                (
+                    "top",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="agent_sessions.session",
+                    ),
+                ),
             ],
             options={
                 "indexes": [
                     models.Index(
-                        fields=["finding", "at", "session", "top_id", "was_refused", "lost_ms", "lost_microdollars"],
+                        fields=[
+                            "finding",
+                            "at",
+                            "session",
+                            "top",
+                            "detector",
+                            "was_refused",
+                            "lost_ms",
+                            "lost_microdollars",
+                        ],
                         name="occurrences_by_finding",
                     )
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Origin",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="origins",
+                        to="findings.finding",
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agent_sessions.session"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("finding", "session"), name="one_origin_per_session")],
             },
         ),
     ]

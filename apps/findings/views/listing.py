@@ -16,9 +16,9 @@ from apps.findings.filters import FindingFilters
 from apps.findings.listing import Row, Selection, listed, with_trends
 from apps.findings.models import Examined, Kind, State
 from apps.findings.tables import finding_columns
-from apps.findings.trends import DAY
 from apps.reviews.access import all_reviewers
 from apps.sessions.models import Session
+from apps.usage.days import DAY
 from apps.usage.scope import Scope, parsed
 from apps.usage.views.filter_bar import DEFAULT_DAYS, Choice, FilterBar, Menu, wants_csv
 
@@ -51,7 +51,7 @@ def finding_list(request: SignedInRequest) -> HttpResponseBase:
         bar = FindingsBar(request, Scope.whole(request.user), {"from": "", "to": "", **query}, errors)
         return render(request, "findings/list.html", {"bar": bar})
     asked = parsed(FindingFilters, {**query, "from": query.get("from") or None, "to": query.get("to") or None})
-    selection = replace(asked.selection(request.user), state=None)
+    selection = replace(asked.selection(request.user), state=None, with_exposed=True)
     if {"from", "to"} & query.keys():
         in_any_state = listed(selection)
     else:

@@ -101,7 +101,7 @@ class PushingCommand(TracedeskCommand):
             if source.visibility != Visibility.PRIVATE:
                 with show_progress(source) as progress:
                     sync_source(source, progress)
-        run_jobs_after_sync()
+        run_jobs_after_sync(background_too=False)
 
     def push_all(self, push: Push, choose: Callable[[], object] = lambda: None) -> int:
         """Push every source, and return the number of failures. `choose` runs once the server's state is known."""

@@ -68,6 +68,9 @@ def _remask_the_rest() -> None:
         (Revision, "fields_json", _masked_config),
         (Revision, "reason", safe_text),
         (apps.get_model("findings", "Comment"), "body", safe_text),
+        (apps.get_model("findings", "Watch"), "title", safe_text),
+        (apps.get_model("findings", "Watch"), "query", safe_text),
+        (apps.get_model("findings", "RiskRule"), "command", safe_text),
     ]
     for model, column, mask in columns:
         remask_column(model._default_manager.all(), column, mask)

@@ -41,4 +41,4 @@ class Command(TracedeskCommand):
         )
         for warning in warnings:  # Only now, since a refusal would have made them untrue.
             self.tell(f"warning: {warning}")
-        sync_and_report(self, sources, with_readers=True)
+        sync_and_report(self, sources, is_import=True)
