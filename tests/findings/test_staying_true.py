@@ -37,7 +37,8 @@ def found_afresh():
 
 
 def subagent(store, parent, start=START):
-    talk = Transcript(store, f"{parent}-subagent", start=start)
+    talk = Transcript(store, parent, start=start)
+    talk._count = 100  # Its ids must not be its parent's.
     talk.path = talk.path.parent / parent / "subagents" / "agent-x.jsonl"
     return talk.prompt("Help", isSidechain=True)
 
