@@ -131,8 +131,8 @@ def _write(session: Session, _: int, found: _Found) -> None:
         Occurrence.objects.filter(session__in=some).exclude(top=top_id).update(top=top_id)
     for detector, sightings in found.sightings.items():
         if not detector.is_whole:
-            for some in in_batches([sighting.step.id for sighting in sightings]):
-                stored.filter(detector=detector.name, step__in=some).delete()
+            for step_ids in in_batches([sighting.step.id for sighting in sightings]):
+                stored.filter(detector=detector.name, step__in=step_ids).delete()
         store_sightings(session, detector, sightings)
 
 
