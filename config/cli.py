@@ -38,6 +38,9 @@ def run(arguments: list[str], settings: str = "config.settings") -> int:
         return _fail(f"The database cannot be used: {reason}")
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # Its reader, such as `head`, has had enough. Python would flush the output again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     return 0
 
 
