@@ -39,6 +39,11 @@ def relatives_of(source: Source, session_id: int) -> set[int]:
     return set(_holders(source.pk, session_id, _SAME_REQUESTS))
 
 
+def owners_for(session: Session) -> set[int]:
+    """Return the ids of the relatives that own requests of this session."""
+    return set(_holders(session.source_id, session.pk, f"{_SAME_REQUESTS} {_OWNED_THERE}"))
+
+
 def claim(session: Session) -> set[int]:
     """Decide who owns each of a session's rows, and return the ids of the relatives that lose some to it."""
     owners = _holders(session.source_id, session.pk, f"{_SAME_REQUESTS} {_OWNED_THERE}")

@@ -157,18 +157,19 @@ def _write(session: Session, change: Replacement | Addition) -> set[int]:
         session.save()
         change.write_rows(session)
         relative_ids = inheritance.claim(session)
-        _withhold_with_its_original(session)
+        _withhold_with_its_original(session, relative_ids)
         return relative_ids
     session.save(update_fields=["precedence"])  # The next session of the batch may be ranked against it.
     return inheritance.change_rows(session, change.write_rows)
 
 
-def _withhold_with_its_original(session: Session) -> None:
+def _withhold_with_its_original(session: Session, former_owners: set[int]) -> None:
     """A new fork of a withheld session holds that one's text."""
     if session.shares_history and not session.is_subagent:
-        relatives = Session.objects.filter(pk__in=inheritance.relatives_of(session.source, session.pk))
-        session.withheld = relatives.filter(withheld=True).exists()
-        session.save(update_fields=["withheld"])
+        originals = Session.objects.filter(pk__in=inheritance.owners_for(session) | former_owners)
+        if originals.filter(withheld=True).exists():
+            session.withheld = True
+            session.save(update_fields=["withheld"])
 
 
 def _save_with_figures(source: Source, sessions: Sequence[Session], relative_ids: Set[int]) -> list[Session]:

@@ -116,6 +116,7 @@ def test_the_settings_name_jobs():
 
 def test_a_sync_asks_for_the_jobs_that_follow_it_and_the_route_runs_them(settings, store, api):
     settings.JOBS_AFTER_SYNC = [tick.module_path]
+    settings.JOBS_IN_THE_BACKGROUND = []
     Transcript(store).prompt("Hello")
     import_store(store)
     assert (runs(), DBTaskResult.objects.get().task_path) == ([], tick.module_path)

@@ -78,7 +78,7 @@ def test_a_watch_that_names_a_hidden_project_shows_only_to_those_who_see_it(team
     create_watch("Deploys outside the merger", "Deployed -project:merger", by=reviewer)
     run_jobs_after_sync()
 
-    assert reasons(Api(reviewer)) == {"Release": ["Deploys outside the merger"]}
+    assert reasons(Api(reviewer)) == {"Release": ["Watch: Deploys outside the merger"]}
     assert "merger" not in str(api.get("/overview", **WEEK))
 
 

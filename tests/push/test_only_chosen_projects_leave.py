@@ -149,7 +149,7 @@ def test_a_project_that_its_owner_narrows_on_the_server_stays_so(source, store, 
     Api(reviewer).call("PUT", "/sharing/projects", {"key": "example.com/acme/shop", "visibility": "private"})
     write(store, "later", shop)
 
-    assert "1 shared less on the server" in laptop.push_chosen()
+    assert "2 shared less on the server" in laptop.push_chosen()
     assert (on_the_server(admin), on_the_server(reviewer)) == ([], ["cart", "later"])
 
 

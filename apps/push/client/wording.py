@@ -1,6 +1,6 @@
 """A push and this machine's projects, in words for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from django.template.defaultfilters import filesizeformat
 
@@ -9,7 +9,8 @@ from apps.projects.own_projects import OwnProject
 from apps.push.client.rules import Rules
 from apps.push.client.run import PushReport
 from apps.push.client.stores import own_sources, projects_here
-from apps.sessions.models import NOBODY
+from apps.push.models import Sent
+from apps.sessions.models import NOBODY, Session
 from apps.sources.models import Visibility
 from apps.sources.sharing import narrowest, widest
 from apps.stores.registry import PROJECT
@@ -80,11 +81,13 @@ def project_lines(projects: Sequence[OwnProject] | None = None, *, numbered: boo
     """Tabulate the projects with what leaves of each, and say what holds for the rest."""
     rules = Rules()
     projects = projects_here() if projects is None else projects
+    pushed = _pushed_sessions()
     width = min(MAX_NAME_WIDTH, max((len(project.name) for project in projects), default=0))
     for number, project in enumerate(projects, start=1):
         sessions = [session for session in project.sessions if session.visibility != NOBODY]
         count = counted(len(sessions), "session")
-        line = f"{project.name:<{width}}  {count:>14}  {_sharing_of(project, rules):<13}  {_folders_of(project)}"
+        sharing = _sharing_of(project, rules, pushed)
+        line = f"{project.name:<{width}}  {count:>14}  {sharing:<13}  {_folders_of(project)}"
         if withheld := sum(session.withheld for session in sessions):
             line += f" ({withheld:,} withheld)"
         yield f"{number:>3}  {line}" if numbered else f"  {line}"
@@ -92,10 +95,18 @@ def project_lines(projects: Sequence[OwnProject] | None = None, *, numbered: boo
         yield from _the_rest(rules)
 
 
-def _sharing_of(project: OwnProject, rules: Rules) -> str:
+def _pushed_sessions() -> set[int]:
+    sent = set(Sent.objects.values_list("source", "native_id"))
+    sessions = Session.objects.filter(parent=None).values_list("pk", "source", "native_id")
+    return {pk for pk, source_id, native_id in sessions if (source_id, native_id) in sent}
+
+
+def _sharing_of(project: OwnProject, rules: Rules, pushed: Set[int]) -> str:
+    """One that was pushed under a choice that is now forgotten may still be read on the server."""
     chosen = rules.choice_for_project(project)
     if not chosen:
-        return "Not chosen"
+        was_pushed = any(session.pk in pushed for session in project.sessions)
+        return "Not chosen" if was_pushed else str(Visibility.PRIVATE.label)
     return str(Visibility(narrowest(chosen, widest(*(source.visibility for source in project.sources)))).label)
 
 
@@ -110,7 +121,7 @@ def _the_rest(rules: Rules) -> Iterator[str]:
     elif rules.identity.shares_team_repositories:
         yield "New projects are shared if the team has their repository, and are otherwise private."
     else:
-        yield "New projects, and those not chosen, stay on this machine until you run `tracedesk share FOLDER`."
+        yield "New projects are private until you run `tracedesk share FOLDER`."
     if shared := [source.path for source in rules.stores_sharing_configs()]:
         yield f"Personal instruction files and configs are shared from {', '.join(shared)}."
     else:
