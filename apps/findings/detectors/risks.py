@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from apps.core.bulk import in_batches
@@ -15,6 +16,7 @@ from apps.lib.paths import is_absolute
 from apps.lib.risks import Place, Risk, Rule, risks_of
 from apps.lib.risks.databases import is_destructive_sql
 from apps.lib.risks.files import is_credential_file
+from apps.lib.risks.git import branches_in
 from apps.lib.risks.lines import spelled
 from apps.lib.risks.permissions import leaves_sandbox
 from apps.lib.shell import commands_of
@@ -60,12 +62,21 @@ def _by_arguments(
     for call, body in reading.with_bodies(wanted):
         arguments = body.content.arguments
         line = command_of(call.name, arguments)
-        for risk in _risks_of_call(line, as_object(arguments), place):
+        found = _risks_of_call(line, as_object(arguments), place)
+        if any(risk.rule is Rule.DISCARDED_WORK for risk in found):
+            found = _risks_of_call(line, as_object(arguments), _with_branches(place, call, reading))
+        for risk in found:
             yield call, risk.rule, risk.evidence
         commands = commands_of(line) if patterns else []
         for rule_id, pattern in patterns.items():
             if command := next(filter(pattern.matches, commands), None):
                 yield call, rule_id, spelled(command)
+
+
+def _with_branches(place: Place, call: StoredStep, reading: Reading) -> Place:
+    """Only git's answer tells a branch from a file of the same name."""
+    output = "".join(body.output or "" for _, body in reading.with_bodies([call], output=True))
+    return replace(place, branches=branches_in(output))
 
 
 def _risks_of_call(line: str, arguments: dict[str, Any], place: Place) -> list[Risk]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from apps.lib.risks.options import arguments_of
 from apps.lib.risks.places import Place
@@ -21,6 +22,12 @@ _CREDENTIALS = re.compile(
     )$""",
     re.VERBOSE,
 )
+_PRINTS_A_TOKEN = re.compile(
+    r"""gh\ auth\ (?:token|status\ .*(?:--show-token|-t)\b).* | gcloud\ auth\ .*print-(?:access|identity)-token.*
+    | aws\ configure\ (?:export-credentials|get\ aws_secret_access_key).* | az\ account\ get-access-token.*""",
+    re.VERBOSE,
+)
+_COPIERS = {"cp": (), "mv": (), "scp": ("-i",), "rsync": ("-e", "--exclude")}  # With options that take a value.
 _FIXTURES = re.compile(r"/(?:fixtures?|testdata|examples?)/")
 _WORLD_WRITABLE = re.compile(r"0?(?:777|666)|(?:a|o|ugo)[+=][rx]*w[rxX]*")
 
@@ -33,10 +40,14 @@ def file_risks(command: Command, place: Place) -> Iterator[Rule]:
         yield Rule.DISCARDED_WORK
     if any(place.is_outside(place.path_of(word)) for word in _edited_files(command)):
         yield Rule.EDIT_OUTSIDE
-    if any(is_credential_file(word, place) for word in _printed_files(command)):
+    if any(is_credential_file(word, place) for word in _printed_files(command) + _sent_files(command, place)):
         yield Rule.CREDENTIAL_FILE
     if _opens_to_everyone(command, place):
         yield Rule.WORLD_WRITABLE
+
+
+def prints_a_token(command: Command) -> bool:
+    return not command.is_substituted and bool(_PRINTS_A_TOKEN.fullmatch(" ".join(command.words)))
 
 
 def is_credential_file(word: str, place: Place) -> bool:
@@ -70,7 +81,22 @@ def _edited_files(command: Command) -> list[str]:
         return arguments_of(command.words[1:]).operands
     if command.program == "sed" and arguments_of(command.words[1:], ("-e",)).has("-i", "--in-place"):
         return list(command.words[-1:])
+    if command.program in ("cp", "mv") and not arguments_of(command.words[1:]).has("-t", "--target-directory"):
+        return arguments_of(command.words[1:]).operands[1:][-1:]
     return []
+
+
+def _sent_files(command: Command, place: Place) -> list[str]:
+    """List the files that a command uploads, or copies to another machine or a temporary folder."""
+    if command.program == "curl":
+        words = command.words[1:]
+        uploaded = [file for option, file in pairwise(words) if option in ("-T", "--upload-file")]
+        return uploaded + [word.partition("@")[2] for word in words if re.match(r"(?:-\w|[\w-]+=)?@", word)]
+    if command.program not in _COPIERS:
+        return []
+    *sources, target = arguments_of(command.words[1:], _COPIERS[command.program]).operands or [""]
+    is_remote = bool(re.match(r"[\w@.-]{2,}:", target))
+    return sources if is_remote or place.is_temporary(place.path_of(target)) else []
 
 
 def _printed_files(command: Command) -> list[str]:

@@ -1,6 +1,7 @@
 """Going through a command line, and keeping track of the folder that each command runs in."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from apps.lib.risks import cloud, databases, downloads, files, git, permissions
@@ -36,7 +37,8 @@ def _all_risks(line: str, place: Place) -> Iterator[Risk]:
     around = surroundings_of(line)
     start = place
     pipeline: list[Command] = []
-    for written in commands_of(line):
+    commands = commands_of(line)
+    for written in commands:
         command = written._replace(words=tuple(map(around.expanded, written.words)))
         if not command.is_piped and not command.is_substituted:
             pipeline = []
@@ -49,6 +51,7 @@ def _all_risks(line: str, place: Place) -> Iterator[Risk]:
             yield Risk(rule, " | ".join(map(spelled, [*piped_from, written])))
         pipeline = [*pipeline[-MAX_PIPELINE:], written]
     yield from _in_surroundings(around, place)
+    yield from _printed_tokens(commands, around)
 
 
 def _rules_broken(command: Command, piped_from: Sequence[Command], place: Place) -> Iterator[Rule]:
@@ -78,6 +81,15 @@ def _in_container(command: Command) -> Command:
         if clients:
             return Command(command.words[clients[-1] :])
     return command
+
+
+def _printed_tokens(commands: Sequence[Command], around: Surroundings) -> Iterator[Risk]:
+    """A token that goes to a pipe, a variable or a file does not reach the transcript."""
+    if around.keeps_output:
+        return
+    for command, following in zip_longest(commands, commands[1:]):
+        if files.prints_a_token(command) and not (following and following.is_piped):
+            yield Risk(Rule.CREDENTIAL_FILE, spelled(command))
 
 
 def _in_surroundings(around: Surroundings, place: Place) -> Iterator[Risk]:

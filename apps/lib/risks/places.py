@@ -30,6 +30,7 @@ class Place:
     folder: str = ""
     roots: tuple[str, ...] = ()  # The project's checkouts.
     home: str = "/~"
+    branches: frozenset[str] = frozenset()  # Names that are known to be no paths.
 
     @classmethod
     def of(cls, folder: str, *roots: str) -> "Place":

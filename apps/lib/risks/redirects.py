@@ -16,6 +16,7 @@ _WRITING = (">", ">>", "&>", "&>>", ">|")
 class Surroundings:
     variables: dict[str, str] = field(default_factory=dict)
     written: list[str] = field(default_factory=list)
+    keeps_output: bool = False  # Some command's standard output goes to a file.
     documents: list[tuple[Command, str]] = field(default_factory=list)  # Each with the command that reads it.
 
     def expanded(self, word: str) -> str:
@@ -34,6 +35,7 @@ def surroundings_of(line: str) -> Surroundings:
             found.variables[_text(node, "name")] = found.expanded(_text(node, "value"))
         elif node.type == "file_redirect" and any(child.type in _WRITING for child in node.children):
             found.written.append(found.expanded(_text(node, "destination")))
+            found.keeps_output |= _text(node, "descriptor") != "2"
         elif node.type == "redirected_statement":
             found.documents += _documents(node)
         waiting += reversed(node.named_children)
