@@ -36,7 +36,7 @@ its scripts if the fault is there, else to the agents' instructions or settings.
 
 def prompt_for(row: Row, examples: Sequence[Evidence], configs: Sequence[Loaded]) -> str:
     paths = list(dict.fromkeys(each.entry.path for each in configs))
-    data = {"finding": row.title, "examples": list(map(_example, examples)), "configs_loaded": paths[:CONFIGS_NAMED]}
+    data = {"finding": row.title, "examples": _distinct(examples), "configs_loaded": paths[:CONFIGS_NAMED]}
     return TEMPLATE.format(
         task=TASKS[Kind(row.finding.kind)],
         times=counted(row.occurrences, "time"),
@@ -45,6 +45,15 @@ def prompt_for(row: Row, examples: Sequence[Evidence], configs: Sequence[Loaded]
         # No quoted text can close the block.
         data=json.dumps(data, indent=2, ensure_ascii=False).replace("<", "\\u003c"),
     )
+
+
+def _distinct(examples: Sequence[Evidence]) -> list[dict[str, object]]:
+    """Give examples that differ only in their day or project once."""
+    firsts: dict[str, dict[str, object]] = {}
+    for example in map(_example, examples):
+        facts = [fact for fact in example.items() if fact[0] not in ("day", "project")]
+        firsts.setdefault(repr(facts), example)
+    return list(firsts.values())
 
 
 def _example(evidence: Evidence) -> dict[str, object]:

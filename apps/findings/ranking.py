@@ -3,23 +3,32 @@
 from collections.abc import Iterable, Sequence
 from math import log2, log10, sqrt
 
-from apps.findings.detectors.mistakes import EVERYDAY_KEYS, LINT_RULE_OPENING, MISSING_FILE_OPENING, SLIP_KEYS
+from apps.findings.detectors.mistakes import (
+    EVERYDAY_KEYS,
+    GUESSED_PATH_KEY,
+    LINT_RULE_OPENING,
+    MISSING_FILE_OPENING,
+    SLIP_KEYS,
+)
+from apps.findings.detectors.titles import CODE_ERROR_OPENING
 from apps.findings.examining import fingerprint_of
 from apps.findings.models import Kind, State
 from apps.findings.tallies import Tally
 
 RECURRING_SESSIONS = 3
 MOST_RECURRING = 20  # Rows of failures, corrections and waste that nobody has taken up.
-MOST_OF_A_FAMILY = 4  # Of those, rows of lint rules, or of missing files.
+MOST_OF_A_FAMILY = 4  # Of those, rows of lint rules, of missing files, or of errors in the code.
 FIRST_ROWS = 3
 NEARLY_AS_WIDE = 2 / 3
 EVERYDAY_WEIGHT = 0.5
+SLIP_WEIGHT = 0.25  # A lead can do little about a slip or a wrong guess.
 CAME_BACK_WEIGHT = 2
 
 _MISTAKES = (Kind.FAILURE, Kind.CORRECTION)
 _LISTED_AT_ONCE = {Kind.SECRET: 20, Kind.RISK: 3, Kind.WATCH: 2}  # With how many sessions of a failure one is worth.
 _EVERYDAY = frozenset(fingerprint_of(Kind.FAILURE, key) for key in EVERYDAY_KEYS)
 _SLIPS = frozenset(fingerprint_of(Kind.FAILURE, key) for key in SLIP_KEYS)
+_GUESSES = fingerprint_of(Kind.FAILURE, GUESSED_PATH_KEY)
 _SETTLED = (State.FIXED, State.IGNORED)
 
 
@@ -48,6 +57,8 @@ def _spread(tally: Tally) -> float:
     if kind in _LISTED_AT_ONCE:
         share_that_ran = 1 - tally.refused / tally.occurrences
         return _LISTED_AT_ONCE[kind] * sqrt(tally.sessions) * (1 + share_that_ran) / 2
+    if tally.finding.fingerprint in (*_SLIPS, _GUESSES):
+        return tally.sessions * SLIP_WEIGHT
     if kind == Kind.WASTE or _is_everyday(tally):
         return tally.sessions * EVERYDAY_WEIGHT
     return tally.sessions
@@ -66,7 +77,7 @@ def _shortlist(ordered: Sequence[Tally]) -> list[Tally]:
     recurring = [tally for tally in ordered if is_worth_listing(tally) and not _is_always_listed(tally)]
     recurring = [tally for tally in recurring if not _repeats_another(tally, mistakes)]
     recurring = _without_lesser_slips(recurring)
-    for opening in (LINT_RULE_OPENING, MISSING_FILE_OPENING):
+    for opening in (LINT_RULE_OPENING, MISSING_FILE_OPENING, CODE_ERROR_OPENING):
         recurring = _with_few_of(opening, recurring)
     room = max(FIRST_ROWS - sum(tally.sessions >= RECURRING_SESSIONS for tally in mistakes), 0)
     twice = [tally for tally in mistakes if tally.sessions == RECURRING_SESSIONS - 1]

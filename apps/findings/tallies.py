@@ -1,5 +1,6 @@
 """Counting findings over some occurrences, which the caller has limited to what its reader may see."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +9,7 @@ from django.db.models import BigIntegerField, Count, F, Max, Min, Q, QuerySet, S
 from django.db.models.functions import Coalesce
 
 from apps.core.bulk import in_batches
+from apps.findings.detectors.titles import shared_title
 from apps.findings.models import BEGAN, Finding, Occurrence, State
 
 
@@ -55,7 +57,7 @@ def tallies_of(occurrences: QuerySet[Occurrence], having: Q | None = None) -> li
 
 
 def _titles(occurrences: QuerySet[Occurrence], ends: Sequence[tuple[int, int, int]]) -> dict[int, str]:
-    """Name each finding as its oldest and its newest occurrence both do, or else as most of its own do."""
+    """Name each finding as its oldest and its newest occurrence both do, or else by what its own share."""
     of_occurrence: dict[int, str] = {}
     for ids in in_batches([pk for _, oldest, newest in ends for pk in {oldest, newest}]):
         of_occurrence.update(Occurrence.objects.filter(pk__in=ids, found_as=F("finding")).values_list("pk", "title"))
@@ -69,6 +71,10 @@ def _titles(occurrences: QuerySet[Occurrence], ends: Sequence[tuple[int, int, in
     for ids in in_batches(disputed):
         uses = occurrences.filter(finding__in=ids).values_list("finding", "title")
         counted = uses.annotate(own=Count("pk", filter=Q(found_as=F("finding"))), count=Count("pk"))
-        for finding_id, title, _, _ in counted.order_by("own", "count", "-title"):  # The best comes last.
+        own_titles: dict[int, Counter[str]] = defaultdict(Counter)
+        for finding_id, title, own, _ in counted.order_by("own", "count", "-title"):  # The best comes last.
             titles[finding_id] = title
+            if own:
+                own_titles[finding_id][title] = own
+        titles.update({finding_id: shared_title(own) for finding_id, own in own_titles.items()})
     return titles

@@ -26,6 +26,23 @@ def test_a_command_that_people_refuse_is_one_finding_in_three_formats(team):
     assert titles["cd /home/p0 && make integration -j0 | tail: “too slow”"] == "People refuse `make integration`"
 
 
+@pytest.mark.parametrize(
+    ("commands", "subject"),
+    [
+        (["npm install a", "npm i b", "npm add c"], "`npm install`"),
+        (["git push --force", "git push -f origin a", "git push --force-with-lease"], "`git push --force`"),
+    ],
+)
+def test_a_refused_command_is_named_alike_in_each_spelling(team, commands, subject):
+    for command in commands:
+        team.work([Refused(command)])
+
+    [found] = [each for each in team.findings() if each.finding.kind == "correction"]
+
+    assert found.title.endswith(subject)
+    assert found.sessions == 3
+
+
 def test_a_hooks_refusals_are_grouped_by_what_it_said(team):
     for command in ("pip install a", "pip install b", "conda install c"):
         team.work([Refused(command, hook="Add packages with uv")])

@@ -102,9 +102,9 @@ def test_a_mistake_in_a_third_of_the_sessions_is_found_fixed_and_comes_back(team
     assert [(each.finding, each.state) for each in team.findings()] == [(found.finding, State.CAME_BACK)]
 
 
-def test_an_unknown_error_of_a_test_that_an_edit_cures_is_ordinary_work(team):
+def test_a_vague_error_of_a_test_that_an_edit_cures_is_ordinary_work(team):
     for _ in range(3):
-        failed = Run("pytest", "E   shop.CartError: the cart has no lines\n1 failed in 0.1s", 1)
+        failed = Run("pytest", "E   shop.CartError: empty\n1 failed in 0.1s", 1)
         team.work([failed, Run("cat tax.py"), Edit(), Run("pytest", "5 passed in 0.1s")])
 
     assert team.findings() == []

@@ -35,6 +35,10 @@ def mistakes(line, output, checks=(), tool="Bash"):
         ("psql", "psql: error: connection to server failed: Connection refused", "`psql` needs a service"),
         ("git commit -m x && git push", "error: commit subject must name a ticket", "`git commit` fails with"),
         ("./run.sh", "bash: ./run.sh: No such file or directory", "look for `run.sh`"),
+        ("./bin/seed.sh", "bash: ./bin/seed.sh: Permission denied", "denied permission for `seed.sh`"),
+        ("black --check .", "would reformat a.py\n\nOh no! 💥 💔 💥", "code that `black` would reformat"),
+        ("curl shop.test", "503 down", "`curl` fails with “503 down”"),
+        ("ship", "error: ./a/b.yml is too old", "“error: … is too old”"),
     ],
 )
 def test_a_cause_is_put_in_plain_words(line, output, title):
@@ -78,10 +82,11 @@ def test_paths_numbers_and_ids_do_not_part_one_cause():
     assert one.title == "`ship` fails with “error: lease … on … for cart.yml is held by …”"
 
 
-def test_another_cause_or_another_program_is_another_mistake():
+def test_another_cause_or_another_programs_vague_one_is_another_mistake():
     calls = [("ship", "error: the lease is held"), ("ship", "error: no such region"), ("dock", "error: no such region")]
+    calls += [(program, "open /srv/a: permission denied, exit status 1") for program in ("ship", "dock")]
 
-    assert len({mistakes(*call)[0].key for call in calls}) == 3
+    assert len({mistakes(*call)[0].key for call in calls}) == 5
 
 
 def test_a_tools_own_error_is_named_by_its_tool():

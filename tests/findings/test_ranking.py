@@ -1,7 +1,8 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from apps.findings.detectors.mistakes import FAILED_LINT, LINT_RULE_OPENING, SLIP_KEYS
+from apps.findings.detectors.mistakes import FAILED_LINT, GUESSED_PATH_KEY, LINT_RULE_OPENING, SLIP_KEYS
+from apps.findings.detectors.titles import CODE_ERROR_OPENING
 from apps.findings.examining import fingerprint_of
 from apps.findings.models import Finding, Kind, State
 from apps.findings.ranking import MOST_OF_A_FAMILY, MOST_RECURRING, ranked
@@ -89,4 +90,16 @@ def test_an_agents_slip_has_a_row_only_when_it_is_about_as_common_as_anything():
     slip = tally(SLIP_KEYS[0], 10)
 
     assert titles(slip, tally("other", 30)) == ["other"]
-    assert titles(slip, tally("other", 4)) == [slip.title, "other"]
+    assert titles(slip, tally("other", 4)) == ["other", slip.title]
+
+
+def test_slips_and_guesses_come_after_lint_that_is_in_fewer_sessions():
+    found = titles(tally(SLIP_KEYS[0], 17), tally(GUESSED_PATH_KEY, 22), tally(FAILED_LINT, 16))
+
+    assert found[0] == FAILED_LINT
+
+
+def test_errors_in_the_code_do_not_fill_the_list():
+    errors = [tally(f"{CODE_ERROR_OPENING} “{number}”", 10) for number in range(30)]
+
+    assert titles(*errors, tally("other", 3))[MOST_OF_A_FAMILY:] == ["other"]

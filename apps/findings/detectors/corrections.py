@@ -8,6 +8,9 @@ from apps.findings.detectors.wording import GAP, LOOKS, commands_in, key_words, 
 from apps.findings.examining import Detector, Reading, Sighting
 from apps.findings.models import Kind
 from apps.ingest.steps import StoredStep
+from apps.lib.risks.options import arguments_of
+from apps.lib.shell import commands_of
+from apps.lib.shell.labels import name_of
 from apps.lib.text import first_line
 from apps.sessions.models import Body, Session
 from apps.stores import records
@@ -18,6 +21,14 @@ VERSION = 1  # Raise it when the same steps give other sightings.
 NEAR_STEPS = 3  # A person's reason stands at most so far behind the call that they refused.
 
 _MEANT_TO_BE_ANSWERED = (Verb.PLAN, Verb.QUESTION)  # Saying no to these is how they are used.
+# Each option with its other spellings.
+_DECISIVE_OPTIONS = {
+    "git push": ("--force -f --force-with-lease", "--delete -d", "--no-verify"),
+    "git commit": ("--no-verify -n", "--amend"),
+    "git reset": ("--hard",),
+    "npm install": ("--global -g", "--force -f"),
+    "rm": ("-r -R --recursive",),
+}
 # The agent's own words before a hook's, and the hook's command in brackets.
 _HOOKS_OPENING = re.compile(
     r"(?:[^\n]{0,80}?\bhook\b[^:\n]{0,40}|Tool execution blocked):\s*(?:\[[^\n]{0,300}?\]:\s*)?", re.IGNORECASE
@@ -83,7 +94,7 @@ def _subjects(step: StoredStep, session: Session, *, by_person: bool) -> list[st
     if commands := commands_in(step):
         if by_person and LOOKS.fullmatch(step.command):
             return _look(step, session)
-        return [f"`{command}`" for command in commands]
+        return [f"`{_with_decisive_option(command, step.summary)}`" for command in commands]
     if verb in (Verb.EDIT, Verb.READ):
         path = project_path(step.summary.partition(", ")[0], session)
         doing = "edits to" if verb is Verb.EDIT else "reads of"
@@ -91,6 +102,18 @@ def _subjects(step: StoredStep, session: Session, *, by_person: bool) -> list[st
     if by_person and verb in (Verb.SEARCH, Verb.SHELL, Verb.TODO):
         return []
     return [tool_of(step)]
+
+
+def _with_decisive_option(name: str, line: str) -> str:
+    """Add the option that makes another act of a command. Who refuses `git push --force` may allow `git push`."""
+    for command in commands_of(line):
+        if name_of(command) != name:
+            continue
+        options = arguments_of(command.words[1:], ("-m",))
+        for spellings in _DECISIVE_OPTIONS.get(name, ()):
+            if options.has(*spellings.split()):
+                return f"{name} {spellings.split()[0]}"
+    return name
 
 
 def _look(step: StoredStep, session: Session) -> list[str]:

@@ -4,10 +4,12 @@ It gives all of a session's sightings each time, since a new step can be an old 
 text is unpacked.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from apps.findings.detectors.mistakes import Failure, mistakes_of, setup_mistake
+from apps.findings.detectors import shapes
+from apps.findings.detectors.mistakes import Failure, Remedy, mistakes_of, setup_mistake
 from apps.findings.detectors.recovery import Course, time_of
 from apps.findings.detectors.wording import LOOKS
 from apps.findings.examining import Detector, Reading, Sighting
@@ -17,6 +19,7 @@ from apps.lib.causes import cause_of
 from apps.lib.text import safe_text
 from apps.outcomes.reading import current_checks
 from apps.outcomes.rules import current_rules
+from apps.sessions.models import Session
 from apps.stores import records
 from apps.stores.records import Status
 
@@ -24,6 +27,8 @@ NAME = "failures"
 VERSION = 1  # Raise it when the same steps give other sightings.
 ARROW = " → "  # In a detail, between what was run and the cause.
 SHORT_OUTPUT = 1_500  # Characters. In a longer output of a call that succeeded, an error is more likely quoted.
+
+_SHOWS_A_LOG = re.compile(r"\blogs?\b|journalctl|dmesg|\b(?:gh|glab) (?:run|pr|mr|issue|ci) (?:view|trace|diff)")
 
 Checks = dict[int, set[str]]  # Kinds, by the id of their step.
 
@@ -35,11 +40,8 @@ def find(reading: Reading) -> Iterator[Sighting]:
     course = Course(reading.session.pk, reading.steps, failed, passed_checks)
     counted_until: dict[str, int] = {}  # By key, so that tries before one recovery are not paid for twice.
     for failure in failures:
-        mistakes = mistakes_of(failure, reading.session)
-        steps = course.until_recovery(failure) if mistakes else []
-        for mistake in mistakes:
-            if mistake.may_be_work and course.is_ordinary_work(failure, steps):
-                continue
+        steps = course.until_recovery(failure)
+        for mistake in mistakes_of(failure, reading.session, course.remedy_of(failure, steps)):
             is_first_try = bool(steps) and failure.step.id > counted_until.get(mistake.key, 0)
             if is_first_try:
                 counted_until[mistake.key] = steps[-1].id
@@ -93,9 +95,18 @@ def _hidden_causes(reading: Reading, failed_checks: Mapping[int, object]) -> dic
             causes[step.id] = safe_text(cause_of(output))
         elif len(output) <= SHORT_OUTPUT:
             cause = safe_text(cause_of(output))
-            if setup_mistake(Failure(step, cause), reading.session):
+            if _shows_a_failure(Failure(step, cause), reading.session):
                 causes[step.id] = cause
     return causes
+
+
+def _shows_a_failure(failure: Failure, session: Session) -> bool:
+    """Whether the output of a call that ended well has an error of its own, and one that counts whatever follows."""
+    if setup_mistake(failure, session):
+        return True
+    if not shapes.STATED_ERROR.match(failure.cause) or _SHOWS_A_LOG.search(failure.step.summary):
+        return False
+    return bool(mistakes_of(failure, session, Remedy.EDITS))
 
 
 def _may_hide_a_failure(step: StoredStep) -> bool:

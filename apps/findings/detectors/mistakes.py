@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from apps.findings.detectors import shapes
-from apps.findings.detectors.wording import LOOKS, commands_in, key_words, plain, project_path, sentence, tool_of
+from apps.findings.detectors import cause_words, shapes
+from apps.findings.detectors.titles import CODE_SUBJECT, quoting
+from apps.findings.detectors.wording import LOOKS, commands_in, plain, project_path, tool_of
 from apps.ingest.steps import StoredStep
 from apps.lib.checks import CheckKind
 from apps.lib.paths import last_name
@@ -14,14 +16,24 @@ from apps.stores.calls import Verb, verb_of
 FAILED_LINT = "lint"
 LINT_RULE_OPENING = "Agents' code breaks the lint rule"
 MISSING_FILE_OPENING = "Agents look for"
-ENOUGH_WORDS = 5
+FEWEST_WORDS_OF_AN_ASSERTION = 3
 SLIP_KEYS = tuple(shape.title for shape in shapes.SLIPS)
+GUESSED_PATH_KEY = shapes.GUESSED_PATH.title
 EVERYDAY_KEYS = (FAILED_LINT, *(shape.title for shape in shapes.EVERYDAY))
 
-_QUOTED_VALUE = re.compile(r"""(?<!\w)(['"])[^\s'"]{1,100}\1""")
 # These fail in order to answer "no".
 _QUESTION = re.compile(r"which|type|command|test|pgrep|git (?:rev-parse|show-ref|cat-file|check-ignore|merge-base)")
 _CHECK_WORDS = {CheckKind.LINT: re.compile("lint|ruff|clippy|vet|check"), CheckKind.TEST: re.compile("test|spec")}
+
+
+class Remedy(Enum):
+    """What came between a failure and its recovery."""
+
+    UNKNOWN = auto()  # No edit followed, and nothing worked.
+    RETRY = auto()  # The same line passed, with nothing done.
+    COMMAND = auto()  # Another command, or the line was changed. No edit.
+    EDITS = auto()  # Edits alone made the same line pass.
+    MIXED = auto()  # Edits, which may not have been the cure.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,18 +64,20 @@ class Failure:
 class Mistake:
     key: str
     title: str
-    may_be_work: bool = False  # What followed it decides. See `Course.is_ordinary_work`.
 
 
-def mistakes_of(failure: Failure, session: Session) -> list[Mistake]:
+def mistakes_of(failure: Failure, session: Session, remedy: Remedy = Remedy.UNKNOWN) -> list[Mistake]:
     """Name a failure's mistake, if it is one. A lint rule or a missing file also counts towards its everyday kind."""
     if mistake := setup_mistake(failure, session):
         return [mistake]
     if mistakes := _everyday_mistakes(failure, session):
         return mistakes
+    if failure.command and shapes.UNFORMATTED.search(failure.cause):
+        title = f"Agents leave code that `{failure.command}` would reformat"
+        return [Mistake(title, title)]
     if CheckKind.LINT in failure.checks and failure.command:
-        return _lint_mistakes(failure)
-    return _in_its_own_words(failure)
+        return _lint_mistakes(failure, remedy)
+    return _in_its_own_words(failure, remedy)
 
 
 def setup_mistake(failure: Failure, session: Session) -> Mistake | None:
@@ -118,38 +132,54 @@ def _missing_file(failure: Failure, named: str, session: Session) -> list[Mistak
     return [Mistake(f"missing {path}", f"{MISSING_FILE_OPENING} `{path}`, which does not exist")]
 
 
-def _lint_mistakes(failure: Failure) -> list[Mistake]:
+def _lint_mistakes(failure: Failure, remedy: Remedy) -> list[Mistake]:
     if shapes.NOT_COMPILED.search(failure.cause):
         return []
     everyday = Mistake(FAILED_LINT, f"Agents' changes fail `{failure.command}`")
     if found := shapes.LINT_RULE.search(failure.cause):
         rule = shapes.caught(found)
         return [Mistake(f"lint {rule}", f"{LINT_RULE_OPENING} `{rule}`"), everyday]
-    if shapes.IN_THE_CODE.search(failure.cause):
+    if failure.is_in_the_code and remedy is not Remedy.COMMAND:
         return [everyday]
-    return _in_its_own_words(failure) or [everyday]
+    return _in_its_own_words(failure, remedy) or [everyday]
 
 
-def _in_its_own_words(failure: Failure) -> list[Mistake]:
-    """Group a cause of no known kind by its program or tool, and by its words."""
+def _in_its_own_words(failure: Failure, remedy: Remedy) -> list[Mistake]:
+    """Group a cause of no known kind by its words, and by its program or tool unless they are distinctive."""
     command = failure.command
-    words = _words_of(failure)
-    if not words or shapes.IDLE.search(failure.cause) or (command and shapes.WRONG_RESULT.search(failure.cause)):
+    cause = cause_words.without_test_name(failure.cause)
+    if failure.is_in_the_code and remedy is not Remedy.COMMAND:
+        words = cause_words.exact_words(cause)  # In code, the names are the cause.
+    else:
+        words = cause_words.general_words(cause, failure.step.summary if command else "")
+    if not words or _says_nothing(failure) or _is_ordinary_work(failure, remedy, words):
         return []
-    if _QUESTION.fullmatch(command):
-        return []
-    if LOOKS.fullmatch(command) and not re.match(rf"{command}:|fatal|error", failure.cause):
-        return []  # It is a line of what was looked at.
     subject = f"`{command}`" if command else tool_of(failure.step)
-    key = " ".join([command.partition(" ")[0] or subject, *words])
-    title = sentence(f"{subject} fails with “{plain(failure.cause)}”")
-    may_be_work = failure.is_in_the_code or bool(failure.checks - {CheckKind.LINT})
-    return [Mistake(key, title, may_be_work)]
+    if not command or not cause_words.is_distinctive(words):
+        words = [command.partition(" ")[0] or subject, *words]
+    if _lay_in_the_code(failure, remedy):
+        subject = CODE_SUBJECT
+    return [Mistake(" ".join(words), quoting(subject, plain(cause)))]
 
 
-def _words_of(failure: Failure) -> list[str]:
-    """Leave out the values that a cause quotes, if it says enough without them. In code, they are the cause."""
-    unquoted = key_words(_QUOTED_VALUE.sub(" ", failure.cause))
-    if len(unquoted) >= ENOUGH_WORDS and not failure.is_in_the_code:
-        return unquoted
-    return key_words(failure.cause)
+def _says_nothing(failure: Failure) -> bool:
+    command = failure.command
+    if shapes.IDLE.search(failure.cause) or _QUESTION.fullmatch(command):
+        return True
+    # It may be a line of what was looked at.
+    return bool(LOOKS.fullmatch(command)) and not re.match(rf"{command}:|fatal|error", failure.cause)
+
+
+def _is_ordinary_work(failure: Failure, remedy: Remedy, words: list[str]) -> bool:
+    """Whether a failure is part of writing code. It is not if a command cures it, or if it is a specific error."""
+    if failure.command and shapes.WRONG_RESULT.search(failure.cause):
+        return remedy is not Remedy.COMMAND or len(words) < FEWEST_WORDS_OF_AN_ASSERTION
+    if _lay_in_the_code(failure, remedy):
+        return bool(shapes.FIRST_DRAFT.search(failure.cause)) or not cause_words.is_distinctive(words)
+    return False
+
+
+def _lay_in_the_code(failure: Failure, remedy: Remedy) -> bool:
+    if failure.is_in_the_code:
+        return remedy in (Remedy.EDITS, Remedy.MIXED, Remedy.RETRY)
+    return remedy is Remedy.EDITS and bool(failure.checks - {CheckKind.LINT})

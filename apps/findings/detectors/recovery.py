@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
 
-from apps.findings.detectors.mistakes import Failure
+from apps.findings.detectors.mistakes import Failure, Remedy
+from apps.findings.detectors.same_work import Scope, checks_as_much, has_same_object, scopes_of
 from apps.findings.detectors.wording import LOOKS, commands_in
 from apps.ingest.steps import StoredStep
 from apps.sessions.ids import number_of
@@ -17,6 +18,11 @@ from apps.usage.models import Request
 MAX_STEPS = 120  # What works later than this is other work.
 NEAR_CALLS = 4  # Within so many, a different command can be the one that was meant.
 MAX_GAP_MS = 10 * 60_000  # A longer silence between two steps is a person's absence.
+
+_TASK = re.compile(r"(?:g?make|just|task|mise|rake|tox|nox|npm|pnpm|yarn|bun|turbo|nx|hatch|pre-commit)\b|\S+\.sh$")
+_CHECKING = re.compile(r"test|spec|lint|check|build|ci\b|vet|verify|clippy|ruff|tsc|mypy|jest|mocha|tox|nox|make$")
+# A shell line that changes files in place, or runs a script that is written out in it.
+_EDITING_LINE = re.compile(r"\b(?:sed|perl) -\w*i|\b(?:cat|tee|python3?|node)\b.*<<|\bapply_patch\b|\bgit apply\b")
 
 
 @dataclass(frozen=True)
@@ -39,14 +45,16 @@ class Course:
             found = next((call for call in calls[:NEAR_CALLS] if self._stands_in(call, failure)), None)
         return steps[: self._places[found.id] - start + 1] if found else []
 
-    def is_ordinary_work(self, failure: Failure, until_recovery: Sequence[StoredStep]) -> bool:
-        """Whether a failure was dealt with in the code, and not by running something else."""
-        if not failure.is_in_the_code:
-            return bool(until_recovery) and _took_only_edits(until_recovery)
-        if until_recovery and until_recovery[-1].summary == failure.step.summary:
-            return True
+    def remedy_of(self, failure: Failure, until_recovery: Sequence[StoredStep]) -> Remedy:
         start = self._places[failure.step.id]
-        return any(map(_is_edit, until_recovery or self.steps[start : start + MAX_STEPS]))
+        if not until_recovery:
+            return Remedy.MIXED if any(map(_may_edit, self.steps[start + 1 : start + MAX_STEPS])) else Remedy.UNKNOWN
+        between = until_recovery[1:-1]
+        others = {step.command for step in between if not _may_edit(step)} - {"", failure.step.command}
+        ran_more = until_recovery[-1].summary != failure.step.summary or not all(map(LOOKS.fullmatch, others))
+        if any(map(_may_edit, until_recovery[1:])):
+            return Remedy.MIXED if ran_more else Remedy.EDITS
+        return Remedy.COMMAND if ran_more else Remedy.RETRY
 
     def cost_of(self, steps: Sequence[StoredStep]) -> int | None:
         """Add up the requests that followed the first of these steps, in its turn."""
@@ -56,11 +64,11 @@ class Course:
 
     def _makes_good(self, call: StoredStep, failure: Failure, command: str) -> bool:
         if failure.checks & self.passed_checks.get(call.id, set()):
-            return True
+            return any(_redoes(call, name, failure) for name in commands_in(call) if _may_be_one_check(name, command))
         if not self._worked(call):
             return False
         if command:
-            return command in commands_in(call)
+            return command in commands_in(call) and _redoes(call, command, failure)
         if verb_of(call.name) is Verb.EDIT:
             return call.summary == failure.step.summary
         return call.name == failure.step.name
@@ -69,7 +77,8 @@ class Course:
         """Whether a call is another way to the same end, as `pnpm install` is after `npm install`."""
         if not self._worked(call) or not call.command or LOOKS.fullmatch(call.command):
             return False
-        return bool(_words(call) & _words(failure.step))
+        purpose = _purpose(failure.command)
+        return any(purpose & _purpose(name) and _redoes(call, name, failure) for name in commands_in(call))
 
     def _worked(self, call: StoredStep) -> bool:
         return call.status in (Status.OK, Status.UNKNOWN) and call.id not in self.failed
@@ -100,21 +109,35 @@ def time_of(steps: Sequence[StoredStep]) -> int | None:
     return sum(gaps) if gaps else None
 
 
-def _took_only_edits(steps: Sequence[StoredStep]) -> bool:
-    """Whether all that lies between a failure and its recovery is reading, editing and trying again."""
-    between = [step for step in steps[1:-1] if step.kind == Kind.CALL]
-    others = {step.command for step in between} - {"", steps[0].command}
-    has_edit = any(map(_is_edit, between))
-    return has_edit and steps[0].summary == steps[-1].summary and all(map(LOOKS.fullmatch, others))
+def _redoes(call: StoredStep, name: str, failure: Failure) -> bool:
+    """Whether one of a call's commands is pointed at what the failed one was. Only a call's first line is known."""
+    if LOOKS.fullmatch(name):
+        return True  # After a wrong guess, the right path is another one.
+    failed = scopes_of(failure.step.summary).get(failure.command, [Scope()])[0]
+    scopes = scopes_of(call.summary).get(name, [Scope()])
+    if failure.checks or "test" in name:
+        return any(checks_as_much(scope, failed, failure.cause) for scope in scopes)
+    return any(has_same_object(scope, failed) for scope in scopes)
 
 
-def _is_edit(step: StoredStep) -> bool:
-    return step.kind == Kind.CALL and verb_of(step.name) is Verb.EDIT
+def _may_be_one_check(name: str, failed_name: str) -> bool:
+    """Whether two commands can run the same check. `go vet` says nothing of `golangci-lint`, but `make lint` may."""
+    if name == failed_name:
+        return True
+    return _CHECKING.search(name) is not None and any(map(_TASK.match, (name, failed_name)))
+
+
+def _may_edit(step: StoredStep) -> bool:
+    if step.kind != Kind.CALL:
+        return False
+    return verb_of(step.name) in (Verb.EDIT, Verb.SUBAGENT) or bool(step.command and _EDITING_LINE.search(step.summary))
 
 
 def _in_one_turn(steps: Sequence[StoredStep]) -> list[StoredStep]:
     return list(takewhile(lambda step: step.kind not in PROMPT_KINDS, steps))
 
 
-def _words(call: StoredStep) -> set[str]:
-    return set(re.findall(r"[a-z]{3,}", call.command)) - {"run"}
+def _purpose(command: str) -> set[str]:
+    """Return the words that say what a command is for: its subcommand's, or else its program's."""
+    program, _, subcommand = command.removesuffix(" run").partition(" ")
+    return set(re.findall(r"[a-z]{3,}", subcommand or program)) - {"run"}

@@ -77,6 +77,11 @@ OF_THE_SETUP = [
         rf"{_VARIABLE}: (?:unbound variable|parameter not set)",
         rf"(?:KeyError|(?:missing|set the)(?: required)?(?: env\w*)?(?: var\w*)?|variable not found):? \W?{_VARIABLE}",
     ),
+    _shape(
+        "The shell is denied permission for `{name}`",
+        r"^\S*sh: (?:(?:line )?\d+: )?([\w./-]{1,200}): Permission denied",
+        r"^(?:zsh|\(eval\)):(?:\d+:)? permission denied: ([\w./-]{1,200})",
+    ),
     _shape("Agents ask for the skill `{name}`, which is not installed", rf"^Unknown skill: {_NAME}"),
     _shape("Agents ask for the subagent `{name}`, which is not defined", rf"^Agent type {_NAME}' not found"),
     _shape("`{command}` is not allowed to listen on a port", r"(?:bind|listen)\b.{0,40}(?:not permitted|EPERM)"),
@@ -133,6 +138,22 @@ IN_THE_CODE = re.compile(
     | ^(?:\[ERROR\]\ |e:\ |vet:\ )?[^\s:]+\.\w+(?::\d+|\(\d+,\d+\)|:\[\d+,\d+\])""",
     re.VERBOSE,
 )
+# The errors of anyone's first draft. However often one recurs, no instruction would prevent it.
+FIRST_DRAFT = re.compile(
+    r"""undefined(?::|\ \(|\ reference|\ method|\ local) | is\ not\ defined$ | cannot\ find\ (?!module) | undeclared
+    | not\ used | unused | never\ (?:used|read) | redeclared | already\ (?:declared|defined) | no\ new\ variables
+    | syntax\ ?error:\ (?:invalid|unexpected|unterminated|expected|missing) | IndentationError | expected\ .*found
+    | cannot\ use\ .*\ as\  | mismatch | not\ assignable | incompatible\ type | does\ not\ implement | trait\ bound
+    | (?:not\ enough|too\ many|too\ few)\ (?:arguments|return|values) | (?:positional|keyword)\ argument
+    | expected\ \d+\ arguments | missing\ return | unknown\ field | no\ (?:field|method) | does\ not\ exist\ on\ type
+    | unsupported\ operand | object\ (?:has\ no\ attribute|is\ not) | is\ not\ (?:a\ function|iterable)
+    | cannot\ read\ propert | is\ possibly | implicitly\ has | out\ of\ (?:range|bounds) | nil\ pointer | NullPointer
+    | by\ zero | UnboundLocal | cannot\ borrow | moved\ value | panicked\ at\ \S+$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+UNFORMATTED = re.compile(r"^Oh no! |^[Ww]ould reformat\b|would be reformatted|Code style issues found|^Diff in ")
+# How a program says that it has failed, which a pipe's exit code may hide.
+STATED_ERROR = re.compile(r"(?i:(?:fatal )?error|fatal)(?: \w+)?: |npm (?:ERR!|error) |[\w.]+(?:Error|Exception): ")
 # What a linter says of code that it could not compile.
 NOT_COMPILED = re.compile(r"^vet: |\(typecheck\)$|: undefined: |and not used")
 # These tell nobody anything that could be changed.
