@@ -20,15 +20,16 @@ MOST_RECURRING = 20  # Rows of failures, corrections and waste that nobody has t
 MOST_OF_A_FAMILY = 4  # Of those, rows of lint rules, of missing files, or of errors in the code.
 FIRST_ROWS = 3
 NEARLY_AS_WIDE = 2 / 3
+FAR_WIDER = 2
+ENOUGH_TO_READ = 10  # Rows.
 EVERYDAY_WEIGHT = 0.5
-SLIP_WEIGHT = 0.25  # A lead can do little about a slip or a wrong guess.
+SLIP_WEIGHT = 0.25
 CAME_BACK_WEIGHT = 2
 
 _MISTAKES = (Kind.FAILURE, Kind.CORRECTION)
 _LISTED_AT_ONCE = {Kind.SECRET: 20, Kind.RISK: 3, Kind.WATCH: 2}  # With how many sessions of a failure one is worth.
 _EVERYDAY = frozenset(fingerprint_of(Kind.FAILURE, key) for key in EVERYDAY_KEYS)
-_SLIPS = frozenset(fingerprint_of(Kind.FAILURE, key) for key in SLIP_KEYS)
-_GUESSES = fingerprint_of(Kind.FAILURE, GUESSED_PATH_KEY)
+_SLIPS = frozenset(fingerprint_of(Kind.FAILURE, key) for key in (*SLIP_KEYS, GUESSED_PATH_KEY))
 _SETTLED = (State.FIXED, State.IGNORED)
 
 
@@ -57,7 +58,7 @@ def _spread(tally: Tally) -> float:
     if kind in _LISTED_AT_ONCE:
         share_that_ran = 1 - tally.refused / tally.occurrences
         return _LISTED_AT_ONCE[kind] * sqrt(tally.sessions) * (1 + share_that_ran) / 2
-    if tally.finding.fingerprint in (*_SLIPS, _GUESSES):
+    if _is_slip(tally):
         return tally.sessions * SLIP_WEIGHT
     if kind == Kind.WASTE or _is_everyday(tally):
         return tally.sessions * EVERYDAY_WEIGHT
@@ -86,9 +87,13 @@ def _shortlist(ordered: Sequence[Tally]) -> list[Tally]:
 
 
 def _without_lesser_slips(ordered: Sequence[Tally]) -> list[Tally]:
-    """A lead can do little about an agent's slips, so they get a row only when little else is as common."""
-    fewest = max((tally.sessions for tally in ordered), default=0) * NEARLY_AS_WIDE
-    return [tally for tally in ordered if tally.finding.fingerprint not in _SLIPS or tally.sessions >= fewest]
+    """A lead can do little about an agent's slips, so they get a row only when little else is as common.
+
+    Where there is enough else to read, they must be far commoner than any of it.
+    """
+    others = [tally.sessions for tally in ordered if not _is_slip(tally)]
+    fewest = max(others, default=0) * (FAR_WIDER if len(others) >= ENOUGH_TO_READ else NEARLY_AS_WIDE)
+    return [tally for tally in ordered if not _is_slip(tally) or tally.sessions >= fewest]
 
 
 def _with_few_of(opening: str, ordered: Sequence[Tally]) -> list[Tally]:
@@ -127,6 +132,10 @@ def _repeats_another(tally: Tally, mistakes: Sequence[Tally]) -> bool:
 def _is_always_listed(tally: Tally) -> bool:
     finding = tally.finding
     return finding.kind in _LISTED_AT_ONCE or finding.state != State.OPEN or finding.assignee_id is not None
+
+
+def _is_slip(tally: Tally) -> bool:
+    return tally.finding.fingerprint in _SLIPS
 
 
 def _is_everyday(tally: Tally) -> bool:

@@ -94,6 +94,15 @@ def test_a_first_drafts_error_or_an_assertion_that_an_edit_cures_is_none(team, e
     assert team.findings() == []
 
 
+def test_one_cause_is_one_finding_however_it_was_cured(team):
+    cures = dict(zip(NAMES, [Edit(), Run("git config --unset commit.gpgSign"), Edit()], strict=True))
+    output = "--- FAIL: TestPush (0.1s)\n    push_test.go:9: cannot sign the commit: disable commit.gpgSign\nFAIL"
+
+    title = the_one_title(team, lambda name: [Run("go test ./...", output, 1), cures[name], Run("go test ./...", "ok")])
+
+    assert "disable commit.gpgSign" in title
+
+
 def test_an_error_behind_a_pipe_counts_unless_it_is_a_logs(team):
     calls = [
         Run("npm run gen 2>&1 | tail -5", "Error: schema registry lock is held"),

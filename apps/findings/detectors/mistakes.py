@@ -148,8 +148,8 @@ def _in_its_own_words(failure: Failure, remedy: Remedy) -> list[Mistake]:
     """Group a cause of no known kind by its words, and by its program or tool unless they are distinctive."""
     command = failure.command
     cause = cause_words.without_test_name(failure.cause)
-    if failure.is_in_the_code and remedy is not Remedy.COMMAND:
-        words = cause_words.exact_words(cause)  # In code, the names are the cause.
+    if shapes.ABOUT_A_NAME.search(cause) and remedy is not Remedy.COMMAND:
+        words = cause_words.exact_words(cause)
     else:
         words = cause_words.general_words(cause, failure.step.summary if command else "")
     if not words or _says_nothing(failure) or _is_ordinary_work(failure, remedy, words):
@@ -175,7 +175,9 @@ def _is_ordinary_work(failure: Failure, remedy: Remedy, words: list[str]) -> boo
     if failure.command and shapes.WRONG_RESULT.search(failure.cause):
         return remedy is not Remedy.COMMAND or len(words) < FEWEST_WORDS_OF_AN_ASSERTION
     if _lay_in_the_code(failure, remedy):
-        return bool(shapes.FIRST_DRAFT.search(failure.cause)) or not cause_words.is_distinctive(words)
+        if shapes.FIRST_DRAFT.search(failure.cause) or not shapes.COMPLAINT.search(failure.cause):
+            return True
+        return not cause_words.is_distinctive(words)
     return False
 
 

@@ -151,6 +151,14 @@ FIRST_DRAFT = re.compile(
     | by\ zero | UnboundLocal | cannot\ borrow | moved\ value | panicked\ at\ \S+$""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Without the names that they quote, these would be one finding for all of a team's code.
+ABOUT_A_NAME = re.compile(
+    r"cannot import name|has no attribute|\b(?:Key|Name)Error\b|^error\[E\d+\]|\berror (?:TS|CS)\d+"
+)
+# A line of a test's log has none of these.
+COMPLAINT = re.compile(
+    r"error|exception|fail|panic|invalid|unexpected|missing|deprecated|n't|\b(?:cannot|not?|must)\b", re.IGNORECASE
+)
 UNFORMATTED = re.compile(r"^Oh no! |^[Ww]ould reformat\b|would be reformatted|Code style issues found|^Diff in ")
 # How a program says that it has failed, which a pipe's exit code may hide.
 STATED_ERROR = re.compile(r"(?i:(?:fatal )?error|fatal)(?: \w+)?: |npm (?:ERR!|error) |[\w.]+(?:Error|Exception): ")
