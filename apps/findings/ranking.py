@@ -20,8 +20,6 @@ MOST_RECURRING = 20  # Rows of failures, corrections and waste that nobody has t
 MOST_OF_A_FAMILY = 4  # Of those, rows of lint rules, of missing files, or of errors in the code.
 FIRST_ROWS = 3
 NEARLY_AS_WIDE = 2 / 3
-FAR_WIDER = 2
-ENOUGH_TO_READ = 10  # Rows.
 EVERYDAY_WEIGHT = 0.5
 SLIP_WEIGHT = 0.25
 CAME_BACK_WEIGHT = 2
@@ -87,12 +85,9 @@ def _shortlist(ordered: Sequence[Tally]) -> list[Tally]:
 
 
 def _without_lesser_slips(ordered: Sequence[Tally]) -> list[Tally]:
-    """A lead can do little about an agent's slips, so they get a row only when little else is as common.
-
-    Where there is enough else to read, they must be far commoner than any of it.
-    """
+    """A lead can do little about an agent's slips, so they get a row only when little else is as common."""
     others = [tally.sessions for tally in ordered if not _is_slip(tally)]
-    fewest = max(others, default=0) * (FAR_WIDER if len(others) >= ENOUGH_TO_READ else NEARLY_AS_WIDE)
+    fewest = max(others, default=0) * NEARLY_AS_WIDE
     return [tally for tally in ordered if not _is_slip(tally) or tally.sessions >= fewest]
 
 
@@ -113,11 +108,19 @@ def _with_widest_first(ordered: Sequence[Tally]) -> list[Tally]:
 
 
 def _widest(ordered: Sequence[Tally]) -> list[Tally]:
-    """Return the two mistakes that are in most sessions, and the third if it comes close to the first."""
+    """Return the two mistakes with the widest spread, and the third if it comes close to the first.
+
+    One that is in far more sessions takes the third place, however little it weighs.
+    """
     mistakes = [tally for tally in ordered if tally.finding.kind in _MISTAKES]
     widest = sorted(mistakes, key=_spread, reverse=True)[:FIRST_ROWS]
     if len(widest) == FIRST_ROWS and _spread(widest[-1]) < _spread(widest[0]) * NEARLY_AS_WIDE:
         widest.pop()
+    commonest = max(mistakes, key=lambda tally: tally.sessions, default=None)
+    if commonest and commonest not in widest:
+        third = widest[FIRST_ROWS - 1 :]
+        if not third or third[0].sessions < commonest.sessions * NEARLY_AS_WIDE:
+            widest[FIRST_ROWS - 1 :] = [commonest]
     return widest
 
 

@@ -99,11 +99,11 @@ def test_slips_and_guesses_come_after_lint_that_is_in_fewer_sessions():
     assert found[0] == FAILED_LINT
 
 
-def test_in_a_long_list_a_slip_must_be_far_commoner_than_the_rest():
+def test_a_slip_that_is_by_far_the_commonest_mistake_is_among_the_first_three():
     others = [tally("other", 10) for _ in range(10)]
 
-    assert GUESSED_PATH_KEY not in titles(tally(GUESSED_PATH_KEY, 19), *others)
-    assert GUESSED_PATH_KEY in titles(tally(GUESSED_PATH_KEY, 20), *others)
+    assert titles(tally(GUESSED_PATH_KEY, 16), *others).index(GUESSED_PATH_KEY) == 2
+    assert titles(tally(GUESSED_PATH_KEY, 12), *others).index(GUESSED_PATH_KEY) == 10
 
 
 def test_errors_in_the_code_do_not_fill_the_list():
