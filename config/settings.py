@@ -185,10 +185,13 @@ JOBS_AT_START = [
 JOBS_AFTER_SYNC = [
     "apps.ingest.run.link_late_copies",
     "apps.purge.retention.apply_retention",
+]
+# These follow too. They take a while for each session, so a large import does not wait for them.
+JOBS_IN_THE_BACKGROUND = [
     "apps.repositories.jobs.link_commits",
     "apps.outcomes.jobs.refresh_outcomes",
+    "apps.findings.examining.examine_sessions",
 ]
-JOBS_IN_THE_BACKGROUND = ["apps.findings.examining.examine_sessions"]  # They follow too, and no import waits for them.
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"

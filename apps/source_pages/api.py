@@ -17,7 +17,7 @@ from apps.sources.models import Source, Visibility
 from apps.sources.schemas import SourceChanges, SourceOut
 from apps.sync.adding import add_folder
 from apps.sync.previews import Preview, preview_folder
-from apps.sync.run import run_jobs_after_sync, sources_to_sync, sync_source
+from apps.sync.run import is_small, run_jobs_after_sync, sources_to_sync, sync_source
 
 router = Router(tags=["Sources"])
 router.add_router("", purge_api.router)
@@ -124,7 +124,7 @@ def add_sources(request: SignedInRequest, body: NewSourcesIn) -> Status[list[Sou
         writable=body.writable,
     )
     synced = [sync_source(source).source for source in sources]
-    run_jobs_after_sync(background_too=False)
+    run_jobs_after_sync(background_too=is_small(sources))
     return Status(201, synced)
 
 

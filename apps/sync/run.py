@@ -22,6 +22,7 @@ from apps.jobs.runner import check_stop
 from apps.lib.hashing import digest
 from apps.projects.regrouping import regroup_sessions
 from apps.repositories.reading import read_repository
+from apps.sessions.models import Session
 from apps.sources.models import Source
 from apps.stores.reading.listing import Entry
 from apps.stores.records import Problem
@@ -37,6 +38,7 @@ BATCH_WEIGHT = 5_000  # About a third of a second's writing.
 UNIT_WEIGHT = 30  # What a unit costs to write, in steps.
 BYTES_PER_STEP = 2000  # Archiving so many costs as much as writing a step.
 SYNCED_AT_PRECISION = timedelta(seconds=20)
+FEW_SESSIONS = 50
 JOBS_FOLLOW_WITHIN = timedelta(seconds=2)  # One run then serves several lines of a live session.
 ACTIVE_FOR_S = 3600
 MAX_ACTIVE_FILES = 16
@@ -104,6 +106,11 @@ def sync_source(
 def ask_for_jobs_after_sync() -> None:
     for path in [*settings.JOBS_AFTER_SYNC, *settings.JOBS_IN_THE_BACKGROUND]:
         import_string(path).ask(within=JOBS_FOLLOW_WITHIN)
+
+
+def is_small(sources: Sequence[Source]) -> bool:
+    """Whether the jobs that follow their import are over in a moment, so that it may as well wait for them."""
+    return Session.objects.filter(source__in=sources).count() <= FEW_SESSIONS
 
 
 def run_jobs_after_sync(*, background_too: bool = True) -> None:

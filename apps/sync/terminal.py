@@ -11,7 +11,7 @@ from apps.core.terminal import harmless
 from apps.repositories.models import Commit
 from apps.sources.models import Source
 from apps.stores.registry import REPOSITORY
-from apps.sync.run import Progress, run_jobs_after_sync, sync_source
+from apps.sync.run import Progress, is_small, run_jobs_after_sync, sync_source
 from apps.usage.repricing import adopt_price_list
 
 LISTED_PROBLEMS = 20
@@ -24,7 +24,7 @@ def sync_and_report(command: TracedeskCommand, sources: Sequence[Source], *, is_
     for source in sources:
         with show_progress(source) as progress:
             synced.append(sync_source(source, progress).source)
-    run_jobs_after_sync(background_too=not is_import)
+    run_jobs_after_sync(background_too=not is_import or is_small(sources))
     for source in synced:
         _report(command, source)
         if is_import:

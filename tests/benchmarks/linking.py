@@ -69,6 +69,7 @@ def run(repository, stores, scratch):
     try:
         talk = Transcript(scratch / "live", start=datetime.now(UTC)).prompt("Hello").reply("Hello")
         desk.run("import", *sorted(path for path in stores.iterdir() if path.is_dir()), scratch / "live")
+        desk.run("sync")
         clone = working_copy(repository, scratch / "clone")
         with timed("Adding the repository and linking"):
             print(desk.run("repo", "add", clone.folder).stdout.splitlines()[0])

@@ -23,6 +23,9 @@ class Tracedesk:
     @contextmanager
     def serving(self):
         with serving(self.desk) as (self.server, self.client):
+            started = time.perf_counter()
+            self.client.post("/api/v1/sync", timeout=600).raise_for_status()
+            print(f"Outcomes, commits and findings were done after {time.perf_counter() - started:.0f} s", flush=True)
             assert self.get("/api/v1/usage").json()["totals"]["tokens"] == self.expected["tokens"]
             [self.giant] = self.get("/api/v1/sessions", sort="-steps", limit=1).json()["items"]
             self.steps = f"/api/v1/sessions/{self.giant['id']}/steps"

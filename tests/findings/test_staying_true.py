@@ -193,7 +193,8 @@ def test_findings_follow_a_renamed_project(store, admin):
     assert [title for _, title, _ in found()] == ["A GitHub token reached a transcript in client", "Client"]
 
 
-def test_an_import_leaves_the_findings_to_a_job_and_a_sync_waits_for_them(store):
+def test_a_large_import_leaves_the_findings_to_a_job_and_a_sync_waits_for_them(store, monkeypatch):
+    monkeypatch.setattr("apps.sync.run.FEW_SESSIONS", 0)
     run(Transcript(store).prompt("Ship"), "git push --force")
 
     call_command("import", str(store))

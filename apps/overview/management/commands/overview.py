@@ -4,12 +4,12 @@ from typing import Any
 from apps.accounts.models import Role, User
 from apps.accounts.people import user_named
 from apps.core.commands import TracedeskCommand
-from apps.findings.examining import examine_sessions
 from apps.overview.outline import outline_of
 from apps.overview.report import Overview, overview_of
 from apps.overview.schemas import overview_out
 from apps.overview.week import Week, WeekQuery, whole_team
 from apps.overview.wording import days_in_words, summary
+from apps.sync.run import run_jobs_after_sync
 from apps.usage.scope import parsed
 
 FILTERS = ("from", "to", "tz", "project")
@@ -28,7 +28,7 @@ class Command(TracedeskCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         query = parsed(WeekQuery, {name: options[name] for name in FILTERS})
-        examine_sessions.drain()  # An import leaves that to the server, which may not be running.
+        run_jobs_after_sync()  # A large import leaves them to the server, which may not be running.
         overview = overview_of(Week.of(_reader(options["reader"]), query))
         if options["json"]:
             self.stdout.write(overview_out(overview, effects=True).model_dump_json(indent=2))
