@@ -21,7 +21,8 @@ from apps.stores.registry import PROJECT
 @transaction.atomic
 def follow_upgrade(sender: Sender, holdings: Mapping[Source, Holdings]) -> None:
     """Go on sharing what a version that shared stores whole has pushed."""
-    _choose_as_held(sender, {source: held for source, held in holdings.items() if held.offered != Visibility.PRIVATE})
+    holdings = {source: held for source, held in holdings.items() if held.offered != Visibility.PRIVATE}
+    _choose_as_held(sender, holdings)
     for source, held in holdings.items():
         if held.configs:
             PersonalConfigs.objects.get_or_create(source=source, defaults={"are_shared": True})

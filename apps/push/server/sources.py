@@ -34,10 +34,11 @@ from apps.stores.registry import FORMATS, PROJECT
 def overview(pusher: Pusher) -> messages.Overview:
     remotes = set(Session.objects.shared().values_list("remote", flat=True).distinct())
     remotes.update(Repository.objects.filter(source__visibility=Visibility.TEAM).values_list("remote", flat=True))
+    shared_whole = pusher.sources.filter(was_shared_whole=True).exclude(offered=Visibility.PRIVATE)
     return messages.Overview(
         person=pusher.owner.username,
         sources=set(pusher.sources.values_list("alias", flat=True)),
-        shared_whole=set(pusher.sources.filter(was_shared_whole=True).values_list("alias", flat=True)),
+        shared_whole=set(shared_whole.values_list("alias", flat=True)),
         repositories=set(map(messages.remote_digest, remotes - {""})),
         elsewhere=set(filter(None, shared_elsewhere(pusher).values_list("identity", flat=True))),
         withdrawals=pusher.machine.withdrawals if pusher.machine else 0,
