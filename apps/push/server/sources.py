@@ -24,7 +24,7 @@ from apps.push.server.checks import check_offer
 from apps.push.server.machines import Pusher
 from apps.push.totals import bare_id
 from apps.repositories.models import Repository
-from apps.sessions.models import NOBODY, Session
+from apps.sessions.models import COUNTED, NOBODY, Session
 from apps.sources.managing import sharing_changed
 from apps.sources.models import Problem, Source, Visibility
 from apps.sources.sharing import narrowest
@@ -49,7 +49,7 @@ def shared_elsewhere(pusher: Pusher) -> QuerySet[Session]:
     """Select the sessions that this person's other machines share, and that can be known again."""
     others = PushedSource.objects.filter(owner=pusher.owner).exclude(machine__key=pusher.key)
     sessions = Session.objects.filter(source__in=others.values("source"), parent=None)
-    return sessions.filter(visibility__in=[Visibility.TEAM, Visibility.TOTALS]).exclude(identity=NONE)
+    return sessions.filter(visibility__in=COUNTED).exclude(identity=NONE)
 
 
 def holdings(pusher: Pusher, alias: str) -> messages.Holdings:
