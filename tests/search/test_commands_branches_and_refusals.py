@@ -17,7 +17,7 @@ from tests.support.stores import import_store
         ("git push --force", "git push origin main --force", True),
         ("git push --force", "git push --force-with-lease", False),
         ("git push --force*", "git push --force-with-lease", True),
-        ("test:ci", "mise run fmt && mise run lint && mise run build && mise run test:ci", True),
+        ("test:ci", "just tidy && just vet && just bundle && just test:ci", True),
         ("test:ci", "grep test:ci package.json", False),
         ("npm run test", "npm run test:ci", False),
         ("make test", "make lint test", True),
